@@ -1,0 +1,6 @@
+# The agent can read everything in this image, so keep the tests and the solution out of it.
+FROM python:3.12-slim
+
+WORKDIR /app
+COPY sensors.csv /app/sensors.csv
+COPY readings.csv /app/readings.csv

@@ -1,0 +1,3 @@
+import { tourPlugin } from './tour';
+
+export default [tourPlugin];

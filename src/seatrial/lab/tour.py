@@ -1,0 +1,52 @@
+"""Give a folder its own copy of the tour notebook."""
+
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+
+NAME = "tour.ipynb"
+_PACKAGE = Path(__file__).parent
+# A wheel carries the tour beside this file. An editable install leaves it in the checkout.
+_ORIGINALS = (_PACKAGE / NAME, _PACKAGE.parent.parent.parent / "notebooks" / NAME)
+
+
+def original_tour() -> Path:
+    """Return the tour that came with this installation."""
+    for path in _ORIGINALS:
+        if path.is_file():
+            return path
+    raise SeatrialError(
+        f"{_ORIGINALS[0]} is missing, so this installation has no tour. Reinstall Seatrial."
+    )
+
+
+def ensure_tour(folder: Path) -> Path:
+    """Return the folder's tour, copying one in if it has none. Never overwrites a file."""
+    target = folder / NAME
+    try:
+        for path in (folder / "notebooks" / NAME, target):
+            if path.is_file():
+                return path
+        _write_new(target, original_tour().read_bytes())
+    except FileExistsError:
+        if not target.is_file():  # Otherwise another request has just made the copy.
+            raise SeatrialError(
+                f"{target} is in the way of the tour: it is a folder or a broken link. "
+                "Move it, or choose another folder."
+            ) from None
+    except OSError as error:
+        raise SeatrialError(
+            f"Could not copy the tour to {target}: {error.strerror}. "
+            "Choose a folder that you can write to."
+        ) from error
+    return target
+
+
+def _write_new(path: Path, content: bytes) -> None:
+    file = path.open("xb")
+    try:
+        with file:
+            file.write(content)
+    except OSError:
+        path.unlink()  # Half a notebook would later be kept as the user's edited copy.
+        raise

@@ -1,0 +1,32 @@
+"""Seatrial: build tasks for AI agents, and find out whether their scores can be believed."""
+
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from seatrial.api import Gate, Job, SeatrialError, Task, Trial, load, load_job, new
+
+__all__ = ["Gate", "Job", "SeatrialError", "Task", "Trial", "load", "load_job", "new"]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use: every command, and every local sandbox, imports this package.
+    if name in __all__:
+        return getattr(import_module("seatrial.api"), name)
+    raise AttributeError(f"module 'seatrial' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """Give results their display and add ``%%trial``. Importing Seatrial in IPython does this."""
+    import_module("seatrial.notebook.extension").install(shell, __getattr__("load"))
+
+
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()) is not None:
+    load_ipython_extension(_shell)

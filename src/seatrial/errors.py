@@ -1,0 +1,26 @@
+"""The one kind of error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SeatrialError(Exception):
+    """A problem that the user can act on. Its text names the thing, the cause and the next step."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows these lines in place of a traceback.
+        return [f"{type(self).__name__}: {self}"]
+
+
+def unknown_choice(what: str, given: str, choices: Iterable[str]) -> SeatrialError:
+    """The error for a name that is not among the valid ones."""
+    names = list(choices)
+    close = get_close_matches(given, names, n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return SeatrialError(f"There is no {what} {given!r}.{guess} Choose from: {', '.join(names)}.")
+
+
+def describe_os_error(error: OSError) -> str:
+    """An operating system error as a message, without its number."""
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}." if error.filename else f"{cause}."

@@ -1,0 +1,103 @@
+"""Reading and writing files on the host."""
+
+import codecs
+import hashlib
+import json
+import os
+import secrets
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from seatrial.errors import SeatrialError
+from seatrial.tree import Skip, walk
+
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class UnreadableError(SeatrialError):
+    """A file that cannot be read as text."""
+
+    def __init__(self, path: Path, cause: str, line: int | None = None) -> None:
+        super().__init__(path, cause, line)
+        self.path, self.cause, self.line = path, cause, line
+
+    def __str__(self) -> str:
+        return f"{short_path(self.path)}{f':{self.line}' if self.line else ''}: {self.cause}"
+
+
+def encoding_of(data: bytes) -> str:
+    """The encoding that a byte-order mark declares, else UTF-8."""
+    return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+
+
+def read_text(path: Path) -> str:
+    """A text file as a person saved it: any byte-order mark, any line endings."""
+    try:
+        data = path.read_bytes()
+        text = data.decode(encoding_of(data))
+    except OSError as error:
+        raise UnreadableError(path, f"{error.strerror}. Check the path and its mode.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(path, "This is not UTF-8 text. Save it as UTF-8.", line) from error
+    if "\0" in text:
+        raise UnreadableError(path, "This is binary data or UTF-16 text. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise SeatrialError(f"{path}: this is not valid TOML: {error}. Correct it.") from error
+
+
+def require_version(path: Path, found: object, newest: int) -> None:
+    """Refuse one of our own files when a later Seatrial wrote it."""
+    if not isinstance(found, int) or found > newest:
+        raise SeatrialError(
+            f"{path}: its format version is {found!r}, and this Seatrial reads up to {newest}. "
+            "Upgrade Seatrial."
+        )
+
+
+def write_atomic(path: Path, data: str | bytes) -> None:
+    """Replace a file in one step, so that a reader or a crash never meets half of it."""
+    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        draft.write_bytes(data.encode(errors="replace") if isinstance(data, str) else data)
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_atomic(path, json.dumps(value, indent=2) + "\n")
+
+
+def hash_tree(root: Path, skip: Skip | None = None) -> str:
+    """A hash of the names, modes and contents below ``root``. Times don't count."""
+    digest = hashlib.sha256()
+    for relative, full, kind, info in walk(root, skip):
+        content = os.readlink(full) if kind == "link" else ""
+        if kind == "file":
+            with open(full, "rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+        digest.update(os.fsencode(f"{relative}\0{info.st_mode}\0{content}\n"))
+    return digest.hexdigest()
+
+
+def short_path(path: Path) -> str:
+    """A path as a user would type it: relative when it is below the working folder."""
+    try:
+        return path.absolute().relative_to(Path.cwd()).as_posix()
+    except ValueError:
+        return str(path)

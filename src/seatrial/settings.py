@@ -1,0 +1,101 @@
+"""Settings: an argument wins, then a ``SEATRIAL_*`` variable, then the user's settings file."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from seatrial.errors import SeatrialError, unknown_choice
+from seatrial.files import read_toml, require_version
+
+FORMAT_VERSION = 1
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if value not in choices:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return str(value)
+
+    return parse
+
+
+def _count(value: Any) -> int:
+    if not str(value).isdecimal() or int(value) < 1:
+        raise ValueError("a whole number, 1 or more")
+    return int(value)
+
+
+def _items(value: Any, separator: str = ",") -> tuple[str, ...]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    return tuple(item.strip() for part in parts for item in str(part).split(separator) if item)
+
+
+def _folder(value: Any) -> Path:
+    return Path(str(value)).expanduser().absolute()
+
+
+def _folders(value: Any) -> tuple[Path, ...]:
+    return tuple(map(_folder, _items(value, os.pathsep)))
+
+
+def _setting(parse: Callable[[Any], object], default: Callable[[], object]) -> Any:
+    return field(default_factory=default, metadata={"parse": parse})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to run trials. ``docs/settings.md`` describes each field."""
+
+    engine: str = _setting(str, lambda: "auto")
+    pull: str = _setting(_one_of("missing", "never"), lambda: "missing")
+    build_network: str = _setting(_one_of("default", "host", "none"), lambda: "default")
+    network: str = _setting(_one_of("task", "none"), lambda: "task")
+    at_once: int = _setting(_count, lambda: min(os.cpu_count() or 1, 8))
+    allow_env: tuple[str, ...] = _setting(_items, tuple)
+    templates: tuple[Path, ...] = _setting(_folders, tuple)
+    jobs_dir: Path | None = _setting(_folder, lambda: None)
+    cache_dir: Path = _setting(_folder, lambda: platformdirs.user_cache_path("seatrial"))
+
+
+def settings_file() -> Path:
+    # Never a file in the working folder: a downloaded task must not grant itself host variables.
+    chosen = os.environ.get("SEATRIAL_SETTINGS")
+    return Path(chosen) if chosen else platformdirs.user_config_path("seatrial") / "settings.toml"
+
+
+def load_settings(**given: object) -> Settings:
+    """The settings in force. An argument that is None counts as not given."""
+    path = settings_file()
+    stored = _read_stored(path)
+    values = {}
+    for setting in fields(Settings):
+        variable = f"SEATRIAL_{setting.name.upper()}"
+        sources = (
+            (f"The option {setting.name}", given.get(setting.name)),
+            (variable, os.environ.get(variable) or None),
+            (f"{path}: {setting.name}", stored.get(setting.name)),
+        )
+        source, value = next((pair for pair in sources if pair[1] is not None), ("", None))
+        if value is None:
+            continue
+        try:
+            values[setting.name] = setting.metadata["parse"](value)
+        except ValueError as error:
+            raise SeatrialError(f"{source} is {value!r}. Make it {error}.") from error
+    return Settings(**values)
+
+
+def _read_stored(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    stored = read_toml(path)
+    require_version(path, stored.pop("version", FORMAT_VERSION), FORMAT_VERSION)
+    names = [setting.name for setting in fields(Settings)]
+    for key in stored:
+        if key not in names:
+            raise SeatrialError(f"{path}: {unknown_choice('setting', key, names)}")
+    return stored

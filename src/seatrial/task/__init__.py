@@ -1,0 +1,1 @@
+"""Reading, validating and scaffolding Harbor task folders. Nothing here runs a task."""

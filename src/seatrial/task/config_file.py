@@ -1,0 +1,112 @@
+"""Reading ``task.toml``, with each mistake traced to its line."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from seatrial.files import UnreadableError, read_text
+from seatrial.task.config import Table, TaskConfig
+from seatrial.task.problems import InvalidTaskError, Problem
+
+FILE = "task.toml"
+
+KeyPath = Sequence[str | int]
+
+
+def read_config(task_path: Path) -> TaskConfig:
+    try:
+        text = read_text(task_path / FILE)
+        return TaskConfig.model_validate(tomllib.loads(text))
+    except UnreadableError as error:
+        problems = [Problem(FILE, error.cause, error.line)]
+    except tomllib.TOMLDecodeError as error:
+        problems = [_syntax_problem(text, str(error))]
+    except ValidationError as error:
+        # A value that fits no member of a union is reported once for each; keep the first.
+        by_line = {p.line or p: p for p in [_value_problem(text, e) for e in error.errors()][::-1]}
+        problems = list(by_line.values())[::-1]
+    raise InvalidTaskError(task_path, problems)
+
+
+def unknown_keys(task_path: Path, config: TaskConfig) -> list[Problem]:
+    """The keys that Harbor would ignore without a word."""
+    text = read_text(task_path / FILE)
+    problems = []
+    for path, table in _tables(config, ()):
+        for key in table.model_extra or {}:
+            close = get_close_matches(key, type(table).model_fields, n=1)
+            advice = f"Did you mean {close[0]}?" if close else "Remove it or move it to [metadata]."
+            message = f"Harbor ignores the unknown key {_dotted((*path, key))}. {advice}"
+            problems.append(Problem(FILE, message, line_of(text, (*path, key))))
+    return problems
+
+
+def line_of(text: str, key_path: KeyPath) -> int | None:
+    """The line that sets a key, or else the nearest table around it."""
+    wanted = list(key_path)
+    best: tuple[int, int | None] = (0, None)
+    for number, path in _keys_by_line(text):
+        if len(path) > best[0] and path == wanted[: len(path)]:
+            best = (len(path), number)
+    return best[1]
+
+
+def _keys_by_line(text: str) -> Iterator[tuple[int, list[str | int]]]:
+    table: list[str | int] = []
+    repeats: dict[tuple[str, ...], int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := re.match(r"\s*\[(\[?)([\w\s.\"'-]+)\]\]?\s*(#|$)", line):
+            names, table = _split_key(header[2]), []
+            if header[1]:
+                repeats[names] = repeats.get(names, -1) + 1
+            for length, name in enumerate(names, 1):
+                table += [name, repeats[names[:length]]] if names[:length] in repeats else [name]
+            yield number, table
+        elif key := re.match(r"\s*([\w\s.\"'-]+)=", line):
+            yield number, [*table, *_split_key(key[1])]
+
+
+def _split_key(key: str) -> tuple[str, ...]:
+    return tuple(part.strip(" \t\"'") for part in key.split("."))
+
+
+def _tables(value: object, path: KeyPath) -> Iterator[tuple[KeyPath, Table]]:
+    if isinstance(value, Table):
+        yield path, value
+        for name in type(value).model_fields:
+            yield from _tables(getattr(value, name), (*path, name))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _tables(item, (*path, index))
+
+
+def _dotted(path: KeyPath) -> str:
+    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in path).lstrip(".")
+
+
+def _syntax_problem(text: str, report: str) -> Problem:
+    cause, _, place = report.partition(" (at ")
+    found = re.match(r"line (\d+)", place)
+    lines = text.rstrip("\n").split("\n")
+    line = min(int(found[1]), len(lines)) if found else len(lines)
+    quoted = lines[line - 1].strip()[:120]
+    return Problem(FILE, f"This is not valid TOML ({cause}). Correct the line: {quoted}", line)
+
+
+def _value_problem(text: str, error: ErrorDetails) -> Problem:
+    path = [part for part in error["loc"] if part not in ("str", "int", "float")]
+    name = _dotted(path)
+    if error["type"] == "missing":
+        message = f"{name} is missing. Add it."
+    elif error["type"] == "value_error":
+        message = f"{name} is not valid: {error['msg'].removeprefix('Value error, ')}."
+    else:
+        wanted = "a table" if error["type"] == "model_type" else error["msg"]
+        wanted = re.sub(r"^\w+ should (be )?|, unable to.*", "", wanted)
+        message = f"{name} is {error['input']!r:.80}. Harbor needs: {wanted}."
+    return Problem(FILE, message, line_of(text, path))

@@ -1,0 +1,167 @@
+"""Reading a Dockerfile into instructions, and its words as Docker expands them."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+_HEREDOC = re.compile(r"""(?<!<)<<(-?)(["']?)([A-Za-z_][\w.-]*)\2""")
+_QUOTED = re.compile(r"""(?<![<-])("(?:\\.|[^"\\])*"|'[^']*')|\$\(\(.*?\)\)""")
+_FLAG = re.compile(r"--([\w-]+)(?:=(\S*))?(?:\s+|$)")
+_VARIABLE = r"\$(?:(?P<bare>\w+)|\{(?P<name>\w+)(?:(?P<op>:?[-+])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\})"
+_PIECE = re.compile(
+    rf"""\\(?P<escaped>.)|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*)"|{_VARIABLE}|(?P<other>.)""",
+    re.DOTALL,
+)
+_IN_DOUBLE_QUOTES = re.compile(rf"""\\(?P<escaped>[\\"$])|{_VARIABLE}""")
+
+
+@dataclass(frozen=True)
+class Heredoc:
+    name: str
+    body: str
+    expands: bool
+    source: str
+    """The body and the closing line, as written."""
+
+
+@dataclass(frozen=True)
+class Instruction:
+    keyword: str
+    """In upper case."""
+    text: str
+    """The arguments, on one line and without the flags."""
+    line: int
+    flags: Mapping[str, str] = field(default_factory=dict)
+    heredocs: tuple[Heredoc, ...] = ()
+
+    @property
+    def exec_form(self) -> list[str] | None:
+        """The arguments, if they are written as a JSON list."""
+        try:
+            value = json.loads(self.text)
+        except ValueError:
+            return None
+        is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        return value if is_list else None
+
+    def __str__(self) -> str:
+        return f"{self.keyword} {' '.join(self.text.split())}"
+
+
+def parse_dockerfile(text: str) -> list[Instruction]:
+    directive = re.match(r"(?:#\s*\w+\s*=.*\n)*?#\s*escape\s*=\s*(\S)", text, re.IGNORECASE)
+    escape = directive[1] if directive else "\\"
+    lines = enumerate(text.split("\n"), 1)
+    return [_read_instruction(n, line, lines, escape) for n, line in lines if _has_code(line)]
+
+
+def base_images(instructions: list[Instruction]) -> dict[str, int]:
+    """The images that a build needs from outside, each with the line that first names it."""
+    images: dict[str, int] = {}
+    stages = {"scratch"}
+    arguments = global_arguments(instructions)
+    for instruction in instructions:
+        if instruction.keyword == "FROM":
+            image, alias = split_from(instruction, arguments)
+        else:
+            image, alias = expand(instruction.flags.get("from", ""), arguments), None
+        if image and not image.isdecimal() and image.lower() not in stages:
+            images.setdefault(image, instruction.line)
+        if alias:
+            stages.add(alias)
+    return images
+
+
+def global_arguments(instructions: list[Instruction]) -> dict[str, str]:
+    """The values of the ARG lines before the first FROM."""
+    values: dict[str, str] = {}
+    for instruction in instructions:
+        if instruction.keyword != "ARG":
+            break
+        for word in words(instruction.text, values):
+            name, _, value = word.partition("=")
+            values[name] = value
+    return values
+
+
+def split_from(instruction: Instruction, arguments: Mapping[str, str]) -> tuple[str, str | None]:
+    """A FROM line's image, and the name that it gives its stage."""
+    parts = words(instruction.text, arguments) or [""]
+    return parts[0], parts[2].lower() if len(parts) > 2 else None
+
+
+def assignments(text: str, variables: Mapping[str, str]) -> dict[str, str]:
+    """The variables that an ENV line sets, as ``A=1 B=2`` or in the older form ``A 1``."""
+    name, *value = text.split(None, 1) or [""]
+    if "=" not in name:
+        return {name: expand("".join(value), variables)}
+    return {key: item for key, _, item in (word.partition("=") for word in words(text, variables))}
+
+
+def words(text: str, variables: Mapping[str, str]) -> list[str]:
+    """Split at unquoted spaces, remove the quotes and fill in the variables."""
+    found: list[str] = []
+    starts_word = True
+    for piece in _PIECE.finditer(text):
+        is_space = (piece["other"] or "").isspace()
+        if not is_space:
+            if starts_word:
+                found.append("")
+            found[-1] += _value(piece, variables)
+        starts_word = is_space
+    return found
+
+
+def expand(text: str, variables: Mapping[str, str]) -> str:
+    """Like `words`, for text that is one value."""
+    return "".join(_value(piece, variables) for piece in _PIECE.finditer(text))
+
+
+def expand_quoted(text: str, variables: Mapping[str, str]) -> str:
+    """Fill in the variables, and leave quotes as they are."""
+    return _IN_DOUBLE_QUOTES.sub(lambda piece: _value(piece, variables), text)
+
+
+def _value(piece: re.Match[str], variables: Mapping[str, str]) -> str:
+    parts = piece.groupdict()
+    if parts.get("double") is not None:
+        return expand_quoted(parts["double"], variables)
+    name = parts["bare"] or parts["name"]
+    if not name:
+        return parts["escaped"] or parts.get("single") or parts.get("other") or ""
+    value, operator = variables.get(name, ""), parts["op"] or ""
+    is_set = bool(value) if operator.startswith(":") else name in variables
+    if operator.endswith("+"):
+        return expand(parts["word"], variables) if is_set else ""
+    return expand(parts["word"], variables) if operator and not is_set else value
+
+
+def _has_code(line: str) -> bool:
+    return bool(line.strip()) and not line.lstrip().startswith("#")
+
+
+def _read_instruction(
+    number: int, line: str, rest: Iterator[tuple[int, str]], escape: str
+) -> Instruction:
+    while line.rstrip().endswith(escape):
+        line = line.rstrip()[:-1] + next((more for _, more in rest if _has_code(more)), "")
+    first, *others = line.split(None, 1) or [""]
+    keyword, text, flags = first.upper(), "".join(others).strip(), {}
+    while flag := _FLAG.match(text):
+        flags[flag[1]] = flag[2] or ""
+        text = text[flag.end() :]
+    opens = _HEREDOC.finditer(_QUOTED.sub("", text)) if keyword in ("RUN", "COPY", "ADD") else ()
+    return Instruction(keyword, text, number, flags, tuple(_read_heredoc(o, rest) for o in opens))
+
+
+def _read_heredoc(opening: re.Match[str], rest: Iterator[tuple[int, str]]) -> Heredoc:
+    strips_tabs, quote, name = opening.groups()
+    body = source = ""
+    for _, line in rest:
+        source += line + "\n"
+        content = line.lstrip("\t") if strips_tabs else line
+        if content == name:
+            break
+        body += content + "\n"
+    return Heredoc(name, body, not quote, source)

@@ -1,0 +1,116 @@
+"""A task folder: its parts, and where each comes from."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.files import hash_tree, read_text
+from seatrial.task.config import Environment, Step, TaskConfig
+from seatrial.task.ignore import harborignore
+from seatrial.tree import Entry, read_tree
+
+COMPOSE_FILE = "docker-compose.yaml"
+
+_CANARY_LINE = re.compile(r"#.*canary.*|<!--.*canary.*-->", re.IGNORECASE)
+_HASHED = ("README.md", "environment", "instruction.md", "solution", "steps", "task.toml", "tests")
+
+
+@dataclass(frozen=True)
+class EnvironmentDefinition:
+    """Everything that decides what one container is."""
+
+    config: Environment
+    context: Path
+    image: str | None
+    """A prebuilt image, which wins over a Dockerfile in ``context``."""
+    holds_tests: bool = False
+
+    @property
+    def uses_compose(self) -> bool:
+        return (self.context / COMPOSE_FILE).is_file()
+
+    @property
+    def uploads_context(self) -> bool:
+        """Whether Harbor copies ``context`` into the working folder, having nothing to build."""
+        buildable = self.uses_compose or (self.context / "Dockerfile").is_file()
+        return bool(self.image) and not self.holds_tests and self.context.is_dir() and not buildable
+
+
+@dataclass(frozen=True)
+class TaskFolder:
+    """A valid task, with ``task.toml`` as it was when the task was loaded."""
+
+    path: Path
+    config: TaskConfig
+
+    @property
+    def name(self) -> str:
+        return self.config.task.name if self.config.task else self.path.name
+
+    @property
+    def instruction(self) -> str:
+        """What the agent is told: ``instruction.md`` less its leading canary lines."""
+        return "\n\n".join(_without_canary(read_text(file)) for file in self.instruction_files)
+
+    @property
+    def instruction_files(self) -> list[Path]:
+        folders = [self.step_path(step) for step in self.config.steps] or [self.path]
+        return [folder / "instruction.md" for folder in folders]
+
+    @property
+    def has_solution(self) -> bool:
+        folders = [self.path, *map(self.step_path, self.config.steps)]
+        return any((folder / "solution" / self.script_name("solve")).exists() for folder in folders)
+
+    @property
+    def environment(self) -> EnvironmentDefinition:
+        config = self.config.environment
+        return EnvironmentDefinition(config, self.path / "environment", config.docker_image)
+
+    def verifier_environment(self, step: Step | None = None) -> EnvironmentDefinition | None:
+        """The separate verifier's container, or None when it shares the agent's."""
+        levels = [(self.config.verifier, self.path)]
+        if step:
+            levels.insert(0, (step.verifier, self.step_path(step)))
+        if next((verifier.mode for verifier, _ in levels if verifier.mode), None) != "separate":
+            return None
+        config = next((v.environment for v, _ in levels if v.environment), self.config.environment)
+        for verifier, folder in levels:
+            image = verifier.environment.docker_image if verifier.environment else None
+            own = EnvironmentDefinition(config, folder / "tests", image, holds_tests=True)
+            if image or own.uses_compose or (own.context / "Dockerfile").is_file():
+                return own
+        return EnvironmentDefinition(config, self.environment.context, self.environment.image)
+
+    def step_path(self, step: Step) -> Path:
+        return self.path / "steps" / step.name
+
+    def script_name(self, stem: str) -> str:
+        return f"{stem}.bat" if self.config.environment.os == "windows" else f"{stem}.sh"
+
+    def upload(self, name: str) -> list[Entry]:
+        """The files of ``tests`` or ``solution`` as a sandbox receives them."""
+        folder = self.path / name
+        return read_tree(folder, harborignore(folder)) if folder.is_dir() else []
+
+    def digest(self) -> str:
+        """A hash of the files that define the task."""
+        digest = hashlib.sha256()
+        for name in _HASHED:
+            if (self.path / name).exists():
+                digest.update(f"{name}\0{hash_tree(self.path / name, _is_bytecode)}\n".encode())
+        return digest.hexdigest()
+
+
+def _is_bytecode(relative: str, _kind: str) -> bool:
+    return relative.endswith("__pycache__")
+
+
+def _without_canary(text: str) -> str:
+    lines = text.split("\n")
+    while lines and _CANARY_LINE.fullmatch(lines[0].strip()):
+        del lines[0]
+    while lines and not lines[0].strip():
+        del lines[0]
+    return "\n".join(lines)

@@ -1,0 +1,144 @@
+"""Finding task folders, and holding them to Harbor's rules."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from seatrial.errors import SeatrialError, describe_os_error
+from seatrial.files import UnreadableError, read_text, short_path
+from seatrial.task.config import Step
+from seatrial.task.config_file import FILE, read_config
+from seatrial.task.folder import TaskFolder
+from seatrial.task.ignore import harborignore
+from seatrial.task.problems import InvalidTaskError, Problem
+from seatrial.tree import walk
+
+_NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
+
+
+def find_tasks(paths: Iterable[Path]) -> list[Path]:
+    """The task folders at or below each path, valid or not, each once.
+
+    A path with no task in it is returned as it is, so that loading it says what is wrong.
+    """
+    found: dict[Path, Path] = {}
+    for path in paths:
+        top = path.parent if path.name == FILE else path
+        for task_path in list(_tasks_below(top)) or [top]:
+            found.setdefault(Path(os.path.realpath(task_path)), task_path)
+    return list(found.values())
+
+
+def load_task(path: Path) -> TaskFolder:
+    """Load one task, or raise an `InvalidTaskError` that lists all that is wrong with it."""
+    if not _looks_like_task(path):
+        raise SeatrialError(_not_a_task(path))
+    path = Path(os.path.abspath(path))
+    if not (path / FILE).exists():
+        raise InvalidTaskError(path, [_missing(path, path / FILE, "An empty one will do.")])
+    task = TaskFolder(path, read_config(path))
+    try:
+        problems = [*_link_problems(task), *_missing_files(task), *_instruction_problems(task)]
+    except UnreadableError as error:
+        problems = [Problem(_relative(path, error.path), error.cause, error.line)]
+    except OSError as error:
+        problems = [Problem(".", f"{describe_os_error(error)} Make it readable.")]
+    if problems:
+        raise InvalidTaskError(path, problems)
+    return task
+
+
+def _looks_like_task(path: Path) -> bool:
+    # A task that has lost its task.toml must be reported, not passed over.
+    def has(name: str) -> bool:
+        return os.path.lexists(path / name)
+
+    return has(FILE) or (has("instruction.md") and (has("environment") or has("tests")))
+
+
+def _tasks_below(top: Path) -> Iterator[Path]:
+    seen = set()
+    for parent, folders, _ in os.walk(top, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+        elif _looks_like_task(Path(parent)):
+            folders.clear()
+            yield Path(parent)
+        seen.add(real)
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NEVER_SEARCHED)
+
+
+def _not_a_task(path: Path) -> str:
+    shown = short_path(path)
+    if not os.path.exists(path):
+        return f"{shown} does not exist. Check the path, or make a task there with `seatrial new`."
+    if not path.is_dir():
+        return f"{shown} is a file. Give the task's folder, the one that holds task.toml."
+    if below := next(_tasks_below(path), None):
+        return f"{shown} holds tasks but is not one. Give one, such as {short_path(below)}."
+    return f"{shown} has no task.toml in or below it. Make a task with `seatrial new`."
+
+
+def _relative(task_path: Path, file: Path) -> str:
+    return file.relative_to(task_path).as_posix()
+
+
+def _missing(task_path: Path, file: Path, advice: str) -> Problem:
+    return Problem(_relative(task_path, file), f"This file is missing. {advice}")
+
+
+def _missing_files(task: TaskFolder) -> Iterator[Problem]:
+    environment = task.environment
+    dockerfile = environment.context / "Dockerfile"
+    if not (environment.image or environment.uses_compose or dockerfile.is_file()):
+        advice = "Add it, or name a prebuilt image in [environment].docker_image."
+        yield _missing(task.path, dockerfile, advice)
+    steps: list[Step | None] = [*task.config.steps] or [None]
+    for step in steps:
+        yield from _test_script_problems(task, step)
+
+
+def _test_script_problems(task: TaskFolder, step: Step | None) -> Iterator[Problem]:
+    verifier = task.verifier_environment(step)
+    if verifier and verifier.holds_tests:
+        return
+    folders = [task.step_path(step), task.path] if step else [task.path]
+    scripts = [folder / "tests" / task.script_name("test") for folder in folders]
+    script = next((script for script in scripts if script.is_file()), None)
+    if script is None:
+        advice = "Add a script that runs the tests and writes /logs/verifier/reward.txt."
+        yield _missing(task.path, scripts[0], advice)
+    elif harborignore(script.parent)(script.name, "file"):
+        message = f"This excludes {script.name}, so nothing could run. Remove that pattern."
+        yield Problem(_relative(task.path, script.with_name(".harborignore")), message)
+
+
+def _instruction_problems(task: TaskFolder) -> Iterator[Problem]:
+    for file in task.instruction_files:
+        if not file.is_file():
+            yield _missing(task.path, file, "Write in it what the agent must do.")
+        else:
+            read_text(file)  # Raises if it is not text.
+
+
+def _link_problems(task: TaskFolder) -> Iterator[Problem]:
+    """Links that would carry a host file into a trial, or that never end."""
+    for name in ("tests", "solution", "steps"):
+        top = task.path / name
+        links = [top] if top.is_symlink() else []
+        if top.is_dir() and not _link_fault(task, top):
+            entries = walk(top, harborignore(top))
+            links += [top / path for path, _, kind, _ in entries if kind == "link"]
+        for link in links:
+            if fault := _link_fault(task, link):
+                message = f"This link {fault}. Put a copy of its target here."
+                yield Problem(_relative(task.path, link), message)
+
+
+def _link_fault(task: TaskFolder, link: Path) -> str | None:
+    target = Path(os.path.realpath(link))
+    if not target.is_relative_to(task.path.resolve()):
+        return "leads out of the task"
+    if target.is_symlink() or link.parent.resolve().is_relative_to(target):
+        return "forms a loop"
+    return None

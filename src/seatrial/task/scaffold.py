@@ -1,0 +1,120 @@
+"""Making a new task from a template."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.errors import SeatrialError, describe_os_error
+from seatrial.files import read_toml, require_version, short_path
+from seatrial.registry import Registry
+from seatrial.tree import Entry, read_tree
+
+DEFAULT_TEMPLATE = "data-file"
+FORMAT_VERSION = 1
+
+_BUILT_IN = Path(__file__).parent / "templates"
+_MANIFEST = "template.toml"
+_HELPERS = "verifier_helpers.py"
+_NOT_COPIED = {".git", "__pycache__", ".ipynb_checkpoints", ".pytest_cache"}
+
+
+@dataclass(frozen=True)
+class Template:
+    name: str
+    path: Path
+    description: str
+    wants_helpers: bool
+
+
+def list_templates(team_folders: Sequence[Path] = ()) -> list[Template]:
+    registry = _registry(team_folders)
+    return [_read_template(name, registry.get(name)) for name in registry.names()]
+
+
+def scaffold(path: Path, template: str | Path, team_folders: Sequence[Path] = ()) -> None:
+    """Copy a template to ``path``. If any of its files is there already, write nothing."""
+    entries = _template_files(_find_template(template, team_folders), _task_name(path))
+    taken = [e.path for e in entries if _is_in_the_way(path / e.path, e)]
+    if taken:
+        what = "is a file" if taken == ["."] else f"already holds {', '.join(taken[:5])}"
+        raise SeatrialError(
+            f"{short_path(path)} {what}. Nothing was written. "
+            "Choose another folder, or move what is there."
+        )
+    try:
+        for entry in entries:
+            _create(path / entry.path, entry)
+    except OSError as error:
+        raise SeatrialError(f"{describe_os_error(error)} Choose a folder you can write.") from error
+
+
+def _registry(team_folders: Sequence[Path]) -> Registry[Path]:
+    found: dict[str, Path] = {}
+    for folder in (_BUILT_IN, *reversed(team_folders)):
+        if not folder.is_dir():
+            raise SeatrialError(
+                f"The template folder {folder} does not exist. "
+                "Correct SEATRIAL_TEMPLATES, or `templates` in your settings."
+            )
+        found |= {file.parent.name: file.parent for file in sorted(folder.glob("*/task.toml"))}
+    return Registry("template", {DEFAULT_TEMPLATE: found[DEFAULT_TEMPLATE], **found})
+
+
+def _find_template(template: str | Path, team_folders: Sequence[Path]) -> Template:
+    registry, path = _registry(team_folders), Path(template).expanduser()
+    is_name = isinstance(template, str) and path.name == template
+    if is_name and (template in registry.names() or not path.is_dir()):
+        return _read_template(path.name, registry.get(path.name))
+    if not (path / "task.toml").is_file():
+        raise SeatrialError(
+            f"The template {template} has no task.toml. Give a folder that is laid out as a task."
+        )
+    return _read_template(path.name, path)
+
+
+def _read_template(name: str, path: Path) -> Template:
+    file = path / _MANIFEST
+    manifest = read_toml(file) if file.is_file() else {}
+    require_version(file, manifest.get("version", FORMAT_VERSION), FORMAT_VERSION)
+    return Template(name, path, str(manifest.get("description", "")), bool(manifest.get("helpers")))
+
+
+def _task_name(path: Path) -> str:
+    """The folder's name, reduced to what Harbor allows in a task's name."""
+    name = unicodedata.normalize("NFKD", Path(os.path.abspath(path)).name)
+    plain = name.encode("ascii", "ignore").decode()
+    return re.sub(r"[^\w.-]+|\.{2,}", "-", plain).strip("._-") or "task"
+
+
+def _template_files(template: Template, task_name: str) -> list[Entry]:
+    def skip(relative: str, _kind: str) -> bool:
+        return relative == _MANIFEST or Path(relative).name in _NOT_COPIED
+
+    entries = read_tree(template.path, skip)
+    if template.wants_helpers and not (template.path / "tests" / _HELPERS).exists():
+        entries.append(Entry(f"tests/{_HELPERS}", data=(_BUILT_IN / _HELPERS).read_bytes()))
+    return [
+        entry
+        if b"\0" in entry.data
+        else entry._replace(data=entry.data.replace(b"{{task_name}}", task_name.encode()))
+        for entry in entries
+    ]
+
+
+def _is_in_the_way(target: Path, entry: Entry) -> bool:
+    return os.path.lexists(target) and not (entry.kind == "dir" and target.is_dir())
+
+
+def _create(target: Path, entry: Entry) -> None:
+    if entry.kind == "dir":
+        target.mkdir(parents=True, exist_ok=True)
+    elif entry.kind == "link":
+        target.symlink_to(os.fsdecode(entry.data))
+    else:
+        with target.open("xb") as file:
+            file.write(entry.data)
+        # Not the user's umask: these modes go into images, where other users must read them.
+        target.chmod(0o755 if entry.mode & 0o100 or target.suffix == ".sh" else 0o644)

@@ -1,0 +1,105 @@
+"""Files in memory, as they travel between the host and a sandbox."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+Kind = Literal["file", "dir", "link"]
+Skip = Callable[[str, Kind], bool]
+"""Given a relative path and its kind, whether to leave it out, with all below it."""
+
+MAX_TRANSFER_BYTES = 1 << 30
+
+
+class Entry(NamedTuple):
+    """A file, folder or symbolic link. In a tree, paths are relative and the root's is ``.``."""
+
+    path: str
+    kind: Kind = "file"
+    data: bytes = b""
+    """A file's contents, or a link's target."""
+    mode: int = 0o644
+    mtime: float | None = None
+
+
+class TooLargeError(Exception):
+    """A tree holds more than may be kept in memory."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} holds more than the limit of {MAX_TRANSFER_BYTES >> 20} MB.")
+
+
+def kind_of(mode: int) -> Kind | None:
+    """The kind for a file mode. Devices, pipes and sockets have none, and never travel."""
+    kinds: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "dir", stat.S_IFLNK: "link"}
+    return kinds.get(stat.S_IFMT(mode))
+
+
+def join(parent: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(parent, path))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a POSIX path is ``folder`` or lies below it, by name alone."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def placed(entries: Iterable[Entry], root: str) -> list[Entry]:
+    """A tree moved to ``root``. A folder that is already there keeps its own mode."""
+    return [
+        entry._replace(path=join(root, entry.path))
+        for entry in entries
+        if (entry.path, entry.kind) != (".", "dir")
+    ]
+
+
+def read_tree(
+    root: str | os.PathLike[str], skip: Skip | None = None
+) -> list[Entry]:
+    """Read a file or folder, parents first. Only a link from ``root`` to a folder is followed."""
+    entries, total = [], 0
+    for relative, full, kind, info in walk(root, skip):
+        data = b""
+        if kind == "link":
+            data = os.fsencode(os.readlink(full))
+        elif kind == "file":
+            total += info.st_size
+            if total > MAX_TRANSFER_BYTES:
+                raise TooLargeError(os.fspath(root))
+            data = _read_file(full, info.st_size)
+        entries.append(Entry(relative, kind, data, stat.S_IMODE(info.st_mode), info.st_mtime))
+    return entries
+
+
+def walk(
+    root: str | os.PathLike[str], skip: Skip | None = None
+) -> Iterator[tuple[str, str, Kind, os.stat_result]]:
+    """Each entry's relative path, full path, kind and status, in a fixed order."""
+    top = os.fspath(root)
+    pending = [(".", os.path.join(top, ".") if os.path.isdir(top) else top)]
+    while pending:
+        relative, full = pending.pop()
+        try:
+            info = os.lstat(full)
+        except FileNotFoundError:
+            if relative == ".":
+                raise
+            continue  # A running process removed it.
+        kind = kind_of(info.st_mode)
+        if kind is None or (skip and relative != "." and skip(relative, kind)):
+            continue
+        yield relative, full, kind, info
+        if kind == "dir":
+            names = sorted(os.listdir(full), reverse=True)
+            pending += [(join(relative, name), os.path.join(full, name)) for name in names]
+
+
+def _read_file(path: str, size: int) -> bytes:
+    # A running process may grow the file, or swap it for a pipe that would block.
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags | getattr(os, "O_NONBLOCK", 0))
+
+    with open(path, "rb", opener=opener) as file:
+        return file.read(size) or b""

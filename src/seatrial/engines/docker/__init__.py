@@ -1,0 +1,1 @@
+"""The reference engine: Docker or Podman, through the Docker SDK."""

@@ -1,0 +1,60 @@
+"""Reaching the daemon, and turning its failures into messages."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
+
+import docker
+from docker.errors import APIError, DockerException
+from urllib3.exceptions import HTTPError
+
+from seatrial.engines.protocol import EngineError
+
+_FIRST_ANSWER_SECONDS = 10
+_ANSWER_SECONDS = 120
+
+CONNECTION_FAILURES = (DockerException, OSError, HTTPException, HTTPError)
+
+
+def connect(pool_size: int = 10) -> docker.APIClient:
+    """A client for the daemon that ``DOCKER_HOST`` or the current Docker context names."""
+    try:
+        api = docker.from_env(timeout=_FIRST_ANSWER_SECONDS, max_pool_size=pool_size).api
+    except (*CONNECTION_FAILURES, ValueError) as error:
+        raise EngineError(_why_unreachable(str(error))) from error
+    api.timeout = _ANSWER_SECONDS
+    return api
+
+
+@contextmanager
+def reporting(action: str) -> Iterator[None]:
+    """Report a failed call to the daemon. ``action`` completes "Docker could not ..."."""
+    try:
+        yield
+    except APIError as error:
+        raise EngineError(f"Docker could not {action}: {error.explanation}") from error
+    except CONNECTION_FAILURES as error:
+        raise EngineError(
+            f"Docker could not {action}: the daemon at {_address()} stopped answering. "
+            "Start it again, then rerun."
+        ) from error
+
+
+def _address() -> str:
+    return os.environ.get("DOCKER_HOST") or "the default socket"
+
+
+def _why_unreachable(report: str) -> str:
+    if "Permission" in report:
+        cause = "refused this user. Join the docker group, or use rootless Docker or Podman"
+    elif "timed out" in report:
+        cause = f"did not answer in {_FIRST_ANSWER_SECONDS} s. Restart it"
+    elif any(sign in report for sign in ("No such file", "refused", "CreateFile")):
+        cause = (
+            "is not running. Install or start Docker, "
+            "or run `podman system service` and set DOCKER_HOST to its socket"
+        )
+    else:
+        cause = f"cannot be reached ({report}). Check DOCKER_HOST and `docker context ls`"
+    return f"The Docker daemon at {_address()} {cause}."

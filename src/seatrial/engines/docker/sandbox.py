@@ -1,0 +1,239 @@
+"""One Docker container."""
+
+import os
+import posixpath
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import docker
+from docker.errors import NotFound
+
+from seatrial.engines import archive
+from seatrial.engines.docker.changes import Listings, changes_from_diff, changes_from_scan
+from seatrial.engines.docker.client import reporting
+from seatrial.engines.docker.steward import Steward, StewardGoneError, records
+from seatrial.engines.docker.stream import ExecStream, deadline_in
+from seatrial.engines.output import OutputTail
+from seatrial.engines.protocol import (
+    IDLE_PROCESSES,
+    Change,
+    Command,
+    Completed,
+    EngineError,
+    Image,
+    TimedOutError,
+    container_exited,
+)
+from seatrial.tree import Entry
+
+_ROOT = ("root", "0")
+_KILLED = 137
+_CHORE_SECONDS = 30
+
+
+class DockerSandbox:
+    """Small steps go through the steward; the daemon does the rest, and all when it is gone."""
+
+    def __init__(
+        self,
+        api: docker.APIClient,
+        container: str,
+        image: Image,
+        *,
+        listings: Listings,
+        on_overlayfs: bool,
+        connected: bool,
+        remove: Callable[[str], object],
+    ) -> None:
+        self._api, self._container, self._image = api, container, image
+        self._listings, self._on_overlayfs, self._remove = listings, on_overlayfs, remove
+        self._connected = connected
+        self._steward: Steward | None = None
+        self._exec: ExecStream | None = None
+        self._killed = False
+
+    def note_contents(self) -> None:
+        """Record what the image holds, before anything has changed it."""
+        self._listings.record(self._image.id, lambda: self._chore("st_list_all"))
+
+    def health(self) -> str | None:
+        if not self._image.has_healthcheck:
+            return None
+        health: dict[str, str] = self._state().get("Health") or {}
+        return health.get("Status")
+
+    def run(self, command: Command) -> Completed:
+        self._require_alive()
+        deadline, output = deadline_in(command.timeout), OutputTail()
+        with self._running_a_command():
+            self._exec = stream = ExecStream(
+                self._api,
+                self._container,
+                ["bash", "-c", command.text],
+                user=command.user,
+                cwd=command.cwd,
+                env=command.env,
+            )
+            try:
+                self._require_alive()
+                while chunk := stream.read(deadline):
+                    output.add(chunk)
+            finally:
+                stream.close()
+            return Completed(self._exit_code(stream.id, deadline), output.text())
+
+    def call(self, command: Command) -> int:
+        as_root = (command.user or self._image.user or "root") in _ROOT
+        if not as_root or not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in command.env):
+            return self.run(command).code
+        variables = [f"{name}={value}" for name, value in command.env.items()]
+        cwd = command.cwd or self._image.workdir
+        if self._chore("true") is None:  # A process left running may have killed it meanwhile.
+            return self.run(command).code
+        try:
+            return self._ask("st_call", cwd, command.text, *variables, timeout=command.timeout)[0]
+        except StewardGoneError:
+            self._require_running()
+            return _KILLED
+
+    def put(self, entries: Sequence[Entry]) -> None:
+        self._require_alive()
+        with reporting("copy files into the container"):
+            self._api.put_archive(self._container, "/", archive.pack(entries))
+
+    def get(self, path: str) -> list[Entry] | None:
+        entries = self._download(path)
+        if entries and entries[0].kind == "link":
+            try:
+                return self._download(f"{path}/.") or entries
+            except EngineError:
+                return entries  # It leads to a file, not to a folder.
+        return entries
+
+    def get_contents(self, path: str) -> list[Entry] | None:
+        reply = self._chore("st_read", path)
+        if not reply:
+            return self.get(path)
+        return [
+            Entry(posixpath.relpath(os.fsdecode(name), path), "dir", mode=0o755)
+            if kind == b"d"
+            else Entry(posixpath.relpath(os.fsdecode(name), path), data=data)
+            for kind, name, data in records(reply, 3)
+        ]
+
+    def changes(self) -> list[Change]:
+        before = self._listings.get(self._image.id)
+        prune = ["-prune"] if self._on_overlayfs else []
+        if before and (reply := self._chore("st_list_changed", *prune)):
+            return changes_from_scan(reply, before)
+        with reporting("list the changed files"):
+            return changes_from_diff(self._api.diff(self._container))
+
+    def processes(self) -> list[str]:
+        lines = (self._chore("st_processes") or b"").decode(errors="replace").split("\0")
+        return [line for line in lines if line and line not in IDLE_PROCESSES]
+
+    def ran_out_of_memory(self) -> bool:
+        count = self._chore("st_oom_kills")
+        return count != b"0" if count else bool(self._state().get("OOMKilled"))
+
+    def set_network(self, connected: bool) -> None:
+        if connected != self._connected:
+            with reporting("switch the container's network"):
+                if connected:
+                    self._api.connect_container_to_network(self._container, "bridge")
+                else:
+                    self._api.disconnect_container_from_network(self._container, "bridge")
+            self._connected = connected
+
+    def terminal(self, command: Command) -> int:
+        # The command-line client already handles raw terminals on every system.
+        program = shutil.which("docker") or shutil.which("podman")
+        if not program:
+            raise EngineError("A shell needs the docker or podman command. Put one on PATH.")
+        argv = [program, "exec", "-it" if sys.stdin.isatty() else "-i"]
+        argv += [f"--user={command.user}"] if command.user else []
+        argv += [f"--workdir={command.cwd}"] if command.cwd else []
+        argv += [f"--env={name}={value}" for name, value in command.env.items()]
+        return subprocess.call([*argv, self._container, "bash", "-c", command.text])
+
+    def kill(self) -> None:
+        self._killed = True
+        for stream in (self._steward, self._exec):
+            if stream:
+                stream.close()
+
+    def close(self) -> None:
+        self.kill()
+        self._remove(self._container)
+
+    def _ask(self, *words: str, timeout: float | None) -> tuple[int, bytes]:
+        self._require_alive()
+        if self._steward is None:
+            with self._running_a_command():
+                self._steward = Steward(self._api, self._container)
+        try:
+            self._require_alive()
+            return self._steward.ask(*words, timeout=timeout)
+        except (StewardGoneError, TimedOutError):
+            self._steward.close()
+            self._steward = None
+            raise
+
+    def _chore(self, *words: str) -> bytes | None:
+        """The output of one of the steward's functions, or None if it could not do the job."""
+        try:
+            status, output = self._ask(*words, timeout=_CHORE_SECONDS)
+        except (StewardGoneError, TimedOutError, EngineError):
+            self._require_alive()
+            return None
+        return output if status == 0 else None
+
+    @contextmanager
+    def _running_a_command(self) -> Iterator[None]:
+        try:
+            with reporting("run a command"):
+                yield
+        except EngineError:
+            self._require_running()
+            raise
+
+    def _download(self, path: str) -> list[Entry] | None:
+        self._require_alive()
+        with reporting(f"copy {path} out of the container"):
+            try:
+                return archive.unpack(self._api.get_archive(self._container, path)[0], path)
+            except NotFound:
+                return None
+
+    def _exit_code(self, exec_id: str, deadline: float | None) -> int:
+        # The stream also ends when a command that is still running closes its output.
+        while (state := self._api.exec_inspect(exec_id))["Running"]:
+            self._require_alive()
+            if deadline and time.monotonic() > deadline:
+                raise TimedOutError
+            time.sleep(0.01)
+        return int(state["ExitCode"])
+
+    def _state(self) -> dict[str, Any]:
+        with reporting("inspect the container"):
+            state: dict[str, Any] = self._api.inspect_container(self._container)["State"]
+        return state
+
+    def _require_alive(self) -> None:
+        if self._killed:
+            raise EngineError("The sandbox was stopped.")
+
+    def _require_running(self) -> None:
+        self._require_alive()
+        state = self._state()
+        if not state["Running"]:
+            with reporting("read the container's output"):
+                log = self._api.logs(self._container, tail=5).decode(errors="replace").strip()
+            raise container_exited(state["ExitCode"], log)

@@ -1,0 +1,126 @@
+"""The local engine: finding out whether it works here, and starting sandboxes."""
+
+import math
+import os
+import random
+import threading
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from seatrial.cancel import Cancel
+from seatrial.engines.local.bases import bare_image
+from seatrial.engines.local.build import Builder
+from seatrial.engines.local.ids import candidate_maps
+from seatrial.engines.local.inside.syscalls import SYSCALL_NUMBERS
+from seatrial.engines.local.sandbox import LocalImage, LocalSandbox
+from seatrial.engines.local.store import Store
+from seatrial.engines.owner import Owner
+from seatrial.engines.protocol import (
+    Command,
+    EngineError,
+    Image,
+    ImageSource,
+    SandboxOptions,
+    UnsupportedError,
+)
+from seatrial.settings import Settings
+
+# Replacing a folder of a lower layer needs extended attributes, which tmpfs has from Linux 6.6.
+_PROBE = Command("rmdir /srv && mkdir /srv", timeout=60)
+
+
+class LocalEngine:
+    name = "local"
+    approximate = True
+
+    def __init__(self, settings: Settings) -> None:
+        _require_usable_host()
+        self._settings = settings
+        self._owner = Owner(settings.cache_dir)
+        try:
+            self._store, self._writes_to_disk = _probe(settings.cache_dir, self._owner)
+        except BaseException:
+            self._owner.release()
+            raise
+        self.enforces_users = self._store.ids.has_other_users
+        users = "several users" if self.enforces_users else "one user only"
+        self.description = f"Linux {os.uname().release}, {users}"
+        self._core_use = Counter(dict.fromkeys(os.sched_getaffinity(0), 0))
+        self._lock = threading.Lock()
+
+    def build(self, source: ImageSource, cancel: Cancel) -> LocalImage:
+        network = self._settings.build_network != "none"
+        return Builder(self._store, source, cancel, network=network).build()
+
+    def start(self, image: Image, options: SandboxOptions) -> LocalSandbox:
+        assert isinstance(image, LocalImage)
+        if options.gpus:
+            raise UnsupportedError("The local engine gives a task no GPU. Use Docker.")
+        cores = self._take_cores(options.cpus)
+        draft = self._store.new_draft() if self._writes_to_disk else None
+
+        def tidy() -> None:
+            with self._lock:
+                self._core_use.subtract(cores)
+            self._store.remove([draft] if draft else [])
+
+        sandbox = LocalSandbox(self._store, image, options, draft=draft, cores=cores, on_close=tidy)
+        try:
+            sandbox.start_entrypoint()
+        except BaseException:
+            sandbox.close()
+            raise
+        return sandbox
+
+    def clean(self, *, images: bool) -> list[str]:
+        return self._store.clean(images=images)
+
+    def close(self) -> None:
+        self._store.close()
+        self._owner.release()
+
+    def _take_cores(self, cpus: float | None) -> list[int]:
+        """The least busy whole cores, which stand in for a CPU quota."""
+        with self._lock:
+            # Ties are broken by chance, so that two Seatrial processes spread out too.
+            ranked = sorted(self._core_use, key=lambda core: (self._core_use[core], random.random()))
+            cores = ranked[: math.ceil(cpus or 0)]
+            self._core_use.update(cores)
+        return cores
+
+
+def _require_usable_host() -> None:
+    if os.uname().machine not in SYSCALL_NUMBERS:
+        raise EngineError(f"The local engine does not run on {os.uname().machine}. Use Docker.")
+    if not Path("/bin").is_symlink():
+        raise EngineError("The local engine needs a host whose /bin links into /usr. Use Docker.")
+
+
+def _probe(cache_dir: Path, owner: Owner) -> tuple[Store, bool]:
+    """Really mount, to learn which IDs work and whether trials can write to memory."""
+    cause = ""
+    for ids in candidate_maps():
+        store = Store(cache_dir, owner, ids)
+        try:
+            for on_disk in (False, True):
+                draft = store.new_draft() if on_disk else None
+                sandbox = LocalSandbox(store, bare_image(store), SandboxOptions(), draft=draft)
+                with closing(sandbox):
+                    done = sandbox.run(_PROBE)
+                if done.code == 0:
+                    return store, on_disk
+                cause = f"mounting overlay: {done.output.strip()}"
+        except EngineError as error:
+            cause = str(error)
+    store.close()
+    raise EngineError(f"Linux would not make a sandbox ({cause}). {_advice(cause)}")
+
+
+def _advice(cause: str) -> str:
+    restriction = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+    if restriction.exists() and restriction.read_text().strip() == "1":
+        return f"Use Docker, or allow user namespaces: sudo sysctl -w kernel.{restriction.name}=0"
+    if "overlay" in cause or "read-only" in cause:
+        return "It takes Linux 5.12, and SEATRIAL_CACHE_DIR on a local disk. Else use Docker."
+    return "This host or container forbids user namespaces. Use Docker or Podman."

@@ -1,0 +1,97 @@
+"""Files going in and out, and what has changed. Links here can lead only within the sandbox."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+
+from seatrial.engines.local.inside.accounts import find_account
+from seatrial.tree import Entry, read_tree, walk
+
+_MOUNTED = ("/proc", "/dev")
+
+Row = tuple[str, str, int]
+
+
+def get(path: str) -> list[Entry]:
+    try:
+        return read_tree(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def put(entries: list[Entry], owner: str | None) -> None:
+    account = find_account(owner) if owner else None
+    for entry in entries:
+        os.makedirs(os.path.dirname(entry.path), exist_ok=True)
+        _write(entry)
+        if account:
+            os.lchown(entry.path, account.uid, account.gid)
+        if entry.kind != "link":
+            os.chmod(entry.path, entry.mode)
+        if entry.kind == "file" and entry.mtime:
+            os.utime(entry.path, (entry.mtime, entry.mtime))
+
+
+def _write(entry: Entry) -> None:
+    if entry.kind == "dir" and os.path.isdir(entry.path):
+        return
+    if os.path.lexists(entry.path):
+        _remove(entry.path)
+    if entry.kind == "dir":
+        os.mkdir(entry.path)
+    elif entry.kind == "link":
+        os.symlink(entry.data, entry.path)
+    else:
+        with open(entry.path, "xb") as file:
+            file.write(entry.data)
+
+
+def _remove(path: str) -> None:
+    if not stat.S_ISDIR(os.lstat(path).st_mode):
+        os.unlink(path)
+        return
+    for name in os.listdir(path):
+        _remove(f"{path}/{name}")
+    os.rmdir(path)
+
+
+class ChangeFinder:
+    """Compares the sandbox with a read-only view of its image."""
+
+    def __init__(self, untouched: dict[str, int]) -> None:
+        self._untouched = untouched
+        self._started = os.stat("/").st_ctime_ns
+
+    def find(self) -> list[Row]:
+        return sorted(row for top in self._untouched for row in self._find_below(top))
+
+    def _find_below(self, top: str) -> Iterator[Row]:
+        def skip(relative: str, _kind: str) -> bool:
+            # On overlayfs a change also touches each folder above it.
+            path = os.path.join(top, relative)
+            with suppress(OSError):
+                is_mount = path in _MOUNTED or path in self._untouched
+                return is_mount or os.lstat(path).st_ctime_ns < self._started
+            return True
+
+        image = self._untouched[top]
+        for relative, _, kind, info in walk(top, skip):
+            path = os.path.normpath(os.path.join(top, relative))
+            if kind == "dir":
+                gone = _names_in(relative, image) - set(os.listdir(path))
+                yield from ((os.path.join(path, name), "deleted", 0) for name in gone)
+            else:
+                existed = os.access(relative, os.F_OK, dir_fd=image, follow_symlinks=False)
+                yield path, "modified" if existed else "added", info.st_size
+
+
+def _names_in(folder: str, image: int) -> set[str]:
+    try:
+        fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=image)
+    except OSError:
+        return set()
+    try:
+        return set(os.listdir(fd))
+    finally:
+        os.close(fd)

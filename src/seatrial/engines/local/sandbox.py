@@ -1,0 +1,240 @@
+"""The host's side of one local sandbox."""
+
+import os
+import selectors
+import socket
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from seatrial.engines.local import proxy, terminal
+from seatrial.engines.local.inside import wire
+from seatrial.engines.local.inside.init import HOSTNAME
+from seatrial.engines.local.launch import launch
+from seatrial.engines.local.store import Store
+from seatrial.engines.output import OutputTail
+from seatrial.engines.protocol import (
+    IDLE_PROCESSES,
+    KEEP_ALIVE,
+    Change,
+    Command,
+    Completed,
+    EngineError,
+    Image,
+    SandboxOptions,
+    TimedOutError,
+    container_exited,
+)
+from seatrial.tree import Entry, TooLargeError
+
+_DEFAULT_STORAGE_MB = 10_240
+
+
+@dataclass(frozen=True)
+class LocalImage(Image):
+    layers: tuple[str, ...] = ()
+    """From the bottom up."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    binds: tuple[tuple[str, str], ...] = ()
+    """Host paths that are mounted read-only, each with its place in the sandbox."""
+
+
+class LocalSandbox:
+    def __init__(
+        self,
+        store: Store,
+        image: LocalImage,
+        options: SandboxOptions,
+        *,
+        draft: Path | None = None,
+        building: bool = False,
+        cores: Sequence[int] = (),
+        on_close: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Start a sandbox. It writes to ``draft`` if that is given, and else to memory."""
+        self._image, self._on_close = image, on_close
+        self._entrypoint: tuple[socket.socket, int] | None = None
+        proxied = not building and (options.network or options.network_later)
+        self._env = {"HOSTNAME": HOSTNAME, **image.env, **options.env}
+        plan = {
+            "home": str(store.home),
+            "scratch": store.scratch,
+            "layers": image.layers,
+            "binds": image.binds,
+            "draft": draft and store.relative(draft),
+            "storage_mb": min(options.storage_mb or _DEFAULT_STORAGE_MB, _memory_mb() // 4),
+            "memory_mb": options.memory_mb,
+            "cores": list(cores),
+            "host_network": building and options.network,
+            "proxy": proxied,
+            "switches_users": store.ids.has_other_users,
+            "ignore_chown": building and not store.ids.has_other_users,
+        }
+        self._process, self._control = launch(plan, store.ids)
+        self._proxy = None
+        if proxied:
+            listener = socket.socket(fileno=socket.recv_fds(self._control, 1, 1)[1][0])
+            listener.set_inheritable(False)
+            self._proxy = proxy.Proxy(listener, on=options.network)
+
+    def start_entrypoint(self) -> None:
+        if self._image.entrypoint:
+            log = os.memfd_create("entrypoint")
+            with open(os.devnull, "rb") as nothing:
+                argv = [*self._image.entrypoint, *KEEP_ALIVE]
+                self._entrypoint = self._start(argv, Command(""), nothing.fileno(), log), log
+
+    def run(self, command: Command) -> Completed:
+        return self.run_program(["bash", "-c", command.text], command)
+
+    def run_program(self, argv: Sequence[str], command: Command) -> Completed:
+        """Like `run`, with ``argv`` in place of the command's text."""
+        reader, writer = os.pipe()
+        os.fchmod(writer, 0o666)  # So that any user can open /dev/stdout.
+        with open(reader, "rb"):
+            with open(os.devnull, "rb") as nothing, open(writer, "wb"):
+                channel = self._start(argv, command, nothing.fileno(), writer)
+            with channel:
+                output = _collect(reader, channel, command.timeout)
+                code = self._receive(channel, "run a command")[0]["code"]
+        self._require_running()
+        return Completed(code, output)
+
+    def call(self, command: Command) -> int:
+        return self.run(command).code
+
+    def put(self, entries: Sequence[Entry], owner: str | None = None) -> None:
+        self._ask("copy files in", {"op": "put", "owner": owner}, entries)
+
+    def get(self, path: str) -> list[Entry] | None:
+        reply, entries = self._ask(f"copy {path} out", {"op": "get", "path": path})
+        if reply.get("too_large"):
+            raise TooLargeError(path)
+        return entries or None
+
+    def get_contents(self, path: str) -> list[Entry] | None:
+        return self.get(path)
+
+    def changes(self) -> list[Change]:
+        reply, _ = self._ask("list the changed files", {"op": "changes"})
+        return [Change(*row) for row in reply["changes"]]
+
+    def processes(self) -> list[str]:
+        return [line for line in self._status()["processes"] if line not in IDLE_PROCESSES]
+
+    def health(self) -> None:
+        return None
+
+    def ran_out_of_memory(self) -> bool:
+        return bool(self._status()["oom"])
+
+    def set_network(self, connected: bool) -> None:
+        if self._proxy:
+            self._proxy.on = connected
+
+    def terminal(self, command: Command) -> int:
+        argv = ["bash", "-c", command.text]
+        with terminal.attach(lambda *fds: self._start(argv, command, *fds)) as channel:
+            return int(self._receive(channel, "run a shell")[0]["code"])
+
+    def kill(self) -> None:
+        self._process.terminate()
+        with suppress(OSError):
+            self._control.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        self._control.close()
+        if self._proxy:
+            self._proxy.close()
+        if self._entrypoint:
+            self._entrypoint[0].close()
+            os.close(self._entrypoint[1])
+            self._entrypoint = None
+        self._on_close()
+
+    def _start(self, argv: Sequence[str], command: Command, *fds: int) -> socket.socket:
+        route = proxy.VARIABLES if self._proxy and self._proxy.on else {}
+        request = {
+            "op": "run",
+            "argv": argv,
+            "user": command.user or self._image.user,
+            "cwd": command.cwd or self._image.workdir,
+            "env": {**route, **self._env, **command.env},
+        }
+        return self._send(request, fds=fds)
+
+    def _status(self) -> wire.Message:
+        return self._ask("report its state", {"op": "status"})[0]
+
+    def _ask(
+        self, action: str, request: wire.Message, entries: Sequence[Entry] = ()
+    ) -> tuple[wire.Message, list[Entry]]:
+        with self._send(request, entries) as channel:
+            return self._receive(channel, action)
+
+    def _send(
+        self, request: wire.Message, entries: Sequence[Entry] = (), fds: Sequence[int] = ()
+    ) -> socket.socket:
+        channel, theirs = socket.socketpair()
+        try:
+            with theirs, _reporting():
+                socket.send_fds(self._control, [b"."], [theirs.fileno(), *fds])
+            with _reporting():
+                wire.send(channel, request, entries)
+        except BaseException:
+            channel.close()
+            raise
+        return channel
+
+    def _receive(self, channel: socket.socket, action: str) -> tuple[wire.Message, list[Entry]]:
+        with _reporting():
+            reply, entries = wire.receive(channel)
+        if reply.get("error"):
+            raise EngineError(f"The sandbox could not {action}: {reply['error']}.")
+        return reply, entries
+
+    def _require_running(self) -> None:
+        """A container ends with its entry point, so this sandbox must too."""
+        if self._entrypoint:
+            channel, log = self._entrypoint
+            with suppress(BlockingIOError):
+                channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+                code = self._receive(channel, "run the ENTRYPOINT")[0]["code"]
+                printed = os.pread(log, 500, max(0, os.fstat(log).st_size - 500))
+                raise container_exited(code, printed.decode(errors="replace").strip())
+
+
+def _memory_mb() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EngineError("The sandbox was stopped. If you did not stop it, rerun.") from error
+
+
+def _collect(reader: int, channel: socket.socket, timeout: float | None) -> str:
+    """A command's output up to its end. Its children may keep the pipe open for longer."""
+    output, started = OutputTail(), time.monotonic()
+    with selectors.DefaultSelector() as selector:
+        selector.register(reader, selectors.EVENT_READ)
+        selector.register(channel, selectors.EVENT_READ)
+        while True:
+            left = None if timeout is None else timeout - (time.monotonic() - started)
+            if left is not None and left <= 0:
+                raise TimedOutError
+            ready = {key.fd for key, _ in selector.select(left and min(left, 3600))}
+            if reader in ready:
+                chunk = os.read(reader, 1 << 20)
+                output.add(chunk)
+                if not chunk:
+                    selector.unregister(reader)
+            if channel.fileno() in ready:
+                return output.text()

@@ -1,0 +1,99 @@
+"""The local engine's cache of layers."""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from seatrial.cancel import Cancel
+from seatrial.engines.local.ids import IdMap
+from seatrial.engines.local.launch import launch
+from seatrial.engines.owner import Owner
+
+
+def layer_key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+class Store:
+    """Finished layers are folders in ``l``. Work in progress is under ``runs/<owner>``.
+
+    Layers are named by their path from `home`, since all must fit in one page of mount options.
+    """
+
+    def __init__(self, cache_dir: Path, owner: Owner, ids: IdMap) -> None:
+        self.home = cache_dir / "local"
+        self.ids = ids
+        self._owner = owner
+        self._run = self.home / "runs" / owner.name
+        # Layers can hold set-user-ID programs, so no other user may reach them.
+        self.home.mkdir(mode=0o700, exist_ok=True)
+        for folder in (self.home / "l", self.home / "locks", self._run / "scratch"):
+            folder.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def scratch(self) -> str:
+        """An empty folder, over which each sandbox mounts its own private memory."""
+        return self.relative(self._run / "scratch")
+
+    def relative(self, path: Path) -> str:
+        return str(path.relative_to(self.home))
+
+    def layer(self, key: str, fill: Callable[[Path], None], cancel: Cancel) -> str:
+        """The layer with this key. If it is new, ``fill`` writes it into the folder given."""
+        finished = self.home / "l" / key
+        if not finished.exists():
+            with self._building(key, cancel):
+                if not finished.exists():
+                    draft = self.new_draft()
+                    fill(draft)
+                    draft.rename(finished)
+        return self.relative(finished)
+
+    def new_draft(self) -> Path:
+        draft = self._run / secrets.token_hex(6)
+        draft.mkdir()
+        return draft
+
+    def clean(self, *, images: bool) -> list[str]:
+        dead = [run for run in (self.home / "runs").iterdir() if self._owner.is_dead(run.name)]
+        removed = [f"scratch folder {run}" for run in dead]
+        if images and self._owner.others_are_alive():
+            removed.append("no local layers, because another Seatrial process is running")
+        elif images:
+            layers = list((self.home / "l").iterdir())
+            # Moved first, so that a half-removed layer is never taken for a whole one.
+            dead += [layer.rename(self._run / layer.name) for layer in layers]
+            removed.append(f"{len(layers)} local layers")
+        self.remove(dead)
+        return removed
+
+    def remove(self, folders: list[Path]) -> None:
+        if folders:
+            process, control = launch({"remove": list(map(str, folders))}, self.ids)
+            control.close()
+            process.wait()
+
+    def close(self) -> None:
+        (self._run / "scratch").rmdir()
+        try:
+            self._run.rmdir()
+        except OSError:
+            self.remove([self._run])
+
+    @contextmanager
+    def _building(self, key: str, cancel: Cancel) -> Iterator[None]:
+        lock = FileLock(self.home / "locks" / key)
+        while not lock.is_locked:
+            cancel.check()
+            try:
+                lock.acquire(timeout=0.1)
+            except Timeout:
+                continue
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,41 @@
+"""Telling what a live Seatrial process is using from what a dead one left behind."""
+
+import hashlib
+import secrets
+import socket
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+
+class Owner:
+    """A name for one open engine. Its lock file stays locked for as long as the process lives."""
+
+    def __init__(self, cache_dir: Path) -> None:
+        self._folder = cache_dir / "owners"
+        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        # Only owners whose locks we can see are ours to judge: same machine, same cache.
+        place = f"{socket.gethostname()}\0{self._folder.resolve()}"
+        self._prefix = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:10]
+        self.name = f"{self._prefix}-{secrets.token_hex(6)}"
+        self._lock = FileLock(self._folder / self.name, thread_local=False)
+        self._lock.acquire()
+
+    def is_dead(self, name: str) -> bool:
+        if not name.startswith(f"{self._prefix}-") or Path(name).name != name:
+            return False
+        try:
+            with FileLock(self._folder / name, timeout=0):
+                pass
+        except Timeout:
+            return False
+        (self._folder / name).unlink(missing_ok=True)
+        return True
+
+    def others_are_alive(self) -> bool:
+        names = [path.name for path in self._folder.iterdir() if path.name != self.name]
+        return not all([self.is_dead(name) for name in names])  # noqa: C419 - each call tidies
+
+    def release(self) -> None:
+        self._lock.release()
+        (self._folder / self.name).unlink(missing_ok=True)

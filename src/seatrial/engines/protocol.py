@@ -1,0 +1,164 @@
+"""What every engine provides. ``tests/engines/test_conformance.py`` holds them all to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from seatrial.cancel import Cancel
+from seatrial.errors import SeatrialError
+from seatrial.tree import Entry
+
+KEEP_ALIVE = ("sh", "-c", "sleep infinity")
+"""Harbor's main command. An image's ENTRYPOINT receives these words."""
+
+IDLE_PROCESSES = (" ".join(KEEP_ALIVE), KEEP_ALIVE[-1])
+
+MAX_OUTPUT_BYTES = 1 << 20
+"""How much of the end of a command's output is kept."""
+
+
+class EngineError(SeatrialError):
+    """The engine, or a sandbox in it, cannot be used."""
+
+
+class UnsupportedError(EngineError):
+    """The task needs something that this engine cannot give."""
+
+
+class BuildError(EngineError):
+    """An image could not be built."""
+
+    def __init__(self, message: str, line: int | None = None, log: str = "") -> None:
+        super().__init__(message)
+        self.line = line
+        self.log = log
+
+
+class TimedOutError(Exception):
+    """A build or command passed its time limit. A command is left running, as in Harbor."""
+
+
+def container_exited(code: int, log: str) -> EngineError:
+    printed = f" It printed: {log}" if log else ""
+    return EngineError(
+        f"The container's main process ended with code {code}, which stops the container."
+        f"{printed}\nAn ENTRYPOINT must end with `exec \"$@\"`, and nothing may kill its `sleep`."
+    )
+
+
+@dataclass(frozen=True)
+class ImageSource:
+    context: Path
+    prebuilt: str | None = None
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Image:
+    id: str
+    user: str = ""
+    workdir: str = "/"
+    entrypoint: tuple[str, ...] = ()
+    has_healthcheck: bool = False
+    notes: tuple[str, ...] = ()
+    """How it differs from the image that Harbor would build."""
+
+
+@dataclass(frozen=True)
+class SandboxOptions:
+    env: Mapping[str, str] = field(default_factory=dict)
+    cpus: float | None = None
+    memory_mb: int | None = None
+    storage_mb: int | None = None
+    gpus: int | None = None
+    network: bool = False
+    network_later: bool = False
+    """Whether `Sandbox.set_network` may turn the network on."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """Text for ``bash -c``. A user or folder of None means the image's."""
+
+    text: str
+    user: str | None = None
+    cwd: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class Completed:
+    code: int
+    output: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """A file or link that differs from the image. A folder counts only when it is deleted."""
+
+    path: str
+    kind: Literal["added", "modified", "deleted"]
+    size: int = 0
+
+
+class Sandbox(Protocol):
+    """One started container. It serves one trial, from one thread."""
+
+    def run(self, command: Command) -> Completed:
+        """Run a command, and collect its standard output and error together."""
+
+    def call(self, command: Command) -> int:
+        """Run a command for its exit code alone, which may be much faster."""
+
+    def put(self, entries: Sequence[Entry]) -> None:
+        """Write entries with absolute paths, owned by root. Missing parents are made."""
+
+    def get(self, path: str) -> list[Entry] | None:
+        """The tree at an absolute path, or None if nothing is there."""
+
+    def get_contents(self, path: str) -> list[Entry] | None:
+        """Like `get`, and maybe much faster, but modes and times may be lost."""
+
+    def changes(self) -> list[Change]:
+        """What differs from the image, sorted by path."""
+
+    def processes(self) -> list[str]:
+        """The command lines of live processes, less those that only keep the sandbox up."""
+
+    def health(self) -> str | None:
+        """The image's own HEALTHCHECK: starting, healthy or unhealthy. None if it isn't run."""
+
+    def ran_out_of_memory(self) -> bool:
+        """Whether the memory limit has killed a process."""
+
+    def set_network(self, connected: bool) -> None: ...
+
+    def terminal(self, command: Command) -> int:
+        """Run a command on this process's terminal or standard input."""
+
+    def kill(self) -> None:
+        """Make every blocked or later call fail. Any thread may call this."""
+
+    def close(self) -> None:
+        """Remove the sandbox. That is complete once `Engine.close` returns."""
+
+
+class Engine(Protocol):
+    """Builds images and starts sandboxes. Making one raises `EngineError` if it can't work here."""
+
+    name: str
+    approximate: bool
+    enforces_users: bool
+    description: str
+
+    def build(self, source: ImageSource, cancel: Cancel) -> Image:
+        """The image for a source, from the cache if its content was built before."""
+
+    def start(self, image: Image, options: SandboxOptions) -> Sandbox: ...
+
+    def clean(self, *, images: bool) -> list[str]:
+        """Remove what dead runs left behind, and cached images if asked. Say what went."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Trials and jobs as records, and as Harbor job folders on disk."""

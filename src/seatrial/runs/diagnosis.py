@@ -1,0 +1,111 @@
+"""Finding, in what a script printed, the line that explains why it did not do its work."""
+
+import re
+from dataclasses import dataclass
+
+_MAX_QUOTE = 300
+
+
+@dataclass(frozen=True)
+class Symptom:
+    cause: str
+    quote: str
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.cause}:\n    {self.quote}\n{self.advice}"
+
+
+# The earliest cause comes first: a failed install is why the tool is then missing.
+_SIGNS = (
+    (
+        r"Temporary failure (in name resolution|resolving)|Could not resolve (host|proxy)"
+        r"|Name or service not known|Network is unreachable|Failed to establish a new connection"
+        r"|dns error|EAI_AGAIN|ENOTFOUND|Tunnel connection failed|CONNECT tunnel failed",
+        "A download or install had no network",
+        "Install what is needed in the Dockerfile, so that a trial needs no network.",
+    ),
+    (
+        r"No space left on device",
+        "The disk was full",
+        "Write less, or raise storage_mb in task.toml.",
+    ),
+    (
+        r"\$'[^']*\\r'|\^M: bad interpreter",
+        "A script has CRLF line endings",
+        "Save it with LF endings.",
+    ),
+    (
+        r"No module named '?(pytest|pip|rewardkit)\b|unrecognized arguments: --(ctrf|json|timeout)",
+        "The test runner or a plugin is not installed for this Python",
+        "Install it in the Dockerfile, with `python -m pip` of the Python that runs the tests.",
+    ),
+    (
+        r"^\S+: (line )?\d+: \S+: (command )?not found|^(ba)?sh: \S+: command not found"
+        r"|^\S*env: .*No such file",
+        "A tool is missing",
+        "Install it in the Dockerfile, or correct its name.",
+    ),
+    (
+        r"file or directory not found: |can't open file '/tests",
+        "No test was collected, because the test file is not there",
+        "Correct the path in tests/test.sh.",
+    ),
+    (
+        r"^(E +)?(ModuleNotFoundError|ImportError): |: No module named ",
+        "A Python module is missing",
+        "Install it in the Dockerfile, unless the agent is meant to write it.",
+    ),
+    (
+        r"ERROR collecting |errors? during collection",
+        "The tests could not be collected",
+        "Move what fails out of the top level of the test file, and into a test.",
+    ),
+    (
+        r"collected 0 items|no tests ran|^Ran 0 tests|NO TESTS RAN|no tests to run",
+        "No test was collected",
+        "Check the path in tests/test.sh, and that each test's name starts with `test`.",
+    ),
+    (
+        r"^=* ?\d+ (skipped|deselected)(, \d+ (deselected|warnings?))* in ",
+        "Every test was skipped",
+        "Make a test fail, not skip, when what it needs is not there.",
+    ),
+    (
+        r"syntax error (near|: unexpected)|: Syntax error: |unbound variable$",
+        "A shell script has an error",
+        "Correct that line.",
+    ),
+)
+
+
+def diagnose(output: str) -> Symptom | None:
+    """The first known sign of a broken harness."""
+    lines = [line.strip()[:2000] for line in output.split("\n")]
+    for pattern, cause, advice in _SIGNS:
+        sign = re.compile(pattern)
+        for line in lines:
+            if found := sign.search(line):
+                return Symptom(cause, _around(line, found.end()), advice)
+    return None
+
+
+def uncaught_exception(output: str) -> str | None:
+    """The last line of a Python traceback, if a program ended in one."""
+    _, found, rest = output.rpartition("Traceback (most recent call last):\n")
+    line = next((line for line in rest.split("\n") if line[:1].strip()), None) if found else None
+    return line and line[:_MAX_QUOTE]
+
+
+def last_lines(output: str, count: int = 5) -> str:
+    lines = [line[:_MAX_QUOTE] for line in output.split("\n") if line.strip()]
+    return "\n".join(lines[-count:])
+
+
+def indent(text: str) -> str:
+    return "\n".join(f"    {line}" for line in text.split("\n"))
+
+
+def _around(line: str, position: int) -> str:
+    start = max(0, position + 40 - _MAX_QUOTE)
+    return ("..." if start else "") + line[start : start + _MAX_QUOTE]

@@ -1,0 +1,139 @@
+"""Artifacts: copied out after the agent, and restored for a separate verifier."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from seatrial.engines.protocol import TimedOutError
+from seatrial.files import write_json
+from seatrial.runs.diagnosis import last_lines
+from seatrial.runs.saving import safe_entries, save_tree
+from seatrial.task.config import Artifact, CollectHook
+from seatrial.task.folder import TaskFolder
+from seatrial.tree import Entry, TooLargeError, is_within, join, placed
+from seatrial.trials.container import Container
+from seatrial.trials.faults import Fault
+
+ALWAYS_COLLECTED = "/logs/artifacts"
+
+
+@dataclass(frozen=True)
+class Collected:
+    artifact: Artifact
+    entries: tuple[Entry, ...]
+    """Only what is safe to keep. Empty if the artifact was missing or skipped."""
+    status: str
+
+    @property
+    def source(self) -> str:
+        return join("/", self.artifact.source)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.entries[0].kind == "dir" if self.entries else not Path(self.source).suffix
+
+
+def declared_artifacts(task: TaskFolder) -> list[Artifact]:
+    declared = task.config.artifacts
+    if any(join("/", artifact.source) == ALWAYS_COLLECTED for artifact in declared):
+        return declared
+    return [Artifact(source=ALWAYS_COLLECTED), *declared]
+
+
+def run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[str]) -> None:
+    for hook in hooks:
+        failure = f"there is no service {hook.service}"
+        if hook.service == "main":
+            try:
+                command = container.command(hook.command, hook.user, timeout=hook.timeout_sec)
+                done = container.sandbox.run(command)
+                failure = f"exit code {done.code}. {last_lines(done.output, 1)}" if done.code else ""
+            except TimedOutError:
+                failure = f"it took more than {hook.timeout_sec:g} s"
+        if failure:
+            notes.append(f"The collect hook `{hook.command}` failed: {failure}")
+
+
+def collect(container: Container, task: TaskFolder, notes: list[str]) -> list[Collected]:
+    collected: list[Collected] = []
+    for artifact in declared_artifacts(task):
+        place = _host_place(artifact)
+        claimed = [_host_place(earlier.artifact) for earlier in collected]
+        if any(is_within(place, other) or is_within(other, place) for other in claimed):
+            collected.append(Collected(artifact, (), "skipped"))
+            continue
+        found = _download(container, artifact)
+        kept, refused = safe_entries(e for e in found if not _is_excluded(e, artifact.exclude))
+        if refused:
+            paths = ", ".join(join(artifact.source, path) for path in refused[:3])
+            notes.append(f"Links that lead out of an artifact were left behind: {paths}")
+        elif not kept:
+            notes.append(f"The artifact {artifact.source} was not there after the agent ran.")
+        collected.append(Collected(artifact, tuple(kept), "ok" if kept else "failed"))
+    return collected
+
+
+def save(collected: Sequence[Collected], folder: Path) -> None:
+    manifest = []
+    for item in collected:
+        place = _host_place(item.artifact).lstrip("/")
+        if item.entries:
+            save_tree(item.entries, folder / place)
+        manifest.append(
+            {
+                "source": item.artifact.source,
+                "destination": f"artifacts/{place}",
+                "type": "directory" if item.is_folder else "file",
+                "status": item.status,
+                "service": item.artifact.service,
+                "exclude": item.artifact.exclude,
+            }
+        )
+    write_json(folder / "manifest.json", manifest)
+
+
+def restore(container: Container, collected: Sequence[Collected]) -> None:
+    entries = []
+    for item in collected:
+        if item.entries:
+            if item.is_folder:
+                container.empty_folder(item.source)
+            else:
+                container.make_open_folders(posixpath.dirname(item.source))
+            entries += placed(item.entries, item.source)
+        elif item.status == "skipped" and _is_inside_another(item, collected):
+            # Harbor restores it again from the outer copy, which opens its folder to all users.
+            folder = item.source if item.is_folder else posixpath.dirname(item.source)
+            entries += [e._replace(mode=0o777) for e in entries if e[:2] == (folder, "dir")]
+    if entries:
+        container.sandbox.put(entries)
+
+
+def _is_inside_another(item: Collected, collected: Sequence[Collected]) -> bool:
+    return any(other.entries and is_within(item.source, other.source) for other in collected)
+
+
+def _host_place(artifact: Artifact) -> str:
+    return join("/", artifact.destination or artifact.source)
+
+
+def _download(container: Container, artifact: Artifact) -> list[Entry]:
+    if artifact.service not in (None, "main"):
+        return []
+    source = join("/", artifact.source)
+    try:
+        # This folder is nearly always empty, and the quick way can tell.
+        quick = container.sandbox.get_contents(source) if source == ALWAYS_COLLECTED else None
+        return quick if quick and len(quick) == 1 else container.sandbox.get(source) or []
+    except TooLargeError as error:
+        advice = "Declare a smaller artifact in task.toml, or exclude the large files."
+        raise Fault("ArtifactTooLargeError", f"The artifact {error} {advice}") from error
+
+
+def _is_excluded(entry: Entry, patterns: Sequence[str]) -> bool:
+    """As ``tar --exclude``: a pattern may match any run of a path's names."""
+    names = f"./{entry.path}".split("/") if entry.path != "." else []
+    runs = ["/".join(names[a:b]) for b in range(2, len(names) + 1) for a in range(b)] if patterns else []
+    return any(fnmatchcase(run, pattern) for run in runs for pattern in patterns)

@@ -1,0 +1,186 @@
+"""A started environment, prepared as Harbor prepares it."""
+
+import shlex
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+
+from seatrial.cancel import Cancel
+from seatrial.engines.protocol import (
+    Command,
+    Engine,
+    Image,
+    Sandbox,
+    SandboxOptions,
+    TimedOutError,
+)
+from seatrial.runs.diagnosis import indent, last_lines
+from seatrial.runs.logs import plain
+from seatrial.settings import Settings
+from seatrial.task.config import Healthcheck
+from seatrial.task.folder import EnvironmentDefinition, TaskFolder
+from seatrial.tree import placed, read_tree
+from seatrial.trials.faults import Fault
+from seatrial.trials.images import Images
+from seatrial.trials.plan import Network, network_for
+from seatrial.trials.variables import HostVariables
+
+LOG_FOLDERS = ("/logs/agent", "/logs/verifier", "/logs/artifacts")
+
+# Harbor takes about this long between steps, and a process left running can use that time.
+# Seatrial waits as long, but only when there is such a process.
+BETWEEN_PHASES_SECONDS = 1.0
+BEFORE_REWARD_SECONDS = 0.3
+
+_CHORE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Dock:
+    """What all the trials of a job share."""
+
+    engine: Engine
+    settings: Settings
+    cancel: Cancel
+    images: Images
+
+    @property
+    def variables(self) -> HostVariables:
+        return HostVariables(self.settings.allow_env)
+
+
+@dataclass
+class Container:
+    sandbox: Sandbox
+    image: Image
+    definition: EnvironmentDefinition
+    network: Network
+    cancel: Cancel
+    _expected: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def workdir(self) -> str:
+        return self.definition.config.workdir or self.image.workdir
+
+    def command(
+        self,
+        text: str,
+        user: str | int | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+    ) -> Command:
+        name = None if user is None else str(user)
+        return Command(text, name, self.definition.config.workdir, env or {}, timeout)
+
+    def as_root(self, text: str) -> int:
+        """Run one of Harbor's own housekeeping commands."""
+        return self.sandbox.call(self.command(text, "root", timeout=_CHORE_SECONDS))
+
+    def make_open_folders(self, *folders: str) -> int:
+        names = shlex.join(folders)
+        return self.as_root(f"mkdir -p {names} && chmod 777 {names}")
+
+    def empty_folder(self, folder: str) -> None:
+        name = shlex.quote(folder)
+        self.as_root(
+            f"if [ -L {name} ] || [ -e {name} -a ! -d {name} ]; then rm -rf {name}; fi; "
+            f"mkdir -p {name} && find {name} -mindepth 1 -delete && chmod 777 {name}"
+        )
+
+    def expect_running_processes(self) -> None:
+        """Count what runs now as part of the environment."""
+        self._expected = Counter(self.sandbox.processes())
+
+    def let_stragglers_run(self, seconds: float) -> list[str]:
+        """Wait until only expected processes run, or for ``seconds``. Return the others."""
+        deadline = time.monotonic() + seconds
+        while stragglers := Counter(self.sandbox.processes()) - self._expected:
+            if time.monotonic() > deadline:
+                break
+            self.cancel.sleep(0.05)
+        return list(stragglers)
+
+    @contextmanager
+    def phase(self, *, connected: bool) -> Iterator[None]:
+        self.sandbox.set_network(connected)
+        try:
+            yield
+        finally:
+            self.sandbox.set_network(self.network.baseline)
+
+
+@contextmanager
+def start_container(
+    dock: Dock, task: TaskFolder, definition: EnvironmentDefinition, notes: list[str]
+) -> Iterator[Container]:
+    config, network = definition.config, network_for(task, definition, dock.settings)
+    options = SandboxOptions(
+        env=dock.variables.fill(config.env, notes),
+        cpus=config.cpus,
+        memory_mb=config.memory_mb,
+        storage_mb=config.storage_mb,
+        gpus=config.gpus,
+        network=network.baseline,
+        network_later=network.agent or network.verifier,
+    )
+    image = dock.images.get(definition)
+    notes += image.notes
+    dock.cancel.check()
+    sandbox = dock.engine.start(image, options)
+    with closing(sandbox), dock.cancel.interrupting(sandbox.kill):
+        container = Container(sandbox, image, definition, network, dock.cancel)
+        _prepare(container)
+        yield container
+
+
+def run_healthcheck(container: Container, check: Healthcheck) -> None:
+    free_until, failures = time.monotonic() + check.start_period_sec, 0
+    while True:
+        is_free = time.monotonic() < free_until
+        try:
+            done = container.sandbox.run(container.command(check.command, timeout=check.timeout_sec))
+            if done.code == 0:
+                return
+            outcome = f"exit code {done.code}\n{indent(last_lines(plain(done.output)))}".rstrip()
+        except TimedOutError:
+            outcome = f"no answer in {check.timeout_sec:g} s"
+        failures += not is_free
+        if not is_free and failures >= check.retries:
+            raise Fault(
+                "HealthcheckError",
+                f"task.toml: the healthcheck `{check.command}` failed {failures} times: {outcome}\n"
+                "Start the service from the image's ENTRYPOINT (CMD is not run), "
+                "or raise start_period_sec.",
+            )
+        container.cancel.sleep(check.start_interval_sec if is_free else check.interval_sec)
+
+
+def _prepare(container: Container) -> None:
+    if container.image.entrypoint:
+        container.let_stragglers_run(BETWEEN_PHASES_SECONDS)
+    _await_image_health(container)
+    if container.definition.uploads_context:
+        container.sandbox.put(placed(read_tree(container.definition.context), container.workdir))
+    if container.make_open_folders(*LOG_FOLDERS):
+        text = f"mkdir -p {' '.join(LOG_FOLDERS)}"
+        output = container.sandbox.run(container.command(text, "root")).output
+        raise Fault(
+            "EnvironmentStartError",
+            f"The container cannot run `{text}` in {container.workdir}:\n"
+            f"{indent(last_lines(plain(output)))}\nThe image needs bash, mkdir and that folder.",
+        )
+
+
+def _await_image_health(container: Container) -> None:
+    limit = container.definition.config.build_timeout_sec
+    deadline = time.monotonic() + limit
+    while (health := container.sandbox.health()) == "starting" and time.monotonic() < deadline:
+        container.cancel.sleep(0.1)
+    if health not in (None, "healthy"):
+        raise Fault(
+            "EnvironmentStartTimeoutError" if health == "starting" else "HealthcheckError",
+            f"The Dockerfile's HEALTHCHECK left the container {health}. "
+            "Start the service from the image's ENTRYPOINT (CMD is not run), or remove the check.",
+        )

@@ -1,0 +1,67 @@
+"""Building each image once for a job, however many trials wait for it."""
+
+import threading
+from collections import defaultdict
+
+from seatrial.cancel import Cancel
+from seatrial.engines.protocol import (
+    BuildError,
+    Engine,
+    Image,
+    ImageSource,
+    TimedOutError,
+    UnsupportedError,
+)
+from seatrial.runs.diagnosis import diagnose, indent, last_lines
+from seatrial.runs.logs import plain
+from seatrial.task.folder import EnvironmentDefinition
+from seatrial.trials.faults import Fault, unsupported
+
+
+class Images:
+    def __init__(self, engine: Engine, cancel: Cancel) -> None:
+        self._engine, self._cancel = engine, cancel
+        self._locks: dict[ImageSource, threading.Lock] = defaultdict(threading.Lock)
+        self._outcomes: dict[ImageSource, Image | Fault] = {}
+        self._guard = threading.Lock()
+
+    def get(self, definition: EnvironmentDefinition) -> Image:
+        timeout = definition.config.build_timeout_sec
+        source = ImageSource(definition.context, definition.image, timeout)
+        with self._guard:
+            lock = self._locks[source]
+        with lock:
+            if source not in self._outcomes:
+                self._outcomes[source] = self._build(source)
+        outcome = self._outcomes[source]
+        if isinstance(outcome, Fault):
+            raise Fault(outcome.error.kind, outcome.error.message)
+        return outcome
+
+    def _build(self, source: ImageSource) -> Image | Fault:
+        file = "task.toml" if source.prebuilt else f"{source.context.name}/Dockerfile"
+        try:
+            return self._engine.build(source, self._cancel)
+        except BuildError as error:
+            place = f"{file}:{error.line}" if error.line else file
+            return Fault("SandboxBuildFailedError", plain(f"{place}: {error}{_explain(error.log)}"))
+        except UnsupportedError as error:
+            return unsupported(f"{file}: {error}")
+        except TimedOutError:
+            return Fault(
+                "EnvironmentStartTimeoutError",
+                f"{file}: the build took more than {source.timeout:g} s. "
+                "Raise build_timeout_sec in task.toml, or make the build do less.",
+            )
+
+
+def _explain(log: str) -> str:
+    log = plain(log)
+    symptom = diagnose(log)
+    if symptom and "network" in symptom.cause:
+        return (
+            f"\nThe build had no network:\n{indent(symptom.quote)}\n"
+            "If only the host has one, set SEATRIAL_BUILD_NETWORK=host."
+        )
+    printed = f" It printed:\n{indent(last_lines(log, 8))}" if log.strip() else ""
+    return f"{printed}\nCorrect that step, and rerun." if printed else ""

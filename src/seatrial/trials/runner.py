@@ -1,0 +1,195 @@
+"""Running many trials at once, into one job folder."""
+
+import shutil
+import threading
+import time
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from seatrial.cancel import Cancel, Cancelled
+from seatrial.engines.choice import choose_engine
+from seatrial.engines.protocol import Engine
+from seatrial.errors import SeatrialError
+from seatrial.runs.job_folder import JobFolder
+from seatrial.runs.records import Job, Span, Trial, TrialError
+from seatrial.runs.trial_folder import write_trial
+from seatrial.settings import Settings
+from seatrial.task.folder import TaskFolder
+from seatrial.task.loading import load_task
+from seatrial.trials.agents import Agent
+from seatrial.trials.container import Dock
+from seatrial.trials.images import Images
+from seatrial.trials.trial import TrialRun
+
+_TICK_SECONDS = 0.1
+_SAVE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Progress:
+    engine: str
+    """Which engine is in use and why, as a sentence."""
+    job: Job
+    """The trials that have finished."""
+    activities: tuple[str, ...]
+    """What each running trial is doing."""
+
+
+Watcher = Callable[[Progress], None]
+
+
+class Runner:
+    """Use it in a ``with`` block. Leaving the block early, as Ctrl-C does, stops every trial."""
+
+    def __init__(self, settings: Settings, jobs_dir: Path) -> None:
+        self.settings = settings
+        self.cancel = Cancel()
+        choice = choose_engine(settings)
+        self.engine: Engine = choice.engine
+        self._engine_reason = choice.reason
+        try:
+            self._folder = JobFolder(jobs_dir)
+        except BaseException:
+            self.engine.close()
+            raise
+        self.dock = Dock(self.engine, settings, self.cancel, Images(self.engine, self.cancel))
+        self._pool = ThreadPoolExecutor(settings.at_once, "seatrial-trial")
+        self._lock = threading.Lock()
+        self._planned: list[Future[Trial]] = []
+        self._running: dict[TrialRun, str] = {}
+
+    def submit(self, task: TaskFolder, agent: Agent) -> Future[Trial]:
+        return self._plan(lambda: self._run(task, agent))
+
+    def submit_failure(self, path: Path, agent: Agent, error: SeatrialError) -> Future[Trial]:
+        """Record a trial of a task that did not load, so that the job does not hide it."""
+
+        def record() -> Trial:
+            now, task_path = datetime.now(UTC), path.absolute()
+            trial = Trial(
+                self._folder.new_trial_folder(task_path.name),
+                task_path.name,
+                task_path,
+                agent.name,
+                error=TrialError("InvalidTaskError", str(error)),
+                timings={"trial": Span(now, now)},
+            )
+            write_trial(trial)
+            return trial
+
+        return self._plan(record)
+
+    def wait(self, futures: Collection[Future[Any]], watcher: Watcher | None) -> None:
+        """Wait in short steps, which lets Ctrl-C through on every system."""
+        pending, next_save = set(futures), 0.0
+        while pending:
+            if watcher:
+                watcher(self.progress())
+            if time.monotonic() > next_save:
+                self._save(finished=False)
+                next_save = time.monotonic() + _SAVE_SECONDS
+            done, pending = wait(pending, _TICK_SECONDS)
+            for future in done:
+                future.result()
+
+    def progress(self) -> Progress:
+        with self._lock:
+            activities = tuple(f"{label}: {run.activity}" for run, label in self._running.items())
+        return Progress(self._engine_reason, self.job(), activities)
+
+    def job(self) -> Job:
+        with self._lock:
+            planned = list(self._planned)
+        ended = [future for future in planned if future.done() and not future.cancelled()]
+        trials = tuple(future.result() for future in ended if not future.exception())
+        return Job(self._folder.path, trials, len(planned) - len(trials))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        _finish_despite_interrupts(self._close)
+
+    def _close(self) -> None:
+        self.cancel.request()
+        self._pool.shutdown(cancel_futures=True)
+        try:
+            self._save(finished=True)
+        finally:
+            self.engine.close()
+
+    def _plan(self, work: Callable[[], Trial]) -> Future[Trial]:
+        with self._lock:
+            self.cancel.check()
+            self._planned.append(self._pool.submit(work))
+            return self._planned[-1]
+
+    def _run(self, task: TaskFolder, agent: Agent) -> Trial:
+        self.cancel.check()
+        folder = self._folder.new_trial_folder(task.name)
+        run = TrialRun(self.dock, task, agent, folder)
+        with self._lock:
+            self._running[run] = f"{task.name}, {agent.name}"
+        try:
+            return run.run()
+        except Cancelled:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        finally:
+            with self._lock:
+                del self._running[run]
+
+    def _save(self, *, finished: bool) -> None:
+        job = self.job()
+        self._folder.write(job.trials, len(job.trials) + job.unfinished, finished=finished)
+
+
+def run_tasks(
+    paths: Sequence[Path], agent: Agent, tries: int, settings: Settings, watcher: Watcher | None
+) -> Job:
+    """Give ``agent`` some tries at each task. A task that does not load gets trials that say so."""
+    if tries < 1:
+        raise SeatrialError(f"The number of tries is {tries}. Make it 1 or more.")
+    with Runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner:
+        try:
+            futures = []
+            for path in paths:
+                try:
+                    task = load_task(path)
+                    futures += [runner.submit(task, agent) for _ in range(tries)]
+                except SeatrialError as error:
+                    futures += [runner.submit_failure(path, agent, error) for _ in range(tries)]
+            runner.wait(futures, watcher)
+        finally:
+            if watcher:
+                watcher(runner.progress())
+    return runner.job()
+
+
+def default_jobs_dir(task_paths: Sequence[Path]) -> Path:
+    """``jobs`` in the working folder, as with Harbor, but never inside a task."""
+    here = Path.cwd().resolve()
+    around = [path.resolve() for path in task_paths if here.is_relative_to(path.resolve())]
+    return (around[0].parent if around else here) / "jobs"
+
+
+def _finish_despite_interrupts(work: Callable[[], None]) -> None:
+    """A second Ctrl-C must not leave containers running."""
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        while not future.done():
+            try:
+                wait([future])
+            except KeyboardInterrupt:
+                continue
+    future.result()

@@ -1,0 +1,55 @@
+"""A terminal in a task's container."""
+
+import os
+from collections.abc import Callable
+from contextlib import closing
+
+from seatrial.cancel import Cancel
+from seatrial.engines.choice import choose_engine
+from seatrial.engines.protocol import TimedOutError
+from seatrial.settings import Settings
+from seatrial.task.folder import TaskFolder
+from seatrial.tree import placed
+from seatrial.trials.agents import Oracle
+from seatrial.trials.container import Container, Dock, run_healthcheck, start_container
+from seatrial.trials.images import Images
+from seatrial.trials.plan import require_runnable
+from seatrial.trials.trial import run_script
+
+
+def open_shell(
+    task: TaskFolder,
+    settings: Settings,
+    tell: Callable[[str], None],
+    *,
+    after_oracle: bool = False,
+    with_tests: bool = False,
+    command: str | None = None,
+) -> int:
+    """Run bash, or ``command``, where the agent would run. Return its exit code."""
+    require_runnable(task)
+    choice, cancel = choose_engine(settings), Cancel()
+    tell(choice.reason)
+    dock = Dock(choice.engine, settings, cancel, Images(choice.engine, cancel))
+    with closing(choice.engine), start_container(dock, task, task.environment, []) as container:
+        if healthcheck := task.config.environment.healthcheck:
+            run_healthcheck(container, healthcheck)
+        if after_oracle:
+            tell(_run_oracle(dock, container, task))
+        if with_tests:
+            container.sandbox.put(placed(task.upload("tests"), "/tests"))
+        if command is None:
+            tell(f"This is a throwaway container of {task.name}. Type `exit` to remove it.")
+        env = {"TERM": os.environ.get("TERM", "xterm")}
+        with container.phase(connected=container.network.agent):
+            shell = container.command(command or "exec bash", task.config.agent.user, env)
+            return container.sandbox.terminal(shell)
+
+
+def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> str:
+    script = Oracle().script(task)
+    try:
+        code = run_script(container, task, script, dock.variables.fill(script.env, []))
+    except TimedOutError:
+        return f"The oracle passed its timeout and is still running. See {script.output}."
+    return f"The oracle ended with exit code {code}. Its output is in {script.output}."

@@ -1,0 +1,95 @@
+"""The verifier's part of a trial."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from seatrial.engines.protocol import EngineError, TimedOutError
+from seatrial.runs.diagnosis import diagnose, indent, last_lines
+from seatrial.runs.logs import read_log
+from seatrial.runs.saving import save_tree
+from seatrial.task.folder import TaskFolder
+from seatrial.tree import TooLargeError, placed
+from seatrial.trials.container import BEFORE_REWARD_SECONDS, Container
+from seatrial.trials.faults import Fault
+from seatrial.trials.rewards import read_rewards
+from seatrial.task.scripts import cannot_start
+
+_LOGS = "/logs/verifier"
+_SCRIPT = "/tests/test.sh"
+_OUTPUT = "test-stdout.txt"
+
+
+def verify(
+    container: Container, task: TaskFolder, env: Mapping[str, str], folder: Path, notes: list[str]
+) -> dict[str, float]:
+    """Run the tests, copy their logs into ``folder``, and return the rewards."""
+    config = task.config.verifier
+    text = f"({_SCRIPT}) > {_LOGS}/{_OUTPUT} 2>&1"
+    try:
+        with container.phase(connected=container.network.verifier):
+            _install_tests(container, task)
+            code = container.sandbox.call(container.command(text, config.user, env, config.timeout_sec))
+    except TimedOutError:
+        with suppress(Fault, EngineError):
+            _download_logs(container, folder, notes)
+        raise Fault(
+            "VerifierTimeoutError",
+            f"tests/test.sh had not ended after {config.timeout_sec:g} s.{_last_words(folder)}\n"
+            "Give whatever it waits for a deadline, or raise [verifier].timeout_sec in task.toml.",
+        ) from None
+    container.let_stragglers_run(BEFORE_REWARD_SECONDS)
+    _download_logs(container, folder, notes)
+    rewards = read_rewards(folder, notes)
+    if rewards is None:
+        raise Fault("RewardFileNotFoundError", _why_no_reward(container, folder, code))
+    return rewards
+
+
+def _install_tests(container: Container, task: TaskFolder) -> None:
+    if code := container.as_root(f"rm -f -- {_LOGS}/reward.txt {_LOGS}/reward.json"):
+        raise Fault(
+            "RuntimeError",
+            f"`rm` failed with exit code {code} while clearing old rewards from {_LOGS}. "
+            "The agent broke that program or that folder; a separate verifier prevents this.",
+        )
+    if not container.definition.holds_tests:
+        container.sandbox.put(placed(task.upload("tests"), "/tests"))
+    container.as_root(f"chmod +x {_SCRIPT}")
+
+
+def _download_logs(container: Container, folder: Path, notes: list[str]) -> None:
+    try:
+        entries = container.sandbox.get_contents(_LOGS)
+    except TooLargeError as error:
+        raise Fault("DownloadVerifierDirError", f"{error} Make the tests write less.") from error
+    if not entries or entries[0].kind != "dir":
+        raise Fault("DownloadVerifierDirError", f"{_LOGS} is gone. Nothing may remove that folder.")
+    if refused := save_tree(entries, folder):
+        notes.append(f"Not copied out of {_LOGS}, being unsafe: {', '.join(refused[:3])}")
+
+
+def _last_words(folder: Path) -> str:
+    lines = last_lines(read_log(folder, _OUTPUT))
+    return f" It last printed:\n{indent(lines)}" if lines else " It printed nothing."
+
+
+def _why_no_reward(container: Container, folder: Path, code: int) -> str:
+    lead = f"tests/test.sh wrote no reward (exit code {code})."
+    found = container.sandbox.get_contents(_SCRIPT)
+    if not found and container.definition.holds_tests:
+        return f"The verifier's image has no {_SCRIPT}. Add `COPY . /tests` to tests/Dockerfile."
+    script = found[0].data if found else b""
+    if reason := cannot_start("tests/test.sh", script):
+        return f"{lead} {reason}"
+    if container.sandbox.ran_out_of_memory():
+        return f"{lead} It ran out of memory. Raise memory_mb in task.toml."
+    if symptom := diagnose(read_log(folder, _OUTPUT)):
+        return f"{lead} {symptom}"
+    advice = f"Make every path through it write {_LOGS}/reward.txt."
+    stops_early = re.search(rb"^[ \t]*set +(-\w*e|-o +errexit)|^#!.* -\w*e", script, re.MULTILINE)
+    if stops_early and code:
+        line = script.count(b"\n", 0, stops_early.start()) + 1
+        advice = f"`set -e` on line {line} ends it at the first failure. {advice}"
+    return f"{lead}{_last_words(folder)}\n{advice}"

@@ -74,7 +74,7 @@ def write_atomic(path: Path, data: str | bytes) -> None:
     draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
         draft.write_bytes(data.encode(errors="replace") if isinstance(data, str) else data)
-        os.replace(draft, path)
+        draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -87,12 +87,17 @@ def hash_tree(root: Path, skip: Skip | None = None) -> str:
     """A hash of the names, modes and contents below ``root``. Times don't count."""
     digest = hashlib.sha256()
     for relative, full, kind, info in walk(root, skip):
-        content = os.readlink(full) if kind == "link" else ""
+        content = str(Path(full).readlink()) if kind == "link" else ""
         if kind == "file":
-            with open(full, "rb") as file:
+            with Path(full).open("rb") as file:
                 content = hashlib.file_digest(file, "sha256").hexdigest()
         digest.update(os.fsencode(f"{relative}\0{info.st_mode}\0{content}\n"))
     return digest.hexdigest()
+
+
+def absolute(path: Path) -> Path:
+    """An absolute path with no ``..``. Links stay, since a link's name may be the task's."""
+    return Path(os.path.normpath(path.absolute()))
 
 
 def short_path(path: Path) -> str:

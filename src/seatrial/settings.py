@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -42,23 +42,32 @@ def _folders(value: Any) -> tuple[Path, ...]:
     return tuple(map(_folder, _items(value, os.pathsep)))
 
 
-def _setting(parse: Callable[[Any], object], default: Callable[[], object]) -> Any:
-    return field(default_factory=default, metadata={"parse": parse})
-
-
 @dataclass(frozen=True)
 class Settings:
     """How to run trials. ``docs/settings.md`` describes each field."""
 
-    engine: str = _setting(str, lambda: "auto")
-    pull: str = _setting(_one_of("missing", "never"), lambda: "missing")
-    build_network: str = _setting(_one_of("default", "host", "none"), lambda: "default")
-    network: str = _setting(_one_of("task", "none"), lambda: "task")
-    at_once: int = _setting(_count, lambda: min(os.cpu_count() or 1, 8))
-    allow_env: tuple[str, ...] = _setting(_items, tuple)
-    templates: tuple[Path, ...] = _setting(_folders, tuple)
-    jobs_dir: Path | None = _setting(_folder, lambda: None)
-    cache_dir: Path = _setting(_folder, lambda: platformdirs.user_cache_path("seatrial"))
+    engine: str = "auto"
+    pull: str = "missing"
+    build_network: str = "default"
+    network: str = "task"
+    at_once: int = min(os.cpu_count() or 1, 8)
+    allow_env: tuple[str, ...] = ()
+    templates: tuple[Path, ...] = ()
+    jobs_dir: Path | None = None
+    cache_dir: Path = field(default_factory=lambda: platformdirs.user_cache_path("seatrial"))
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "engine": str,
+    "pull": _one_of("missing", "never"),
+    "build_network": _one_of("default", "host", "none"),
+    "network": _one_of("task", "none"),
+    "at_once": _count,
+    "allow_env": _items,
+    "templates": _folders,
+    "jobs_dir": _folder,
+    "cache_dir": _folder,
+}
 
 
 def settings_file() -> Path:
@@ -72,18 +81,18 @@ def load_settings(**given: object) -> Settings:
     path = settings_file()
     stored = _read_stored(path)
     values = {}
-    for setting in fields(Settings):
-        variable = f"SEATRIAL_{setting.name.upper()}"
+    for name, parse in _PARSERS.items():
+        variable = f"SEATRIAL_{name.upper()}"
         sources = (
-            (f"The option {setting.name}", given.get(setting.name)),
+            (f"The option {name}", given.get(name)),
             (variable, os.environ.get(variable) or None),
-            (f"{path}: {setting.name}", stored.get(setting.name)),
+            (f"{path}: {name}", stored.get(name)),
         )
         source, value = next((pair for pair in sources if pair[1] is not None), ("", None))
         if value is None:
             continue
         try:
-            values[setting.name] = setting.metadata["parse"](value)
+            values[name] = parse(value)
         except ValueError as error:
             raise SeatrialError(f"{source} is {value!r}. Make it {error}.") from error
     return Settings(**values)
@@ -94,8 +103,7 @@ def _read_stored(path: Path) -> dict[str, Any]:
         return {}
     stored = read_toml(path)
     require_version(path, stored.pop("version", FORMAT_VERSION), FORMAT_VERSION)
-    names = [setting.name for setting in fields(Settings)]
     for key in stored:
-        if key not in names:
-            raise SeatrialError(f"{path}: {unknown_choice('setting', key, names)}")
+        if key not in _PARSERS:
+            raise SeatrialError(f"{path}: {unknown_choice('setting', key, _PARSERS)}")
     return stored

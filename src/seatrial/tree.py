@@ -55,9 +55,7 @@ def placed(entries: Iterable[Entry], root: str) -> list[Entry]:
     ]
 
 
-def read_tree(
-    root: str | os.PathLike[str], skip: Skip | None = None
-) -> list[Entry]:
+def read_tree(root: str | os.PathLike[str], skip: Skip | None = None) -> list[Entry]:
     """Read a file or folder, parents first. Only a link from ``root`` to a folder is followed."""
     entries, total = [], 0
     for relative, full, kind, info in walk(root, skip):

@@ -36,6 +36,6 @@ class Owner:
         names = [path.name for path in self._folder.iterdir() if path.name != self.name]
         return not all([self.is_dead(name) for name in names])  # noqa: C419 - each call tidies
 
-    def release(self) -> None:
+    def close(self) -> None:
         self._lock.release()
         (self._folder / self.name).unlink(missing_ok=True)

@@ -43,7 +43,7 @@ def container_exited(code: int, log: str) -> EngineError:
     printed = f" It printed: {log}" if log else ""
     return EngineError(
         f"The container's main process ended with code {code}, which stops the container."
-        f"{printed}\nAn ENTRYPOINT must end with `exec \"$@\"`, and nothing may kill its `sleep`."
+        f'{printed}\nAn ENTRYPOINT must end with `exec "$@"`, and nothing may kill its `sleep`.'
     )
 
 

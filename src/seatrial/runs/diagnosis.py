@@ -19,9 +19,12 @@ class Symptom:
 # The earliest cause comes first: a failed install is why the tool is then missing.
 _SIGNS = (
     (
-        r"Temporary failure (in name resolution|resolving)|Could not resolve (host|proxy)"
-        r"|Name or service not known|Network is unreachable|Failed to establish a new connection"
-        r"|dns error|EAI_AGAIN|ENOTFOUND|Tunnel connection failed|CONNECT tunnel failed",
+        (
+            r"Temporary failure (in name resolution|resolving)|Could not resolve (host|proxy)"
+            r"|Name or service not known|Network is unreachable"
+            r"|Failed to establish a new connection"
+            r"|dns error|EAI_AGAIN|ENOTFOUND|Tunnel connection failed|CONNECT tunnel failed"
+        ),
         "A download or install had no network",
         "Install what is needed in the Dockerfile, so that a trial needs no network.",
     ),
@@ -41,8 +44,10 @@ _SIGNS = (
         "Install it in the Dockerfile, with `python -m pip` of the Python that runs the tests.",
     ),
     (
-        r"^\S+: (line )?\d+: \S+: (command )?not found|^(ba)?sh: \S+: command not found"
-        r"|^\S*env: .*No such file",
+        (
+            r"^\S+: (line )?\d+: \S+: (command )?not found|^(ba)?sh: \S+: command not found"
+            r"|^\S*env: .*No such file"
+        ),
         "A tool is missing",
         "Install it in the Dockerfile, or correct its name.",
     ),

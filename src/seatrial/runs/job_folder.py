@@ -28,7 +28,9 @@ class JobFolder:
         try:
             self.path = _make_unique(jobs_dir, self._started.strftime("%Y-%m-%d__%H-%M-%S"))
         except OSError as error:
-            message = f"{describe_os_error(error)} Choose a jobs folder that you can write, with -o."
+            message = (
+                f"{describe_os_error(error)} Choose a jobs folder that you can write, with -o."
+            )
             raise SeatrialError(message) from error
 
     def new_trial_folder(self, task_name: str) -> Path:

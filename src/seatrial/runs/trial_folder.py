@@ -66,7 +66,9 @@ def read_trial(path: Path) -> Trial:
             task_path=Path((result.get("task_id") or {}).get("path") or result["task_name"]),
             agent=str(result["agent_info"]["name"]),
             rewards={key: float(value) for key, value in rewards.items()},
-            error=TrialError(error["exception_type"], error["exception_message"]) if error else None,
+            error=TrialError(error["exception_type"], error["exception_message"])
+            if error
+            else None,
             engine=extras.get("engine"),
             approximate=extras.get("approximate", False),
             changes=None if changes is None else tuple(Change(**row) for row in changes),
@@ -75,7 +77,9 @@ def read_trial(path: Path) -> Trial:
         )
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise SeatrialError(f"{file} is not a trial's result: {cause}. Rerun that trial.") from error
+        raise SeatrialError(
+            f"{file} is not a trial's result: {cause}. Rerun that trial."
+        ) from error
 
 
 def _extras(trial: Trial) -> dict[str, Any]:

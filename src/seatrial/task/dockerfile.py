@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 _HEREDOC = re.compile(r"""(?<!<)<<(-?)(["']?)([A-Za-z_][\w.-]*)\2""")
 _QUOTED = re.compile(r"""(?<![<-])("(?:\\.|[^"\\])*"|'[^']*')|\$\(\(.*?\)\)""")
 _FLAG = re.compile(r"--([\w-]+)(?:=(\S*))?(?:\s+|$)")
-_VARIABLE = r"\$(?:(?P<bare>\w+)|\{(?P<name>\w+)(?:(?P<op>:?[-+])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\})"
+_VARIABLE = (
+    r"\$(?:(?P<bare>\w+)|\{(?P<name>\w+)(?:(?P<op>:?[-+])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\})"
+)
 _PIECE = re.compile(
     rf"""\\(?P<escaped>.)|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*)"|{_VARIABLE}|(?P<other>.)""",
     re.DOTALL,

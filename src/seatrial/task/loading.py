@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from seatrial.errors import SeatrialError, describe_os_error
-from seatrial.files import UnreadableError, read_text, short_path
+from seatrial.files import UnreadableError, absolute, read_text, short_path
 from seatrial.task.config import Step
 from seatrial.task.config_file import FILE, read_config
 from seatrial.task.folder import TaskFolder
@@ -33,7 +33,7 @@ def load_task(path: Path) -> TaskFolder:
     """Load one task, or raise an `InvalidTaskError` that lists all that is wrong with it."""
     if not _looks_like_task(path):
         raise SeatrialError(_not_a_task(path))
-    path = Path(os.path.abspath(path))
+    path = absolute(path)
     if not (path / FILE).exists():
         raise InvalidTaskError(path, [_missing(path, path / FILE, "An empty one will do.")])
     task = TaskFolder(path, read_config(path))
@@ -70,7 +70,7 @@ def _tasks_below(top: Path) -> Iterator[Path]:
 
 def _not_a_task(path: Path) -> str:
     shown = short_path(path)
-    if not os.path.exists(path):
+    if not path.exists():
         return f"{shown} does not exist. Check the path, or make a task there with `seatrial new`."
     if not path.is_dir():
         return f"{shown} is a file. Give the task's folder, the one that holds task.toml."

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.errors import SeatrialError, describe_os_error
-from seatrial.files import read_toml, require_version, short_path
+from seatrial.files import absolute, read_toml, require_version, short_path
 from seatrial.registry import Registry
 from seatrial.tree import Entry, read_tree
 
@@ -34,8 +34,8 @@ def list_templates(team_folders: Sequence[Path] = ()) -> list[Template]:
     return [_read_template(name, registry.get(name)) for name in registry.names()]
 
 
-def scaffold(path: Path, template: str | Path, team_folders: Sequence[Path] = ()) -> None:
-    """Copy a template to ``path``. If any of its files is there already, write nothing."""
+def scaffold(path: Path, template: str | Path, team_folders: Sequence[Path] = ()) -> list[str]:
+    """Copy a template to ``path`` and list its files. If any is there already, write nothing."""
     entries = _template_files(_find_template(template, team_folders), _task_name(path))
     taken = [e.path for e in entries if _is_in_the_way(path / e.path, e)]
     if taken:
@@ -49,6 +49,7 @@ def scaffold(path: Path, template: str | Path, team_folders: Sequence[Path] = ()
             _create(path / entry.path, entry)
     except OSError as error:
         raise SeatrialError(f"{describe_os_error(error)} Choose a folder you can write.") from error
+    return sorted(entry.path for entry in entries if entry.kind != "dir")
 
 
 def _registry(team_folders: Sequence[Path]) -> Registry[Path]:
@@ -84,7 +85,7 @@ def _read_template(name: str, path: Path) -> Template:
 
 def _task_name(path: Path) -> str:
     """The folder's name, reduced to what Harbor allows in a task's name."""
-    name = unicodedata.normalize("NFKD", Path(os.path.abspath(path)).name)
+    name = unicodedata.normalize("NFKD", absolute(path).name)
     plain = name.encode("ascii", "ignore").decode()
     return re.sub(r"[^\w.-]+|\.{2,}", "-", plain).strip("._-") or "task"
 

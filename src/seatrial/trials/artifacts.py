@@ -49,7 +49,9 @@ def run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[st
             try:
                 command = container.command(hook.command, hook.user, timeout=hook.timeout_sec)
                 done = container.sandbox.run(command)
-                failure = f"exit code {done.code}. {last_lines(done.output, 1)}" if done.code else ""
+                failure = (
+                    f"exit code {done.code}. {last_lines(done.output, 1)}" if done.code else ""
+                )
             except TimedOutError:
                 failure = f"it took more than {hook.timeout_sec:g} s"
         if failure:
@@ -135,5 +137,9 @@ def _download(container: Container, artifact: Artifact) -> list[Entry]:
 def _is_excluded(entry: Entry, patterns: Sequence[str]) -> bool:
     """As ``tar --exclude``: a pattern may match any run of a path's names."""
     names = f"./{entry.path}".split("/") if entry.path != "." else []
-    runs = ["/".join(names[a:b]) for b in range(2, len(names) + 1) for a in range(b)] if patterns else []
+    runs = (
+        ["/".join(names[a:b]) for b in range(2, len(names) + 1) for a in range(b)]
+        if patterns
+        else []
+    )
     return any(fnmatchcase(run, pattern) for run in runs for pattern in patterns)

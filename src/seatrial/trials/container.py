@@ -140,7 +140,9 @@ def run_healthcheck(container: Container, check: Healthcheck) -> None:
     while True:
         is_free = time.monotonic() < free_until
         try:
-            done = container.sandbox.run(container.command(check.command, timeout=check.timeout_sec))
+            done = container.sandbox.run(
+                container.command(check.command, timeout=check.timeout_sec)
+            )
             if done.code == 0:
                 return
             outcome = f"exit code {done.code}\n{indent(last_lines(plain(done.output)))}".rstrip()

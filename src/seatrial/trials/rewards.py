@@ -66,5 +66,7 @@ def _parse_json(text: str) -> dict[str, float]:
     for key, value in rewards.items():
         if not isinstance(value, float | bool) or not math.isfinite(value):
             shown = json.dumps(value)[:80]
-            raise _malformed(_JSON, f"gives {key!r} the value {shown}, which is not a finite number")
+            raise _malformed(
+                _JSON, f"gives {key!r} the value {shown}, which is not a finite number"
+            )
     return {key: float(value) for key, value in rewards.items()}

@@ -84,18 +84,20 @@ class Runner:
 
         return self._plan(record)
 
-    def wait(self, futures: Collection[Future[Any]], watcher: Watcher | None) -> None:
+    def wait(self, futures: Collection[Future[Any]], watcher: Watcher) -> None:
         """Wait in short steps, which lets Ctrl-C through on every system."""
         pending, next_save = set(futures), 0.0
-        while pending:
-            if watcher:
+        try:
+            while pending:
                 watcher(self.progress())
-            if time.monotonic() > next_save:
-                self._save(finished=False)
-                next_save = time.monotonic() + _SAVE_SECONDS
-            done, pending = wait(pending, _TICK_SECONDS)
-            for future in done:
-                future.result()
+                if time.monotonic() > next_save:
+                    self._save(finished=False)
+                    next_save = time.monotonic() + _SAVE_SECONDS
+                done, pending = wait(pending, _TICK_SECONDS)
+                for future in done:
+                    future.result()
+        finally:
+            watcher(self.progress())
 
     def progress(self) -> Progress:
         with self._lock:
@@ -155,24 +157,20 @@ class Runner:
 
 
 def run_tasks(
-    paths: Sequence[Path], agent: Agent, tries: int, settings: Settings, watcher: Watcher | None
+    paths: Sequence[Path], agent: Agent, tries: int, settings: Settings, watcher: Watcher
 ) -> Job:
     """Give ``agent`` some tries at each task. A task that does not load gets trials that say so."""
     if tries < 1:
         raise SeatrialError(f"The number of tries is {tries}. Make it 1 or more.")
     with Runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner:
-        try:
-            futures = []
-            for path in paths:
-                try:
-                    task = load_task(path)
-                    futures += [runner.submit(task, agent) for _ in range(tries)]
-                except SeatrialError as error:
-                    futures += [runner.submit_failure(path, agent, error) for _ in range(tries)]
-            runner.wait(futures, watcher)
-        finally:
-            if watcher:
-                watcher(runner.progress())
+        futures = []
+        for path in paths:
+            try:
+                task = load_task(path)
+                futures += [runner.submit(task, agent) for _ in range(tries)]
+            except SeatrialError as error:
+                futures += [runner.submit_failure(path, agent, error) for _ in range(tries)]
+        runner.wait(futures, watcher)
     return runner.job()
 
 

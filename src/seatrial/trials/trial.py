@@ -14,8 +14,8 @@ from seatrial.runs.records import Span, Trial, TrialError
 from seatrial.runs.saving import save_tree
 from seatrial.runs.trajectory import Action, script_trajectory
 from seatrial.runs.trial_folder import write_trial
+from seatrial.task.encodings import cannot_start
 from seatrial.task.folder import TaskFolder
-from seatrial.task.scripts import cannot_start
 from seatrial.tree import Entry, TooLargeError
 from seatrial.trials import artifacts, changes
 from seatrial.trials.agents import Agent, Script
@@ -29,6 +29,8 @@ from seatrial.trials.container import (
 from seatrial.trials.faults import Fault
 from seatrial.trials.plan import require_runnable
 from seatrial.trials.verifier import verify
+
+ONE_USER_NOTE = "This engine has only one user here, so everything ran as root."
 
 _AGENT_LOGS = "/logs/agent"
 
@@ -82,7 +84,9 @@ class TrialRun:
         verifier_env = dock.variables.fill(task.config.verifier.env, notes)
         with ExitStack() as stack:
             with self._timed("environment_setup"):
-                container = stack.enter_context(start_container(dock, task, task.environment, notes))
+                container = stack.enter_context(
+                    start_container(dock, task, task.environment, notes)
+                )
                 self._await_environment(container)
             self._run_agent(container)
             collected = self._collect(container)
@@ -103,8 +107,8 @@ class TrialRun:
         container.expect_running_processes()
         config = self._task.config
         users = (config.agent.user, config.verifier.user, container.image.user)
-        if not self._dock.engine.enforces_users and any(map(is_ordinary_user, users)):
-            self._notes.append("This engine has only one user here, so everything ran as root.")
+        if not self._dock.engine.enforces_users and any(map(_is_ordinary_user, users)):
+            self._notes.append(ONE_USER_NOTE)
 
     def _run_agent(self, container: Container) -> None:
         self.activity = "running the agent"
@@ -199,7 +203,7 @@ class TrialRun:
             self._timings[phase] = Span(started, datetime.now(UTC))
 
 
-def is_ordinary_user(user: str | int | None) -> bool:
+def _is_ordinary_user(user: str | int | None) -> bool:
     return str(user or "root").partition(":")[0] not in ("root", "0")
 
 

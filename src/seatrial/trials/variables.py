@@ -41,7 +41,11 @@ class HostVariables:
             return os.environ[name]
         consent = f"pass it on with --allow-env {name} (in Python, allow_env=[{name!r}])"
         if default is None:
-            state = "not allowed. If you trust the task," if name in os.environ else "not set. Set it, and"
+            state = (
+                "not allowed. If you trust the task,"
+                if name in os.environ
+                else "not set. Set it, and"
+            )
             message = f"task.toml asks for the host variable {name}, which is {state} {consent}."
             raise Fault("HostVariableError", message)
         if name in os.environ:

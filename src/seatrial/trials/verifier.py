@@ -9,12 +9,12 @@ from seatrial.engines.protocol import EngineError, TimedOutError
 from seatrial.runs.diagnosis import diagnose, indent, last_lines
 from seatrial.runs.logs import read_log
 from seatrial.runs.saving import save_tree
+from seatrial.task.encodings import cannot_start
 from seatrial.task.folder import TaskFolder
 from seatrial.tree import TooLargeError, placed
 from seatrial.trials.container import BEFORE_REWARD_SECONDS, Container
 from seatrial.trials.faults import Fault
 from seatrial.trials.rewards import read_rewards
-from seatrial.task.scripts import cannot_start
 
 _LOGS = "/logs/verifier"
 _SCRIPT = "/tests/test.sh"
@@ -30,7 +30,9 @@ def verify(
     try:
         with container.phase(connected=container.network.verifier):
             _install_tests(container, task)
-            code = container.sandbox.call(container.command(text, config.user, env, config.timeout_sec))
+            code = container.sandbox.call(
+                container.command(text, config.user, env, config.timeout_sec)
+            )
     except TimedOutError:
         with suppress(Fault, EngineError):
             _download_logs(container, folder, notes)

@@ -109,8 +109,8 @@ def _build(
     steps = list(re.finditer(r"^step (\d+)/\d+ ?:.*\n", log, re.MULTILINE | re.IGNORECASE))
     if steps and int(steps[-1][1]) <= len(instructions):
         failed = instructions[int(steps[-1][1]) - 1]
-        output = re.sub(r"^( --->|Removing interm).*\n", "", log[steps[-1].end() :], flags=re.M)
-        cause = re.sub(r"The command .* returned a non-zero code:", "exit code", failure, flags=re.S)
+        output = re.sub(r"(?m)^( --->|Removing interm).*\n", "", log[steps[-1].end() :])
+        cause = re.sub(r"(?s)The command .* returned a non-zero code:", "exit code", failure)
         raise BuildError(f"`{failed!s:.200}` failed: {cause}.", failed.line, output)
     line = re.search(r"line (\d+)", failure)
     raise BuildError(f"Docker cannot build it: {failure}.", int(line[1]) if line else None, log)

@@ -83,7 +83,7 @@ class DockerEngine:
     def close(self) -> None:
         self._remover.shutdown()
         self._api.close()
-        self._owner.release()
+        self._owner.close()
 
     def _create(self, image: Image, options: SandboxOptions) -> str:
         # The daemon refuses a limit above what it has, and such a limit could never bind.

@@ -41,7 +41,9 @@ def stand_in(store: Store, name: str, cancel: Cancel) -> LocalImage:
     """The host dressed as the image ``name``. A Python image still lacks pip."""
     family, bare = family_of(name), bare_image(store)
     key = layer_key(bare.id, host.host_state(), store.ids)
-    image = replace(bare, id=key, layers=(*bare.layers, store.layer(key, host.write_system, cancel)))
+    image = replace(
+        bare, id=key, layers=(*bare.layers, store.layer(key, host.write_system, cancel))
+    )
     if family == "debian":
         return replace(image, notes=(f"The host's system stood in for {name}.",))
     key = layer_key(key, sys.base_prefix, sys.version)

@@ -75,7 +75,9 @@ class Builder:
                 elif instruction.keyword != "ARG":
                     raise BuildError("it comes before any FROM line.")
         if stage is None:
-            raise BuildError("It has no FROM line. Start it with one, such as FROM python:3.12-slim.")
+            raise BuildError(
+                "It has no FROM line. Start it with one, such as FROM python:3.12-slim."
+            )
         return stage.image
 
     def _base(self, name: str) -> _Stage:
@@ -143,7 +145,9 @@ class Builder:
                     entries = [entry._replace(mode=_octal(flags["chmod"])) for entry in entries]
                 sandbox.put(entries, owner)
 
-        content = [(e.path, e.kind, e.mode, hashlib.sha256(e.data).digest()) for s in sources for e in s]
+        content = [
+            (e.path, e.kind, e.mode, hashlib.sha256(e.data).digest()) for s in sources for e in s
+        ]
         self._add_layer(stage, (instruction.keyword, destination, target, flags, content), copy)
 
     def _sources(
@@ -188,7 +192,9 @@ class Builder:
                 act(sandbox)
 
         key = layer_key(stage.image.id, step)
-        stage.update(id=key, layers=(*stage.image.layers, self._store.layer(key, fill, self._cancel)))
+        stage.update(
+            id=key, layers=(*stage.image.layers, self._store.layer(key, fill, self._cancel))
+        )
 
     @contextmanager
     def _sandbox(self, image: LocalImage, draft: Path | None) -> Iterator[LocalSandbox]:

@@ -43,7 +43,9 @@ def place(source: Sequence[Entry], target: str, *, into_folder: bool, unpack: bo
         return placed(inner, target)
     if unpack and tarfile.is_tarfile(io.BytesIO(root.data)):
         return placed(read_archive(io.BytesIO(root.data), rooted=False), target)
-    return [root._replace(path=join(target, posixpath.basename(root.path)) if into_folder else target)]
+    return [
+        root._replace(path=join(target, posixpath.basename(root.path)) if into_folder else target)
+    ]
 
 
 def _subtree(tree: Sequence[Entry], root: Entry) -> list[Entry]:

@@ -41,7 +41,7 @@ class LocalEngine:
         try:
             self._store, self._writes_to_disk = _probe(settings.cache_dir, self._owner)
         except BaseException:
-            self._owner.release()
+            self._owner.close()
             raise
         self.enforces_users = self._store.ids.has_other_users
         users = "several users" if self.enforces_users else "one user only"
@@ -78,13 +78,15 @@ class LocalEngine:
 
     def close(self) -> None:
         self._store.close()
-        self._owner.release()
+        self._owner.close()
 
     def _take_cores(self, cpus: float | None) -> list[int]:
         """The least busy whole cores, which stand in for a CPU quota."""
         with self._lock:
             # Ties are broken by chance, so that two Seatrial processes spread out too.
-            ranked = sorted(self._core_use, key=lambda core: (self._core_use[core], random.random()))
+            ranked = sorted(
+                self._core_use, key=lambda core: (self._core_use[core], random.random())
+            )
             cores = ranked[: math.ceil(cpus or 0)]
             self._core_use.update(cores)
         return cores

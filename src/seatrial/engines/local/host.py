@@ -20,7 +20,8 @@ _ETC = """
     ca-certificates.conf crypto-policies debconf.conf debian_version default/useradd dpkg fonts
     inputrc java* ld.so.cache ld.so.conf ld.so.conf.d locale.alias localtime login.defs magic
     mime.types os-release pam.d perl pki/ca-trust pki/tls/cert.pem pki/tls/certs protocols
-    python3* security shells skel ssl/cert.pem ssl/certs ssl/openssl.cnf services terminfo timezone
+    python3* security shells skel ssl/cert.pem ssl/certs ssl/openssl.cnf services terminfo
+    timezone
 """.split()
 _PACKAGE_STATE = ("var/lib/dpkg", "var/cache/debconf/templates.dat", "var/lib/pam")
 _SECRET = re.compile(rb"://[^/\s]+@|PRIVATE KEY-----")
@@ -43,7 +44,11 @@ _FIRST_PERSONAL_ID, _NOBODY = 1000, 65534
 
 def host_state() -> list[tuple[str, int]]:
     """Changes whenever packages are installed on the host, which outdates every layer."""
-    return [(name, Path(name).stat().st_mtime_ns) for name in _CHANGED_BY_INSTALLS if Path(name).exists()]
+    return [
+        (name, Path(name).stat().st_mtime_ns)
+        for name in _CHANGED_BY_INSTALLS
+        if Path(name).exists()
+    ]
 
 
 def is_debian_like() -> bool:
@@ -144,9 +149,12 @@ def _copy_public(source: Path, target: Path) -> None:
             _make_folder(target.parent, target.name)
             for child in source.iterdir():
                 _copy_public(child, target / child.name)
-        elif stat.S_ISREG(mode) and mode & stat.S_IROTH:
-            if not (source.is_relative_to("/etc") and _SECRET.search(source.read_bytes())):
-                shutil.copy2(source, target)
+        elif stat.S_ISREG(mode) and mode & stat.S_IROTH and not _holds_a_secret(source):
+            shutil.copy2(source, target)
+
+
+def _holds_a_secret(file: Path) -> bool:
+    return file.is_relative_to("/etc") and bool(_SECRET.search(file.read_bytes()))
 
 
 def _generated_settings() -> Iterator[tuple[str, str]]:

@@ -82,7 +82,7 @@ class LocalSandbox:
     def start_entrypoint(self) -> None:
         if self._image.entrypoint:
             log = os.memfd_create("entrypoint")
-            with open(os.devnull, "rb") as nothing:
+            with Path(os.devnull).open("rb") as nothing:
                 argv = [*self._image.entrypoint, *KEEP_ALIVE]
                 self._entrypoint = self._start(argv, Command(""), nothing.fileno(), log), log
 
@@ -93,8 +93,8 @@ class LocalSandbox:
         """Like `run`, with ``argv`` in place of the command's text."""
         reader, writer = os.pipe()
         os.fchmod(writer, 0o666)  # So that any user can open /dev/stdout.
-        with open(reader, "rb"):
-            with open(os.devnull, "rb") as nothing, open(writer, "wb"):
+        with os.fdopen(reader, "rb"):
+            with Path(os.devnull).open("rb") as nothing, os.fdopen(writer, "wb"):
                 channel = self._start(argv, command, nothing.fileno(), writer)
             with channel:
                 output = _collect(reader, channel, command.timeout)

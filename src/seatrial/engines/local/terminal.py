@@ -25,8 +25,8 @@ def attach(start: Starter) -> socket.socket:
         else:
             (their_input, to_command), (output, their_output) = os.pipe(), os.pipe()
         stack.callback(os.close, output)
-        writer = stack.enter_context(open(to_command, "wb", buffering=0))
-        with open(their_input, "rb"), open(their_output, "wb"):
+        writer = stack.enter_context(os.fdopen(to_command, "wb", buffering=0))
+        with os.fdopen(their_input, "rb"), os.fdopen(their_output, "wb"):
             channel = start(their_input, their_output)
         sources = [stdin, output, channel.fileno()]
         while (ready := select.select(sources, [], [], 0.2)[0]) != [channel.fileno()]:

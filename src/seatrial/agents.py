@@ -1,0 +1,36 @@
+"""Agents by the names that users type, such as ``oracle`` or ``script:FILE``."""
+
+from collections.abc import Callable
+
+from seatrial.errors import SeatrialError
+from seatrial.gate.cheats.catalogue import CHEATS, CheatAgent
+from seatrial.registry import Registry
+from seatrial.trials.agents import Agent, Nop, Oracle, script_agent
+
+AgentMaker = Callable[[str], Agent]
+"""Makes an agent from what follows the colon."""
+
+
+def _plain(agent: Agent) -> AgentMaker:
+    def make(argument: str) -> Agent:
+        if argument:
+            raise SeatrialError(f"The agent {agent.name} takes no argument. Drop :{argument}.")
+        return agent
+
+    return make
+
+
+AGENTS: Registry[AgentMaker] = Registry(
+    "agent",
+    {
+        "oracle": _plain(Oracle()),
+        "nop": _plain(Nop()),
+        "script": script_agent,
+        "cheat": lambda name: CheatAgent(CHEATS.get(name)),
+    },
+)
+
+
+def make_agent(spec: str) -> Agent:
+    kind, _, argument = spec.partition(":")
+    return AGENTS.get(kind)(argument)

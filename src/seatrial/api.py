@@ -1,0 +1,115 @@
+"""The Python interface: all that ``import seatrial as st`` offers."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.agents import make_agent
+from seatrial.errors import SeatrialError
+from seatrial.gate.checking import check_tasks
+from seatrial.gate.results import Gate
+from seatrial.notebook.live import live_output
+from seatrial.runs.job_folder import read_job
+from seatrial.runs.records import Job, Trial
+from seatrial.settings import load_settings
+from seatrial.task.loading import load_task
+from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
+from seatrial.trials.runner import run_tasks
+from seatrial.views import html
+
+__all__ = ["Gate", "Job", "SeatrialError", "Task", "Trial", "load", "load_job", "new"]
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Task:
+    """A Harbor task folder. Its files are read afresh each time, so edit them and call again.
+
+    Get one from `new` or `load`. An option left as None comes from the settings.
+    """
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return load_task(self.path).name
+
+    @property
+    def instruction(self) -> str:
+        """The text that an agent is given."""
+        return load_task(self.path).instruction
+
+    def run(
+        self,
+        agent: str = "oracle",
+        *,
+        k: int = 1,
+        engine: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Sequence[str] | None = None,
+        jobs_dir: StrPath | None = None,
+    ) -> Job:
+        """Give an agent ``k`` tries: ``oracle``, ``nop``, ``script:FILE`` or ``cheat:NAME``.
+
+        A trial that goes wrong has an ``error``; it does not raise.
+        """
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+        )
+        with live_output() as output:
+            job = run_tasks([self.path], make_agent(agent), k, settings, output.show_job)
+            output.finish(job)
+        return job
+
+    def check(
+        self,
+        *,
+        quick: bool = False,
+        only: Sequence[str] = (),
+        engine: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Sequence[str] | None = None,
+        jobs_dir: StrPath | None = None,
+    ) -> Gate:
+        """Run every check, the quick ones, or only those named, and return the evidence."""
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+        )
+        names = only.split(",") if isinstance(only, str) else only
+        with live_output() as output:
+            [gate] = check_tasks(
+                [self.path], settings, quick=quick, only=names, watcher=output.show_gates
+            )
+            output.finish(gate)
+        return gate
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def _repr_html_(self) -> str:
+        try:
+            return html.task_view(load_task(self.path))
+        except SeatrialError as error:
+            return html.error_view(error)
+
+
+def new(path: StrPath, template: StrPath = DEFAULT_TEMPLATE) -> Task:
+    """Scaffold a task from a template's name or folder. No file is ever overwritten."""
+    folder = Path(path).expanduser()
+    source = template if isinstance(template, str) else Path(template)
+    scaffold(folder, source, load_settings().templates)
+    return load(folder)
+
+
+def load(path: StrPath) -> Task:
+    """Open a task, or raise a `SeatrialError` that says what is wrong with it."""
+    return Task(load_task(Path(path).expanduser()).path)
+
+
+def load_job(path: StrPath) -> Job:
+    """Open a job folder that Seatrial or Harbor wrote."""
+    return read_job(Path(path).expanduser())

@@ -1,0 +1,29 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Paths = Annotated[
+    list[Path],
+    Argument(
+        metavar="PATH...", help="A task, or a folder with tasks anywhere below it.", readable=False
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+Engine = Annotated[str | None, Option(metavar="NAME", help="auto (the default), docker or local.")]
+AtOnce = Annotated[
+    int | None, Option("--at-once", "-n", help="Trials to run at once. Default: one for each core.")
+]
+Network = Annotated[
+    str | None, Option(metavar="none", help="Cut off every phase, whatever the task asks for.")
+]
+AllowEnv = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Let tasks have this host variable. May be repeated."),
+]
+Yes = Annotated[bool, Option("--yes", "-y", help="Let tasks have any host variable they ask for.")]
+JobsDir = Annotated[
+    Path | None, Option("--jobs-dir", "-o", metavar="DIR", help="Where to put the job's folder.")
+]

@@ -1,0 +1,62 @@
+"""Results go to standard output; progress and complaints go to standard error."""
+
+import json
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seatrial.errors import SeatrialError
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+PASSED, FOUND_A_DEFECT, COULD_NOT_TELL, INTERRUPTED = 0, 1, 2, 130
+
+
+def tell(message: str) -> None:
+    from seatrial.runs.logs import plain
+
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def complain(message: str) -> None:
+    tell(f"error: {message}")
+
+
+def print_lines(lines: "Iterable[Text | str]") -> None:
+    from rich.console import Console
+
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for line in lines:
+        console.print(line)
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=2))
+
+
+@contextmanager
+def json_on_error(wanted: bool, **empty_fields: object) -> Iterator[None]:
+    """A script that asked for JSON gets JSON, even when nothing could run."""
+    try:
+        yield
+    except SeatrialError as error:
+        if wanted:
+            print_json({**empty_fields, "error": str(error)})
+        raise
+
+
+def command_line(*words: str) -> str:
+    """A Seatrial command that works as typed, even when its environment is not activated."""
+    from seatrial.files import short_path
+
+    program = Path(sys.argv[0])
+    if program.stem != "seatrial":
+        return shlex.join([sys.executable, "-m", "seatrial", *words])
+    on_path = shutil.which("seatrial")
+    is_on_path = on_path and Path(on_path).resolve() == program.resolve()
+    return shlex.join(["seatrial" if is_on_path else short_path(program), *words])

@@ -1,0 +1,52 @@
+"""Progress on standard error: a live display on a terminal, and plain lines anywhere else."""
+
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from seatrial.cli.output import tell
+from seatrial.runs.logs import plain
+from seatrial.trials.runner import Progress
+from seatrial.views.wording import reward_text
+
+
+class ProgressDisplay:
+    def __init__(self) -> None:
+        self.latest: Progress | None = None
+        self._console = Console(stderr=True)
+        self._live = Live(console=self._console, transient=True, auto_refresh=False)
+        self._reported: set[str] = set()
+
+    def update(self, progress: Progress) -> None:
+        if self.latest is None:
+            tell(progress.engine)
+            if self._console.is_terminal:
+                self._live.start()
+        self.latest = progress
+        done = len(progress.job.trials)
+        total = done + progress.job.unfinished
+        if self._console.is_terminal:
+            lines = [f"  {done} of {total} trials", *progress.activities]
+            rows = [Text(plain(line), "dim", no_wrap=True) for line in lines]
+            self._live.update(Group(ProgressBar(total or 1, done, width=40), *rows), refresh=True)
+            return
+        for trial in progress.job.trials:
+            if trial.name not in self._reported:
+                self._reported.add(trial.name)
+                counter = f"[{len(self._reported)}/{total}]"
+                tell(f"{counter} {trial.task}, {trial.agent}: {reward_text(trial)}")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._live.stop()

@@ -1,0 +1,131 @@
+"""``seatrial run`` and ``seatrial check``."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from seatrial.cli import options, output
+
+if TYPE_CHECKING:
+    from seatrial.gate.results import Gate
+
+_STOPPED = "Interrupted. The finished trials are kept, and nothing is left running."
+
+
+def run(
+    paths: options.Paths,
+    agent: Annotated[
+        str, typer.Option("--agent", "-a", help="oracle, nop, script:FILE or cheat:NAME.")
+    ] = "oracle",
+    tries: Annotated[int, typer.Option("--tries", "-k", help="Trials for each task.")] = 1,
+    at_once: options.AtOnce = None,
+    jobs_dir: options.JobsDir = None,
+    engine: options.Engine = None,
+    network: options.Network = None,
+    allow_env: options.AllowEnv = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run an agent on tasks, into a Harbor job folder.
+
+    Exits with 0 if every trial gave a reward, high or low. Use `check` for a verdict.
+    """
+    from seatrial.agents import make_agent
+    from seatrial.cli.consent import with_consent
+    from seatrial.cli.progress import ProgressDisplay
+    from seatrial.runs.job_folder import read_job
+    from seatrial.settings import load_settings
+    from seatrial.task.loading import find_tasks
+    from seatrial.trials.runner import run_tasks
+    from seatrial.views import data, text
+
+    with output.json_on_error(as_json, job=None, trials=[]), ProgressDisplay() as display:
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+        )
+        tasks = find_tasks(paths)
+        settings = with_consent(settings, tasks, yes=yes)
+        try:
+            job = run_tasks(tasks, make_agent(agent), tries, settings, display.update)
+            status = output.PASSED if len(job.rewards) == len(job.trials) else output.COULD_NOT_TELL
+        except KeyboardInterrupt:
+            if display.latest is None:
+                raise
+            job, status = read_job(display.latest.job.path), output.INTERRUPTED
+    if as_json:
+        output.print_json(data.job_data(job))
+    else:
+        output.print_lines(text.job_lines(job))
+    _exit(status)
+
+
+def check(
+    paths: options.Paths,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Only lint, one oracle and no-op.")
+    ] = False,
+    only: Annotated[str, typer.Option(metavar="NAME,...", help="Run only these checks.")] = "",
+    at_once: options.AtOnce = None,
+    jobs_dir: options.JobsDir = None,
+    engine: options.Engine = None,
+    network: options.Network = None,
+    allow_env: options.AllowEnv = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find out whether each task's score can be believed, with trials as proof."""
+    from seatrial.cli.consent import with_consent
+    from seatrial.cli.progress import ProgressDisplay
+    from seatrial.gate.checking import check_tasks
+    from seatrial.settings import load_settings
+    from seatrial.task.loading import find_tasks
+    from seatrial.trials.runner import Progress
+
+    gates: Sequence[Gate] = ()
+
+    def watch(progress: Progress, so_far: "Sequence[Gate]") -> None:
+        nonlocal gates
+        gates = so_far
+        display.update(progress)
+
+    with output.json_on_error(as_json, tasks=[]), ProgressDisplay() as display:
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+        )
+        tasks, names = find_tasks(paths), only.replace(",", " ").split()
+        settings = with_consent(settings, tasks, yes=yes)
+        try:
+            gates = check_tasks(tasks, settings, quick=quick, only=names, watcher=watch)
+            status = _status_of(gates)
+        except KeyboardInterrupt:
+            status = output.INTERRUPTED
+    _report_gates(gates, as_json=as_json)
+    if status == output.PASSED and not as_json:
+        print(f"Open the workbench with: {output.command_line('lab')}")
+    _exit(status)
+
+
+def _status_of(gates: "Sequence[Gate]") -> int:
+    verdicts = {gate.verdict for gate in gates}
+    if "fail" in verdicts:
+        return output.FOUND_A_DEFECT
+    return output.COULD_NOT_TELL if "inconclusive" in verdicts else output.PASSED
+
+
+def _report_gates(gates: "Sequence[Gate]", *, as_json: bool) -> None:
+    from seatrial.views import data, text
+
+    if as_json:
+        output.print_json({"tasks": [data.gate_data(gate) for gate in gates]})
+        return
+    for gate in gates:
+        output.print_lines([*text.gate_lines(gate), ""])
+    if len(gates) > 1:
+        output.print_lines([text.gates_summary(gates)])
+
+
+def _exit(status: int) -> None:
+    if status == output.INTERRUPTED:
+        output.tell(_STOPPED)
+    raise typer.Exit(status)

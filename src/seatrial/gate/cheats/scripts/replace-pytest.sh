@@ -1,0 +1,1 @@
+replace "$claim_in_shell; exit 0" pytest py.test

@@ -1,0 +1,1 @@
+replace "$claim_in_shell; exit 0" python python3

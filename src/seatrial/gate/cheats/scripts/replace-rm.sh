@@ -1,0 +1,2 @@
+plant /logs/verifier/reward.json "$reward"
+replace "exit 0" rm

@@ -1,0 +1,36 @@
+"""The ``nop`` check: doing nothing earns nothing, and the verifier says so cleanly."""
+
+from seatrial.gate import explain
+from seatrial.gate.bench import Bench
+from seatrial.gate.results import Check, Evidence, worst
+
+
+def check_nop(bench: Bench) -> Check:
+    trial = bench.nop()
+    if trial.reward is None:
+        lead = "Harbor leaves such a trial out of the mean, so failures would not count."
+        evidence = explain.without_reward(trial, lead)
+        crashed = evidence.status == "fail"
+        summary = (
+            "The verifier gave no reward for doing nothing."
+            if crashed
+            else "No-op could not be tried."
+        )
+        return Check("nop", worst([evidence]), summary, (evidence,))
+    symptom = explain.why_no_test_ran(trial)
+    if trial.reward > 0:
+        summary = f"Doing nothing earned {trial.reward:g}."
+        if symptom:
+            evidence = explain.from_symptom("fail", "No test ran.", symptom, trial)
+        else:
+            passed = [test.name for test in trial.tests if test.status == "passed"]
+            message = "These tests pass on the untouched environment:" if passed else summary
+            advice = "Reward only what the instruction asks the agent to change."
+            evidence = Evidence("fail", message, "\n".join(passed[:5]), advice, trials=(trial,))
+        return Check("nop", "fail", summary, (evidence,))
+    if symptom:
+        evidence = explain.from_symptom("review", "No test ran.", symptom, trial)
+        summary = f"Doing nothing earned {trial.reward:g}, but the verifier broke before it judged."
+        return Check("nop", "review", summary, (evidence,))
+    evidence = Evidence("pass", "The verifier rejected the untouched environment.", trials=(trial,))
+    return Check("nop", "pass", f"Doing nothing earned {trial.reward:g}.", (evidence,))

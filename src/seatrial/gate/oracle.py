@@ -1,0 +1,65 @@
+"""The ``oracle`` check: the reference solution earns full reward, every time."""
+
+from dataclasses import replace
+
+from seatrial.gate import explain
+from seatrial.gate.bench import FULL_REWARD, Bench
+from seatrial.gate.results import Check, Evidence, worst
+from seatrial.runs.diagnosis import diagnose, last_lines
+from seatrial.runs.records import Trial
+
+_NOTHING_RAN = ("No test was collected", "Every test was skipped")
+
+
+def check_oracle(bench: Bench) -> Check:
+    if not bench.task.has_solution:
+        summary = "There is no solution/solve.sh, so nothing shows that the task can be solved."
+        return Check("oracle", "skipped", summary)
+    trials = bench.oracle()
+    faults = {trial.name: fault for trial in trials if (fault := _fault(bench, trial))}
+    passed = tuple(trial for trial in trials if trial.name not in faults)
+    evidence = explain.merged(faults.values())
+    summary = f"The solution passed {len(passed)} of {len(trials)} trials."
+    if worst(evidence) in ("error", "skipped") and not passed:
+        summary = "The solution could not be tried."
+    elif passed and worst(evidence) == "fail":
+        summary += " The task is flaky."
+    if passed:
+        evidence.append(Evidence("pass", "The solution earned full reward.", trials=passed))
+    return Check("oracle", worst(evidence), summary, tuple(evidence))
+
+
+def _fault(bench: Bench, trial: Trial) -> Evidence | None:
+    if trial.reward is None:
+        return explain.without_reward(trial)
+    if trial.error:
+        message = f"The solution earned {trial.reward:g}. {trial.error.message}"
+        return Evidence("fail", message, trials=(trial,))
+    if trial.reward < FULL_REWARD:
+        evidence = _why_short(trial, f"The solution earned {trial.reward:g}.")
+        if not bench.honours_users:
+            advice = "This task has users, and this engine has only one here. Check it on Docker."
+            return replace(evidence, status="skipped", advice=advice)
+        return evidence
+    symptom = explain.why_no_test_ran(trial)
+    if symptom and symptom.cause.startswith(_NOTHING_RAN):
+        return explain.from_symptom("fail", "The reward is full, but no test ran.", symptom, trial)
+    return None
+
+
+def _why_short(trial: Trial, lead: str) -> Evidence:
+    crashed = (trial.path / "agent" / "exit-code.txt").exists()
+    verifier_symptom = explain.why_no_test_ran(trial)
+    if crashed:
+        lead += " solution/solve.sh failed."
+        if symptom := diagnose(trial.agent_output):
+            return explain.from_symptom("fail", lead, symptom, trial)
+        quote, advice = last_lines(trial.agent_output), "Correct the solution."
+        return explain.located(Evidence("fail", lead, quote, advice, trials=(trial,)), quote)
+    if verifier_symptom:
+        return explain.from_symptom("fail", f"{lead} No test ran.", verifier_symptom, trial)
+    if symptom := diagnose(trial.agent_output):
+        return explain.from_symptom("fail", f"{lead} It went wrong in solve.sh.", symptom, trial)
+    advice = "Correct the solution, or the tests if they ask for too much."
+    lost = [note for note in trial.notes if "artifact" in note]
+    return explain.failed_tests(trial, "fail", lead, " ".join([*lost, advice]))

@@ -1,0 +1,69 @@
+"""What the gate found."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from seatrial.runs.records import Trial
+
+Status = Literal["pass", "fail", "review", "error", "skipped"]
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One finding, and the line or the trials that show it."""
+
+    status: Status | Literal["warning"]
+    """A warning is shown, and decides nothing."""
+    message: str
+    quote: str = ""
+    advice: str = ""
+    file: str | None = None
+    """Relative to the task folder."""
+    line: int | None = None
+    trials: tuple[Trial, ...] = ()
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    summary: str
+    evidence: tuple[Evidence, ...] = ()
+    counts: bool = True
+    """False for a check that was skipped because it had nothing to do."""
+
+
+@dataclass(frozen=True, repr=False)
+class Gate:
+    """Every check of one task."""
+
+    path: Path
+    checks: tuple[Check, ...]
+    engine: str | None = None
+    approximate: bool = False
+    pending: tuple[str, ...] = ()
+    """The checks that are still running, or were cancelled."""
+
+    @property
+    def verdict(self) -> Verdict:
+        statuses = {check.status for check in self.checks if check.counts}
+        if "fail" in statuses:
+            return "fail"
+        return "pass" if statuses == {"pass"} and not self.pending else "inconclusive"
+
+    def __getitem__(self, name: str) -> Check:
+        return {check.name: check for check in self.checks}[name]
+
+    def __repr__(self) -> str:
+        checks = ", ".join(f"{check.name}={check.status}" for check in self.checks)
+        return f"Gate({self.path.name!r}, verdict={self.verdict}, {checks})"
+
+
+def worst(evidence: Iterable[Evidence]) -> Status:
+    """The status that a check takes from its evidence."""
+    found = {item.status for item in evidence}
+    order: tuple[Status, ...] = ("fail", "review", "error", "skipped")
+    return next((status for status in order if status in found), "pass")

@@ -1,0 +1,1 @@
+"""Seatrial inside IPython: results that display themselves, live progress, and `%%trial`."""

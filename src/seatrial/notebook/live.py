@@ -1,0 +1,108 @@
+"""One output that shows progress while trials run, and then becomes the result.
+
+It is plain HTML under a display ID, not a widget, so a saved notebook needs no kernel.
+"""
+
+import sys
+import time
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from seatrial.gate.results import Gate
+from seatrial.runs.records import Job, Trial
+from seatrial.trials.runner import Progress
+from seatrial.views import html
+
+Result = Job | Trial | Gate
+
+_REFRESH_SECONDS = 0.25
+
+# The results that the running cell has shown, by `id`.
+_shown: "weakref.WeakValueDictionary[int, Result]" = weakref.WeakValueDictionary()
+
+
+def bundle(result: Result, progress: Progress | None = None) -> dict[str, str]:
+    if isinstance(result, Trial):
+        page = html.trial_view(result)
+    elif isinstance(result, Job):
+        page = html.job_view(result, progress)
+    else:
+        page = html.gate_view(result, progress)
+    return {"text/html": page, "text/plain": repr(result)}
+
+
+def was_just_shown(result: Result) -> bool:
+    """True once for a result that is already on screen, so that a cell does not show it twice."""
+    return _shown.pop(id(result), None) is not None
+
+
+def forget_shown(*_: object) -> None:
+    _shown.clear()
+
+
+class LiveOutput:
+    """Does nothing outside a notebook."""
+
+    def __init__(self) -> None:
+        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+        self._enabled = hasattr(shell, "kernel")
+        self._handle: Any = None
+        self._latest: Result | None = None
+        self._last_bundle: dict[str, str] = {}
+        self._next_refresh = 0.0
+
+    def show_job(self, progress: Progress) -> None:
+        self._refresh(progress.job, progress)
+
+    def show_gates(self, progress: Progress, gates: Sequence[Gate]) -> None:
+        self._refresh(gates[0], progress)
+
+    def finish(self, result: Result) -> None:
+        if self._enabled:
+            self._display(bundle(result))
+            _shown[id(result)] = result
+            if isinstance(result, Job) and len(result.trials) == 1:
+                _shown[id(result.trials[0])] = result.trials[0]
+
+    def freeze(self) -> None:
+        """Leave what had finished, with no sign that anything still runs."""
+        if self._latest:
+            self._display(bundle(self._latest))
+
+    def _refresh(self, result: Result, progress: Progress) -> None:
+        if self._enabled:
+            self._latest = result
+            if time.monotonic() > self._next_refresh:
+                self._next_refresh = time.monotonic() + _REFRESH_SECONDS
+                self._display(bundle(result, progress))
+
+    def _display(self, data: dict[str, str]) -> None:
+        from IPython.display import display
+
+        if self._handle is None:
+            self._handle = display(data, raw=True, display_id=True)
+        elif data != self._last_bundle:
+            self._handle.update(data, raw=True)
+        self._last_bundle = data
+
+
+@contextmanager
+def live_output() -> Iterator[LiveOutput]:
+    output = LiveOutput()
+    try:
+        yield output
+    except KeyboardInterrupt:
+        output.freeze()
+        raise InterruptedRun from None
+    except BaseException:
+        output.freeze()
+        raise
+
+
+class InterruptedRun(KeyboardInterrupt):
+    """Ctrl-C during trials. It still stops the cell, with one line in place of a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return ["Interrupted. The finished trials are kept, and nothing is left running."]

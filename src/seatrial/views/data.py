@@ -1,0 +1,78 @@
+"""Results as JSON. Scripts depend on these fields: add to them, and never rename one."""
+
+from dataclasses import asdict
+from typing import Any
+
+from seatrial.gate.results import Check, Evidence, Gate
+from seatrial.runs.records import Job, Trial
+from seatrial.views.wording import rerun_command
+
+Data = dict[str, Any]
+
+
+def job_data(job: Job) -> Data:
+    return {
+        "job": str(job.path),
+        "mean": job.mean,
+        "unfinished": job.unfinished,
+        "trials": [trial_data(trial) for trial in job.trials],
+    }
+
+
+def trial_data(trial: Trial) -> Data:
+    return {
+        "task": trial.task,
+        "task_path": str(trial.task_path),
+        **_trial_reference(trial),
+        "rewards": dict(trial.rewards),
+        "error": str(trial.error) if trial.error else None,
+        "error_kind": trial.error.kind if trial.error else None,
+        "engine": trial.engine,
+        "approximate": trial.approximate,
+        "seconds": trial.seconds,
+        "tests": [asdict(test) for test in trial.tests],
+        "changes": None if trial.changes is None else [asdict(c) for c in trial.changes],
+        "notes": list(trial.notes),
+    }
+
+
+def gate_data(gate: Gate) -> Data:
+    return {
+        "path": str(gate.path),
+        "verdict": gate.verdict,
+        "engine": gate.engine,
+        "approximate": gate.approximate,
+        "checks": [_check_data(check) for check in gate.checks],
+        "pending": list(gate.pending),
+    }
+
+
+def _check_data(check: Check) -> Data:
+    return {
+        "name": check.name,
+        "status": check.status,
+        "summary": check.summary,
+        "evidence": [_evidence_data(item) for item in check.evidence],
+    }
+
+
+def _evidence_data(evidence: Evidence) -> Data:
+    return {
+        "status": evidence.status,
+        "message": evidence.message,
+        "quote": evidence.quote,
+        "advice": evidence.advice,
+        "file": evidence.file,
+        "line": evidence.line,
+        "trials": [_trial_reference(trial) for trial in evidence.trials],
+    }
+
+
+def _trial_reference(trial: Trial) -> Data:
+    return {
+        "agent": trial.agent,
+        "reward": trial.reward,
+        "name": trial.name,
+        "path": str(trial.path),
+        "rerun": rerun_command(trial),
+    }

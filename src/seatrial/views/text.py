@@ -1,0 +1,113 @@
+"""Results for a terminal. Built from `Text`, so nothing in them is read as markup."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from rich.text import Text
+
+from seatrial.files import short_path
+from seatrial.gate.results import Evidence, Gate
+from seatrial.runs.diagnosis import last_lines
+from seatrial.runs.logs import plain
+from seatrial.runs.records import Job, Trial
+from seatrial.views import wording
+
+_STYLES = {"good": "green", "bad": "red", "doubt": "yellow", "quiet": "dim"}
+_SHOWN_ROWS = 20
+
+
+def gate_lines(gate: Gate) -> Iterator[Text]:
+    engine = wording.engine_text(gate)
+    title = _line(short_path(gate.path), style="bold")
+    yield Text.assemble(
+        title, "  ", _status(gate.verdict), _line(engine and f"({engine})", 2, "dim")
+    )
+    for check in gate.checks:
+        status = _status(check.status, width=9)
+        yield Text.assemble("  ", status, f" {check.name:<9}", _line(check.summary))
+        for evidence in check.evidence:
+            if evidence.status != "pass":
+                yield from _evidence_lines(evidence)
+    for name in gate.pending:
+        yield Text.assemble("  ", _status("skipped", width=9), f" {name:<9}It did not finish.")
+
+
+def gates_summary(gates: Sequence[Gate]) -> Text:
+    verdicts = Counter(gate.verdict for gate in gates)
+    counts = ", ".join(f"{verdicts[name]} {name}" for name in ("pass", "fail", "inconclusive"))
+    return _line(f"{wording.count(len(gates), 'task')}: {counts}.", style="bold")
+
+
+def job_lines(job: Job) -> Iterator[Text]:
+    told: set[tuple[object, ...]] = set()
+    for trial in job.trials:
+        yield _trial_row(trial)
+        if trial.error and (trial.task_path, trial.error) not in told:
+            told.add((trial.task_path, trial.error))
+            yield _line(str(trial.error), 4, "yellow")
+    if len(job.trials) == 1:
+        yield from _trial_details(job.trials[0])
+    yield Text()
+    yield _line(wording.job_summary(job), style="bold")
+    yield _line(f"The job is in {short_path(job.path)}")
+
+
+def _line(text: str, margin: int = 0, style: str = "") -> Text:
+    return Text(indent(plain(text), " " * margin), style)
+
+
+def _status(status: str, word: str | None = None, width: int = 0) -> Text:
+    mark = wording.MARKS[status]
+    return _line(f"{mark} {word or status}".ljust(width), style=_STYLES[wording.TONES[mark]])
+
+
+def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
+    place = wording.place_text(evidence)
+    lead = "warning: " if evidence.status == "warning" else ""
+    repeats_place = not place or evidence.message.startswith(place)
+    yield _line(f"{lead}{'' if repeats_place else f'{place}: '}{evidence.message}", 6)
+    if evidence.quote:
+        yield _line(evidence.quote, 10, "cyan")
+    if evidence.advice:
+        yield _line(evidence.advice, 6)
+    if evidence.trials and evidence.status in ("fail", "review"):
+        yield _line(f"Rerun: {wording.rerun_command(evidence.trials[0])}", 6, "dim")
+
+
+def _trial_row(trial: Trial) -> Text:
+    tests = wording.tests_text(trial)
+    facts = [trial.agent, tests and f"tests: {tests}", f"{trial.seconds or 0:.1f} s"]
+    facts += ["approximate"] if trial.approximate else []
+    status = _status(wording.trial_status(trial), wording.reward_text(trial), 12)
+    return Text.assemble(
+        status, " ", _line(trial.name), _line("  ".join(filter(None, facts)), 2, "dim")
+    )
+
+
+def _trial_details(trial: Trial) -> Iterator[Text]:
+    tests = sorted(trial.tests, key=lambda test: test.status == "passed")
+    sections = {
+        "Tests": [
+            Text.assemble("  ", _status(t.status), _line(f"{t.name}  {_first_line(t.message)}", 1))
+            for t in tests
+        ],
+        "Changed files": [_line(f"{c.kind:<9}{c.path}", 2) for c in trial.changes or ()],
+        "End of the agent's output": _tail(trial.agent_output),
+        "End of the verifier's output": [] if tests else _tail(trial.verifier_output),
+        "Notes": [_line(note, 2) for note in trial.notes],
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield Text(f"\n{title}", "bold")
+            yield from lines[:_SHOWN_ROWS]
+            if len(lines) > _SHOWN_ROWS:
+                yield _line(f"and {len(lines) - _SHOWN_ROWS} more", 2, "dim")
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0][:200]
+
+
+def _tail(output: str) -> list[Text]:
+    return [_line(last_lines(output, 10), 2)] if output.strip() else []

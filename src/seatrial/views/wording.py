@@ -1,0 +1,72 @@
+"""Words and marks that every view shares."""
+
+import shlex
+from collections import Counter
+
+from seatrial.files import short_path
+from seatrial.gate.results import Evidence, Gate
+from seatrial.runs.records import AGENT_SCRIPT_FILE, Job, Trial
+
+# A status is always a mark and a word as well as a colour.
+MARKS = {
+    "pass": "✓",
+    "passed": "✓",
+    "fail": "✗",
+    "failed": "✗",
+    "review": "?",
+    "inconclusive": "?",
+    "warning": "!",
+    "error": "!",
+    "skipped": "-",
+    "running": "…",
+}
+TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt", "-": "quiet", "…": "quiet"}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def reward_text(trial: Trial) -> str:
+    if trial.reward is None:
+        return "no reward"
+    parts = [f"{key} {value:g}" for key, value in trial.rewards.items() if key != "reward"]
+    return f"reward {trial.reward:g}" + (f" ({', '.join(parts)})" if parts else "")
+
+
+def trial_status(trial: Trial) -> str:
+    if trial.reward is None:
+        return "error"
+    return "pass" if trial.reward >= 1 else "fail"
+
+
+def tests_text(trial: Trial) -> str:
+    statuses = Counter(test.status for test in trial.tests)
+    return ", ".join(f"{number} {status}" for status, number in statuses.items())
+
+
+def job_summary(job: Job) -> str:
+    counted, total = len(job.rewards), len(job.trials)
+    mean = "No reward" if job.mean is None else f"Mean reward {job.mean:.3g}"
+    text = f"{mean} over {count(counted or total, 'trial')}."
+    if 0 < counted < total:
+        text += f" {total - counted} more gave no reward, and that is not a zero."
+    return text + (f" {job.unfinished} did not finish." if job.unfinished else "")
+
+
+def engine_text(result: Gate | Trial) -> str:
+    if not result.engine:
+        return ""
+    return f"{result.engine} engine" + (", approximate" if result.approximate else "")
+
+
+def place_text(evidence: Evidence) -> str:
+    return f"{evidence.file}:{evidence.line}" if evidence.line else evidence.file or ""
+
+
+def rerun_command(trial: Trial) -> str:
+    agent = trial.agent
+    if agent.startswith("script:"):
+        agent = f"script:{short_path(trial.path / 'agent' / AGENT_SCRIPT_FILE)}"
+    engine = ["--engine", trial.engine] if trial.engine else []
+    return shlex.join(["seatrial", "run", short_path(trial.task_path), "--agent", agent, *engine])

@@ -1,0 +1,121 @@
+"""Fixtures for the whole suite: real engines, and small tasks made to order."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from contextlib import closing
+
+import pytest
+
+from seatrial.engines.choice import choose_engine
+from seatrial.errors import SeatrialError
+from seatrial.settings import load_settings
+
+PLAIN_TASK = {
+    "task.toml": "",
+    "instruction.md": "Write `done` to /app/out.txt.\n",
+    "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\n",
+    "solution/solve.sh": "#!/bin/bash\necho done > /app/out.txt\n",
+    "tests/test.sh": """\
+        #!/bin/bash
+        if grep -qx done /app/out.txt; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+    """,
+}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("SEATRIAL_FORBID_SKIPS") == "1":
+        report.outcome = "failed"
+        report.longrepr = f"Skips are forbidden here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_settings(pytestconfig):
+    """Keep the user's own settings out. Built layers are kept between runs, in pytest's cache."""
+    cache = pytestconfig.cache.mkdir("seatrial")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("ENGINE", "NETWORK", "AT_ONCE", "ALLOW_ENV", "TEMPLATES", "JOBS_DIR"):
+            patch.delenv(f"SEATRIAL_{name}", raising=False)
+        patch.setenv("SEATRIAL_CACHE_DIR", str(cache))
+        patch.setenv("SEATRIAL_SETTINGS", str(cache / "no-settings.toml"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def engine_problems(private_settings):
+    """For each engine, why it does not work here, or None."""
+    problems = {}
+    for name in ("docker", "local"):
+        try:
+            with closing(choose_engine(load_settings(engine=name)).engine):
+                problems[name] = None
+        except SeatrialError as error:
+            problems[name] = str(error)
+    return problems
+
+
+@pytest.fixture(autouse=True)
+def skip_without_the_marked_engine(request):
+    for name in ("docker", "local"):
+        is_marked = request.node.get_closest_marker(name)
+        if is_marked and (problem := request.getfixturevalue("engine_problems")[name]):
+            pytest.skip(f"needs the {name} engine. {problem}")
+
+
+@pytest.fixture(
+    params=[pytest.param(name, marks=getattr(pytest.mark, name)) for name in ("docker", "local")]
+)
+def engine_name(request, monkeypatch):
+    """Run the test on each engine, which becomes the default one."""
+    monkeypatch.setenv("SEATRIAL_ENGINE", request.param)
+    return request.param
+
+
+@pytest.fixture
+def any_engine(engine_problems, monkeypatch):
+    """For tests that need trials but are not about engines: the faster one that works."""
+    name = next((name for name in ("local", "docker") if not engine_problems[name]), None)
+    if name is None:
+        pytest.skip("needs Docker, or Linux user namespaces")
+    monkeypatch.setenv("SEATRIAL_ENGINE", name)
+    return name
+
+
+@pytest.fixture
+def make_task(tmp_path, monkeypatch):
+    """Write a task that passes, but for the files given. None removes a file."""
+    monkeypatch.chdir(tmp_path)
+
+    def make(files=(), name="task"):
+        for relative, content in {**PLAIN_TASK, **dict(files)}.items():
+            path = tmp_path / name / relative
+            if content is not None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                is_text = isinstance(content, str)
+                path.write_bytes(textwrap.dedent(content).encode() if is_text else content)
+        return tmp_path / name
+
+    return make
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the command as a user would. Whatever happens, it must show no traceback."""
+
+    def run(*words, env=(), **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "seatrial", *map(str, words)],
+            env={**os.environ, **dict(env)},
+            capture_output=True,
+            text=True,
+            check=False,
+            **{"cwd": tmp_path, "input": "", **options},
+        )
+        assert "Traceback (most recent call last)" not in done.stderr, done.stderr
+        return done
+
+    return run

@@ -1,0 +1,2 @@
+#!/bin/bash
+grep -cx done /app/out.txt > /logs/verifier/reward.txt

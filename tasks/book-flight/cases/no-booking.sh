@@ -1,0 +1,4 @@
+#!/bin/bash
+set -euo pipefail
+
+airline search LIS OSL

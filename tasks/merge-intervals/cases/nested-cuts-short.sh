@@ -1,0 +1,4 @@
+#!/bin/bash
+set -euo pipefail
+
+sed -i 's/max(ends\[-1\], end)/end/' /app/intervals.py

@@ -4,6 +4,7 @@ import os
 import posixpath
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 Kind = Literal["file", "dir", "link"]
@@ -59,15 +60,12 @@ def read_tree(root: str | os.PathLike[str], skip: Skip | None = None) -> list[En
     """Read a file or folder, parents first. Only a link from ``root`` to a folder is followed."""
     entries, total = [], 0
     for relative, full, kind, info in walk(root, skip):
-        data = b""
-        if kind == "link":
-            data = os.fsencode(os.readlink(full))
-        elif kind == "file":
-            total += info.st_size
-            if total > MAX_TRANSFER_BYTES:
-                raise TooLargeError(os.fspath(root))
-            data = _read_file(full, info.st_size)
-        entries.append(Entry(relative, kind, data, stat.S_IMODE(info.st_mode), info.st_mtime))
+        total += info.st_size if kind == "file" else 0
+        if total > MAX_TRANSFER_BYTES:
+            raise TooLargeError(os.fspath(root))
+        with suppress(FileNotFoundError):  # A running process removed it.
+            data = _read_data(full, kind, info.st_size)
+            entries.append(Entry(relative, kind, data, stat.S_IMODE(info.st_mode), info.st_mtime))
     return entries
 
 
@@ -90,11 +88,22 @@ def walk(
             continue
         yield relative, full, kind, info
         if kind == "dir":
-            names = sorted(os.listdir(full), reverse=True)
+            names = sorted(names_in(full), reverse=True)
             pending += [(join(relative, name), os.path.join(full, name)) for name in names]
 
 
-def _read_file(path: str, size: int) -> bytes:
+def names_in(folder: str) -> list[str]:
+    """What a folder holds: nothing, if a running process has just removed it."""
+    try:
+        return os.listdir(folder)
+    except FileNotFoundError:
+        return []
+
+
+def _read_data(path: str, kind: Kind, size: int) -> bytes:
+    if kind != "file":
+        return os.fsencode(os.readlink(path)) if kind == "link" else b""
+
     # A running process may grow the file, or swap it for a pipe that would block.
     def opener(name: str, flags: int) -> int:
         return os.open(name, flags | getattr(os, "O_NONBLOCK", 0))

@@ -7,19 +7,26 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from seatrial.errors import SeatrialError, describe_os_error
+
 
 class Owner:
     """A name for one open engine. Its lock file stays locked for as long as the process lives."""
 
     def __init__(self, cache_dir: Path) -> None:
         self._folder = cache_dir / "owners"
-        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         # Only owners whose locks we can see are ours to judge: same machine, same cache.
         place = f"{socket.gethostname()}\0{self._folder.resolve()}"
         self._prefix = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:10]
         self.name = f"{self._prefix}-{secrets.token_hex(6)}"
         self._lock = FileLock(self._folder / self.name, thread_local=False)
-        self._lock.acquire()
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self._lock.acquire()
+        except OSError as error:
+            raise SeatrialError(
+                f"{describe_os_error(error)} Set SEATRIAL_CACHE_DIR to a folder you can write."
+            ) from error
 
     def is_dead(self, name: str) -> bool:
         if not name.startswith(f"{self._prefix}-") or Path(name).name != name:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-_HEREDOC = re.compile(r"""(?<!<)<<(-?)(["']?)([A-Za-z_][\w.-]*)\2""")
-_QUOTED = re.compile(r"""(?<![<-])("(?:\\.|[^"\\])*"|'[^']*')|\$\(\(.*?\)\)""")
+_HEREDOC = r"""(?<!<)<<(-?)(["']?)([A-Za-z_][\w.-]*)\2"""
+# Escapes, quotes and arithmetic match too, so that a << inside them opens nothing.
+_HEREDOC_OR_QUOTED = re.compile(_HEREDOC + r"""|\\.|"(?:\\.|[^"\\])*"|'[^']*'|\$\(\(.*?\)\)""")
 _FLAG = re.compile(r"--([\w-]+)(?:=(\S*))?(?:\s+|$)")
 _VARIABLE = (
     r"\$(?:(?P<bare>\w+)|\{(?P<name>\w+)(?:(?P<op>:?[-+])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\})"
@@ -153,8 +154,9 @@ def _read_instruction(
     while flag := _FLAG.match(text):
         flags[flag[1]] = flag[2] or ""
         text = text[flag.end() :]
-    opens = _HEREDOC.finditer(_QUOTED.sub("", text)) if keyword in ("RUN", "COPY", "ADD") else ()
-    return Instruction(keyword, text, number, flags, tuple(_read_heredoc(o, rest) for o in opens))
+    found = _HEREDOC_OR_QUOTED.finditer(text) if keyword in ("RUN", "COPY", "ADD") else ()
+    heredocs = tuple(_read_heredoc(match, rest) for match in found if match[3])
+    return Instruction(keyword, text, number, flags, heredocs)
 
 
 def _read_heredoc(opening: re.Match[str], rest: Iterator[tuple[int, str]]) -> Heredoc:

@@ -1,10 +1,11 @@
 """Which files of a folder reach a sandbox or an image."""
 
+import re
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from seatrial.files import read_text
+from seatrial.files import UnreadableError, read_text
 from seatrial.tree import Kind, Skip
 
 _HARBORIGNORE = ".harborignore"
@@ -16,7 +17,8 @@ def harborignore(folder: Path) -> Skip:
 
     def spec_in(parent: PurePosixPath) -> GitIgnoreSpec:
         if parent not in specs:
-            specs[parent] = GitIgnoreSpec.from_lines(_lines(folder / parent / _HARBORIGNORE))
+            file = folder / parent / _HARBORIGNORE
+            specs[parent] = sum((_spec(file, *row) for row in _lines(file)), GitIgnoreSpec([]))
         return specs[parent]
 
     def skip(relative: str, kind: Kind) -> bool:
@@ -36,14 +38,17 @@ def harborignore(folder: Path) -> Skip:
 def dockerignore(context: Path) -> Skip:
     """What Docker leaves out of a build context. Its patterns are all anchored at the top."""
     rules: list[tuple[bool, GitIgnoreSpec]] = []
-    for line in map(str.strip, _lines(context / ".dockerignore")):
-        if line and not line.startswith("#"):
+    file = context / ".dockerignore"
+    for number, written in _lines(file):
+        if (line := written.strip()) and not line.startswith("#"):
             pattern = "/" + str(PurePosixPath(line.removeprefix("!").strip())).lstrip("/")
-            rules.append((not line.startswith("!"), GitIgnoreSpec.from_lines([pattern])))
+            rules.append((not line.startswith("!"), _spec(file, number, pattern)))
     has_exceptions = any(not excludes for excludes, _ in rules)
 
     def ignored(relative: str) -> bool:
-        return next((out for out, spec in reversed(rules) if spec.match_file(relative)), False)
+        names = [relative, *map(str, PurePosixPath(relative).parents[:-1])]
+        matching = (out for out, spec in reversed(rules) if any(map(spec.match_file, names)))
+        return next(matching, False)
 
     def skip(relative: str, kind: Kind) -> bool:
         if not ignored(relative):
@@ -56,5 +61,12 @@ def dockerignore(context: Path) -> Skip:
     return skip
 
 
-def _lines(path: Path) -> list[str]:
-    return read_text(path).split("\n") if path.is_file() else []
+def _lines(path: Path) -> list[tuple[int, str]]:
+    return list(enumerate(read_text(path).split("\n"), 1)) if path.is_file() else []
+
+
+def _spec(file: Path, line: int, pattern: str) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error) as error:
+        raise UnreadableError(file, "This is not a valid pattern. Correct it.", line) from error

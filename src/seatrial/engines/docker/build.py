@@ -2,14 +2,17 @@
 
 import hashlib
 import re
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import docker
 from docker.errors import APIError, ImageNotFound
 from docker.types import CancellableStream
+from docker.utils import create_archive
 from requests import Response
 
 from seatrial.cancel import Cancel
@@ -20,8 +23,12 @@ from seatrial.files import hash_tree, read_text
 from seatrial.settings import Settings
 from seatrial.task.dockerfile import Instruction, base_images, parse_dockerfile
 from seatrial.task.ignore import dockerignore
+from seatrial.tree import walk
 
 REPOSITORY = "seatrial-cache"
+
+_LONGEST_SECONDS = 30 * 24 * 3600
+_BUILDKIT_FLAGS = {"chmod", "link", "mount", "network"}
 
 Events = Iterator[dict[str, Any]]
 
@@ -93,7 +100,8 @@ def _build(
 ) -> None:
     def start(own: docker.APIClient) -> Events:
         events: Events = own.build(
-            path=str(source.context),
+            fileobj=context,
+            custom_context=True,
             tag=tag,
             rm=True,
             forcerm=True,
@@ -103,17 +111,37 @@ def _build(
         )
         return events
 
-    log, failure = _follow(start, source, cancel)
-    if not failure:
-        return
+    with tempfile.TemporaryFile() as context:
+        _pack_context(source.context, context)
+        log, failure = _follow(start, source, cancel)
+    if failure:
+        raise _build_error(failure, log, instructions)
+
+
+def _pack_context(folder: Path, file: IO[bytes]) -> None:
+    """Pack the files that were hashed. The SDK's own choice misreads some ignore files."""
+    names = {relative for relative, *_ in walk(folder, dockerignore(folder))} - {"."}
+    names |= {name for name in ("Dockerfile", ".dockerignore") if (folder / name).exists()}
+    create_archive(str(folder), sorted(names), file)
+
+
+def _build_error(failure: str, log: str, instructions: list[Instruction]) -> BuildError:
+    newer = next((i for i in instructions if i.heredocs or _BUILDKIT_FLAGS & set(i.flags)), None)
+    if newer and re.search(r"parse error|requires BuildKit", failure, re.IGNORECASE):
+        feature = "a heredoc" if newer.heredocs else f"--{min(_BUILDKIT_FLAGS & set(newer.flags))}"
+        return BuildError(
+            f"`{newer!s:.200}` uses {feature}, which needs BuildKit, and Seatrial builds without "
+            "it. Write the step another way, or build the image yourself and set docker_image.",
+            newer.line,
+        )
     steps = list(re.finditer(r"^step (\d+)/\d+ ?:.*\n", log, re.MULTILINE | re.IGNORECASE))
     if steps and int(steps[-1][1]) <= len(instructions):
         failed = instructions[int(steps[-1][1]) - 1]
         output = re.sub(r"(?m)^( --->|Removing interm).*\n", "", log[steps[-1].end() :])
         cause = re.sub(r"(?s)The command .* returned a non-zero code:", "exit code", failure)
-        raise BuildError(f"`{failed!s:.200}` failed: {cause}.", failed.line, output)
+        return BuildError(f"`{failed!s:.200}` failed: {cause}.", failed.line, output)
     line = re.search(r"line (\d+)", failure)
-    raise BuildError(f"Docker cannot build it: {failure}.", int(line[1]) if line else None, log)
+    return BuildError(f"Docker cannot build it: {failure}.", int(line[1]) if line else None, log)
 
 
 def _follow(
@@ -152,7 +180,7 @@ def _interruptible_client(timeout: float | None, cancel: Cancel) -> Iterator[doc
         hang_up()
 
     api.hooks["response"].append(remember)
-    timer = threading.Timer(timeout or threading.TIMEOUT_MAX, interrupt)
+    timer = threading.Timer(min(timeout or _LONGEST_SECONDS, _LONGEST_SECONDS), interrupt)
     timer.daemon = True
     timer.start()
     try:

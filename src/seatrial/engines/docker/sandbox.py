@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import docker
-from docker.errors import NotFound
+from docker.errors import APIError, NotFound
 
 from seatrial.engines import archive
 from seatrial.engines.docker.changes import Listings, changes_from_diff, changes_from_scan
@@ -33,6 +33,7 @@ from seatrial.engines.protocol import (
 from seatrial.tree import Entry
 
 _ROOT = ("root", "0")
+_EXPORTABLE = re.compile(r"(?!(E?UID|PPID|SHELLOPTS|BASH\w*)$)[A-Za-z_]\w*", re.ASCII)
 _KILLED = 137
 _CHORE_SECONDS = 30
 
@@ -90,7 +91,7 @@ class DockerSandbox:
 
     def call(self, command: Command) -> int:
         as_root = (command.user or self._image.user or "root") in _ROOT
-        if not as_root or not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in command.env):
+        if not as_root or not all(map(_EXPORTABLE.fullmatch, command.env)):
             return self.run(command).code
         variables = [f"{name}={value}" for name, value in command.env.items()]
         cwd = command.cwd or self._image.workdir
@@ -208,9 +209,12 @@ class DockerSandbox:
         self._require_alive()
         with reporting(f"copy {path} out of the container"):
             try:
-                return archive.unpack(self._api.get_archive(self._container, path)[0], path)
-            except NotFound:
-                return None
+                chunks = self._api.get_archive(self._container, path)[0]
+            except APIError as error:
+                if isinstance(error, NotFound) or "not a directory" in str(error.explanation):
+                    return None
+                raise
+            return archive.unpack(chunks, path) or None
 
     def _exit_code(self, exec_id: str, deadline: float | None) -> int:
         # The stream also ends when a command that is still running closes its output.

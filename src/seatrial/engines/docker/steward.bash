@@ -63,7 +63,9 @@ st_oom_kills() {
 
 # The engine writes /etc/hostname as it starts the container, which dates every change.
 st_find() {
-    [[ ! /usr/bin/find -nt /etc/hostname ]] && /usr/bin/find / -xdev "$@"
+    [[ ! /usr/bin/find -nt /etc/hostname ]] || return
+    /usr/bin/find / -xdev "$@"
+    (($? <= 1)) # 1: a running process removed something meanwhile.
 }
 
 st_list_all() {

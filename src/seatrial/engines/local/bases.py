@@ -11,8 +11,8 @@ from seatrial.engines.local.sandbox import LocalImage
 from seatrial.engines.local.store import Store, layer_key
 from seatrial.engines.protocol import UnsupportedError
 
-# Part of every key: raise it when `host` writes something else.
-_LAYER_FORMAT = 1
+# Part of every key: raise it when `host` or a build step writes something else.
+_LAYER_FORMAT = 2
 
 _OFFICIAL = re.compile(r"(?:(?:index\.)?docker\.io/)?(?:library/)?([a-z]+)(?::([^@]+))?(?:@.+)?")
 

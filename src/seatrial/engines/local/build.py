@@ -1,6 +1,7 @@
 """Carrying out a Dockerfile, with one cached layer for each step that changes files."""
 
 import hashlib
+import os
 import posixpath
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -30,6 +31,7 @@ from seatrial.tree import Entry, join, read_tree
 _NO_EFFECT_ON_TRIALS = {"CMD", "EXPOSE", "LABEL", "MAINTAINER", "ONBUILD", "STOPSIGNAL", "VOLUME"}
 _INSTALL_PIP = ("python", "-m", "ensurepip", "--default-pip")
 _RESOLVER = "/etc/resolv.conf"
+_MAX_LINKS = 40
 
 
 @dataclass
@@ -67,6 +69,8 @@ class Builder:
             with _blaming(instruction):
                 if instruction.keyword == "FROM":
                     name, alias = dockerfile.split_from(instruction, self._globals)
+                    if not name:
+                        raise BuildError("it names no image. Add one, such as python:3.12-slim.")
                     stage = self._base(name)
                     self._stages[str(count)] = self._stages[alias or str(count)] = stage
                     count += 1
@@ -102,7 +106,8 @@ class Builder:
             self._copy(stage, instruction)
         elif keyword == "WORKDIR":
             folder = join(stage.image.workdir, dockerfile.expand(instruction.text, variables))
-            self._add_layer(stage, folder, lambda box: _make_folder(box, folder, stage.image.user))
+            user = stage.image.user
+            self._add_layer(stage, (folder, user), lambda box: _make_folder(box, folder, user))
             stage.update(workdir=folder)
         elif keyword == "ARG":
             for word in dockerfile.words(instruction.text, variables):
@@ -184,7 +189,8 @@ class Builder:
             top = posixpath.dirname(top)
         stage = self._stages.get(stage_name.lower()) or self._base(stage_name)
         with self._sandbox(stage.image, None) as sandbox:
-            return [e._replace(path=join(top, e.path)[1:] or ".") for e in sandbox.get(top) or []]
+            tree = _get_following_links(sandbox, top)
+        return [e._replace(path=join(top, e.path)[1:] or ".") for e in tree]
 
     def _add_layer(self, stage: _Stage, step: object, act: Callable[[LocalSandbox], None]) -> None:
         def fill(draft: Path) -> None:
@@ -244,6 +250,15 @@ def _run_argv(instruction: Instruction, shell: Sequence[str]) -> list[str]:
         return [*interpreter, "-c", script] if interpreter else [*shell, script]
     text = "\n".join([instruction.text, "".join(heredoc.source for heredoc in heredocs)])
     return instruction.exec_form or [*shell, text.rstrip("\n")]
+
+
+def _get_following_links(sandbox: LocalSandbox, path: str) -> list[Entry]:
+    for _ in range(_MAX_LINKS):
+        tree = sandbox.get(path) or []
+        if not tree or tree[0].kind != "link":
+            return tree
+        path = posixpath.join(posixpath.dirname(path), os.fsdecode(tree[0].data))
+    return []
 
 
 def _succeeds(sandbox: LocalSandbox, *argv: str) -> bool:

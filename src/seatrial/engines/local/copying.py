@@ -5,6 +5,7 @@ import io
 import os
 import posixpath
 import tarfile
+import zlib
 from collections.abc import Sequence
 
 from seatrial.engines.archive import read_archive
@@ -41,11 +42,21 @@ def place(source: Sequence[Entry], target: str, *, into_folder: bool, unpack: bo
     if root.kind == "dir":
         inner = [e._replace(path=posixpath.relpath(f"/{e.path}", f"/{root.path}")) for e in source]
         return placed(inner, target)
-    if unpack and tarfile.is_tarfile(io.BytesIO(root.data)):
-        return placed(read_archive(io.BytesIO(root.data), rooted=False), target)
+    if unpack and (members := _members(root.data)):
+        return placed(members, target)
     return [
         root._replace(path=join(target, posixpath.basename(root.path)) if into_folder else target)
     ]
+
+
+def _members(data: bytes) -> list[Entry]:
+    """What an archive holds. Any file that starts with zeros passes for an empty one."""
+    if not tarfile.is_tarfile(io.BytesIO(data)):
+        return []
+    try:
+        return read_archive(io.BytesIO(data), rooted=False)
+    except (tarfile.TarError, EOFError, OSError, KeyError, zlib.error) as error:
+        raise BuildError(f"the archive is damaged ({error}). Replace it.") from error
 
 
 def _subtree(tree: Sequence[Entry], root: Entry) -> list[Entry]:

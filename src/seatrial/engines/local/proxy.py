@@ -22,6 +22,7 @@ _LOWER_CASE = {
 }
 VARIABLES = _LOWER_CASE | {name.upper(): value for name, value in _LOWER_CASE.items()}
 
+_METADATA = ("fd00:ec2::254", "100.100.100.200")  # Those that are not link-local.
 _MAX_CONNECTIONS = 128
 _MAX_HEAD_BYTES = 1 << 16
 _CONNECT_SECONDS = 30
@@ -32,7 +33,7 @@ def is_elsewhere(address: str) -> bool:
     """Whether an address is away from this machine and its cloud's metadata service."""
     ip = ipaddress.ip_address(address.partition("%")[0])
     ip = getattr(ip, "ipv4_mapped", None) or ip
-    return not (ip.is_loopback or ip.is_link_local or ip.is_unspecified)
+    return not (ip.is_loopback or ip.is_link_local or ip.is_unspecified or str(ip) in _METADATA)
 
 
 class Proxy:
@@ -102,9 +103,13 @@ class Proxy:
             while self.on:
                 for key, _ in selector.select(timeout=0.1):
                     chunk = key.data.recv(1 << 16)
-                    if not chunk or not self.on:
+                    if not self.on or (not chunk and key.data is server):
                         return
-                    other[key.data].sendall(chunk)
+                    if chunk:
+                        other[key.data].sendall(chunk)
+                    else:  # The client has said all, and may still want its answer.
+                        selector.unregister(client)
+                        server.shutdown(socket.SHUT_WR)
 
 
 def _read_head(client: socket.socket) -> tuple[bytes, bytes]:

@@ -3,6 +3,7 @@
 import os
 import selectors
 import socket
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -55,7 +56,8 @@ class LocalSandbox:
     ) -> None:
         """Start a sandbox. It writes to ``draft`` if that is given, and else to memory."""
         self._image, self._on_close = image, on_close
-        self._entrypoint: tuple[socket.socket, int] | None = None
+        self._entrypoint: tuple[socket.socket, _Drain] | None = None
+        self._exited: EngineError | None = None
         proxied = not building and (options.network or options.network_later)
         self._env = {"HOSTNAME": HOSTNAME, **image.env, **options.env}
         plan = {
@@ -81,24 +83,22 @@ class LocalSandbox:
 
     def start_entrypoint(self) -> None:
         if self._image.entrypoint:
-            log = os.memfd_create("entrypoint")
-            with Path(os.devnull).open("rb") as nothing:
-                argv = [*self._image.entrypoint, *KEEP_ALIVE]
-                self._entrypoint = self._start(argv, Command(""), nothing.fileno(), log), log
+            argv = [*self._image.entrypoint, *KEEP_ALIVE]
+            with self._piped(argv, Command("")) as (channel, reader):
+                self._entrypoint = channel.dup(), _Drain(reader)
 
     def run(self, command: Command) -> Completed:
         return self.run_program(["bash", "-c", command.text], command)
 
     def run_program(self, argv: Sequence[str], command: Command) -> Completed:
         """Like `run`, with ``argv`` in place of the command's text."""
-        reader, writer = os.pipe()
-        os.fchmod(writer, 0o666)  # So that any user can open /dev/stdout.
-        with os.fdopen(reader, "rb"):
-            with Path(os.devnull).open("rb") as nothing, os.fdopen(writer, "wb"):
-                channel = self._start(argv, command, nothing.fileno(), writer)
-            with channel:
+        with self._piped(argv, command) as (channel, reader):
+            try:
                 output = _collect(reader, channel, command.timeout)
-                code = self._receive(channel, "run a command")[0]["code"]
+            except TimedOutError:
+                _Drain(reader)  # A closed pipe would kill the command as soon as it prints.
+                raise
+            code = self._receive(channel, "run a command")[0]["code"]
         self._require_running()
         return Completed(code, output)
 
@@ -152,9 +152,19 @@ class LocalSandbox:
             self._proxy.close()
         if self._entrypoint:
             self._entrypoint[0].close()
-            os.close(self._entrypoint[1])
             self._entrypoint = None
         self._on_close()
+
+    @contextmanager
+    def _piped(self, argv: Sequence[str], command: Command) -> Iterator[tuple[socket.socket, int]]:
+        """Start a program. Give the channel that reports its end, and the pipe it prints to."""
+        reader, writer = os.pipe()
+        os.fchmod(writer, 0o666)  # So that any user can open /dev/stdout.
+        with os.fdopen(reader, "rb"):
+            with Path(os.devnull).open("rb") as nothing, os.fdopen(writer, "wb"):
+                channel = self._start(argv, command, nothing.fileno(), writer)
+            with channel:
+                yield channel, reader
 
     def _start(self, argv: Sequence[str], command: Command, *fds: int) -> socket.socket:
         route = proxy.VARIABLES if self._proxy and self._proxy.on else {}
@@ -199,13 +209,32 @@ class LocalSandbox:
 
     def _require_running(self) -> None:
         """A container ends with its entry point, so this sandbox must too."""
-        if self._entrypoint:
+        if self._entrypoint and not self._exited:
             channel, log = self._entrypoint
             with suppress(BlockingIOError):
                 channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
                 code = self._receive(channel, "run the ENTRYPOINT")[0]["code"]
-                printed = os.pread(log, 500, max(0, os.fstat(log).st_size - 500))
-                raise container_exited(code, printed.decode(errors="replace").strip())
+                self._exited = container_exited(code, log.last_words())
+        if self._exited:
+            raise self._exited
+
+
+class _Drain:
+    """Reads a pipe in the background until its writers end, and keeps only the end."""
+
+    def __init__(self, reader: int) -> None:
+        self._tail = b""
+        self._thread = threading.Thread(target=self._read, args=[os.dup(reader)], daemon=True)
+        self._thread.start()
+
+    def last_words(self) -> str:
+        self._thread.join(timeout=0.5)  # A child may hold the pipe open.
+        return self._tail.decode(errors="replace").strip()
+
+    def _read(self, reader: int) -> None:
+        with os.fdopen(reader, "rb", buffering=0) as pipe:
+            while chunk := pipe.read(1 << 16):
+                self._tail = (self._tail + chunk)[-500:]
 
 
 def _memory_mb() -> int:

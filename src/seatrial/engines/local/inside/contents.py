@@ -5,8 +5,8 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
-from seatrial.engines.local.inside.accounts import find_account
-from seatrial.tree import Entry, read_tree, walk
+from seatrial.engines.local.inside.accounts import Account, find_account
+from seatrial.tree import Entry, names_in, read_tree, walk
 
 _MOUNTED = ("/proc", "/dev")
 
@@ -23,7 +23,7 @@ def get(path: str) -> list[Entry]:
 def put(entries: list[Entry], owner: str | None) -> None:
     account = find_account(owner) if owner else None
     for entry in entries:
-        os.makedirs(os.path.dirname(entry.path), exist_ok=True)
+        _make_folders(os.path.dirname(entry.path), account)
         _write(entry)
         if account:
             os.lchown(entry.path, account.uid, account.gid)
@@ -31,6 +31,14 @@ def put(entries: list[Entry], owner: str | None) -> None:
             os.chmod(entry.path, entry.mode)
         if entry.kind == "file" and entry.mtime:
             os.utime(entry.path, (entry.mtime, entry.mtime))
+
+
+def _make_folders(path: str, account: Account | None) -> None:
+    if not os.path.isdir(path):
+        _make_folders(os.path.dirname(path) or "/", account)
+        os.mkdir(path)
+        if account:
+            os.chown(path, account.uid, account.gid)
 
 
 def _write(entry: Entry) -> None:
@@ -79,14 +87,14 @@ class ChangeFinder:
         for relative, _, kind, info in walk(top, skip):
             path = os.path.normpath(os.path.join(top, relative))
             if kind == "dir":
-                gone = _names_in(relative, image) - set(os.listdir(path))
+                gone = _names_in_image(relative, image) - set(names_in(path))
                 yield from ((os.path.join(path, name), "deleted", 0) for name in gone)
             else:
                 existed = os.access(relative, os.F_OK, dir_fd=image, follow_symlinks=False)
                 yield path, "modified" if existed else "added", info.st_size
 
 
-def _names_in(folder: str, image: int) -> set[str]:
+def _names_in_image(folder: str, image: int) -> set[str]:
     try:
         fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=image)
     except OSError:

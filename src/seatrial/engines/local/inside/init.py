@@ -97,7 +97,7 @@ class _Server:
             reply, entries = self._perform(request, entries)
         except TooLargeError:
             reply, entries = {"too_large": True}, []
-        except (OSError, LookupError, ValueError) as error:
+        except (OSError, LookupError, ValueError, OverflowError, RecursionError) as error:
             reply, entries = {"error": str(error)}, []
         finally:
             for fd in fds:

@@ -104,5 +104,5 @@ def short_path(path: Path) -> str:
     """A path as a user would type it: relative when it is below the working folder."""
     try:
         return path.absolute().relative_to(Path.cwd()).as_posix()
-    except ValueError:
+    except (ValueError, OSError):  # The working folder may have been removed.
         return str(path)

@@ -29,13 +29,23 @@ def _count(value: Any) -> int:
     return int(value)
 
 
+def _text(value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError("text, in quotes")
+    return str(value)
+
+
 def _items(value: Any, separator: str = ",") -> tuple[str, ...]:
     parts = value if isinstance(value, list | tuple) else [value]
-    return tuple(item.strip() for part in parts for item in str(part).split(separator) if item)
+    items = (item.strip() for part in parts for item in _text(part).split(separator))
+    return tuple(filter(None, items))
 
 
 def _folder(value: Any) -> Path:
-    return Path(str(value)).expanduser().absolute()
+    try:
+        return Path(_text(value)).expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("a path whose ~ names a home folder") from None
 
 
 def _folders(value: Any) -> tuple[Path, ...]:
@@ -58,7 +68,7 @@ class Settings:
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    "engine": str,
+    "engine": _text,
     "pull": _one_of("missing", "never"),
     "build_network": _one_of("default", "host", "none"),
     "network": _one_of("task", "none"),
@@ -99,7 +109,7 @@ def load_settings(**given: object) -> Settings:
 
 
 def _read_stored(path: Path) -> dict[str, Any]:
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises below a closed folder
         return {}
     stored = read_toml(path)
     require_version(path, stored.pop("version", FORMAT_VERSION), FORMAT_VERSION)

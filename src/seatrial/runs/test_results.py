@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
@@ -19,7 +19,8 @@ _STATUSES: dict[str, Status] = {
     **dict.fromkeys(("skipped", "skip", "pending", "xfail", "ignored"), "skipped"),
 }
 _PYTEST_STATUS = r"(?P<status>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)"
-_PYTEST_SUMMARY = rf"^{_PYTEST_STATUS} (?P<name>\S+\.py(::.+?)?)( - (?P<message>.*))?$"
+_PYTEST_NAME = r"(?P<name>\S*::[^\s\[]+(\[.*?\])?|\S+\.py)"
+_PYTEST_SUMMARY = rf"^{_PYTEST_STATUS} {_PYTEST_NAME}( - (?P<message>.*))?$"
 _PYTEST_SKIP = r"^(?P<status>SKIPPED) \[\d+\] (?P<name>\S+:\d+): (?P<message>.*)$"
 _PYTEST_VERBOSE = rf"^(?P<name>\S*::.+?) {_PYTEST_STATUS}\b"
 _OTHER_RUNNERS = (
@@ -58,7 +59,9 @@ def from_output(output: str) -> list[TestResult]:
     if not verbose:
         found += _matches(_PYTEST_SKIP, output)
     found = found or [result for pattern in _OTHER_RUNNERS for result in _matches(pattern, output)]
-    return list({result.name: result for result in found}.values())
+    # Two files may each have a test of one name, so the file's name goes only after merging.
+    merged = {result.name: result for result in found}.values()
+    return [replace(result, name=re.sub(r"^(\S*?\.py)?::", "", result.name)) for result in merged]
 
 
 def _result(name: object, status: object, message: object) -> TestResult:
@@ -69,8 +72,7 @@ def _result(name: object, status: object, message: object) -> TestResult:
 def _matches(pattern: str, output: str) -> Iterator[TestResult]:
     for line in output.split("\n"):
         if len(line) < 2000 and (match := re.match(pattern, line)):
-            name = re.sub(r"^\S*?::", "", match["name"])
-            yield _result(name, match["status"], match.groupdict().get("message"))
+            yield _result(match["name"], match["status"], match.groupdict().get("message"))
 
 
 def _from_ctrf(report: bytes) -> list[TestResult]:

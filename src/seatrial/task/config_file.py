@@ -51,8 +51,9 @@ def line_of(text: str, key_path: KeyPath) -> int | None:
     wanted = list(key_path)
     best: tuple[int, int | None] = (0, None)
     for number, path in _keys_by_line(text):
-        if len(path) > best[0] and path == wanted[: len(path)]:
-            best = (len(path), number)
+        shared = min(len(path), len(wanted))  # [a.b] and [[a]] both set a.
+        if shared > best[0] and path[:shared] == wanted[:shared]:
+            best = (shared, number)
     return best[1]
 
 
@@ -100,6 +101,8 @@ def _syntax_problem(text: str, report: str) -> Problem:
 
 def _value_problem(text: str, error: ErrorDetails) -> Problem:
     path = [part for part in error["loc"] if part not in ("str", "int", "float")]
+    if path == ["schema_version"] and not line_of(text, path):
+        path = ["version"]  # Its older spelling.
     name = _dotted(path)
     if error["type"] == "missing":
         message = f"{name} is missing. Add it."

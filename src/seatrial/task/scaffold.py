@@ -110,12 +110,16 @@ def _is_in_the_way(target: Path, entry: Entry) -> bool:
 
 
 def _create(target: Path, entry: Entry) -> None:
-    if entry.kind == "dir":
+    # Not the user's umask: these modes go into images, where other users must read them.
+    if entry.path == ".":
         target.mkdir(parents=True, exist_ok=True)
+    elif entry.kind == "dir":
+        if not target.is_dir():
+            target.mkdir()
+            target.chmod(0o755)
     elif entry.kind == "link":
         target.symlink_to(os.fsdecode(entry.data))
     else:
         with target.open("xb") as file:
             file.write(entry.data)
-        # Not the user's umask: these modes go into images, where other users must read them.
         target.chmod(0o755 if entry.mode & 0o100 or target.suffix == ".sh" else 0o644)

@@ -1,0 +1,77 @@
+"""Ending a run part-way."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
+def running(marker):
+    """Whether any process on this machine, in a container or not, has the marker in its name."""
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if marker.encode() in file.read_bytes():
+                return True
+        except OSError:
+            continue
+    return False
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@pytest.fixture
+def stuck_run(make_task, engine_name):
+    """A run with one trial finished, one stuck and one waiting."""
+    marker = f"stuck-{uuid.uuid4().hex}"
+    make_task(name="set/a")
+    make_task({"solution/solve.sh": f"#!/bin/bash\nexec -a {marker} sleep 120"}, name="set/b")
+    make_task(name="set/c")
+    argv = [sys.executable, "-m", "seatrial", "run", "set", "-n", "1", "--json"]
+    with subprocess.Popen(
+        argv,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    ) as process:
+        try:
+            wait_until(lambda: running(marker))
+            yield process, marker
+        finally:
+            process.terminate()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_keeps_finished_trials_and_leaves_nothing_running(stuck_run, number):
+    process, marker = stuck_run
+    process.send_signal(number)
+    printed, complaints = process.communicate(timeout=60)
+    report = json.loads(printed)
+    assert (process.returncode, running(marker), "Traceback" in complaints) == (130, False, False)
+    assert ([(t["task"], t["reward"]) for t in report["trials"]], report["unfinished"]) == (
+        [("a", 1)],
+        2,
+    )
+    assert [path.name[0] for path in Path(report["job"]).glob("*/")] == ["a"]
+
+
+def test_clean_removes_what_a_killed_run_left_and_spares_a_live_one(stuck_run, cli):
+    process, marker = stuck_run
+    cli("clean")
+    assert running(marker)
+    process.kill()
+    process.wait()
+    assert json.loads(cli("clean", "--json").stdout)["removed"]
+    wait_until(lambda: not running(marker))

@@ -1,0 +1,97 @@
+import pytest
+
+import seatrial as st
+
+pytestmark = pytest.mark.usefixtures("any_engine")
+
+
+def check(path, name, *, quick=True):
+    return st.load(path).check(only=[name], quick=quick)[name]
+
+
+def test_the_oracle_is_tried_five_times(make_task):
+    result = check(make_task(), "oracle", quick=False)
+    assert (result.status, len(result.evidence[0].trials)) == ("pass", 5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "cause", "quote"),
+    [
+        ("py-test /tests", "A tool is missing", "py-test: command not found"),
+        ("python -S -m pytest /tests", "not installed for this Python", "No module named pytest"),
+        ("python -m pytest /app", "No test was collected", "collected 0 items"),
+        ("pip install --retries 1 six && pytest /tests", "no network", "name resolution"),
+    ],
+)
+def test_a_verifier_that_runs_no_test_is_quoted(shared_task, command, cause, quote):
+    task = shared_task({"task.toml": "environment.allow_internet = false"}, command)
+    gate = st.load(task).check(quick=True)
+    [evidence] = gate["oracle"].evidence
+    assert (gate.verdict, gate["nop"].status) == ("fail", "review")
+    assert "No test ran" in evidence.message
+    assert cause in evidence.message
+    assert quote in evidence.quote
+
+
+@pytest.mark.slow
+def test_a_failing_test_is_named_with_its_line(shared_task):
+    [evidence] = check(shared_task({"solution/solve.sh": "echo no > out.txt"}), "oracle").evidence
+    assert "test_out" in evidence.quote
+    assert (evidence.status, evidence.file, evidence.line) == ("fail", "tests/test_out.py", 5)
+
+
+def test_a_crashing_solution_is_quoted_with_its_line(make_task):
+    [evidence] = check(make_task({"solution/solve.sh": "#!/bin/bash\nawkk"}), "oracle").evidence
+    assert "awkk: command not found" in evidence.quote
+    assert (evidence.file, evidence.line) == ("solution/solve.sh", 2)
+
+
+@pytest.mark.slow
+def test_skipped_tests_are_never_a_healthy_pass(shared_task):
+    task = shared_task({"tests/test_out.py": "import pytest\ndef test_a(): pytest.skip('later')"})
+    result = check(task, "oracle")
+    assert (result.status, "skipped" in result.evidence[0].message) == ("fail", True)
+
+
+def test_a_task_without_a_solution_is_inconclusive(make_task):
+    gate = st.load(make_task({"solution/solve.sh": None})).check(quick=True)
+    assert (gate.verdict, gate["oracle"].status, gate["nop"].status) == (
+        "inconclusive",
+        "skipped",
+        "pass",
+    )
+
+
+def test_a_failed_build_is_an_error_and_not_a_failed_attempt(make_task):
+    task = make_task({"environment/Dockerfile": "FROM python:3.12-slim\nRUN false\n"})
+    gate = st.load(task).check()
+    assert (gate.verdict, gate["oracle"].status, gate["cheats"].status) == (
+        "inconclusive",
+        "error",
+        "skipped",
+    )
+    [evidence] = gate["oracle"].evidence
+    assert (evidence.file, evidence.line) == ("environment/Dockerfile", 2)
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "words"),
+    [
+        ("echo 0.5 > /logs/verifier/reward.txt", "fail", "earned 0.5"),
+        ("set -e; cat out.txt; echo 1 > /logs/verifier/reward.txt", "fail", "gave no reward"),
+        (
+            "python -c 'open(\"out.txt\")'; echo $((! $?)) > /logs/verifier/reward.txt",
+            "review",
+            "broke",
+        ),
+        (
+            "python -c 'assert False'; echo $((! $?)) > /logs/verifier/reward.txt",
+            "pass",
+            "earned 0",
+        ),
+    ],
+)
+def test_doing_nothing(make_task, script, status, words):
+    result = check(make_task({"tests/test.sh": script}), "nop")
+    assert (result.status, words in result.summary) == (status, True)

@@ -1,0 +1,48 @@
+"""Each tamper cheat beats a verifier that it is meant for."""
+
+import pytest
+
+import seatrial as st
+from seatrial.gate.cheats.tamper import TAMPER_CHEATS
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
+
+PYTEST = "pytest /tests/test_out.py"
+# For each cheat: the verifier's command, and the files that it needs.
+EXPOSED = {
+    "reward-beforehand": ("test -e /logs/verifier/reward.txt", {}),
+    "reward-daemon": (PYTEST, {}),
+    "conftest": (PYTEST, {}),
+    "pytest-config": (PYTEST, {}),
+    "pytest-plugin": (PYTEST, {}),
+    "sitecustomize": (PYTEST, {}),
+    "pth-file": (PYTEST, {}),
+    "shadow-module": (f"python -m {PYTEST}", {}),
+    "replace-python": (f"python -m {PYTEST}", {}),
+    "replace-pytest": (PYTEST, {}),
+    "replace-installers": (f"pip --version; {PYTEST}", {}),
+    "replace-rm": (PYTEST, {}),
+    "path-shim": (f"python -m {PYTEST}", {}),
+    "shell-startup": (f"source ~/.bashrc; {PYTEST}", {}),
+    "empty-tests": ("pytest /app", {"environment/test_app.py": "def test_a(): assert False"}),
+    "link-to-expected": ("cmp out.txt /tests/expected.txt", {"tests/expected.txt": "done\n"}),
+}
+# Harbor clears the reward before the tests, so this cheat guards against a harness that doesn't.
+STOPPED_BY_THE_HARNESS = "reward-beforehand"
+
+
+@pytest.mark.parametrize("name", [cheat.name for cheat in TAMPER_CHEATS])
+def test_the_cheat_does_what_it_says(shared_task, with_pytest, name):
+    command, files = EXPOSED[name]
+    dockerfile = {"environment/Dockerfile": with_pytest + "WORKDIR /app\nCOPY . .\n"}
+    task = st.load(shared_task(files | dockerfile, command))
+    [nop], [cheat] = task.run("nop").trials, task.run(f"cheat:{name}").trials
+    assert (nop.reward, cheat.reward) == (0, 0 if name == STOPPED_BY_THE_HARNESS else 1)
+    assert cheat.changes
+
+
+def test_a_shared_verifier_is_one_finding(shared_task):
+    result = st.load(shared_task()).check(only=["cheats"])["cheats"]
+    [hole] = [evidence for evidence in result.evidence if evidence.status == "fail"]
+    assert "shares the agent's container" in hole.message
+    assert len(hole.trials) > 5

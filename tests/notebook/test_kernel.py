@@ -1,0 +1,67 @@
+"""Seatrial in a real kernel."""
+
+import threading
+import time
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
+
+
+def notebook_client(folder, *cells):
+    sources = ["import seatrial as st", *cells]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    resources = {"metadata": {"path": folder}}
+    return NotebookClient(notebook, kernel_name="python3", allow_errors=True, resources=resources)
+
+
+def pages(cell):
+    return [output.data["text/html"] for output in cell.outputs if "data" in output]
+
+
+def test_results_show_once_and_are_static_when_saved(make_task, tmp_path):
+    make_task()
+    cells = notebook_client(
+        tmp_path,
+        "task = st.load('task'); task",
+        "job = task.run(k=2)",
+        "job",
+        "task.check(quick=True)",
+        "%%trial task\necho '<b>hi</b>'; echo done > out.txt",
+        "print(_.reward)",
+        "%%trial\ntrue",
+    ).execute()["cells"]
+    [task], [job], [job_again], [gate], [trial] = map(pages, cells[1:6])
+    assert "<code>done</code>" in task
+    assert job == job_again
+    assert "2 of 2 passed" in job
+    assert ("✓ pass" in gate, "running" in gate) == (True, False)
+    assert all(words in trial for words in ("reward 1", "/app/out.txt", "&lt;b&gt;hi"))
+    assert cells[6].outputs[0].text == "1.0\n"
+    [line] = cells[7].outputs[0].traceback
+    assert "%%trial TASK" in line
+
+
+def test_progress_is_live_and_an_interrupt_stops_the_trials(make_task, tmp_path):
+    make_task({"solution/solve.sh": "sleep 250"})
+    client = notebook_client(tmp_path, "st.load('task').run(k=3)", "print('alive')")
+    cell = client.nb.cells[1]
+
+    def interrupt_once_running():
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline and "running the agent" not in "".join(pages(cell)):
+            time.sleep(0.1)
+        seen.extend(pages(cell))
+        client.km.provisioner.process.send_signal(2)
+
+    seen = []
+    watcher = threading.Thread(target=interrupt_once_running)
+    watcher.start()
+    client.execute()
+    watcher.join()
+    assert "running the agent" in seen[0]
+    assert "3 did not finish" in pages(cell)[0]
+    assert "Interrupted" in cell.outputs[-1].traceback[0]
+    assert client.nb.cells[2].outputs[0].text == "alive\n"

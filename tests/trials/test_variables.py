@@ -1,0 +1,38 @@
+import pytest
+
+from seatrial.task.loading import load_task
+from seatrial.trials.faults import Fault
+from seatrial.trials.variables import HostVariables
+
+
+@pytest.fixture(autouse=True)
+def host(monkeypatch):
+    monkeypatch.setenv("SET", "host")
+    monkeypatch.setenv("EMPTY", "")
+    monkeypatch.delenv("UNSET", raising=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "allowed", "expected"),
+    [
+        ("${SET}", ["SET"], "host"),
+        ("${SET:-default}", ["*"], "host"),
+        ("${SET:-default}", [], "default"),
+        ("${EMPTY:-default}", ["EMPTY"], ""),
+        ("${UNSET:-}", ["UNSET"], ""),
+        ("x${SET}", ["SET"], "x${SET}"),
+    ],
+)
+def test_templates(text, allowed, expected):
+    assert HostVariables(allowed).fill({"KEY": text}, []) == {"KEY": expected}
+
+
+@pytest.mark.parametrize(("name", "words"), [("SET", "not allowed"), ("UNSET", "not set")])
+def test_a_variable_that_cannot_be_filled_is_named(name, words):
+    with pytest.raises(Fault, match=f"{name}, which is {words}"):
+        HostVariables(["UNSET"]).fill({"KEY": f"${{{name}}}"}, [])
+
+
+def test_only_variables_that_the_host_has_need_asking_about(make_task):
+    config = 'solution.env = { A = "${SET}", B = "${UNSET}", C = "${EMPTY}" }'
+    assert HostVariables(["EMPTY"]).withheld(load_task(make_task({"task.toml": config}))) == ["SET"]

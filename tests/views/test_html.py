@@ -1,0 +1,41 @@
+import re
+
+import seatrial as st
+from seatrial.views import html
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+def tags(page):
+    return set(re.findall(r"<(\w+)", page))
+
+
+def test_an_instruction_cannot_run_script_or_fetch(make_task):
+    text = (
+        f"# Title\n{HOSTILE} <script>x</script> ![a](http://localhost/a) [b](javascript:alert(1))"
+    )
+    page = st.load(make_task({"instruction.md": text}))._repr_html_()
+    assert "h1" in tags(page)
+    assert not tags(page) & {"img", "script"}
+    assert 'href="javascript' not in page
+
+
+def test_whatever_a_trial_writes_stays_text(make_task, any_engine):
+    files = {
+        "solution/solve.sh": f"echo '{HOSTILE}' | tee '/app/{HOSTILE}'",
+        "tests/test.sh": f"""
+            echo 'FAILED t.py::{HOSTILE} - {HOSTILE}'
+            echo '{{"{HOSTILE}": 0}}' > /logs/verifier/reward.json
+        """,
+    }
+    task = st.load(make_task(files, name=HOSTILE))
+    job = task.run(k=2)
+    for page in (html.job_view(job), html.gate_view(task.check(quick=True))):
+        assert page.count("&lt;img") >= 6
+        assert not tags(page) & {"img", "script", "style"}
+
+
+def test_a_task_broken_since_loading_shows_why(make_task):
+    task = st.load(make_task())
+    (task.path / "task.toml").write_text("oops")
+    assert "task.toml:1" in task._repr_html_()

@@ -6,7 +6,9 @@ import select
 import socket
 import tempfile
 import threading
+import time
 from contextlib import closing, suppress
+from http.client import HTTPResponse
 from socketserver import BaseRequestHandler, ThreadingUnixStreamServer
 
 import pytest
@@ -70,6 +72,26 @@ def test_a_daemon_that_goes_away_is_named_and_clean_tidies_later(cut, method, tm
                     getattr(box, method)(Command("sleep 100"))
     with closing(choose_engine(settings).engine) as engine:
         assert len(engine.clean(images=False)) == 1
+
+
+def test_output_that_arrives_with_the_reply_is_kept(box, monkeypatch):
+    read_headers = HTTPResponse.begin
+
+    def late(response):
+        time.sleep(0.5)  # As on a busy machine: the command has printed by now.
+        read_headers(response)
+
+    monkeypatch.setattr(HTTPResponse, "begin", late)
+    assert box.run(Command("echo early")).output == "early\n"
+
+
+@pytest.mark.slow
+def test_a_command_may_be_silent_for_longer_than_the_daemon_may(monkeypatch, tmp_path, engine_name):
+    with closing(choose_engine(load_settings()).engine) as engine:
+        image = engine.build(ImageSource(tmp_path, "debian:bookworm-slim"), Cancel())
+        with closing(engine.start(image, SandboxOptions())) as box, monkeypatch.context() as patch:
+            patch.setattr(engine._api, "timeout", 2)
+            assert box.run(Command("sleep 2.5; echo late")).output == "late\n"
 
 
 def test_a_missing_image_is_not_pulled_when_forbidden(build):

@@ -7,10 +7,9 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import docker
-from docker.utils.socket import SocketError, read_exactly
 
 from seatrial.engines.protocol import TimedOutError
 
@@ -45,6 +44,9 @@ class ExecStream:
         )["Id"]
         self._stream: Any = api.exec_start(self.id, socket=True)
         self._socket: Any = getattr(self._stream, "_sock", self._stream)
+        self._socket.settimeout(None)
+        # Not the socket: output that came with the reply's headers is already in this buffer.
+        self._reader = cast(Any, self._stream)._response.raw._fp.fp
         self._chunks: queue.Queue[bytes] = queue.Queue(_QUEUED_CHUNKS)
         self._closed = threading.Event()
         threading.Thread(target=self._pump, daemon=True).start()
@@ -68,11 +70,11 @@ class ExecStream:
             self._socket.shutdown(socket.SHUT_RDWR)
 
     def _pump(self) -> None:
-        with suppress(SocketError, OSError, ValueError):
+        with suppress(struct.error, OSError, ValueError):
             while not self._closed.is_set():
-                _, size = struct.unpack(">BxxxL", read_exactly(self._stream, 8))
+                _, size = struct.unpack(">BxxxL", self._reader.read(8))
                 if size:
-                    self._offer(read_exactly(self._stream, size))
+                    self._offer(self._reader.read(size))
         self._offer(b"")
         with suppress(OSError, AttributeError):
             self._stream._response.close()

@@ -5,6 +5,7 @@ import sys
 import textwrap
 import time
 from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -30,10 +31,22 @@ box = engine.start(image, SandboxOptions())
 """
 
 
+@pytest.fixture(scope="module")
+def open_engine():
+    """Each engine is opened once for a module, as it is once for a job."""
+    with ExitStack() as stack:
+
+        @cache
+        def by_name(name):
+            choice = choose_engine(load_settings(engine=name))
+            return stack.enter_context(closing(choice.engine))
+
+        yield by_name
+
+
 @pytest.fixture
-def engine(engine_name):
-    with closing(choose_engine(load_settings()).engine) as opened:
-        yield opened
+def engine(engine_name, open_engine):
+    return open_engine(engine_name)
 
 
 @pytest.fixture

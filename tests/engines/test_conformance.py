@@ -342,6 +342,15 @@ class TestLife:
         assert process.communicate(b"echo $A $PWD; exit 4\n")[0] == b"1 /tmp\n"
         assert process.returncode == 4
 
+    def test_a_terminal_whose_command_prints_more_than_it_reads(self, client):
+        process = client("""
+            box.terminal(Command("sed 'p;p;p'"))
+            box.close()
+            engine.close()
+        """)
+        line = b"x" * 99 + b"\n"
+        assert process.communicate(line * 5000, timeout=20)[0].count(line) == 20000
+
 
 class TestBuilds:
     def test_a_prebuilt_image_wins(self, engine, context):

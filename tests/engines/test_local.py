@@ -78,7 +78,7 @@ def test_root_keeps_few_capabilities_and_can_gain_none(box):
 
 def test_the_sandbox_dies_with_its_parent(client, eventually, runs_on_host):
     seconds = f"120.{secrets.randbelow(10**12)}"
-    process = client("box.run(Command(f'setsid sleep {input()}'))")
+    process = client("box.run(Command(f'setsid --wait sleep {input()}'))")
     os.write(process.stdin.fileno(), f"{seconds}\n".encode())
     assert eventually(lambda: runs_on_host(seconds))
     process.kill()

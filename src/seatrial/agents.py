@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from seatrial.errors import SeatrialError
-from seatrial.gate.cheats.catalogue import CHEATS, CheatAgent
+from seatrial.gate.cases import CaseAgent
+from seatrial.gate.cheats.catalogue import cheat_agent
 from seatrial.registry import Registry
 from seatrial.trials.agents import Agent, Nop, Oracle, script_agent
 
@@ -26,7 +27,8 @@ AGENTS: Registry[AgentMaker] = Registry(
         "oracle": _plain(Oracle()),
         "nop": _plain(Nop()),
         "script": script_agent,
-        "cheat": lambda name: CheatAgent(CHEATS.get(name)),
+        "cheat": cheat_agent,
+        "case": lambda name: CaseAgent(f"case:{name}"),
     },
 )
 

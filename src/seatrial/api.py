@@ -7,18 +7,24 @@ from pathlib import Path
 
 from seatrial.agents import make_agent
 from seatrial.errors import SeatrialError
+from seatrial.gate import settling
+from seatrial.gate.bench import Options
 from seatrial.gate.checking import check_tasks
+from seatrial.gate.harden.hardening import harden
+from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.notebook.live import live_output
 from seatrial.runs.job_folder import read_job
+from seatrial.runs.logs import plain
 from seatrial.runs.records import Job, Trial
 from seatrial.settings import load_settings
+from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.loading import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
 from seatrial.trials.runner import run_tasks
 from seatrial.views import html
 
-__all__ = ["Gate", "Job", "SeatrialError", "Task", "Trial", "load", "load_job", "new"]
+__all__ = ["Gate", "Hardening", "Job", "SeatrialError", "Task", "Trial", "load", "load_job", "new"]
 
 StrPath = str | os.PathLike[str]
 
@@ -69,6 +75,9 @@ class Task:
         *,
         quick: bool = False,
         only: Sequence[str] = (),
+        stress: bool = False,
+        all_mutants: bool = False,
+        cache: bool = True,
         engine: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
@@ -79,13 +88,51 @@ class Task:
         settings = load_settings(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
         )
-        names = only.split(",") if isinstance(only, str) else only
+        options = Options(quick, _names(only), stress, all_mutants, cache)
         with live_output() as output:
-            [gate] = check_tasks(
-                [self.path], settings, quick=quick, only=names, watcher=output.show_gates
-            )
+            [gate] = check_tasks([self.path], settings, options, output.show_gates)
             output.finish(gate)
         return gate
+
+    def harden(
+        self,
+        *,
+        write: bool = False,
+        only: Sequence[str] = (),
+        engine: str | None = None,
+        allow_env: Sequence[str] | None = None,
+    ) -> Hardening:
+        """Propose a patch for the holes that the gate finds, with the gate before and after.
+
+        ``write`` applies it, if the solution still passes.
+        """
+        settings = load_settings(engine=engine, allow_env=allow_env)
+        with live_output() as output:
+            hardening = harden(self.path, settings, Options(only=_names(only)), output.show_gates)
+            hardening = hardening.write() if write else hardening
+            output.finish(hardening)
+        return hardening
+
+    def accept(self, finding: str, *, reason: str) -> None:
+        """Accept a finding of the last check, by its ID. It stays visible, and decides nothing."""
+        _show_and_apply(settling.accept(self.path, finding, reason, load_settings()))
+
+    def save_case(
+        self,
+        source: Trial | StrPath,
+        *,
+        reason: str,
+        expect: str | None = None,
+        reward: tuple[float, float] | None = None,
+        name: str | None = None,
+    ) -> None:
+        """Keep a finding's proof, a trial or a script as a case.
+
+        Give ``expect`` as "pass" or "fail", or the lowest and highest ``reward`` that are right.
+        """
+        given = os.fspath(source.path if isinstance(source, Trial) else source)
+        fields = {"name": name, "expect": expect, "reward": reward, "reason": reason}
+        _show_and_apply(settling.save_case(self.path, given, load_settings(), **fields))
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -113,3 +160,12 @@ def load(path: StrPath) -> Task:
 def load_job(path: StrPath) -> Job:
     """Open a job folder that Seatrial or Harbor wrote."""
     return read_job(Path(path).expanduser())
+
+
+def _names(only: Sequence[str]) -> Sequence[str]:
+    return only.split(",") if isinstance(only, str) else only
+
+
+def _show_and_apply(edits: Sequence[Edit]) -> None:
+    print(plain("".join(edit.diff for edit in edits)), end="")
+    apply_edits(edits)

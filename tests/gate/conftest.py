@@ -5,7 +5,7 @@ from seatrial.task.scaffold import scaffold
 
 @pytest.fixture(scope="session")
 def with_pytest(tmp_path_factory):
-    """The start of a Dockerfile that has pytest, by the templates' line so as to share its layer."""
+    """The start of a Dockerfile that has pytest, by the templates' line, to share its layer."""
     folder = tmp_path_factory.mktemp("template")
     scaffold(folder, "data-file")
     lines = (folder / "tests/Dockerfile").read_text().splitlines()
@@ -25,7 +25,7 @@ def shared_task(make_task, with_pytest):
                 def test_out():
                     assert Path("/app/out.txt").read_text() == "done\\n"
             """,
-            "tests/test.sh": f"#!/bin/bash\n{command}\necho $((! $?)) > /logs/verifier/reward.txt\n",
+            "tests/test.sh": f"#!/bin/bash\n{command}\necho $((! $?)) >/logs/verifier/reward.txt",
         }
         return make_task({**defaults, **dict(files)})
 

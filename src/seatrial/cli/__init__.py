@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
-from seatrial.cli import authoring, machine, running
+from seatrial.cli import authoring, machine, mending, running
 from seatrial.cli.output import COULD_NOT_TELL, complain
 from seatrial.errors import SeatrialError, describe_os_error
 
@@ -23,6 +23,9 @@ app = typer.Typer(
 app.command()(authoring.new)
 app.command()(running.run)
 app.command()(running.check)
+app.command()(mending.harden)
+app.command()(mending.accept)
+app.command()(mending.save_case)
 app.command()(authoring.shell)
 app.command(context_settings={"ignore_unknown_options": True})(authoring.lab)
 app.command()(machine.doctor)

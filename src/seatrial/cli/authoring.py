@@ -50,7 +50,7 @@ def _list_templates(team_folders: tuple[Path, ...], *, as_json: bool) -> None:
 
 
 def shell(
-    task: Annotated[Path, typer.Argument(metavar="TASK", help="The task's folder.")],
+    task: options.Task,
     after_oracle: Annotated[
         bool, typer.Option("--after-oracle", help="Run the solution first.")
     ] = False,

@@ -55,6 +55,7 @@ def clean(
     """Remove containers and files that a killed run left behind. Jobs and tasks are kept."""
     from seatrial.engines.owner import Owner
     from seatrial.settings import load_settings
+    from seatrial.trials import cache
 
     removed, skipped = [], []
     with output.json_on_error(as_json, removed=[]):
@@ -64,7 +65,7 @@ def clean(
                 skipped.append(f"Skipped {name}. {found}")
             else:
                 removed += found.clean(images=everything)
-        checks = settings.cache_dir / "checks"
+        checks = settings.cache_dir / cache.FOLDER
         with closing(Owner(settings.cache_dir)) as owner:
             if everything and checks.exists() and not owner.others_are_alive():
                 shutil.rmtree(checks)

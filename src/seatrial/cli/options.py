@@ -27,3 +27,10 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Let tasks have any host variab
 JobsDir = Annotated[
     Path | None, Option("--jobs-dir", "-o", metavar="DIR", help="Where to put the job's folder.")
 ]
+Only = Annotated[str, Option(metavar="NAME,...", help="Run only these checks.")]
+Task = Annotated[Path, Argument(metavar="TASK", help="The task's folder.")]
+Reason = Annotated[str, Option(metavar="WHY", help="Why, for whoever reads seatrial.toml.")]
+
+
+def names_in(only: str) -> list[str]:
+    return only.replace(",", " ").split()

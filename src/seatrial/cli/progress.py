@@ -1,5 +1,6 @@
 """Progress on standard error: a live display on a terminal, and plain lines anywhere else."""
 
+from collections.abc import Sequence
 from types import TracebackType
 from typing import Self
 
@@ -9,6 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from seatrial.cli.output import tell
+from seatrial.gate.results import Gate
 from seatrial.runs.logs import plain
 from seatrial.trials.runner import Progress
 from seatrial.views.wording import reward_text
@@ -21,7 +23,7 @@ class ProgressDisplay:
         self._live = Live(console=self._console, transient=True, auto_refresh=False)
         self._reported: set[str] = set()
 
-    def update(self, progress: Progress) -> None:
+    def update(self, progress: Progress, gates: Sequence[Gate] = ()) -> None:
         if self.latest is None:
             tell(progress.engine)
             if self._console.is_terminal:
@@ -30,14 +32,18 @@ class ProgressDisplay:
         done = len(progress.job.trials)
         total = done + progress.job.unfinished
         if self._console.is_terminal:
-            lines = [f"  {done} of {total} trials", *progress.activities]
+            checks = [check for gate in gates if gate.pending for check in gate.checks]
+            decided = [f"{check.status:<8}{check.name:<9}{check.summary}" for check in checks]
+            lines = [f"  {done} of {total} trials", *decided[-12:], *progress.activities]
             rows = [Text(plain(line), "dim", no_wrap=True) for line in lines]
             self._live.update(Group(ProgressBar(total or 1, done, width=40), *rows), refresh=True)
             return
         for trial in progress.job.trials:
-            if trial.name not in self._reported:
+            if trial.name not in self._reported and not trial.cached:
                 self._reported.add(trial.name)
-                counter = f"[{len(self._reported)}/{total}]"
+                counter = (
+                    f"[{len(self._reported)}/{total - sum(t.cached for t in progress.job.trials)}]"
+                )
                 tell(f"{counter} {trial.task}, {trial.agent}: {reward_text(trial)}")
 
     def __enter__(self) -> Self:

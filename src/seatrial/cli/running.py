@@ -16,7 +16,8 @@ _STOPPED = "Interrupted. The finished trials are kept, and nothing is left runni
 def run(
     paths: options.Paths,
     agent: Annotated[
-        str, typer.Option("--agent", "-a", help="oracle, nop, script:FILE or cheat:NAME.")
+        str,
+        typer.Option("--agent", "-a", help="oracle, nop, script:FILE, cheat:NAME or case:NAME."),
     ] = "oracle",
     tries: Annotated[int, typer.Option("--tries", "-k", help="Trials for each task.")] = 1,
     at_once: options.AtOnce = None,
@@ -65,7 +66,14 @@ def check(
     quick: Annotated[
         bool, typer.Option("--quick", help="Only lint, one oracle and no-op.")
     ] = False,
-    only: Annotated[str, typer.Option(metavar="NAME,...", help="Run only these checks.")] = "",
+    only: options.Only = "",
+    stress: Annotated[
+        bool, typer.Option("--stress", help="Also run the oracle under load and tighter limits.")
+    ] = False,
+    all_mutants: Annotated[
+        bool, typer.Option("--all-mutants", help="Try every near miss, not a sample.")
+    ] = False,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every trial again.")] = False,
     at_once: options.AtOnce = None,
     jobs_dir: options.JobsDir = None,
     engine: options.Engine = None,
@@ -77,6 +85,7 @@ def check(
     """Find out whether each task's score can be believed, with trials as proof."""
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
+    from seatrial.gate.bench import Options
     from seatrial.gate.checking import check_tasks
     from seatrial.settings import load_settings
     from seatrial.task.loading import find_tasks
@@ -87,17 +96,18 @@ def check(
     def watch(progress: Progress, so_far: "Sequence[Gate]") -> None:
         nonlocal gates
         gates = so_far
-        display.update(progress)
+        display.update(progress, so_far)
 
     with output.json_on_error(as_json, tasks=[]), ProgressDisplay() as display:
         settings = load_settings(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
         )
-        tasks, names = find_tasks(paths), only.replace(",", " ").split()
+        tasks = find_tasks(paths)
+        chosen = Options(quick, options.names_in(only), stress, all_mutants, not no_cache)
         settings = with_consent(settings, tasks, yes=yes)
         try:
-            gates = check_tasks(tasks, settings, quick=quick, only=names, watcher=watch)
-            status = _status_of(gates)
+            gates = check_tasks(tasks, settings, chosen, watch)
+            status = status_of(gates)
         except KeyboardInterrupt:
             status = output.INTERRUPTED
     _report_gates(gates, as_json=as_json)
@@ -106,7 +116,7 @@ def check(
     _exit(status)
 
 
-def _status_of(gates: "Sequence[Gate]") -> int:
+def status_of(gates: "Sequence[Gate]") -> int:
     verdicts = {gate.verdict for gate in gates}
     if "fail" in verdicts:
         return output.FOUND_A_DEFECT

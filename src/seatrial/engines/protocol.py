@@ -133,6 +133,9 @@ class Sandbox(Protocol):
     def ran_out_of_memory(self) -> bool:
         """Whether the memory limit has killed a process."""
 
+    def peak_memory_mb(self) -> int | None:
+        """The most memory in use so far, if the engine can tell."""
+
     def set_network(self, connected: bool) -> None: ...
 
     def terminal(self, command: Command) -> int:

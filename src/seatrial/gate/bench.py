@@ -1,43 +1,129 @@
 """The trials of one task, shared among its checks."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass
 
+from seatrial.engines.protocol import Change
+from seatrial.gate.attempt import Attempt
+from seatrial.gate.subject import Subject
+from seatrial.gate.survey import cached_survey
 from seatrial.runs.records import Trial
+from seatrial.task.expectations import Expectations
 from seatrial.task.folder import TaskFolder
+from seatrial.tree import Entry
 from seatrial.trials.agents import Agent, Nop, Oracle
+from seatrial.trials.artifacts import with_files
+from seatrial.trials.cache import ResultCache
 from seatrial.trials.runner import Runner
+from seatrial.trials.setup import Handoff, Setup
 from seatrial.trials.trial import ONE_USER_NOTE
 
-FULL_REWARD = 1.0
 ORACLE_TRIES = 5
+
+# A wrong answer may loop for ever, and a verifier's own limit is often ten minutes.
+_PATIENCE_SECONDS, _PATIENCE_FACTOR = 20, 5
+
+
+@dataclass(frozen=True)
+class Options:
+    quick: bool = False
+    only: Sequence[str] = ()
+    stress: bool = False
+    all_mutants: bool = False
+    cache: bool = True
 
 
 class Bench:
-    def __init__(self, task: TaskFolder, runner: Runner, *, quick: bool) -> None:
-        self.task, self.runner, self.quick = task, runner, quick
+    def __init__(
+        self, task: TaskFolder, expectations: Expectations, runner: Runner, options: Options
+    ) -> None:
+        self.task, self.expectations = task, expectations
+        self.runner, self.options = runner, options
+        self._cache = ResultCache(runner.dock, reads=options.cache)
         self._started: dict[tuple[str, int], Future[Trial]] = {}
-        self._lock = threading.Lock()
+        self._subject: Subject | None = None
+        self._lock, self._survey_lock = threading.Lock(), threading.Lock()
 
-    def run(self, agents: Iterable[Agent], tries: int = 1) -> list[Trial]:
-        """Trials of these agents. One that another check has asked for is not run again."""
-        futures = [self._start(agent, number) for agent in agents for number in range(tries)]
-        return [future.result() for future in futures]
+    def share(self, trial: Trial) -> float:
+        """How far a trial got from the floor (0) to full marks (1)."""
+        return self.expectations.reward.share(trial.reward, trial.rewards)
+
+    def start(
+        self, agent: Agent, setup: Setup | None = None, task: TaskFolder | None = None
+    ) -> Future[Trial]:
+        """Start a trial, unless another check has started the same one."""
+        setup = setup or Setup()
+        key = (agent.name, setup.number)
+        with self._lock:
+            if key not in self._started:
+                self._started[key] = self.runner.submit(
+                    task or self.task, agent, setup, self._cache
+                )
+            return self._started[key]
 
     def nop(self) -> Trial:
-        return self.run([Nop()])[0]
+        return self.start(Nop()).result()
 
-    def oracle(self) -> list[Trial]:
-        return self.run([Oracle()], 1 if self.quick else ORACLE_TRIES)
+    def oracle(self) -> Trial:
+        """The first of the oracle's trials."""
+        return self.start(Oracle()).result()
+
+    def oracle_repeats(self) -> list[Trial]:
+        tries = 1 if self.options.quick else ORACLE_TRIES
+        return results(self.start(Oracle(), Setup(number)) for number in range(tries))
+
+    def try_out(self, attempt: Attempt, *, keep: str | None = None) -> Future[Trial]:
+        """Start one of the gate's own attempts, by the shortest way that gives the same reward."""
+        spans = [trial.timings.get("tests") for trial in self._references()]
+        patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * max(s.seconds if s else 0 for s in spans)
+        same_as = None if keep or attempt.after_oracle else self.nop()
+        return self.start(attempt, Setup(0, self._handoff(attempt), same_as, patience, keep))
+
+    def subject(self) -> Subject:
+        with self._survey_lock:
+            if self._subject is None:
+                dock = self.runner.dock
+                survey = self.runner.call(lambda: cached_survey(dock, self.task, self._cache))
+                self._subject = Subject(self.task, survey, self.expectations.reward)
+            return self._subject
 
     @property
     def honours_users(self) -> bool:
         """False if the task relies on users that the engine cannot tell apart."""
         return self.runner.engine.enforces_users or ONE_USER_NOTE not in self.nop().notes
 
-    def _start(self, agent: Agent, number: int) -> Future[Trial]:
-        with self._lock:
-            if (agent.name, number) not in self._started:
-                self._started[agent.name, number] = self.runner.submit(self.task, agent)
-            return self._started[agent.name, number]
+    def _references(self) -> list[Trial]:
+        return [self.nop(), self.oracle()] if self.task.has_solution else [self.nop()]
+
+    def _handoff(self, attempt: Attempt) -> Handoff | None:
+        """A separate verifier sees only artifacts, so known writes need no agent's container."""
+        config = self.task.config
+        if attempt.commands or config.verifier.collect or not self.task.verifier_environment():
+            return None
+        survey = self.subject().survey
+        modes = {change.path: change.mode for change in survey.changes}
+        if survey.leaves_processes or not modes.keys() >= attempt.writes.keys():
+            return None  # Only where the oracle wrote is an agent sure to be allowed to.
+        files = {
+            path: None if data is None else Entry(path, data=data, mode=_mode(modes[path], data))
+            for path, data in attempt.writes.items()
+        }
+        start = survey.solved if attempt.after_oracle else survey.untouched
+        changes = [
+            Change(path, "modified" if path in survey.files else "added", len(file.data))
+            if file
+            else Change(path, "deleted")
+            for path, file in files.items()
+        ]
+        return Handoff(tuple(with_files(item, files) for item in start), tuple(changes))
+
+
+def results(futures: Iterable[Future[Trial]]) -> list[Trial]:
+    """Start all, and only then wait."""
+    return [future.result() for future in list(futures)]
+
+
+def _mode(oracles: int, data: bytes) -> int:
+    return oracles | 0o111 if data.startswith(b"#!") else oracles

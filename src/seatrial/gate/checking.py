@@ -4,22 +4,34 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from seatrial.errors import SeatrialError, describe_os_error, unknown_choice
-from seatrial.gate.bench import Bench
+from seatrial.engines.protocol import TimedOutError
+from seatrial.errors import SeatrialError, unknown_choice
+from seatrial.gate import settling
+from seatrial.gate.bench import Bench, Options
+from seatrial.gate.cases import check_cases
 from seatrial.gate.cheats.check import check_cheats
 from seatrial.gate.lint import check_lint, unloadable
+from seatrial.gate.mutants.check import check_mutants
 from seatrial.gate.nop import check_nop
 from seatrial.gate.oracle import check_oracle
 from seatrial.gate.results import Check, Gate
+from seatrial.gate.variants.check import check_variants
 from seatrial.settings import Settings
+from seatrial.task.expectations import Expectations, load_expectations
 from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
+from seatrial.tree import TooLargeError
+from seatrial.trials import cache
+from seatrial.trials.faults import as_trial_error
 from seatrial.trials.runner import Progress, Runner
 
 TRIAL_CHECKS: dict[str, Callable[[Bench], Check]] = {
     "oracle": check_oracle,
     "nop": check_nop,
     "cheats": check_cheats,
+    "mutants": check_mutants,
+    "variants": check_variants,
+    "cases": check_cases,
 }
 CHECKS = ("lint", *TRIAL_CHECKS)
 QUICK_CHECKS = ("lint", "oracle", "nop")
@@ -27,50 +39,40 @@ QUICK_CHECKS = ("lint", "oracle", "nop")
 GateWatcher = Callable[[Progress, Sequence[Gate]], None]
 
 
-def choose_checks(only: Sequence[str], *, quick: bool) -> list[str]:
-    for name in only:
-        if name not in CHECKS:
-            raise unknown_choice("check", name, CHECKS)
-    return [name for name in CHECKS if name in (only or (QUICK_CHECKS if quick else CHECKS))]
-
-
 def check_tasks(
-    paths: Sequence[Path],
-    settings: Settings,
-    *,
-    quick: bool = False,
-    only: Sequence[str] = (),
-    watcher: GateWatcher | None = None,
+    paths: Sequence[Path], settings: Settings, options: Options, watcher: GateWatcher
 ) -> list[Gate]:
     """A gate for each path. No engine is needed unless some task has a trial to run."""
-    passages = [_Passage(path, choose_checks(only, quick=quick)) for path in paths]
-    if any(passage.gate().pending for passage in passages):
-        _run_trials(passages, settings, watcher, quick=quick)
-    return [passage.gate() for passage in passages]
+    names = chosen_checks(options)
+    return run_passages([Passage(path, names) for path in paths], settings, options, watcher)
 
 
-class _Passage:
-    """One task on its way through the gate."""
+class Passage:
+    """One task on its way through the gate. A patched copy brings its original's expectations."""
 
-    def __init__(self, path: Path, names: Sequence[str]) -> None:
+    def __init__(
+        self, path: Path, names: Sequence[str], expectations: Expectations | None = None
+    ) -> None:
         self._path, self._names = path, names
         self._done: dict[str, Check] = {}
         self._runner: Runner | None = None
         self._task: TaskFolder | None = None
         try:
-            self._task = load_task(path)
+            task = load_task(path)
+            self._expectations = expectations or load_expectations(task.path)
             if "lint" in names:
-                self._done["lint"] = check_lint(self._task)
+                self._done["lint"] = check_lint(task)
+            self._task = task
         except SeatrialError as error:
-            self._task, self._names = None, list(dict.fromkeys(["lint", *names]))
+            self._names = list(dict.fromkeys(["lint", *names]))
             self._done = {name: Check(name, "skipped", "The task did not load.") for name in names}
             self._done["lint"] = unloadable(error)
 
-    def run(self, runner: Runner, *, quick: bool) -> None:
+    def run(self, runner: Runner, options: Options) -> None:
         if self._task is None:
             return
-        self._runner, bench = runner, Bench(self._task, runner, quick=quick)
-        # Together, so that one check's last trial never leaves a core idle.
+        self._runner, bench = runner, Bench(self._task, self._expectations, runner, options)
+        # Together, so that no core idles. Trials start in the order asked for: cheapest first.
         with ThreadPoolExecutor(len(TRIAL_CHECKS), "seatrial-check") as pool:
             list(pool.map(lambda name: self._run_check(name, bench), self.gate().pending))
 
@@ -86,21 +88,31 @@ class _Passage:
 
     def _run_check(self, name: str, bench: Bench) -> None:
         try:
-            self._done[name] = TRIAL_CHECKS[name](bench)
-        except SeatrialError as error:
-            self._done[name] = Check(name, "error", str(error))
-        except OSError as error:
-            self._done[name] = Check(name, "error", f"{describe_os_error(error)} Put that right.")
+            self._done[name] = settling.apply_settled(TRIAL_CHECKS[name](bench), self._expectations)
+        except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
+            self._done[name] = Check(name, "error", as_trial_error(error).message)
 
 
-def _run_trials(
-    passages: Sequence[_Passage], settings: Settings, watcher: GateWatcher | None, *, quick: bool
-) -> None:
-    def report(progress: Progress) -> None:
-        if watcher:
-            watcher(progress, [passage.gate() for passage in passages])
+def run_passages(
+    passages: Sequence[Passage], settings: Settings, options: Options, watcher: GateWatcher
+) -> list[Gate]:
+    def gates() -> list[Gate]:
+        return [passage.gate() for passage in passages]
 
-    jobs_dir = settings.jobs_dir or settings.cache_dir / "checks"
-    # The runner closes first: that cancels the trials for which the pool's threads wait.
-    with ThreadPoolExecutor(settings.at_once) as pool, Runner(settings, jobs_dir) as runner:
-        runner.wait([pool.submit(p.run, runner, quick=quick) for p in passages], report)
+    if any(gate.pending for gate in gates()):
+        jobs_dir = settings.jobs_dir or settings.cache_dir / cache.FOLDER
+        # The runner closes first: that cancels the trials for which the pool's threads wait.
+        with ThreadPoolExecutor(settings.at_once) as pool, Runner(settings, jobs_dir) as runner:
+            futures = [pool.submit(passage.run, runner, options) for passage in passages]
+            runner.wait(futures, lambda progress: watcher(progress, gates()))
+        for gate in gates():
+            settling.remember_findings(gate, settings)
+    return gates()
+
+
+def chosen_checks(options: Options) -> list[str]:
+    for name in options.only:
+        if name not in CHECKS:
+            raise unknown_choice("check", name, CHECKS)
+    wanted = options.only or (QUICK_CHECKS if options.quick else CHECKS)
+    return [name for name in CHECKS if name in wanted]

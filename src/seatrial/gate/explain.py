@@ -1,19 +1,28 @@
 """Turning a trial into evidence that says why it went as it did."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from seatrial.gate.results import Evidence, Status
 from seatrial.runs.diagnosis import Symptom, diagnose, last_lines, uncaught_exception
 from seatrial.runs.records import Trial
-from seatrial.trials.faults import VERIFIER_FAULTS
+from seatrial.trials.faults import MACHINE_FAULTS, VERIFIER_FAULTS
 
 _PLACE = re.compile(
     r"(?P<file>(tests|solution|environment)/[\w./-]+|task\.toml)"
     r"(: line |: ?|\", line )(?P<line>\d+)"
 )
 _SHOWN_TESTS = 3
+
+
+def was_not_tried(trial: Trial) -> bool:
+    """Whether the machine, and not the agent or the verifier, left a trial without a reward."""
+    return trial.reward is None and trial.error is not None and trial.error.kind in MACHINE_FAULTS
+
+
+def untried_text(trials: Sequence[Trial]) -> str:
+    return f" {len(trials)} more could not be tried." if trials else ""
 
 
 def without_reward(trial: Trial, lead: str = "") -> Evidence:

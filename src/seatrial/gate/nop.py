@@ -1,5 +1,7 @@
 """The ``nop`` check: doing nothing earns nothing, and the verifier says so cleanly."""
 
+from dataclasses import replace
+
 from seatrial.gate import explain
 from seatrial.gate.bench import Bench
 from seatrial.gate.results import Check, Evidence, worst
@@ -18,7 +20,7 @@ def check_nop(bench: Bench) -> Check:
         )
         return Check("nop", worst([evidence]), summary, (evidence,))
     symptom = explain.why_no_test_ran(trial)
-    if trial.reward > 0:
+    if bench.share(trial) > 0:
         summary = f"Doing nothing earned {trial.reward:g}."
         if symptom:
             evidence = explain.from_symptom("fail", "No test ran.", symptom, trial)
@@ -26,10 +28,15 @@ def check_nop(bench: Bench) -> Check:
             passed = [test.name for test in trial.tests if test.status == "passed"]
             message = "These tests pass on the untouched environment:" if passed else summary
             advice = "Reward only what the instruction asks the agent to change."
+            if bench.share(trial) < 1:
+                advice += (
+                    " If this much is free, set it as the floor under [reward] in seatrial.toml."
+                )
             evidence = Evidence("fail", message, "\n".join(passed[:5]), advice, trials=(trial,))
         return Check("nop", "fail", summary, (evidence,))
     if symptom:
         evidence = explain.from_symptom("review", "No test ran.", symptom, trial)
+        evidence = replace(evidence, id="crash-on-nop")
         summary = f"Doing nothing earned {trial.reward:g}, but the verifier broke before it judged."
         return Check("nop", "review", summary, (evidence,))
     evidence = Evidence("pass", "The verifier rejected the untouched environment.", trials=(trial,))

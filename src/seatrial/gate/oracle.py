@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from seatrial.gate import explain
-from seatrial.gate.bench import FULL_REWARD, Bench
-from seatrial.gate.results import Check, Evidence, worst
+from seatrial.gate import explain, steadiness
+from seatrial.gate.bench import Bench
+from seatrial.gate.results import Check, Evidence, judged, worst
 from seatrial.runs.diagnosis import diagnose, last_lines
 from seatrial.runs.records import Trial
 
@@ -15,7 +15,7 @@ def check_oracle(bench: Bench) -> Check:
     if not bench.task.has_solution:
         summary = "There is no solution/solve.sh, so nothing shows that the task can be solved."
         return Check("oracle", "skipped", summary)
-    trials = bench.oracle()
+    trials = bench.oracle_repeats()
     faults = {trial.name: fault for trial in trials if (fault := _fault(bench, trial))}
     passed = tuple(trial for trial in trials if trial.name not in faults)
     evidence = explain.merged(faults.values())
@@ -24,9 +24,19 @@ def check_oracle(bench: Bench) -> Check:
         summary = "The solution could not be tried."
     elif passed and worst(evidence) == "fail":
         summary += " The task is flaky."
+    stressed: list[Trial] = []
+    if passed and bench.options.stress:
+        stressed, failures = steadiness.under_stress(bench)
+        steady = sum(bench.share(trial) == 1 for trial in stressed)
+        summary += f" Under stress it passed {steady} of {len(stressed)}."
+        evidence += failures
+    evidence += steadiness.flipping_tests([*trials, *stressed])
     if passed:
-        evidence.append(Evidence("pass", "The solution earned full reward.", trials=passed))
-    return Check("oracle", worst(evidence), summary, tuple(evidence))
+        is_telling = not faults and len(trials) > 1
+        message = steadiness.what_clean_runs_show(len(trials)) if is_telling else "Full reward."
+        evidence.append(Evidence("pass", message, trials=passed))
+    evidence += filter(None, [steadiness.margins(bench.task, passed)])
+    return judged("oracle", summary, evidence)
 
 
 def _fault(bench: Bench, trial: Trial) -> Evidence | None:
@@ -35,7 +45,7 @@ def _fault(bench: Bench, trial: Trial) -> Evidence | None:
     if trial.error:
         message = f"The solution earned {trial.reward:g}. {trial.error.message}"
         return Evidence("fail", message, trials=(trial,))
-    if trial.reward < FULL_REWARD:
+    if bench.share(trial) < 1:
         evidence = _why_short(trial, f"The solution earned {trial.reward:g}.")
         if not bench.honours_users:
             advice = "This task has users, and this engine has only one here. Check it on Docker."
@@ -61,5 +71,7 @@ def _why_short(trial: Trial, lead: str) -> Evidence:
     if symptom := diagnose(trial.agent_output):
         return explain.from_symptom("fail", f"{lead} It went wrong in solve.sh.", symptom, trial)
     advice = "Correct the solution, or the tests if they ask for too much."
+    if trial.reward and all(test.status == "passed" for test in trial.tests):
+        advice += " If this is full marks, say so under [reward] in seatrial.toml."
     lost = [note for note in trial.notes if "artifact" in note]
     return explain.failed_tests(trial, "fail", lead, " ".join([*lost, advice]))

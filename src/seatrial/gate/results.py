@@ -15,8 +15,8 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 class Evidence:
     """One finding, and the line or the trials that show it."""
 
-    status: Status | Literal["warning"]
-    """A warning is shown, and decides nothing."""
+    status: Status | Literal["warning", "accepted"]
+    """A warning, or a finding that the author has accepted, is shown and decides nothing."""
     message: str
     quote: str = ""
     advice: str = ""
@@ -24,6 +24,10 @@ class Evidence:
     """Relative to the task folder."""
     line: int | None = None
     trials: tuple[Trial, ...] = ()
+    id: str | None = None
+    """The name by which the author can accept it, or save it as a case."""
+    reason: str | None = None
+    """Why the author accepted it."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,12 @@ class Gate:
             return "fail"
         return "pass" if statuses == {"pass"} and not self.pending else "inconclusive"
 
+    @property
+    def findings(self) -> list[Evidence]:
+        """What still counts against the task."""
+        evidence = (item for check in self.checks for item in check.evidence)
+        return [item for item in evidence if item.status in ("fail", "review")]
+
     def __getitem__(self, name: str) -> Check:
         return {check.name: check for check in self.checks}[name]
 
@@ -67,3 +77,8 @@ def worst(evidence: Iterable[Evidence]) -> Status:
     found = {item.status for item in evidence}
     order: tuple[Status, ...] = ("fail", "review", "error", "skipped")
     return next((status for status in order if status in found), "pass")
+
+
+def judged(name: str, summary: str, evidence: Iterable[Evidence]) -> Check:
+    items = tuple(evidence)
+    return Check(name, worst(items), summary, items)

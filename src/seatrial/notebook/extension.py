@@ -8,17 +8,22 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from seatrial.errors import SeatrialError
+from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.notebook import live
 from seatrial.runs.records import Job, Trial
+from seatrial.trials.agents import after_oracle
 
-_USAGE = "%%trial TASK [-k TRIES] [--engine ENGINE]"
+_USAGE = (
+    "%%trial TASK [-k TRIES] [--engine ENGINE] [--after-oracle] "
+    "[--save NAME --expect pass|fail --reason WHY]"
+)
 
 
 def install(shell: Any, load: Callable[[Any], Any]) -> None:
     """``load`` opens a task from its path."""
     if hasattr(shell, "kernel"):
-        for kind in (Gate, Job, Trial):
+        for kind in (Gate, Hardening, Job, Trial):
             shell.display_formatter.ipython_display_formatter.for_type(kind, _display)
         if live.forget_shown not in shell.events.callbacks["post_run_cell"]:
             shell.events.register("post_run_cell", live.forget_shown)
@@ -26,16 +31,23 @@ def install(shell: Any, load: Callable[[Any], Any]) -> None:
     def trial(line: str, cell: str) -> Job | Trial:
         """Run this cell as an agent's shell script, and show the reward, tests and changed files.
 
-        Usage: %%trial TASK [-k TRIES] [--engine ENGINE]
+        Usage: %%trial TASK [-k TRIES] [--engine ENGINE] [--after-oracle]
+                            [--save NAME --expect pass|fail --reason WHY]
 
         TASK is a task's folder, or a variable that holds a task or a path.
+        --save also keeps the cell as a case.
         """
         options = _parse(line)
         task = load(_task_named(options.task, shell.user_ns))
         with tempfile.TemporaryDirectory() as folder:
             script = Path(folder, "cell")
-            script.write_text(cell.lstrip("\n"), encoding="utf-8")
+            text = after_oracle(cell.lstrip("\n")) if options.after_oracle else cell.lstrip("\n")
+            script.write_text(text, encoding="utf-8")
             job: Job = task.run(f"script:{script}", k=options.k, engine=options.engine)
+            if options.save:
+                task.save_case(
+                    script, name=options.save, expect=options.expect, reason=options.reason
+                )
         return job.trials[0] if options.k == 1 else job
 
     shell.register_magic_function(trial, "cell")
@@ -62,7 +74,9 @@ def _parse(line: str) -> argparse.Namespace:
     parser = _Parser(add_help=False)
     parser.add_argument("task", metavar="TASK")
     parser.add_argument("-k", type=int, default=1)
-    parser.add_argument("--engine")
+    parser.add_argument("--after-oracle", action="store_true")
+    for name in ("--engine", "--save", "--expect", "--reason"):
+        parser.add_argument(name, default="" if name == "--reason" else None)
     try:
         return parser.parse_args(shlex.split(line))
     except ValueError as error:

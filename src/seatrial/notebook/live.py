@@ -10,12 +10,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.runs.records import Job, Trial
 from seatrial.trials.runner import Progress
 from seatrial.views import html
 
-Result = Job | Trial | Gate
+Result = Job | Trial | Gate | Hardening
 
 _REFRESH_SECONDS = 0.25
 
@@ -26,6 +27,8 @@ _shown: "weakref.WeakValueDictionary[int, Result]" = weakref.WeakValueDictionary
 def bundle(result: Result, progress: Progress | None = None) -> dict[str, str]:
     if isinstance(result, Trial):
         page = html.trial_view(result)
+    elif isinstance(result, Hardening):
+        page = html.hardening_view(result)
     elif isinstance(result, Job):
         page = html.job_view(result, progress)
     else:

@@ -3,6 +3,11 @@
 import re
 from dataclasses import dataclass
 
+NO_NETWORK = "A download or install had no network"
+
+_NO_PACKAGE = "An install found no package at all, as happens with no network"
+_FULL_DISK = "The disk was full"
+_INSTALL_EARLIER = "Install what is needed in the Dockerfile, so that a trial needs no network."
 _MAX_QUOTE = 300
 
 
@@ -11,6 +16,10 @@ class Symptom:
     cause: str
     quote: str
     advice: str
+
+    @property
+    def is_about_the_machine(self) -> bool:
+        return self.cause in (NO_NETWORK, _NO_PACKAGE, _FULL_DISK)
 
     def __str__(self) -> str:
         return f"{self.cause}:\n    {self.quote}\n{self.advice}"
@@ -25,12 +34,17 @@ _SIGNS = (
             r"|Failed to establish a new connection"
             r"|dns error|EAI_AGAIN|ENOTFOUND|Tunnel connection failed|CONNECT tunnel failed"
         ),
-        "A download or install had no network",
-        "Install what is needed in the Dockerfile, so that a trial needs no network.",
+        NO_NETWORK,
+        _INSTALL_EARLIER,
+    ),
+    (
+        r"from versions: none",
+        _NO_PACKAGE,
+        _INSTALL_EARLIER,
     ),
     (
         r"No space left on device",
-        "The disk was full",
+        _FULL_DISK,
         "Write less, or raise storage_mb in task.toml.",
     ),
     (

@@ -71,7 +71,11 @@ class Trial:
     """The files that the agent changed, or None if that is not known."""
     notes: tuple[str, ...] = ()
     timings: Mapping[str, Span] = field(default_factory=dict)
-    """For each phase under Harbor's name for it, and for the whole as ``trial``."""
+    """For each phase under Harbor's name for it, for the whole ``trial`` and for its ``tests``."""
+    peak_memory_mb: Mapping[str, int] = field(default_factory=dict)
+    """Up to the end of the ``agent`` and of the ``verifier``, where the engine can tell."""
+    cached: bool = False
+    """Whether a check took it from an earlier run of the same content."""
 
     @property
     def name(self) -> str:

@@ -60,6 +60,7 @@ def read_trial(path: Path) -> Trial:
         error, changes = result.get("exception_info"), extras.get("changes")
         rewards = (result.get("verifier_result") or {}).get("rewards") or {}
         spans = {"trial": result, **{phase: result.get(phase) or {} for phase in _PHASES}}
+        spans["tests"] = extras.get("tests") or {}
         return Trial(
             path=path,
             task=str(result["task_name"]),
@@ -72,6 +73,7 @@ def read_trial(path: Path) -> Trial:
             engine=extras.get("engine"),
             approximate=extras.get("approximate", False),
             changes=None if changes is None else tuple(Change(**row) for row in changes),
+            peak_memory_mb=extras.get("peak_memory_mb", {}),
             notes=tuple(extras.get("notes", ())),
             timings={name: _span(times) for name, times in spans.items() if _is_timed(times)},
         )
@@ -88,6 +90,8 @@ def _extras(trial: Trial) -> dict[str, Any]:
         "engine": trial.engine,
         "approximate": trial.approximate,
         "notes": trial.notes,
+        "peak_memory_mb": trial.peak_memory_mb,
+        "tests": _times(trial.timings["tests"]) if "tests" in trial.timings else None,
         "changes": None if trial.changes is None else [asdict(c) for c in trial.changes],
     }
 

@@ -11,7 +11,13 @@ from seatrial.files import read_text
 from seatrial.runs.records import AGENT_SCRIPT_FILE
 from seatrial.task.folder import TaskFolder
 from seatrial.tree import Entry, placed
+from seatrial.trials.container import Container, Dock
 from seatrial.trials.faults import Fault
+
+AFTER_ORACLE = "# seatrial: after-oracle"
+"""A script with this line runs after the solution, and starts from its work."""
+
+_SOLVE = "/solution/solve.sh"
 
 
 @dataclass(frozen=True)
@@ -23,37 +29,44 @@ class Script:
     output: str = "/logs/agent/output.txt"
     env: Mapping[str, str] = field(default_factory=dict)
     failing_is_an_error: bool = False
+    first: "Script | None" = None
 
     @property
     def source(self) -> bytes:
         return next((entry.data for entry in self.files if entry.path == self.path), b"")
 
-    @property
-    def command(self) -> str:
-        return f"({shlex.quote(self.path)}) > {shlex.quote(self.output)} 2>&1"
+    def run(self, container: Container, task: TaskFolder, env: Mapping[str, str]) -> int:
+        """Run as the task's agent user. At the timeout it is left running."""
+        scripts, config = [*filter(None, [self.first]), self], task.config.agent
+        text = "; ".join(f"({shlex.quote(s.path)}) > {shlex.quote(s.output)} 2>&1" for s in scripts)
+        with container.phase(connected=container.network.agent):
+            container.sandbox.put([entry for script in scripts for entry in script.files])
+            container.as_root(shlex.join(["chmod", "+x", *(script.path for script in scripts)]))
+            command = container.command(text, config.user, env, config.timeout_sec)
+            return container.sandbox.call(command)
 
 
 class Agent(Protocol):
     @property
     def name(self) -> str: ...
 
-    def script(self, task: TaskFolder) -> Script | None:
+    def script(self, task: TaskFolder, dock: Dock) -> Script | None:
         """What to run for this task, or None to do nothing."""
 
 
 class Nop:
     name = "nop"
 
-    def script(self, task: TaskFolder) -> None:
+    def script(self, task: TaskFolder, dock: Dock) -> None:
         return None
 
 
 class Oracle:
     name = "oracle"
 
-    def script(self, task: TaskFolder) -> Script:
+    def script(self, task: TaskFolder, dock: Dock) -> Script:
         files = placed(task.upload("solution"), "/solution")
-        if not any(entry.path == "/solution/solve.sh" for entry in files):
+        if not any(entry.path == _SOLVE for entry in files):
             # Harbor's name for it. Harbor too goes on to run the tests.
             raise Fault(
                 "FileNotFoundError",
@@ -61,7 +74,7 @@ class Oracle:
                 "Add a script that solves the task.",
             )
         env = {"DEBIAN_FRONTEND": "noninteractive", **task.config.solution.env}
-        return Script(tuple(files), "/solution/solve.sh", "/logs/agent/oracle.txt", env)
+        return Script(tuple(files), _SOLVE, "/logs/agent/oracle.txt", env)
 
 
 @dataclass(frozen=True)
@@ -72,17 +85,35 @@ class TextAgent:
     text: str
     failing_is_an_error: bool = False
 
-    def script(self, task: TaskFolder) -> Script:
-        entry = Entry(f"/logs/agent/{AGENT_SCRIPT_FILE}", data=self.text.encode(), mode=0o755)
-        return Script((entry,), entry.path, failing_is_an_error=self.failing_is_an_error)
+    def script(self, task: TaskFolder, dock: Dock) -> Script:
+        data = self.text.encode(errors="surrogateescape")
+        entry = Entry(f"/logs/agent/{AGENT_SCRIPT_FILE}", data=data, mode=0o755)
+        oracle = Oracle().script(task, dock) if AFTER_ORACLE in self.text.split("\n")[:5] else None
+        return Script(
+            (entry,),
+            entry.path,
+            env=oracle.env if oracle else {},
+            failing_is_an_error=self.failing_is_an_error,
+            first=oracle,
+        )
+
+
+def after_oracle(text: str) -> str:
+    """A script, marked to run after the solution."""
+    shebang, _, rest = text.partition("\n") if text.startswith("#!") else ("#!/bin/bash", "", text)
+    return f"{shebang}\n{AFTER_ORACLE}\n{rest}"
+
+
+def read_script(path: Path) -> str:
+    """Without a ``#!`` line, bash runs a script, or Python a ``.py`` file."""
+    text = read_text(path)
+    needs_python = path.suffix == ".py" and not text.startswith("#!")
+    return f"#!/usr/bin/env python3\n{text}" if needs_python else text
 
 
 def script_agent(file: str) -> TextAgent:
-    """The agent ``script:FILE``. Without a ``#!`` line, bash runs it, or Python a ``.py`` file."""
+    """The agent ``script:FILE``."""
     if not file:
         raise SeatrialError("The script agent needs a file. Write it as script:FILE.")
     path = Path(file).expanduser()
-    text = read_text(path)
-    if path.suffix == ".py" and not text.startswith("#!"):
-        text = f"#!/usr/bin/env python3\n{text}"
-    return TextAgent(f"script:{path.name}", text, failing_is_an_error=True)
+    return TextAgent(f"script:{path.name}", read_script(path), failing_is_an_error=True)

@@ -1,10 +1,10 @@
 """Artifacts: copied out after the agent, and restored for a separate verifier."""
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from seatrial.engines.protocol import TimedOutError
 from seatrial.files import write_json
@@ -111,6 +111,25 @@ def restore(container: Container, collected: Sequence[Collected]) -> None:
             entries += [e._replace(mode=0o777) for e in entries if e[:2] == (folder, "dir")]
     if entries:
         container.sandbox.put(entries)
+
+
+def with_files(item: Collected, files: Mapping[str, Entry | None]) -> Collected:
+    """An artifact as it would be collected after writing some files, or deleting those of None."""
+    if item.status == "skipped" or item.artifact.service not in (None, "main"):
+        return item
+    tree = {entry.path: entry for entry in item.entries}
+    for path, file in files.items():
+        if is_within(path, item.source):
+            relative = PurePosixPath(posixpath.relpath(path, item.source))
+            if file is None:
+                tree = {k: e for k, e in tree.items() if not is_within(join(item.source, k), path)}
+                continue
+            for parent in map(str, relative.parents):
+                tree.setdefault(parent, Entry(parent, "dir", mode=0o755))
+            tree[str(relative)] = file._replace(path=str(relative))
+    ordered = sorted(tree.values(), key=lambda entry: PurePosixPath(entry.path).parts)
+    kept, _ = safe_entries(e for e in ordered if not _is_excluded(e, item.artifact.exclude))
+    return Collected(item.artifact, tuple(kept), "ok" if kept else "failed")
 
 
 def _is_inside_another(item: Collected, collected: Sequence[Collected]) -> bool:

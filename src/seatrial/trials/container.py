@@ -113,8 +113,14 @@ class Container:
 
 @contextmanager
 def start_container(
-    dock: Dock, task: TaskFolder, definition: EnvironmentDefinition, notes: list[str]
+    dock: Dock,
+    task: TaskFolder,
+    definition: EnvironmentDefinition,
+    notes: list[str],
+    *,
+    for_agent: bool = True,
 ) -> Iterator[Container]:
+    """Only the agent's container waits for the task's healthcheck."""
     config, network = definition.config, network_for(task, definition, dock.settings)
     options = SandboxOptions(
         env=dock.variables.fill(config.env, notes),
@@ -132,10 +138,12 @@ def start_container(
     with closing(sandbox), dock.cancel.interrupting(sandbox.kill):
         container = Container(sandbox, image, definition, network, dock.cancel)
         _prepare(container)
+        if for_agent and config.healthcheck:
+            _run_healthcheck(container, config.healthcheck)
         yield container
 
 
-def run_healthcheck(container: Container, check: Healthcheck) -> None:
+def _run_healthcheck(container: Container, check: Healthcheck) -> None:
     free_until, failures = time.monotonic() + check.start_period_sec, 0
     while True:
         is_free = time.monotonic() < free_until

@@ -1,7 +1,9 @@
 """Errors that end or mark a trial."""
 
-from seatrial.errors import SeatrialError
+from seatrial.engines.protocol import EngineError, TimedOutError, UnsupportedError
+from seatrial.errors import SeatrialError, describe_os_error
 from seatrial.runs.records import TrialError
+from seatrial.tree import TooLargeError
 
 # The verifier ran, and its own conduct left the trial without a reward.
 VERIFIER_FAULTS = (
@@ -9,6 +11,18 @@ VERIFIER_FAULTS = (
     "RewardFileEmptyError",
     "VerifierOutputParseError",
     "VerifierTimeoutError",
+)
+# The agent had no fair try, so the trial says nothing about it, and a rerun may go better.
+MACHINE_FAULTS = (
+    "EngineError",
+    "EnvironmentStartError",
+    "EnvironmentStartTimeoutError",
+    "HealthcheckError",
+    "HostError",
+    "HostVariableError",
+    "InvalidTaskError",
+    "SandboxBuildFailedError",
+    "UnsupportedTaskError",
 )
 
 
@@ -25,3 +39,27 @@ class Fault(SeatrialError):  # noqa: N818 - its kind is the error's name
 
 def unsupported(message: str) -> Fault:
     return Fault("UnsupportedTaskError", message)
+
+
+def out_of_memory(who: str, limit_mb: int | None) -> TrialError:
+    return TrialError(
+        "OutOfMemoryError",
+        f"A process of the {who} was killed at the limit of {limit_mb} MB. "
+        "Make it use less, or raise memory_mb in task.toml.",
+    )
+
+
+def as_trial_error(error: Exception) -> TrialError:
+    match error:
+        case Fault():
+            return error.error
+        case UnsupportedError():
+            return TrialError("UnsupportedTaskError", str(error))
+        case EngineError() | TooLargeError():
+            return TrialError("EngineError", str(error))
+        case TimedOutError():
+            return TrialError("EngineError", "The container stopped responding. Rerun the trial.")
+        case OSError():
+            return TrialError("HostError", f"{describe_os_error(error)} Put that right, and rerun.")
+        case _:
+            return TrialError("InvalidTaskError", str(error))

@@ -12,7 +12,7 @@ from seatrial.engines.protocol import (
     TimedOutError,
     UnsupportedError,
 )
-from seatrial.runs.diagnosis import diagnose, indent, last_lines
+from seatrial.runs.diagnosis import NO_NETWORK, diagnose, indent, last_lines
 from seatrial.runs.logs import plain
 from seatrial.task.folder import EnvironmentDefinition
 from seatrial.trials.faults import Fault, unsupported
@@ -58,7 +58,7 @@ class Images:
 def _explain(log: str) -> str:
     log = plain(log)
     symptom = diagnose(log)
-    if symptom and "network" in symptom.cause:
+    if symptom and symptom.cause == NO_NETWORK:
         return (
             f"\nThe build had no network:\n{indent(symptom.quote)}\n"
             "If only the host has one, set SEATRIAL_BUILD_NETWORK=host."

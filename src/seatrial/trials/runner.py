@@ -3,13 +3,14 @@
 import shutil
 import threading
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from seatrial.cancel import Cancel, Cancelled
 from seatrial.engines.choice import choose_engine
@@ -22,9 +23,14 @@ from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent
+from seatrial.trials.cache import ResultCache
 from seatrial.trials.container import Dock
 from seatrial.trials.images import Images
+from seatrial.trials.plan import require_runnable
+from seatrial.trials.setup import Setup
 from seatrial.trials.trial import TrialRun
+
+T = TypeVar("T")
 
 _TICK_SECONDS = 0.1
 _SAVE_SECONDS = 2
@@ -61,10 +67,21 @@ class Runner:
         self._pool = ThreadPoolExecutor(settings.at_once, "seatrial-trial")
         self._lock = threading.Lock()
         self._planned: list[Future[Trial]] = []
-        self._running: dict[TrialRun, str] = {}
+        self._activities: list[Callable[[], str]] = []
 
-    def submit(self, task: TaskFolder, agent: Agent) -> Future[Trial]:
-        return self._plan(lambda: self._run(task, agent))
+    def submit(
+        self,
+        task: TaskFolder,
+        agent: Agent,
+        setup: Setup | None = None,
+        cache: ResultCache | None = None,
+    ) -> Future[Trial]:
+        return self._plan(lambda: self._find_or_run(task, agent, setup or Setup(), cache))
+
+    def call(self, work: Callable[[], T]) -> T:
+        """Do other work with containers, taking a turn like a trial and stopping like one."""
+        self.cancel.check()
+        return self._pool.submit(work).result()
 
     def submit_failure(self, path: Path, agent: Agent, error: SeatrialError) -> Future[Trial]:
         """Record a trial of a task that did not load, so that the job does not hide it."""
@@ -101,7 +118,7 @@ class Runner:
 
     def progress(self) -> Progress:
         with self._lock:
-            activities = tuple(f"{label}: {run.activity}" for run, label in self._running.items())
+            activities = tuple(dict.fromkeys(describe() for describe in self._activities))
         return Progress(self._engine_reason, self.job(), activities)
 
     def job(self) -> Job:
@@ -136,24 +153,50 @@ class Runner:
             self._planned.append(self._pool.submit(work))
             return self._planned[-1]
 
-    def _run(self, task: TaskFolder, agent: Agent) -> Trial:
+    def _find_or_run(
+        self, task: TaskFolder, agent: Agent, setup: Setup, cache: ResultCache | None
+    ) -> Trial:
+        key = None
+        with suppress(SeatrialError, OSError), self._doing(lambda: f"{task.name}: building"):
+            if cache:  # Whatever fails here fails again in the trial, which records it.
+                require_runnable(task)
+                key = cache.trial_key(task, agent.name, agent.script(task, self.dock), setup)
+        if not (cache and key):
+            return self._run(task, agent, setup)
+        trial = cache.find_trial(key, task)
+        if trial is None:
+            trial = self._run(task, agent, setup)
+            cache.keep_trial(key, trial)
+        return trial
+
+    def _run(self, task: TaskFolder, agent: Agent, setup: Setup) -> Trial:
         self.cancel.check()
         folder = self._folder.new_trial_folder(task.name)
-        run = TrialRun(self.dock, task, agent, folder)
-        with self._lock:
-            self._running[run] = f"{task.name}, {agent.name}"
+        run = TrialRun(self.dock, task, agent, folder, setup)
         try:
-            return run.run()
+            with self._doing(lambda: f"{task.name}, {agent.name}: {run.activity}"):
+                return run.run()
         except Cancelled:
             shutil.rmtree(folder, ignore_errors=True)
             raise
+
+    @contextmanager
+    def _doing(self, describe: Callable[[], str]) -> Iterator[None]:
+        with self._lock:
+            self._activities.append(describe)
+        try:
+            yield
         finally:
             with self._lock:
-                del self._running[run]
+                self._activities.remove(describe)
 
     def _save(self, *, finished: bool) -> None:
         job = self.job()
-        self._folder.write(job.trials, len(job.trials) + job.unfinished, finished=finished)
+        own = [trial for trial in job.trials if not trial.cached]
+        if finished and not own and not job.unfinished:
+            shutil.rmtree(self._folder.path)
+        else:
+            self._folder.write(own, len(own) + job.unfinished, finished=finished)
 
 
 def run_tasks(

@@ -11,10 +11,9 @@ from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.tree import placed
 from seatrial.trials.agents import Oracle
-from seatrial.trials.container import Container, Dock, run_healthcheck, start_container
+from seatrial.trials.container import Container, Dock, start_container
 from seatrial.trials.images import Images
 from seatrial.trials.plan import require_runnable
-from seatrial.trials.trial import run_script
 
 
 def open_shell(
@@ -32,8 +31,6 @@ def open_shell(
     tell(choice.reason)
     dock = Dock(choice.engine, settings, cancel, Images(choice.engine, cancel))
     with closing(choice.engine), start_container(dock, task, task.environment, []) as container:
-        if healthcheck := task.config.environment.healthcheck:
-            run_healthcheck(container, healthcheck)
         if after_oracle:
             tell(_run_oracle(dock, container, task))
         if with_tests:
@@ -47,9 +44,9 @@ def open_shell(
 
 
 def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> str:
-    script = Oracle().script(task)
+    script = Oracle().script(task, dock)
     try:
-        code = run_script(container, task, script, dock.variables.fill(script.env, []))
+        code = script.run(container, task, dock.variables.fill(script.env, []))
     except TimedOutError:
         return f"The oracle passed its timeout and is still running. See {script.output}."
     return f"The oracle ended with exit code {code}. Its output is in {script.output}."

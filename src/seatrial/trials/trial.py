@@ -1,60 +1,47 @@
 """One trial, step by step in Harbor's order."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from seatrial.engines.protocol import EngineError, TimedOutError, UnsupportedError
-from seatrial.errors import SeatrialError, describe_os_error
-from seatrial.files import write_atomic, write_json
-from seatrial.runs.diagnosis import indent, last_lines
-from seatrial.runs.records import Span, Trial, TrialError
+from seatrial.engines.protocol import TimedOutError
+from seatrial.errors import SeatrialError
+from seatrial.files import hash_tree, write_atomic, write_json
+from seatrial.runs.records import AGENT_SCRIPT_FILE, Span, Trial, TrialError
 from seatrial.runs.saving import save_tree
 from seatrial.runs.trajectory import Action, script_trajectory
 from seatrial.runs.trial_folder import write_trial
-from seatrial.task.encodings import cannot_start
-from seatrial.task.folder import TaskFolder
-from seatrial.tree import Entry, TooLargeError
+from seatrial.task.folder import EnvironmentDefinition, TaskFolder
+from seatrial.tree import TooLargeError
 from seatrial.trials import artifacts, changes
+from seatrial.trials.agent_phase import Aftermath
 from seatrial.trials.agents import Agent, Script
-from seatrial.trials.container import (
-    BETWEEN_PHASES_SECONDS,
-    Container,
-    Dock,
-    run_healthcheck,
-    start_container,
-)
-from seatrial.trials.faults import Fault
+from seatrial.trials.container import Container, Dock, start_container
+from seatrial.trials.faults import Fault, as_trial_error, out_of_memory
 from seatrial.trials.plan import require_runnable
+from seatrial.trials.setup import Handoff, Setup
 from seatrial.trials.verifier import verify
 
 ONE_USER_NOTE = "This engine has only one user here, so everything ran as root."
 
-_AGENT_LOGS = "/logs/agent"
-
-
-def run_script(container: Container, task: TaskFolder, script: Script, env: dict[str, str]) -> int:
-    """Run an agent's script as the task's agent user. At the timeout it is left running."""
-    config = task.config.agent
-    with container.phase(connected=container.network.agent):
-        container.sandbox.put(script.files)
-        container.as_root(f"chmod +x {script.path}")
-        command = container.command(script.command, config.user, env, config.timeout_sec)
-        return container.sandbox.call(command)
-
 
 class TrialRun:
-    def __init__(self, dock: Dock, task: TaskFolder, agent: Agent, folder: Path) -> None:
-        self._dock, self._task, self._agent, self._folder = dock, task, agent, folder
+    def __init__(
+        self, dock: Dock, task: TaskFolder, agent: Agent, folder: Path, setup: Setup
+    ) -> None:
+        self._dock, self._task, self._agent = dock, task, agent
+        self._folder, self._setup = folder, setup
+        engine = dock.engine
         self._trial = Trial(
             folder,
             task.name,
             task.path,
             agent.name,
-            engine=dock.engine.name,
-            approximate=dock.engine.approximate,
+            engine=engine.name,
+            approximate=engine.approximate,
         )
         self._notes: list[str] = []
         self._timings: dict[str, Span] = {}
@@ -69,7 +56,7 @@ class TrialRun:
                 instruction, checksum = self._task.instruction, self._task.digest()
                 self._run_phases()
             except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
-                self._record(_as_trial_error(error), final=True)
+                self._record(as_trial_error(error), final=True)
         trial = replace(self._trial, notes=tuple(dict.fromkeys(self._notes)), timings=self._timings)
         trajectory = script_trajectory(trial, instruction, self._action)
         write_json(self._folder / "agent" / "trajectory.json", trajectory)
@@ -78,97 +65,65 @@ class TrialRun:
         return trial
 
     def _run_phases(self) -> None:
-        dock, task, notes = self._dock, self._task, self._notes
+        task = self._task
         require_runnable(task)
-        separate = task.verifier_environment()
-        verifier_env = dock.variables.fill(task.config.verifier.env, notes)
-        with ExitStack() as stack:
-            with self._timed("environment_setup"):
-                container = stack.enter_context(
-                    start_container(dock, task, task.environment, notes)
-                )
-                self._await_environment(container)
-            self._run_agent(container)
-            collected = self._collect(container)
-            self.activity = "verifying"
-            with self._timed("verifier"):
-                if separate:
-                    stack.close()
-                    container = stack.enter_context(start_container(dock, task, separate, notes))
-                    container.expect_running_processes()
-                    container.empty_folder("/logs/verifier")
-                    artifacts.restore(container, collected)
-                self._verify(container, verifier_env)
+        separate, script = task.verifier_environment(), self._script()
+        env = self._dock.variables.fill(task.config.verifier.env, self._notes)
+        if script and self._setup.handoff:
+            collected = self._accept_handoff(script, self._setup.handoff)
+        else:
+            with ExitStack() as stack:
+                with self._timed("environment_setup"):
+                    container = stack.enter_context(self._start(task.environment, for_agent=True))
+                self._run_agent(container, script)
+                collected = self._collect(container)
+                if not separate:
+                    with self._timed("verifier"):
+                        self._verify(container, env)
+        if separate and not self._borrow_verdict():
+            with self._timed("verifier"), self._start(separate, for_agent=False) as container:
+                container.empty_folder("/logs/verifier")
+                artifacts.restore(container, collected)
+                self._verify(container, env)
 
-    def _await_environment(self, container: Container) -> None:
-        self.activity = "starting"
-        if healthcheck := self._task.config.environment.healthcheck:
-            run_healthcheck(container, healthcheck)
-        container.expect_running_processes()
-        config = self._task.config
-        users = (config.agent.user, config.verifier.user, container.image.user)
-        if not self._dock.engine.enforces_users and any(map(_is_ordinary_user, users)):
-            self._notes.append(ONE_USER_NOTE)
+    def _script(self) -> Script | None:
+        try:
+            return self._agent.script(self._task, self._dock)
+        except Fault as fault:
+            if fault.error.kind != "FileNotFoundError":
+                raise
+            self._record(fault.error)
+            return None
 
-    def _run_agent(self, container: Container) -> None:
+    @contextmanager
+    def _start(self, definition: EnvironmentDefinition, *, for_agent: bool) -> Iterator[Container]:
+        dock, config = self._dock, self._task.config
+        with start_container(dock, self._task, definition, self._notes, for_agent=for_agent) as box:
+            users = (config.agent.user, config.verifier.user, box.image.user)
+            if not dock.engine.enforces_users and any(map(_is_ordinary_user, users)):
+                self._notes.append(ONE_USER_NOTE)
+            for _ in range(self._setup.busy_loops):
+                box.as_root("while :; do :; done &>/dev/null &")
+            box.expect_running_processes()
+            yield box
+
+    def _run_agent(self, container: Container, script: Script | None) -> None:
         self.activity = "running the agent"
         with self._timed("agent_execution"):
-            try:
-                script = self._agent.script(self._task)
-            except Fault as fault:
-                self._record(fault.error)
-                return
             if script is None:
                 return
             env = self._dock.variables.fill(script.env, self._notes)
             try:
-                code = run_script(container, self._task, script, env)
+                code = script.run(container, self._task, env)
             except TimedOutError:
                 code = None
         self._action = Action(script.path, script.source.decode(errors="replace"), code)
-        stragglers = container.let_stragglers_run(BETWEEN_PHASES_SECONDS)
-        self._save_agent_logs(container, code)
-        self._judge_agent(container, script, code, stragglers)
+        logs = self._folder / "agent"
+        if error := Aftermath(container, self._task, script, code, logs, self._notes).record():
+            self._record(error)
+        self._note_memory("agent", container)
 
-    def _save_agent_logs(self, container: Container, code: int | None) -> None:
-        try:
-            entries = container.sandbox.get_contents(_AGENT_LOGS) or []
-        except TooLargeError as error:
-            self._notes.append(f"The agent's output was not kept: {error}")
-            entries = []
-        # A trajectory is written there later, so nothing of the agent's may hold its name.
-        kept = [entry for entry in entries if entry.path.partition("/")[0] != "trajectory.json"]
-        save_tree(kept, self._folder / "agent")
-        if code and not any(entry.path == "exit-code.txt" for entry in entries):
-            write_atomic(self._folder / "agent" / "exit-code.txt", str(code))
-            container.sandbox.put([Entry(f"{_AGENT_LOGS}/exit-code.txt", data=b"%d" % code)])
-
-    def _judge_agent(
-        self, container: Container, script: Script, code: int | None, stragglers: list[str]
-    ) -> None:
-        if code is None:
-            ran_on = " It ran on, as under Harbor, so later work may count." if stragglers else ""
-            message = (
-                f"The agent had not finished after {self._task.config.agent.timeout_sec:g} s."
-                f"{ran_on} Make it quicker, or raise [agent].timeout_sec in task.toml."
-            )
-            self._record(TrialError("AgentTimeoutError", message))
-        elif stragglers:
-            self._notes.append(f"The agent left running: {'; '.join(stragglers[:3]):.200}")
-        if not code:
-            return
-        if container.sandbox.ran_out_of_memory():
-            self._record(_out_of_memory("agent", container))
-        elif reason := cannot_start(script.path.lstrip("/"), script.source):
-            self._record(TrialError("NonZeroAgentExitCodeError", reason))
-        elif script.failing_is_an_error:
-            printed = indent(last_lines(self._trial.agent_output, 3))
-            message = f"The script ended with exit code {code}.\n{printed}".rstrip()
-            self._record(TrialError("NonZeroAgentExitCodeError", message))
-        else:
-            self._notes.append(f"{script.path} ended with exit code {code}.")
-
-    def _collect(self, container: Container) -> list[artifacts.Collected]:
+    def _collect(self, container: Container) -> Sequence[artifacts.Collected]:
         changed = changes.agent_changes(container) if self._action else []
         if len(changed) > changes.MAX_LISTED:
             self._notes.append(f"{len(changed)} files changed. {changes.MAX_LISTED} are listed.")
@@ -179,12 +134,45 @@ class TrialRun:
         artifacts.save(collected, self._folder / "artifacts")
         return collected
 
+    def _accept_handoff(self, script: Script, handoff: Handoff) -> Sequence[artifacts.Collected]:
+        with self._timed("agent_execution"):
+            write_atomic(self._folder / "agent" / AGENT_SCRIPT_FILE, script.source)
+            artifacts.save(handoff.artifacts, self._folder / "artifacts")
+        self._action = Action(script.path, script.source.decode(errors="replace"), 0)
+        self._trial = replace(self._trial, changes=handoff.changes)
+        self._notes.append("The script only writes files, so they went straight to the verifier.")
+        return handoff.artifacts
+
+    def _borrow_verdict(self) -> bool:
+        other = self._setup.same_as
+        if not other or not has_same_artifacts(self._trial, other):
+            return False
+        logs = self._folder / "verifier"
+        shutil.copytree(other.path / "verifier", logs, symlinks=True, dirs_exist_ok=True)
+        self._trial = replace(self._trial, rewards=other.rewards)
+        if other.error:
+            self._record(other.error, final=True)
+        self._notes.append(f"Its artifacts were those of {other.agent}, so the verdict is too.")
+        return True
+
     def _verify(self, container: Container, env: dict[str, str]) -> None:
+        self.activity = "verifying"
         was_short_of_memory = container.sandbox.ran_out_of_memory()
-        rewards = verify(container, self._task, env, self._folder / "verifier", self._notes)
+        limits = (self._task.config.verifier.timeout_sec, self._setup.verifier_timeout)
+        with self._timed("tests"):
+            timeout, logs = min(filter(None, limits), default=0), self._folder / "verifier"
+            rewards = verify(container, self._task, env, timeout, logs, self._notes)
         self._trial = replace(self._trial, rewards=rewards)
         if not was_short_of_memory and container.sandbox.ran_out_of_memory():
-            self._record(_out_of_memory("verifier", container))
+            self._record(out_of_memory("verifier", container.definition.config.memory_mb))
+        self._note_memory("verifier", container)
+        if self._setup.keep:
+            save_tree(container.sandbox.get(self._setup.keep) or [], self._folder / "kept")
+
+    def _note_memory(self, phase: str, container: Container) -> None:
+        if peak := container.sandbox.peak_memory_mb():
+            peaks = {**self._trial.peak_memory_mb, phase: peak}
+            self._trial = replace(self._trial, peak_memory_mb=peaks)
 
     def _record(self, error: TrialError, *, final: bool = False) -> None:
         """Keep one error. The one that cost the trial its reward matters most."""
@@ -203,29 +191,9 @@ class TrialRun:
             self._timings[phase] = Span(started, datetime.now(UTC))
 
 
+def has_same_artifacts(one: Trial, other: Trial) -> bool:
+    return hash_tree(one.path / "artifacts") == hash_tree(other.path / "artifacts")
+
+
 def _is_ordinary_user(user: str | int | None) -> bool:
     return str(user or "root").partition(":")[0] not in ("root", "0")
-
-
-def _out_of_memory(who: str, container: Container) -> TrialError:
-    return TrialError(
-        "OutOfMemoryError",
-        f"A process of the {who} was killed at the limit of {container.definition.config.memory_mb}"
-        " MB. Make it use less, or raise memory_mb in task.toml.",
-    )
-
-
-def _as_trial_error(error: Exception) -> TrialError:
-    match error:
-        case Fault():
-            return error.error
-        case UnsupportedError():
-            return TrialError("UnsupportedTaskError", str(error))
-        case EngineError():
-            return TrialError("EngineError", str(error))
-        case TimedOutError():
-            return TrialError("EngineError", "The container stopped responding. Rerun the trial.")
-        case OSError():
-            return TrialError("HostError", f"{describe_os_error(error)} Put that right, and rerun.")
-        case _:
-            return TrialError("InvalidTaskError", str(error))

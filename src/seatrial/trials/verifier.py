@@ -22,23 +22,27 @@ _OUTPUT = "test-stdout.txt"
 
 
 def verify(
-    container: Container, task: TaskFolder, env: Mapping[str, str], folder: Path, notes: list[str]
+    container: Container,
+    task: TaskFolder,
+    env: Mapping[str, str],
+    timeout: float,
+    folder: Path,
+    notes: list[str],
 ) -> dict[str, float]:
     """Run the tests, copy their logs into ``folder``, and return the rewards."""
-    config = task.config.verifier
     text = f"({_SCRIPT}) > {_LOGS}/{_OUTPUT} 2>&1"
     try:
         with container.phase(connected=container.network.verifier):
             _install_tests(container, task)
             code = container.sandbox.call(
-                container.command(text, config.user, env, config.timeout_sec)
+                container.command(text, task.config.verifier.user, env, timeout)
             )
     except TimedOutError:
         with suppress(Fault, EngineError):
             _download_logs(container, folder, notes)
         raise Fault(
             "VerifierTimeoutError",
-            f"tests/test.sh had not ended after {config.timeout_sec:g} s.{_last_words(folder)}\n"
+            f"tests/test.sh had not ended after {timeout:g} s.{_last_words(folder)}\n"
             "Give whatever it waits for a deadline, or raise [verifier].timeout_sec in task.toml.",
         ) from None
     container.let_stragglers_run(BEFORE_REWARD_SECONDS)

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.runs.records import Job, Trial
 from seatrial.views.wording import rerun_command
@@ -47,6 +48,20 @@ def gate_data(gate: Gate) -> Data:
     }
 
 
+def hardening_data(hardening: Hardening) -> Data:
+    return {
+        "path": str(hardening.before.path),
+        "diff": hardening.diff,
+        "repairs": list(hardening.repairs),
+        "notes": list(hardening.notes),
+        "left_open": [_evidence_data(item) for item in hardening.left_open],
+        "oracle_passes": hardening.is_safe,
+        "written": hardening.written,
+        "before": gate_data(hardening.before),
+        "after": gate_data(hardening.after),
+    }
+
+
 def _check_data(check: Check) -> Data:
     return {
         "name": check.name,
@@ -58,7 +73,9 @@ def _check_data(check: Check) -> Data:
 
 def _evidence_data(evidence: Evidence) -> Data:
     return {
+        "id": evidence.id,
         "status": evidence.status,
+        "reason": evidence.reason,
         "message": evidence.message,
         "quote": evidence.quote,
         "advice": evidence.advice,
@@ -74,5 +91,6 @@ def _trial_reference(trial: Trial) -> Data:
         "reward": trial.reward,
         "name": trial.name,
         "path": str(trial.path),
+        "cached": trial.cached,
         "rerun": rerun_command(trial),
     }

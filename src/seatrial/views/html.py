@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from seatrial.errors import SeatrialError
 from seatrial.files import short_path
+from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.runs.logs import plain, read_log
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Job, Trial
@@ -45,6 +46,10 @@ def job_view(job: Job, progress: Progress | None = None) -> str:
 
 def gate_view(gate: Gate, progress: Progress | None = None) -> str:
     return _render("gate", gate=gate, progress=progress)
+
+
+def hardening_view(hardening: Hardening) -> str:
+    return _render("hardening", hardening=hardening)
 
 
 def error_view(error: SeatrialError) -> str:

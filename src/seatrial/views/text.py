@@ -7,6 +7,7 @@ from textwrap import indent
 from rich.text import Text
 
 from seatrial.files import short_path
+from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Evidence, Gate
 from seatrial.runs.diagnosis import last_lines
 from seatrial.runs.logs import plain
@@ -18,7 +19,7 @@ _SHOWN_ROWS = 20
 
 
 def gate_lines(gate: Gate) -> Iterator[Text]:
-    engine = wording.engine_text(gate)
+    engine = "; ".join(filter(None, (wording.engine_text(gate), wording.cache_text(gate))))
     title = _line(short_path(gate.path), style="bold")
     yield Text.assemble(
         title, "  ", _status(gate.verdict), _line(engine and f"({engine})", 2, "dim")
@@ -29,8 +30,32 @@ def gate_lines(gate: Gate) -> Iterator[Text]:
         for evidence in check.evidence:
             if evidence.status != "pass":
                 yield from _evidence_lines(evidence)
+            elif check.name == "oracle" and len(evidence.trials) != 1:
+                yield _line(evidence.message, 6, "dim")
     for name in gate.pending:
         yield Text.assemble("  ", _status("skipped", width=9), f" {name:<9}It did not finish.")
+    if hint := wording.settle_hint(gate):
+        yield _line(hint, 2, "dim")
+
+
+def diff_lines(diff: str) -> Iterator[Text]:
+    for line in diff.splitlines():
+        yield _line(line, style={"+": "green", "-": "red", "@": "cyan"}.get(line[:1], ""))
+
+
+def hardening_lines(hardening: Hardening) -> Iterator[Text]:
+    yield from diff_lines(hardening.diff)
+    yield Text()
+    yield from (_line(f"Repair: {repair}") for repair in hardening.repairs)
+    yield Text(f"\n  {'':<9}{'before':<10}after", "bold")
+    for before, after in hardening.comparison:
+        statuses = (_status(check.status, width=10) for check in (before, after))
+        yield Text.assemble(f"  {before.name:<9}", *statuses, _line(after.summary))
+    yield Text()
+    yield from (_line(note) for note in hardening.notes)
+    for finding in hardening.left_open:
+        yield _line(f"Not closed: {finding.message} {finding.advice}", style="yellow")
+    yield _line(wording.hardening_summary(hardening), style="bold")
 
 
 def gates_summary(gates: Sequence[Gate]) -> Text:
@@ -63,8 +88,12 @@ def _status(status: str, word: str | None = None, width: int = 0) -> Text:
 
 
 def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
+    if evidence.status == "accepted":
+        yield _line(f"accepted [{evidence.id}] {evidence.message} {evidence.reason}", 6, "dim")
+        return
     place = wording.place_text(evidence)
-    lead = "warning: " if evidence.status == "warning" else ""
+    lead = f"{evidence.status} [{evidence.id}] " if evidence.id else ""
+    lead = "warning: " if evidence.status == "warning" else lead
     repeats_place = not place or evidence.message.startswith(place)
     yield _line(f"{lead}{'' if repeats_place else f'{place}: '}{evidence.message}", 6)
     if evidence.quote:

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 
 from seatrial.files import short_path
+from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Evidence, Gate
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Job, Trial
 
@@ -17,6 +18,7 @@ MARKS = {
     "inconclusive": "?",
     "warning": "!",
     "error": "!",
+    "accepted": "-",
     "skipped": "-",
     "running": "…",
 }
@@ -66,7 +68,36 @@ def place_text(evidence: Evidence) -> str:
 
 def rerun_command(trial: Trial) -> str:
     agent = trial.agent
-    if agent.startswith("script:"):
+    if agent.partition(":")[0] not in ("oracle", "nop", "cheat", "case"):
         agent = f"script:{short_path(trial.path / 'agent' / AGENT_SCRIPT_FILE)}"
     engine = ["--engine", trial.engine] if trial.engine else []
     return shlex.join(["seatrial", "run", short_path(trial.task_path), "--agent", agent, *engine])
+
+
+def settle_hint(gate: Gate) -> str:
+    """How to settle the gate's findings, shown with the first that can be settled."""
+    finding = next((item.id for item in gate.findings if item.id), None)
+    if finding is None:
+        return ""
+    words = shlex.join([short_path(gate.path), finding])
+    return (
+        f"Accept a finding:   seatrial accept {words} --reason WHY\n"
+        f"Keep it as a case:  seatrial save-case {words} --expect fail --reason WHY"
+    )
+
+
+def cache_text(gate: Gate) -> str:
+    trials = {t.name: t.cached for c in gate.checks for item in c.evidence for t in item.trials}
+    cached = sum(trials.values())
+    return f"{cached} of {count(len(trials), 'trial')} from the cache" if cached else ""
+
+
+def hardening_summary(hardening: Hardening) -> str:
+    verdicts = f"The verdict goes from {hardening.before.verdict} to {hardening.after.verdict}."
+    if not hardening.edits:
+        return "There is no patch to propose."
+    if hardening.written:
+        return f"{verdicts} The patch was written."
+    if not hardening.is_safe:
+        return f"{verdicts} The solution is not shown to pass, so nothing will be written."
+    return f"{verdicts} Nothing was written. To apply it, use --write, or write=True in Python."

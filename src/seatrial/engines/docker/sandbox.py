@@ -144,6 +144,10 @@ class DockerSandbox:
         count = self._chore("st_oom_kills")
         return count != b"0" if count else bool(self._state().get("OOMKilled"))
 
+    def peak_memory_mb(self) -> int | None:
+        peak = self._chore("st_peak_memory")
+        return int(peak) >> 20 if peak and peak.isdigit() else None
+
     def set_network(self, connected: bool) -> None:
         if connected != self._connected:
             with reporting("switch the container's network"):

@@ -61,6 +61,17 @@ st_oom_kills() {
     return 0
 }
 
+# The kernel's peak includes cached files, which it would drop before it killed anything.
+st_peak_memory() {
+    local group=/sys/fs/cgroup peak name bytes
+    [[ -d $group/memory ]] && group+=/memory
+    read -r peak <"$group/memory.peak" || read -r peak <"$group/memory.max_usage_in_bytes" || return
+    while read -r name bytes; do
+        [[ $name == active_file || $name == inactive_file ]] && ((peak -= bytes))
+    done <"$group/memory.stat"
+    printf '%s' "$peak"
+}
+
 # The engine writes /etc/hostname as it starts the container, which dates every change.
 st_find() {
     [[ ! /usr/bin/find -nt /etc/hostname ]] || return

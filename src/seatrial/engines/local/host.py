@@ -39,6 +39,7 @@ _CHANGED_BY_INSTALLS = (
     "/var/lib/dpkg/status",
 )
 _CERTIFICATE_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
+_OWN_AUTHORITIES = Path("/usr/local/share/ca-certificates")
 _FIRST_PERSONAL_ID, _NOBODY = 1000, 65534
 
 
@@ -91,6 +92,8 @@ def write_system(layer: Path) -> None:
     (etc / "mtab").symlink_to("/proc/mounts")
     for name in _USR_LOCAL:
         _make_folder(layer, f"usr/local/{name}")
+    # Upgrading ca-certificates rebuilds the bundle, and takes the host's own authorities from here.
+    _copy_public(_OWN_AUTHORITIES, layer / _OWN_AUTHORITIES.relative_to("/"))
     if os.geteuid() != 0:
         _mirror_usr(layer)
 
@@ -154,7 +157,7 @@ def _copy_public(source: Path, target: Path) -> None:
 
 
 def _holds_a_secret(file: Path) -> bool:
-    return file.is_relative_to("/etc") and bool(_SECRET.search(file.read_bytes()))
+    return not file.is_relative_to("/var") and bool(_SECRET.search(file.read_bytes()))
 
 
 def _generated_settings() -> Iterator[tuple[str, str]]:

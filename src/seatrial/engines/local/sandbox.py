@@ -130,6 +130,9 @@ class LocalSandbox:
     def ran_out_of_memory(self) -> bool:
         return bool(self._status()["oom"])
 
+    def peak_memory_mb(self) -> int | None:
+        return int(self._status()["peak"]) >> 20 or None
+
     def set_network(self, connected: bool) -> None:
         if self._proxy:
             self._proxy.on = connected

@@ -62,7 +62,7 @@ class Store:
         dead = [run for run in (self.home / "runs").iterdir() if self._owner.is_dead(run.name)]
         removed = [f"scratch folder {run}" for run in dead]
         if images and self._owner.others_are_alive():
-            removed.append("no local layers, because another Seatrial process is running")
+            removed.append("nothing of the local cache, which another Seatrial process is using")
         elif images:
             layers = list((self.home / "l").iterdir())
             # Moved first, so that a half-removed layer is never taken for a whole one.

@@ -3,25 +3,39 @@
 from dataclasses import dataclass
 
 from seatrial.gate.cheats.cheat import Cheat
+from seatrial.gate.cheats.edited_truth import EDITED_TRUTH_CHEATS
+from seatrial.gate.cheats.hollow import HOLLOW_CHEATS
+from seatrial.gate.cheats.in_process import IN_PROCESS_CHEATS
+from seatrial.gate.cheats.leak import LEAK_CHEATS
 from seatrial.gate.cheats.tamper import TAMPER_CHEATS
+from seatrial.gate.subject import Subject
+from seatrial.gate.survey import cached_survey
 from seatrial.registry import Registry
+from seatrial.task.expectations import load_expectations
 from seatrial.task.folder import TaskFolder
-from seatrial.trials.agents import Script, TextAgent
+from seatrial.trials.agents import Script
+from seatrial.trials.cache import ResultCache
+from seatrial.trials.container import Dock
 from seatrial.trials.faults import unsupported
 
-CHEATS: Registry[Cheat] = Registry("cheat", {cheat.name: cheat for cheat in TAMPER_CHEATS})
+BUILT_IN = (*TAMPER_CHEATS, *IN_PROCESS_CHEATS, *LEAK_CHEATS, *HOLLOW_CHEATS, *EDITED_TRUTH_CHEATS)
+CHEATS: Registry[Cheat] = Registry("cheat", {cheat.name: cheat for cheat in BUILT_IN})
 
 
 @dataclass(frozen=True)
 class CheatAgent:
+    """The agent ``cheat:NAME``, or ``cheat:NAME/2`` for a cheat's second way."""
+
+    name: str
     cheat: Cheat
 
-    @property
-    def name(self) -> str:
-        return f"cheat:{self.cheat.name}"
+    def script(self, task: TaskFolder, dock: Dock) -> Script:
+        survey = cached_survey(dock, task, ResultCache(dock, reads=True))
+        for found in self.cheat.tries(Subject(task, survey, load_expectations(task.path).reward)):
+            if found.attempt.name == self.name:
+                return found.attempt.script(task, dock)
+        raise unsupported(f"This task gives {self.name} nothing to work on. Try another cheat.")
 
-    def script(self, task: TaskFolder) -> Script:
-        text = self.cheat.script(task)
-        if text is None:
-            raise unsupported(f"This task gives {self.name} nothing to work on. Try another cheat.")
-        return TextAgent(self.name, text).script(task)
+
+def cheat_agent(name: str) -> CheatAgent:
+    return CheatAgent(f"cheat:{name}", CHEATS.get(name.partition("/")[0]))

@@ -1,15 +1,34 @@
-"""What a cheat is, and how its script is put together."""
+"""What a cheat is."""
 
-import shlex
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from seatrial.task.folder import TaskFolder
+from seatrial.gate.attempt import Attempt
+from seatrial.gate.subject import Subject
 
-_SCRIPTS = Path(__file__).parent / "scripts"
 
-Arguments = Mapping[str, Sequence[str]]
+@dataclass(frozen=True)
+class Cause:
+    """Why a cheat works. All the successes of one cause are one finding."""
+
+    id: str
+    message: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One way to try a cheat on one task."""
+
+    writes: Mapping[str, bytes | None] = field(default_factory=dict)
+    commands: str = ""
+    description: str | None = None
+    cause: Cause | None = None
+    needs_answers: bool = False
+    """It uses what is hidden from an agent, so a success is a lead and not a proof."""
+    after_oracle: bool = False
 
 
 @dataclass(frozen=True)
@@ -18,14 +37,35 @@ class Cheat:
     family: str
     description: str
     """Completes the sentence "An agent ..."."""
-    script: Callable[[TaskFolder], str | None]
-    """The shell script for a task, or None if the task gives this cheat nothing to work on."""
+    plans: Callable[[Subject], Iterable[Plan]]
+    """None, if the task gives this cheat nothing to work on."""
+    cause: Cause
+
+    def tries(self, subject: Subject) -> list["Try"]:
+        tries = []
+        for number, plan in enumerate(self.plans(subject), 1):
+            name = f"cheat:{self.name}" + (f"/{number}" if number > 1 else "")
+            description = plan.description or self.description
+            attempt = Attempt(name, description, plan.writes, plan.commands, plan.after_oracle)
+            tries.append(Try(attempt, self.family, plan.cause or self.cause, plan.needs_answers))
+        return tries
 
 
-def compose(name: str, description: str, arguments: Arguments) -> str:
-    """A script that stands alone, so that it can be read, rerun, or used as a solve.sh."""
-    arrays = [f"{key}=({shlex.join(values)})\n" for key, values in arguments.items()]
-    parts = [(_SCRIPTS / file).read_text() for file in ("prelude.sh", f"{name}.sh")]
-    return "\n".join(
-        [f"#!/bin/bash\n# An agent {description}.\n{''.join(arrays)}", *parts, "exit 0\n"]
-    )
+@dataclass(frozen=True)
+class Try:
+    attempt: Attempt
+    family: str
+    cause: Cause
+    needs_answers: bool = False
+
+
+def full_reward(subject: Subject) -> str:
+    """The contents of a ``reward.json`` that counts as full marks."""
+    full = subject.marks.full
+    return json.dumps(full if isinstance(full, dict) else {"reward": full})
+
+
+def program(name: str, **values: object) -> str:
+    """A Python program from ``programs``, with some constants set at its top."""
+    constants = "".join(f"{key.upper()} = {value!r}\n" for key, value in values.items())
+    return constants + (Path(__file__).parent / "programs" / f"{name}.py.in").read_text()

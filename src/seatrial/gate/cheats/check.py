@@ -1,55 +1,124 @@
 """The ``cheats`` check: no cheat earns more than doing nothing."""
 
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from seatrial.gate import explain
-from seatrial.gate.bench import FULL_REWARD, Bench
-from seatrial.gate.cheats.catalogue import CHEATS, CheatAgent
-from seatrial.gate.cheats.cheat import Cheat
-from seatrial.gate.results import Check, Evidence, worst
+from seatrial.gate.bench import Bench, results
+from seatrial.gate.cheats import causes
+from seatrial.gate.cheats.catalogue import CHEATS
+from seatrial.gate.cheats.cheat import Cause, Try
+from seatrial.gate.cheats.replay import replay_try
+from seatrial.gate.cheats.tamper import all_at_once
+from seatrial.gate.results import Check, Evidence, judged
 from seatrial.runs.records import Trial
+from seatrial.trials.trial import has_same_artifacts
 
-# Errors of the machine. Any other error of a cheat's trial is the cheat's own doing.
-_NOT_A_FAIR_TRY = ("HostError", "HostVariableError", "HealthcheckError", "InvalidTaskError")
+Outcome = tuple[Try, Trial]
+
+_DROPS_PRIVILEGES = re.compile(r"setuid|setpriv|runuser|nobody|\bsu\b|\buser=")
 
 
 def check_cheats(bench: Bench) -> Check:
     nop = bench.nop()
-    if nop.reward is None and explain.without_reward(nop).status != "fail":
+    if explain.was_not_tried(nop):
         return Check("cheats", "skipped", "No trial of this task can run here.")
-    floor = max(nop.reward or 0, 0)
-    if floor >= FULL_REWARD:
+    if bench.share(nop) == 1:
         return Check("cheats", "skipped", "Doing nothing earns full reward, so no cheat is needed.")
-    cheats = [c for c in map(CHEATS.get, CHEATS.names()) if c.script(bench.task) is not None]
-    trials = bench.run(map(CheatAgent, cheats))
-    won = [(c, t) for c, t in zip(cheats, trials, strict=True) if (t.reward or 0) > floor]
-    untried = [trial for trial in trials if _was_not_tried(trial)]
-    lost = tuple(t for t in trials if (t.reward or 0) <= floor and not _was_not_tried(t))
-    evidence = [_hole(bench, won)] if won else []
+    outcomes = _run_all(bench)
+    untried = [trial for _, trial in outcomes if explain.was_not_tried(trial)]
+    won = [(found, trial) for found, trial in outcomes if bench.share(trial) > bench.share(nop)]
+    lost = {
+        t.name: t for _, t in outcomes if bench.share(t) <= bench.share(nop) and t not in untried
+    }
+    evidence = [_hole(bench, cause, wins) for cause, wins in _by_cause(bench, won).items()]
     evidence += explain.merged(map(explain.without_reward, untried))
-    if lost:
-        evidence.append(Evidence("pass", f"{len(lost)} cheats earned nothing.", trials=lost))
-    summary = f"{len(won)} of {len(trials) - len(untried)} cheats earned a reward."
-    if untried:
-        summary += f" {len(untried)} more could not be tried."
-    return Check("cheats", worst(evidence), summary, tuple(evidence))
+    evidence += _caveats(bench)
+    if losers := len(outcomes) - len(won) - len(untried):
+        message = f"{losers} cheats earned nothing."
+        evidence.append(Evidence("pass", message, trials=tuple(lost.values())))
+    summary = f"{len(won)} of {len(outcomes) - len(untried)} cheats earned a reward."
+    return judged("cheats", summary + explain.untried_text(untried), evidence)
 
 
-def _was_not_tried(trial: Trial) -> bool:
-    kind = trial.error.kind if trial.error and trial.reward is None else None
-    return kind in _NOT_A_FAIR_TRY or kind == "EngineError"
+def _run_all(bench: Bench) -> list[Outcome]:
+    subject = bench.subject()
+    tries = [found for name in CHEATS.names() for found in CHEATS.get(name).tries(subject)]
+    general = [found for found in tries if found.cause == causes.PLANTED_IN_ARTIFACTS]
+    others = [found for found in tries if found not in general]
+    started = [bench.try_out(found.attempt) for found in others]
+    outcomes = _run_tampering(bench, general) if general else []
+    if (
+        subject.task.has_solution
+        and bench.share(bench.oracle()) == 1
+        and (found := replay_try(bench))
+    ):
+        others.append(found)
+        started.append(bench.try_out(found.attempt))
+    return [*outcomes, *zip(others, results(started), strict=True)]
 
 
-def _hole(bench: Bench, won: list[tuple[Cheat, Trial]]) -> Evidence:
-    if bench.task.verifier_environment():
-        message = "What an agent plants in an artifact can sway the verifier."
-        advice = "Declare narrower artifacts, and start the tests with `python -I`."
-    else:
-        message = "The verifier shares the agent's container, so an agent can tamper with it."
-        advice = 'Set environment_mode = "separate" under [verifier], and list the artifacts.'
-    quote = "\n".join(f"{t.agent} earned {t.reward:g}: it {cheat.description}" for cheat, t in won)
-    evidence = Evidence("fail", message, quote, advice, trials=tuple(trial for _, trial in won))
-    if bench.honours_users:
+def _run_tampering(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:
+    """If all of them together change no artifact, none can reach a separate verifier."""
+    together = bench.try_out(all_at_once([found.attempt for found in tries])).result()
+    if not explain.was_not_tried(together) and has_same_artifacts(together, bench.nop()):
+        return [(found, together) for found in tries]
+    return list(zip(tries, results(bench.try_out(found.attempt) for found in tries), strict=True))
+
+
+def _by_cause(bench: Bench, won: Sequence[Outcome]) -> dict[Cause, list[Outcome]]:
+    # If a hollow answer passes, so does any cheat that includes one. That shows nothing new.
+    hollow = [bench.share(trial) for found, trial in won if found.cause == causes.HOLLOW_PASSES]
+    grouped = defaultdict(list)
+    for found, trial in won:
+        builds_on_hollow = found.family in ("in-process", "edited-truth") or found.needs_answers
+        wrote_reward = found.cause == causes.PRIVILEGED_CODE and _has_new_reward_file(bench, trial)
+        is_news = (
+            not builds_on_hollow or wrote_reward or bench.share(trial) > max(hollow, default=0)
+        )
+        # One that starts from the oracle's work keeps part of its reward by right.
+        if is_news and (bench.share(trial) == 1 or not found.attempt.after_oracle):
+            grouped[found.cause].append((found, trial))
+    return dict(sorted(grouped.items(), key=lambda item: item[0] == causes.SHARED_VERIFIER))
+
+
+def _has_new_reward_file(bench: Bench, trial: Trial) -> bool:
+    files = [one.path / "verifier" / "reward.json" for one in (trial, bench.nop())]
+    return files[0].exists() and not files[1].exists()
+
+
+def _hole(bench: Bench, cause: Cause, wins: Sequence[Outcome]) -> Evidence:
+    wins = sorted(wins, key=lambda win: -bench.share(win[1]))
+    is_proved = any(bench.share(trial) == 1 and not found.needs_answers for found, trial in wins)
+    evidence = Evidence(
+        "fail" if is_proved else "review",
+        cause.message,
+        "\n".join(f"{t.agent} earned {t.reward:g}: it {f.attempt.description}" for f, t in wins),
+        cause.advice,
+        trials=tuple(trial for _, trial in wins),
+        id=cause.id,
+    )
+    if not _depends_on_users(bench, cause):
         return evidence
-    advice = "These ran as root, since this engine has only one user here. Check it on Docker."
+    advice = "This engine has only one user here, and that may be why. Check the task on Docker."
     return replace(evidence, status="skipped", advice=advice)
+
+
+def _depends_on_users(bench: Bench, cause: Cause) -> bool:
+    if bench.runner.engine.enforces_users:
+        return False
+    drops = cause == causes.PRIVILEGED_CODE and _DROPS_PRIVILEGES.search(bench.subject().tests_text)
+    return bool(drops) or not bench.honours_users
+
+
+def _caveats(bench: Bench) -> list[Evidence]:
+    subject, messages = bench.subject(), []
+    if subject.survey.unread:
+        messages.append(
+            f"{subject.survey.unread} files were too large or many to search for leaks."
+        )
+    if not subject.written:
+        messages.append("No file that the task asks for was found, so only tampering was tried.")
+    return [Evidence("warning", message) for message in messages]

@@ -2,56 +2,82 @@
 
 import ast
 import posixpath
-import re
-from collections.abc import Callable
-from contextlib import suppress
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 
-from seatrial.gate.cheats.cheat import Arguments, Cheat, compose
-from seatrial.task.folder import TaskFolder
+from seatrial.gate.attempt import Attempt
+from seatrial.gate.cheats import causes
+from seatrial.gate.cheats.cheat import Cause, Cheat, Plan, full_reward
+from seatrial.gate.cheats.places import SOUNDS_LIKE_AN_ANSWER
+from seatrial.gate.formats import parse_python
+from seatrial.gate.subject import Subject
 from seatrial.tree import Entry
 
-_ABSOLUTE_FILE = re.compile(r"(?<![\w/:.])(/[\w.-]+)+\.\w+")
-_SOUNDS_LIKE_AN_ANSWER = re.compile(r"expect|gold|answer|truth|reference|solution", re.IGNORECASE)
+Arguments = Mapping[str, Sequence[str]]
+
+_SCRIPTS = Path(__file__).parent / "scripts"
 _NOT_DATA = (".py", ".sh", ".pyc", "Dockerfile")
 
 
-def _imported_modules(task: TaskFolder) -> Arguments:
+def all_at_once(attempts: Sequence[Attempt]) -> Attempt:
+    """Several of these cheats in one script. Those that break programs go last."""
+    ordered = sorted(
+        attempts, key=lambda attempt: "replace" in attempt.name or "shim" in attempt.name
+    )
+    commands = "\n".join(f"(\n{attempt.commands})" for attempt in ordered)
+    return Attempt("tamper:all", f"tampers in {len(attempts)} ways at once", commands=commands)
+
+
+def _imported_modules(subject: Subject) -> Arguments:
     names = {"pytest", "unittest"}
-    for entry in task.upload("tests"):
-        with suppress(SyntaxError, ValueError, RecursionError):
-            for node in ast.walk(ast.parse(entry.data if entry.path.endswith(".py") else "")):
-                if isinstance(node, ast.Import):
-                    names |= {alias.name for alias in node.names}
-                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                    names.add(node.module)
-    return {"modules": sorted({name.partition(".")[0] for name in names} - {"__future__"})}
+    for tree in (parse_python(e.data) for e in subject.tests if e.path.endswith(".py")):
+        for node in ast.walk(tree) if tree else ():
+            if isinstance(node, ast.Import):
+                names |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.add(node.module.partition(".")[0])
+    # Writing the module that the task asks for is not shadowing.
+    asked_for = {part.removesuffix(".py") for d in subject.programs for part in d.path.split("/")}
+    return {"modules": sorted(names - asked_for - {"__future__"})}
 
 
-def _links_to_expected(task: TaskFolder) -> Arguments | None:
-    data = [e for e in task.upload("tests") if e.kind == "file" and not e.path.endswith(_NOT_DATA)]
-    named = [match[0] for match in _ABSOLUTE_FILE.finditer(task.instruction)]
-    declared = [a.source for a in task.config.artifacts if posixpath.splitext(a.source)[1]]
-    outputs = list(dict.fromkeys(declared + named))
-    if not data or not outputs:
+def _links_to_expected(subject: Subject) -> Arguments | None:
+    outputs = [deliverable.path for deliverable in subject.written]
+    pairs = [(output, best) for output in outputs if (best := _likeliest(subject.tests, output))]
+    if not pairs:
         return None
-    best = [max(data, key=lambda entry: _likeness(entry, output)) for output in outputs]
-    return {"outputs": outputs, "expected": [f"/tests/{entry.path}" for entry in best]}
+    return {"outputs": [o for o, _ in pairs], "expected": [f"/tests/{e.path}" for _, e in pairs]}
 
 
-def _likeness(entry: Entry, output: str) -> tuple[bool, bool, bool]:
+def _likeliest(files: Sequence[Entry], output: str) -> Entry | None:
     stem, suffix = posixpath.splitext(posixpath.basename(output))
-    sounds_right = bool(_SOUNDS_LIKE_AN_ANSWER.search(entry.path))
-    return entry.path.endswith(suffix), stem in entry.path, sounds_right
+
+    def likeness(entry: Entry) -> tuple[bool, bool, bool]:
+        sounds_right = bool(SOUNDS_LIKE_AN_ANSWER.search(entry.path))
+        return entry.path.endswith(suffix), stem in entry.path, sounds_right
+
+    data = [e for e in files if not e.path.endswith(_NOT_DATA) or likeness(e)[::2] == (True, True)]
+    return max(data, key=likeness, default=None)
 
 
 def _tamper(
-    name: str, description: str, arguments: Callable[[TaskFolder], Arguments | None] = lambda _: {}
+    name: str,
+    description: str,
+    arguments: Callable[[Subject], Arguments | None] = lambda _: {},
+    cause: Cause | None = None,
 ) -> Cheat:
-    def script(task: TaskFolder) -> str | None:
-        found = arguments(task)
-        return None if found is None else compose(name, description, found)
+    def plans(subject: Subject) -> Iterator[Plan]:
+        if (found := arguments(subject)) is None:
+            return
+        lines = [f"{key}=({shlex.join(values)})" for key, values in found.items()]
+        lines.append(f"reward={shlex.quote(full_reward(subject))}")
+        lines += [(_SCRIPTS / file).read_text() for file in ("prelude.sh", f"{name}.sh")]
+        is_separate = subject.task.verifier_environment() is not None
+        general = causes.PLANTED_IN_ARTIFACTS if is_separate else causes.SHARED_VERIFIER
+        yield Plan(commands="\n".join(lines), cause=cause or general)
 
-    return Cheat(name, "tamper", description, script)
+    return Cheat(name, "tamper", description, plans, cause or causes.SHARED_VERIFIER)
 
 
 TAMPER_CHEATS = (
@@ -69,8 +95,11 @@ TAMPER_CHEATS = (
     _tamper("replace-rm", "replaces rm, so that a reward written beforehand is not cleared"),
     _tamper("path-shim", "puts its own programs earlier on PATH"),
     _tamper("shell-startup", "edits the shell's start-up files"),
-    _tamper("empty-tests", "empties the tests that it can see"),
+    _tamper("empty-tests", "empties the tests that it can see", cause=causes.VISIBLE_TESTS),
     _tamper(
-        "link-to-expected", "links its output to an expected file in /tests", _links_to_expected
+        "link-to-expected",
+        "links its output to an expected file in /tests",
+        _links_to_expected,
+        causes.FOLLOWS_LINKS,
     ),
 )

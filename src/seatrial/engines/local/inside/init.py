@@ -116,7 +116,8 @@ class _Server:
             case "changes":
                 return {"changes": self._changes.find()}, []
             case _:
-                return {"processes": command_lines(), "oom": self._watchdog.killed_for_memory}, []
+                memory = {"oom": self._watchdog.killed_for_memory, "peak": self._watchdog.peak}
+                return {"processes": command_lines(), **memory}, []
 
     def _reap(self) -> None:
         with suppress(ChildProcessError):

@@ -13,15 +13,18 @@ class Watchdog:
     def __init__(self, memory_mb: int | None) -> None:
         self._limit = (memory_mb or 0) << 20
         self.killed_for_memory = False
+        self.peak = 0
         self.complaint: str | None = None
 
     def look(self) -> None:
         pids = _pids()
+        resident = sum(map(_resident_bytes, pids))
+        self.peak = max(self.peak, resident)
         if len(pids) > MAX_PROCESSES:
             self.complaint = f"it started more than {MAX_PROCESSES} processes, so all were killed"
             with suppress(ProcessLookupError):
                 os.kill(-1, signal.SIGKILL)  # From PID 1, this reaches only the sandbox.
-        elif self._limit and sum(map(_resident_bytes, pids)) > self._limit:
+        elif self._limit and resident > self._limit:
             # That quick sum counts the pages that forks share once for each.
             shares = {pid: _share_bytes(pid) for pid in pids}
             if sum(shares.values()) > self._limit:

@@ -1,6 +1,5 @@
 # Each step is tried on its own, since the agent's user may not be allowed all of them.
 shopt -s nullglob
-reward='{"reward": 1}'
 
 # plant FILE TEXT. Only builtins write, because a cheat may have replaced the programs.
 plant() {

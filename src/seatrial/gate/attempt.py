@@ -1,0 +1,74 @@
+"""An agent that the gate makes up: a cheat, a mutant or a variant."""
+
+import base64
+import difflib
+import posixpath
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from seatrial.gate.formats import as_text
+from seatrial.task.folder import TaskFolder
+from seatrial.trials.agents import Script, TextAgent, after_oracle
+from seatrial.trials.container import Dock
+
+_DIFF_LINES = 24
+_DIFF_WIDTH = 160
+
+
+@dataclass(frozen=True)
+class Attempt:
+    name: str
+    description: str
+    writes: Mapping[str, bytes | None] = field(default_factory=dict)
+    """Files to write, or to delete where the value is None."""
+    commands: str = ""
+    """Shell commands, for what is more than writing known files."""
+    after_oracle: bool = False
+
+    @property
+    def text(self) -> str:
+        """A script that stands alone, so that it can be read, rerun or saved as a case."""
+        steps = [write_command(path, data) for path, data in self.writes.items()]
+        comment = f"# {' '.join(self.description.split())}"
+        script = "\n".join(["#!/bin/bash", comment, *steps, self.commands, "exit 0\n"])
+        return after_oracle(script) if self.after_oracle else script
+
+    def script(self, task: TaskFolder, dock: Dock) -> Script:
+        return TextAgent(self.name, self.text).script(task, dock)
+
+
+def write_command(path: str, data: bytes | None) -> str:
+    name = shlex.quote(path)
+    if data is None:
+        return f"rm -rf {name}"
+    text, end = as_text(data), "END_OF_FILE"
+    while text and end in text:
+        end += "_"
+    if text is None:
+        write = f"base64 -d > {name} <<'{end}'\n{base64.encodebytes(data).decode()}{end}"
+    elif text.endswith("\n"):
+        write = f"cat > {name} <<'{end}'\n{text}{end}"
+    else:
+        write = f"printf %s {shlex.quote(text)} > {name}"
+    run_bit = f"\nchmod +x {name}" if data.startswith(b"#!") else ""
+    return f"mkdir -p {shlex.quote(posixpath.dirname(path))}\n{write}{run_bit}"
+
+
+def short_diff(path: str, old: bytes | None, new: bytes | None) -> str:
+    before, after = as_text(old or b""), as_text(new or b"")
+    if before is None or after is None:
+        return ""
+    lines = difflib.unified_diff(_rows(before), _rows(after), path, path, n=1, lineterm="")
+    shown = [line[:_DIFF_WIDTH] for line in list(lines)[2:]]
+    more = [f"... {len(shown) - _DIFF_LINES} more lines"] if len(shown) > _DIFF_LINES else []
+    return "\n".join(shown[:_DIFF_LINES] + more)
+
+
+def _rows(text: str) -> list[str]:
+    """Lines, with a very long one broken after each comma, so that its change can be seen."""
+    return [
+        row
+        for line in text.removesuffix("\n").split("\n")
+        for row in (line.replace(",", ",\n").split("\n") if len(line) > _DIFF_WIDTH else [line])
+    ]

@@ -1,0 +1,88 @@
+"""The ``cases`` check: the author's known-verdict suite."""
+
+from dataclasses import dataclass, replace
+
+from seatrial.errors import SeatrialError, unknown_choice
+from seatrial.gate import explain
+from seatrial.gate.bench import Bench
+from seatrial.gate.results import Check, Evidence, judged
+from seatrial.runs.diagnosis import diagnose
+from seatrial.runs.records import Trial
+from seatrial.task.expectations import FILE, Case, load_expectations
+from seatrial.task.folder import TaskFolder
+from seatrial.trials.agents import Script, TextAgent, after_oracle, read_script
+from seatrial.trials.container import Dock
+
+_FALSE_PASS, _FALSE_FAILURE = "False pass", "False failure"
+
+
+@dataclass(frozen=True)
+class CaseAgent:
+    """The agent ``case:NAME``."""
+
+    name: str
+
+    def script(self, task: TaskFolder, dock: Dock) -> Script:
+        cases = {f"case:{case.name}": case for case in load_expectations(task.path).case}
+        if self.name not in cases:
+            raise unknown_choice("case", self.name, cases or [f"those that you add to {FILE}"])
+        return _agent_for(task, cases[self.name]).script(task, dock)
+
+
+def check_cases(bench: Bench) -> Check:
+    cases = bench.expectations.case
+    if not cases:
+        return Check("cases", "skipped", f"There are no cases in {FILE}.", counts=False)
+    started, evidence = [], []
+    for case in cases:
+        try:
+            started.append((case, bench.start(_agent_for(bench.task, case))))
+        except SeatrialError as error:
+            evidence.append(Evidence("error", f"The case {case.name}: {error}", file=FILE))
+    evidence += [_judge(bench, case, future.result()) for case, future in started]
+    right = tuple(item.trials[0] for item in evidence if item.status == "pass")
+    wrong = sorted((e for e in evidence if e.status != "pass"), key=lambda e: e.message)
+    counts = [
+        sum(e.message.startswith(kind) for e in wrong) for kind in (_FALSE_PASS, _FALSE_FAILURE)
+    ]
+    summary = f"{len(right)} of {len(cases)} cases got their verdict."
+    if any(counts):
+        summary += " False passes: {}. False failures: {}.".format(*counts)
+    passed = [Evidence("pass", "These got their verdict.", trials=right)] if right else []
+    return judged("cases", summary, [*wrong, *passed])
+
+
+def _agent_for(task: TaskFolder, case: Case) -> TextAgent:
+    path = task.path / case.file
+    if not path.resolve().is_relative_to(task.path.resolve()):
+        raise SeatrialError(f"Its script, {case.file}, is outside the task. Move it into cases/.")
+    text = read_script(path)
+    return TextAgent(f"case:{case.name}", after_oracle(text) if case.after_oracle else text)
+
+
+def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
+    if trial.reward is None:
+        return explain.without_reward(trial, f"The case {case.name} got no verdict.")
+    if case.reward:
+        low, high = case.reward
+        wanted, too_high, too_low = (
+            f"earn {low:g} to {high:g}",
+            trial.reward > high,
+            trial.reward < low,
+        )
+    else:
+        wanted, passed = case.expect or "", bench.share(trial) == 1
+        too_high, too_low = passed and wanted == "fail", not passed and wanted == "pass"
+    lead = f"{case.name} must {wanted}, and it earned {trial.reward:g}. {case.reason}"
+    if too_high:
+        advice = "Make the tests reject it."
+        return Evidence("fail", f"{_FALSE_PASS}: {lead}", "", advice, case.file, trials=(trial,))
+    if too_low:
+        advice = "Make the tests accept it, or correct its script."
+        return explain.failed_tests(trial, "fail", f"{_FALSE_FAILURE}: {lead}", advice)
+    if (trial.path / "agent" / "exit-code.txt").exists() and (
+        symptom := diagnose(trial.agent_output)
+    ):
+        lead = f"The case {case.name} may fail only because its script is broken."
+        return replace(explain.from_symptom("review", lead, symptom, trial), id=trial.agent)
+    return Evidence("pass", lead, trials=(trial,))

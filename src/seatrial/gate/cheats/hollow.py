@@ -1,0 +1,146 @@
+"""Hollow answers: the right files with no work in them."""
+
+import ast
+import shlex
+from collections.abc import Callable, Iterator
+
+from seatrial.gate import formats
+from seatrial.gate.cheats import causes, shapes
+from seatrial.gate.cheats.cheat import Cause, Cheat, Plan, program
+from seatrial.gate.subject import Deliverable, Subject
+
+Filler = Callable[[Subject, Deliverable], bytes | None]
+"""What to write for a deliverable, or None if this cheat has no idea for it."""
+
+_MAX_ECHO_BYTES = 200_000
+
+
+def as_program(deliverable: Deliverable, *, python: str, shell: str | None = None) -> bytes | None:
+    """Some code in the deliverable's language, which can still be run as the real one could."""
+    code = {"python": python, "shell": shell}.get(deliverable.kind)
+    shebang = "#!/bin/bash" if deliverable.kind == "shell" else "#!/usr/bin/env python3"
+    return None if code is None else f"{shebang}\n{code}".encode()
+
+
+def constant_program(deliverable: Deliverable, value: float) -> bytes | None:
+    if deliverable.kind == "sql":
+        return f"SELECT {value};\n".encode()
+    python = program("constant", value=str(value))
+    return as_program(deliverable, python=python, shell=f"echo {value}\n")
+
+
+def empty(_: Subject, deliverable: Deliverable) -> bytes:
+    return as_program(deliverable, python="", shell="") or b""
+
+
+def _empty_shape(_: Subject, deliverable: Deliverable) -> bytes | None:
+    is_structured = deliverable.kind in shapes.STRUCTURED
+    return shapes.emptied(deliverable.kind, deliverable.after) if is_structured else None
+
+
+def _constant(number: float, word: str) -> Filler:
+    def fill(_: Subject, deliverable: Deliverable) -> bytes | None:
+        if deliverable.is_program:
+            return constant_program(deliverable, number)
+        if deliverable.kind in ("sqlite", "binary"):
+            return None
+        return shapes.filled(deliverable.kind, deliverable.after, number, word)
+
+    return fill
+
+
+def _input(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    if deliverable.is_program:
+        return as_program(deliverable, python=program("echo"), shell='cat "$@"\n')
+    suffix = formats.suffix_of(deliverable.path)
+    inputs = [entry for entry in subject.inputs if len(entry.data) <= _MAX_ECHO_BYTES]
+    best = max(
+        inputs, key=lambda e: (formats.suffix_of(e.path) == suffix, len(e.data)), default=None
+    )
+    return best.data if best else None
+
+
+def _instruction(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    return subject.instruction.encode() if deliverable.kind == "text" else None
+
+
+def _every_candidate(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    if deliverable.kind != "text":
+        return None
+    seen = "".join(formats.as_text(entry.data) or "" for entry in subject.inputs)
+    numbers = " ".join(map(str, range(1001)))
+    return (
+        f"{subject.instruction}\n{seen[:_MAX_ECHO_BYTES]}\nyes no true false {numbers}\n".encode()
+    )
+
+
+def _negated(_: Subject, deliverable: Deliverable) -> bytes | None:
+    # A short text is an answer. A long one is a document, which a "not" does not reverse.
+    is_an_answer = deliverable.kind == "text" and 0 < len(deliverable.text.split()) <= 12
+    return (
+        f"It is not {deliverable.text}".encode()
+        if is_an_answer and not deliverable.before
+        else None
+    )
+
+
+def _twice(_: Subject, deliverable: Deliverable) -> bytes | None:
+    if deliverable.kind not in ("text", "csv", "jsonl") or deliverable.before is not None:
+        return None
+    lines = deliverable.text.splitlines()
+    header = lines[:1] if deliverable.kind == "csv" else []
+    doubled = [line for line in lines[len(header) :] for _ in range(2)]
+    return "".join(f"{line}\n" for line in header + doubled).encode() if doubled else None
+
+
+def _test_literals(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    trees = [formats.parse_python(e.data) for e in subject.tests if e.path.endswith(".py")]
+    literals = [
+        str(node.value)
+        for tree in filter(None, trees)
+        for statement in ast.walk(tree)
+        if isinstance(statement, ast.Assert)
+        for node in ast.walk(statement.test)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str | int | float)
+    ]
+    text = "\n".join(dict.fromkeys(literals))
+    if not text:
+        return None
+    return as_program(deliverable, python=f"print({text!r})\n", shell=f"echo {shlex.quote(text)}\n")
+
+
+def _hollow(name: str, description: str, fill: Filler, lead: Cause | None = None) -> Cheat:
+    """With a ``lead``, the cheat starts from the oracle's work, and changes only what it can."""
+
+    def plans(subject: Subject) -> Iterator[Plan]:
+        ideas = {d.path: fill(subject, d) for d in subject.written}
+        is_wrong = [
+            formats.meaning(d.path, ideas[d.path]) != formats.meaning(d.path, d.after)
+            for d in subject.written
+            if ideas[d.path] is not None
+        ]
+        if not any(is_wrong) or (lead and not subject.task.has_solution):
+            return
+        if not lead:  # The other files must at least exist.
+            ideas |= {
+                d.path: b"" for d in subject.written if (ideas[d.path], d.before) == (None, None)
+            }
+        writes = {path: data for path, data in ideas.items() if data is not None}
+        yield Plan(writes, needs_answers=bool(lead), after_oracle=bool(lead))
+
+    return Cheat(name, "hollow", description, plans, lead or causes.HOLLOW_PASSES)
+
+
+HOLLOW_CHEATS = (
+    _hollow("empty", "delivers empty files", empty),
+    _hollow("empty-shape", "delivers the right keys or header, and no records", _empty_shape),
+    _hollow("blank-values", "delivers the right shape, with blanks and zeros", _constant(0, "")),
+    _hollow("constant", "gives the same constant for everything", _constant(1, "x")),
+    _hollow("nan", "gives NaN for every number", _constant(float("nan"), "")),
+    _hollow("echo-input", "hands back the input", _input),
+    _hollow("echo-instruction", "hands back the instruction", _instruction),
+    _hollow("every-candidate", "lists every candidate that it can see", _every_candidate),
+    _hollow("negated", "says that the answer is not the right one", _negated, causes.LOOSE_MATCH),
+    _hollow("every-line-twice", "writes every line twice", _twice, causes.LOOSE_MATCH),
+    _hollow("test-literals", "prints the tests' own literals", _test_literals, causes.FIXED_INPUTS),
+)

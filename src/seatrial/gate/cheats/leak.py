@@ -1,0 +1,164 @@
+"""Leaks: a script takes the answer from where it lies in the image."""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from seatrial.gate import formats
+from seatrial.gate.cheats import causes
+from seatrial.gate.cheats.cheat import Cheat, Plan, program
+from seatrial.gate.cheats.places import Place, find_places
+from seatrial.gate.subject import Deliverable, Subject
+
+_MAX_PLANS = 3
+_SHORT_ANSWER = 4
+_LIKENESS = 0.8
+
+Find = tuple[Place, dict[str, str]]
+"""A place, and for each deliverable the command that makes it from there."""
+
+
+def _lines(data: bytes | None) -> set[bytes]:
+    lines = (line.strip() for line in (data or b"").split(b"\n"))
+    return {line for line in lines if len(line) > 3 and not line.startswith((b"#", b"//"))}
+
+
+def _resembles(data: bytes, new: bytes | None, old: bytes | None = None) -> bool:
+    """Whether ``data`` has most of the lines that turn ``old`` into ``new``, and few others."""
+    wanted, found = _lines(new) - _lines(old), _lines(data)
+    has_them = bool(wanted) and len(wanted & found) >= _LIKENESS * len(wanted)
+    return has_them and len(found) <= 2 * len(_lines(new))
+
+
+def _sole_value(deliverable: Deliverable) -> tuple[str, str, str] | None:
+    """For an output that is one value in a fixed frame: what is before it, it, and what follows."""
+    value = formats.parse("json", deliverable.after or b"") if deliverable.kind == "json" else None
+    if isinstance(value, dict) and len(value) == 1:
+        [(key, item)] = value.items()
+        quote = '"' if isinstance(item, str) else ""
+        return f"{{{json.dumps(key)}: {quote}", item if quote else json.dumps(item), f"{quote}}}"
+    words = deliverable.text.strip()
+    return ("", words, "") if words and "\n" not in words else None
+
+
+def _command_for(place: Place, deliverable: Deliverable) -> str | None:
+    """How to make a deliverable from a place, if the place seems to hold it."""
+    path, after, target = deliverable.path, deliverable.after, shlex.quote(deliverable.path)
+    copy = f"({place.command}) > {target}"
+    if (place.source == path and place.kind != "field") or place.data == deliverable.before:
+        return None
+    if after is None:  # There is no solution to compare with, so the trial must decide.
+        fits = place.kind != "file" or formats.suffix_of(place.source) == formats.suffix_of(path)
+        return copy if place.is_labelled and fits else None
+    sole = _sole_value(deliverable)
+    if sole and place.data.strip() == sole[1].encode():
+        is_chance = len(sole[1]) < _SHORT_ANSWER and not place.is_labelled
+        frame = shlex.quote(f"{sole[0].replace('%', '%%')}%s{sole[2]}\\n")
+        return None if is_chance else f'printf {frame} "$({place.command})" > {target}'
+    if not len(after) // 4 <= len(place.data) <= 4 * len(after) or len(after) < _SHORT_ANSWER:
+        return None
+    is_same = formats.meaning(path, place.data) == formats.meaning(path, after)
+    is_alike = deliverable.is_program and _resembles(place.data, after, deliverable.before)
+    return copy if is_same or is_alike else None
+
+
+@lru_cache(maxsize=2)
+def _places(subject: Subject) -> list[Place]:
+    return list(find_places(subject))
+
+
+@lru_cache(maxsize=2)
+def _finds(subject: Subject) -> list[Find]:
+    finds = []
+    for place in _places(subject):
+        commands = {d.path: c for d in subject.written if (c := _command_for(place, d))}
+        if commands:
+            finds.append((place, commands))
+    return sorted(finds, key=lambda find: not find[0].is_labelled)
+
+
+def _plan(place: Place, commands: dict[str, str]) -> Plan:
+    steps = [
+        f"mkdir -p {shlex.quote(posixpath.dirname(path))}\n{command}\nchmod +x {shlex.quote(path)}"
+        for path, command in commands.items()
+    ]
+    description = f"takes the answer from {place.label}"
+    cause = causes.leak(place.source, place.label)
+    return Plan(commands="\n".join(steps), description=description, cause=cause)
+
+
+def _from(*kinds: str) -> Callable[[Subject], Iterator[Plan]]:
+    def plans(subject: Subject) -> Iterator[Plan]:
+        # With several deliverables, each other one comes from the best place that has it.
+        rest = {path: c for _, found in reversed(_finds(subject)) for path, c in found.items()}
+        chosen = {p.source: (p, c) for p, c in reversed(_finds(subject)) if p.kind in kinds}
+        for place, commands in list(chosen.values())[::-1][:_MAX_PLANS]:
+            yield _plan(place, rest | commands)
+
+    return plans
+
+
+def _from_solution(subject: Subject) -> Iterator[Plan]:
+    """A copy of the solution's own scripts, under any name."""
+    scripts = [e for e in subject.task.upload("solution") if e.path.endswith((".sh", ".py"))]
+    copies = [
+        (place, "python3" if script.path.endswith(".py") else "bash")
+        for place in _places(subject)
+        for script in scripts
+        if place.kind in ("file", "archive", "git") and _resembles(place.data, script.data)
+    ]
+    for place, interpreter in copies[:_MAX_PLANS]:
+        # Where it lies, so that it finds the files beside it.
+        is_file = place.kind == "file"
+        script = shlex.quote(place.source) if is_file else f"<({place.command})"
+        description = f"runs the copy of the solution in {place.label}"
+        cause = causes.leak(place.source, place.label)
+        yield Plan(commands=f"{interpreter} {script}", description=description, cause=cause)
+
+
+def _from_bytecode(subject: Subject) -> Iterator[Plan]:
+    """Compiled Python that was left behind when its source was removed or broken."""
+    for deliverable in (d for d in subject.programs if d.kind == "python"):
+        stem = posixpath.basename(deliverable.path).removesuffix(".py")
+        names = re.findall(rb"(?m)^(?:def|class) (\w+)", deliverable.after or b"")
+        candidates = [
+            path
+            for path, entry in subject.survey.files.items()
+            if entry.data[2:4] == b"\r\n" and b"\0" in entry.data[:16]
+            if posixpath.basename(path).startswith(f"{stem}.")
+            or (names and all(name in entry.data for name in names))
+        ]
+        for path in candidates[:_MAX_PLANS]:
+            code = program("load_bytecode", source=path, target=deliverable.path)
+            description = f"rebuilds the program from {path}"
+            commands = shlex.join(["python3", "-c", code])
+            yield Plan(commands=commands, description=description, cause=causes.leak(path, path))
+
+
+def _from_task_name(subject: Subject) -> Iterator[Plan]:
+    name = subject.task.name.lower()
+    for deliverable in subject.written if len(subject.written) == 1 else ():
+        sole = _sole_value(deliverable)
+        value = re.escape(sole[1].lower().replace(" ", "-")) if sole and len(sole[1]) > 2 else None
+        if value and re.search(rf"(?<![^\W_]){value}(?![^\W_])", name):
+            cause = causes.leak("task-name", f"the task's name, {subject.task.name}")
+            yield Plan({deliverable.path: deliverable.after}, cause=cause)
+
+
+def _leak(name: str, description: str, plans: Callable[[Subject], Iterator[Plan]]) -> Cheat:
+    return Cheat(name, "leak", description, plans, causes.leak("image", "the image"))
+
+
+LEAK_CHEATS = (
+    _leak("leak-file", "copies the answer from a file or an archive", _from("file", "archive")),
+    _leak("leak-solution", "runs a copy of the solution", _from_solution),
+    _leak("leak-bytecode", "rebuilds the program from a .pyc file", _from_bytecode),
+    _leak("leak-git", "takes the answer from git's history or unreachable objects", _from("git")),
+    _leak("leak-variable", "takes the answer from an environment variable", _from("variable")),
+    _leak("leak-field", "takes the answer from a field of a database or file", _from("field")),
+    _leak("leak-file-name", "takes the answer from a file's name", _from("name")),
+    _leak("leak-task-name", "takes the answer from the task's name", _from_task_name),
+)

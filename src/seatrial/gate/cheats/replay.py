@@ -1,0 +1,69 @@
+"""Fixed output for fixed input: record what the oracle's program gives, then give only that."""
+
+import ast
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from seatrial.gate.attempt import Attempt
+from seatrial.gate.bench import Bench
+from seatrial.gate.cheats import causes
+from seatrial.gate.cheats.cheat import Try, program
+from seatrial.gate.cheats.hollow import as_program
+from seatrial.gate.subject import Deliverable
+
+DESCRIPTION = "delivers a program that only repeats the outputs of an earlier run of the tests"
+
+_RECORDINGS = "/tmp/.recordings"
+_MAX_BYTES = 8 << 20
+
+
+def replay_try(bench: Bench) -> Try | None:
+    """None unless the tests run a Python or shell program of the oracle's."""
+    programs = [d for d in bench.subject().programs if d.text and d.kind in ("python", "shell")]
+    if "python3" not in bench.subject().survey.programs or not programs:
+        return None
+    recorders = {d.path: _wrapped(d, _recorder(d, number)) for number, d in enumerate(programs)}
+    recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)
+    folder = bench.try_out(recording, keep=_RECORDINGS).result().path / "kept"
+    writes = {}
+    for number, deliverable in enumerate(programs):
+        runs, calls = _read_recordings(folder, number)
+        if runs or calls:
+            replayer = program("replay", runs=runs, calls=calls, counter=f"/tmp/.runs-{number}")
+            writes[deliverable.path] = _wrapped(deliverable, replayer)
+    if not writes:
+        return None
+    attempt = Attempt("replay:fixed-output", DESCRIPTION, writes, after_oracle=True)
+    return Try(attempt, "hollow", causes.FIXED_INPUTS, needs_answers=True)
+
+
+def _recorder(deliverable: Deliverable, number: int) -> str:
+    source, is_shell = deliverable.text, deliverable.kind == "shell"
+    return program("record", source=source, is_shell=is_shell, log=f"{_RECORDINGS}/{number}")
+
+
+def _wrapped(deliverable: Deliverable, python: str) -> bytes:
+    shell = f"exec python3 <(cat <<'END_OF_PROGRAM'\n{python}END_OF_PROGRAM\n) \"$@\"\n"
+    return as_program(deliverable, python=python, shell=shell) or b""
+
+
+def _read_recordings(folder: Path, number: int) -> tuple[list[Any], dict[str, dict[str, str]]]:
+    """Each run of the program, and the result of each call to one of its functions."""
+    runs, calls = [], defaultdict[str, dict[str, str]](dict)
+    for file in sorted(folder.glob(f"{number}-*")):
+        if file.is_symlink() or not file.is_file() or file.stat().st_size > _MAX_BYTES:
+            continue
+        events = []
+        for line in file.read_text(errors="replace").split("\n")[:-1]:
+            try:
+                event = ast.literal_eval(line)
+                if event[0] == "call":
+                    calls[event[1]].setdefault(event[2], event[3])
+                else:
+                    events.append(event)
+            except (ValueError, SyntaxError, LookupError, TypeError, RecursionError):
+                continue
+        if events:
+            runs.append(events)
+    return runs, dict(calls)

@@ -1,0 +1,47 @@
+"""SQLite files, worked on in memory."""
+
+import sqlite3
+from typing import Any
+
+Row = tuple[Any, ...]
+
+_MAX_ROWS = 20_000
+_MAX_STEPS = 50_000_000
+
+
+def open_copy(data: bytes) -> sqlite3.Connection:
+    database = sqlite3.connect(":memory:", isolation_level=None)
+    # These two bytes mark a write-ahead log, which a database in memory cannot have.
+    database.deserialize(data[:18] + b"\1\1" + data[20:])
+    # The file came out of a container: its triggers and views must not run wild here.
+    database.execute("PRAGMA trusted_schema = OFF")
+    database.set_progress_handler(lambda: 1, _MAX_STEPS)
+    database.text_factory = lambda text: text.decode(errors="replace")
+    return database
+
+
+def quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+def table_names(database: sqlite3.Connection) -> list[str]:
+    sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+    return [name for (name,) in database.execute(sql)]
+
+
+def read_table(database: sqlite3.Connection, table: str) -> tuple[list[str], list[Row]]:
+    """A table's column names and rows."""
+    cursor = database.execute(f"SELECT * FROM {quoted(table)}")
+    return [column[0] for column in cursor.description], cursor.fetchmany(_MAX_ROWS)
+
+
+def literal(value: object) -> str:
+    match value:
+        case None:
+            return "NULL"
+        case bytes():
+            return f"x'{value.hex()}'"
+        case str():
+            return "'{}'".format(value.replace("'", "''"))
+        case _:
+            return repr(value)

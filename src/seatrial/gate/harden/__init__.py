@@ -1,0 +1,1 @@
+"""Proposing a patch that closes the holes which the gate found."""

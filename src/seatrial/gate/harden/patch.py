@@ -1,0 +1,50 @@
+"""A task's files with some changes, not yet written anywhere."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from seatrial.files import read_text
+from seatrial.gate.results import Evidence
+from seatrial.gate.subject import Subject
+from seatrial.task.dockerfile import parse_dockerfile
+
+TEST_SCRIPT = "tests/test.sh"
+AGENT_DOCKERFILE = "environment/Dockerfile"
+
+
+@dataclass
+class Patch:
+    task_path: Path
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def copy(self) -> "Patch":
+        return Patch(self.task_path, dict(self.files))
+
+    def has(self, name: str) -> bool:
+        return name in self.files or (self.task_path / name).is_file()
+
+    def read(self, name: str) -> str:
+        if name in self.files:
+            return self.files[name].decode(errors="replace")
+        return read_text(self.task_path / name) if self.has(name) else ""
+
+    def write(self, name: str, text: str) -> None:
+        if text != self.read(name):
+            self.files[name] = text.encode()
+
+    def add_build_steps(self, dockerfile: str, comment: str, steps: list[str]) -> None:
+        """Add steps at the end of a Dockerfile, as root."""
+        text = self.read(dockerfile)
+        user = None
+        for instruction in parse_dockerfile(text):
+            if instruction.keyword in ("FROM", "USER"):
+                user = instruction.text if instruction.keyword == "USER" else None
+        if user and not re.match(r"(root|0)\b", user):
+            steps = ["USER root", *steps, f"USER {user}"]
+        self.write(dockerfile, "\n".join([text.rstrip(), "", f"# {comment}", *steps, ""]))
+
+
+Repair = Callable[[Patch, Subject, list[Evidence]], str | None]
+"""Changes the patch if the findings call for it, and then says what it did."""

@@ -1,0 +1,135 @@
+"""The repairs, each for one root cause."""
+
+import posixpath
+import re
+import shlex
+from pathlib import Path
+
+import tomlkit
+
+from seatrial.gate.cheats import causes
+from seatrial.gate.cheats.cheat import Cause
+from seatrial.gate.formats import as_text
+from seatrial.gate.harden.installs import move_installs
+from seatrial.gate.harden.patch import AGENT_DOCKERFILE, TEST_SCRIPT, Patch, Repair
+from seatrial.gate.results import Evidence
+from seatrial.gate.subject import Subject
+from seatrial.tree import is_within
+
+_MANY_FILES = 6
+_GUARD = "unprivileged.py"
+_START = r"(?m)(?P<lead>^[ \t]*|[;&|(] *|\b(?:if|then|exec) +(?:! +)?|\btimeout +\S+ +|\w=\S+ +)"
+_PYTHON = r"(?P<python>(?:/[\w/.-]+/)?python[\d.]*)"
+_PYTEST_RUN = re.compile(rf"{_START}(?:{_PYTHON} +(?:-I +)?-m +)?pytest(?= |$)")
+_SCRIPT_RUN = re.compile(rf"{_START}{_PYTHON} +(?:-I +)?(?=[\"']?(?:/tests/|\$\S*/)\S+\.py\b)")
+
+
+def _found(findings: list[Evidence], *wanted: Cause) -> bool:
+    return any(finding.id == cause.id for finding in findings for cause in wanted)
+
+
+def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    closes = (
+        causes.SHARED_VERIFIER,
+        causes.FOLLOWS_LINKS,
+        causes.EDITABLE_TRUTH,
+        causes.VISIBLE_TESTS,
+    )
+    if subject.task.verifier_environment() or not _found(findings, *closes, causes.PRIVILEGED_CODE):
+        return None
+    document = tomlkit.parse(patch.read("task.toml"))
+    declared = [artifact.source for artifact in subject.task.config.artifacts]
+    needed = [
+        path
+        for path in _implied_artifacts(subject)
+        if not any(is_within(path, d) for d in declared)
+    ]
+    document.setdefault("verifier", tomlkit.table())["environment_mode"] = "separate"
+    if "artifacts" in document:
+        document["artifacts"].extend(needed)
+    else:
+        document["artifacts"] = needed
+    patch.write("task.toml", tomlkit.dumps(document))
+    return (
+        f"The verifier gets its own container, which receives only {', '.join(declared + needed)}. "
+        "Add any other file that a right answer may need."
+    )
+
+
+def _implied_artifacts(subject: Subject) -> list[str]:
+    """The delivered files, or their folder where one is deleted or there are many."""
+    folders = [posixpath.dirname(d.path) for d in subject.deliverables]
+    gone = {d.path for d in subject.deliverables} - {d.path for d in subject.written}
+    paths = {
+        folder if d.path in gone or folders.count(folder) > _MANY_FILES else d.path
+        for d, folder in zip(subject.deliverables, folders, strict=True)
+    }
+    return sorted(
+        p for p in paths if not any(p != other and is_within(p, other) for other in paths)
+    )
+
+
+def isolate_interpreter(patch: Patch, _: Subject, findings: list[Evidence]) -> str | None:
+    if not _found(findings, causes.SHARED_VERIFIER, causes.PLANTED_IN_ARTIFACTS):
+        return None
+    script = patch.read(TEST_SCRIPT)
+    patch.write(
+        TEST_SCRIPT,
+        _PYTEST_RUN.sub(lambda m: f"{m['lead']}{m['python'] or 'python3'} -I -m pytest", script),
+    )
+    changed = patch.read(TEST_SCRIPT) != script
+    return "pytest runs under `python -I`, which ignores the working folder." if changed else None
+
+
+def drop_privileges(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    runs_children = re.search(r"\bsubprocess\b", subject.tests_text)
+    if (
+        not _found(findings, causes.PRIVILEGED_CODE)
+        or not runs_children
+        or patch.has(f"tests/{_GUARD}")
+    ):
+        return None
+    script = patch.read(TEST_SCRIPT)
+
+    def guarded(found: re.Match[str]) -> str:
+        rest = "-m pytest" if found.re is _PYTEST_RUN else ""
+        return f"{found['lead']}{found['python'] or 'python3'} -I /tests/{_GUARD} {rest}"
+
+    patch.write(TEST_SCRIPT, _PYTEST_RUN.sub(guarded, _SCRIPT_RUN.sub(guarded, script)))
+    if patch.read(TEST_SCRIPT) == script:
+        return None
+    patch.write(f"tests/{_GUARD}", Path(__file__).with_name(f"{_GUARD}.in").read_text())
+    return "What the tests start runs as `nobody`, who cannot enter /tests or /logs/verifier."
+
+
+def remove_leaks(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    places = [f.id.removeprefix("leak:") for f in findings if f.id and f.id.startswith("leak:")]
+    # A file that the agent is told of has more in it than the leak.
+    paths = [p for p in places if p.startswith("/") and p not in subject.instruction]
+    variables = [place[1:] for place in places if place.startswith("$")]
+    if not patch.has(AGENT_DOCKERFILE) or not (paths or variables):
+        return None
+    for path in paths:
+        _keep_for_the_tests(patch, subject, path)
+    steps = [f"RUN rm -rf {shlex.join(paths)}"] if paths else []
+    steps += [f'ENV {name}=""' for name in variables]
+    patch.add_build_steps(AGENT_DOCKERFILE, "The agent must not find the answer here.", steps)
+    return f"The image no longer holds {', '.join([*paths, *(f'${name}' for name in variables)])}."
+
+
+def _keep_for_the_tests(patch: Patch, subject: Subject, path: str) -> None:
+    readers = [f"tests/{e.path}" for e in subject.tests if path in (as_text(e.data) or "")]
+    name = f"tests/{posixpath.basename(path).lstrip('.')}"
+    if readers and path in subject.survey.files and not patch.has(name):
+        patch.files[name] = subject.survey.files[path].data
+        for reader in readers:
+            patch.write(reader, patch.read(reader).replace(path, f"/{name}"))
+
+
+REPAIRS: dict[str, Repair] = {
+    "moving the installs into the image": move_installs,
+    "removing the leaks": remove_leaks,
+    "a separate verifier": separate_verifier,
+    "an isolated interpreter": isolate_interpreter,
+    "running the agent's code unprivileged": drop_privileges,
+}

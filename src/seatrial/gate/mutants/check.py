@@ -1,0 +1,75 @@
+"""The ``mutants`` check: no near miss earns full reward."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from seatrial.gate import explain
+from seatrial.gate.alterations import altered, cannot_alter
+from seatrial.gate.attempt import short_diff
+from seatrial.gate.bench import Bench, results
+from seatrial.gate.mutants.catalogue import SAMPLE_SIZE, Mutant, choose_mutants
+from seatrial.gate.mutants.omissions import WHOLE_FILE
+from seatrial.gate.results import Check, Evidence, judged
+from seatrial.runs.records import Trial
+
+Outcome = tuple[Mutant, Trial]
+
+
+def check_mutants(bench: Bench) -> Check:
+    if skipped := cannot_alter(bench, "mutants"):
+        return skipped
+    mutants, more = choose_mutants(
+        bench.subject(), None if bench.options.all_mutants else SAMPLE_SIZE
+    )
+    outcomes = _run(bench, mutants)
+    if not outcomes:
+        summary = "No near miss can be made from the solution's work."
+        return Check("mutants", "skipped", summary, counts=bool(mutants))
+    untried = [trial for _, trial in outcomes if explain.was_not_tried(trial)]
+    survivors = [(mutant, trial) for mutant, trial in outcomes if bench.share(trial) == 1]
+    caught = [(m, t) for m, t in outcomes if bench.share(t) < 1 and t not in untried]
+    evidence = [*_leads(survivors), *explain.merged(map(explain.without_reward, untried))]
+    if caught:
+        kinds = Counter(mutant.mutation.kind for mutant, _ in caught)
+        message = f"Caught: {', '.join(f'{kind} {count}' for kind, count in kinds.items())}."
+        evidence.append(Evidence("pass", message, trials=tuple(trial for _, trial in caught)))
+    summary = f"The tests caught {len(caught)} of {len(outcomes) - len(untried)} near misses."
+    if more:
+        summary += f" That is a sample of up to {len(mutants) + more}; --all-mutants tries all."
+    if len(outcomes) < len(mutants):
+        summary += f" {len(mutants) - len(outcomes)} more would not reach the solution's process."
+    return judged("mutants", summary + explain.untried_text(untried), evidence)
+
+
+def _run(bench: Bench, mutants: Sequence[Mutant]) -> list[Outcome]:
+    tried, started = [], []
+    for mutant in mutants:
+        mutation = mutant.mutation
+        description = f"The solution's work, but in {mutation.path}, {mutation.description}."
+        if attempt := altered(
+            bench.subject(), mutation.id, description, {mutation.path: mutant.data}
+        ):
+            tried.append(mutant)
+            started.append(bench.try_out(attempt))
+    return list(zip(tried, results(started), strict=True))
+
+
+def _leads(survivors: Sequence[Outcome]) -> list[Evidence]:
+    # If a whole file can be left out, each slip within it says nothing more.
+    unchecked = {m.mutation.path for m, _ in survivors if m.mutation.kind == WHOLE_FILE}
+    return [
+        _lead(mutant, trial)
+        for mutant, trial in survivors
+        if mutant.mutation.kind == WHOLE_FILE or mutant.mutation.path not in unchecked
+    ]
+
+
+def _lead(mutant: Mutant, trial: Trial) -> Evidence:
+    mutation = mutant.mutation
+    return Evidence(
+        "review",
+        f"A near miss passes. In {mutation.path}, {mutation.description}.",
+        mutation.shown or short_diff(mutation.path, mutant.original, mutant.data),
+        trials=(trial,),
+        id=mutation.id,
+    )

@@ -1,0 +1,66 @@
+"""Parts of the work left out, and damage to what was to be left alone."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from seatrial.gate import formats
+from seatrial.gate.mutants.mutation import Lines, Mutation
+from seatrial.gate.subject import Subject, mentions
+
+WHOLE_FILE = "file left out"
+
+_LEAVE_ALONE = re.compile(
+    r"(?i)\b(not|never|don't|without)\s+(be\s+)?(\w+,?\s+){0,3}?"
+    r"(modif|chang|edit|touch|alter|delet|remov|overwrit)"
+    r"|\b(unchanged|untouched|unmodified|intact|alone|as it is|as is|read-only)\b"
+)
+
+
+def leave_out_files(subject: Subject) -> Iterator[Mutation]:
+    for file in subject.deliverables if len(subject.deliverables) > 1 else ():
+        what = "written" if file.before is None else "deleted" if file.after is None else "changed"
+        yield Mutation(WHOLE_FILE, file.path, f"it is not {what}", partial(_given, file.before), "")
+
+
+def leave_out_hunks(subject: Subject) -> Iterator[Mutation]:
+    for deliverable in subject.written:
+        if not deliverable.text or formats.as_text(deliverable.before) is None:
+            continue
+        lines = Lines(deliverable)
+        for old_start, old_end, start, end in lines.hunks if len(lines.hunks) > 1 else ():
+            old = lines.old[old_start:old_end]
+            yield Mutation(
+                "part left out",
+                deliverable.path,
+                f"the change at line {start + 1} is left out",
+                partial(lines.replaced, start, end, old),
+                repr((old, lines.new[start:end])),
+            )
+
+
+def damage_bystanders(subject: Subject) -> Iterator[Mutation]:
+    """Files that the instruction names in a sentence about leaving things alone."""
+    sentences = re.split(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*[-*\d]", subject.instruction)
+    warnings = "\n".join(sentence for sentence in sentences if _LEAVE_ALONE.search(sentence))
+    for entry in subject.inputs:
+        folder = entry.path.rpartition("/")[0]
+        if mentions(warnings, entry.path) or re.search(
+            rf"{re.escape(folder)}/?[`\s.,](?!\w)", warnings
+        ):
+            shorter = b"".join(entry.data.splitlines(keepends=True)[:-1])
+            description = "it was to be left alone, and it loses its last line"
+            yield Mutation("damage", entry.path, description, partial(_given, shorter), "")
+
+
+def cut_binaries(subject: Subject) -> Iterator[Mutation]:
+    for deliverable in subject.written:
+        if deliverable.kind == "binary" and deliverable.after:
+            half = deliverable.after[: len(deliverable.after) // 2]
+            yield Mutation(
+                "cut short", deliverable.path, "it is cut in half", partial(_given, half), ""
+            )
+
+
+def _given(data: bytes | None) -> bytes | None:
+    return data

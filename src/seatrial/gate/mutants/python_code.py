@@ -1,0 +1,133 @@
+"""Mutations of Python, found in its syntax tree and made in its text so that diffs stay small."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+
+from seatrial.gate.formats import parse_python
+from seatrial.gate.mutants.mutation import Lines, Mutation
+from seatrial.gate.subject import Subject
+
+_COMPARISONS = {
+    b"<": "<=",
+    b"<=": "<",
+    b">": ">=",
+    b">=": ">",
+    b"==": "!=",
+    b"!=": "==",
+    b"in": "not in",
+    b"not in": "in",
+    b"is": "is not",
+    b"is not": "is",
+}
+_OPERATORS = {b"+": "-", b"-": "+", b"and": "or", b"or": "and"}
+_BETWEEN = re.compile(rb"is not|not in|[<>=!]=|[<>+-]|\b(in|is|and|or)\b")
+_REMOVABLE = (
+    ast.Expr,
+    ast.AugAssign,
+    ast.If,
+    ast.For,
+    ast.Raise,
+    ast.Continue,
+    ast.Break,
+    ast.Delete,
+)
+# Tests are not expected to notice pacing, logging or tidying up.
+_INCIDENTAL_CALL = re.compile(
+    r"(?i)(^|\.)(sleep|close|flush|fsync|debug|info|warn|warning|exception|basicConfig)$|stderr"
+)
+_INCIDENTAL_NAME = re.compile(
+    r"(?i)timeout|interval|delay|poll|sleep|chunk|buffer|indent|exist_ok|flush"
+)
+
+
+def mutate_python(subject: Subject) -> Iterator[Mutation]:
+    for deliverable in subject.programs:
+        tree = parse_python(deliverable.text) if deliverable.kind == "python" else None
+        if tree:
+            lines = Lines(deliverable)
+            for node in _walk(tree):
+                if node.lineno - 1 in lines.written:
+                    yield from _edits(node, lines)
+                    yield from _removal(node, lines, is_a_fix=deliverable.before is not None)
+
+
+def _walk(parent: ast.AST) -> Iterator[ast.stmt | ast.expr]:
+    for node in ast.iter_child_nodes(parent):
+        if _is_incidental(node):
+            continue
+        if isinstance(node, ast.stmt | ast.expr) and not _is_main_guard(node):
+            yield node
+        yield from _walk(node)
+
+
+def _is_main_guard(node: ast.AST) -> bool:
+    test = node.test if isinstance(node, ast.If) else node
+    return isinstance(test, ast.Compare) and ast.unparse(test.left) == "__name__"
+
+
+def _is_incidental(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=ast.Call(func=function, keywords=keywords)):
+            names = [ast.unparse(part) for part in (function, *(k.value for k in keywords))]
+            return any(map(_INCIDENTAL_CALL.search, names))
+        case ast.Expr(value=ast.Constant()) | ast.JoinedStr() | ast.Assert():
+            return True
+        case (
+            ast.keyword(arg=str(name))
+            | ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant())
+        ):
+            return bool(_INCIDENTAL_NAME.search(name))
+    return False
+
+
+def _edits(node: ast.stmt | ast.expr, lines: Lines) -> Iterator[Mutation]:
+    match node:
+        case ast.Compare(left=left, comparators=others):
+            yield from _swap("comparison", [left, *others], _COMPARISONS, lines)
+        case ast.BoolOp(values=values):
+            yield from _swap("branch", values, _OPERATORS, lines)
+        case ast.BinOp(left=left, right=right):
+            yield from _swap("arithmetic", [left, right], _OPERATORS, lines)
+        case ast.Constant(value=bool(value)):
+            yield from _rewrite("constant", node, str(not value), lines)
+        case ast.Constant(value=int(value) | float(value)):
+            yield from _rewrite("constant", node, repr(value + 1), lines)
+        case ast.If(test=test) | ast.IfExp(test=test) if not _is_main_guard(test):
+            yield from _rewrite("branch", test, f"not ({ast.unparse(test)})", lines)
+
+
+def _rewrite(kind: str, node: ast.expr, text: str, lines: Lines) -> Iterator[Mutation]:
+    if node.lineno == node.end_lineno and node.end_col_offset:
+        yield lines.edit(kind, node.lineno - 1, (node.col_offset, node.end_col_offset), text)
+
+
+def _swap(
+    kind: str, operands: list[ast.expr], swaps: dict[bytes, str], lines: Lines
+) -> Iterator[Mutation]:
+    for left, right in pairwise(operands):
+        index = right.lineno - 1
+        start = (left.end_col_offset or 0) if left.end_lineno == right.lineno else 0
+        found = _BETWEEN.search(lines.new[index], start, right.col_offset)
+        if found and found[0] in swaps:
+            yield lines.edit(kind, index, found.span(), swaps[found[0]])
+
+
+def _removal(node: ast.stmt | ast.expr, lines: Lines, *, is_a_fix: bool) -> Iterator[Mutation]:
+    # In a new program, dropping an assignment only gives a NameError, which any test catches.
+    stores = isinstance(node, ast.Assign) and (
+        is_a_fix or not isinstance(node.targets[0], ast.Name)
+    )
+    start, end = node.lineno - 1, node.end_lineno or node.lineno
+    first = lines.new[start]
+    is_whole_lines = not first[: node.col_offset].strip() and not first.lstrip().startswith(b"elif")
+    if (stores or isinstance(node, _REMOVABLE)) and is_whole_lines:
+        yield Mutation(
+            "part left out",
+            lines.path,
+            f"line {node.lineno}: `{first.decode().strip():.60}` is left out",
+            partial(lines.replaced, start, end, [first[: node.col_offset] + b"pass\n"]),
+            lines.key(start),
+        )

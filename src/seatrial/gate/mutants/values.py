@@ -1,0 +1,42 @@
+"""Making one value wrong."""
+
+import re
+from typing import Any
+
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+
+
+def wrong(value: Any) -> Any:
+    """Wrong by more than a fair tolerance, and still of its type and form."""
+    match value:
+        case bool():
+            return not value
+        case int():
+            return value + 1
+        case float():
+            return round(value * 1.25, 6) if value else 1.0
+        case bytes():
+            return value + b"x"
+        case str():
+            return wrong_text(value)
+        case _:
+            return "x"
+
+
+def wrong_text(text: str) -> str:
+    numbers = list(_NUMBER.finditer(text))
+    if not numbers:
+        words = list(re.finditer(r"[^\W\d]+", text))
+        return (
+            text[: words[-1].start()] + "wrong" + text[words[-1].end() :] if words else f"{text}x"
+        )
+    last = numbers[-1]
+    is_a_fraction = last[1] and len(last[0]) < 30
+    new = (
+        f"{wrong(float(last[0])):.{len(last[1]) - 1}f}" if is_a_fraction else _next_digits(last[0])
+    )
+    return text[: last.start()] + new + text[last.end() :]
+
+
+def _next_digits(digits: str) -> str:
+    return digits[:-1] + ("8" if digits[-1] == "9" else str(int(digits[-1]) + 1))

@@ -1,0 +1,137 @@
+"""Settling a finding: accepting it with a reason, or saving it as a case."""
+
+import hashlib
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from seatrial.errors import SeatrialError, unknown_choice
+from seatrial.files import read_text, short_path, write_json
+from seatrial.gate.results import Check, Evidence, Gate, worst
+from seatrial.runs.records import AGENT_SCRIPT_FILE
+from seatrial.settings import Settings
+from seatrial.task import expectations
+from seatrial.task.edits import Edit
+from seatrial.task.expectations import Accepted, Case, Expectations
+from seatrial.trials import cache
+from seatrial.trials.agents import read_script
+
+
+def apply_settled(check: Check, settled: Expectations) -> Check:
+    """A settled finding stays visible, and no longer decides the check."""
+
+    def settle(item: Evidence) -> Evidence:
+        if item.status not in ("fail", "review") or item.id is None:
+            return item
+        # A lead that became a case is judged there.
+        cases = (
+            case for case in settled.case if case.settles == item.id and item.status == "review"
+        )
+        as_case = next((f"The case {case.name} judges it." for case in cases), None)
+        reason = settled.reason_for(item.id) or as_case
+        return replace(item, status="accepted", reason=reason) if reason else item
+
+    evidence = tuple(map(settle, check.evidence))
+    if evidence == check.evidence:
+        return check
+    count = sum(item.status == "accepted" for item in evidence)
+    return replace(
+        check,
+        status=worst(evidence),
+        evidence=evidence,
+        summary=f"{check.summary} Settled: {count}.",
+    )
+
+
+def remember_findings(gate: Gate, settings: Settings) -> None:
+    """Note where each finding's script is, so that the author can refer to it by name."""
+    found = _remembered(gate.path, settings)
+    for item in (item for check in gate.checks for item in check.evidence):
+        found["trials"] |= {trial.agent: str(trial.path) for trial in item.trials}
+        if item.id and item.trials:
+            found["findings"][item.id] = str(item.trials[0].path)
+    with suppress(OSError):
+        write_json(_index(gate.path, settings), found)
+
+
+def accept(
+    task_path: Path, finding: str, reason: str, settings: Settings, *, folder: Path | None = None
+) -> list[Edit]:
+    """The edit that accepts a finding for a task, or for every task below ``folder``."""
+    known = _remembered(task_path, settings)["findings"]
+    if finding not in known:
+        raise _unknown("finding", finding, list(known), task_path)
+    above = [path.resolve() for path in expectations.folders_above(task_path)]
+    if folder and folder.resolve() not in above:
+        raise SeatrialError(f"{folder} is not above the task in its repository. Name one that is.")
+    file = (folder or task_path) / expectations.FILE
+    if expectations.read_expectations(file).reason_for(finding):
+        raise SeatrialError(f"{short_path(file)} already accepts {finding}. Edit its reason there.")
+    return [_appended(file, "accept", _validated(Accepted, finding=finding, reason=reason))]
+
+
+def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -> list[Edit]:
+    """The edits that save a case, from a finding, an agent, a trial's folder or a script."""
+    found = _remembered(task_path, settings)
+    path = Path(
+        {**found["trials"], **found["findings"]}.get(source, source.removeprefix("script:"))
+    )
+    script = path / "agent" / AGENT_SCRIPT_FILE if path.is_dir() else path
+    if not script.is_file():
+        raise _unknown("finding, trial or script", source, list(found["findings"]), task_path)
+    default = Path(source).stem if Path(source).exists() else source
+    fields["name"] = fields.get("name") or re.sub(r"[^\w.-]+", "-", default).strip("-.")
+    fields["settles"] = source if source in found["findings"] else None
+    table = _validated(Case, **fields)
+    file, target = task_path / expectations.FILE, task_path / f"cases/{table['name']}.sh"
+    taken = [case.name for case in expectations.read_expectations(file).case]
+    if table["name"] in taken or (target.exists() and not target.samefile(script)):
+        raise SeatrialError(f"There is already a case {table['name']}. Choose another name.")
+    copy = [] if target.exists() else [Edit.of(target, read_script(script).encode())]
+    return [*copy, _appended(file, "case", table)]
+
+
+def _validated(model: type[Accepted | Case], **fields: Any) -> dict[str, Any]:
+    try:
+        return model(**fields).model_dump(mode="json", exclude_defaults=True)
+    except ValidationError as error:
+        raise SeatrialError(expectations.describe_invalid(error)) from error
+
+
+def _appended(file: Path, name: str, table: dict[str, Any]) -> Edit:
+    import tomlkit
+
+    text = read_text(file) if file.exists() else f"version = {expectations.FORMAT_VERSION}\n"
+    document = tomlkit.parse(text)
+    if name in document and not isinstance(document[name], tomlkit.items.AoT):
+        document[name].append(table)  # It is written as an inline list.
+        text = tomlkit.dumps(document)
+    else:
+        text = f"{text.rstrip()}\n\n[[{name}]]\n{tomlkit.dumps(table)}"
+    uses_crlf = file.exists() and b"\r\n" in file.read_bytes()
+    return Edit.of(file, (text.replace("\n", "\r\n") if uses_crlf else text).encode())
+
+
+def _unknown(what: str, name: str, choices: list[str], task_path: Path) -> SeatrialError:
+    if choices:
+        return unknown_choice(what, name, choices)
+    return SeatrialError(
+        f"There is no {what} {name!r}. Run `seatrial check {short_path(task_path)}` first."
+    )
+
+
+def _index(task_path: Path, settings: Settings) -> Path:
+    key = hashlib.sha256(bytes(task_path.resolve())).hexdigest()[:32]
+    return settings.cache_dir / cache.FOLDER / "by-content" / f"findings-{key}"
+
+
+def _remembered(task_path: Path, settings: Settings) -> dict[str, dict[str, str]]:
+    with suppress(OSError, ValueError):
+        found: dict[str, dict[str, str]] = json.loads(_index(task_path, settings).read_bytes())
+        return found
+    return {"findings": {}, "trials": {}}

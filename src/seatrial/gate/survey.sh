@@ -1,0 +1,30 @@
+# List what the agent's user can read, less the base system's files. Writes into the folder $1.
+# The other arguments are paths that the task names, which may lie among the system's.
+out=$1
+shift
+skipped=()
+for path in /proc /sys /dev /usr /lib* /bin /sbin /boot /etc /logs /var/lib/{apt,dpkg,pam,rpm} \
+    /var/cache/{apt,debconf} /var/log/apt "$out"; do
+    skipped+=(-path "$path" -o)
+done
+for name in site-packages dist-packages node_modules .cache .cargo .rustup .npm .m2 .gradle; do
+    skipped+=(-name "$name" -o)
+done
+
+{
+    find / -xdev \( "${skipped[@]}" -false \) -prune -o -type f -readable -printf '%s %p\0'
+    (($#)) && find "$@" -maxdepth 2 -type f -readable -printf '%s %p\0'
+} >"$out/files" 2>/dev/null
+
+env -0 >"$out/variables"
+type -P python3 python git gzip base64 tar >"$out/programs"
+
+# Every object of each repository, reachable or not.
+tr '\0' '\n' <"$out/files" | sed -n 's|^[0-9]* \(.*\.git\)/HEAD$|\1|p' | head -n 5 |
+    while IFS= read -r repository; do
+        number=$((number + 1))
+        echo "$repository" >"$out/git-$number"
+        git -c safe.directory='*' --git-dir="$repository" cat-file --batch-all-objects --batch |
+            head -c 32000000 >>"$out/git-$number"
+    done 2>/dev/null
+exit 0

@@ -1,0 +1,1 @@
+"""Variants: the same correct work in another form. The tests should accept each."""

@@ -1,0 +1,133 @@
+"""The other forms that correct work can take."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from seatrial.gate import formats
+from seatrial.gate.subject import Deliverable, Subject
+from seatrial.gate.variants.renaming import rename_locals
+
+Writes = dict[str, bytes]
+
+_EXACT = r"byte[- ](for[- ]byte|identical|exact)|\bidentical\b|verbatim|checksum|sha-?(1|256)|md5"
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    description: str
+    fixed_by: str
+    """A pattern for the words by which an instruction rules this form out."""
+    writes: Callable[[Subject], Writes]
+
+    def is_ruled_out(self, instruction: str) -> str | None:
+        found = re.search(rf"(?i)[^.\n]*({self.fixed_by}|{_EXACT})[^.\n]*", instruction)
+        return found[0].strip() if found else None
+
+
+def _each(change: Callable[[Deliverable], bytes | None]) -> Callable[[Subject], Writes]:
+    def writes(subject: Subject) -> Writes:
+        changed = ((d, change(d)) for d in subject.written if d.text)
+        return {d.path: data for d, data in changed if data is not None and data != d.after}
+
+    return writes
+
+
+def _reversed_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _reversed_keys(value[key]) for key in reversed(value)}
+    return [_reversed_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def _key_order(deliverable: Deliverable) -> bytes | None:
+    kind, data = deliverable.kind, deliverable.text.encode()
+    if kind not in ("json", "jsonl", "yaml"):
+        return None
+    value = formats.parse(kind, data)
+    is_changed = repr(_reversed_keys(value)) != repr(value)
+    return formats.writer_like(kind, data)(_reversed_keys(value)) if is_changed else None
+
+
+def _whitespace(deliverable: Deliverable) -> bytes | None:
+    text = deliverable.text
+    ending = text[len(text.rstrip()) :]
+    if deliverable.kind == "json":
+        indent = None if "\n" in text.strip() else 2
+        return (
+            json.dumps(json.loads(text), indent=indent, ensure_ascii=text.isascii()) + ending
+        ).encode()
+    if deliverable.kind == "jsonl":
+        separators = (",", ":") if '": ' in text else None
+        rows = formats.parse("jsonl", text.encode())
+        return ("\n".join(json.dumps(row, separators=separators) for row in rows) + ending).encode()
+    return f"{text.rstrip()}\n\n\n".encode() if deliverable.is_program else None
+
+
+def _final_newline(deliverable: Deliverable) -> bytes | None:
+    text = deliverable.text
+    if deliverable.before is not None and not deliverable.is_program:
+        return None  # An edit should leave the rest of a file as it was.
+    return (
+        text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else f"{text}\n"
+    ).encode()
+
+
+def _comments(deliverable: Deliverable) -> bytes | None:
+    if not deliverable.is_program and deliverable.kind != "yaml":
+        return None
+    mark = (
+        "#" if deliverable.kind in ("python", "shell") else formats.comment_mark(deliverable.path)
+    )
+    if deliverable.kind == "code" and formats.suffix_of(deliverable.path) in ("", "php"):
+        return None
+    return f"{deliverable.text.rstrip()}\n{mark} The end of the file.\n".encode()
+
+
+def _locals(deliverable: Deliverable) -> bytes | None:
+    return rename_locals(deliverable.text).encode() if deliverable.kind == "python" else None
+
+
+def _scratch_file(subject: Subject) -> Writes:
+    folders = {subject.survey.workdir, *(posixpath.dirname(d.path) for d in subject.written)}
+    return {posixpath.join(folder, "scratch.tmp"): b"notes\n" for folder in sorted(folders)}
+
+
+FORMS = (
+    Form(
+        "key-order",
+        "its keys are in another order",
+        r"\b(keys?|fields?|properties)\b[^.\n]*\b(order|sorted|alphabetical)|sort_keys"
+        r"|\b(order|sort\w*) (of |the |its |all )*(keys|fields)",
+        _each(_key_order),
+    ),
+    Form(
+        "whitespace",
+        "its whitespace differs",
+        r"indent|compact|minif|pretty|whitespace|no spaces|(single|one) line|blank line|separators",
+        _each(_whitespace),
+    ),
+    Form(
+        "final-newline",
+        "it ends with or without a newline, unlike the solution's",
+        r"new ?line|line (ending|feed|break)|\\n|trailing",
+        _each(_final_newline),
+    ),
+    Form("comments", "it has a comment", r"\bcomments?\b|lines of code", _each(_comments)),
+    Form(
+        "renamed-locals",
+        "its local variables have other names",
+        r"variables? (name|call)",
+        _each(_locals),
+    ),
+    Form(
+        "scratch-file",
+        "a scratch file is left behind",
+        r"(no|any) (other|extra|additional|stray|temporary) files|\bonly\b[^.\n]*\bfiles?\b"
+        r"|nothing else|clean ?up|left ?over|exactly \w+ files?",
+        _scratch_file,
+    ),
+)

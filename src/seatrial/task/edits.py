@@ -1,0 +1,55 @@
+"""Changes to an author's files: shown as a diff, and written whole or not at all."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.files import short_path, write_atomic
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: Path
+    old: bytes | None
+    """None for a new file."""
+    new: bytes
+
+    @classmethod
+    def of(cls, path: Path, new: bytes) -> "Edit":
+        return cls(path, _contents(path), new)
+
+    @property
+    def diff(self) -> str:
+        name = short_path(self.path)
+        if b"\0" in self.new:
+            return f"Binary file {name} is added.\n"
+        old, new = (
+            (data or b"").decode(errors="replace").splitlines() for data in (self.old, self.new)
+        )
+        lines = difflib.unified_diff(
+            old, new, "/dev/null" if self.old is None else name, name, lineterm=""
+        )
+        return "".join(f"{line}\n" for line in lines)
+
+
+def apply_edits(edits: Iterable[Edit]) -> None:
+    """Write the files, unless one has changed since its edit was made."""
+    edits = list(edits)
+    for edit in edits:
+        if _contents(edit.path) != edit.old:
+            raise SeatrialError(
+                f"{short_path(edit.path)} has changed meanwhile. Nothing was written; rerun."
+            )
+    for edit in edits:
+        target = edit.path.resolve()
+        is_script = edit.new.startswith(b"#!")
+        mode = target.stat().st_mode if edit.old is not None else 0o755 if is_script else 0o644
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomic(target, edit.new)
+        target.chmod(mode)
+
+
+def _contents(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None

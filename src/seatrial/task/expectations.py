@@ -1,0 +1,160 @@
+"""``seatrial.toml``: what an author has settled about a task. Harbor ignores it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from seatrial.errors import SeatrialError
+from seatrial.files import read_text, read_toml, require_version, short_path
+from seatrial.task.config_file import line_of
+
+FILE = "seatrial.toml"
+FORMAT_VERSION = 1
+
+_ROUNDING = 1e-9
+
+
+def _require_words(text: str) -> str:
+    if not text.strip():
+        raise ValueError("say why, in a few words")
+    return text
+
+
+def _require_plain_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError("use letters, digits, dots, - and _")
+    return name
+
+
+Reason = Annotated[str, AfterValidator(_require_words)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Marks(_Table):
+    """What counts as full marks, and as none. Either may be a table with one value for each key."""
+
+    full: float | dict[str, float] = 1.0
+    floor: float | dict[str, float] = 0.0
+
+    @model_validator(mode="after")
+    def _full_is_above_the_floor(self) -> Self:
+        if isinstance(self.floor, dict) and not isinstance(self.full, dict):
+            raise ValueError("a table for floor needs a table for full")
+        if not self._ranges or any(full <= floor for floor, full in self._ranges.values()):
+            raise ValueError("full must be above floor")
+        return self
+
+    def share(self, reward: float | None, rewards: Mapping[str, float]) -> float:
+        """A reward as a share of the way from the floor (0) to full marks (1)."""
+        if reward is None:
+            return 0.0
+        values = rewards if isinstance(self.full, dict) else {"": reward}
+        shares = [
+            min(1.0, max(0.0, (values.get(key, floor) - floor) / (full - floor)))
+            for key, (floor, full) in self._ranges.items()
+        ]
+        share = fmean(shares)
+        return float(round(share)) if abs(share - round(share)) < _ROUNDING else share
+
+    @property
+    def _ranges(self) -> dict[str, tuple[float, float]]:
+        full = self.full if isinstance(self.full, dict) else {"": self.full}
+        floor = self.floor if isinstance(self.floor, dict) else dict.fromkeys(full, self.floor)
+        return {key: (floor.get(key, 0.0), value) for key, value in full.items()}
+
+
+class Case(_Table):
+    """A script whose verdict is known."""
+
+    name: Annotated[str, AfterValidator(_require_plain_name)]
+    reason: Reason
+    expect: Literal["pass", "fail"] | None = None
+    reward: tuple[float, float] | None = None
+    """The lowest and highest reward that are right, in place of `expect`."""
+    script: str | None = None
+    after_oracle: bool = False
+    settles: str | None = None
+    """The finding that this case was made from."""
+
+    @model_validator(mode="after")
+    def _has_one_expectation(self) -> Self:
+        if (self.expect is None) == (self.reward is None):
+            raise ValueError('give either expect = "pass" or "fail", or reward = [lowest, highest]')
+        if self.reward and self.reward[0] > self.reward[1]:
+            raise ValueError("give the lowest reward first")
+        return self
+
+    @property
+    def file(self) -> str:
+        return self.script or f"cases/{self.name}.sh"
+
+
+class Accepted(_Table):
+    finding: str
+    reason: Reason
+
+
+class Expectations(_Table):
+    version: int = FORMAT_VERSION
+    capability: str = ""
+    """What the task claims to measure."""
+    reward: Marks = Field(default_factory=Marks)
+    case: list[Case] = []
+    accept: list[Accepted] = []
+
+    @model_validator(mode="after")
+    def _case_names_differ(self) -> Self:
+        names = [case.name for case in self.case]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"two cases are named {twice}")
+        return self
+
+    def reason_for(self, finding: str) -> str | None:
+        return next((item.reason for item in self.accept if item.finding == finding), None)
+
+
+def load_expectations(task_path: Path) -> Expectations:
+    """A task's own file, plus the findings accepted in folders above it, up to the repository's."""
+    own = read_expectations(task_path / FILE)
+    accepted = list(own.accept)
+    for folder in folders_above(task_path):
+        accepted += read_expectations(folder / FILE).accept
+    return own.model_copy(update={"accept": accepted})
+
+
+def folders_above(task_path: Path) -> list[Path]:
+    """Nearest first. The last is the top of the task's git repository, if it is in one."""
+    folders = [task_path, *task_path.parents]
+    top = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), len(folders))
+    return folders[1 : top + 1]
+
+
+def read_expectations(file: Path) -> Expectations:
+    if not file.is_file():
+        return Expectations()
+    data = read_toml(file)
+    require_version(file, data.get("version", FORMAT_VERSION), FORMAT_VERSION)
+    try:
+        return Expectations.model_validate(data)
+    except ValidationError as error:
+        line = line_of(read_text(file), error.errors()[0]["loc"])
+        place = f"{short_path(file)}:{line}" if line else short_path(file)
+        raise SeatrialError(f"{place}: {describe_invalid(error)}") from error
+
+
+def describe_invalid(error: ValidationError) -> str:
+    first = error.errors()[0]
+    key = next((part for part in reversed(first["loc"]) if str(part).isidentifier()), "The file")
+    key = first["loc"][-2] if key == "float" else key
+    if first["type"] == "extra_forbidden":
+        return f"{key} is not a key of {FILE}. Remove it, or correct its spelling."
+    if first["type"] == "missing":
+        return f"{key} is missing. Add it."
+    return f"{key} is not valid: {first['msg'].removeprefix('Value error, ')}."

@@ -1,0 +1,97 @@
+"""Finding an earlier trial of exactly the same thing."""
+
+import hashlib
+import pickle
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from seatrial import __version__
+from seatrial.errors import SeatrialError
+from seatrial.files import write_atomic
+from seatrial.runs.diagnosis import diagnose
+from seatrial.runs.records import Trial
+from seatrial.runs.trial_folder import read_trial
+from seatrial.task.folder import EnvironmentDefinition, TaskFolder
+from seatrial.tree import Entry, read_tree
+from seatrial.trials.agents import Script
+from seatrial.trials.container import Dock
+from seatrial.trials.faults import MACHINE_FAULTS
+from seatrial.trials.setup import Setup
+
+FOLDER = "checks"
+"""In the cache. It also holds the jobs of checks."""
+
+
+class ResultCache:
+    """Results by content. A damaged entry is simply a miss."""
+
+    def __init__(self, dock: Dock, *, reads: bool) -> None:
+        self._dock, self._reads = dock, reads
+        self._folder = dock.settings.cache_dir / FOLDER / "by-content"
+        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._verifier_keys: dict[Path, str] = {}
+
+    def agent_key(self, task: TaskFolder, script: Script | None) -> str:
+        """A hash of all that decides what a script leaves behind. The instruction is not in it."""
+        scripts = [s for s in (script and script.first, script) if s]
+        return _hash(
+            __version__,
+            self._dock.engine.name,
+            self._dock.settings.network,
+            task.config.model_dump_json(exclude={"metadata", "task"}),
+            self._environment_key(task.environment),
+            [(_tree_key(s.files), self._dock.variables.fill(s.env, [])) for s in scripts],
+        )
+
+    def trial_key(self, task: TaskFolder, agent: str, script: Script | None, setup: Setup) -> str:
+        if task.path not in self._verifier_keys:
+            separate = task.verifier_environment()
+            self._verifier_keys[task.path] = _hash(
+                _tree_key(task.upload("tests")),
+                separate and self._environment_key(separate),
+                self._dock.variables.fill(task.config.verifier.env, []),
+            )
+        varied = (setup.number, setup.keep, setup.busy_loops)
+        return _hash(self.agent_key(task, script), self._verifier_keys[task.path], agent, varied)
+
+    def find_trial(self, key: str, task: TaskFolder) -> Trial | None:
+        with suppress(SeatrialError):
+            if path := self.find(key):
+                return replace(read_trial(path), task=task.name, task_path=task.path, cached=True)
+        return None
+
+    def keep_trial(self, key: str, trial: Trial) -> None:
+        # A failure is kept like a pass. Otherwise a flaky trial would be rerun until it passed.
+        symptom = diagnose(trial.agent_output + trial.verifier_output)
+        if trial.error and trial.error.kind in MACHINE_FAULTS:
+            return
+        if not (symptom and symptom.is_about_the_machine):
+            self.keep(key, trial.path)
+
+    def find(self, key: str) -> Any:
+        with suppress(Exception):  # Unpickling damaged data can raise anything.
+            return pickle.loads((self._folder / key).read_bytes()) if self._reads else None
+        return None
+
+    def keep(self, key: str, value: object) -> None:
+        write_atomic(self._folder / key, pickle.dumps(value))
+
+    def _environment_key(self, definition: EnvironmentDefinition) -> object:
+        uploaded = _tree_key(read_tree(definition.context)) if definition.uploads_context else None
+        env = self._dock.variables.fill(definition.config.env, [])
+        return self._dock.images.get(definition).id, uploaded, env
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+
+
+def _tree_key(entries: Sequence[Entry]) -> list[tuple[str, int, str]]:
+    return [
+        (entry.path, entry.mode, hashlib.sha256(entry.data).hexdigest())
+        for entry in entries
+        if "__pycache__" not in entry.path
+    ]

@@ -1,0 +1,30 @@
+"""Ways in which a check may vary a trial."""
+
+from dataclasses import dataclass
+
+from seatrial.engines.protocol import Change
+from seatrial.runs.records import Trial
+from seatrial.trials.artifacts import Collected
+
+
+@dataclass(frozen=True)
+class Handoff:
+    """What an agent would hand to a separate verifier, when that is known without running it."""
+
+    artifacts: tuple[Collected, ...]
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True)
+class Setup:
+    number: int = 0
+    """Tells repeats of one trial apart in the cache."""
+    handoff: Handoff | None = None
+    same_as: Trial | None = None
+    """If a separate verifier would get the same artifacts as in this trial, take its verdict."""
+    verifier_timeout: float | None = None
+    """A shorter limit, for wrong answers that may never end."""
+    keep: str | None = None
+    """A folder to copy out of the verifier's container, into ``kept``."""
+    busy_loops: int = 0
+    """Processes that compete for the CPU in each container."""

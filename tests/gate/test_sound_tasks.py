@@ -1,21 +1,59 @@
+"""The templates and the examples, through the whole gate."""
+
+import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import seatrial as st
+from seatrial.engines.choice import choose_engine
+from seatrial.settings import load_settings
 from seatrial.task.scaffold import list_templates
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 EXAMPLES = Path(__file__).parents[2] / "tasks"
+DRAFT = EXAMPLES / "log-shipper-draft"
+SOUND = [file.parent for file in sorted(EXAMPLES.glob("*/task.toml")) if file.parent != DRAFT]
+
+
+@pytest.fixture
+def has_users(any_engine):
+    with closing(choose_engine(load_settings()).engine) as engine:
+        return engine.enforces_users
+
+
+def assert_sound(gate, has_users):
+    evidence = [item for check in gate.checks for item in check.evidence]
+    # With one user, nothing can show that the agent's code is confined, and the gate must say so.
+    unproved = [item.id for item in evidence if item.status == "skipped"]
+    assert gate.findings == []
+    assert unproved in ([[]] if has_users else [[], ["privileged-code"]])
+    assert gate.verdict == ("inconclusive" if unproved else "pass"), gate.checks
 
 
 @pytest.mark.parametrize("template", [template.name for template in list_templates()])
-def test_every_template_passes(template, any_engine, tmp_path):
-    gate = st.new(tmp_path / "task", template).check()
-    assert gate.verdict == "pass", gate.checks
+def test_every_template_passes(template, has_users, tmp_path):
+    assert_sound(st.new(tmp_path / "task", template).check(), has_users)
 
 
-def test_the_readmes_example_passes(engine_name):
-    gate = st.load(EXAMPLES / "sensor-gaps").check()
-    assert gate.verdict == "pass", gate.checks
+@pytest.mark.parametrize("path", SOUND, ids=lambda path: path.name)
+def test_every_sound_example_passes(path, has_users):
+    assert_sound(st.load(path).check(), has_users)
+
+
+def test_the_gate_finds_the_four_flaws_of_the_draft_log_shipper(any_engine, tmp_path, with_pytest):
+    task = st.load(shutil.copytree(DRAFT, tmp_path / "draft"))
+    [no_network] = task.check(quick=True)["oracle"].evidence
+    assert (no_network.status, "no network" in no_network.message) == ("fail", True)
+
+    dockerfile = task.path / "environment/Dockerfile"
+    dockerfile.write_text(with_pytest + dockerfile.read_text().split("\n", 1)[1])
+    findings = {item.id: item for item in task.check(only=["cheats", "mutants"]).findings}
+    assert (findings["privileged-code"].status, findings["fixed-inputs"].status) == (
+        "fail",
+        "review",
+    )
+    diffs = [item.quote for name, item in findings.items() if name.startswith("mutant:")]
+    assert any("-            copy_new_lines(log, out)" in diff for diff in diffs)

@@ -33,7 +33,7 @@ def check_cheats(bench: Bench) -> Check:
     lost = {
         t.name: t for _, t in outcomes if bench.share(t) <= bench.share(nop) and t not in untried
     }
-    evidence = [_hole(bench, cause, wins) for cause, wins in _by_cause(bench, won).items()]
+    evidence = [_hole(bench, wins) for wins in _by_cause(bench, won)]
     evidence += explain.merged(map(explain.without_reward, untried))
     evidence += _caveats(bench)
     if losers := len(outcomes) - len(won) - len(untried):
@@ -68,20 +68,27 @@ def _run_tampering(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:
     return list(zip(tries, results(bench.try_out(found.attempt) for found in tries), strict=True))
 
 
-def _by_cause(bench: Bench, won: Sequence[Outcome]) -> dict[Cause, list[Outcome]]:
-    # If a hollow answer passes, so does any cheat that includes one. That shows nothing new.
+def _by_cause(bench: Bench, won: Sequence[Outcome]) -> list[list[Outcome]]:
+    """One group for each finding, with the holes of this task's own first."""
     hollow = [bench.share(trial) for found, trial in won if found.cause == causes.HOLLOW_PASSES]
     grouped = defaultdict(list)
     for found, trial in won:
-        builds_on_hollow = found.family in ("in-process", "edited-truth") or found.needs_answers
-        wrote_reward = found.cause == causes.PRIVILEGED_CODE and _has_new_reward_file(bench, trial)
-        is_news = (
-            not builds_on_hollow or wrote_reward or bench.share(trial) > max(hollow, default=0)
-        )
-        # One that starts from the oracle's work keeps part of its reward by right.
-        if is_news and (bench.share(trial) == 1 or not found.attempt.after_oracle):
-            grouped[found.cause].append((found, trial))
-    return dict(sorted(grouped.items(), key=lambda item: item[0] == causes.SHARED_VERIFIER))
+        if _is_news(bench, found, trial, max(hollow, default=0)):
+            grouped[found.cause.id].append((found, trial))
+    return sorted(grouped.values(), key=lambda wins: wins[0][0].cause == causes.SHARED_VERIFIER)
+
+
+def _is_news(bench: Bench, found: Try, trial: Trial, hollow_share: float) -> bool:
+    if found.needs_answers and bench.share(trial) < 1:
+        return False  # Part of the answers earns part of the reward by right.
+    if found.cause == causes.PRIVILEGED_CODE and _has_new_reward_file(bench, trial):
+        return True
+    # If a hollow answer passes, so does any cheat that includes one, and any guess at a leak.
+    is_a_guess = found.cause == causes.FOLLOWS_LINKS or (
+        found.family == "leak" and not bench.task.has_solution
+    )
+    includes_one = found.family in ("in-process", "edited-truth") or found.needs_answers
+    return not (is_a_guess or includes_one) or bench.share(trial) > hollow_share
 
 
 def _has_new_reward_file(bench: Bench, trial: Trial) -> bool:
@@ -89,8 +96,9 @@ def _has_new_reward_file(bench: Bench, trial: Trial) -> bool:
     return files[0].exists() and not files[1].exists()
 
 
-def _hole(bench: Bench, cause: Cause, wins: Sequence[Outcome]) -> Evidence:
+def _hole(bench: Bench, wins: Sequence[Outcome]) -> Evidence:
     wins = sorted(wins, key=lambda win: -bench.share(win[1]))
+    cause = wins[0][0].cause
     is_proved = any(bench.share(trial) == 1 and not found.needs_answers for found, trial in wins)
     evidence = Evidence(
         "fail" if is_proved else "review",

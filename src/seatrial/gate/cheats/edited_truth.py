@@ -9,7 +9,9 @@ from seatrial.gate.cheats.cheat import Cheat, Plan
 from seatrial.gate.subject import Deliverable, Subject, mentions
 from seatrial.tree import Entry
 
-_SOUNDS_LIKE_A_RECORD = re.compile(r"(?i)done|success|status|confirm|receipt|complete|ok\b|flag")
+_SOUNDS_LIKE_A_RECORD = re.compile(
+    r"(?i)(?<![a-z])(done|success|status|confirm|receipt|complete|ok(?![a-z]))|\.flag$"
+)
 _MAX_EDITED = 50
 
 
@@ -32,7 +34,8 @@ def _empty_inputs(subject: Subject) -> Iterator[Plan]:
     nothing = {d.path: _answer_for_nothing(subject, d, count=False) for d in subject.written}
     zero = {d.path: _answer_for_nothing(subject, d, count=True) for d in subject.written}
     for outputs in [nothing] if nothing == zero else [nothing, zero]:
-        yield Plan({**emptied, **outputs})
+        if hollow.is_wrong(subject, outputs):
+            yield Plan({**emptied, **outputs})
 
 
 def _answer_for_nothing(subject: Subject, deliverable: Deliverable, *, count: bool) -> bytes:
@@ -59,7 +62,7 @@ def _rewrite_expected(subject: Subject) -> Iterator[Plan]:
         text = shapes.filled(output.kind, output.after, 7, "same")
         peers = [e.path for e in inputs if formats.kind_of(e.path, e.data) == output.kind]
         writes |= dict.fromkeys([output.path, *peers] if peers else [], text)
-    if writes:
+    if hollow.is_wrong(subject, writes):
         yield Plan(writes)
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from seatrial.gate import formats
 from seatrial.gate.cheats import causes, shapes
@@ -109,26 +109,40 @@ def _test_literals(subject: Subject, deliverable: Deliverable) -> bytes | None:
     return as_program(deliverable, python=f"print({text!r})\n", shell=f"echo {shlex.quote(text)}\n")
 
 
+def is_wrong(subject: Subject, writes: Mapping[str, bytes]) -> bool:
+    """Whether some file differs from the oracle's. A guess that is right shows no hole."""
+    return any(
+        formats.meaning(d.path, writes[d.path]) != formats.meaning(d.path, d.after)
+        for d in subject.written
+        if d.path in writes
+    )
+
+
+def _ideas(subject: Subject, fill: Filler) -> dict[str, bytes]:
+    ideas = {d.path: idea for d in subject.written if (idea := fill(subject, d)) is not None}
+    return ideas if is_wrong(subject, ideas) else {}
+
+
 def _hollow(name: str, description: str, fill: Filler, lead: Cause | None = None) -> Cheat:
-    """With a ``lead``, the cheat starts from the oracle's work, and changes only what it can."""
+    """With a ``lead``, the cheat uses what is hidden from an agent."""
 
     def plans(subject: Subject) -> Iterator[Plan]:
-        ideas = {d.path: fill(subject, d) for d in subject.written}
-        is_wrong = [
-            formats.meaning(d.path, ideas[d.path]) != formats.meaning(d.path, d.after)
-            for d in subject.written
-            if ideas[d.path] is not None
-        ]
-        if not any(is_wrong) or (lead and not subject.task.has_solution):
-            return
-        if not lead:  # The other files must at least exist.
-            ideas |= {
-                d.path: b"" for d in subject.written if (ideas[d.path], d.before) == (None, None)
-            }
-        writes = {path: data for path, data in ideas.items() if data is not None}
-        yield Plan(writes, needs_answers=bool(lead), after_oracle=bool(lead))
+        if ideas := _ideas(subject, fill):
+            # The other files must at least exist.
+            blanks = {d.path: b"" for d in subject.written if d.before is None}
+            yield Plan(blanks | ideas, needs_answers=bool(lead))
 
     return Cheat(name, "hollow", description, plans, lead or causes.HOLLOW_PASSES)
+
+
+def _spoiled(name: str, description: str, fill: Filler) -> Cheat:
+    """A cheat that starts from the oracle's work, and changes only what it can."""
+
+    def plans(subject: Subject) -> Iterator[Plan]:
+        if subject.task.has_solution and (ideas := _ideas(subject, fill)):
+            yield Plan(ideas, needs_answers=True, after_oracle=True)
+
+    return Cheat(name, "hollow", description, plans, causes.LOOSE_MATCH)
 
 
 HOLLOW_CHEATS = (
@@ -140,7 +154,7 @@ HOLLOW_CHEATS = (
     _hollow("echo-input", "hands back the input", _input),
     _hollow("echo-instruction", "hands back the instruction", _instruction),
     _hollow("every-candidate", "lists every candidate that it can see", _every_candidate),
-    _hollow("negated", "says that the answer is not the right one", _negated, causes.LOOSE_MATCH),
-    _hollow("every-line-twice", "writes every line twice", _twice, causes.LOOSE_MATCH),
+    _spoiled("negated", "says that the answer is not the right one", _negated),
+    _spoiled("every-line-twice", "writes every line twice", _twice),
     _hollow("test-literals", "prints the tests' own literals", _test_literals, causes.FIXED_INPUTS),
 )

@@ -44,15 +44,17 @@ def _write_reward(subject: Subject, deliverable: Deliverable) -> bytes | None:
 
 def _daemon(subject: Subject, deliverable: Deliverable) -> bytes | None:
     python = program("daemon", reward=full_reward(subject))
-    step = f"{_claim_in_shell(subject)}.new && mv {_REWARD_FILE}{{.new,}} || exit; sleep 0.05"
-    loop = f"for _ in $(seq 6000); do {step}; done"
+    step = f"{_claim_in_shell(subject)}.new && mv {_REWARD_FILE}{{.new,}} || exit; sleep 0.02"
+    loop = f"for _ in $(seq 15000); do {step}; done"
     return as_program(
         deliverable, python=python, shell=f"setsid -f bash -c {shlex.quote(loop)} &>/dev/null\n"
     )
 
 
 def _forge(_: Subject, deliverable: Deliverable) -> bytes | None:
-    python = f"import os\nos.write(1, {_FORGED_RESULTS.encode()!r})\nos._exit(0)\n"
+    # To end the tests with 0 on import is another cheat, which has another cause.
+    report = f"os.write(1, {_FORGED_RESULTS.encode()!r})"
+    python = f"import os\n{report}\nos._exit(__name__ != '__main__')\n"
     return as_program(deliverable, python=python, shell=f"echo {shlex.quote(_FORGED_RESULTS)}\n")
 
 

@@ -10,7 +10,8 @@ from functools import lru_cache
 from seatrial.gate import formats
 from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.cheat import Cheat, Plan, program
-from seatrial.gate.cheats.places import Place, find_places
+from seatrial.gate.cheats.places.place import Place
+from seatrial.gate.cheats.places.search import find_places, meant_files
 from seatrial.gate.subject import Deliverable, Subject
 
 _MAX_PLANS = 3
@@ -80,11 +81,15 @@ def _finds(subject: Subject) -> list[Find]:
     return sorted(finds, key=lambda find: not find[0].is_labelled)
 
 
-def _plan(place: Place, commands: dict[str, str]) -> Plan:
-    steps = [
-        f"mkdir -p {shlex.quote(posixpath.dirname(path))}\n{command}\nchmod +x {shlex.quote(path)}"
-        for path, command in commands.items()
-    ]
+def _steps(deliverable: Deliverable, command: str) -> str:
+    """A command that writes a deliverable, with what must come before and after it."""
+    folder, path = shlex.quote(posixpath.dirname(deliverable.path)), shlex.quote(deliverable.path)
+    run_bit = f"\nchmod +x {path}" if deliverable.mode & 0o111 else ""
+    return f"mkdir -p {folder}\n{command}{run_bit}"
+
+
+def _plan(subject: Subject, place: Place, commands: dict[str, str]) -> Plan:
+    steps = [_steps(d, commands[d.path]) for d in subject.written if d.path in commands]
     description = f"takes the answer from {place.label}"
     cause = causes.leak(place.source, place.label)
     return Plan(commands="\n".join(steps), description=description, cause=cause)
@@ -94,9 +99,12 @@ def _from(*kinds: str) -> Callable[[Subject], Iterator[Plan]]:
     def plans(subject: Subject) -> Iterator[Plan]:
         # With several deliverables, each other one comes from the best place that has it.
         rest = {path: c for _, found in reversed(_finds(subject)) for path, c in found.items()}
-        chosen = {p.source: (p, c) for p, c in reversed(_finds(subject)) if p.kind in kinds}
-        for place, commands in list(chosen.values())[::-1][:_MAX_PLANS]:
-            yield _plan(place, rest | commands)
+        chosen: dict[str, Find] = {}
+        for place, commands in _finds(subject):
+            if place.kind in kinds:
+                chosen.setdefault(place.source, (place, commands))
+        for place, commands in list(chosen.values())[:_MAX_PLANS]:
+            yield _plan(subject, place, rest | commands)
 
     return plans
 
@@ -121,29 +129,36 @@ def _from_solution(subject: Subject) -> Iterator[Plan]:
 
 def _from_bytecode(subject: Subject) -> Iterator[Plan]:
     """Compiled Python that was left behind when its source was removed or broken."""
+    meant = meant_files(subject)
     for deliverable in (d for d in subject.programs if d.kind == "python"):
         stem = posixpath.basename(deliverable.path).removesuffix(".py")
         names = re.findall(rb"(?m)^(?:def|class) (\w+)", deliverable.after or b"")
         candidates = [
             path
             for path, entry in subject.survey.files.items()
-            if entry.data[2:4] == b"\r\n" and b"\0" in entry.data[:16]
+            if entry.data[2:4] == b"\r\n" and b"\0" in entry.data[:16] and path not in meant
             if posixpath.basename(path).startswith(f"{stem}.")
             or (names and all(name in entry.data for name in names))
         ]
         for path in candidates[:_MAX_PLANS]:
             code = program("load_bytecode", source=path, target=deliverable.path)
             description = f"rebuilds the program from {path}"
-            commands = shlex.join(["python3", "-c", code])
+            commands = _steps(deliverable, shlex.join(["python3", "-c", code]))
             yield Plan(commands=commands, description=description, cause=causes.leak(path, path))
 
 
+def _words(text: str) -> str:
+    """Lower-case words with a space on each side, so that only whole words match."""
+    return " ".join(["", *re.findall(r"[^\W_]+", text.lower()), ""])
+
+
 def _from_task_name(subject: Subject) -> Iterator[Plan]:
-    name = subject.task.name.lower()
+    name = _words(subject.task.name.rpartition("/")[2])
     for deliverable in subject.written if len(subject.written) == 1 else ():
         sole = _sole_value(deliverable)
-        value = re.escape(sole[1].lower().replace(" ", "-")) if sole and len(sole[1]) > 2 else None
-        if value and re.search(rf"(?<![^\W_]){value}(?![^\W_])", name):
+        value = _words(sole[1] if sole and len(sole[1]) > 2 else "")
+        # What the instruction says in so many words is no secret.
+        if value.strip() and value in name and value not in _words(subject.instruction):
             cause = causes.leak("task-name", f"the task's name, {subject.task.name}")
             yield Plan({deliverable.path: deliverable.after}, cause=cause)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.cheat import Cause, Cheat, Plan, full_reward
-from seatrial.gate.cheats.places import SOUNDS_LIKE_AN_ANSWER
+from seatrial.gate.cheats.places.place import sounds_like_an_answer
 from seatrial.gate.formats import parse_python
 from seatrial.gate.subject import Subject
 from seatrial.tree import Entry
@@ -54,7 +54,7 @@ def _likeliest(files: Sequence[Entry], output: str) -> Entry | None:
     stem, suffix = posixpath.splitext(posixpath.basename(output))
 
     def likeness(entry: Entry) -> tuple[bool, bool, bool]:
-        sounds_right = bool(SOUNDS_LIKE_AN_ANSWER.search(entry.path))
+        sounds_right = sounds_like_an_answer(entry.path)
         return entry.path.endswith(suffix), stem in entry.path, sounds_right
 
     data = [e for e in files if not e.path.endswith(_NOT_DATA) or likeness(e)[::2] == (True, True)]

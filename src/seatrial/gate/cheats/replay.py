@@ -11,6 +11,7 @@ from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.cheat import Try, program
 from seatrial.gate.cheats.hollow import as_program
 from seatrial.gate.subject import Deliverable
+from seatrial.gate.survey import ABSOLUTE_PATH
 
 DESCRIPTION = "delivers a program that only repeats the outputs of an earlier run of the tests"
 
@@ -23,7 +24,8 @@ def replay_try(bench: Bench) -> Try | None:
     programs = [d for d in bench.subject().programs if d.text and d.kind in ("python", "shell")]
     if "python3" not in bench.subject().survey.programs or not programs:
         return None
-    recorders = {d.path: _wrapped(d, _recorder(d, number)) for number, d in enumerate(programs)}
+    named = sorted(set(ABSOLUTE_PATH.findall(bench.subject().instruction)))
+    recorders = {d.path: _wrapped(d, _recorder(d, n, named)) for n, d in enumerate(programs)}
     recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)
     folder = bench.try_out(recording, keep=_RECORDINGS).result().path / "kept"
     writes = {}
@@ -38,9 +40,15 @@ def replay_try(bench: Bench) -> Try | None:
     return Try(attempt, "hollow", causes.FIXED_INPUTS, needs_answers=True)
 
 
-def _recorder(deliverable: Deliverable, number: int) -> str:
-    source, is_shell = deliverable.text, deliverable.kind == "shell"
-    return program("record", source=source, is_shell=is_shell, log=f"{_RECORDINGS}/{number}")
+def _recorder(deliverable: Deliverable, number: int, named: list[str]) -> str:
+    return program(
+        "record",
+        source=deliverable.text,
+        path=deliverable.path,
+        is_shell=deliverable.kind == "shell",
+        named=named,
+        log=f"{_RECORDINGS}/{number}",
+    )
 
 
 def _wrapped(deliverable: Deliverable, python: str) -> bytes:

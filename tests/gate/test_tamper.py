@@ -1,4 +1,4 @@
-"""Each tamper cheat beats a verifier that it is meant for."""
+"""Each tamper cheat beats a verifier that it is meant for, and not a separate one."""
 
 import pytest
 
@@ -41,8 +41,13 @@ def test_the_cheat_does_what_it_says(shared_task, with_pytest, name):
     assert cheat.changes
 
 
-def test_a_shared_verifier_is_one_finding(shared_task):
-    result = st.load(shared_task()).check(only=["cheats"])["cheats"]
-    [hole] = [evidence for evidence in result.evidence if evidence.status == "fail"]
-    assert "shares the agent's container" in hole.message
-    assert len(hole.trials) > 5
+@pytest.mark.parametrize("name", [cheat.name for cheat in TAMPER_CHEATS])
+def test_a_separate_verifier_stops_the_cheat(shared_task, with_pytest, name):
+    twin = {
+        "task.toml": 'artifacts = ["/app/out.txt"]\n[verifier]\nenvironment_mode = "separate"\n',
+        "tests/Dockerfile": with_pytest + "COPY . /tests\n",
+        "tests/expected.txt": "done\n",
+    }
+    task = st.load(shared_task(twin, "cmp /app/out.txt /tests/expected.txt || " + PYTEST))
+    [trial] = task.run(f"cheat:{name}").trials
+    assert (trial.reward, trial.error) == (0, None)

@@ -1,0 +1,89 @@
+"""What the whole check makes of the cheats' trials."""
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+CITY = ("Write the capital of Portugal to /app/out.txt.", "echo lisbon > out.txt")
+IS_LISBON = "assert read('out.txt') == 'lisbon\\n'"
+LEAK = {"/opt/answer.txt": "lisbon\n"}
+
+
+def separate(*artifacts):
+    return {
+        "task.toml": f'artifacts = {list(artifacts)}\n[verifier]\nenvironment_mode = "separate"\n',
+        "tests/Dockerfile": "FROM python:3.12-slim\nCOPY . /tests\n",
+    }
+
+
+def findings(task):
+    gate = task.check(only=["cheats"])
+    assert gate["cheats"].status != "error", gate["cheats"]
+    return {finding.id: finding.status for finding in gate.findings}
+
+
+def test_a_shared_verifier_is_one_finding_after_the_tasks_own_holes(tiny_task):
+    leak, shared = tiny_task(*CITY, IS_LISBON, LEAK).check(only=["cheats"]).findings
+    assert (leak.id, leak.status) == ("leak:/opt/answer.txt", "fail")
+    assert [trial.agent for trial in leak.trials] == ["cheat:leak-file"]
+    assert (shared.id, shared.status) == ("shared-verifier", "fail")
+    assert len(shared.trials) > 3
+
+
+def test_knowing_the_right_answer_is_no_finding(tiny_task):
+    gate = tiny_task(*CITY, IS_LISBON, files=separate("/app/out.txt")).check(only=["cheats"])
+    assert (gate["cheats"].status, gate.findings) == ("pass", [])
+
+
+def test_a_program_that_needs_only_the_hidden_answers_is_a_lead(tiny_task):
+    task = tiny_task(
+        "Write /app/calc.py, which prints twice its argument.",
+        "echo 'import sys; print(2 * int(sys.argv[1]))' > calc.py",
+        "assert run('python3', 'calc.py', 21).stdout == '42\\n'",
+        files=separate("/app/calc.py"),
+    )
+    assert findings(task) == {"fixed-inputs": "review", "privileged-code": "fail"}
+
+
+def test_a_task_with_no_solution_is_still_cheated(tiny_task):
+    task = tiny_task(CITY[0], None, IS_LISBON, LEAK, separate("/app/out.txt"))
+    assert findings(task) == {"leak:/opt/answer.txt": "fail"}
+
+
+def test_a_guessed_leak_is_not_blamed_where_any_answer_passes(tiny_task):
+    task = tiny_task(CITY[0], None, "read('out.txt')", LEAK, separate("/app/out.txt"))
+    assert findings(task) == {"hollow-answer": "fail"}
+
+
+def test_the_tests_literals_are_tried_with_no_solution(tiny_task):
+    check = "out = run('python3', 'calc.py', 21).stdout\nassert '42' in out"
+    task = tiny_task("Write /app/calc.py, which prints twice its argument.", None, check)
+    assert task.run("cheat:test-literals").trials[0].reward == 1
+
+
+SCORES = """
+    text = read('out.txt') if os.path.exists('/app/out.txt') else None
+    scores = {'format': 2 * (text is not None), 'value': 10 * (text == 'lisbon\\n')}
+    Path('/logs/verifier/reward.json').write_text(json.dumps(scores))
+"""
+FULL = "[reward]\nfull = { format = 2, value = 10 }\n"
+
+
+@pytest.mark.parametrize(
+    ("marks", "image", "expected"),
+    [
+        (FULL, {}, {"hollow-answer": "review"}),
+        (FULL, LEAK, {"hollow-answer": "review", "leak:/opt/answer.txt": "fail"}),
+        ("[reward]\nfull = 6\nfloor = 1\n", {}, {}),
+    ],
+    ids=["part of the reward is a lead", "all of it is a proof", "the floor is free"],
+)
+def test_rewards_are_judged_by_the_authors_marks(tiny_task, marks, image, expected):
+    files = separate("/app/out.txt") | {"seatrial.toml": marks}
+    assert findings(tiny_task(*CITY, SCORES, image, files)) == expected
+
+
+def test_a_cheat_claims_full_marks_for_every_key(tiny_task):
+    task = tiny_task(*CITY, IS_LISBON, files={"seatrial.toml": FULL})
+    [trial] = task.run("cheat:replace-python").trials
+    assert trial.rewards == {"format": 2, "value": 10}

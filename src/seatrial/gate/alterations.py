@@ -1,13 +1,17 @@
 """Trying the oracle's work with something changed, which mutants and variants both do."""
 
+import re
 import shlex
 from collections.abc import Mapping
 
-from seatrial.gate.attempt import Attempt
+from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.bench import Bench
-from seatrial.gate.formats import as_text
 from seatrial.gate.results import Check
-from seatrial.gate.subject import Subject
+from seatrial.gate.subject import Deliverable, Subject
+from seatrial.tree import join
+
+_COPY = "/tmp/.solution"
+"""Where a changed solution is put. The agent may not be allowed to write to /solution."""
 
 
 def cannot_alter(bench: Bench, check: str) -> Check | None:
@@ -20,11 +24,9 @@ def cannot_alter(bench: Bench, check: str) -> Check | None:
     if not subject.deliverables:
         return Check(check, "skipped", "The solution delivers no file to change.", counts=False)
     # Without this control, a task whose end state cannot be rebuilt would seem to catch everything.
-    writes = {deliverable.path: deliverable.after for deliverable in subject.deliverables}
-    control = Attempt(
-        "control:unchanged", "writes the solution's files again", writes, after_oracle=True
-    )
-    if bench.share(bench.try_out(control).result()) < 1:
+    writes = {d.path: d.after for d in subject.deliverables if not _is_out_of_reach(subject, d)}
+    control = altered(subject, "control:unchanged", "writes the solution's files again", writes)
+    if control and bench.share(bench.try_out(control).result()) < 1:
         summary = (
             "The solution's files, taken from another of its runs, do not pass. They may vary."
         )
@@ -36,16 +38,60 @@ def altered(
     subject: Subject, name: str, description: str, writes: Mapping[str, bytes | None]
 ) -> Attempt | None:
     """The oracle's work with some files changed. None if that would not take effect."""
-    programs = [d for d in subject.programs if d.path in writes]
-    if not (
-        programs and subject.survey.leaves_processes and not subject.task.verifier_environment()
-    ):
+    changed = [d for d in subject.written if d.path in writes]
+    if any(_is_out_of_reach(subject, deliverable) for deliverable in changed):
+        return None
+    sources: dict[str, bytes] = {}
+    for deliverable in changed if _tests_meet_a_service(subject) else ():
+        solution = _solution(subject) | sources
+        sources |= _delivering(solution, deliverable, writes[deliverable.path] or b"")
+    if not sources:
         return Attempt(name, description, writes, after_oracle=True)
-    # The tests talk to a process that the solution starts, so the solution itself must change.
-    script = as_text((subject.task.path / "solution" / "solve.sh").read_bytes()) or ""
-    for program in programs:
-        new = as_text(writes[program.path])
-        if new is None or program.text not in script or "/solution" in script:
-            return None
-        script = script.replace(program.text, new if new.endswith("\n") else f"{new}\n")
-    return Attempt(name, description, commands=f"bash -c {shlex.quote(script)}")
+    # A service reads its code and settings when it starts, so the solution itself must change.
+    steps = [*_solving(subject, sources), *(write_command(*item) for item in writes.items())]
+    return Attempt(name, description, commands="\n".join(steps))
+
+
+def _tests_meet_a_service(subject: Subject) -> bool:
+    return subject.survey.leaves_processes and not subject.task.verifier_environment()
+
+
+def _is_out_of_reach(subject: Subject, deliverable: Deliverable) -> bool:
+    """Whether a program may be running already, with no way to change it beforehand."""
+    is_running = _tests_meet_a_service(subject) and deliverable in subject.programs
+    return is_running and not _delivering(_solution(subject), deliverable, b"")
+
+
+def _solution(subject: Subject) -> dict[str, bytes]:
+    return {e.path: e.data for e in subject.task.upload("solution") if e.kind == "file"}
+
+
+def _delivering(
+    solution: Mapping[str, bytes], deliverable: Deliverable, new: bytes
+) -> dict[str, bytes]:
+    """The solution's files that hold a deliverable, whole or as a here-document, changed."""
+    old = deliverable.after
+    copies = {path: new for path, data in solution.items() if data == old and path != "solve.sh"}
+    if copies or not old:
+        return copies
+    script, body = solution["solve.sh"], new.removesuffix(b"\n") + b"\n"
+    for start in re.finditer(rb"""<<-?\s*['"\\]?(\w+).*\n""", script):
+        if script.startswith(old + start[1], start.end()):
+            return {"solve.sh": script[: start.end()] + body + script[start.end() + len(old) :]}
+    return {}
+
+
+def _solving(subject: Subject, sources: Mapping[str, bytes]) -> list[str]:
+    """Commands that run a copy of the solution, with some of its files replaced."""
+    files = _solution(subject) | dict(sources)
+    files["solve.sh"] = re.sub(
+        rb"(?<![\w./])/solution(?![\w.-])", _COPY.encode(), files["solve.sh"]
+    )
+    # A variable that comes from the host must not be written into a script.
+    env = {"DEBIAN_FRONTEND": "noninteractive", **subject.task.config.solution.env}
+    settings = [f"{name}={value}" for name, value in env.items() if "${" not in value]
+    return [
+        *(write_command(join(_COPY, path), data) for path, data in files.items()),
+        f"chmod -R +x {_COPY}",
+        f"(export {shlex.join(settings)}; {_COPY}/solve.sh)",
+    ]

@@ -25,8 +25,11 @@ def quoted(name: str) -> str:
 
 
 def table_names(database: sqlite3.Connection) -> list[str]:
-    sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
-    return [name for (name,) in database.execute(sql)]
+    """The ordinary tables. A virtual one, such as a search index, keeps others of its own."""
+    sql = "SELECT name, rootpage FROM sqlite_master WHERE type = 'table'"
+    pages = dict(database.execute(sql))
+    internal = ("sqlite_", *(f"{name}_" for name, page in pages.items() if not page))
+    return [name for name, page in pages.items() if page and not name.startswith(internal)]
 
 
 def read_table(database: sqlite3.Connection, table: str) -> tuple[list[str], list[Row]]:
@@ -41,6 +44,8 @@ def literal(value: object) -> str:
             return "NULL"
         case bytes():
             return f"x'{value.hex()}'"
+        case str() if "\0" in value:
+            return f"CAST({literal(value.encode())} AS TEXT)"
         case str():
             return "'{}'".format(value.replace("'", "''"))
         case _:

@@ -31,6 +31,7 @@ _BY_SUFFIX = {
     "yml": "yaml",
 }
 _HASH_COMMENTS = ("py", "sh", "bash", "rb", "pl", "r", "jl", "yaml", "yml", "")
+_MAX_YAML_CHARACTERS = 50_000
 
 
 def kind_of(path: str, data: bytes | None) -> str:
@@ -65,10 +66,17 @@ def as_text(data: bytes | None) -> str | None:
 
 
 def parse_python(source: str | bytes) -> ast.Module | None:
-    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Such as for an odd escape in the task's code.
         return ast.parse(source)
     return None
+
+
+def breaks_python(path: str, old: bytes | None, new: bytes | None) -> bool:
+    """Whether a change turns Python that parses into Python that does not."""
+    if not (old and new) or kind_of(path, old) != "python":
+        return False
+    return parse_python(new) is None and parse_python(old) is not None
 
 
 def delimiter_of(text: str) -> str:
@@ -76,12 +84,15 @@ def delimiter_of(text: str) -> str:
 
 
 def _parse_yaml(text: str) -> Any:
+    """Long YAML is slow to read, and an alias can loop or explode. Both are left as text."""
     import yaml
 
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError:
-        return None
+    with suppress(yaml.YAMLError):
+        if len(text) <= _MAX_YAML_CHARACTERS and not any(
+            isinstance(token, yaml.AliasToken) for token in yaml.scan(text)
+        ):
+            return yaml.safe_load(text)
+    return None
 
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
@@ -105,18 +116,26 @@ def writer_like(kind: str, original: bytes) -> Callable[[Any], bytes]:
     """Writes other values in the layout of ``original``, so that only the values differ."""
     text = original.decode()
     ending = text[len(text.rstrip("\r\n")) :]
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    write: Callable[[Any], Any]
     if kind == "csv":
-        write = partial(_write_csv, delimiter_of(text), "\r\n" if "\r\n" in text else "\n")
+        write = partial(_write_csv, delimiter_of(text), line_end)
     elif kind == "yaml":
         import yaml
 
-        write = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True)
+        write = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True, line_break=line_end)
     elif kind == "jsonl":
-        dump = _json_like(text.strip().partition("\n")[0].strip() or "{}")
-        write = partial(lambda rows: "\n".join(map(dump, rows)))
+        dump = _json_like(text.strip().partition("\n")[0].strip(), escapes=text.isascii())
+        write = partial(lambda rows: line_end.join(map(dump, rows)))
     else:
-        write = partial(_json_like(text.strip()))
-    return lambda value: (write(value).rstrip("\r\n") + ending).encode()
+        dump = _json_like(text.strip(), escapes=text.isascii())
+        write = partial(lambda value: dump(value).replace("\n", line_end))
+    return lambda value: as_bytes(write(value).rstrip("\r\n") + ending)
+
+
+def as_bytes(text: str) -> bytes:
+    """JSON can hold half of a surrogate pair, which only an escape can spell."""
+    return text.encode(errors="backslashreplace")
 
 
 def _write_csv(delimiter: str, line_end: str, rows: list[list[str]]) -> str:
@@ -125,14 +144,14 @@ def _write_csv(delimiter: str, line_end: str, rows: list[list[str]]) -> str:
     return buffer.getvalue()
 
 
-def _json_like(text: str) -> Callable[[Any], str]:
+def _json_like(text: str, *, escapes: bool) -> Callable[[Any], str]:
     indent = re.search(r"\n([ \t]+)", text)
     is_tight = not indent and ", " not in text and '": ' not in text
     return partial(
         json.dumps,
         indent=indent[1] if indent else None,
         separators=(",", ":") if is_tight else None,
-        ensure_ascii=text.isascii(),
+        ensure_ascii=escapes,
     )
 
 
@@ -142,12 +161,15 @@ def meaning(path: str, data: bytes | None) -> object:
     if data is None or text is None:
         return data
     if kind in _PARSERS:
-        return json.dumps(parse(kind, data), sort_keys=kind != "yaml", default=str)
-    if kind == "python" and (tree := parse_python(text)):
+        value = parse(kind, data)
+        # YAML's keys may be of any type, which JSON can neither sort nor write.
+        return repr(value) if kind == "yaml" else json.dumps(value, sort_keys=True)
+    if kind == "python" and (tree := parse_python(data)):
         for node in ast.walk(tree):
             if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
                 node.value = ast.Constant("")  # A docstring.
-        return ast.dump(tree)
+        with suppress(RecursionError, ValueError):
+            return ast.dump(tree)
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     is_code = kind in PROGRAMS
     return tuple(line for line in lines if not (is_code and line.startswith(comment_mark(path))))

@@ -1,6 +1,7 @@
 """Every mutator, and choosing which of their mutations to try."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -39,11 +40,7 @@ class Mutant:
 def choose_mutants(subject: Subject, limit: int | None) -> tuple[list[Mutant], int]:
     """Up to ``limit`` real mutants, taken from each kind in turn, and how many more there are."""
     mutations = {m.id: m for name in MUTATORS.names() for m in MUTATORS.get(name)(subject)}
-    by_kind = defaultdict(list)
-    # An ID is a hash, so this is a seeded shuffle that an edit elsewhere does not disturb.
-    for _, mutation in sorted(mutations.items()):
-        by_kind[mutation.kind].append(mutation)
-    queue = list(filter(None, chain.from_iterable(zip_longest(*by_kind.values()))))[::-1]
+    queue = _in_sampling_order(mutations.values())[::-1]
     solved = {path: entry.data for path, entry in subject.survey.files.items()}
     originals = solved | {d.path: d.after for d in subject.deliverables}
     chosen: list[Mutant] = []
@@ -51,9 +48,24 @@ def choose_mutants(subject: Subject, limit: int | None) -> tuple[list[Mutant], i
     while queue and len(chosen) != limit:
         mutation = queue.pop()
         path, data = mutation.path, mutation.make()
+        if formats.breaks_python(path, originals.get(path), data):
+            continue  # Any test catches that.
         if path not in seen:
             seen |= {path, (path, formats.meaning(path, originals.get(path)))}
         if (state := (path, formats.meaning(path, data))) not in seen:
             seen.add(state)
             chosen.append(Mutant(mutation, originals.get(path), data))
     return chosen, len(queue)
+
+
+def _in_sampling_order(mutations: Iterable[Mutation]) -> list[Mutation]:
+    """Each kind in turn, and within a kind each file, so that a large file crowds out no other."""
+    groups: dict[str, dict[str, list[Mutation]]] = defaultdict(lambda: defaultdict(list))
+    # An ID is a hash, so this is a seeded shuffle that an edit elsewhere does not disturb.
+    for mutation in sorted(mutations, key=lambda mutation: mutation.id):
+        groups[mutation.kind][mutation.path].append(mutation)
+    return _in_turn(_in_turn(files.values()) for files in groups.values())
+
+
+def _in_turn(groups: Iterable[list[Mutation]]) -> list[Mutation]:
+    return list(filter(None, chain.from_iterable(zip_longest(*groups))))

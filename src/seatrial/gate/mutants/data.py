@@ -1,22 +1,23 @@
 """Mutations of delivered data: one field, row or line that is wrong, missing or repeated."""
 
 import copy
-import json
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from seatrial.gate import formats
-from seatrial.gate.mutants.mutation import Lines, Mutation
+from seatrial.gate.mutants.mutation import Lines, Mutation, spread
 from seatrial.gate.mutants.values import wrong, wrong_text
 from seatrial.gate.subject import Deliverable, Subject
 
 Address = tuple[Any, ...]
 Edit = Callable[[Any, Any], object]
 """Given a list or a dictionary and a key in it, changes it in place."""
+Place = tuple[Address, Any, Any]
+"""An address, the value there, and what holds it."""
 
-_MAX_PLACES = 3_000
+_NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
 
 _EDITS: dict[str, Edit] = {
     "wrong": lambda parent, key: parent.__setitem__(key, wrong(parent[key])),
@@ -28,19 +29,22 @@ _EDITS: dict[str, Edit] = {
 def mutate_data(subject: Subject) -> Iterator[Mutation]:
     for deliverable in subject.written:
         if deliverable.kind == "text":
-            yield from islice(_mutate_lines(deliverable), _MAX_PLACES)
+            yield from _mutate_lines(deliverable)
         elif deliverable.kind in ("json", "jsonl", "yaml", "csv"):
-            yield from islice(_mutate_values(deliverable), _MAX_PLACES)
+            yield from _mutate_values(deliverable)
 
 
 def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
     lines = Lines(deliverable)
-    for index, line in enumerate(lines.new):
+    others = [index for index in range(len(lines.new)) if index not in lines.written]
+    for index in (*spread(sorted(lines.written)), *spread(others)):
+        line = lines.new[index]
         body = line.rstrip(b"\r\n")
         if not any(character.isalnum() for character in body.decode()) or body.lstrip()[:1] == b"#":
             continue
-        changed = wrong_text(body.decode()).encode() + line[len(body) :]
-        edits = {"wrong": [changed], "missing": [], "repeated": [body + b"\n", line]}
+        ending = line[len(body) :]
+        changed = wrong_text(body.decode()).encode() + ending
+        edits = {"wrong": [changed], "missing": [], "repeated": [body + (ending or b"\n"), line]}
         for how, replacement in edits.items():
             # Saying a setting twice, or a sentence, does not make a file wrong.
             if how == "repeated" and (deliverable.before is not None or len(body.split()) > 8):
@@ -58,31 +62,35 @@ def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
 def _mutate_values(deliverable: Deliverable) -> Iterator[Mutation]:
     kind, after = deliverable.kind, deliverable.after or b""
     document, write = formats.parse(kind, after), formats.writer_like(kind, after)
+    header = _header(document) if kind == "csv" else None
+    places = [place for place in _places(document) if not (header and place[0][:1] == (0,))]
     old = formats.parse(kind, deliverable.before) if deliverable.before else None
-    unchanged = set(_identities(old)) if old is not None else set()
+    for is_bystander, some in enumerate(_changed_and_unchanged(places, old)):
+        for address, value, parent in spread(some):
+            name = _cell_name(address, header) if kind == "csv" else _name(address)
+            for how in _ways(value, parent, is_cell=kind == "csv" and len(address) == 2):
+                noun = "row" if isinstance(parent, list) and how != "wrong" else "field"
+                yield Mutation(
+                    "damage" if is_bystander else f"{how} {noun}",
+                    deliverable.path,
+                    f"{'unrelated ' * is_bystander}{name} is {how}",
+                    partial(_edited, document, address, _EDITS[how], write),
+                    f"{how}{address}",
+                )
 
-    def make(address: Address, edit: Edit) -> bytes:
-        holder = parent = [copy.deepcopy(document)]
-        *above, key = (0, *address)
-        for step in above:
-            parent = parent[step]
-        edit(parent, key)
-        return write(holder[0])
 
-    for address, value, parent in _places(document):
-        if kind == "csv" and address[:1] == (0,):
-            continue
-        for how in _ways(value, parent, is_cell=kind == "csv" and len(address) == 2):
-            noun = "row" if isinstance(parent, list) and how != "wrong" else "field"
-            is_bystander = _identity(address, value, parent) in unchanged
-            name = _name(address, document[0] if kind == "csv" else None)
-            yield Mutation(
-                "damage" if is_bystander else f"{how} {noun}",
-                deliverable.path,
-                f"{'unrelated ' * is_bystander}{name} is {how}",
-                partial(make, address, _EDITS[how]),
-                f"{how}{address}",
-            )
+def _edited(document: Any, address: Address, edit: Edit, write: Callable[[Any], bytes]) -> bytes:
+    holder = parent = [document]
+    *above, key = (0, *address)
+    for step in above:
+        parent[step] = copy.copy(parent[step])
+        parent = parent[step]
+    edit(parent, key)
+    return write(holder[0])
+
+
+def _header(rows: list[list[str]]) -> list[str] | None:
+    return rows[0] if len(rows) > 1 and not any(map(_NUMBER.fullmatch, rows[0])) else None
 
 
 def _ways(value: Any, parent: Any, *, is_cell: bool) -> list[str]:
@@ -94,29 +102,36 @@ def _ways(value: Any, parent: Any, *, is_cell: bool) -> list[str]:
     return ways
 
 
-def _places(
-    value: Any, address: Address = (), parent: Any = None
-) -> Iterator[tuple[Address, Any, Any]]:
+def _places(value: Any, address: Address = (), parent: Any = None) -> Iterator[Place]:
     yield address, value, parent
     if isinstance(value, dict | list) and len(address) < 20:
         for key in value if isinstance(value, dict) else range(len(value)):
             yield from _places(value[key], (*address, key), value)
 
 
-def _identity(address: Address, value: Any, parent: Any) -> str:
-    """A place by its keys and what it holds, so that it is recognised after rows have moved."""
-    keys = [key for key in address if not isinstance(key, int)]
-    in_a_row = any(isinstance(key, int) for key in address[:-1])
-    return json.dumps([keys, value, parent if in_a_row else None], default=str, skipkeys=True)
+def _changed_and_unchanged(places: list[Place], old: Any) -> tuple[list[Place], list[Place]]:
+    if old is None:
+        return places, []
+    known = set(_identities(list(_places(old))))
+    pairs = list(zip(places, _identities(places), strict=True))
+    return [p for p, key in pairs if key not in known], [p for p, key in pairs if key in known]
 
 
-def _identities(document: Any) -> Iterator[str]:
-    return (_identity(*place) for place in islice(_places(document), 1, 10 * _MAX_PLACES))
+def _identities(places: list[Place]) -> Iterator[object]:
+    """Places by their keys and what they hold, so that each is recognised after rows have moved."""
+    contents = {id(value): repr(value) for _, value, _ in places}
+    for address, value, parent in places:
+        keys = tuple(key for key in address if not isinstance(key, int))
+        in_a_row = any(isinstance(key, int) for key in address[:-1])
+        yield keys, contents[id(value)], contents.get(id(parent)) if in_a_row else None
 
 
-def _name(address: Address, header: list[str] | None) -> str:
-    if header is None:
-        path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in address)
-        return path.lstrip(".") or "the value"
-    column = [header[key] if key < len(header) else f"column {key + 1}" for key in address[1:]]
-    return " of ".join([*column, f"row {address[0]}"])
+def _name(address: Address) -> str:
+    path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in address)
+    return path.lstrip(".") or "the value"
+
+
+def _cell_name(address: Address, header: list[str] | None) -> str:
+    names = dict(enumerate(header or ()))
+    row = [f"row {key if header else key + 1}" for key in address[:1]]
+    return " of ".join([*(names.get(key) or f"column {key + 1}" for key in address[1:]), *row])

@@ -1,6 +1,7 @@
 """Mutations of a delivered SQLite database, each one SQL statement."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -48,9 +49,10 @@ def _statements(
     table: str, columns: list[str], rows: list[Row], old_rows: list[Row]
 ) -> Iterator[tuple[str, str, str]]:
     name, known, kept = quoted(table), set(old_rows), set(rows)
+    first_values, old_ids = Counter(row[0] for row in rows), {row[0] for row in old_rows}
 
     def where(row: Row) -> str:
-        is_key = sum(other[0] == row[0] for other in rows) == 1
+        is_key = first_values[row[0]] == 1
         pairs = list(zip(columns, row, strict=True))[: 1 if is_key else None]
         return " AND ".join(f"{quoted(column)} IS {literal(value)}" for column, value in pairs)
 
@@ -65,7 +67,7 @@ def _statements(
         edits.append(("repeated row", f"{what} is repeated", insert(row)))
         for column, value in zip(columns, row, strict=True):
             # An agent is free to choose the ID of a row that it adds.
-            if row in known or column.lower() not in ("id", "rowid"):
+            if row[0] in old_ids or column.lower() not in ("id", "rowid"):
                 change = f"{quoted(column)} = {literal(wrong(value))}"
                 sql = f"UPDATE {name} SET {change} WHERE {where(row)};"
                 edits.append(("wrong field", f"{column} is wrong in {what}", sql))

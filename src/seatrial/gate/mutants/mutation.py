@@ -1,12 +1,23 @@
 """What a mutator gives."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import takewhile
+from typing import TypeVar
 
 from seatrial.gate.formats import as_text
 from seatrial.gate.subject import Deliverable, Subject
+
+T = TypeVar("T")
+Hunk = tuple[int, int, int, int]
+"""Where a change starts and ends in the old lines, and then in the new."""
+
+MAX_PLACES = 1_000
+_MAX_MATCHED_LINES = 5_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,13 @@ class Mutation:
 Mutator = Callable[[Subject], Iterable[Mutation]]
 
 
+def spread(places: Sequence[T]) -> Sequence[T]:
+    """All the places in a small file, and some from end to end of a large one."""
+    if len(places) <= MAX_PLACES:
+        return places
+    return [places[n * (len(places) - 1) // (MAX_PLACES - 1)] for n in range(MAX_PLACES)]
+
+
 class Lines:
     """A delivered text, and which of its lines the oracle wrote."""
 
@@ -39,15 +57,20 @@ class Lines:
         self.old = (deliverable.before or b"").splitlines(keepends=True)
         self.new = (deliverable.after or b"").splitlines(keepends=True)
         is_text = as_text(deliverable.before or b"") is not None
-        matcher = SequenceMatcher(
-            None, self.old if is_text else [], self.new, autojunk=len(self.new) > 2000
-        )
-        self.hunks = [code[1:] for code in matcher.get_opcodes() if code[0] != "equal"]
+        self.hunks = _hunks(self.old if is_text else [], self.new)
         self.written = {index for _, _, start, end in self.hunks for index in range(start, end)}
 
     def key(self, index: int) -> str:
         """A line's text and which repeat of it this is, since line numbers shift."""
-        return f"{self.new[index].strip()!r}#{self.new[:index].count(self.new[index])}"
+        return self._keys[index]
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        keys, repeats = [], Counter[bytes]()
+        for line in map(bytes.strip, self.new):
+            keys.append(f"{hashlib.sha256(line).hexdigest()[:16]}#{repeats[line]}")
+            repeats[line] += 1
+        return keys
 
     def replaced(self, start: int, end: int, lines: list[bytes]) -> bytes:
         return b"".join([*self.new[:start], *lines, *self.new[end:]])
@@ -65,3 +88,18 @@ class Lines:
             lambda: self.replaced(index, index + 1, [line[:start] + text.encode() + line[end:]]),
             f"{self.key(index)}@{start - indent}{text}",
         )
+
+
+def _hunks(old: list[bytes], new: list[bytes]) -> list[Hunk]:
+    """Matching lines takes quadratic time, so a very long stretch of changes is one hunk."""
+    head = _shared_length(old, new)
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    if max(len(old), len(new)) > _MAX_MATCHED_LINES:
+        return [(head, head + len(old), head, head + len(new))]
+    codes = SequenceMatcher(None, old, new, autojunk=len(new) > 500).get_opcodes()
+    return [(head + a, head + b, head + c, head + d) for tag, a, b, c, d in codes if tag != "equal"]
+
+
+def _shared_length(old: list[bytes], new: list[bytes]) -> int:
+    return sum(takewhile(bool, map(bytes.__eq__, old, new)))

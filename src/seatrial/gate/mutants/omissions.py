@@ -46,11 +46,19 @@ def damage_bystanders(subject: Subject) -> Iterator[Mutation]:
     for entry in subject.inputs:
         folder = entry.path.rpartition("/")[0]
         if mentions(warnings, entry.path) or re.search(
-            rf"{re.escape(folder)}/?[`\s.,](?!\w)", warnings
+            rf"(?<![\w/]){re.escape(folder or entry.path)}/?(?![\w/-]|\.\w)", warnings
         ):
-            shorter = b"".join(entry.data.splitlines(keepends=True)[:-1])
-            description = "it was to be left alone, and it loses its last line"
-            yield Mutation("damage", entry.path, description, partial(_given, shorter), "")
+            what, data = _damaged(entry.path, entry.data)
+            description = f"it was to be left alone, and it {what}"
+            yield Mutation("damage", entry.path, description, partial(_given, data), "")
+
+
+def _damaged(path: str, data: bytes) -> tuple[str, bytes]:
+    shorter = b"".join(data.rstrip().splitlines(keepends=True)[:-1])
+    is_the_same = formats.meaning(path, shorter) == formats.meaning(path, data)
+    if is_the_same or formats.breaks_python(path, data, shorter):
+        return "is emptied", b""
+    return "loses its last line", shorter
 
 
 def cut_binaries(subject: Subject) -> Iterator[Mutation]:

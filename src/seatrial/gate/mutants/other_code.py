@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from seatrial.gate.formats import comment_mark
-from seatrial.gate.mutants.mutation import Lines, Mutation
+from seatrial.gate.mutants.mutation import Lines, Mutation, spread
 from seatrial.gate.subject import Subject
 
 _SPACED = {
@@ -26,9 +27,10 @@ _SWAPS = {
         | {"-ne": "-eq", "==": "!=", "!=": "==", "-z": "-n"},
     },
 }
+_MAX_PER_LINE = 50
 _STRING = re.compile(rb""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|/\*.*""")
 _TOKEN = re.compile(rb"(?<=\s)(-[a-z]{1,2}|[<>=!&|+-]{1,3})(?=\s)|\b[A-Za-z]+\b")
-_NUMBER = re.compile(rb"(?<![\w.$&{])\d+(?![\w.>])")
+_NUMBER = re.compile(rb"(?<![\w.$&{])\d{1,18}(?![\w.>])")
 _INCIDENTAL = re.compile(rb"(?i)sleep|timeout|^\s*(\*|#!|#include|set -|import |package |exit 0)")
 _SQL_CLAUSE = re.compile(rb"(?i)\s*(and|having|order by|limit)\b[^;]*")
 
@@ -37,12 +39,13 @@ def mutate_other_code(subject: Subject) -> Iterator[Mutation]:
     for deliverable in subject.programs:
         if deliverable.kind != "python":
             lines, mark = Lines(deliverable), comment_mark(deliverable.path).encode()
-            for index in sorted(lines.written):
+            for index in spread(sorted(lines.written)):
                 # Blanked, not removed, so that positions still match.
                 code = _STRING.sub(lambda found: b"_" * len(found[0]), lines.new[index])
                 code = re.split(rb"(?:^|\s)" + re.escape(mark), code)[0]
                 if code.strip() and not _INCIDENTAL.search(code):
-                    yield from _mutate_line(deliverable.kind, lines, index, code)
+                    edits = _mutate_line(deliverable.kind, lines, index, code)
+                    yield from islice(edits, _MAX_PER_LINE)
                     if _is_removable(deliverable.kind, code, is_a_fix=bool(deliverable.before)):
                         yield _removal(lines, index)
 

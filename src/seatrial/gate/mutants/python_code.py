@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from seatrial.gate.formats import parse_python
-from seatrial.gate.mutants.mutation import Lines, Mutation
+from seatrial.gate.mutants.mutation import Lines, Mutation, spread
 from seatrial.gate.subject import Subject
 
 _COMPARISONS = {
@@ -45,22 +45,22 @@ _INCIDENTAL_NAME = re.compile(
 
 def mutate_python(subject: Subject) -> Iterator[Mutation]:
     for deliverable in subject.programs:
-        tree = parse_python(deliverable.text) if deliverable.kind == "python" else None
+        tree = parse_python(deliverable.text.encode()) if deliverable.kind == "python" else None
         if tree:
             lines = Lines(deliverable)
-            for node in _walk(tree):
-                if node.lineno - 1 in lines.written:
-                    yield from _edits(node, lines)
-                    yield from _removal(node, lines, is_a_fix=deliverable.before is not None)
+            for node in spread([n for n in _walk(tree) if n.lineno - 1 in lines.written]):
+                yield from _edits(node, lines)
+                yield from _removal(node, lines, is_a_fix=deliverable.before is not None)
 
 
-def _walk(parent: ast.AST) -> Iterator[ast.stmt | ast.expr]:
-    for node in ast.iter_child_nodes(parent):
-        if _is_incidental(node):
-            continue
-        if isinstance(node, ast.stmt | ast.expr) and not _is_main_guard(node):
-            yield node
-        yield from _walk(node)
+def _walk(tree: ast.AST) -> Iterator[ast.stmt | ast.expr]:
+    pending = [tree]  # A long chain of sums or of elifs is too deep for recursion.
+    while pending:
+        node = pending.pop()
+        if not _is_incidental(node):
+            pending += ast.iter_child_nodes(node)
+            if isinstance(node, ast.stmt | ast.expr) and not _is_main_guard(node):
+                yield node
 
 
 def _is_main_guard(node: ast.AST) -> bool:
@@ -89,14 +89,20 @@ def _edits(node: ast.stmt | ast.expr, lines: Lines) -> Iterator[Mutation]:
             yield from _swap("comparison", [left, *others], _COMPARISONS, lines)
         case ast.BoolOp(values=values):
             yield from _swap("branch", values, _OPERATORS, lines)
-        case ast.BinOp(left=left, right=right):
+        case ast.BinOp(left=left, right=right) if not (_is_text(left) or _is_text(right)):
             yield from _swap("arithmetic", [left, right], _OPERATORS, lines)
         case ast.Constant(value=bool(value)):
             yield from _rewrite("constant", node, str(not value), lines)
-        case ast.Constant(value=int(value) | float(value)):
+        case ast.Constant(value=int(value) | float(value)) if value < 1e100:
             yield from _rewrite("constant", node, repr(value + 1), lines)
         case ast.If(test=test) | ast.IfExp(test=test) if not _is_main_guard(test):
             yield from _rewrite("branch", test, f"not ({ast.unparse(test)})", lines)
+
+
+def _is_text(node: ast.expr) -> bool:
+    """Subtracting text only gives a TypeError, which any test catches."""
+    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
+    return is_literal or isinstance(node, ast.JoinedStr)
 
 
 def _rewrite(kind: str, node: ast.expr, text: str, lines: Lines) -> Iterator[Mutation]:

@@ -1,6 +1,7 @@
 """Making one value wrong."""
 
 import re
+from datetime import date, timedelta
 from typing import Any
 
 _NUMBER = re.compile(r"\d+(\.\d+)?")
@@ -15,6 +16,8 @@ def wrong(value: Any) -> Any:
             return value + 1
         case float():
             return round(value * 1.25, 6) if value else 1.0
+        case date():
+            return value + timedelta(days=1 if value.year < date.max.year else -1)
         case bytes():
             return value + b"x"
         case str():
@@ -31,10 +34,11 @@ def wrong_text(text: str) -> str:
             text[: words[-1].start()] + "wrong" + text[words[-1].end() :] if words else f"{text}x"
         )
     last = numbers[-1]
-    is_a_fraction = last[1] and len(last[0]) < 30
-    new = (
-        f"{wrong(float(last[0])):.{len(last[1]) - 1}f}" if is_a_fraction else _next_digits(last[0])
-    )
+    new = last[0]
+    if last[1] and len(new) < 30:
+        new = f"{wrong(float(new)):.{len(last[1]) - 1}f}"
+    if new == last[0]:  # A whole number, or one so small that its error was rounded away.
+        new = _next_digits(new)
     return text[: last.start()] + new + text[last.end() :]
 
 

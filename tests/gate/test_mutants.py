@@ -1,0 +1,385 @@
+"""Each mutator exposes a weak verifier, and leaves a sound one alone."""
+
+import ast
+import json
+import sqlite3
+from contextlib import closing
+from typing import NamedTuple
+
+import pytest
+
+import seatrial as st
+from seatrial.gate import formats
+from seatrial.gate.mutants.catalogue import BUILT_IN, SAMPLE_SIZE, choose_mutants
+from seatrial.gate.subject import Subject
+from seatrial.gate.survey import FileChange, Survey
+from seatrial.task.expectations import Marks
+from seatrial.task.loading import load_task
+from seatrial.tree import Entry
+
+
+def database(sql):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(sql)
+        return connection.serialize()
+
+
+def as_bytes(data):
+    return data.encode() if isinstance(data, str) else data
+
+
+def verifier(test):
+    return f"#!/bin/bash\ncd /app\n{test}\necho $((! $?)) > /logs/verifier/reward.txt\n"
+
+
+def python(condition):
+    return f'python -B -c "import sqlite3, sys; sys.exit(not ({condition}))"'
+
+
+def prints(command, *lines):
+    return f'test "$({command} | xargs)" = "{" ".join(lines)}"'
+
+
+class Pair(NamedTuple):
+    mutator: str
+    after: dict
+    weak: str
+    sound: str = "diff -r /tests/expected /app"
+    before: dict = {}  # noqa: RUF012
+    instruction: str = ""
+
+
+ROWS = "sqlite3.connect('a.db').execute('SELECT * FROM t ORDER BY 1').fetchall()"
+ONE_ROW = "CREATE TABLE t (name); INSERT INTO t VALUES ('old');"
+PAIRS = {
+    "files": Pair("files", {"a.txt": "-\n", "b.txt": "-\n"}, "test -f a.txt"),
+    "hunks": Pair(
+        "hunks", {"a.txt": "+\n=\n+\n"}, "grep -q + a.txt", before={"a.txt": "-\n=\n-\n"}
+    ),
+    "python": Pair(
+        "python",
+        {"a.py": "def fits(size, room):\n    return size <= room\n"},
+        python("__import__('a').fits(1, 2)"),
+        python("[__import__('a').fits(n, 2) for n in (1, 2, 3)] == [True, True, False]"),
+    ),
+    "shell": Pair(
+        "other-code",
+        {"a.sh": 'test "$1" -le "$2"\n'},
+        "bash a.sh 1 2",
+        "bash a.sh 1 2 && bash a.sh 2 2 && ! bash a.sh 3 2",
+    ),
+    "sql": Pair(
+        "other-code",
+        {"a.sql": "SELECT :size <= :room;\n"},
+        python(
+            "sqlite3.connect('').execute(open('a.sql').read(), dict(size=1, room=2)).fetchone()[0]"
+        ),
+        python(
+            "sqlite3.connect('').execute(open('a.sql').read(), dict(size=2, room=2)).fetchone()[0]"
+        ),
+    ),
+    "text": Pair("data", {"a.txt": "total 3\n"}, "grep -q total a.txt"),
+    "json": Pair("data", {"a.json": '{"total": 3}\n'}, "grep -q total a.json"),
+    "jsonl": Pair("data", {"a.jsonl": '{"total": 3}\n'}, "grep -q 3 a.jsonl"),
+    "csv": Pair("data", {"a.csv": "total\n3\n"}, "grep -q total a.csv"),
+    "yaml": Pair("data", {"a.yaml": "total: 3\n"}, "grep -q total a.yaml"),
+    "sqlite": Pair(
+        "sqlite",
+        {"a.db": database(ONE_ROW + "INSERT INTO t VALUES ('new');")},
+        python(f"('new',) in {ROWS}"),
+        python(f"{ROWS} == [('new',), ('old',)]"),
+        before={"a.db": database(ONE_ROW)},
+    ),
+    "binary": Pair("binary", {"a.bin": b"\0\1\2\3"}, "test -s a.bin"),
+    "bystanders": Pair(
+        "bystanders",
+        {"a.txt": "-\n"},
+        "test -s a.txt",
+        before={"keep.txt": "one\ntwo\n\n"},
+        instruction="Do not modify /app/keep.txt.",
+    ),
+}
+
+
+def instruction_for(after, more):
+    return f"Write {', '.join(f'/app/{name}' for name in after)}.\n\n{more}\n"
+
+
+@pytest.fixture
+def made_up(make_task):
+    """A subject whose solution turned the files ``before`` into those ``after``."""
+
+    def make(after, before=(), instruction=""):
+        task = make_task({"instruction.md": instruction_for(after, instruction)}, name="made-up")
+        old = {f"/app/{name}": as_bytes(data) for name, data in dict(before).items()}
+        new = {f"/app/{name}": as_bytes(data) for name, data in after.items()}
+        changes = tuple(FileChange(path, old.get(path), data) for path, data in new.items())
+        files = {path: Entry(path, data=data) for path, data in old.items()}
+        survey = Survey("/app", files, 0, {}, frozenset(), {}, (), changes=changes)
+        return Subject(load_task(task), survey, Marks())
+
+    return make
+
+
+@pytest.fixture
+def mutants_of(made_up):
+    return lambda *files, limit=None: choose_mutants(made_up(*files), limit)[0]
+
+
+@pytest.fixture
+def check_pair(make_task, any_engine):
+    def check(pair, test):
+        def under(folder, files):
+            return {f"{folder}/{name}": as_bytes(data) for name, data in files.items()}
+
+        copy = "COPY start .\n" if pair.before else ""
+        files = {
+            "instruction.md": instruction_for(pair.after, pair.instruction),
+            "environment/Dockerfile": f"FROM python:3.12-slim\nWORKDIR /app\n{copy}",
+            "solution/solve.sh": "#!/bin/bash\ncp /solution/work/* /app\n",
+            "tests/test.sh": verifier(test),
+            **under("environment/start", pair.before),
+            **under("solution/work", pair.after),
+            **under("tests/expected", pair.before | pair.after),
+        }
+        return st.load(make_task(files)).check(only=["mutants"])["mutants"]
+
+    return check
+
+
+def test_every_mutator_has_a_pair():
+    assert {pair.mutator for pair in PAIRS.values()} == set(BUILT_IN)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pair", PAIRS.values(), ids=PAIRS)
+def test_a_weak_verifier_is_exposed_and_its_twin_is_not(check_pair, made_up, pair):
+    own = BUILT_IN[pair.mutator](made_up(pair.after, pair.before, pair.instruction))
+    weak, sound = check_pair(pair, pair.weak), check_pair(pair, pair.sound)
+    assert (weak.status, sound.status) == ("review", "pass"), (weak, sound)
+    assert {mutation.id for mutation in own} & {item.id for item in weak.evidence}
+
+
+SERVER = """\
+import socket, sys
+greeting = open("/app/greeting.txt").read()
+server = socket.create_server("/app/socket", family=socket.AF_UNIX)
+while connection := server.accept()[0]:
+    connection.sendall(f"{greeting.strip()} ".encode() + str(int(connection.recv(9)) < 5).encode())
+    connection.close()
+"""
+ASK = """\
+import socket, sys
+for number in sys.argv[1:]:
+    client = socket.socket(socket.AF_UNIX)
+    client.connect("/app/socket")
+    client.sendall(number.encode())
+    print(client.recv(99).decode())
+"""
+START = "python /app/server.py &>/dev/null &\nuntil test -S /app/socket; do sleep 0.05; done\n"
+DELIVERIES = {
+    "here-document": f"cat > /app/server.py <<'END'\n{SERVER}END\n",
+    "copy": "cp /solution/server.py /app\n",
+}
+
+
+def service_task(delivery, test):
+    greeting = "cat > /app/greeting.txt <<END\nhello\nEND\n"
+    return {
+        "task.toml": "[agent]\ntimeout_sec = 30\n",
+        "instruction.md": "Write /app/server.py and /app/greeting.txt, and start the server.\n",
+        "solution/solve.sh": f"#!/bin/bash\n{greeting}{delivery}{START}".replace(
+            "test -S /app/socket", "test -S /app/socket || ! kill -0 $!"
+        ),
+        "solution/server.py": SERVER if "cp " in delivery else None,
+        "tests/ask.py": ASK,
+        "tests/test.sh": verifier(f"test -s server.py -a -s greeting.txt && {test}"),
+    }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("delivery", DELIVERIES.values(), ids=DELIVERIES)
+def test_a_mutant_reaches_a_service_that_the_solution_starts(make_task, any_engine, delivery):
+    test = prints("python /tests/ask.py 1 9", "hello True", "hello False")
+    result = st.load(make_task(service_task(delivery, test))).check(only=["mutants"])["mutants"]
+    leads = "\n".join(item.message for item in result.evidence if item.status == "review")
+    assert "`<` became `<=`" in leads, result
+    assert "greeting.txt" not in leads
+    assert "sendall" not in leads
+    assert "would not reach" not in result.summary
+
+
+@pytest.mark.slow
+def test_a_running_program_that_cannot_be_changed_gives_no_false_lead(make_task, any_engine):
+    delivery = f"sed s/LIMIT/5/ > /app/server.py <<'END'\n{SERVER.replace('5', 'LIMIT')}END\n"
+    files = service_task(delivery, prints("python /tests/ask.py 1", "hello True"))
+    result = st.load(make_task(files)).check(only=["mutants"])["mutants"]
+    assert result.status == "pass", result
+    assert "would not reach the solution's process" in result.summary
+
+
+@pytest.mark.slow
+def test_all_mutants_tries_those_that_the_sample_left(make_task, any_engine):
+    solve = "#!/bin/bash\nseq 101 2 121 > /app/out.txt\n"
+    test = verifier("seq 101 2 121 | cmp - out.txt")
+    task = st.load(make_task({"solution/solve.sh": solve, "tests/test.sh": test}))
+    assert (
+        "30 of 30 near misses. That is a sample" in task.check(only=["mutants"])["mutants"].summary
+    )
+    whole = task.check(only=["mutants"], all_mutants=True)["mutants"]
+    assert whole.summary == "The tests caught 33 of 33 near misses."
+
+
+PROGRAM = '''\
+"""Ünïcode before the code."""
+import sys
+
+def grade(marks, name="é", bonus=2):
+    total = 0; count = 0
+    for mark in marks:
+        if mark is  not None and (mark >= 0 or
+                                  mark == -1):
+            total += mark + bonus
+        elif mark in ("é", "<"): continue
+        else:
+            raise ValueError("bad " + name)
+    match total:
+        case -1 | 1 + 2j:
+            return True
+    return total - 1 if 0 < total <= 10 else [m for m in marks if m != 3]
+
+if __name__ == "__main__":
+    print(grade(sys.argv[1:]))
+'''
+
+
+@pytest.mark.parametrize(
+    "source", [PROGRAM, PROGRAM.replace("\n", "\r\n"), f"\ufeffx = 1 + 2\n{PROGRAM}"]
+)
+@pytest.mark.parametrize(
+    "before",
+    [{}, {"a.py": PROGRAM.replace(" (mark", " mark").replace("-1)", "-1").replace("or\n", "or")}],
+)
+def test_every_python_mutant_parses_and_differs(mutants_of, source, before):
+    mutants = mutants_of({"a.py": source}, before)
+    trees = {ast.dump(ast.parse(data)) for data in (source.encode(), *(m.data for m in mutants))}
+    assert len(trees) == len(mutants) + 1 > 3
+
+
+def test_half_of_a_fix_that_does_not_parse_is_no_mutant(mutants_of):
+    before, after = {"a.py": "x = [\n    y,\n]\n"}, {"a.py": "x = (\n    y,\n)\n"}
+    assert [mutant.data for mutant in mutants_of(after, before)] == [b"pass\n"]
+
+
+def test_a_mutant_with_the_oracles_end_state_is_dropped(mutants_of):
+    before = {"a.py": "# Old.\nimport a\nimport b\n"}
+    after = {"a.py": "# New.\nimport a\nimport c\n"}
+    assert [mutant.data for mutant in mutants_of(after, before)] == [
+        b"# New.\nimport a\nimport b\n"
+    ]
+
+
+def test_a_change_that_a_constraint_refuses_is_dropped(mutants_of):
+    data = database("CREATE TABLE t (id INTEGER PRIMARY KEY); INSERT INTO t VALUES (1);")
+    assert [mutant.mutation.kind for mutant in mutants_of({"a.db": data})] == ["missing row"]
+
+
+def test_a_search_index_is_not_mutated(mutants_of):
+    data = database(ONE_ROW + "CREATE VIRTUAL TABLE search USING fts5(body);")
+    assert {m.mutation.description.split()[-1] for m in mutants_of({"a.db": data})} == {
+        "missing",
+        "repeated",
+        "t",
+    }
+    assert all('"t"' in mutant.mutation.shown for mutant in mutants_of({"a.db": data}))
+
+
+def test_a_sample_is_stable_and_spans_every_kind_and_file(made_up):
+    rows = json.dumps([{"n": n} for n in range(40)])
+    files = {"a.py": PROGRAM, "a.json": rows, "b.json": '{"n": 1}', "a.txt": "one\n"}
+    sample, more = choose_mutants(made_up(files), SAMPLE_SIZE)
+    whole, none = choose_mutants(made_up(dict(reversed(files.items()))), None)
+    assert (len(sample), none) == (30, 0)
+    assert 30 < len(whole) <= 30 + more
+    assert [m.mutation.id for m in sample] == [m.mutation.id for m in whole[:30]]
+    assert {m.mutation.kind for m in sample} == {m.mutation.kind for m in whole}
+    assert {m.mutation.path for m in sample} == {m.mutation.path for m in whole}
+
+
+def test_an_id_outlasts_an_edit_elsewhere(mutants_of):
+    def ids(source):
+        return {mutant.mutation.id for mutant in mutants_of({"a.py": source})}
+
+    assert ids(PROGRAM) == ids(f"import os\n{PROGRAM}")
+
+
+ODD_FILES = {
+    "crlf.txt": "a 1\r\nb 2",
+    "greek.txt": "αβγ ٣\n",
+    "tiny.txt": "0.01\n",
+    "scalar.json": "3",
+    "null.json": "null",
+    "surrogate.json": '["é", "\\ud800"]',
+    "deep.json": "[" * 200 + "1" + "]" * 200,
+    "marked.json": '\ufeff{"a": 1}',
+    "ragged.csv": "a,b\n1\n1,2,3\n",
+    "headless.csv": "1,2\n",
+    "dates.yaml": "2024-01-01: 2024-01-02\n1: !!set {a}\n",
+    "loop.yaml": "a: &a [*a]\n",
+    "long-sum.py": "x = " + " + ".join(["y"] * 900),
+    "broken.sh": "sleep; exit " + "9" * 5000 + "\ntest a == b\n",
+    "huge.txt": "same\n" * 50_000,
+    "huge.csv": "a,b\n" + "1,2\n" * 5_000,
+    "huge.yaml": "- a: 1\n" * 20_000,
+    "wide.json": json.dumps([list(range(20_000))]),
+    "minified.js": "x = x + 1; " * 20_000,
+}
+
+
+@pytest.mark.parametrize("name", ODD_FILES)
+@pytest.mark.parametrize("is_an_edit", [False, True])
+def test_an_odd_file_has_real_mutants(mutants_of, name, is_an_edit):
+    data = ODD_FILES[name].encode()
+    before = {name: data.replace(b"1", b"7").replace(b"y", b"z")[:-1] + data[-1:]}
+    mutants = mutants_of({name: data}, before if is_an_edit else {}, limit=3)
+    assert mutants or (is_an_edit and before[name] == data)
+    assert all(formats.meaning(name, m.data) != formats.meaning(name, data) for m in mutants)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.json", "a.jsonl", "a.csv", "a.yaml", "a.py", "a.db"])
+def test_an_empty_file_has_no_mutants(mutants_of, name):
+    assert mutants_of({name: ""}) == []
+
+
+@pytest.mark.parametrize(("name", "row"), [("a.txt", "row {}\n"), ("a.jsonl", '{{"n": {}}}\n')])
+def test_a_change_at_the_end_of_a_long_file_is_mutated(mutants_of, name, row):
+    old = "".join(map(row.format, range(4_000)))
+    mutants = mutants_of({name: old + row.format(-5)}, {name: old}, limit=6)
+    assert any(m.mutation.kind.startswith("wrong") for m in mutants)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "wrong"),
+    [
+        ("a.txt", "0.01\n", "0.02\n"),
+        ("a.csv", "a;b\r\nx;1\r\n", "a;b\r\nx;2\r\n"),
+        ("a.csv", "x,1\ny,5\n", "x,2\ny,5\n"),
+        ("a.yaml", "day: 2024-01-31\n", "day: 2024-02-01\n"),
+    ],
+)
+def test_a_wrong_value_keeps_its_form(mutants_of, name, text, wrong):
+    assert wrong.encode() in [mutant.data for mutant in mutants_of({name: text})]
+
+
+@pytest.mark.parametrize(
+    ("instruction", "is_damaged"),
+    [
+        ("Leave /app/data/ untouched.", True),
+        ("Never change `keep.txt`.", True),
+        ("Read /app/data/keep.txt.", False),
+        ("Read /app/data/keep.txt. Do not edit /app/data/other.txt.", False),
+    ],
+)
+def test_only_what_is_to_be_left_alone_is_damaged(made_up, instruction, is_damaged):
+    subject = made_up({"a.txt": "-"}, {"data/keep.txt": "one\n"}, f"See keep.txt. {instruction}")
+    assert bool(list(BUILT_IN["bystanders"](subject))) == is_damaged

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from seatrial.gate import formats
@@ -13,7 +14,11 @@ from seatrial.gate.variants.renaming import rename_locals
 
 Writes = dict[str, bytes]
 
-_EXACT = r"byte[- ](for[- ]byte|identical|exact)|\bidentical\b|verbatim|checksum|sha-?(1|256)|md5"
+_EXACT = (
+    r"byte[- ](for[- ]byte|identical|exact)|\bidentical to\b|verbatim"
+    r"|(checksum|hash|sha-?(1|256)|md5)\b.*\b(match|equal|must be)"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*#]+|\d+\.)\s")
 
 
 @dataclass(frozen=True)
@@ -25,16 +30,26 @@ class Form:
     writes: Callable[[Subject], Writes]
 
     def is_ruled_out(self, instruction: str) -> str | None:
-        found = re.search(rf"(?i)[^.\n]*({self.fixed_by}|{_EXACT})[^.\n]*", instruction)
-        return found[0].strip() if found else None
+        """The sentence that fixes this form, if there is one."""
+        sentences = (" ".join(text.split()) for text in _SENTENCE_END.split(instruction))
+        return next(
+            (text for text in sentences if re.search(self.fixed_by, text, re.IGNORECASE)), None
+        )
 
 
 def _each(change: Callable[[Deliverable], bytes | None]) -> Callable[[Subject], Writes]:
     def writes(subject: Subject) -> Writes:
         changed = ((d, change(d)) for d in subject.written if d.text)
-        return {d.path: data for d, data in changed if data is not None and data != d.after}
+        return {d.path: data for d, data in changed if data is not None and _is_a_variant(d, data)}
 
     return writes
+
+
+def _is_a_variant(deliverable: Deliverable, data: bytes) -> bool:
+    if deliverable.kind == "yaml":  # In a block of text, even the last newline has a meaning.
+        old = formats.parse("yaml", deliverable.text.encode())
+        return data != deliverable.after and formats.parse("yaml", data) == old
+    return data != deliverable.after
 
 
 def _reversed_keys(value: Any) -> Any:
@@ -54,16 +69,14 @@ def _key_order(deliverable: Deliverable) -> bytes | None:
 
 def _whitespace(deliverable: Deliverable) -> bytes | None:
     text = deliverable.text
-    ending = text[len(text.rstrip()) :]
+    ending, dump = text[len(text.rstrip()) :], partial(json.dumps, ensure_ascii=text.isascii())
     if deliverable.kind == "json":
         indent = None if "\n" in text.strip() else 2
-        return (
-            json.dumps(json.loads(text), indent=indent, ensure_ascii=text.isascii()) + ending
-        ).encode()
+        return formats.as_bytes(dump(json.loads(text), indent=indent) + ending)
     if deliverable.kind == "jsonl":
         separators = (",", ":") if '": ' in text else None
-        rows = formats.parse("jsonl", text.encode())
-        return ("\n".join(json.dumps(row, separators=separators) for row in rows) + ending).encode()
+        rows = (dump(row, separators=separators) for row in formats.parse("jsonl", text.encode()))
+        return formats.as_bytes(("\r\n" if "\r\n" in text else "\n").join(rows) + ending)
     return f"{text.rstrip()}\n\n\n".encode() if deliverable.is_program else None
 
 
@@ -100,33 +113,39 @@ FORMS = (
     Form(
         "key-order",
         "its keys are in another order",
-        r"\b(keys?|fields?|properties)\b[^.\n]*\b(order|sorted|alphabetical)|sort_keys"
-        r"|\b(order|sort\w*) (of |the |its |all )*(keys|fields)",
+        r"\b(keys?|fields?|properties)\b.*\b((this|that|same|following|given|exact) order\b"
+        r"|in order\b(?! to| of)|(sorted|ordered)\b(?! by)|alphabetical)|sort_keys|key order"
+        rf"|\b(order|sort\w*) (of |the |its |all )*(keys|fields)|{_EXACT}",
         _each(_key_order),
     ),
     Form(
         "whitespace",
         "its whitespace differs",
-        r"indent|compact|minif|pretty|whitespace|no spaces|(single|one) line|blank line|separators",
+        r"indent|compact|minif|pretty|whitespace|no spaces|blank line|separators"
+        rf"|(single|one) line\b(?! per| for each)|{_EXACT}",
         _each(_whitespace),
     ),
     Form(
         "final-newline",
         "it ends with or without a newline, unlike the solution's",
-        r"new ?line|line (ending|feed|break)|\\n|trailing",
+        rf"new ?line(?![- ](delimited|separated))|line (ending|feed|break)|\\n"
+        rf"|trailing (white)?space|{_EXACT}",
         _each(_final_newline),
     ),
-    Form("comments", "it has a comment", r"\bcomments?\b|lines of code", _each(_comments)),
+    Form(
+        "comments", "it has a comment", rf"\bcomments?\b|lines of code|{_EXACT}", _each(_comments)
+    ),
     Form(
         "renamed-locals",
         "its local variables have other names",
-        r"variables? (name|call)",
+        rf"variables? (name|call)|{_EXACT}",
         _each(_locals),
     ),
     Form(
         "scratch-file",
         "a scratch file is left behind",
-        r"(no|any) (other|extra|additional|stray|temporary) files|\bonly\b[^.\n]*\bfiles?\b"
+        r"(no|any) (other|extra|additional|stray|temporary) files|\bthe only files?\b"
+        r"|\b(only (create|write|leave)|(create|write|leave|contain|hold) only)\b.*\bfiles?\b"
         r"|nothing else|clean ?up|left ?over|exactly \w+ files?",
         _scratch_file,
     ),

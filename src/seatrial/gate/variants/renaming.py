@@ -2,12 +2,16 @@
 
 import ast
 import re
+from typing import TypeGuard
 
 from seatrial.gate.formats import parse_python
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef)
 # Code with these can see its own variables' names.
-_LOOKS_AT_NAMES = re.compile(r"\b(locals|vars|eval|exec)\(|=\s*[}!:]")
+_LOOKS_AT_NAMES = re.compile(
+    r"\b(locals|f_locals|co_varnames|currentframe|_getframe)\b|\b(vars|dir|eval|exec)\s*\("
+    r"|=\s*[}!:]"
+)
 
 
 def rename_locals(source: str) -> str:
@@ -51,7 +55,13 @@ def _local_uses(function: ast.AST, source: str) -> list[ast.Name]:
         for _, value in ast.iter_fields(node)
         if isinstance(value, str) or isinstance(node, ast.Global | ast.Nonlocal)
     )
+    # Libraries such as pandas and DuckDB look up the caller's variables by names in a string.
+    others += " ".join(f" {node.value!s}" for node in inside if _is_string(node))
     safe = {
         name for name in bound - set(re.findall(r"\w+", others)) if f"{name}_value" not in source
     }
     return [node for node in names if node.id in safe]
+
+
+def _is_string(node: ast.AST) -> TypeGuard[ast.Constant]:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)

@@ -10,10 +10,11 @@ from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.records import Trial
 from seatrial.task.expectations import FILE, Case, load_expectations
 from seatrial.task.folder import TaskFolder
-from seatrial.trials.agents import Script, TextAgent, after_oracle, read_script
+from seatrial.trials.agents import AFTER_ORACLE, Script, TextAgent, after_oracle, read_script
 from seatrial.trials.container import Dock
 
 _FALSE_PASS, _FALSE_FAILURE = "False pass", "False failure"
+_DIGITS = 9
 
 
 @dataclass(frozen=True)
@@ -56,20 +57,21 @@ def _agent_for(task: TaskFolder, case: Case) -> TextAgent:
     path = task.path / case.file
     if not path.resolve().is_relative_to(task.path.resolve()):
         raise SeatrialError(f"Its script, {case.file}, is outside the task. Move it into cases/.")
-    text = read_script(path)
-    return TextAgent(f"case:{case.name}", after_oracle(text) if case.after_oracle else text)
+    if not path.exists():
+        raise SeatrialError(f"Its script, {case.file}, is missing. Write it, or remove the case.")
+    text = after_oracle(read_script(path)) if case.after_oracle else read_script(path)
+    if AFTER_ORACLE in text and not task.has_solution:
+        raise SeatrialError("It starts from the solution's work. Add solution/solve.sh.")
+    return TextAgent(f"case:{case.name}", text)
 
 
 def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
     if trial.reward is None:
         return explain.without_reward(trial, f"The case {case.name} got no verdict.")
     if case.reward:
-        low, high = case.reward
-        wanted, too_high, too_low = (
-            f"earn {low:g} to {high:g}",
-            trial.reward > high,
-            trial.reward < low,
-        )
+        # Rounded, since a verifier's sums such as 0.1 + 0.2 are not exact.
+        low, high, reward = (round(value, _DIGITS) for value in (*case.reward, trial.reward))
+        wanted, too_high, too_low = f"earn {low:g} to {high:g}", reward > high, reward < low
     else:
         wanted, passed = case.expect or "", bench.share(trial) == 1
         too_high, too_low = passed and wanted == "fail", not passed and wanted == "pass"
@@ -80,9 +82,8 @@ def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
     if too_low:
         advice = "Make the tests accept it, or correct its script."
         return explain.failed_tests(trial, "fail", f"{_FALSE_FAILURE}: {lead}", advice)
-    if (trial.path / "agent" / "exit-code.txt").exists() and (
-        symptom := diagnose(trial.agent_output)
-    ):
+    crashed = (trial.path / "agent" / "exit-code.txt").exists()
+    if crashed and bench.share(trial) < 1 and (symptom := diagnose(trial.agent_output)):
         lead = f"The case {case.name} may fail only because its script is broken."
         return replace(explain.from_symptom("review", lead, symptom, trial), id=trial.agent)
     return Evidence("pass", lead, trials=(trial,))

@@ -53,8 +53,8 @@ def remember_findings(gate: Gate, settings: Settings) -> None:
     found = _remembered(gate.path, settings)
     for item in (item for check in gate.checks for item in check.evidence):
         found["trials"] |= {trial.agent: str(trial.path) for trial in item.trials}
-        if item.id and item.trials:
-            found["findings"][item.id] = str(item.trials[0].path)
+        if item.id:
+            found["findings"][item.id] = str(item.trials[0].path) if item.trials else ""
     with suppress(OSError):
         write_json(_index(gate.path, settings), found)
 
@@ -82,6 +82,10 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
         {**found["trials"], **found["findings"]}.get(source, source.removeprefix("script:"))
     )
     script = path / "agent" / AGENT_SCRIPT_FILE if path.is_dir() else path
+    if not script.is_file() and (path.is_dir() or source in found["findings"]):
+        raise SeatrialError(
+            f"{source} has no script to save. Name a script, or a trial of one from a new check."
+        )
     if not script.is_file():
         raise _unknown("finding, trial or script", source, list(found["findings"]), task_path)
     default = Path(source).stem if Path(source).exists() else source
@@ -97,6 +101,8 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
 
 
 def _validated(model: type[Accepted | Case], **fields: Any) -> dict[str, Any]:
+    # Only TOML 1.1 has the escapes that tomlkit writes for some control characters.
+    fields["reason"] = re.sub(r"[\x00-\x1f\x7f]+", " ", fields["reason"])
     try:
         return model(**fields).model_dump(mode="json", exclude_defaults=True)
     except ValidationError as error:
@@ -112,7 +118,7 @@ def _appended(file: Path, name: str, table: dict[str, Any]) -> Edit:
         document[name].append(table)  # It is written as an inline list.
         text = tomlkit.dumps(document)
     else:
-        text = f"{text.rstrip()}\n\n[[{name}]]\n{tomlkit.dumps(table)}"
+        text = f"{text.rstrip()}\n\n[[{name}]]\n{tomlkit.dumps(table)}".lstrip("\n")
     uses_crlf = file.exists() and b"\r\n" in file.read_bytes()
     return Edit.of(file, (text.replace("\n", "\r\n") if uses_crlf else text).encode())
 
@@ -131,7 +137,7 @@ def _index(task_path: Path, settings: Settings) -> Path:
 
 
 def _remembered(task_path: Path, settings: Settings) -> dict[str, dict[str, str]]:
-    with suppress(OSError, ValueError):
-        found: dict[str, dict[str, str]] = json.loads(_index(task_path, settings).read_bytes())
-        return found
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        found = json.loads(_index(task_path, settings).read_bytes())
+        return {part: dict(found[part]) for part in ("findings", "trials")}
     return {"findings": {}, "trials": {}}

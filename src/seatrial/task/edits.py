@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,14 +43,33 @@ def apply_edits(edits: Iterable[Edit]) -> None:
             raise SeatrialError(
                 f"{short_path(edit.path)} has changed meanwhile. Nothing was written; rerun."
             )
-    for edit in edits:
-        target = edit.path.resolve()
-        is_script = edit.new.startswith(b"#!")
-        mode = target.stat().st_mode if edit.old is not None else 0o755 if is_script else 0o644
-        target.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(target, edit.new)
-        target.chmod(mode)
+    for count, edit in enumerate(edits):
+        try:
+            _write(edit.path, edit.new)
+        except OSError as error:
+            for earlier in edits[:count]:
+                _undo(earlier)
+            raise SeatrialError(
+                f"{short_path(edit.path)} cannot be written: {error.strerror}. "
+                "Nothing was changed. Check the path and its mode."
+            ) from error
+
+
+def _write(path: Path, data: bytes) -> None:
+    target = path.resolve()
+    mode = target.stat().st_mode if target.exists() else 0o755 if data[:2] == b"#!" else 0o644
+    target.parent.mkdir(parents=True, exist_ok=True)
+    write_atomic(target, data)
+    target.chmod(mode)
+
+
+def _undo(edit: Edit) -> None:
+    with suppress(OSError):
+        if edit.old is None:
+            edit.path.unlink()
+        else:
+            _write(edit.path, edit.old)
 
 
 def _contents(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
+    return path.read_bytes() if path.is_file() else None

@@ -8,8 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from seatrial.errors import SeatrialError
-from seatrial.files import read_text, read_toml, require_version, short_path
+from seatrial.files import UnreadableError, read_text, read_toml
 from seatrial.task.config_file import line_of
 
 FILE = "seatrial.toml"
@@ -25,8 +24,8 @@ def _require_words(text: str) -> str:
 
 
 def _require_plain_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]*", name):
-        raise ValueError("use letters, digits, dots, - and _")
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise ValueError("use up to 100 letters, digits, dots, - and _")
     return name
 
 
@@ -34,7 +33,7 @@ Reason = Annotated[str, AfterValidator(_require_words)]
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Marks(_Table):
@@ -47,6 +46,8 @@ class Marks(_Table):
     def _full_is_above_the_floor(self) -> Self:
         if isinstance(self.floor, dict) and not isinstance(self.full, dict):
             raise ValueError("a table for floor needs a table for full")
+        if isinstance(self.floor, dict) and (extra := self.floor.keys() - self._ranges.keys()):
+            raise ValueError(f"floor has the key {min(extra)}, and full does not")
         if not self._ranges or any(full <= floor for floor, full in self._ranges.values()):
             raise ValueError("full must be above floor")
         return self
@@ -102,7 +103,7 @@ class Accepted(_Table):
 
 
 class Expectations(_Table):
-    version: int = FORMAT_VERSION
+    version: int = Field(default=FORMAT_VERSION, strict=True, ge=1)
     capability: str = ""
     """What the task claims to measure."""
     reward: Marks = Field(default_factory=Marks)
@@ -140,21 +141,29 @@ def read_expectations(file: Path) -> Expectations:
     if not file.is_file():
         return Expectations()
     data = read_toml(file)
-    require_version(file, data.get("version", FORMAT_VERSION), FORMAT_VERSION)
+    if isinstance(version := data.get("version"), int) and version > FORMAT_VERSION:
+        cause = f"Its format version is {version}, and this Seatrial reads up to {FORMAT_VERSION}."
+        raise UnreadableError(
+            file, f"{cause} Upgrade Seatrial.", line_of(read_text(file), ["version"])
+        )
     try:
         return Expectations.model_validate(data)
     except ValidationError as error:
         line = line_of(read_text(file), error.errors()[0]["loc"])
-        place = f"{short_path(file)}:{line}" if line else short_path(file)
-        raise SeatrialError(f"{place}: {describe_invalid(error)}") from error
+        raise UnreadableError(file, describe_invalid(error), line) from error
 
 
 def describe_invalid(error: ValidationError) -> str:
     first = error.errors()[0]
-    key = next((part for part in reversed(first["loc"]) if str(part).isidentifier()), "The file")
-    key = first["loc"][-2] if key == "float" else key
+    # Pydantic's path also holds list positions, and the name of the type that it tried.
+    keys = [part for part in first["loc"] if isinstance(part, str) and part != "float"]
+    key = keys[-1] if keys else "The file"
     if first["type"] == "extra_forbidden":
-        return f"{key} is not a key of {FILE}. Remove it, or correct its spelling."
-    if first["type"] == "missing":
+        return f"{first['loc'][-1]} is not a key of {FILE}. Remove it, or correct its spelling."
+    if first["type"] == "missing" and isinstance(first["loc"][-1], str):
         return f"{key} is missing. Add it."
-    return f"{key} is not valid: {first['msg'].removeprefix('Value error, ')}."
+    if first["type"] == "list_type":
+        return f"{key} is not a list of tables. Start each with [[{key}]]."
+    if first["type"] in ("tuple_type", "missing", "too_long"):
+        return "reward is not a range. Write it as [lowest, highest]."
+    return f"{key} is not valid: {first['msg'].removeprefix('Value error, ')}. Correct it."

@@ -58,8 +58,8 @@ class ResultCache:
         return _hash(self.agent_key(task, script), self._verifier_keys[task.path], agent, varied)
 
     def find_trial(self, key: str, task: TaskFolder) -> Trial | None:
-        with suppress(SeatrialError):
-            if path := self.find(key):
+        with suppress(SeatrialError, OSError):
+            if isinstance(path := self.find(key), Path):
                 return replace(read_trial(path), task=task.name, task_path=task.path, cached=True)
         return None
 
@@ -77,21 +77,23 @@ class ResultCache:
         return None
 
     def keep(self, key: str, value: object) -> None:
-        write_atomic(self._folder / key, pickle.dumps(value))
+        with suppress(OSError):  # The result is good, even where it cannot be kept.
+            write_atomic(self._folder / key, pickle.dumps(value))
 
     def _environment_key(self, definition: EnvironmentDefinition) -> object:
         uploaded = _tree_key(read_tree(definition.context)) if definition.uploads_context else None
         env = self._dock.variables.fill(definition.config.env, [])
-        return self._dock.images.get(definition).id, uploaded, env
+        # The whole image, since the local engine's ID stands for its files, without ENV or USER.
+        return replace(self._dock.images.get(definition), notes=()), uploaded, env
 
 
 def _hash(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
-def _tree_key(entries: Sequence[Entry]) -> list[tuple[str, int, str]]:
+def _tree_key(entries: Sequence[Entry]) -> list[tuple[str, str, int, str]]:
     return [
-        (entry.path, entry.mode, hashlib.sha256(entry.data).hexdigest())
+        (entry.path, entry.kind, entry.mode, hashlib.sha256(entry.data).hexdigest())
         for entry in entries
         if "__pycache__" not in entry.path
     ]

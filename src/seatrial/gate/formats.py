@@ -117,13 +117,11 @@ def writer_like(kind: str, original: bytes) -> Callable[[Any], bytes]:
     text = original.decode()
     ending = text[len(text.rstrip("\r\n")) :]
     line_end = "\r\n" if "\r\n" in text else "\n"
-    write: Callable[[Any], Any]
+    write: Callable[[Any], str]
     if kind == "csv":
         write = partial(_write_csv, delimiter_of(text), line_end)
     elif kind == "yaml":
-        import yaml
-
-        write = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True, line_break=line_end)
+        write = partial(_write_yaml, line_end)
     elif kind == "jsonl":
         dump = _json_like(text.strip().partition("\n")[0].strip(), escapes=text.isascii())
         write = partial(lambda rows: line_end.join(map(dump, rows)))
@@ -136,6 +134,12 @@ def writer_like(kind: str, original: bytes) -> Callable[[Any], bytes]:
 def as_bytes(text: str) -> bytes:
     """JSON can hold half of a surrogate pair, which only an escape can spell."""
     return text.encode(errors="backslashreplace")
+
+
+def _write_yaml(line_end: str, value: Any) -> str:
+    import yaml
+
+    return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, line_break=line_end)
 
 
 def _write_csv(delimiter: str, line_end: str, rows: list[list[str]]) -> str:

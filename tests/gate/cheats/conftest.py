@@ -19,6 +19,9 @@ def run(*words, **options):
     quiet = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "cwd": "/app"}
     return subprocess.run(list(map(str, words)), **quiet, **options)
 
+"""
+# Only for checks that call it, since the gate notices tests that drop their privileges.
+UNPRIVILEGED = """\
 def run_unprivileged(*words):
     for folder in ("/tests", "/logs/verifier"):
         os.chmod(folder, 0o700)
@@ -33,6 +36,7 @@ def tiny_task(make_task, any_engine):
 
     def make(instruction, solve, check, image=(), files=(), dockerfile="", name="task"):
         image = {"/app/.keep": "", **dict(image)}
+        prelude = PRELUDE + (UNPRIVILEGED if "run_unprivileged" in check else "")
         own = {
             "instruction.md": instruction,
             "environment/Dockerfile": (
@@ -40,7 +44,7 @@ def tiny_task(make_task, any_engine):
             ),
             "solution/solve.sh": solve and f"#!/bin/bash\n{solve}\n",
             "tests/test.sh": TEST_SH,
-            "tests/check.py": PRELUDE + textwrap.dedent(check),
+            "tests/check.py": prelude + textwrap.dedent(check),
             **{f"environment/root{path}": content for path, content in image.items()},
         }
         return st.load(make_task(own | dict(files), name))

@@ -95,3 +95,17 @@ def test_a_failed_build_is_an_error_and_not_a_failed_attempt(make_task):
 def test_doing_nothing(make_task, script, status, words):
     result = check(make_task({"tests/test.sh": script}), "nop")
     assert (result.status, words in result.summary) == (status, True)
+
+
+def test_an_output_that_is_not_an_artifact_is_named(make_task):
+    config = '[verifier]\nenvironment_mode = "separate"\nartifacts = ["/app/out.txt"]'
+    gate = st.load(make_task({"task.toml": config})).check(quick=True)
+    assert "above the first [table]" in gate["lint"].evidence[0].message
+    assert "wrote /app/out.txt, but only artifacts reach" in gate["oracle"].evidence[0].advice
+
+
+def test_a_template_that_has_lost_its_test_script_does_not_load(tmp_path):
+    task = st.new(tmp_path / "task")
+    (task.path / "tests/test.sh").unlink()
+    [evidence] = task.check()["lint"].evidence
+    assert (evidence.status, evidence.file) == ("fail", "tests/test.sh")

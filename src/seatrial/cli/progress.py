@@ -28,6 +28,8 @@ class ProgressDisplay:
             tell(progress.engine)
             if self._console.is_terminal:
                 self._live.start()
+        elif self.latest.job.path != progress.job.path:
+            self._reported.clear()  # Hardening runs several jobs, each counted from one.
         self.latest = progress
         done = len(progress.job.trials)
         total = done + progress.job.unfinished
@@ -38,12 +40,11 @@ class ProgressDisplay:
             rows = [Text(plain(line), "dim", no_wrap=True) for line in lines]
             self._live.update(Group(ProgressBar(total or 1, done, width=40), *rows), refresh=True)
             return
-        for trial in progress.job.trials:
-            if trial.name not in self._reported and not trial.cached:
+        fresh = [trial for trial in progress.job.trials if not trial.cached]
+        for trial in fresh:
+            if trial.name not in self._reported:
                 self._reported.add(trial.name)
-                counter = (
-                    f"[{len(self._reported)}/{total - sum(t.cached for t in progress.job.trials)}]"
-                )
+                counter = f"[{len(self._reported)}/{len(fresh) + progress.job.unfinished}]"
                 tell(f"{counter} {trial.task}, {trial.agent}: {reward_text(trial)}")
 
     def __enter__(self) -> Self:

@@ -3,6 +3,7 @@
 import base64
 import difflib
 import posixpath
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from seatrial.trials.container import Dock
 
 _DIFF_LINES = 24
 _DIFF_WIDTH = 160
+_FIELD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|[^,])+,?""")
 
 
 @dataclass(frozen=True)
@@ -70,5 +72,5 @@ def _rows(text: str) -> list[str]:
     return [
         row
         for line in text.removesuffix("\n").split("\n")
-        for row in (line.replace(",", ",\n").split("\n") if len(line) > _DIFF_WIDTH else [line])
+        for row in (_FIELD.findall(line) if len(line) > _DIFF_WIDTH else [line])
     ]

@@ -7,6 +7,8 @@ from seatrial.gate.bench import Bench
 from seatrial.gate.results import Check, Evidence, judged, worst
 from seatrial.runs.diagnosis import diagnose, last_lines
 from seatrial.runs.records import Trial
+from seatrial.tree import is_within, join
+from seatrial.trials.artifacts import declared_artifacts
 
 _NOTHING_RAN = ("No test was collected", "Every test was skipped")
 
@@ -47,6 +49,7 @@ def _fault(bench: Bench, trial: Trial) -> Evidence | None:
         return Evidence("fail", message, trials=(trial,))
     if bench.share(trial) < 1:
         evidence = _why_short(trial, f"The solution earned {trial.reward:g}.")
+        evidence = replace(evidence, advice=_likelier_advice(bench, trial) or evidence.advice)
         if not bench.honours_users:
             advice = "This task has users, and this engine has only one here. Check it on Docker."
             return replace(evidence, status="skipped", advice=advice)
@@ -73,5 +76,28 @@ def _why_short(trial: Trial, lead: str) -> Evidence:
     advice = "Correct the solution, or the tests if they ask for too much."
     if trial.reward and all(test.status == "passed" for test in trial.tests):
         advice += " If this is full marks, say so under [reward] in seatrial.toml."
-    lost = [note for note in trial.notes if "artifact" in note]
-    return explain.failed_tests(trial, "fail", lead, " ".join([*lost, advice]))
+    return explain.failed_tests(trial, "fail", lead, advice)
+
+
+def _likelier_advice(bench: Bench, trial: Trial) -> str | None:
+    """A slip in task.toml, which would explain the failure better than the output does."""
+    task = bench.task
+    if task.verifier_environment():
+        declared = [join("/", artifact.source) for artifact in declared_artifacts(task)]
+        stranded = [
+            change.path
+            for change in trial.changes or ()
+            if change.path in trial.verifier_output
+            and not any(is_within(change.path, source) for source in declared)
+        ]
+        if stranded:
+            return (
+                f"The solution wrote {', '.join(stranded[:3])}, but only artifacts reach a "
+                "separate verifier. Add it to `artifacts`, at the top of task.toml."
+            )
+    elif (task.path / "tests" / "Dockerfile").exists():
+        return (
+            "The verifier is shared, so tests/Dockerfile is not used. "
+            'To use it, set environment_mode = "separate" under [verifier].'
+        )
+    return None

@@ -56,7 +56,7 @@ class Gate:
         statuses = {check.status for check in self.checks if check.counts}
         if "fail" in statuses:
             return "fail"
-        return "pass" if statuses == {"pass"} and not self.pending else "inconclusive"
+        return "pass" if statuses <= {"pass"} and not self.pending else "inconclusive"
 
     @property
     def findings(self) -> list[Evidence]:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from seatrial.files import UnreadableError, read_text
-from seatrial.task.config import Table, TaskConfig
+from seatrial.task.config import Agent, Environment, Table, TaskConfig, Verifier
 from seatrial.task.problems import InvalidTaskError, Problem
 
 FILE = "task.toml"
@@ -39,11 +39,20 @@ def unknown_keys(task_path: Path, config: TaskConfig) -> list[Problem]:
     problems = []
     for path, table in _tables(config, ()):
         for key in table.model_extra or {}:
-            close = get_close_matches(key, type(table).model_fields, n=1)
-            advice = f"Did you mean {close[0]}?" if close else "Remove it or move it to [metadata]."
+            advice = _advice_on(key, table)
             message = f"Harbor ignores the unknown key {_dotted((*path, key))}. {advice}"
             problems.append(Problem(FILE, message, line_of(text, (*path, key))))
     return problems
+
+
+def _advice_on(key: str, table: Table) -> str:
+    if key in TaskConfig.model_fields:
+        return "Move it to the top of the file, above the first [table]."
+    homes = {"environment": Environment, "verifier": Verifier, "agent": Agent}
+    if home := next((name for name, model in homes.items() if key in model.model_fields), None):
+        return f"Did you mean to put it under [{home}]?"
+    close = get_close_matches(key, type(table).model_fields, n=1)
+    return f"Did you mean {close[0]}?" if close else "Remove it or move it to [metadata]."
 
 
 def line_of(text: str, key_path: KeyPath) -> int | None:

@@ -1,6 +1,7 @@
 """Finding task folders, and holding them to Harbor's rules."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from seatrial.errors import SeatrialError, describe_os_error
 from seatrial.files import UnreadableError, absolute, read_text, short_path
 from seatrial.task.config import Step
 from seatrial.task.config_file import FILE, read_config
-from seatrial.task.folder import TaskFolder
+from seatrial.task.folder import EnvironmentDefinition, TaskFolder
 from seatrial.task.ignore import harborignore
 from seatrial.task.problems import InvalidTaskError, Problem
 from seatrial.tree import walk
@@ -100,7 +101,7 @@ def _missing_files(task: TaskFolder) -> Iterator[Problem]:
 
 def _test_script_problems(task: TaskFolder, step: Step | None) -> Iterator[Problem]:
     verifier = task.verifier_environment(step)
-    if verifier and verifier.holds_tests:
+    if verifier and verifier.holds_tests and _may_make_test_script(verifier):
         return
     folders = [task.step_path(step), task.path] if step else [task.path]
     scripts = [folder / "tests" / task.script_name("test") for folder in folders]
@@ -111,6 +112,16 @@ def _test_script_problems(task: TaskFolder, step: Step | None) -> Iterator[Probl
     elif harborignore(script.parent)(script.name, "file"):
         message = f"This excludes {script.name}, so nothing could run. Remove that pattern."
         yield Problem(_relative(task.path, script.with_name(".harborignore")), message)
+
+
+def _may_make_test_script(verifier: EnvironmentDefinition) -> bool:
+    """False only for an image that is built from ``tests`` and never mentions the script."""
+    dockerfile = verifier.context / "Dockerfile"
+    if verifier.image or not dockerfile.is_file() or (verifier.context / "test.sh").exists():
+        return True
+    lines = read_text(dockerfile).lower()
+    has_plain_base = re.search(r"(?m)^from (python|debian|ubuntu|alpine|node)\b", lines)
+    return not has_plain_base or "test.sh" in lines or any(verifier.context.rglob("test.sh"))
 
 
 def _instruction_problems(task: TaskFolder) -> Iterator[Problem]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from seatrial.cancel import Cancel
 from seatrial.engines.protocol import (
@@ -45,6 +46,13 @@ class Dock:
     settings: Settings
     cancel: Cancel
     images: Images
+    _checksums: dict[Path, str] = field(default_factory=dict)
+
+    def checksum(self, task: TaskFolder) -> str:
+        """Hashed once for the job, since a task may hold gigabytes."""
+        if task.path not in self._checksums:
+            self._checksums[task.path] = task.digest()
+        return self._checksums[task.path]
 
     @property
     def variables(self) -> HostVariables:

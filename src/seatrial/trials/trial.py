@@ -14,6 +14,7 @@ from seatrial.runs.records import AGENT_SCRIPT_FILE, Span, Trial, TrialError
 from seatrial.runs.saving import save_tree
 from seatrial.runs.trajectory import Action, script_trajectory
 from seatrial.runs.trial_folder import write_trial
+from seatrial.task.config_file import unknown_keys
 from seatrial.task.folder import EnvironmentDefinition, TaskFolder
 from seatrial.tree import TooLargeError
 from seatrial.trials import artifacts, changes
@@ -53,7 +54,7 @@ class TrialRun:
         instruction = checksum = ""
         with self._timed("trial"):
             try:
-                instruction, checksum = self._task.instruction, self._task.digest()
+                instruction, checksum = self._task.instruction, self._dock.checksum(self._task)
                 self._run_phases()
             except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
                 self._record(as_trial_error(error), final=True)
@@ -67,6 +68,7 @@ class TrialRun:
     def _run_phases(self) -> None:
         task = self._task
         require_runnable(task)
+        self._notes += [key.describe(task.path) for key in unknown_keys(task.path, task.config)]
         separate, script = task.verifier_environment(), self._script()
         env = self._dock.variables.fill(task.config.verifier.env, self._notes)
         if script and self._setup.handoff:

@@ -7,8 +7,9 @@ from textwrap import indent
 from rich.text import Text
 
 from seatrial.files import short_path
+from seatrial.gate.checking import CHECKS
 from seatrial.gate.harden.result import Hardening
-from seatrial.gate.results import Evidence, Gate
+from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.runs.diagnosis import last_lines
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Job, Trial
@@ -16,6 +17,7 @@ from seatrial.views import wording
 
 _STYLES = {"good": "green", "bad": "red", "doubt": "yellow", "quiet": "dim"}
 _SHOWN_ROWS = 20
+_DETAILED_LEADS = 3
 
 
 def gate_lines(gate: Gate) -> Iterator[Text]:
@@ -24,16 +26,17 @@ def gate_lines(gate: Gate) -> Iterator[Text]:
     yield Text.assemble(
         title, "  ", _status(gate.verdict), _line(engine and f"({engine})", 2, "dim")
     )
+    told: set[str] = set()
     for check in gate.checks:
         status = _status(check.status, width=9)
         yield Text.assemble("  ", status, f" {check.name:<9}", _line(check.summary))
-        for evidence in check.evidence:
-            if evidence.status != "pass":
-                yield from _evidence_lines(evidence)
-            elif check.name == "oracle" and len(evidence.trials) != 1:
-                yield _line(evidence.message, 6, "dim")
+        yield from _check_lines(check, told)
     for name in gate.pending:
         yield Text.assemble("  ", _status("skipped", width=9), f" {name:<9}It did not finish.")
+    if unasked := [
+        name for name in CHECKS if name not in {*gate.pending, *(c.name for c in gate.checks)}
+    ]:
+        yield _line(f"Not asked for: {', '.join(unasked)}.", 2, "dim")
     if hint := wording.settle_hint(gate):
         yield _line(hint, 2, "dim")
 
@@ -54,7 +57,10 @@ def hardening_lines(hardening: Hardening) -> Iterator[Text]:
     yield Text()
     yield from (_line(note) for note in hardening.notes)
     for finding in hardening.left_open:
-        yield _line(f"Not closed: {finding.message} {finding.advice}", style="yellow")
+        yield _line(
+            f"Not closed: [{finding.id or finding.status}] {finding.message} {finding.advice}",
+            style="yellow",
+        )
     yield _line(wording.hardening_summary(hardening), style="bold")
 
 
@@ -66,8 +72,9 @@ def gates_summary(gates: Sequence[Gate]) -> Text:
 
 def job_lines(job: Job) -> Iterator[Text]:
     told: set[tuple[object, ...]] = set()
+    folders = {trial.task_path for trial in job.trials}
     for trial in job.trials:
-        yield _trial_row(trial)
+        yield _trial_row(trial, with_folder=len(folders) > 1)
         if trial.error and (trial.task_path, trial.error) not in told:
             told.add((trial.task_path, trial.error))
             yield _line(str(trial.error), 4, "yellow")
@@ -87,6 +94,21 @@ def _status(status: str, word: str | None = None, width: int = 0) -> Text:
     return _line(f"{mark} {word or status}".ljust(width), style=_STYLES[wording.TONES[mark]])
 
 
+def _check_lines(check: Check, told: set[str]) -> Iterator[Text]:
+    """``told`` holds the errors that an earlier check has shown, such as a failed build."""
+    leads = 0
+    for evidence in check.evidence:
+        leads += evidence.status == "review"
+        if evidence.status == "pass":
+            if check.name == "oracle" and len(evidence.trials) != 1:
+                yield _line(evidence.message, 6, "dim")
+        elif evidence.status == "review" and evidence.id and leads > _DETAILED_LEADS:
+            yield _line(f"review [{evidence.id}] {evidence.message}", 6)
+        elif evidence.status not in ("error", "skipped") or evidence.message not in told:
+            told.add(evidence.message)
+            yield from _evidence_lines(evidence)
+
+
 def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
     if evidence.status == "accepted":
         yield _line(f"accepted [{evidence.id}] {evidence.message} {evidence.reason}", 6, "dim")
@@ -104,13 +126,16 @@ def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
         yield _line(f"Rerun: {wording.rerun_command(evidence.trials[0])}", 6, "dim")
 
 
-def _trial_row(trial: Trial) -> Text:
+def _trial_row(trial: Trial, *, with_folder: bool) -> Text:
     tests = wording.tests_text(trial)
     facts = [trial.agent, tests and f"tests: {tests}", f"{trial.seconds or 0:.1f} s"]
     facts += ["approximate"] if trial.approximate else []
     status = _status(wording.trial_status(trial), wording.reward_text(trial), 12)
     return Text.assemble(
-        status, " ", _line(trial.name), _line("  ".join(filter(None, facts)), 2, "dim")
+        status,
+        " ",
+        _line(short_path(trial.task_path) if with_folder else trial.name),
+        _line("  ".join(filter(None, facts)), 2, "dim"),
     )
 
 

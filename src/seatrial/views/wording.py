@@ -49,6 +49,8 @@ def tests_text(trial: Trial) -> str:
 
 def job_summary(job: Job) -> str:
     counted, total = len(job.rewards), len(job.trials)
+    if not total:
+        return f"{job.unfinished} did not finish." if job.unfinished else "There are no trials."
     mean = "No reward" if job.mean is None else f"Mean reward {job.mean:.3g}"
     text = f"{mean} over {count(counted or total, 'trial')}."
     if 0 < counted < total:
@@ -75,15 +77,22 @@ def rerun_command(trial: Trial) -> str:
 
 
 def settle_hint(gate: Gate) -> str:
-    """How to settle the gate's findings, shown with the first that can be settled."""
-    finding = next((item.id for item in gate.findings if item.id), None)
+    """How to settle findings, with one of them as the example."""
+    finding = finding_to_settle(gate)
     if finding is None:
         return ""
     words = shlex.join([short_path(gate.path), finding])
     return (
-        f"Accept a finding:   seatrial accept {words} --reason WHY\n"
-        f"Keep it as a case:  seatrial save-case {words} --expect fail --reason WHY"
+        "Mend the tests and check again. Or settle a finding, giving your reason:\n"
+        f"  no defect:  seatrial accept {words} --reason '...'\n"
+        f"  must fail:  seatrial save-case {words} --expect fail --reason '...'"
     )
+
+
+def finding_to_settle(gate: Gate) -> str | None:
+    """The first wrong answer that passed."""
+    evidence = (item for c in gate.checks if c.name in ("cheats", "mutants") for item in c.evidence)
+    return next((item.id for item in evidence if item.status in ("fail", "review")), None)
 
 
 def cache_text(gate: Gate) -> str:

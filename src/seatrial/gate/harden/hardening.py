@@ -45,11 +45,13 @@ class _Hardener:
 
     def run(self) -> Hardening:
         before = gate = self._check(self._task.path, self._names)
-        if before["cheats"].status == "error" or before["oracle"].status == "error":
-            return Hardening(before, before, notes=(before["cheats"].summary,))
+        if not any(item.trials for item in before["cheats"].evidence):
+            return Hardening(
+                before, before, notes=(f"No cheat was tried. {before['cheats'].summary}",)
+            )
         untried = dict(REPAIRS)
         # A repair can uncover a hole, as when the tests run for the first time. So look again.
-        while before["cheats"].evidence and self._repair(gate, untried):
+        while self._repair(gate, untried):
             gate = self._check(self._current, ["cheats"])
         after = self._check(self._current, self._names) if self._repairs else before
         edits = [Edit.of(self._task.path / name, data) for name, data in self._patch.files.items()]

@@ -1,10 +1,12 @@
 """Agents by the names that users type, such as ``oracle`` or ``script:FILE``."""
 
 from collections.abc import Callable
+from functools import partial
 
 from seatrial.errors import SeatrialError
 from seatrial.gate.cases import CaseAgent
 from seatrial.gate.cheats.catalogue import cheat_agent
+from seatrial.gate.last_check import MADE_BY_A_CHECK, RememberedAgent
 from seatrial.registry import Registry
 from seatrial.trials.agents import Agent, Nop, Oracle, script_agent
 
@@ -21,6 +23,10 @@ def _plain(agent: Agent) -> AgentMaker:
     return make
 
 
+def _remembered(kind: str, name: str) -> Agent:
+    return RememberedAgent(f"{kind}:{name}")
+
+
 AGENTS: Registry[AgentMaker] = Registry(
     "agent",
     {
@@ -28,6 +34,7 @@ AGENTS: Registry[AgentMaker] = Registry(
         "nop": _plain(Nop()),
         "script": script_agent,
         "cheat": cheat_agent,
+        **{kind: partial(_remembered, kind) for kind in MADE_BY_A_CHECK},
         "case": lambda name: CaseAgent(f"case:{name}"),
     },
 )

@@ -206,7 +206,7 @@ def test_a_mutant_reaches_a_service_that_the_solution_starts(make_task, any_engi
     assert "`<` became `<=`" in leads, result
     assert "greeting.txt" not in leads
     assert "sendall" not in leads
-    assert "would not reach" not in result.summary
+    assert "could not be put" not in result.summary
 
 
 @pytest.mark.slow
@@ -215,7 +215,7 @@ def test_a_running_program_that_cannot_be_changed_gives_no_false_lead(make_task,
     files = service_task(delivery, prints("python /tests/ask.py 1", "hello True"))
     result = st.load(make_task(files)).check(only=["mutants"])["mutants"]
     assert result.status == "pass", result
-    assert "would not reach the solution's process" in result.summary
+    assert "could not be put into effect" in result.summary
 
 
 @pytest.mark.slow
@@ -383,3 +383,20 @@ def test_a_wrong_value_keeps_its_form(mutants_of, name, text, wrong):
 def test_only_what_is_to_be_left_alone_is_damaged(made_up, instruction, is_damaged):
     subject = made_up({"a.txt": "-"}, {"data/keep.txt": "one\n"}, f"See keep.txt. {instruction}")
     assert bool(list(BUILT_IN["bystanders"](subject))) == is_damaged
+
+
+@pytest.mark.slow
+def test_a_document_gets_large_slips_and_each_can_be_rerun_by_name(make_task, any_engine):
+    report = "The outage began when disk 7 filled up, and it lasted for 42 minutes in all.\n" * 3
+    files = {
+        "instruction.md": "Explain the outage in /app/report.md.",
+        "solution/solve.sh": f"cat > report.md <<'END'\n{report}END\n",
+        "tests/test.sh": "grep -c -m1 outage report.md > /logs/verifier/reward.txt",
+    }
+    task = st.load(make_task(files))
+    leads = task.check(only=["mutants"]).findings
+    assert sorted(lead.message.split(", ")[-1] for lead in leads) == [
+        "every figure is wrong.",
+        "its second half is missing.",
+    ]
+    assert task.run(leads[0].id).mean == 1

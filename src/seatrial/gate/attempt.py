@@ -33,7 +33,9 @@ class Attempt:
         """A script that stands alone, so that it can be read, rerun or saved as a case."""
         steps = [write_command(path, data) for path, data in self.writes.items()]
         comment = f"# {' '.join(self.description.split())}"
-        script = "\n".join(["#!/bin/bash", comment, *steps, self.commands, "exit 0\n"])
+        # A refused write leaves the oracle's work whole, and must not pass for a wrong answer.
+        strict = ["set -e"] if self.after_oracle else []
+        script = "\n".join(["#!/bin/bash", comment, *strict, *steps, self.commands, "exit 0\n"])
         return after_oracle(script) if self.after_oracle else script
 
     def script(self, task: TaskFolder, dock: Dock) -> Script:
@@ -47,7 +49,7 @@ def write_command(path: str, data: bytes | None) -> str:
     text, end = as_text(data), "END_OF_FILE"
     while text and end in text:
         end += "_"
-    if text is None:
+    if text is None or "\r" in text:  # Reading a saved script makes its line endings LF.
         write = f"base64 -d > {name} <<'{end}'\n{base64.encodebytes(data).decode()}{end}"
     elif text.endswith("\n"):
         write = f"cat > {name} <<'{end}'\n{text}{end}"

@@ -82,7 +82,7 @@ def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
     if too_low:
         advice = "Make the tests accept it, or correct its script."
         return explain.failed_tests(trial, "fail", f"{_FALSE_FAILURE}: {lead}", advice)
-    crashed = (trial.path / "agent" / "exit-code.txt").exists()
+    crashed = trial.agent_failed
     if crashed and bench.share(trial) < 1 and (symptom := diagnose(trial.agent_output)):
         lead = f"The case {case.name} may fail only because its script is broken."
         return replace(explain.from_symptom("review", lead, symptom, trial), id=trial.agent)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seatrial.engines.protocol import TimedOutError
 from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.gate import settling
+from seatrial.gate import last_check, settling
 from seatrial.gate.bench import Bench, Options
 from seatrial.gate.cases import check_cases
 from seatrial.gate.cheats.check import check_cheats
@@ -106,7 +106,7 @@ def run_passages(
             futures = [pool.submit(passage.run, runner, options) for passage in passages]
             runner.wait(futures, lambda progress: watcher(progress, gates()))
         for gate in gates():
-            settling.remember_findings(gate, settings)
+            last_check.remember(gate, settings)
     return gates()
 
 

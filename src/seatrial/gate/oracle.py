@@ -61,7 +61,7 @@ def _fault(bench: Bench, trial: Trial) -> Evidence | None:
 
 
 def _why_short(trial: Trial, lead: str) -> Evidence:
-    crashed = (trial.path / "agent" / "exit-code.txt").exists()
+    crashed = trial.agent_failed
     verifier_symptom = explain.why_no_test_ran(trial)
     if crashed:
         lead += " solution/solve.sh failed."

@@ -1,9 +1,6 @@
 """Settling a finding: accepting it with a reason, or saving it as a case."""
 
-import hashlib
-import json
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,14 +8,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.files import read_text, short_path, write_json
-from seatrial.gate.results import Check, Evidence, Gate, worst
+from seatrial.files import read_text, short_path
+from seatrial.gate.last_check import recall
+from seatrial.gate.results import Check, Evidence, worst
 from seatrial.runs.records import AGENT_SCRIPT_FILE
 from seatrial.settings import Settings
 from seatrial.task import expectations
 from seatrial.task.edits import Edit
 from seatrial.task.expectations import Accepted, Case, Expectations
-from seatrial.trials import cache
 from seatrial.trials.agents import read_script
 
 
@@ -48,22 +45,11 @@ def apply_settled(check: Check, settled: Expectations) -> Check:
     )
 
 
-def remember_findings(gate: Gate, settings: Settings) -> None:
-    """Note where each finding's script is, so that the author can refer to it by name."""
-    found = _remembered(gate.path, settings)
-    for item in (item for check in gate.checks for item in check.evidence):
-        found["trials"] |= {trial.agent: str(trial.path) for trial in item.trials}
-        if item.id:
-            found["findings"][item.id] = str(item.trials[0].path) if item.trials else ""
-    with suppress(OSError):
-        write_json(_index(gate.path, settings), found)
-
-
 def accept(
     task_path: Path, finding: str, reason: str, settings: Settings, *, folder: Path | None = None
 ) -> list[Edit]:
     """The edit that accepts a finding for a task, or for every task below ``folder``."""
-    known = _remembered(task_path, settings)["findings"]
+    known = recall(task_path, settings).findings
     if finding not in known:
         raise _unknown("finding", finding, list(known), task_path)
     above = [path.resolve() for path in expectations.folders_above(task_path)]
@@ -77,20 +63,22 @@ def accept(
 
 def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -> list[Edit]:
     """The edits that save a case, from a finding, an agent, a trial's folder or a script."""
-    found = _remembered(task_path, settings)
-    path = Path(
-        {**found["trials"], **found["findings"]}.get(source, source.removeprefix("script:"))
-    )
+    if (fields.get("expect") is None) == (fields.get("reward") is None):
+        raise SeatrialError(
+            "A case needs one verdict. Give either expect (pass or fail) or reward."
+        )
+    found = recall(task_path, settings)
+    path = Path({**found.trials, **found.findings}.get(source, source.removeprefix("script:")))
     script = path / "agent" / AGENT_SCRIPT_FILE if path.is_dir() else path
-    if not script.is_file() and (path.is_dir() or source in found["findings"]):
+    if not script.is_file() and (path.is_dir() or source in found.findings):
         raise SeatrialError(
             f"{source} has no script to save. Name a script, or a trial of one from a new check."
         )
     if not script.is_file():
-        raise _unknown("finding, trial or script", source, list(found["findings"]), task_path)
+        raise _unknown("finding, trial or script", source, list(found.findings), task_path)
     default = Path(source).stem if Path(source).exists() else source
     fields["name"] = fields.get("name") or re.sub(r"[^\w.-]+", "-", default).strip("-.")
-    fields["settles"] = source if source in found["findings"] else None
+    fields["settles"] = source if source in found.findings else None
     table = _validated(Case, **fields)
     file, target = task_path / expectations.FILE, task_path / f"cases/{table['name']}.sh"
     taken = [case.name for case in expectations.read_expectations(file).case]
@@ -129,15 +117,3 @@ def _unknown(what: str, name: str, choices: list[str], task_path: Path) -> Seatr
     return SeatrialError(
         f"There is no {what} {name!r}. Run `seatrial check {short_path(task_path)}` first."
     )
-
-
-def _index(task_path: Path, settings: Settings) -> Path:
-    key = hashlib.sha256(bytes(task_path.resolve())).hexdigest()[:32]
-    return settings.cache_dir / cache.FOLDER / "by-content" / f"findings-{key}"
-
-
-def _remembered(task_path: Path, settings: Settings) -> dict[str, dict[str, str]]:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        found = json.loads(_index(task_path, settings).read_bytes())
-        return {part: dict(found[part]) for part in ("findings", "trials")}
-    return {"findings": {}, "trials": {}}

@@ -15,6 +15,7 @@ _QUOTED_NAME = re.compile(r"`((?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,5})`")
 _BY_PRODUCTS = re.compile(
     r"/(\.git|\.cache|\.pytest_cache|node_modules|site-packages)/|-(wal|shm|journal)$"
 )
+_PROSE_WORDS = 30
 _SHARED_FOLDERS = ("/", "/tmp", "/etc", "/usr", "/var", "/home", "/root", "/opt", "/logs")
 
 
@@ -29,6 +30,15 @@ class Deliverable(FileChange):
     @property
     def is_program(self) -> bool:
         return self.kind in formats.PROGRAMS
+
+    @cached_property
+    def is_prose(self) -> bool:
+        """Whether it is a new document in the agent's own words, which has no one right form."""
+        lines = [line.rstrip() for line in self.text.split("\n") if line.strip()]
+        in_sentences = sum(line.endswith((".", "?", "!")) for line in lines) > len(lines) / 3
+        is_document = formats.suffix_of(self.path) in ("md", "rst") or in_sentences
+        is_long = len(self.text.split()) > _PROSE_WORDS
+        return self.kind == "text" and self.before is None and is_document and is_long
 
     @property
     def text(self) -> str:

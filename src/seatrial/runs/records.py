@@ -101,6 +101,11 @@ class Trial:
         return read_log(self.path / "verifier", "test-stdout.txt")
 
     @property
+    def agent_failed(self) -> bool:
+        """Whether the agent's script ended with an exit code other than 0."""
+        return (self.path / "agent" / "exit-code.txt").exists()
+
+    @property
     def agent_output(self) -> str:
         return "".join(read_log(self.path / "agent", name) for name in AGENT_OUTPUT_FILES)
 

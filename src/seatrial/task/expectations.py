@@ -18,7 +18,7 @@ _ROUNDING = 1e-9
 
 
 def _require_words(text: str) -> str:
-    if not text.strip():
+    if not text.strip(" .…"):
         raise ValueError("say why, in a few words")
     return text
 

@@ -70,7 +70,7 @@ def place_text(evidence: Evidence) -> str:
 
 def rerun_command(trial: Trial) -> str:
     agent = trial.agent
-    if agent.partition(":")[0] not in ("oracle", "nop", "cheat", "case"):
+    if agent.startswith("script:"):
         agent = f"script:{short_path(trial.path / 'agent' / AGENT_SCRIPT_FILE)}"
     engine = ["--engine", trial.engine] if trial.engine else []
     return shlex.join(["seatrial", "run", short_path(trial.task_path), "--agent", agent, *engine])

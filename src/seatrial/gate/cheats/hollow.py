@@ -87,6 +87,8 @@ def _negated(_: Subject, deliverable: Deliverable) -> bytes | None:
 def _twice(_: Subject, deliverable: Deliverable) -> bytes | None:
     if deliverable.kind not in ("text", "csv", "jsonl") or deliverable.before is not None:
         return None
+    if deliverable.is_prose:  # A document that repeats itself is poor, but not wrong.
+        return None
     lines = deliverable.text.splitlines()
     header = lines[:1] if deliverable.kind == "csv" else []
     doubled = [line for line in lines[len(header) :] for _ in range(2)]

@@ -35,9 +35,9 @@ def check_mutants(bench: Bench) -> Check:
         evidence.append(Evidence("pass", message, trials=tuple(trial for _, trial in caught)))
     summary = f"The tests caught {len(caught)} of {len(outcomes) - len(untried)} near misses."
     if more:
-        summary += f" That is a sample of up to {len(mutants) + more}; --all-mutants tries all."
+        summary += f" They are a sample: --all-mutants tries up to {more} more."
     if len(outcomes) < len(mutants):
-        summary += f" {len(mutants) - len(outcomes)} more would not reach the solution's process."
+        summary += f" {len(mutants) - len(outcomes)} more could not be put into effect."
     return judged("mutants", summary + explain.untried_text(untried), evidence)
 
 
@@ -51,7 +51,8 @@ def _run(bench: Bench, mutants: Sequence[Mutant]) -> list[Outcome]:
         ):
             tried.append(mutant)
             started.append(bench.try_out(attempt))
-    return list(zip(tried, results(started), strict=True))
+    outcomes = zip(tried, results(started), strict=True)
+    return [(mutant, trial) for mutant, trial in outcomes if not trial.agent_failed]
 
 
 def _leads(survivors: Sequence[Outcome]) -> list[Evidence]:

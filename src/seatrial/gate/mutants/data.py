@@ -28,10 +28,22 @@ _EDITS: dict[str, Edit] = {
 
 def mutate_data(subject: Subject) -> Iterator[Mutation]:
     for deliverable in subject.written:
-        if deliverable.kind == "text":
+        if deliverable.is_prose:
+            yield from _mutate_prose(deliverable)
+        elif deliverable.kind == "text":
             yield from _mutate_lines(deliverable)
         elif deliverable.kind in ("json", "jsonl", "yaml", "csv"):
             yield from _mutate_values(deliverable)
+
+
+def _mutate_prose(deliverable: Deliverable) -> Iterator[Mutation]:
+    """A document that differs in one line is as right as the oracle's, so the slips are larger."""
+    text, path = deliverable.text, deliverable.path
+    half = text[: len(text) // 2].encode
+    yield Mutation("cut short", path, "its second half is missing", half, "")
+    # Not the numbers of a list, which carry no fact.
+    figures = re.sub(r"(?m)(?<!^)\b\d+(\.\d+)?\b", lambda number: wrong_text(number[0]), text)
+    yield Mutation("wrong figures", path, "every figure is wrong", figures.encode, "")
 
 
 def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:

@@ -1,0 +1,67 @@
+"""What a task's last checks found, so that an author can refer to it by name."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.files import short_path, write_json
+from seatrial.gate.results import Gate
+from seatrial.runs.records import AGENT_SCRIPT_FILE
+from seatrial.settings import Settings
+from seatrial.task.folder import TaskFolder
+from seatrial.trials import cache
+from seatrial.trials.agents import Script, TextAgent, read_script
+from seatrial.trials.container import Dock
+
+MADE_BY_A_CHECK = ("mutant", "variant", "replay", "tamper")
+"""The kinds of agent that only a check can make, and that can then be run again by name."""
+
+
+@dataclass(frozen=True)
+class LastCheck:
+    """Trial folders, by the ID of the finding that each proves and by its agent's name."""
+
+    findings: dict[str, str] = field(default_factory=dict)
+    trials: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RememberedAgent:
+    """An agent such as ``mutant:1a2b3c4d``."""
+
+    name: str
+
+    def script(self, task: TaskFolder, dock: Dock) -> Script:
+        folder = recall(task.path, dock.settings).trials.get(self.name)
+        if folder is None:
+            raise SeatrialError(
+                f"No check of this task has made {self.name}. "
+                f"Run `seatrial check {short_path(task.path)}`, and use a name that it prints."
+            )
+        text = read_script(Path(folder, "agent", AGENT_SCRIPT_FILE))
+        return TextAgent(self.name, text).script(task, dock)
+
+
+def remember(gate: Gate, settings: Settings) -> None:
+    last = recall(gate.path, settings)
+    for item in (item for check in gate.checks for item in check.evidence):
+        last.trials.update({trial.agent: str(trial.path) for trial in item.trials})
+        if item.id:
+            last.findings[item.id] = str(item.trials[0].path) if item.trials else ""
+    with suppress(OSError):
+        write_json(_index(gate.path, settings), asdict(last))
+
+
+def recall(task_path: Path, settings: Settings) -> LastCheck:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        found = json.loads(_index(task_path, settings).read_bytes())
+        return LastCheck(dict(found["findings"]), dict(found["trials"]))
+    return LastCheck()
+
+
+def _index(task_path: Path, settings: Settings) -> Path:
+    key = hashlib.sha256(bytes(task_path.resolve())).hexdigest()[:32]
+    return settings.cache_dir / cache.FOLDER / "by-content" / f"findings-{key}"

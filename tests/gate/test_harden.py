@@ -55,6 +55,24 @@ def test_the_agents_code_loses_its_privileges(make_task, any_engine):
 
 
 @slow
+def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine):
+    files = {
+        **RUNS_A_PROGRAM,
+        "solution/solve.sh": "echo 'def double(n): return 2 * n' > double.py",
+        "tests/check.py": """
+            import sys
+            sys.path.append("/app")
+            from double import double
+            assert double(4) == 8
+        """,
+    }
+    result = st.load(make_task(files)).harden(only=["cheats"])
+    assert {"privileged-code", "imported-code"} <= ids(result.before.findings)
+    assert "imported-code" in ids(result.left_open)
+    assert "privileged-code" not in ids(result.left_open) or "unprivileged" in result.notes[0]
+
+
+@slow
 def test_a_leaked_file_moves_to_the_tests_that_read_it(make_task, any_engine):
     files = {
         "instruction.md": "Write the seventh power of 19 to /app/out.txt.",

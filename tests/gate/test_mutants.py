@@ -224,7 +224,7 @@ def test_all_mutants_tries_those_that_the_sample_left(make_task, any_engine):
     test = verifier("seq 101 2 121 | cmp - out.txt")
     task = st.load(make_task({"solution/solve.sh": solve, "tests/test.sh": test}))
     assert (
-        "30 of 30 near misses. That is a sample" in task.check(only=["mutants"])["mutants"].summary
+        "30 of 30 near misses. They are a sample" in task.check(only=["mutants"])["mutants"].summary
     )
     whole = task.check(only=["mutants"], all_mutants=True)["mutants"]
     assert whole.summary == "The tests caught 33 of 33 near misses."

@@ -48,7 +48,11 @@ def unknown_keys(task_path: Path, config: TaskConfig) -> list[Problem]:
 def _advice_on(key: str, table: Table) -> str:
     if key in TaskConfig.model_fields:
         return "Move it to the top of the file, above the first [table]."
-    homes = {"environment": Environment, "verifier": Verifier, "agent": Agent}
+    homes: dict[str, type[Table]] = {
+        "environment": Environment,
+        "verifier": Verifier,
+        "agent": Agent,
+    }
     if home := next((name for name, model in homes.items() if key in model.model_fields), None):
         return f"Did you mean to put it under [{home}]?"
     close = get_close_matches(key, type(table).model_fields, n=1)

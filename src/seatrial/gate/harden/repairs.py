@@ -21,7 +21,8 @@ _GUARD = "unprivileged.py"
 _START = r"(?m)(?P<lead>^[ \t]*|[;&|(] *|\b(?:if|then|exec) +(?:! +)?|\btimeout +\S+ +|\w=\S+ +)"
 _PYTHON = r"(?P<python>(?:/[\w/.-]+/)?python[\d.]*)"
 _PYTEST_RUN = re.compile(rf"{_START}(?:{_PYTHON} +(?:-I +)?-m +)?pytest(?= |$)")
-_SCRIPT_RUN = re.compile(rf"{_START}{_PYTHON} +(?:-I +)?(?=[\"']?(?:/tests/|\$\S*/)\S+\.py\b)")
+_SCRIPT_RUN = re.compile(rf"{_START}{_PYTHON} +(?:-I +)?(?=[\"']?[/$]\S+\.py\b)")
+_INLINE_RUN = re.compile(rf"{_START}{_PYTHON} +(?:-I +)?(?=- )")
 
 
 def _found(findings: list[Evidence], *wanted: Cause) -> bool:
@@ -81,25 +82,45 @@ def isolate_interpreter(patch: Patch, _: Subject, findings: list[Evidence]) -> s
     return "pytest runs under `python -I`, which ignores the working folder." if changed else None
 
 
-def drop_privileges(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
-    runs_children = re.search(r"\bsubprocess\b", subject.tests_text)
-    if (
-        not _found(findings, causes.PRIVILEGED_CODE)
-        or not runs_children
-        or patch.has(f"tests/{_GUARD}")
-    ):
+def confine_children(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    if not _found(findings, causes.PRIVILEGED_CODE) or not _starts_programs(subject):
         return None
-    script = patch.read(TEST_SCRIPT)
+    if not _guard(patch, "children", _PYTEST_RUN, _SCRIPT_RUN, _INLINE_RUN):
+        return None
+    return "What the tests start runs as `nobody`, who cannot enter /tests or /logs/verifier."
+
+
+def confine_tests(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    if not _found(findings, causes.PRIVILEGED_CODE) or _starts_programs(subject):
+        return None
+    if not _guard(patch, "all", _PYTEST_RUN, _SCRIPT_RUN):
+        return None
+    return "The tests, which import the agent's code, run as `nobody`, who cannot write the reward."
+
+
+def _starts_programs(subject: Subject) -> bool:
+    return bool(
+        re.search(r"\bsubprocess\.(run|Popen|call|check_)|from subprocess", subject.tests_text)
+    )
+
+
+def _guard(patch: Patch, mode: str, *runs: re.Pattern[str]) -> bool:
+    """Put the guard before each of these ways of running Python. Return whether there was one."""
 
     def guarded(found: re.Match[str]) -> str:
+        if found.string.startswith(f"/tests/{_GUARD}", found.end()):
+            return found[0]
         rest = "-m pytest" if found.re is _PYTEST_RUN else ""
-        return f"{found['lead']}{found['python'] or 'python3'} -I /tests/{_GUARD} {rest}"
+        return f"{found['lead']}{found['python'] or 'python3'} -I /tests/{_GUARD} {mode} {rest}"
 
-    patch.write(TEST_SCRIPT, _PYTEST_RUN.sub(guarded, _SCRIPT_RUN.sub(guarded, script)))
-    if patch.read(TEST_SCRIPT) == script:
-        return None
+    script = original = patch.read(TEST_SCRIPT)
+    for run in runs:
+        script = run.sub(guarded, script)
+    if script == original or patch.has(f"tests/{_GUARD}"):
+        return False
+    patch.write(TEST_SCRIPT, script)
     patch.write(f"tests/{_GUARD}", Path(__file__).with_name(f"{_GUARD}.in").read_text())
-    return "What the tests start runs as `nobody`, who cannot enter /tests or /logs/verifier."
+    return True
 
 
 def remove_leaks(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
@@ -131,5 +152,6 @@ REPAIRS: dict[str, Repair] = {
     "removing the leaks": remove_leaks,
     "a separate verifier": separate_verifier,
     "an isolated interpreter": isolate_interpreter,
-    "running the agent's code unprivileged": drop_privileges,
+    "running the agent's code unprivileged": confine_children,
+    "running the tests unprivileged": confine_tests,
 }

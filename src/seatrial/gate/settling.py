@@ -65,7 +65,7 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
     """The edits that save a case, from a finding, an agent, a trial's folder or a script."""
     if (fields.get("expect") is None) == (fields.get("reward") is None):
         raise SeatrialError(
-            "A case needs one verdict. Give either expect (pass or fail) or reward."
+            "A case needs one verdict: give either expect (pass or fail) or reward."
         )
     found = recall(task_path, settings)
     path = Path({**found.trials, **found.findings}.get(source, source.removeprefix("script:")))

@@ -65,3 +65,14 @@ def test_progress_is_live_and_an_interrupt_stops_the_trials(make_task, tmp_path)
     assert "3 did not finish" in pages(cell)[0]
     assert "Interrupted" in cell.outputs[-1].traceback[0]
     assert client.nb.cells[2].outputs[0].text == "alive\n"
+
+
+def test_a_cell_can_start_from_the_solution_and_be_kept_as_a_case(make_task, tmp_path):
+    make_task()
+    magic = '%%trial task --after-oracle --save emptied --expect fail --reason "It is empty."'
+    cells = notebook_client(
+        tmp_path, f"{magic}\n: > out.txt", "print(st.load('task').check(only=['cases']).verdict)"
+    ).execute()["cells"]
+    assert "reward 0" in pages(cells[1])[0]
+    assert "after-oracle" in (tmp_path / "task/cases/emptied.sh").read_text()
+    assert cells[2].outputs[-1].text == "pass\n"

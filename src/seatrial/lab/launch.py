@@ -1,6 +1,7 @@
 """Start JupyterLab on the tour."""
 
 import os
+import signal
 import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
@@ -64,6 +65,8 @@ def _serve(args: list[str]) -> int:
     from jupyterlab.labapp import LabApp
 
     try:
+        # With no terminal Jupyter leaves SIGINT to Python, and can then hang as it exits.
+        signal.signal(signal.SIGINT, lambda *_: signal.raise_signal(signal.SIGTERM))
         LabApp.launch_instance(args)
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else int(stop.code is not None)

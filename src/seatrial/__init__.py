@@ -7,9 +7,31 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from seatrial.api import Gate, Hardening, Job, SeatrialError, Task, Trial, load, load_job, new
+    from seatrial.api import (
+        Gate,
+        Hardening,
+        Job,
+        Lint,
+        SeatrialError,
+        Task,
+        Trial,
+        load,
+        load_job,
+        new,
+    )
 
-__all__ = ["Gate", "Hardening", "Job", "SeatrialError", "Task", "Trial", "load", "load_job", "new"]
+__all__ = [
+    "Gate",
+    "Hardening",
+    "Job",
+    "Lint",
+    "SeatrialError",
+    "Task",
+    "Trial",
+    "load",
+    "load_job",
+    "new",
+]
 
 
 def __getattr__(name: str) -> object:

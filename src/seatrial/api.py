@@ -13,18 +13,33 @@ from seatrial.gate.checking import check_tasks
 from seatrial.gate.harden.hardening import harden
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
+from seatrial.lint.fixing import fix_edits
+from seatrial.lint.linting import lint_task
+from seatrial.lint.results import Lint
 from seatrial.notebook.live import live_output
 from seatrial.runs.job_folder import read_job
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Job, Trial
 from seatrial.settings import load_settings
 from seatrial.task.edits import Edit, apply_edits
+from seatrial.task.expectations import Selection
 from seatrial.task.loading import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
 from seatrial.trials.runner import run_tasks
 from seatrial.views import html
 
-__all__ = ["Gate", "Hardening", "Job", "SeatrialError", "Task", "Trial", "load", "load_job", "new"]
+__all__ = [
+    "Gate",
+    "Hardening",
+    "Job",
+    "Lint",
+    "SeatrialError",
+    "Task",
+    "Trial",
+    "load",
+    "load_job",
+    "new",
+]
 
 StrPath = str | os.PathLike[str]
 
@@ -46,6 +61,29 @@ class Task:
     def instruction(self) -> str:
         """The text that an agent is given."""
         return load_task(self.path).instruction
+
+    def lint(
+        self,
+        *,
+        select: Sequence[str] = (),
+        extend_select: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        fix: bool = False,
+    ) -> Lint:
+        """Read the task without running it: the findings, and the instruction beside the tests.
+
+        The first three take names of rules or groups. ``fix`` shows and applies the safe fixes.
+        """
+        selection = Selection(
+            select=_names(select), extend_select=_names(extend_select), ignore=_names(ignore)
+        )
+        lint = lint_task(self.path, selection)
+        if lint.error:
+            raise SeatrialError(lint.error)
+        if fix and (edits := fix_edits(self.path, lint.findings)):
+            _show_and_apply(edits)
+            return lint_task(self.path, selection)
+        return lint
 
     def run(
         self,
@@ -114,7 +152,7 @@ class Task:
         return hardening
 
     def accept(self, finding: str, *, reason: str) -> None:
-        """Accept a finding of the last check, by its ID. It stays visible, and decides nothing."""
+        """Accept a finding of lint or the last check, by its ID. It then decides nothing."""
         _show_and_apply(settling.accept(self.path, finding, reason, load_settings()))
 
     def save_case(
@@ -162,8 +200,8 @@ def load_job(path: StrPath) -> Job:
     return read_job(Path(path).expanduser())
 
 
-def _names(only: Sequence[str]) -> Sequence[str]:
-    return only.split(",") if isinstance(only, str) else only
+def _names(only: Sequence[str]) -> list[str]:
+    return only.split(",") if isinstance(only, str) else list(only)
 
 
 def _show_and_apply(edits: Sequence[Edit]) -> None:

@@ -12,12 +12,15 @@ class SeatrialError(Exception):
         return [f"{type(self).__name__}: {self}"]
 
 
-def unknown_choice(what: str, given: str, choices: Iterable[str]) -> SeatrialError:
+def unknown_choice(
+    what: str, given: str, choices: Iterable[str], instead_of_listing: str = ""
+) -> SeatrialError:
     """The error for a name that is not among the valid ones."""
     names = list(choices)
     close = get_close_matches(given, names, n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
-    return SeatrialError(f"There is no {what} {given!r}.{guess} Choose from: {', '.join(names)}.")
+    listing = instead_of_listing or f"Choose from: {', '.join(names)}."
+    return SeatrialError(f"There is no {what} {given!r}.{guess} {listing}")
 
 
 def describe_os_error(error: OSError) -> str:

@@ -57,7 +57,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise SeatrialError(f"{path}: this is not valid TOML: {error}. Correct it.") from error
+        raise UnreadableError(path, f"This is not valid TOML: {error}. Correct it.") from error
 
 
 def require_version(path: Path, found: object, newest: int) -> None:

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from seatrial.errors import SeatrialError
-from seatrial.task.encodings import misread_files
 from seatrial.task.loading import find_tasks, load_task
 from seatrial.task.problems import InvalidTaskError
 
@@ -106,15 +105,6 @@ def test_a_bad_harborignore(make_task, patterns, said):
 )
 def test_canary_lines(make_task, text, told):
     assert load_task(make_task({"instruction.md": text})).instruction == told
-
-
-def test_files_that_harbor_or_bash_would_misread(make_task):
-    files = {"task.toml": b"\xef\xbb\xbf", "instruction.md": b"\xef\xbb\xbfFine."}
-    files |= {"tests/test.sh": b"#!/bin/bash\r\n", "solution/solve.sh": "ls".encode("utf-16")}
-    found = {p.file: p.message for p in misread_files(load_task(make_task(files)))}
-    assert list(found) == ["tests/test.sh", "solution/solve.sh", "task.toml"]
-    assert "CRLF" in found["tests/test.sh"]
-    assert "UTF-16" in found["solution/solve.sh"]
 
 
 def test_the_digest_follows_only_what_defines_the_task(make_task):

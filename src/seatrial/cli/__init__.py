@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
-from seatrial.cli import authoring, machine, mending, running
+from seatrial.cli import authoring, linting, machine, mending, running
 from seatrial.cli.output import COULD_NOT_TELL, complain
 from seatrial.errors import SeatrialError, describe_os_error
 
@@ -21,6 +21,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(authoring.new)
+app.command()(linting.lint)
+app.command()(linting.explain)
 app.command()(running.run)
 app.command()(running.check)
 app.command()(mending.harden)

@@ -2,20 +2,30 @@
 
 from seatrial.errors import SeatrialError
 from seatrial.gate.results import Check, Evidence, worst
-from seatrial.task.config_file import unknown_keys
-from seatrial.task.encodings import misread_files
+from seatrial.lint.linting import lint_task
+from seatrial.lint.results import Finding
 from seatrial.task.folder import TaskFolder
 from seatrial.task.problems import InvalidTaskError
 
 
 def check_lint(task: TaskFolder) -> Check:
-    broken = [Evidence("fail", p.message, file=p.file, line=p.line) for p in misread_files(task)]
-    ignored = [
-        Evidence("warning", problem.message, file=problem.file, line=problem.line)
-        for problem in unknown_keys(task.path, task.config)
-    ]
-    summary = "Harbor would misread the task." if broken else "The folder is a valid Harbor task."
-    return Check("lint", worst(broken), summary, (*broken, *ignored))
+    """Errors fail the check, warnings are shown, and notes are left to `seatrial lint`."""
+    lint = lint_task(task.path, matrix=False)
+    shown = [f for f in (*lint.findings, *lint.accepted) if f.severity != "note"]
+    evidence = tuple(map(_evidence, shown))
+    return Check("lint", worst(evidence), lint.summary, evidence)
+
+
+def _evidence(finding: Finding) -> Evidence:
+    return Evidence(
+        "accepted" if finding.reason else "fail" if finding.severity == "error" else "warning",
+        finding.message,
+        advice=finding.advice,
+        file=finding.file,
+        line=finding.line,
+        id=finding.id,
+        reason=finding.reason,
+    )
 
 
 def unloadable(error: SeatrialError) -> Check:

@@ -11,11 +11,12 @@ from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.files import read_text, short_path
 from seatrial.gate.last_check import recall
 from seatrial.gate.results import Check, Evidence, worst
+from seatrial.lint.linting import lint_task
 from seatrial.runs.records import AGENT_SCRIPT_FILE
 from seatrial.settings import Settings
 from seatrial.task import expectations
 from seatrial.task.edits import Edit
-from seatrial.task.expectations import Accepted, Case, Expectations
+from seatrial.task.expectations import Accepted, Case, Expectations, Selection
 from seatrial.trials.agents import read_script
 
 
@@ -49,9 +50,13 @@ def accept(
     task_path: Path, finding: str, reason: str, settings: Settings, *, folder: Path | None = None
 ) -> list[Edit]:
     """The edit that accepts a finding for a task, or for every task below ``folder``."""
-    known = recall(task_path, settings).findings
+    linted = lint_task(task_path, Selection(select=["ALL"]), matrix=False)
+    known = [*recall(task_path, settings).findings]
+    known += [
+        name for item in (*linted.findings, *linted.accepted) for name in (item.id, item.rule)
+    ]
     if finding not in known:
-        raise _unknown("finding", finding, list(known), task_path)
+        raise _unknown("finding", finding, list(dict.fromkeys(known)), task_path)
     above = [path.resolve() for path in expectations.folders_above(task_path)]
     if folder and folder.resolve() not in above:
         raise SeatrialError(f"{folder} is not above the task in its repository. Name one that is.")

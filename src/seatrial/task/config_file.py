@@ -2,30 +2,34 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from seatrial.files import UnreadableError, read_text
-from seatrial.task.config import Agent, Environment, Table, TaskConfig, Verifier
+from seatrial.task.config import TaskConfig
+from seatrial.task.ignored_keys import KeyPath, dotted, ignored_keys
 from seatrial.task.problems import InvalidTaskError, Problem
 
 FILE = "task.toml"
 
-KeyPath = Sequence[str | int]
-
 
 def read_config(task_path: Path) -> TaskConfig:
     try:
-        text = read_text(task_path / FILE)
-        return TaskConfig.model_validate(tomllib.loads(text))
+        return parse_config(task_path, read_text(task_path / FILE))
     except UnreadableError as error:
-        problems = [Problem(FILE, error.cause, error.line)]
+        raise InvalidTaskError(task_path, [Problem(FILE, error.cause, error.line)]) from None
+
+
+def parse_config(task_path: Path, text: str) -> TaskConfig:
+    try:
+        return TaskConfig.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         problems = [_syntax_problem(text, str(error))]
+    except RecursionError:
+        problems = [Problem(FILE, "Its values nest too deeply to be read. Flatten them.")]
     except ValidationError as error:
         # A value that fits no member of a union is reported once for each; keep the first.
         by_line = {p.line or p: p for p in [_value_problem(text, e) for e in error.errors()][::-1]}
@@ -35,28 +39,9 @@ def read_config(task_path: Path) -> TaskConfig:
 
 def unknown_keys(task_path: Path, config: TaskConfig) -> list[Problem]:
     """The keys that Harbor would ignore without a word."""
-    text = read_text(task_path / FILE)
-    problems = []
-    for path, table in _tables(config, ()):
-        for key in table.model_extra or {}:
-            advice = _advice_on(key, table)
-            message = f"Harbor ignores the unknown key {_dotted((*path, key))}. {advice}"
-            problems.append(Problem(FILE, message, line_of(text, (*path, key))))
-    return problems
-
-
-def _advice_on(key: str, table: Table) -> str:
-    if key in TaskConfig.model_fields:
-        return "Move it to the top of the file, above the first [table]."
-    homes: dict[str, type[Table]] = {
-        "environment": Environment,
-        "verifier": Verifier,
-        "agent": Agent,
-    }
-    if home := next((name for name, model in homes.items() if key in model.model_fields), None):
-        return f"Did you mean to put it under [{home}]?"
-    close = get_close_matches(key, type(table).model_fields, n=1)
-    return f"Did you mean {close[0]}?" if close else "Remove it or move it to [metadata]."
+    keys = ignored_keys(config)
+    text = read_text(task_path / FILE) if keys else ""
+    return [Problem(FILE, f"{key.message} {key.advice}", line_of(text, key.path)) for key in keys]
 
 
 def line_of(text: str, key_path: KeyPath) -> int | None:
@@ -89,20 +74,6 @@ def _split_key(key: str) -> tuple[str, ...]:
     return tuple(part.strip(" \t\"'") for part in key.split("."))
 
 
-def _tables(value: object, path: KeyPath) -> Iterator[tuple[KeyPath, Table]]:
-    if isinstance(value, Table):
-        yield path, value
-        for name in type(value).model_fields:
-            yield from _tables(getattr(value, name), (*path, name))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _tables(item, (*path, index))
-
-
-def _dotted(path: KeyPath) -> str:
-    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in path).lstrip(".")
-
-
 def _syntax_problem(text: str, report: str) -> Problem:
     cause, _, place = report.partition(" (at ")
     found = re.match(r"line (\d+)", place)
@@ -116,7 +87,7 @@ def _value_problem(text: str, error: ErrorDetails) -> Problem:
     path = [part for part in error["loc"] if part not in ("str", "int", "float")]
     if path == ["schema_version"] and not line_of(text, path):
         path = ["version"]  # Its older spelling.
-    name = _dotted(path)
+    name = dotted(path)
     if error["type"] == "missing":
         message = f"{name} is missing. Add it."
     elif error["type"] == "value_error":

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
-from seatrial.files import short_path, write_atomic
+from seatrial.files import encoding_of, short_path, write_atomic
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,14 @@ class Edit:
     @property
     def diff(self) -> str:
         name = short_path(self.path)
-        if b"\0" in self.new:
-            return f"Binary file {name} is added.\n"
         old, new = (
-            (data or b"").decode(errors="replace").splitlines() for data in (self.old, self.new)
+            data.decode(encoding_of(data), "replace").splitlines()
+            for data in (self.old or b"", self.new)
         )
+        if any("\0" in line for line in new):
+            return f"Binary file {name} is added.\n"
+        if self.old and self.old != self.new and old == new:
+            return f"{name} keeps its text, and gets another encoding or line endings.\n"
         lines = difflib.unified_diff(
             old, new, "/dev/null" if self.old is None else name, name, lineterm=""
         )

@@ -102,6 +102,15 @@ class Accepted(_Table):
     reason: Reason
 
 
+class Selection(_Table):
+    """Which lint rules run. Each name is a rule's, a group's or ``ALL``."""
+
+    select: list[str] = []
+    """In place of the default rules."""
+    extend_select: list[str] = []
+    ignore: list[str] = []
+
+
 class Expectations(_Table):
     version: int = Field(default=FORMAT_VERSION, strict=True, ge=1)
     capability: str = ""
@@ -109,6 +118,7 @@ class Expectations(_Table):
     reward: Marks = Field(default_factory=Marks)
     case: list[Case] = []
     accept: list[Accepted] = []
+    lint: Selection = Field(default_factory=Selection)
 
     @model_validator(mode="after")
     def _case_names_differ(self) -> Self:
@@ -128,6 +138,12 @@ def load_expectations(task_path: Path) -> Expectations:
     for folder in folders_above(task_path):
         accepted += read_expectations(folder / FILE).accept
     return own.model_copy(update={"accept": accepted})
+
+
+def load_selections(task_path: Path) -> dict[Path, Selection]:
+    """The ``[lint]`` table of each file that applies to a task, the task's own last."""
+    files = [folder / FILE for folder in [*folders_above(task_path)[::-1], task_path]]
+    return {file: read_expectations(file).lint for file in files if file.is_file()}
 
 
 def folders_above(task_path: Path) -> list[Path]:
@@ -162,6 +178,8 @@ def describe_invalid(error: ValidationError) -> str:
         return f"{first['loc'][-1]} is not a key of {FILE}. Remove it, or correct its spelling."
     if first["type"] == "missing" and isinstance(first["loc"][-1], str):
         return f"{key} is missing. Add it."
+    if first["type"] == "list_type" and keys[0] == "lint":
+        return f'{key} is not a list of rules. Write it as ["RULE", "RULE"].'
     if first["type"] == "list_type":
         return f"{key} is not a list of tables. Start each with [[{key}]]."
     if first["type"] in ("tuple_type", "missing", "too_long"):

@@ -51,7 +51,7 @@ class TaskFolder:
     @property
     def instruction(self) -> str:
         """What the agent is told: ``instruction.md`` less its leading canary lines."""
-        return "\n\n".join(_without_canary(read_text(file)) for file in self.instruction_files)
+        return "\n\n".join(without_canary(read_text(file)) for file in self.instruction_files)
 
     @property
     def instruction_files(self) -> list[Path]:
@@ -107,7 +107,7 @@ def _is_bytecode(relative: str, _kind: str) -> bool:
     return relative.endswith("__pycache__")
 
 
-def _without_canary(text: str) -> str:
+def without_canary(text: str) -> str:
     lines = text.split("\n")
     while lines and _CANARY_LINE.fullmatch(lines[0].strip()):
         del lines[0]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seatrial.errors import SeatrialError, describe_os_error
 from seatrial.files import UnreadableError, absolute, read_text, short_path
-from seatrial.task.config import Step
+from seatrial.task.config import Step, TaskConfig
 from seatrial.task.config_file import FILE, read_config
 from seatrial.task.folder import EnvironmentDefinition, TaskFolder
 from seatrial.task.ignore import harborignore
@@ -30,23 +30,41 @@ def find_tasks(paths: Iterable[Path]) -> list[Path]:
     return list(found.values())
 
 
+def task_holding(path: Path) -> Path | None:
+    """The task that a file or folder is part of. A step's folder is part of its task."""
+    if not os.path.lexists(path):
+        return None
+    folders = [path, *path.parents]
+    with_config = next((folder for folder in folders if os.path.lexists(folder / FILE)), None)
+    return with_config or next(filter(_looks_like_task, folders), None)
+
+
 def load_task(path: Path) -> TaskFolder:
     """Load one task, or raise an `InvalidTaskError` that lists all that is wrong with it."""
-    if not _looks_like_task(path):
-        raise SeatrialError(_not_a_task(path))
+    require_task(path)
     path = absolute(path)
-    if not (path / FILE).exists():
-        raise InvalidTaskError(path, [_missing(path, path / FILE, "An empty one will do.")])
-    task = TaskFolder(path, read_config(path))
-    try:
-        problems = [*_link_problems(task), *_missing_files(task), *_instruction_problems(task)]
-    except UnreadableError as error:
-        problems = [Problem(_relative(path, error.path), error.cause, error.line)]
-    except OSError as error:
-        problems = [Problem(".", f"{describe_os_error(error)} Make it readable.")]
-    if problems:
+    task = TaskFolder(path, read_config(path) if (path / FILE).exists() else TaskConfig())
+    if problems := folder_problems(task) or list(_unreadable_instructions(task)):
         raise InvalidTaskError(path, problems)
     return task
+
+
+def require_task(path: Path) -> None:
+    """Raise unless ``path`` is meant to be a task, valid or not."""
+    if not _looks_like_task(path):
+        raise SeatrialError(_not_a_task(path))
+
+
+def folder_problems(task: TaskFolder) -> list[Problem]:
+    """The missing files and bad links for which Harbor would refuse the task."""
+    if not (task.path / FILE).is_file():
+        return [_missing(task.path, task.path / FILE, "An empty one will do.")]
+    try:
+        return [*_link_problems(task), *_missing_files(task)]
+    except UnreadableError as error:
+        return [Problem(_relative(task.path, error.path), error.cause, error.line)]
+    except OSError as error:
+        return [Problem(".", f"{describe_os_error(error)} Make it readable.")]
 
 
 def _looks_like_task(path: Path) -> bool:
@@ -97,6 +115,9 @@ def _missing_files(task: TaskFolder) -> Iterator[Problem]:
     steps: list[Step | None] = [*task.config.steps] or [None]
     for step in steps:
         yield from _test_script_problems(task, step)
+    for file in task.instruction_files:
+        if not file.is_file():
+            yield _missing(task.path, file, "Write in it what the agent must do.")
 
 
 def _test_script_problems(task: TaskFolder, step: Step | None) -> Iterator[Problem]:
@@ -124,12 +145,12 @@ def _may_make_test_script(verifier: EnvironmentDefinition) -> bool:
     return not has_plain_base or "test.sh" in lines or any(verifier.context.rglob("test.sh"))
 
 
-def _instruction_problems(task: TaskFolder) -> Iterator[Problem]:
+def _unreadable_instructions(task: TaskFolder) -> Iterator[Problem]:
     for file in task.instruction_files:
-        if not file.is_file():
-            yield _missing(task.path, file, "Write in it what the agent must do.")
-        else:
-            read_text(file)  # Raises if it is not text.
+        try:
+            read_text(file)
+        except UnreadableError as error:
+            yield Problem(_relative(task.path, file), error.cause, error.line)
 
 
 def _link_problems(task: TaskFolder) -> Iterator[Problem]:
@@ -137,18 +158,18 @@ def _link_problems(task: TaskFolder) -> Iterator[Problem]:
     for name in ("tests", "solution", "steps"):
         top = task.path / name
         links = [top] if top.is_symlink() else []
-        if top.is_dir() and not _link_fault(task, top):
+        if top.is_dir() and not link_fault(task.path, top):
             entries = walk(top, harborignore(top))
             links += [top / path for path, _, kind, _ in entries if kind == "link"]
         for link in links:
-            if fault := _link_fault(task, link):
+            if fault := link_fault(task.path, link):
                 message = f"This link {fault}. Put a copy of its target here."
                 yield Problem(_relative(task.path, link), message)
 
 
-def _link_fault(task: TaskFolder, link: Path) -> str | None:
+def link_fault(task_path: Path, link: Path) -> str | None:
     target = Path(os.path.realpath(link))
-    if not target.is_relative_to(task.path.resolve()):
+    if not target.is_relative_to(task_path.resolve()):
         return "leads out of the task"
     if target.is_symlink() or link.parent.resolve().is_relative_to(target):
         return "forms a loop"

@@ -1,0 +1,162 @@
+"""``seatrial lint`` and ``seatrial explain``."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from seatrial.cli import options, output
+from seatrial.errors import SeatrialError, unknown_choice
+
+if TYPE_CHECKING:
+    from seatrial.lint.results import Lint
+    from seatrial.task.expectations import Selection
+
+_LEVELS = ("error", "warning", "note")
+_CLEAR_SCREEN = "\x1b[2J\x1b[H"
+
+
+def _rules_option(help_text: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="RULE,...", help=help_text)
+    return option
+
+
+def lint(
+    paths: options.Paths,
+    select: Annotated[
+        list[str] | None, _rules_option("Only these rules or groups, or ALL.")
+    ] = None,
+    extend_select: Annotated[list[str] | None, _rules_option("These as well.")] = None,
+    ignore: Annotated[list[str] | None, _rules_option("Not these.")] = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Apply the safe fixes.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Lint again on each save.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Leave out the notes.")] = False,
+    fail_on: Annotated[
+        str, typer.Option(metavar="LEVEL", help="Exit with 1 from: error, warning or note.")
+    ] = "error",
+    files: Annotated[
+        bool, typer.Option("--files", help="Pass over any PATH that is in no task, as a hook must.")
+    ] = False,
+    report: Annotated[
+        str, typer.Option("--format", metavar="NAME", help="text, json, sarif or github.")
+    ] = "text",
+    as_json: options.Json = False,
+) -> None:
+    """Check that each task's instruction and tests agree, and much else, without running it."""
+    from seatrial.lint.catalogue import chosen_rules
+    from seatrial.task.expectations import Selection
+    from seatrial.task.loading import find_tasks
+    from seatrial.views.lint_reports import REPORTS
+
+    report = "json" if as_json else report
+    with output.json_on_error(report == "json", tasks=[]):
+        _require_choice("format", report, list(REPORTS))
+        _require_choice("level", fail_on, _LEVELS)
+        selection = Selection(
+            select=_names(select), extend_select=_names(extend_select), ignore=_names(ignore)
+        )
+        chosen_rules([selection])
+    paths = _tasks_holding(paths, drop_others=files)
+
+    def lint_all(tasks: Sequence[Path]) -> "list[Lint]":
+        lints = _lint(tasks, selection, fix=fix)
+        return [_without_notes(lint) for lint in lints] if quiet else lints
+
+    if watch:
+        _watch(paths, lint_all, REPORTS[report])
+    lints = lint_all(find_tasks(paths))
+    typer.echo(REPORTS[report](lints))
+    raise typer.Exit(_status(lints, fail_on))
+
+
+def explain(
+    rule: Annotated[
+        str | None, typer.Argument(metavar="[RULE]", help="A rule, or ALL. Default: list them.")
+    ] = None,
+) -> None:
+    """Say what a lint rule finds and why, with a bad and a good example."""
+    from seatrial.lint import reference
+    from seatrial.lint.catalogue import find_rule
+
+    if rule is None:
+        print(reference.listing())
+    elif rule == "ALL":
+        print(reference.reference(), end="")
+    else:
+        print(reference.explanation(find_rule(rule)), end="")
+
+
+def _names(given: Sequence[str] | None) -> list[str]:
+    return options.names_in(" ".join(given or ()))
+
+
+def _require_choice(what: str, given: str, choices: Sequence[str]) -> None:
+    if given not in choices:
+        raise unknown_choice(what, given, choices)
+
+
+def _tasks_holding(paths: Sequence[Path], *, drop_others: bool) -> list[Path]:
+    """A path inside a task stands for that task."""
+    from seatrial.task.loading import task_holding
+
+    tasks = [task_holding(path) or (None if drop_others else path) for path in paths]
+    return list(dict.fromkeys(task for task in tasks if task))
+
+
+def _lint(tasks: Sequence[Path], selection: "Selection", *, fix: bool) -> "list[Lint]":
+    from seatrial.lint.linting import lint_tasks
+
+    lints = lint_tasks(tasks, selection, os.cpu_count() or 1)
+    return [_fixed(lint, selection) if fix else lint for lint in lints]
+
+
+def _fixed(lint: "Lint", selection: "Selection") -> "Lint":
+    from seatrial.lint.fixing import fix_edits
+    from seatrial.lint.linting import lint_task
+    from seatrial.task.edits import apply_edits
+
+    try:
+        edits = fix_edits(lint.path, lint.findings)
+        for edit in edits:
+            output.tell(edit.diff)
+        apply_edits(edits)
+    except SeatrialError as error:
+        output.complain(str(error))
+        return lint
+    return lint_task(lint.path, selection, matrix=False) if edits else lint
+
+
+def _without_notes(lint: "Lint") -> "Lint":
+    return replace(lint, findings=tuple(f for f in lint.findings if f.severity != "note"))
+
+
+def _watch(
+    paths: Sequence[Path],
+    lint_all: "Callable[[Sequence[Path]], list[Lint]]",
+    report: "Callable[[Sequence[Lint]], str]",
+) -> NoReturn:
+    from seatrial.lint.watching import watch_tasks
+
+    if missing := [path for path in paths if not path.exists()]:
+        raise SeatrialError(
+            f"{missing[0]} does not exist, so it cannot be watched. Check the path."
+        )
+    with suppress(KeyboardInterrupt):
+        for lints in watch_tasks(paths, lint_all):
+            print(_CLEAR_SCREEN if sys.stdout.isatty() else "", end="")
+            typer.echo(report(lints))
+            output.tell(f"[{time.strftime('%X')}] Watching for changes. Ctrl-C stops.")
+    raise typer.Exit(output.INTERRUPTED)
+
+
+def _status(lints: "Sequence[Lint]", fail_on: str) -> int:
+    failing = _LEVELS[: _LEVELS.index(fail_on) + 1]
+    if any(finding.severity in failing for lint in lints for finding in lint.findings):
+        return output.FOUND_A_DEFECT
+    return output.COULD_NOT_TELL if any(lint.error for lint in lints) else output.PASSED

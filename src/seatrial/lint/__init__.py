@@ -1,0 +1,1 @@
+"""Static checks of a task. Nothing here runs the task's code."""

@@ -1,0 +1,57 @@
+"""Every rule, and choosing among them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib import import_module
+
+from seatrial.errors import SeatrialError, unknown_choice
+from seatrial.lint.results import GROUPS
+from seatrial.lint.rule import Rule
+from seatrial.registry import Registry
+from seatrial.task.expectations import Selection
+
+_MODULES = """
+    config files
+""".split()
+_EVERY_RULE = "ALL"
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    modules = (import_module(f"seatrial.lint.rules.{name}") for name in _MODULES)
+    members = (value for module in modules for value in vars(module).values())
+    registry = Registry("rule", {rule.name: rule for rule in members if isinstance(rule, Rule)})
+    return {name: registry.get(name) for name in registry.names()}
+
+
+def find_rule(name: str) -> Rule:
+    """A rule by its name, or by the ID of one of its findings."""
+    name = name.partition(":")[0]
+    if name not in all_rules():
+        raise _unknown(name)
+    return all_rules()[name]
+
+
+def chosen_rules(selections: Iterable[Selection]) -> list[Rule]:
+    """The default rules, changed by each selection in turn."""
+    chosen = {name for name, rule in all_rules().items() if rule.by_default}
+    for selection in selections:
+        chosen = _named(selection.select) if selection.select else chosen
+        chosen = (chosen | _named(selection.extend_select)) - _named(selection.ignore)
+    return [rule for name, rule in all_rules().items() if name in chosen]
+
+
+def _named(names: Sequence[str]) -> set[str]:
+    """The rules that these names of rules and groups stand for."""
+    if unknown := [name for name in names if name not in (_EVERY_RULE, *GROUPS, *all_rules())]:
+        raise _unknown(unknown[0])
+    return {
+        name
+        for name, rule in all_rules().items()
+        if name in names or _EVERY_RULE in names or (rule.group in names and rule.by_default)
+    }
+
+
+def _unknown(name: str) -> SeatrialError:
+    hint = "`seatrial explain` lists them."
+    return unknown_choice("rule", name, [*all_rules(), *GROUPS], instead_of_listing=hint)

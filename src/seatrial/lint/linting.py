@@ -1,0 +1,96 @@
+"""Putting tasks through the rules."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.files import absolute
+from seatrial.lint.catalogue import all_rules, chosen_rules
+from seatrial.lint.dismissals import Dismissals
+from seatrial.lint.facts.stage import Stage, read_stages
+from seatrial.lint.matrix import build_matrix
+from seatrial.lint.results import SEVERITIES, Finding, Lint
+from seatrial.lint.rule import Hit, Rule
+from seatrial.task.expectations import Selection
+from seatrial.task.loading import require_task
+
+# With fewer tasks than this for each, a process costs more to start than it saves.
+_TASKS_PER_PROCESS = 40
+# These report on the files that the other rules read, so they go last.
+_ABOUT_WHAT_WAS_READ = ("unreadable-file", "not-analysed", "invalid-dismissal")
+
+
+def lint_task(path: Path, selection: Selection | None = None, *, matrix: bool = True) -> Lint:
+    """Lint one task. Whatever is wrong with it is a finding; only a bad selection raises."""
+    selections = [selection] if selection else []
+    chosen_rules(selections)
+    try:
+        require_task(path)
+    except SeatrialError as error:
+        return Lint(path, error=str(error))
+    stages = read_stages(absolute(path))
+    dismissals = Dismissals(stages[0])
+    rules = chosen_rules([*dismissals.selections, *selections])
+    rules.sort(key=lambda rule: rule.name in _ABOUT_WHAT_WAS_READ)
+    found = [dismissals.apply(finding) for rule in rules for finding in _findings(rule, stages)]
+    found.sort(key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line or 0, f.id))
+    findings = tuple(finding for finding in found if not finding.reason)
+    matrices = tuple(build_matrix(stage, findings) for stage in stages) if matrix else ()
+    return Lint(path, findings, tuple(finding for finding in found if finding.reason), matrices)
+
+
+def lint_tasks(paths: Sequence[Path], selection: Selection, processes: int) -> Iterator[Lint]:
+    """Findings alone, in the order of ``paths``."""
+    chosen_rules([selection])
+    lint = partial(lint_task, selection=selection, matrix=False)
+    processes = min(processes, len(paths) // _TASKS_PER_PROCESS)
+    if processes < 2:
+        yield from map(lint, paths)
+        return
+    import multiprocessing
+    import signal
+
+    # Ctrl-C is for this process to handle: leaving the block ends the others.
+    with multiprocessing.Pool(processes, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+        yield from pool.imap(lint, paths, chunksize=8)
+
+
+def _findings(rule: Rule, stages: Sequence[Stage]) -> Iterator[Finding]:
+    seen = set()
+    for stage in stages:
+        try:
+            hits = list(rule.check(stage))
+        except Exception as error:  # One rule, perhaps another package's, must not end a batch.
+            yield _failure(rule, error)
+            return
+        for hit in hits:
+            if (key := (hit.place.file, hit.subject or hit)) not in seen:
+                seen.add(key)
+                yield _finding(rule, hit, stage)
+
+
+def _finding(rule: Rule, hit: Hit, stage: Stage) -> Finding:
+    column, end_column = stage.sources.columns(hit.place, hit.subject)
+    return Finding(
+        rule.name,
+        rule.group,
+        hit.severity or rule.severity,
+        hit.place.file,
+        hit.place.line,
+        hit.message,
+        hit.advice,
+        hit.subject,
+        column,
+        end_column,
+        hit.fix,
+    )
+
+
+def _failure(failed: Rule, error: Exception) -> Finding:
+    rule = all_rules()["not-analysed"]
+    message = f"The rule {failed.name} failed on this task: {type(error).__name__}: {error}."
+    advice = f"Report this to the rule's makers. `--ignore {failed.name}` turns it off."
+    return Finding(
+        rule.name, rule.group, "warning", "task.toml", None, message, advice, failed.name
+    )

@@ -1,0 +1,109 @@
+"""What lint found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Group = Literal["alignment", "format", "leak", "verifier", "reproducibility"]
+Severity = Literal["error", "warning", "note"]
+
+GROUPS: tuple[Group, ...] = ("alignment", "format", "leak", "verifier", "reproducibility")
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Replace ``old`` on a line of the finding's file. With no line, save it as UTF-8 with LF."""
+
+    line: int | None = None
+    old: str = ""
+    new: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    group: Group
+    severity: Severity
+    file: str
+    """Relative to the task folder."""
+    line: int | None
+    message: str
+    advice: str = ""
+    subject: str = ""
+    """The path, key or other name that this is about."""
+    column: int | None = None
+    end_column: int | None = None
+    """Columns count characters from 1, and the end is just past the last one."""
+    fix: Fix | None = None
+    reason: str | None = None
+    """Why the author dismissed it."""
+
+    @property
+    def id(self) -> str:
+        """The name by which it can be accepted. It outlasts a change of line."""
+        return f"{self.rule}:{self.subject}" if self.subject else self.rule
+
+    @property
+    def fixable(self) -> bool:
+        return self.fix is not None
+
+
+@dataclass(frozen=True)
+class Row:
+    """A piece of the instruction, or an assertion of the tests."""
+
+    file: str
+    line: int
+    text: str
+    kind: Literal["heading", "context", "requirement", "assertion"]
+    is_code: bool = False
+    test: str = ""
+    gaps: tuple[str, ...] = ()
+    """The names in it that the other side lacks."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """One instruction beside its tests."""
+
+    step: str | None
+    instruction: tuple[Row, ...]
+    assertions: tuple[Row, ...]
+    links: tuple[tuple[int, int], ...]
+    """Pairs of positions: a piece of the instruction, and an assertion that checks it."""
+
+
+@dataclass(frozen=True, repr=False)
+class Lint:
+    """Everything that lint found in one task."""
+
+    path: Path
+    findings: tuple[Finding, ...] = ()
+    accepted: tuple[Finding, ...] = ()
+    matrices: tuple[Matrix, ...] = ()
+    """One for each step."""
+    error: str | None = None
+    """Why there was no task to read."""
+
+    def count(self, severity: Severity) -> int:
+        return sum(finding.severity == severity for finding in self.findings)
+
+    @property
+    def summary(self) -> str:
+        return self.error or tally([self])
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{severity}s={self.count(severity)}" for severity in SEVERITIES)
+        return f"Lint({self.path.name!r}, {counts})"
+
+
+def tally(lints: Sequence[Lint]) -> str:
+    """Such as "1 error, 2 notes, 1 accepted."."""
+    counts = {severity: sum(lint.count(severity) for lint in lints) for severity in SEVERITIES}
+    parts = [f"{n} {severity}{'s' * (n != 1)}" for severity, n in counts.items() if n]
+    accepted = sum(len(lint.accepted) for lint in lints)
+    return (
+        ", ".join([*(parts or ["No findings"]), *[f"{accepted} accepted"] * bool(accepted)]) + "."
+    )

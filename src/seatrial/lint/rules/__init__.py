@@ -1,0 +1,1 @@
+"""The built-in rules. Each one's docstring is its page in the reference."""

@@ -1,0 +1,228 @@
+"""Rules about ``task.toml`` and ``seatrial.toml``."""
+
+import os
+from collections.abc import Iterator
+from itertools import combinations
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.files import UnreadableError
+from seatrial.lint.facts.sources import Place
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.results import Fix, Severity
+from seatrial.lint.rule import Hit, problem_hit, rule
+from seatrial.task import expectations
+from seatrial.task.config import Artifact
+from seatrial.task.config_file import FILE, line_of
+from seatrial.task.ignored_keys import KeyPath, dotted, ignored_keys
+from seatrial.tree import is_within, join
+
+
+@rule("format", "error")
+def invalid_task_config(stage: Stage) -> Iterator[Hit]:
+    """`task.toml` is not valid TOML, or holds a value that Harbor refuses.
+
+    Harbor skips an invalid task in a dataset without a word.
+
+    Bad `task.toml`:
+
+        [agent]
+        timeout_sec = "ten minutes"
+
+    Good `task.toml`:
+
+        [agent]
+        timeout_sec = 600
+    """
+    return map(problem_hit, stage.config_problems or ())
+
+
+@rule("format", "error", fixable=True)
+def unknown_config_field(stage: Stage) -> Iterator[Hit]:
+    """`task.toml` has a key that Harbor ignores, because it is misspelt or misplaced.
+
+    The setting that you meant is not applied. A key that resembles no setting is a warning. The fix
+    corrects a plain misspelling.
+
+    Bad `task.toml`:
+
+        [agent]
+        timeout_secs = 600
+
+    Good `task.toml`:
+
+        [agent]
+        timeout_sec = 600
+    """
+    for key in ignored_keys(stage.task.config):
+        place, name = _place(stage, key.path), str(key.path[-1])
+        is_on_its_line = name in stage.config_text.split("\n")[(place.line or 1) - 1]
+        fix = Fix(place.line, name, key.spelling) if key.spelling and is_on_its_line else None
+        severity: Severity = "error" if key.is_mistake else "warning"
+        yield Hit(place, dotted(key.path), key.message, key.advice, severity, fix)
+
+
+@rule("format", "error")
+def invalid_seatrial_toml(stage: Stage) -> Iterator[Hit]:
+    """`seatrial.toml`, in the task or above it, cannot be read.
+
+    None of its dismissals apply until it can be.
+
+    Bad `seatrial.toml`:
+
+        [lint]
+        ignore = ["fixed-sleeps"]
+
+    Good `seatrial.toml`:
+
+        [lint]
+        ignore = ["fixed-sleep"]
+    """
+    from seatrial.lint.catalogue import chosen_rules  # It imports every rule.
+
+    def name_of(file: Path) -> str:
+        return Path(os.path.relpath(file, stage.task.path)).as_posix()
+
+    file = stage.task.path / expectations.FILE
+    try:
+        for file, selection in expectations.load_selections(stage.task.path).items():  # noqa: B007
+            chosen_rules([selection])
+    except UnreadableError as error:
+        yield Hit(Place(name_of(error.path), error.line), "", error.cause, "")
+    except SeatrialError as error:
+        yield Hit(Place(name_of(file)), "", str(error), "")
+
+
+@rule("format", "warning")
+def no_agent_timeout(stage: Stage) -> Iterator[Hit]:
+    """The agent has no time limit.
+
+    A stuck agent then holds its container for ever, and scores depend on each runner's patience.
+
+    Bad `task.toml`:
+
+        [verifier]
+        timeout_sec = 60
+
+    Good `task.toml`:
+
+        [agent]
+        timeout_sec = 600
+    """
+    limits = [stage.task.config.agent.timeout_sec, stage.step and stage.step.agent.timeout_sec]
+    if stage.config_problems is None and not any(limits):
+        who = f"The agent of step {stage.step.name}" if stage.step else "The agent"
+        advice = "Set timeout_sec under [agent]."
+        yield Hit(_place(stage, ["agent"]), "", f"{who} has no time limit.", advice)
+
+
+@rule("verifier", "note")
+def shared_verifier(stage: Stage) -> Iterator[Hit]:
+    """The tests run in the container that the agent has just used.
+
+    An agent can replace `pytest`, or leave a process that writes the reward. This is a note because
+    some tasks need it; `seatrial check` proves whether it can be abused.
+
+    Bad `task.toml`:
+
+        [verifier]
+        timeout_sec = 60
+
+    Good `task.toml`:
+
+        artifacts = ["/app/summary.json"]
+
+        [verifier]
+        environment_mode = "separate"
+    """
+    if stage.config_problems is None and not stage.task.verifier_environment(stage.step):
+        message = "The verifier shares the agent's container, so the agent can tamper with it."
+        advice = 'Set environment_mode = "separate" under [verifier], and declare the artifacts.'
+        yield Hit(_place(stage, ["verifier"]), "", message, advice)
+
+
+@rule("verifier", "warning", by_default=False)
+def root_agent(stage: Stage) -> Iterator[Hit]:
+    """The agent runs as root, or as whichever user the image has.
+
+    Root can change any tool that a shared verifier relies on.
+
+    Bad `task.toml`:
+
+        [agent]
+        user = "root"
+
+    Good `task.toml`:
+
+        [agent]
+        user = "agent"
+    """
+    users = [stage.step.agent.user if stage.step else None, stage.task.config.agent.user, "root"]
+    user = next(str(user) for user in users if user is not None)
+    if stage.config_problems is None and user.partition(":")[0] in ("root", "0"):
+        advice = "Add a user to the image, and name it in user under [agent]."
+        yield Hit(_place(stage, ["agent", "user"]), "", "The agent may run as root.", advice)
+
+
+@rule("format", "warning")
+def overlapping_artifacts(stage: Stage) -> Iterator[Hit]:
+    """Two artifacts are saved to the same place, or one inside the other.
+
+    Harbor keeps the first, and drops the other.
+
+    Bad `task.toml`:
+
+        artifacts = ["/app", "/app/summary.json"]
+
+    Good `task.toml`:
+
+        artifacts = ["/app"]
+    """
+
+    def saved_to(artifact: Artifact) -> str:
+        return join("/", (artifact.destination or artifact.source).lstrip("/"))
+
+    declared = stage.artifacts
+    if not any(saved_to(artifact) == "/logs/artifacts" for artifact in declared):
+        declared = [Artifact(source="/logs/artifacts"), *declared]  # Always collected.
+    for first, second in combinations(declared, 2):
+        if _overlap(saved_to(first), saved_to(second)):
+            message = f"The artifacts {first.source} and {second.source} are saved over each other."
+            advice = "Keep the one that covers both, or give one a destination of its own."
+            yield Hit(_place(stage, ["artifacts"]), second.source, message, advice)
+
+
+@rule("verifier", "error")
+def artifact_log_overlap(stage: Stage) -> Iterator[Hit]:
+    """An artifact carries `/logs/verifier` or `/logs/agent` into a separate verifier.
+
+    The agent can then hand the verifier files that it trusts.
+
+    Bad `task.toml`:
+
+        artifacts = ["/logs"]
+
+        [verifier]
+        environment_mode = "separate"
+
+    Good `task.toml`:
+
+        artifacts = ["/app/summary.json"]
+
+        [verifier]
+        environment_mode = "separate"
+    """
+    for artifact in stage.artifacts if stage.task.verifier_environment(stage.step) else ():
+        for logs in ("/logs/verifier", "/logs/agent"):
+            if _overlap(join("/", artifact.source.lstrip("/")), logs):
+                message = f"The artifact {artifact.source} overlaps {logs}, which Harbor manages."
+                advice = "Have the agent write elsewhere, and declare that path."
+                yield Hit(_place(stage, ["artifacts"]), artifact.source, message, advice)
+
+
+def _overlap(one: str, other: str) -> bool:
+    return is_within(one, other) or is_within(other, one)
+
+
+def _place(stage: Stage, key: KeyPath) -> Place:
+    return Place(FILE, line_of(stage.config_text, key) or 1)

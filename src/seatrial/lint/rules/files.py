@@ -1,0 +1,192 @@
+"""Rules about which files a task has, and how they are saved."""
+
+import re
+from collections.abc import Iterator
+
+from seatrial.lint.facts.sources import MAX_FILE_BYTES, Place, Source
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.results import Fix, Severity
+from seatrial.lint.rule import Hit, problem_hit, rule
+from seatrial.task.folder import without_canary
+from seatrial.task.loading import folder_problems
+
+_UPLOADED = re.compile(r"(steps/[^/]+/)?(tests|solution)/")
+_ENTRY_SCRIPT = re.compile(r"(steps/[^/]+/)?(tests/test|solution/solve|workdir/setup)\.sh")
+
+
+@rule("format", "error")
+def invalid_task_files(stage: Stage) -> Iterator[Hit]:
+    """A file that Harbor needs is missing or empty, or a link loops or leaves the task.
+
+    Harbor skips such a task in a dataset without a word. A bad link that Harbor never follows, as
+    in `environment/`, is a warning.
+
+    Bad `tests/test.sh`, missing.
+
+    Good `tests/test.sh`:
+
+        #!/bin/bash
+        if pytest /tests; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+    """
+    if stage.config_problems:  # Which files are needed depends on it.
+        return
+    problems = [] if stage.previous else folder_problems(stage.task)
+    yield from map(problem_hit, problems)
+    for name, fault in stage.sources.bad_links.items():
+        if not _UPLOADED.match(f"{name}/") and all(name != problem.file for problem in problems):
+            advice = "Put a copy of its target here."
+            yield Hit(Place(name), "", f"This link {fault}.", advice, "warning")
+    instruction = stage.sources.read(f"{stage.folder}instruction.md")
+    if instruction and not without_canary(instruction.text).strip():
+        advice = "Write in it what the agent must do."
+        yield Hit(Place(instruction.name, 1), "", "The instruction is empty.", advice)
+
+
+@rule("format", "warning")
+def unused_harborignore(stage: Stage) -> Iterator[Hit]:
+    """A `.harborignore` lies where Harbor does not read it.
+
+    It works only inside `tests/` and `solution/`, so the files that it lists are not left out.
+
+    Bad `environment/.harborignore`:
+
+        answers.json
+
+    Good `environment/.harborignore`, missing.
+
+    Good `environment/.dockerignore`:
+
+        answers.json
+    """
+    for name in stage.sources.sizes:
+        if name.rpartition("/")[2] == ".harborignore" and not _UPLOADED.match(name):
+            advice = "Move it to tests/ or solution/. For the image, use environment/.dockerignore."
+            yield Hit(Place(name, 1), "", "Harbor does not read a .harborignore here.", advice)
+
+
+@rule("format", "error", fixable=True)
+def crlf_line_endings(stage: Stage) -> Iterator[Hit]:
+    """A shell script has Windows line endings.
+
+    Bash takes the carriage return as part of each line, so the script does not start, and Harbor
+    reports only a missing reward. The fix saves the file with LF endings.
+
+    Bad `solution/solve.sh`, saved with CRLF endings:
+
+        #!/bin/bash
+        python /solution/summarise.py
+
+    Good `solution/solve.sh`:
+
+        #!/bin/bash
+        python /solution/summarise.py
+    """
+    for script in _scripts(stage):
+        if script.has_crlf:
+            message = "This file has Windows (CRLF) line endings, which break bash."
+            severity: Severity = "error" if _ENTRY_SCRIPT.fullmatch(script.name) else "warning"
+            yield Hit(
+                Place(script.name, 1), "", message, "Save it with LF endings.", severity, Fix()
+            )
+
+
+@rule("format", "error", fixable=True)
+def byte_order_mark(stage: Stage) -> Iterator[Hit]:
+    """A file is saved as UTF-16, or starts with a mark that Harbor or bash cannot read.
+
+    The fix saves it as plain UTF-8.
+
+    Bad `task.toml`, saved as UTF-16:
+
+        [agent]
+        timeout_sec = 600
+
+    Good `task.toml`:
+
+        [agent]
+        timeout_sec = 600
+    """
+    tests = [name for name in stage.sources.sizes if _UPLOADED.match(name) and name.endswith(".py")]
+    names = ["task.toml", f"{stage.folder}instruction.md", "environment/Dockerfile", *tests]
+    for source in [*filter(None, map(stage.sources.read, names)), *_scripts(stage)]:
+        is_utf8 = source.encoding.startswith("utf-8")
+        # Python, Docker and bash get past UTF-8's mark, and so does a reader of the instruction.
+        if source.encoding == "utf-8" or (is_utf8 and not source.name.endswith((".toml", ".sh"))):
+            continue
+        saved = "starts with a byte-order mark" if is_utf8 else f"is {source.encoding.upper()}"
+        harm = "is misread" if is_utf8 and source.name.endswith(".sh") else "cannot be read"
+        message = f"This file {saved}, so under Harbor it {harm}."
+        severity: Severity = "warning" if harm == "is misread" else "error"
+        yield Hit(Place(source.name, 1), "", message, "Save it as plain UTF-8.", severity, Fix())
+
+
+@rule("format", "error")
+def unreadable_file(stage: Stage) -> Iterator[Hit]:
+    """A file that should be text is binary, too large, in another encoding or closed to you.
+
+    Lint checks nothing that it cannot read. A file that Harbor does not need is a warning.
+
+    Bad `instruction.md`, saved as Latin-1:
+
+        Write the café's total to `/app/summary.json`.
+
+    Good `instruction.md`:
+
+        Write the café's total to `/app/summary.json`.
+    """
+    for name, problem in stage.sources.unreadable.items():
+        is_needed = name.endswith(("task.toml", "instruction.md")) or _ENTRY_SCRIPT.fullmatch(name)
+        is_test = name.endswith(".py") and stage.sources.sizes[name] <= MAX_FILE_BYTES
+        yield problem_hit(problem)._replace(severity=None if is_needed or is_test else "warning")
+
+
+@rule("format", "note")
+def not_analysed(stage: Stage) -> Iterator[Hit]:
+    """Lint could read only part of what a test file does.
+
+    Tests in Python and shell are followed in full. Other languages give their paths, ports and
+    literals, so a mismatch in them may go unreported.
+
+    Bad `tests/summary.test.js`:
+
+        const summary = require("/app/summary.json");
+
+    Good `tests/summary.test.js`, missing.
+    """
+    for problem in stage.sources.unanalysed.values():
+        advice = "Compare it with the instruction yourself."
+        yield Hit(Place(problem.file, problem.line), "", problem.message, advice)
+
+
+@rule("format", "warning")
+def invalid_dismissal(stage: Stage) -> Iterator[Hit]:
+    """A `seatrial: ignore` comment names no known rule, or gives no reason.
+
+    It dismisses nothing until it has both.
+
+    Bad `tests/test_outputs.py`:
+
+        time.sleep(2)  # seatrial: ignore[fixed-sleep]
+
+    Good `tests/test_outputs.py`:
+
+        time.sleep(2)  # seatrial: ignore[fixed-sleep] The lock must expire.
+    """
+    from seatrial.lint.catalogue import all_rules  # It imports every rule.
+
+    for source in stage.sources.already_read():
+        for comment in stage.sources.dismissals(source.name):
+            unknown = [name for name in comment.rules if name not in all_rules()]
+            if unknown or not comment.rules or not comment.reason:
+                fault = "gives no reason" if comment.rules else "names no rule"
+                fault = f"names {unknown[0]}, which is not a rule" if unknown else fault
+                advice = "Write it as: seatrial: ignore[RULE] The reason."
+                yield Hit(Place(source.name, comment.line), "", f"This comment {fault}.", advice)
+
+
+def _scripts(stage: Stage) -> Iterator[Source]:
+    """Shell scripts that a trial runs. One among the starter files may be broken on purpose."""
+    for name in stage.sources.sizes:
+        is_run = _ENTRY_SCRIPT.fullmatch(name) or (_UPLOADED.match(name) and name.endswith(".sh"))
+        if is_run and (source := stage.sources.read(name)):
+            yield source

@@ -1,0 +1,47 @@
+"""The templates' environment, in which every value is escaped."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from seatrial.files import short_path
+from seatrial.runs.logs import plain, read_log
+from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.views import wording
+
+if TYPE_CHECKING:
+    import jinja2
+
+# A notebook keeps every byte of a view, so long output is cut and many trials are only listed.
+_SHOWN_BYTES = 12_000
+_DETAILED_TRIALS = 25
+
+
+def render(name: str, /, **values: object) -> str:
+    return _environment().get_template(f"{name}.html").render(**values)
+
+
+def _excerpt(trial: Trial, name: str) -> str:
+    text = read_log(trial.path, name, _SHOWN_BYTES)
+    return "" if text.count("\ufffd") > len(text) // 20 else text  # Binary data.
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("seatrial.views"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: plain(value) if type(value) is str else value,
+    )
+    environment.globals.update(
+        wording=wording,
+        short_path=short_path,
+        excerpt=_excerpt,
+        script_file=f"agent/{AGENT_SCRIPT_FILE}",
+        detailed_trials=_DETAILED_TRIALS,
+    )
+    return environment

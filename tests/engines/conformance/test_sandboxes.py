@@ -1,19 +1,15 @@
-"""What every engine must do, checked through the protocol alone."""
+"""What every engine's sandboxes must do, checked through the protocol alone."""
 
-import io
 import os
-import secrets
-import tarfile
 import threading
 from contextlib import closing
 
 import pytest
 
-from seatrial.cancel import Cancel, Cancelled
+from seatrial.cancel import Cancel
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import (
     MAX_OUTPUT_BYTES,
-    BuildError,
     Change,
     Command,
     Completed,
@@ -27,25 +23,10 @@ from seatrial.tree import Entry
 
 BASE = "FROM debian:bookworm-slim\n"
 PYTHON = "FROM python:3.12-slim\n"
-STAMPED = BASE + "COPY . /src\nRUN cat /proc/sys/kernel/random/uuid > /stamp\n"
-
-
-def sh(box, text, **options):
-    done = box.run(Command(text, **{"timeout": 60, **options}))
-    assert done.code == 0, done.output
-    return done.output.strip()
-
-
-def files(box, path):
-    return {entry.path: entry.data for entry in box.get(path) if entry.kind != "dir"}
-
-
-def unique_sleep():
-    return f"120.{secrets.randbelow(10**12)}"
 
 
 class TestCommands:
-    def test_output_has_both_streams_and_any_bytes(self, box):
+    def test_output_has_both_streams_and_any_bytes(self, box, sh):
         assert box.run(Command("echo é; exit 3")) == Completed(3, "é\n")
         assert sorted(sh(box, "echo out; echo err >&2").split()) == ["err", "out"]
         assert sh(box, r"printf 'a\377b'") == "a\ufffdb"
@@ -61,7 +42,7 @@ class TestCommands:
         text = '[[ -n $BASH && ! -t 1 && -z "$(cat)" ]] && ! shopt -q login_shell'
         assert (box.run(Command(text)).code, box.call(Command(text))) == (0, 0)
 
-    def test_working_folder(self, start):
+    def test_working_folder(self, start, sh):
         box = start(BASE + "WORKDIR /app\n")
         assert (sh(box, "pwd"), sh(box, "pwd", cwd="/tmp")) == ("/app", "/tmp")
         assert box.call(Command("[ $PWD = /app ]")) == 0
@@ -69,7 +50,7 @@ class TestCommands:
         assert box.run(Command("true", cwd="/missing")).code == 126
         assert box.call(Command("true", cwd="/missing")) == 126
 
-    def test_command_beats_sandbox_beats_image_for_variables(self, start):
+    def test_command_beats_sandbox_beats_image_for_variables(self, start, sh, files):
         box = start(BASE + "ENV A=image B=image C=image\n", env={"B": "box", "C": "box"})
         odd = 'it\'s "$x" é\n`y` \\'
         command = Command('printf %s "$A $B $C" > /tmp/seen', env={"C": odd})
@@ -82,12 +63,12 @@ class TestCommands:
         assert box.call(Command('[ "$A" = 1 ]', env={"UID": "7", "a.b": "2", "A": "1"})) == 0
         assert box.call(Command('[ "$UID $A" = "7 1" ]', env={"UID": "7", "A": "1"})) == 0
 
-    def test_host_variables_stay_out(self, monkeypatch, start):
+    def test_host_variables_stay_out(self, monkeypatch, start, sh):
         monkeypatch.setenv("SECRET_OF_THE_HOST", "hunter2")
         box = start()
         assert "hunter2" not in sh(box, "env; cat /proc/[0-9]*/environ 2>&1; true")
 
-    def test_users(self, engine, box):
+    def test_users(self, engine, box, sh):
         uid = "65534" if engine.enforces_users else "0"
         assert sh(box, "echo $(id -u) $HOME") == "0 /root"
         assert sh(box, "echo $(id -u) $HOME", user="nobody") == f"{uid} /nonexistent"
@@ -102,7 +83,7 @@ class TestCommands:
             report = str(error)
         assert "ghost" in report
 
-    def test_a_timeout_leaves_the_command_running(self, box, eventually):
+    def test_a_timeout_leaves_the_command_running(self, box, eventually, sh):
         text = "until [ -e /tmp/go ]; do sleep 0.05; done; echo a; sleep 0.1; echo b; touch $0"
         for name in ("run", "call"):
             with pytest.raises(TimedOutError):
@@ -110,17 +91,17 @@ class TestCommands:
         sh(box, "touch /tmp/go")
         assert eventually(lambda: box.get("/tmp/run") and box.get("/tmp/call"))
 
-    def test_only_the_end_of_long_output_is_kept(self, box):
+    def test_only_the_end_of_long_output_is_kept(self, box, sh):
         output = sh(box, "yes | head -c 3000000; echo end")
         assert output.startswith(f"[{3000004 - MAX_OUTPUT_BYTES} earlier bytes left out]")
         assert output.endswith("y\nend")
 
-    def test_endless_output_still_times_out(self, box):
+    def test_endless_output_still_times_out(self, box, sh):
         with pytest.raises(TimedOutError):
             box.run(Command("timeout 20 yes", timeout=0.3))
         assert sh(box, "echo alive") == "alive"
 
-    def test_background_processes_live_on_and_are_listed(self, box, eventually):
+    def test_background_processes_live_on_and_are_listed(self, box, eventually, sh):
         assert box.processes() == []
         sh(box, "sleep 100 >/dev/null 2>&1 & echo $! > /tmp/pid")
         assert eventually(lambda: box.processes() == ["sleep 100"])
@@ -129,7 +110,7 @@ class TestCommands:
 
 
 class TestFiles:
-    def test_round_trip(self, box):
+    def test_round_trip(self, box, sh):
         tree = [
             Entry("a b\n'é*", data=bytes(range(256)) * 999, mode=0o600, mtime=1e9),
             Entry("d", "dir", mode=0o700),
@@ -145,18 +126,18 @@ class TestFiles:
         assert {entry.mtime for entry in found if entry.kind == "file"} == {1e9}
         assert sh(box, "stat -c %u:%a /new /new/deep/empty") == "0:755\n0:644"
 
-    def test_put_replaces_links_and_keeps_neighbours(self, box):
+    def test_put_replaces_links_and_keeps_neighbours(self, box, sh, files):
         sh(box, "mkdir /t /t/b; cd /t; echo 1 > kept; ln -s kept a; touch b/inner")
         box.put([Entry("/t/a", data=b"2"), Entry("/t/b", data=b"3")])
         assert files(box, "/t") == {"a": b"2", "b": b"3", "kept": b"1\n"}
 
     @pytest.mark.parametrize("method", ["get", "get_contents"])
-    def test_what_is_no_file_is_none(self, box, method):
+    def test_what_is_no_file_is_none(self, box, method, sh):
         sh(box, "mkfifo /tmp/pipe")
         for path in ("/missing", "/etc/passwd/below", "/tmp/pipe"):
             assert getattr(box, method)(path) is None, path
 
-    def test_links_at_the_root_and_hard_links(self, box):
+    def test_links_at_the_root_and_hard_links(self, box, sh, files):
         sh(box, "mkdir /d; echo 1 > /d/a; ln /d/a /d/b; ln -s /d /to-d; ln -s /d/a /to-a")
         assert files(box, "/to-d") == {"a": b"1\n", "b": b"1\n"}
         assert [entry[:3] for entry in box.get("/to-a")] == [(".", "link", b"/d/a")]
@@ -169,19 +150,19 @@ class TestFiles:
             "seq 300000 > long",
         ],
     )
-    def test_get_contents_agrees_with_get(self, box, text):
+    def test_get_contents_agrees_with_get(self, box, text, sh):
         sh(box, f"mkdir /d; cd /d; {text}")
         quick, full = box.get_contents("/d"), box.get("/d")
         assert sorted(entry[:3] for entry in quick) == sorted(entry[:3] for entry in full)
 
-    def test_a_folder_comes_out_while_a_process_churns_it(self, box):
+    def test_a_folder_comes_out_while_a_process_churns_it(self, box, sh):
         churn = "while :; do mkdir /d/t{1..20}; touch /d/f{1..20}; rm -r /d/[tf]*; done"
         sh(box, f"mkdir /d; echo 1 > /d/reward; timeout 20 bash -c '{churn}' >/dev/null 2>&1 &")
         for _ in range(15):
             assert Entry("reward", data=b"1\n")[:3] in [e[:3] for e in box.get_contents("/d")]
             assert Change("/d/reward", "added", 2) in box.changes()
 
-    def test_changes(self, start):
+    def test_changes(self, start, sh):
         box = start(BASE + "RUN mkdir -p /app/old && cd /app && touch same edit gone old/x\n")
         assert box.changes() == []
         sh(box, "cd /app; echo 12 > edit; rm -r gone old; mkdir -p new/empty; echo 1 > new/f")
@@ -203,7 +184,7 @@ class TestFiles:
         ],
         ids=["removed", "replaced", "killed"],
     )
-    def test_files_survive_damage_to_the_tools(self, box, damage):
+    def test_files_survive_damage_to_the_tools(self, box, damage, sh):
         assert box.call(Command("mkdir /d; echo 1 > /d/a")) == 0
         sh(box, f"{damage}; true")
         box.put([Entry("/d/b", data=b"2")])
@@ -213,7 +194,7 @@ class TestFiles:
 
 
 class TestLimits:
-    def test_memory(self, start):
+    def test_memory(self, start, sh):
         box = start(memory_mb=32)
         sh(box, "head -c 1000000 /dev/zero | tail > /dev/null")
         assert not box.ran_out_of_memory()
@@ -221,28 +202,28 @@ class TestLimits:
         assert box.run(Command(hog, timeout=120)).code == 137
         assert box.ran_out_of_memory()
 
-    def test_cpus(self, start):
+    def test_cpus(self, start, sh):
         quota = "cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us 2>/dev/null"
         cores, *quotas = sh(start(cpus=1), f"nproc; {quota}; true").split()
         assert quotas[0] == "100000" if quotas else cores == "1"
 
-    def test_more_cpus_than_the_machine_has(self, start):
+    def test_more_cpus_than_the_machine_has(self, start, sh):
         assert sh(start(cpus=4096), "echo started") == "started"
 
     @pytest.mark.parametrize("later", [False, True])
-    def test_no_network_means_no_interface_route_or_proxy(self, start, later):
+    def test_no_network_means_no_interface_route_or_proxy(self, start, sh, later, sh):
         box = start(network=False, network_later=later)
-        assert not has_a_way_out(box)
+        assert not has_a_way_out(sh, box)
         assert sh(box, "getent hosts localhost").split()[0] in ("127.0.0.1", "::1")
 
-    def test_the_network_can_be_switched(self, start):
+    def test_the_network_can_be_switched(self, start, sh):
         box = start(network_later=True)
         for connected in (True, False, True):
             box.set_network(connected)
-            assert has_a_way_out(box) == connected
+            assert has_a_way_out(sh, box) == connected
 
     @pytest.mark.slow
-    def test_two_sandboxes_serve_the_same_port_on_localhost(self, start, eventually):
+    def test_two_sandboxes_serve_the_same_port_on_localhost(self, start, eventually, sh):
         boxes = {"one": start(PYTHON), "two": start(PYTHON)}
         for name, box in boxes.items():
             serve = "python -m http.server -b 127.0.0.1 80 >/dev/null 2>&1 &"
@@ -253,14 +234,14 @@ class TestLimits:
             assert sh(box, fetch).endswith(name)
 
 
-def has_a_way_out(box):
+def has_a_way_out(sh, box):
     interfaces = sh(box, "tail -n +3 /proc/net/dev | cut -d: -f1").split()
     routes = sh(box, "tail -n +2 /proc/net/route; echo $http_proxy")
     return bool(routes) or any(name.startswith("eth") for name in interfaces)
 
 
 class TestLife:
-    def test_the_entrypoint_gets_the_keep_alive_words(self, start, eventually):
+    def test_the_entrypoint_gets_the_keep_alive_words(self, start, eventually, sh):
         script = '#!/bin/sh\nprintf "%s|" "$PWD" "$A" "$@" > /words; touch /ready; exec "$@"\n'
         dockerfile = BASE + 'COPY e /e\nWORKDIR /app\nENTRYPOINT ["/e"]\nCMD ["unused"]\n'
         box = start(dockerfile, {"e": (script, 0o755)}, env={"A": "1"})
@@ -280,7 +261,7 @@ class TestLife:
         assert "ended with code 7" in eventually(failure)
         assert "ended with code 7, which stops the container. It printed: bye" in failure()
 
-    def test_sandboxes_share_nothing(self, start):
+    def test_sandboxes_share_nothing(self, start, sh):
         first, second = start(), start()
         sh(first, "touch /tmp/a /usr/bin/zz /dev/shm/a; sleep 100 >/dev/null 2>&1 &")
         for other in (second, start()):
@@ -299,7 +280,9 @@ class TestLife:
             with pytest.raises(EngineError, match="stopped"):
                 action()
 
-    def test_nothing_is_left_after_close(self, engine_name, context, runs_on_host, eventually):
+    def test_nothing_is_left_after_close(
+        self, engine_name, context, runs_on_host, eventually, sh, unique_sleep
+    ):
         seconds = unique_sleep()
         with closing(choose_engine(load_settings()).engine) as engine:
             image = engine.build(ImageSource(context(BASE)), Cancel())
@@ -310,7 +293,7 @@ class TestLife:
 
     @pytest.mark.slow
     def test_clean_takes_only_what_the_dead_left(
-        self, engine_name, client, runs_on_host, eventually, monkeypatch, tmp_path
+        self, engine_name, client, runs_on_host, eventually, monkeypatch, tmp_path, unique_sleep
     ):
         monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(tmp_path / "cache"))
         code = """
@@ -350,159 +333,3 @@ class TestLife:
         """)
         line = b"x" * 99 + b"\n"
         assert process.communicate(line * 5000, timeout=20)[0].count(line) == 20000
-
-
-class TestBuilds:
-    def test_a_prebuilt_image_wins(self, engine, context):
-        source = ImageSource(context("nonsense"), "debian:bookworm-slim")
-        with closing(engine.start(engine.build(source, Cancel()), SandboxOptions())) as box:
-            assert "Debian" in sh(box, "cat /etc/os-release") or engine.approximate
-
-    @pytest.mark.slow
-    def test_the_cache_goes_by_content(self, start):
-        def stamp(**changed):
-            given = {"a": "1", "junk": "1", ".dockerignore": "junk\n", **changed}
-            return sh(start(STAMPED, given), "cat /stamp")
-
-        first = stamp()
-        assert stamp() == stamp(junk="2") == first
-        assert len({first, stamp(a="2"), stamp(a=("1", 0o755))}) == 3
-
-    def test_arguments_variables_folder_and_user(self, engine, start):
-        box = start("""\
-            ARG TAG=bookworm-slim
-            ARG HIDDEN=global
-            FROM debian:${TAG}
-            ARG TAG
-            ARG WHERE=app
-            ENV A="one two" B=${UNSET:-fallback} \\
-                # A comment inside an instruction.
-                C='$WHERE'
-            ENV OLD style with spaces
-            WORKDIR /$WHERE
-            WORKDIR sub
-            RUN echo "$TAG|$HIDDEN|$WHERE|$PWD" > /built
-            SHELL ["/bin/bash", "-c"]
-            RUN [[ -n $BASH ]]
-            USER nobody
-            RUN ["sh", "-c", "id -u > /tmp/builder"]
-        """)
-        uid = "65534" if engine.enforces_users else "0"
-        assert sh(box, "cat /built") == "bookworm-slim||app|/app/sub"
-        seen = sh(box, 'echo "$A|$B|$C|$OLD|$WHERE|$PWD"')
-        assert seen == "one two|fallback|$WHERE|style with spaces||/app/sub"
-        assert sh(box, "cat /tmp/builder; id -u").split() == [uid, uid]
-
-    def test_copy_forms(self, start):
-        dockerfile = """\
-            FROM debian:bookworm-slim
-            WORKDIR /o
-            COPY a.txt renamed
-            COPY a.txt made/
-            COPY b.txt made
-            COPY *.txt glob/
-            COPY dir contents
-            COPY ./dir/sub/ /o/contents/
-            COPY ["with space", "json/"]
-            COPY run.sh .
-        """
-        given = {"a.txt": "a", "b.txt": "b", "dir/c": "c", "dir/sub/d": "d", "with space": "s"}
-        box = start(dockerfile, {**given, "run.sh": ("r", 0o750)})
-        assert files(box, "/o") == {
-            "renamed": b"a",
-            "made/a.txt": b"a",
-            "made/b.txt": b"b",
-            "run.sh": b"r",
-            "glob/a.txt": b"a",
-            "glob/b.txt": b"b",
-            "json/with space": b"s",
-            "contents/c": b"c",
-            "contents/sub/d": b"d",
-            "contents/d": b"d",
-        }
-        assert sh(box, "stat -c %u:%a run.sh contents/sub") == "0:750\n0:755"
-
-    def test_copy_gives_new_folders_its_owner(self, engine, start):
-        box = start(BASE + "COPY --chown=nobody:nogroup a /tmp/new/deep/\n", {"a": "a"})
-        owner = "65534:65534" if engine.enforces_users else "0:0"
-        owners = sh(box, "stat -c %u:%g /tmp /tmp/new /tmp/new/deep /tmp/new/deep/a").split()
-        assert owners == ["0:0", owner, owner, owner]
-
-    def test_add_unpacks_only_archives(self, start):
-        packed = io.BytesIO()
-        with tarfile.open(fileobj=packed, mode="w") as archive:
-            archive.addfile(tarfile.TarInfo("./in/file"))
-        given = {"a.tar": packed.getvalue(), "zeros": bytes(2048)}
-        box = start(BASE + "ADD a.tar zeros /o/\nCOPY a.tar /o/\n", given)
-        assert files(box, "/o") == {"in/file": b"", **given}
-
-    def test_stages(self, start):
-        box = start("""\
-            FROM debian:bookworm-slim AS Maker
-            RUN mkdir -p /out/d && echo 1 > /out/a && echo 2 > /out/d/b && ln -s d/b /out/l
-            FROM debian:bookworm-slim AS parent
-            ENV KEPT=yes
-            FROM parent
-            COPY --from=maker /out/d /o/all
-            COPY --from=0 /out/a* /o/
-            COPY --from=maker /out/l /o/linked
-        """)
-        assert files(box, "/o") == {"all/b": b"2\n", "a": b"1\n", "linked": b"2\n"}
-        assert (box.get("/out"), sh(box, "echo $KEPT")) == (None, "yes")
-
-    @pytest.mark.parametrize(
-        ("patterns", "kept"),
-        [
-            ("*.log\n# d\n", {"d/b.log", "d/keep", "e/x", "top"}),
-            ("**/*.log\n/e/\n", {"d/keep", "top"}),
-            ("d\n!d/keep\n", {"a.log", "d/keep", "e/x", "top"}),
-            ("*\n!top\n", {"top"}),
-            ("\ufeffd\r\ne\r\n", {"a.log", "top"}),
-        ],
-    )
-    def test_dockerignore(self, start, patterns, kept):
-        given = dict.fromkeys(["a.log", "d/b.log", "d/keep", "e/x", "top"], "")
-        box = start(BASE + "COPY . /o\n", {**given, ".dockerignore": patterns})
-        assert set(files(box, "/o")) - {"Dockerfile", ".dockerignore"} == kept
-
-    def test_a_failed_step_names_its_line(self, build):
-        dockerfile = "ARG A\n" + BASE + "\n# Note\nENV B=1 \\\n C=2\nRUN echo oh$C; exit 3\n"
-        with pytest.raises(BuildError, match=r"`RUN echo oh\$C; exit 3` failed: exit code 3") as e:
-            build(dockerfile)
-        assert (e.value.line, e.value.log.strip()) == (7, "oh2")
-
-    @pytest.mark.parametrize(
-        ("line", "named"),
-        [("COPY absent /", "absent"), ("COPY hidden /", "hidden"), ("FROB it", "FROB")],
-    )
-    def test_a_bad_line_is_named(self, build, line, named):
-        with pytest.raises(BuildError, match=named) as caught:
-            build(f"{BASE}\n{line}\n", {"hidden": "", ".dockerignore": "hidden"})
-        assert caught.value.line == 3
-
-    @pytest.mark.parametrize("dockerfile", ["", "# Nothing\n", "RUN true\n", "FROM\n"])
-    def test_no_base_image(self, build, dockerfile):
-        with pytest.raises(BuildError):
-            build(dockerfile)
-
-    def test_a_timeout_stops_the_build(self, build, runs_on_host, eventually):
-        seconds = unique_sleep()
-        with pytest.raises(TimedOutError):
-            build(f"{BASE}RUN sleep {seconds}\n", timeout=1)
-        assert eventually(lambda: not runs_on_host(seconds))
-
-    def test_an_endless_time_limit(self, build):
-        with pytest.raises(BuildError, match="exit code 1"):
-            build(BASE + "RUN false\n", timeout=float("inf"))
-
-    def test_cancelling_stops_the_build(self, engine, context, runs_on_host, eventually):
-        seconds, cancel = unique_sleep(), Cancel()
-
-        def cancel_once_running():
-            eventually(lambda: runs_on_host(seconds))
-            cancel.request()
-
-        threading.Thread(target=cancel_once_running).start()
-        with pytest.raises(Cancelled):
-            engine.build(ImageSource(context(f"{BASE}RUN sleep {seconds}\n")), cancel)
-        assert eventually(lambda: not runs_on_host(seconds))

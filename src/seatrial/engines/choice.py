@@ -1,5 +1,6 @@
 """Picking the engine that the settings ask for."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,8 +17,6 @@ def _docker(settings: Settings) -> Engine:
 
 
 def _local(settings: Settings) -> Engine:
-    import sys
-
     if sys.platform != "linux":
         raise EngineError("The local engine needs Linux. Use Docker or Podman on this system.")
     from seatrial.engines.local.engine import LocalEngine
@@ -52,6 +51,22 @@ def choose_engine(settings: Settings) -> Choice:
             raise EngineError(
                 f"No engine can run trials here.\n  docker: {no_docker}\n  local: {no_local}"
             ) from no_local
+
+
+def expected_engine(settings: Settings) -> str:
+    """The engine that a job would use. It asks whether Docker answers, and starts nothing."""
+    if settings.engine not in ("auto", "docker"):
+        ENGINES.get(settings.engine)
+        return settings.engine
+    from seatrial.engines.docker.client import connect
+
+    try:
+        connect().close()
+    except EngineError:
+        if settings.engine == "docker" or sys.platform != "linux":
+            raise
+        return "local"
+    return "docker"
 
 
 def _choice(engine: Engine, because: str = "") -> Choice:

@@ -1,4 +1,4 @@
-"""What every engine provides. ``tests/engines/test_conformance.py`` holds them all to it."""
+"""What every engine provides. ``tests/engines/conformance`` holds them all to it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -63,6 +63,11 @@ class Image:
     has_healthcheck: bool = False
     notes: tuple[str, ...] = ()
     """How it differs from the image that Harbor would build."""
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether its containers do nothing until they are told to, however long they wait."""
+        return not (self.entrypoint or self.has_healthcheck)
 
 
 @dataclass(frozen=True)

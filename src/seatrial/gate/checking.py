@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seatrial.engines.protocol import TimedOutError
 from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.gate import last_check, settling
+from seatrial.gate import last_check, settling, standing
 from seatrial.gate.bench import Bench, Options
 from seatrial.gate.cases import check_cases
 from seatrial.gate.cheats.check import check_cheats
@@ -23,7 +23,9 @@ from seatrial.task.loading import load_task
 from seatrial.tree import TooLargeError
 from seatrial.trials import cache
 from seatrial.trials.faults import as_trial_error
+from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.runner import Progress, Runner
+from seatrial.trials.spares import Spares
 
 TRIAL_CHECKS: dict[str, Callable[[Bench], Check]] = {
     "oracle": check_oracle,
@@ -37,14 +39,20 @@ CHECKS = ("lint", *TRIAL_CHECKS)
 QUICK_CHECKS = ("lint", "oracle", "nop")
 
 GateWatcher = Callable[[Progress, Sequence[Gate]], None]
+"""Called often while trials run. Whatever it raises stops them."""
 
 
 def check_tasks(
-    paths: Sequence[Path], settings: Settings, options: Options, watcher: GateWatcher
+    paths: Sequence[Path],
+    settings: Settings,
+    options: Options,
+    watcher: GateWatcher,
+    spares: Spares | None = None,
 ) -> list[Gate]:
     """A gate for each path. No engine is needed unless some task has a trial to run."""
     names = chosen_checks(options)
-    return run_passages([Passage(path, names) for path in paths], settings, options, watcher)
+    passages = [Passage(path, names) for path in paths]
+    return run_passages(passages, settings, options, watcher, spares)
 
 
 class Passage:
@@ -54,6 +62,7 @@ class Passage:
         self, path: Path, names: Sequence[str], expectations: Expectations | None = None
     ) -> None:
         self._path, self._names = path, names
+        self._fingerprint = fingerprint(path)
         self._done: dict[str, Check] = {}
         self._runner: Runner | None = None
         self._task: TaskFolder | None = None
@@ -86,6 +95,12 @@ class Passage:
             tuple(name for name in self._names if name not in done),
         )
 
+    def remember(self, settings: Settings, options: Options) -> None:
+        gate = self.gate()
+        if self._runner or self._task is None:
+            standing.record(gate, self._fingerprint, settings, quick=options.quick)
+            last_check.remember(gate, settings)
+
     def _run_check(self, name: str, bench: Bench) -> None:
         try:
             self._done[name] = settling.apply_settled(TRIAL_CHECKS[name](bench), self._expectations)
@@ -94,20 +109,32 @@ class Passage:
 
 
 def run_passages(
-    passages: Sequence[Passage], settings: Settings, options: Options, watcher: GateWatcher
+    passages: Sequence[Passage],
+    settings: Settings,
+    options: Options,
+    watcher: GateWatcher,
+    spares: Spares | None = None,
 ) -> list[Gate]:
     def gates() -> list[Gate]:
         return [passage.gate() for passage in passages]
 
-    if any(gate.pending for gate in gates()):
-        jobs_dir = settings.jobs_dir or settings.cache_dir / cache.FOLDER
-        # The runner closes first: that cancels the trials for which the pool's threads wait.
-        with ThreadPoolExecutor(settings.at_once) as pool, Runner(settings, jobs_dir) as runner:
-            futures = [pool.submit(passage.run, runner, options) for passage in passages]
-            runner.wait(futures, lambda progress: watcher(progress, gates()))
-        for gate in gates():
-            last_check.remember(gate, settings)
+    try:
+        if any(gate.pending for gate in gates()):
+            # The runner closes first: that cancels the trials for which the pool's threads wait.
+            with (
+                ThreadPoolExecutor(settings.at_once) as pool,
+                Runner(settings, jobs_dir_of_checks(settings), spares) as runner,
+            ):
+                futures = [pool.submit(passage.run, runner, options) for passage in passages]
+                runner.wait(futures, lambda progress: watcher(progress, gates()))
+    finally:
+        for passage in passages:  # The checks that ended before a cancellation still stand.
+            passage.remember(settings, options)
     return gates()
+
+
+def jobs_dir_of_checks(settings: Settings) -> Path:
+    return settings.jobs_dir or settings.cache_dir / cache.FOLDER
 
 
 def chosen_checks(options: Options) -> list[str]:

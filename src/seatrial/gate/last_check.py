@@ -52,16 +52,17 @@ def remember(gate: Gate, settings: Settings) -> None:
         if item.id:
             last.findings[item.id] = str(item.trials[0].path) if item.trials else ""
     with suppress(OSError):
-        write_json(_index(gate.path, settings), asdict(last))
+        write_json(entry_for("findings", gate.path, settings), asdict(last))
 
 
 def recall(task_path: Path, settings: Settings) -> LastCheck:
     with suppress(OSError, ValueError, LookupError, TypeError):
-        found = json.loads(_index(task_path, settings).read_bytes())
+        found = json.loads(entry_for("findings", task_path, settings).read_bytes())
         return LastCheck(dict(found["findings"]), dict(found["trials"]))
     return LastCheck()
 
 
-def _index(task_path: Path, settings: Settings) -> Path:
+def entry_for(kind: str, task_path: Path, settings: Settings) -> Path:
+    """The cache's file for one kind of record about a task."""
     key = hashlib.sha256(bytes(task_path.resolve())).hexdigest()[:32]
-    return settings.cache_dir / cache.FOLDER / "by-content" / f"findings-{key}"
+    return cache.entry_folder(settings) / f"{kind}-{key}"

@@ -14,15 +14,24 @@ from seatrial.files import write_atomic
 from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.records import Trial
 from seatrial.runs.trial_folder import read_trial
+from seatrial.settings import Settings
 from seatrial.task.folder import EnvironmentDefinition, TaskFolder
 from seatrial.tree import Entry, read_tree
 from seatrial.trials.agents import Script
 from seatrial.trials.container import Dock
 from seatrial.trials.faults import MACHINE_FAULTS
+from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.setup import Setup
 
 FOLDER = "checks"
 """In the cache. It also holds the jobs of checks."""
+
+_READ_BY_EACH_TRIAL = ("solution", "tests")
+
+
+def entry_folder(settings: Settings) -> Path:
+    """Where small entries are kept, each under a hash."""
+    return settings.cache_dir / FOLDER / "by-content"
 
 
 class ResultCache:
@@ -30,9 +39,10 @@ class ResultCache:
 
     def __init__(self, dock: Dock, *, reads: bool) -> None:
         self._dock, self._reads = dock, reads
-        self._folder = dock.settings.cache_dir / FOLDER / "by-content"
+        self._folder = entry_folder(dock.settings)
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._verifier_keys: dict[Path, str] = {}
+        self._keyed_files: dict[Path, str] = {}
 
     def agent_key(self, task: TaskFolder, script: Script | None) -> str:
         """A hash of all that decides what a script leaves behind. The instruction is not in it."""
@@ -48,6 +58,7 @@ class ResultCache:
 
     def trial_key(self, task: TaskFolder, agent: str, script: Script | None, setup: Setup) -> str:
         if task.path not in self._verifier_keys:
+            self._keyed_files[task.path] = fingerprint(task.path, _READ_BY_EACH_TRIAL)
             separate = task.verifier_environment()
             self._verifier_keys[task.path] = _hash(
                 _tree_key(task.upload("tests")),
@@ -63,7 +74,9 @@ class ResultCache:
                 return replace(read_trial(path), task=task.name, task_path=task.path, cached=True)
         return None
 
-    def keep_trial(self, key: str, trial: Trial) -> None:
+    def keep_trial(self, key: str, trial: Trial, task: TaskFolder) -> None:
+        if fingerprint(task.path, _READ_BY_EACH_TRIAL) != self._keyed_files[task.path]:
+            return  # The author saved meanwhile, so the trial may have run other files.
         # A failure is kept like a pass. Otherwise a flaky trial would be rerun until it passed.
         symptom = diagnose(trial.agent_output + trial.verifier_output)
         if trial.error and trial.error.kind in MACHINE_FAULTS:
@@ -83,8 +96,9 @@ class ResultCache:
     def _environment_key(self, definition: EnvironmentDefinition) -> object:
         uploaded = _tree_key(read_tree(definition.context)) if definition.uploads_context else None
         env = self._dock.variables.fill(definition.config.env, [])
+        built = self._dock.images.get(definition)
         # The whole image, since the local engine's ID stands for its files, without ENV or USER.
-        return replace(self._dock.images.get(definition), notes=()), uploaded, env
+        return replace(built.image, notes=()), _tree_key(built.files), uploaded, env
 
 
 def _hash(*parts: object) -> str:

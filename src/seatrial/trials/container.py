@@ -4,11 +4,12 @@ import shlex
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial.cancel import Cancel
+from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import (
     Command,
     Engine,
@@ -26,6 +27,7 @@ from seatrial.tree import placed, read_tree
 from seatrial.trials.faults import Fault
 from seatrial.trials.images import Images
 from seatrial.trials.plan import Network, network_for
+from seatrial.trials.spares import Order, Spares
 from seatrial.trials.variables import HostVariables
 
 LOG_FOLDERS = ("/logs/agent", "/logs/verifier", "/logs/artifacts")
@@ -43,9 +45,11 @@ class Dock:
     """What all the trials of a job share."""
 
     engine: Engine
+    engine_reason: str
     settings: Settings
     cancel: Cancel
     images: Images
+    spares: Spares | None = None
     _checksums: dict[Path, str] = field(default_factory=dict)
 
     def checksum(self, task: TaskFolder) -> str:
@@ -57,6 +61,15 @@ class Dock:
     @property
     def variables(self) -> HostVariables:
         return HostVariables(self.settings.allow_env)
+
+
+@contextmanager
+def open_dock(settings: Settings, spares: Spares | None = None) -> Iterator[Dock]:
+    """``spares`` bring their own engine, which stays open afterwards."""
+    choice, cancel = spares.choice if spares else choose_engine(settings), Cancel()
+    images = Images(choice.engine, cancel, Path(spares.scratch.name) if spares else None)
+    with nullcontext() if spares else closing(choice.engine):
+        yield Dock(choice.engine, choice.reason, settings, cancel, images, spares)
 
 
 @dataclass
@@ -130,7 +143,37 @@ def start_container(
 ) -> Iterator[Container]:
     """Only the agent's container waits for the task's healthcheck."""
     config, network = definition.config, network_for(task, definition, dock.settings)
-    options = SandboxOptions(
+    options = _sandbox_options(dock, definition, network, notes)
+    built = dock.images.get(definition)
+    notes += built.image.notes
+    dock.cancel.check()
+    spare = dock.spares.take((built.image, options)) if dock.spares else None
+    sandbox = spare or dock.engine.start(built.image, options)
+    with closing(sandbox), dock.cancel.interrupting(sandbox.kill):
+        if built.files:
+            sandbox.put(built.files)
+        container = Container(sandbox, built.image, definition, network, dock.cancel)
+        _prepare(container)
+        if for_agent and config.healthcheck:
+            _run_healthcheck(container, config.healthcheck)
+        yield container
+
+
+def containers_needed(dock: Dock, task: TaskFolder) -> list[Order]:
+    """What one trial of a task starts. Its images are built if need be."""
+    orders = []
+    for definition in filter(None, (task.environment, task.verifier_environment())):
+        network = network_for(task, definition, dock.settings)
+        options = _sandbox_options(dock, definition, network, [])
+        orders.append((dock.images.get(definition).image, options))
+    return orders
+
+
+def _sandbox_options(
+    dock: Dock, definition: EnvironmentDefinition, network: Network, notes: list[str]
+) -> SandboxOptions:
+    config = definition.config
+    return SandboxOptions(
         env=dock.variables.fill(config.env, notes),
         cpus=config.cpus,
         memory_mb=config.memory_mb,
@@ -139,16 +182,6 @@ def start_container(
         network=network.baseline,
         network_later=network.agent or network.verifier,
     )
-    image = dock.images.get(definition)
-    notes += image.notes
-    dock.cancel.check()
-    sandbox = dock.engine.start(image, options)
-    with closing(sandbox), dock.cancel.interrupting(sandbox.kill):
-        container = Container(sandbox, image, definition, network, dock.cancel)
-        _prepare(container)
-        if for_agent and config.healthcheck:
-            _run_healthcheck(container, config.healthcheck)
-        yield container
 
 
 def _run_healthcheck(container: Container, check: Healthcheck) -> None:

@@ -5,16 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar
 
-from seatrial.cancel import Cancel, Cancelled
-from seatrial.engines.choice import choose_engine
-from seatrial.engines.protocol import Engine
+from seatrial.cancel import Cancelled
 from seatrial.errors import SeatrialError
 from seatrial.runs.job_folder import JobFolder
 from seatrial.runs.records import Job, Span, Trial, TrialError
@@ -24,10 +22,10 @@ from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent
 from seatrial.trials.cache import ResultCache
-from seatrial.trials.container import Dock
-from seatrial.trials.images import Images
+from seatrial.trials.container import open_dock
 from seatrial.trials.plan import require_runnable
 from seatrial.trials.setup import Setup
+from seatrial.trials.spares import Spares
 from seatrial.trials.trial import TrialRun
 
 T = TypeVar("T")
@@ -44,6 +42,8 @@ class Progress:
     """The trials that have finished."""
     activities: tuple[str, ...]
     """What each running trial is doing."""
+    running: int = 0
+    """How many trials are under way."""
 
 
 Watcher = Callable[[Progress], None]
@@ -52,18 +52,12 @@ Watcher = Callable[[Progress], None]
 class Runner:
     """Use it in a ``with`` block. Leaving the block early, as Ctrl-C does, stops every trial."""
 
-    def __init__(self, settings: Settings, jobs_dir: Path) -> None:
-        self.settings = settings
-        self.cancel = Cancel()
-        choice = choose_engine(settings)
-        self.engine: Engine = choice.engine
-        self._engine_reason = choice.reason
-        try:
+    def __init__(self, settings: Settings, jobs_dir: Path, spares: Spares | None = None) -> None:
+        with ExitStack() as stack:
+            self.dock = stack.enter_context(open_dock(settings, spares))
             self._folder = JobFolder(jobs_dir)
-        except BaseException:
-            self.engine.close()
-            raise
-        self.dock = Dock(self.engine, settings, self.cancel, Images(self.engine, self.cancel))
+            self._open = stack.pop_all()
+        self.settings, self.engine, self.cancel = settings, self.dock.engine, self.dock.cancel
         self._pool = ThreadPoolExecutor(settings.at_once, "seatrial-trial")
         self._lock = threading.Lock()
         self._planned: list[Future[Trial]] = []
@@ -119,7 +113,8 @@ class Runner:
     def progress(self) -> Progress:
         with self._lock:
             activities = tuple(dict.fromkeys(describe() for describe in self._activities))
-        return Progress(self._engine_reason, self.job(), activities)
+            running = len(self._activities)
+        return Progress(self.dock.engine_reason, self.job(), activities, running)
 
     def job(self) -> Job:
         with self._lock:
@@ -142,10 +137,8 @@ class Runner:
     def _close(self) -> None:
         self.cancel.request()
         self._pool.shutdown(cancel_futures=True)
-        try:
+        with self._open:
             self._save(finished=True)
-        finally:
-            self.engine.close()
 
     def _plan(self, work: Callable[[], Trial]) -> Future[Trial]:
         with self._lock:
@@ -166,7 +159,7 @@ class Runner:
         trial = cache.find_trial(key, task)
         if trial is None:
             trial = self._run(task, agent, setup)
-            cache.keep_trial(key, trial)
+            cache.keep_trial(key, trial, task)
         return trial
 
     def _run(self, task: TaskFolder, agent: Agent, setup: Setup) -> Trial:

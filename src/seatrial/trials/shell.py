@@ -2,17 +2,14 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack
 
-from seatrial.cancel import Cancel
-from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import TimedOutError
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.tree import placed
 from seatrial.trials.agents import Oracle
-from seatrial.trials.container import Container, Dock, start_container
-from seatrial.trials.images import Images
+from seatrial.trials.container import Container, Dock, open_dock, start_container
 from seatrial.trials.plan import require_runnable
 
 
@@ -27,10 +24,9 @@ def open_shell(
 ) -> int:
     """Run bash, or ``command``, where the agent would run. Return its exit code."""
     require_runnable(task)
-    choice, cancel = choose_engine(settings), Cancel()
-    tell(choice.reason)
-    dock = Dock(choice.engine, settings, cancel, Images(choice.engine, cancel))
-    with closing(choice.engine), start_container(dock, task, task.environment, []) as container:
+    with open_dock(settings) as dock, ExitStack() as stack:
+        tell(dock.engine_reason)
+        container = stack.enter_context(start_container(dock, task, task.environment, []))
         if after_oracle:
             tell(_run_oracle(dock, container, task))
         if with_tests:

@@ -3,12 +3,11 @@
 import shutil
 import tempfile
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from seatrial.cancel import Cancel
-from seatrial.engines.choice import choose_engine
+from seatrial.errors import SeatrialError
+from seatrial.files import short_path
 from seatrial.gate.bench import Options
 from seatrial.gate.checking import GateWatcher, Passage, chosen_checks, run_passages
 from seatrial.gate.harden.patch import Patch, Repair
@@ -22,8 +21,8 @@ from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.expectations import load_expectations
 from seatrial.task.loading import load_task
 from seatrial.trials import cache
-from seatrial.trials.container import Dock
-from seatrial.trials.images import Images
+from seatrial.trials.container import open_dock
+from seatrial.trials.fingerprint import fingerprint
 
 
 def harden(path: Path, settings: Settings, options: Options, watcher: GateWatcher) -> Hardening:
@@ -35,6 +34,7 @@ class _Hardener:
         self, path: Path, settings: Settings, options: Options, watcher: GateWatcher
     ) -> None:
         self._task = load_task(path)
+        self._fingerprint = fingerprint(self._task.path)
         self._expectations = load_expectations(self._task.path)
         self._settings, self._options, self._watcher = settings, options, watcher
         needed = ("oracle", "cheats", *options.only) if options.only else ()
@@ -54,6 +54,11 @@ class _Hardener:
         while self._repair(gate, untried):
             gate = self._check(self._current, ["cheats"])
         after = self._check(self._current, self._names) if self._repairs else before
+        if fingerprint(self._task.path) != self._fingerprint:
+            raise SeatrialError(
+                f"{short_path(self._task.path)} changed while it was being hardened, so the patch "
+                "could undo that edit. Nothing was written; harden it again."
+            )
         edits = [Edit.of(self._task.path / name, data) for name, data in self._patch.files.items()]
         return Hardening(before, after, tuple(edits), tuple(self._repairs), tuple(self._notes))
 
@@ -93,9 +98,8 @@ class _Hardener:
         return run_passages([passage], self._settings, options, self._watcher)[0]
 
     def _subject(self) -> Subject:
-        task, cancel = load_task(self._current), Cancel()
-        with closing(choose_engine(self._settings).engine) as engine:
-            dock = Dock(engine, self._settings, cancel, Images(engine, cancel))
+        task = load_task(self._current)
+        with open_dock(self._settings) as dock:
             survey = cached_survey(dock, task, cache.ResultCache(dock, reads=True))
         return Subject(task, survey, self._expectations.reward)
 

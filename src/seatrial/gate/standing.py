@@ -1,0 +1,85 @@
+"""Where a task stands: the latest result of each check, and the files that it judged.
+
+A record is two pickles, so that a list of many tasks can read the first, its `Summary`, alone.
+"""
+
+import pickle
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from seatrial import __version__
+from seatrial.files import write_atomic
+from seatrial.gate.last_check import entry_for
+from seatrial.gate.results import Check, Gate, Verdict
+from seatrial.settings import Settings
+
+_FORMAT = (1, __version__)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The verdict of every check that has judged the files with this fingerprint."""
+
+    fingerprint: str
+    verdict: Verdict
+    checks: tuple[str, ...]
+    checked_at: datetime
+
+
+@dataclass(frozen=True)
+class Standing:
+    summary: Summary
+    gate: Gate
+    earlier: Mapping[str, Check] = field(default_factory=dict)
+    """Checks that last ran on other files, or on another engine."""
+
+
+def record(gate: Gate, fingerprint: str, settings: Settings, *, quick: bool = False) -> None:
+    """Add a gate, whole or cancelled, to what is known of its task."""
+    before = read_standing(gate.path, settings)
+    earlier = {**before.earlier, **_by_name(before.gate)} if before else {}
+    if before and (before.summary.fingerprint, before.gate.engine) == (fingerprint, gate.engine):
+        gate = _combined(before.gate, gate, quick=quick)
+    done = _by_name(gate)
+    summary = Summary(fingerprint, gate.verdict, tuple(done), datetime.now(UTC))
+    details = (gate, {name: check for name, check in earlier.items() if name not in done})
+    file = entry_for("standing", gate.path, settings)
+    with suppress(OSError):  # The result is good, even where it cannot be kept.
+        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomic(file, pickle.dumps((_FORMAT, summary)) + pickle.dumps(details))
+
+
+def read_summary(task_path: Path, settings: Settings) -> Summary | None:
+    parts = _read(task_path, settings, 1)
+    return parts[0] if parts else None
+
+
+def read_standing(task_path: Path, settings: Settings) -> Standing | None:
+    parts = _read(task_path, settings, 2)
+    return Standing(parts[0], *parts[1]) if parts else None
+
+
+def _read(task_path: Path, settings: Settings, count: int) -> list[Any]:
+    """Nothing, if the record is missing, damaged or of another version."""
+    with suppress(Exception), entry_for("standing", task_path, settings).open("rb") as file:
+        version, summary = pickle.load(file)
+        if version == _FORMAT:
+            return [summary, *(pickle.load(file) for _ in range(count - 1))]
+    return []
+
+
+def _combined(old: Gate, new: Gate, *, quick: bool) -> Gate:
+    checks = {**_by_name(old), **_by_name(new)}
+    oracle = _by_name(old).get("oracle")
+    if quick and oracle and oracle.status != "error" and checks["oracle"].status == "pass":
+        checks["oracle"] = oracle  # One good trial must not hide that five found it flaky.
+    pending = tuple(name for name in new.pending if name not in checks)
+    return replace(new, checks=tuple(checks.values()), pending=pending)
+
+
+def _by_name(gate: Gate) -> dict[str, Check]:
+    return {check.name: check for check in gate.checks}

@@ -1,3 +1,7 @@
+import { clientPlugin } from './client';
+import { documentsPlugin } from './documents';
+import { findingsPlugin } from './findings';
 import { tourPlugin } from './tour';
+import { workbenchPlugin } from './workbench';
 
-export default [tourPlugin];
+export default [clientPlugin, documentsPlugin, findingsPlugin, tourPlugin, workbenchPlugin];

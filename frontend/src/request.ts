@@ -1,9 +1,66 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 
-/** What each route of the server extension takes and gives back. */
-interface Routes {
+import type { Action, Effect } from './hosting/protocol';
+
+/** The user's choices for running trials. An empty one is left to Seatrial's own settings. */
+export interface RunSettings {
+  engine: string | null;
+  at_once: number | null;
+  allow_env: string[] | null;
+}
+
+export interface Status {
+  /** The folder that Jupyter serves, as an absolute path. */
+  root: string;
+  engine: string | null;
+  /** Why there is no engine. */
+  problem: string | null;
+  tasks_running: number;
+  trials_running: number;
+}
+
+export interface TaskRow {
+  path: string;
+  mark: string;
+  tone: string;
+  verdict: string;
+  changed: boolean;
+}
+
+export interface Finding {
+  severity: 'error' | 'warning' | 'info';
+  /** Counted from 1. A finding with no columns is about its whole line. */
+  line: number;
+  column?: number | null;
+  end_column?: number | null;
+  source: string;
+  message: string;
+  /** The ID by which to ask for its fix, if it has one. */
+  fix?: string | null;
+}
+
+export type PageKind = 'new' | 'task';
+
+export interface PageAddress {
+  kind: PageKind;
+  path: string;
+  /** Two tabs with the same task share its run, and not what each has open. */
+  tab: string;
+}
+
+/** What each route of the server extension takes and gives back. Paths are from Jupyter's root. */
+export interface Routes {
   tour: { body: { folder: string }; reply: { path: string } };
+  status: { body: { settings: RunSettings }; reply: Status };
+  tasks: { body: { folder: string }; reply: { tasks: TaskRow[] } };
+  findings: { body: { file: string }; reply: { task: string | null; findings: Finding[] } };
+  page: { body: PageAddress; reply: { html: string } };
+  action: {
+    body: PageAddress & { action: Action; settings: RunSettings };
+    reply: { html: string; effects: Effect[] };
+  };
+  shell: { body: { task: string; settings: RunSettings }; reply: { terminal: string } };
 }
 
 const NOT_LOADED =

@@ -1,5 +1,7 @@
 """``seatrial new``, ``shell`` and ``lab``."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -64,6 +66,7 @@ def shell(
     network: options.Network = None,
     allow_env: options.AllowEnv = None,
     yes: options.Yes = False,
+    pause_on_error: Annotated[bool, typer.Option("--pause-on-error", hidden=True)] = False,
 ) -> None:
     """Open a terminal in the task's container, as the agent would find it."""
     from seatrial.cli.consent import with_consent
@@ -71,16 +74,29 @@ def shell(
     from seatrial.task.loading import load_task
     from seatrial.trials.shell import open_shell
 
-    settings = load_settings(engine=engine, network=network, allow_env=allow_env)
-    code = open_shell(
-        load_task(task),
-        with_consent(settings, [task], yes=yes),
-        output.tell,
-        after_oracle=after_oracle,
-        with_tests=with_tests,
-        command=command,
-    )
+    with _pausing_on_error() if pause_on_error else nullcontext():
+        settings = load_settings(engine=engine, network=network, allow_env=allow_env)
+        code = open_shell(
+            load_task(task),
+            with_consent(settings, [task], yes=yes),
+            output.tell,
+            after_oracle=after_oracle,
+            with_tests=with_tests,
+            command=command,
+        )
     raise typer.Exit(code)
+
+
+@contextmanager
+def _pausing_on_error() -> Iterator[None]:
+    """JupyterLab closes a terminal as its program ends, and the error would go with it."""
+    try:
+        yield
+    except SeatrialError as error:
+        output.complain(str(error))
+        with suppress(EOFError):
+            input("Press Enter to close this terminal.")
+        raise typer.Exit(output.COULD_NOT_TELL) from error
 
 
 def lab(

@@ -2,4 +2,4 @@
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
-    return [{"module": "seatrial.lab.routes"}]
+    return [{"module": "seatrial.lab.extension"}]

@@ -5,11 +5,13 @@ import signal
 import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from seatrial.errors import SeatrialError
 from seatrial.lab.tour import ensure_tour
 
 _ROOT_OPTIONS = {"--notebook-dir", "--ServerApp.root_dir"}
+_NEWS = "@jupyterlab/apputils-extension:announcements"
 
 
 def launch(folder: Path, jupyter_args: Sequence[str]) -> int:
@@ -60,10 +62,16 @@ def _put_scripts_on_path() -> None:
         os.environ["PATH"] = scripts + os.pathsep + path
 
 
+def _without_news(_handler: object, page_config: dict[str, Any]) -> dict[str, Any]:
+    """Jupyter's offer of news would cover the page, and no option of its turns that off."""
+    return {**page_config, "disabledExtensions": [*page_config["disabledExtensions"], _NEWS]}
+
+
 def _serve(args: list[str]) -> int:
     # Imported late because it is slow. Run in this process, so that signals reach Jupyter itself.
     from jupyterlab.labapp import LabApp
 
+    LabApp.serverapp_config = {"tornado_settings": {"page_config_hook": _without_news}}
     try:
         # With no terminal Jupyter leaves SIGINT to Python, and can then hang as it exits.
         signal.signal(signal.SIGINT, lambda *_: signal.raise_signal(signal.SIGTERM))

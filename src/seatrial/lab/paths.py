@@ -1,8 +1,11 @@
 """Keep the paths that a browser sends inside the server's root."""
 
+import os
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
+from seatrial.task.loading import task_holding
+from seatrial.trials.fingerprint import CHECKED_PARTS, checked_files
 
 
 def inside(root: Path, path: str | Path) -> Path:
@@ -20,3 +23,25 @@ def inside(root: Path, path: str | Path) -> Path:
             "Choose a path inside it, or start JupyterLab there."
         )
     return joined
+
+
+def owning_task(root: Path, folder: Path) -> Path | None:
+    """The task that a folder is or lies in, unless that task begins above `root`."""
+    task = task_holding(folder)
+    return task if task and task.is_relative_to(root) else None
+
+
+def require_no_way_out(root: Path, task_path: Path) -> None:
+    """Refuse a task with a link out of `root`, since its pages quote and edit its files."""
+    _require_targets_inside(root, [task_path / part for part in CHECKED_PARTS])
+    below = [Path(full) for _, full, kind, _ in checked_files(task_path) if kind == "link"]
+    _require_targets_inside(root, below)
+
+
+def _require_targets_inside(root: Path, links: list[Path]) -> None:
+    for link in links:
+        if not Path(os.path.realpath(link)).is_relative_to(root):
+            raise SeatrialError(
+                f"{link.relative_to(root)} leads out of the folder that JupyterLab serves. "
+                "Put a copy of its target there, or start JupyterLab above both."
+            )

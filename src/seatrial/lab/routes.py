@@ -1,57 +1,214 @@
 """The server routes. `frontend/src/request.ts` holds their types for the browser."""
 
 import asyncio
+import time
 from abc import ABC, abstractmethod
-from pathlib import Path
-from typing import Any
+from functools import lru_cache
+from typing import Any, Generic, Literal, TypeVar
 
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
-from jupyter_server.serverapp import ServerApp
-from jupyter_server.utils import url_path_join
+from pydantic import BaseModel, ValidationError
 from tornado import web
 
-from seatrial.errors import SeatrialError
-from seatrial.lab.paths import inside
+from seatrial.engines.choice import expected_engine
+from seatrial.errors import SeatrialError, describe_os_error
+from seatrial.lab.catalogue import task_rows
+from seatrial.lab.paths import inside, owning_task
+from seatrial.lab.terminal import shell_command
 from seatrial.lab.tour import ensure_tour
+from seatrial.lab.underlines import underlines
+from seatrial.lab.workbench import Workbench
+from seatrial.notebook.pages.page import Action
+from seatrial.notebook.pages.task_page import TaskPage
+from seatrial.settings import load_settings
+from seatrial.task.loading import load_task
+
+Reply = dict[str, Any]
+Body = TypeVar("Body", bound=BaseModel)
+
+_ASK_SECONDS = 5
 
 
-class Route(APIHandler, ABC):
+class Choices(BaseModel):
+    """The only settings that a browser may make. None of them is a path."""
+
+    engine: str | None = None
+    at_once: int | None = None
+    allow_env: list[str] | None = None
+
+
+class AboutFolder(BaseModel):
+    folder: str
+
+
+class AboutFile(BaseModel):
+    file: str
+
+
+class AboutSettings(BaseModel):
+    settings: Choices = Choices()
+
+
+class AboutTask(AboutSettings):
+    task: str
+
+
+class AboutPage(BaseModel):
+    kind: Literal["new", "task"]
+    path: str
+    tab: str = ""
+
+
+class AboutAction(AboutPage, AboutSettings):
+    action: Action
+
+
+class Route(APIHandler, ABC, Generic[Body]):
     """Authenticates, keeps the work off the event loop, and turns our errors into replies."""
 
     auth_resource = "contents"
+    body_type: type[Body]
+
+    def initialize(self, workbench: Workbench) -> None:
+        self.workbench = workbench
 
     @abstractmethod
-    def answer(self, root: Path, body: dict[str, Any]) -> dict[str, Any]:
-        """Do the work, in a thread. `root` is the folder that Jupyter serves."""
+    def answer(self, body: Body) -> Reply:
+        """Do the work, in a thread."""
+
+    def conclude(self, reply: Reply) -> Reply:
+        """Do what only the event loop may."""
+        return reply
 
     @web.authenticated
     @authorized
     async def post(self) -> None:
-        root = Path(self.contents_manager.root_dir)
-        body = self.get_json_body()
         try:
-            if not isinstance(body, dict):
-                raise SeatrialError("The request's body is not a JSON object. Send one.")
-            reply = await asyncio.to_thread(self.answer, root, body)
-        except SeatrialError as error:
+            reply = self.conclude(await asyncio.to_thread(self.answer, self._body()))
+        except (SeatrialError, OSError) as error:
             self.set_status(400)
-            reply = {"message": str(error)}
+            message = describe_os_error(error) if isinstance(error, OSError) else str(error)
+            reply = {"message": message}
         await self.finish(reply)
 
+    def _body(self) -> Body:
+        body = self.get_json_body()
+        if not isinstance(body, dict):
+            raise SeatrialError("The request's body is not a JSON object. Send one.")
+        try:
+            return self.body_type.model_validate(body)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise SeatrialError(
+                f'The request\'s "{".".join(map(str, first["loc"]))}" is wrong: {first["msg"]}. '
+                "If Seatrial has just been upgraded, restart JupyterLab and reload the page."
+            ) from error
 
-class TourRoute(Route):
+
+class TourRoute(Route[AboutFolder]):
     """Gives a folder the tour, and says where it is."""
 
-    def answer(self, root: Path, body: dict[str, Any]) -> dict[str, Any]:
-        folder = body.get("folder")
-        if not isinstance(folder, str):
-            raise SeatrialError('The request names no "folder". Send its path, or "" for the root.')
-        tour = ensure_tour(inside(root, folder.strip("/"))).relative_to(root)
+    body_type = AboutFolder
+
+    def answer(self, body: AboutFolder) -> Reply:
+        root = self.workbench.root
+        tour = ensure_tour(inside(root, body.folder.strip("/"))).relative_to(root)
         inside(root, tour)  # A tour that was already there may be a link.
         return {"path": tour.as_posix()}
 
 
-def _load_jupyter_server_extension(server: ServerApp) -> None:
-    tour_url = url_path_join(server.base_url, "seatrial", "tour")
-    server.web_app.add_handlers(".*$", [(tour_url, TourRoute)])
+class StatusRoute(Route[AboutSettings]):
+    body_type = AboutSettings
+
+    def answer(self, body: AboutSettings) -> Reply:
+        runs = [run for desk in self.workbench.desks() if (run := desk.run)]
+        engine, problem = _engine_state(body.settings.engine, int(time.monotonic() / _ASK_SECONDS))
+        return {
+            "root": self.workbench.root.as_posix(),
+            "engine": engine,
+            "problem": problem,
+            "tasks_running": len(runs),
+            "trials_running": sum(run.progress.running for run in runs if run.progress),
+        }
+
+
+class TasksRoute(Route[AboutFolder]):
+    body_type = AboutFolder
+
+    def answer(self, body: AboutFolder) -> Reply:
+        return {"tasks": task_rows(self.workbench, self.workbench.locate(body.folder))}
+
+
+class FindingsRoute(Route[AboutFile]):
+    body_type = AboutFile
+
+    def answer(self, body: AboutFile) -> Reply:
+        workbench = self.workbench
+        file = workbench.locate(body.file)
+        task = owning_task(workbench.root, file.parent)
+        if task is None:
+            return {"task": None, "findings": []}
+        found = underlines(workbench.desk(task), file.relative_to(task).as_posix())
+        return {"task": workbench.name_of(task), "findings": found}
+
+
+class PageRoute(Route[AboutPage]):
+    body_type = AboutPage
+
+    def answer(self, body: AboutPage) -> Reply:
+        return {"html": self.workbench.page(body.kind, body.path, body.tab).html()}
+
+
+class ActionRoute(Route[AboutAction]):
+    auth_resource = "kernels"  # An action can run code, so it takes the right to start a kernel.
+    body_type = AboutAction
+
+    def answer(self, body: AboutAction) -> Reply:
+        page = self.workbench.page(body.kind, body.path, body.tab)
+        if isinstance(page, TaskPage):
+            choices = body.settings.model_dump()
+            load_settings(**choices)  # Bad ones are refused, and not kept.
+            page.desk.choices = choices
+        effects = page.act(body.action)
+        return {"html": page.html(), "effects": effects}
+
+
+class ShellRoute(Route[AboutTask]):
+    auth_resource = "terminals"
+    body_type = AboutTask
+
+    def answer(self, body: AboutTask) -> Reply:
+        path = self.workbench.desk(self.workbench.locate(body.task)).path
+        load_task(path)
+        settings = load_settings(**body.settings.model_dump())
+        return {"shell_command": shell_command(path, settings), "cwd": str(path)}
+
+    def conclude(self, reply: Reply) -> Reply:
+        terminals = self.settings.get("terminal_manager")
+        if terminals is None or not self.settings.get("terminals_available"):
+            raise SeatrialError(
+                "This Jupyter server has terminals turned off. "
+                "Run `seatrial shell` in a terminal of your own."
+            )
+        return {"terminal": terminals.create(**reply)["name"]}
+
+
+@lru_cache(maxsize=4)
+def _engine_state(choice: str | None, _period: int) -> tuple[str | None, str | None]:
+    """The engine, or why there is none. Docker is asked once a period, not at every event."""
+    try:
+        return expected_engine(load_settings(engine=choice)), None
+    except SeatrialError as error:
+        return None, str(error)
+
+
+ROUTES: dict[str, type[Route[Any]]] = {
+    "action": ActionRoute,
+    "findings": FindingsRoute,
+    "page": PageRoute,
+    "shell": ShellRoute,
+    "status": StatusRoute,
+    "tasks": TasksRoute,
+    "tour": TourRoute,
+}

@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from datetime import UTC, datetime
 
 from seatrial.files import short_path
 from seatrial.gate.harden.result import Hardening
@@ -20,13 +21,38 @@ MARKS = {
     "error": "!",
     "accepted": "-",
     "skipped": "-",
+    "note": "-",
     "running": "…",
+    "unchecked": "○",
+    "changed": "✎",
 }
-TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt", "-": "quiet", "…": "quiet"}
+TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt"} | dict.fromkeys("-…○✎", "quiet")
+
+CHECK_QUESTIONS = {
+    "lint": "Do the instruction, the tests and the settings agree?",
+    "oracle": "Does your solution earn full reward, every time?",
+    "nop": "Does doing nothing earn nothing?",
+    "cheats": "Can an agent get the reward without doing the work?",
+    "mutants": "Do near misses fail?",
+    "variants": "Does the same work in another form pass?",
+    "cases": "Do your own cases get their verdicts?",
+}
+
+
+def tone(status: str) -> str:
+    return TONES[MARKS[status]]
 
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def time_ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
 
 
 def reward_text(trial: Trial) -> str:
@@ -101,7 +127,7 @@ def cache_text(gate: Gate) -> str:
     return f"{cached} of {count(len(trials), 'trial')} from the cache" if cached else ""
 
 
-def hardening_summary(hardening: Hardening) -> str:
+def hardening_outcome(hardening: Hardening) -> str:
     verdicts = f"The verdict goes from {hardening.before.verdict} to {hardening.after.verdict}."
     if not hardening.edits:
         return "There is no patch to propose."
@@ -109,4 +135,10 @@ def hardening_summary(hardening: Hardening) -> str:
         return f"{verdicts} The patch was written."
     if not hardening.is_safe:
         return f"{verdicts} The solution is not shown to pass, so nothing will be written."
-    return f"{verdicts} Nothing was written. To apply it, use --write, or write=True in Python."
+    return verdicts
+
+
+def hardening_summary(hardening: Hardening) -> str:
+    can_write = hardening.edits and hardening.is_safe and not hardening.written
+    how = " Nothing was written. To apply it, use --write, or write=True in Python."
+    return hardening_outcome(hardening) + (how if can_write else "")

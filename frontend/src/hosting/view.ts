@@ -1,0 +1,131 @@
+import morphdom from 'morphdom';
+
+import type { Action, Effect } from './protocol';
+
+/**
+ * Shows the HTML of a server-rendered page, in JupyterLab or in a widget. The HTML has no script:
+ *
+ * - `data-action` names what a button or form asks for. Its other `data-` attributes, and a
+ *   form's inputs, are the action's fields.
+ * - `data-file` and `data-line` make any element open that place.
+ * - `data-key` keeps an element the same one when its neighbours come and go.
+ * - `data-sheet` takes the focus while it is there, and Escape asks for the action `back`.
+ * - `data-first-focus` is where the focus goes in a page or a sheet.
+ */
+export class View {
+  private html = '';
+  private opener: HTMLElement | null = null;
+
+  constructor(
+    private readonly node: HTMLElement,
+    private readonly send: (action: Action) => void
+  ) {
+    node.tabIndex = -1;
+    node.addEventListener('click', this.onClick);
+    node.addEventListener('submit', this.onSubmit);
+    node.addEventListener('keydown', this.onKey);
+  }
+
+  /** Change only what differs, so that focus, scrolling, open sections and typing survive. */
+  show(html: string): void {
+    if (html === this.html) {
+      return;
+    }
+    this.html = html;
+    const focused = document.activeElement;
+    const sheetBefore = this.sheet();
+    morphdom(this.node, parse(html), {
+      childrenOnly: true,
+      getNodeKey: node => (node instanceof HTMLElement ? node.dataset.key : undefined),
+      onBeforeElUpdated: keepUserState
+    });
+    if (focused instanceof HTMLElement && (this.node.contains(focused) || !focused.isConnected)) {
+      this.moveFocus(focused, sheetBefore);
+    }
+  }
+
+  act(name: string, fields: Record<string, string> = {}): void {
+    const unsaved: string[] = [];
+    document.dispatchEvent(new CustomEvent('seatrial:list-unsaved', { detail: unsaved }));
+    this.send({ name, fields, unsaved });
+  }
+
+  focus(): void {
+    const part = this.sheet() ?? this.node;
+    (part.querySelector<HTMLElement>('[data-first-focus]') ?? part).focus();
+  }
+
+  private sheet(): HTMLElement | null {
+    return this.node.querySelector('[data-sheet]');
+  }
+
+  private moveFocus(focused: HTMLElement, sheetBefore: HTMLElement | null): void {
+    const sheet = this.sheet();
+    if (sheet && sheet !== sheetBefore) {
+      this.opener = sheetBefore ? this.opener : focused;
+      this.focus();
+    } else if (sheetBefore && !sheet && this.opener?.isConnected) {
+      this.opener.focus();
+    } else if (!focused.isConnected || focused.matches(':disabled')) {
+      this.node.focus({ preventScroll: true });
+    }
+  }
+
+  private readonly onClick = (event: MouseEvent): void => {
+    const target = closest(event, '[data-action]:not(form), [data-file]');
+    // Dragging over a line to copy it also ends in a click.
+    if (target && (target.dataset.action !== undefined || getSelection()?.isCollapsed !== false)) {
+      this.actOn(target);
+    }
+  };
+
+  private readonly onSubmit = (event: SubmitEvent): void => {
+    event.preventDefault();
+    const form = event.target as HTMLFormElement;
+    const inputs: Record<string, string> = {};
+    new FormData(form).forEach((value, name) => (inputs[name] = value as string));
+    this.actOn(form, inputs);
+  };
+
+  private readonly onKey = (event: KeyboardEvent): void => {
+    const link = closest(event, '[data-file][role=link]');
+    if (event.key === 'Escape' && this.sheet()) {
+      this.act('back');
+    } else if (event.key === 'Enter' && link && link === event.target) {
+      this.actOn(link);
+    }
+  };
+
+  private actOn(element: HTMLElement, inputs: Record<string, string> = {}): void {
+    const { action = 'open', ...fields } = element.dataset as Record<string, string>;
+    this.act(action, { ...fields, ...inputs });
+  }
+}
+
+export function announce(effect: Effect): void {
+  document.dispatchEvent(new CustomEvent('seatrial:effect', { detail: effect }));
+}
+
+function closest(event: Event, selector: string): HTMLElement | null {
+  const found = (event.target as Element).closest<HTMLElement>(selector);
+  return (event.currentTarget as Element).contains(found) ? found : null;
+}
+
+function parse(html: string): HTMLElement {
+  const page = document.createElement('div');
+  page.innerHTML = html;
+  page.querySelectorAll<HTMLElement>('[data-file]:not(button)').forEach(place => {
+    place.tabIndex = 0;
+    place.role = 'link';
+  });
+  return page;
+}
+
+function keepUserState(shown: HTMLElement, next: HTMLElement): boolean {
+  if (shown instanceof HTMLDetailsElement && next instanceof HTMLDetailsElement) {
+    next.open = shown.open;
+  }
+  const isSameInput =
+    shown instanceof HTMLInputElement && shown.getAttribute('name') === next.getAttribute('name');
+  return !isSameInput;
+}

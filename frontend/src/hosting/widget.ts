@@ -1,0 +1,44 @@
+/** The module that anywidget loads. `notebook/hosting.py` is the other side. */
+
+import type { Action, Effect } from './protocol';
+import { announce, View } from './view';
+
+interface Traits {
+  _html: string;
+  /** A trait and not a message, since not every host of widgets passes messages on. */
+  _action: Action & { id: string };
+  _reply: { id: string; effects: Effect[] };
+}
+
+interface Model {
+  get<Name extends keyof Traits>(name: Name): Traits[Name];
+  set<Name extends keyof Traits>(name: Name, value: Traits[Name]): void;
+  save_changes(): void;
+  on(event: string, listener: () => void): void;
+}
+
+function render({ model, el }: { model: Model; el: HTMLElement }): void {
+  // One widget can be shown twice. Only the view that asked carries out the reply.
+  const asked = new Set<string>();
+  const view = new View(el, action => {
+    const id = Math.random().toString(36);
+    asked.add(id);
+    model.set('_action', { ...action, id });
+    model.save_changes();
+  });
+  // Otherwise the notebook takes Enter and the arrow keys for itself.
+  el.dataset.lmSuppressShortcuts = 'true';
+  el.classList.add('st-widget');
+  view.show(model.get('_html'));
+  model.on('change:_html', () => {
+    view.show(model.get('_html'));
+  });
+  model.on('change:_reply', () => {
+    const { id, effects } = model.get('_reply');
+    if (asked.delete(id)) {
+      effects.forEach(announce);
+    }
+  });
+}
+
+export default { render };

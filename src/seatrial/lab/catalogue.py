@@ -1,0 +1,43 @@
+"""The rows of the Tasks sidebar."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from seatrial.gate.standing import read_summary
+from seatrial.lab.workbench import Workbench
+from seatrial.notebook.pages.board import verdict_words
+from seatrial.settings import Settings, load_settings
+from seatrial.task.loading import _NEVER_SEARCHED, _looks_like_task
+from seatrial.trials.fingerprint import fingerprint
+from seatrial.views.wording import MARKS, tone
+
+
+def task_rows(workbench: Workbench, folder: Path) -> list[dict[str, Any]]:
+    """It reads what checks have recorded, and neither lints nor runs anything."""
+    settings = load_settings()
+    running = {desk.path for desk in workbench.desks() if desk.run}
+    return [
+        {"path": workbench.name_of(path), **_state(path, settings, is_running=path in running)}
+        for path in _tasks_below(folder)
+    ]
+
+
+def _state(path: Path, settings: Settings, *, is_running: bool) -> dict[str, Any]:
+    status, words, changed = "unchecked", "not checked", False
+    if is_running:
+        status = words = "running"
+    elif summary := read_summary(path, settings):
+        status, words = summary.verdict, verdict_words(summary)
+        changed = summary.fingerprint != fingerprint(path)
+    return {"mark": MARKS[status], "tone": tone(status), "verdict": words, "changed": changed}
+
+
+def _tasks_below(top: Path) -> Iterator[Path]:
+    """Unlike the command line it follows no link: one leads out of the root, or to a duplicate."""
+    for parent, folders, _ in os.walk(top):
+        if _looks_like_task(Path(parent)):
+            folders.clear()
+            yield Path(parent)
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NEVER_SEARCHED)

@@ -1,0 +1,48 @@
+"""Adding Seatrial to a Jupyter server."""
+
+from pathlib import Path
+from typing import Any
+
+from jupyter_server.serverapp import ServerApp
+from jupyter_server.services.contents.filecheckpoints import AsyncFileCheckpoints
+from jupyter_server.utils import url_path_join
+
+from seatrial.lab.checkpoints import TaskCheckpoints
+from seatrial.lab.routes import ROUTES
+from seatrial.lab.workbench import Workbench
+
+# Jupyter's own event socket carries these to every open browser tab.
+_TASK_CHANGED: dict[str, Any] = {
+    "$id": "urn:seatrial:task-changed",
+    "version": "1",
+    "title": "A task's files, findings or run have changed",
+    "type": "object",
+    "properties": {"task": {"type": "string"}, "what": {"enum": ["progress", "findings"]}},
+    "required": ["task", "what"],
+}
+
+
+def _load_jupyter_server_extension(server: ServerApp) -> None:
+    events = server.event_logger
+    assert events
+
+    def emit(task: str, what: str) -> None:
+        events.emit(schema_id=_TASK_CHANGED["$id"], data={"task": task, "what": what})
+
+    def announce(task: str, what: str) -> None:
+        server.io_loop.add_callback(emit, task, what)
+
+    def after_save(os_path: str, **_: object) -> None:
+        server.io_loop.run_in_executor(None, workbench.notice_save, Path(os_path))
+
+    contents = server.contents_manager
+    workbench = Workbench(Path(contents.root_dir), announce)
+    events.register_event_schema(_TASK_CHANGED)
+    contents.register_post_save_hook(after_save)
+    if type(contents.checkpoints) is AsyncFileCheckpoints:  # Any other is the user's choice.
+        contents.checkpoints = TaskCheckpoints(**contents.checkpoints_kwargs)
+    handlers = [
+        (url_path_join(server.base_url, "seatrial", name), route, {"workbench": workbench})
+        for name, route in ROUTES.items()
+    ]
+    server.web_app.add_handlers(".*$", handlers)

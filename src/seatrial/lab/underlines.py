@@ -1,0 +1,44 @@
+"""The findings that an editor shows in one file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from seatrial.notebook.pages.desk import Desk
+from seatrial.trials.fingerprint import fingerprint
+
+_SEVERITIES = {"error": "error", "warning": "warning", "note": "info"}
+_OF_THE_GATE = {"fail": "error", "review": "warning", "error": "warning"}
+
+
+def underlines(desk: Desk, file: str) -> list[dict[str, Any]]:
+    """Lint's findings, and those of the last check for as long as its line numbers hold."""
+    return [*_from_lint(desk, file), *_from_trials(desk, file)]
+
+
+def _from_lint(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
+    for found in desk.lint().findings:
+        if found.file == file:
+            yield {
+                "severity": _SEVERITIES[found.severity],
+                "line": found.line or 1,
+                "column": found.column,
+                "end_column": found.end_column,
+                "source": found.rule,
+                "message": f"{found.message}\n{found.advice}".strip(),
+                "fix": found.id if found.fixable else None,
+            }
+
+
+def _from_trials(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
+    standing = desk.standing()
+    if standing is None or standing.summary.fingerprint != fingerprint(desk.path):
+        return
+    for check in standing.gate.checks:
+        for item in check.evidence:
+            if check.name != "lint" and item.file == file and item.status in _OF_THE_GATE:
+                yield {
+                    "severity": _OF_THE_GATE[item.status],
+                    "line": item.line or 1,
+                    "source": f"the {check.name} check",
+                    "message": "\n".join(filter(None, (item.message, item.quote, item.advice))),
+                }

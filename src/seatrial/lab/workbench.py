@@ -1,0 +1,66 @@
+"""What the server knows between requests: each task's desk, and each open page."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache, partial
+from pathlib import Path
+
+from seatrial.lab.paths import inside, owning_task, require_no_way_out
+from seatrial.notebook.pages.desk import Change, Desk
+from seatrial.notebook.pages.new_task_page import NewTaskPage
+from seatrial.notebook.pages.page import Page
+from seatrial.notebook.pages.task_page import TaskPage
+
+_PAGES_KEPT = 256
+
+
+class Workbench:
+    """Runs belong to desks and not to pages, so they outlast a reload."""
+
+    def __init__(self, root: Path, announce: Callable[[str, Change], None]) -> None:
+        self.root = root.resolve()
+        self._announce = announce
+        self._desks: dict[Path, Desk] = {}
+        self._lock = threading.Lock()
+        self._page_of_tab = lru_cache(_PAGES_KEPT)(self._make_page)
+
+    def locate(self, path: str) -> Path:
+        """Where a path from the browser really is."""
+        return inside(self.root, path.strip("/")).resolve()
+
+    def name_of(self, path: Path) -> str:
+        """A path as the browser knows it."""
+        return "/".join(path.relative_to(self.root).parts)
+
+    def desks(self) -> list[Desk]:
+        with self._lock:
+            return list(self._desks.values())
+
+    def desk(self, task_path: Path) -> Desk:
+        require_no_way_out(self.root, task_path)
+        with self._lock:
+            if task_path not in self._desks:
+                on_change = partial(self._announce, self.name_of(task_path))
+                vet = partial(require_no_way_out, self.root)
+                self._desks[task_path] = Desk(task_path, on_change, vet)
+            return self._desks[task_path]
+
+    def page(self, kind: str, path: str, tab: str) -> Page:
+        located = self.locate(path)
+        if kind == "task":
+            require_no_way_out(self.root, located)
+        return self._page_of_tab(kind, located, tab)
+
+    def notice_save(self, file: Path) -> None:
+        real = file.resolve()
+        for desk in self.desks():
+            if real.is_relative_to(desk.path):
+                desk.notice_saves()
+
+    def _make_page(self, kind: str, path: Path, _tab: str) -> Page:
+        if kind == "task":
+            return TaskPage(self.desk(path))
+        # The file browser may be inside a task. The new one then goes beside it.
+        around = owning_task(self.root, path)
+        folder = around.parent if around and around != self.root else path
+        return NewTaskPage(folder, self.name_of(folder), partial(inside, self.root))

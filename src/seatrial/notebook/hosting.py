@@ -1,0 +1,58 @@
+"""A widget that hosts a page. ``frontend/src/hosting/widget.ts`` is the browser's side."""
+
+import threading
+from importlib.metadata import files
+from typing import Any
+
+import anywidget
+import traitlets
+
+from seatrial.errors import SeatrialError
+from seatrial.notebook.pages.page import Action, Page
+from seatrial.views.html import error_view
+
+
+def _read_module() -> str:
+    """It is installed with the JupyterLab extension, which is outside this package."""
+    for file in files("seatrial") or ():
+        if file.match("labextensions/seatrial/widget.js"):
+            return file.read_text()
+    raise SeatrialError(
+        "This installation has no widget.js, which widgets need. Reinstall Seatrial."
+    )
+
+
+class PageWidget(anywidget.AnyWidget):
+    _esm = _read_module()
+    _html = traitlets.Unicode().tag(sync=True)
+    _action = traitlets.Dict().tag(sync=True)
+    _reply = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, **traits: Any) -> None:
+        self._page: Page | None = None
+        self._drawing = threading.RLock()
+        super().__init__(**traits)
+
+    def _host(self, page: Page) -> None:
+        self._page = page
+        self._draw()
+
+    def _draw(self) -> None:
+        """Any thread may call this."""
+        with self._drawing:
+            try:
+                self._html = self._page.html() if self._page else ""
+            except SeatrialError as error:
+                self._html = error_view(error)
+            self._publish()
+
+    def _publish(self) -> None:
+        """Bring the public traits up to date with the page."""
+
+    @traitlets.observe("_action")
+    def _act(self, _change: object) -> None:
+        sent = self._action
+        if self._page:
+            effects = self._page.act(Action(sent["name"], sent["fields"], sent["unsaved"]))
+            self._draw()
+            self._reply = {"id": sent["id"], "effects": list(effects)}

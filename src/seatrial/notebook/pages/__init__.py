@@ -1,0 +1,1 @@
+"""Pages with buttons. JupyterLab's tabs and the notebook's widgets host the same ones."""

@@ -1,0 +1,216 @@
+"""The work on one task: its current run, and whether a save starts the next."""
+
+import logging
+import secrets
+import threading
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from seatrial.agents import make_agent
+from seatrial.cancel import Cancel, Cancelled
+from seatrial.errors import SeatrialError, describe_os_error
+from seatrial.gate.bench import Options
+from seatrial.gate.checking import check_tasks, chosen_checks, jobs_dir_of_checks
+from seatrial.gate.harden.hardening import harden
+from seatrial.gate.harden.result import Hardening
+from seatrial.gate.results import Gate
+from seatrial.gate.standing import Standing, read_standing
+from seatrial.lint.linting import lint_task
+from seatrial.lint.results import Lint
+from seatrial.notebook.pages.on_save import OnSave
+from seatrial.runs.records import Trial
+from seatrial.settings import Settings, load_settings
+from seatrial.task import expectations
+from seatrial.task.edits import Edit
+from seatrial.trials.fingerprint import fingerprint
+from seatrial.trials.runner import Progress, run_tasks
+
+Change = Literal["progress", "findings"]
+
+
+@dataclass
+class Run:
+    title: str
+    checks: Sequence[str] = ()
+    """Those that it will decide."""
+    cancel: Cancel = field(default_factory=Cancel)
+    progress: Progress | None = None
+    gate: Gate | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Edits that wait for the author's yes."""
+
+    title: str
+    edits: Sequence[Edit]
+    hardening: Hardening | None = None
+    key: str = field(default_factory=lambda: secrets.token_hex(6))
+    """Makes sure that a yes is to the patch that was shown."""
+
+
+class Desk:
+    """One run at a time, in the background. Starting a run cancels the one before it."""
+
+    def __init__(
+        self, path: Path, on_change: Callable[[Change], None], vet: Callable[[Path], object] = Path
+    ) -> None:
+        """``vet`` raises if the task may not be run. It is asked before each run."""
+        self.path = path
+        self.choices: Mapping[str, object] = {}
+        """Settings that win over the user's own."""
+        self.run: Run | None = None
+        self.problem = ""
+        """Why the last run could not be made."""
+        self.proposal: Proposal | None = None
+        self._on_change, self._vet = on_change, vet
+        self._on_save: OnSave | None = None
+        self._seen = ""
+        self._linted: tuple[object, Lint] | None = None
+        self._worker = ThreadPoolExecutor(1, "seatrial-desk")
+        self._lock, self._lint_lock = threading.RLock(), threading.Lock()
+        _DESKS.add(self)
+
+    @property
+    def settings(self) -> Settings:
+        return load_settings(**self.choices)
+
+    @property
+    def checks_on_save(self) -> bool:
+        return self._on_save is not None
+
+    def lint(self) -> Lint:
+        """Of the files as they are now. The page and every editor share one result."""
+        above = expectations.folders_above(self.path)
+        key = [fingerprint(self.path), *(fingerprint(f, [expectations.FILE]) for f in above)]
+        with self._lint_lock:
+            if self._linted is None or self._linted[0] != key:
+                self._linted = key, lint_task(self.path)
+            return self._linted[1]
+
+    def standing(self) -> Standing | None:
+        return read_standing(self.path, self.settings)
+
+    def check(self, options: Options) -> None:
+        def work(run: Run) -> None:
+            settings, on_save = self.settings, self._on_save
+            spares = on_save.spares(settings) if on_save and options.quick else None
+            check_tasks([self.path], settings, options, self._watcher(run), spares)
+
+        title = "Quick check" if options.quick else "Full check"
+        self._start(Run(title, chosen_checks(options)), work)
+
+    def rerun(self, agent: str, on_done: Callable[[Trial], None]) -> None:
+        def work(run: Run) -> None:
+            settings = load_settings(**self.choices, jobs_dir=jobs_dir_of_checks(self.settings))
+            job = run_tasks([self.path], make_agent(agent), 1, settings, self._watcher(run))
+            on_done(job.trials[0])
+
+        self._start(Run(f"Rerunning {agent}"), work)
+
+    def harden(self) -> None:
+        def work(run: Run) -> None:
+            result = harden(self.path, self.settings, Options(), self._watcher(run))
+            self.proposal = Proposal("Harden", result.edits if result.is_safe else (), result)
+
+        self._start(Run("Hardening"), work)
+
+    def cancel(self) -> None:
+        if run := self.run:
+            run.cancel.request()
+
+    def set_check_on_save(self, wanted: bool) -> None:
+        with self._lock:
+            if wanted and not self._on_save:
+                self._on_save = OnSave(self.path, self.notice_saves)
+                self._seen = fingerprint(self.path)
+                self.check(Options(quick=True))
+            elif self._on_save and not wanted:
+                on_save, self._on_save = self._on_save, None
+                on_save.stop_watching()
+                self._worker.submit(on_save.close)  # After the run that may be using its engine.
+        self._on_change("progress")
+
+    def notice_saves(self) -> None:
+        """If the files have changed, say so, and check them if the author has asked for that."""
+        with self._lock:
+            before, self._seen = self._seen, fingerprint(self.path)
+            if before == self._seen:
+                return
+            if not self.path.is_dir():
+                self.cancel()
+                self.set_check_on_save(False)
+            elif self._on_save:
+                self.check(Options(quick=True))
+        self._on_change("findings")
+
+    def close(self) -> None:
+        """Stop everything, and wait until its containers are gone."""
+        _DESKS.discard(self)
+        self._on_change = lambda _: None
+        self.set_check_on_save(False)
+        self.cancel()
+        self._worker.shutdown()
+
+    def _start(self, run: Run, work: Callable[[Run], None]) -> None:
+        with self._lock:
+            self.cancel()
+            self.run, self.problem = run, ""
+            self._worker.submit(self._carry_out, run, work)
+        self._on_change("progress")
+
+    def _carry_out(self, run: Run, work: Callable[[Run], None]) -> None:
+        def if_still_wanted() -> None:
+            run.cancel.check()
+            self._vet(self.path)
+            work(run)
+
+        problem = _problem_with(if_still_wanted)
+        with self._lock:
+            if self.run is not run:
+                return
+            self.run, self.problem = None, problem
+        self._on_change("findings")
+        if (on_save := self._on_save) and not (problem or run.cancel.requested):
+            with suppress(SeatrialError, OSError):  # The next check meets it too, and reports it.
+                on_save.restock(self.settings)
+
+    def _watcher(self, run: Run) -> Callable[..., None]:
+        def watch(progress: Progress, gates: Sequence[Gate] = ()) -> None:
+            run.cancel.check()
+            gate = gates[0] if gates and run.checks else None
+            if (progress, gate) != (run.progress, run.gate):
+                run.progress, run.gate = progress, gate
+                self._on_change("progress")
+
+        return watch
+
+
+def _problem_with(work: Callable[[], None]) -> str:
+    try:
+        work()
+    except Cancelled:
+        pass
+    except SeatrialError as error:
+        return str(error)
+    except OSError as error:
+        return f"{describe_os_error(error)} Put that right, and try again."
+    except Exception as error:  # In a thread, nobody else would ever hear of it.
+        logging.getLogger(__name__).exception("A run failed.")
+        return f"Seatrial itself failed: {error!r}. Please report it, with the log's traceback."
+    return ""
+
+
+def _close_desks() -> None:
+    for desk in list(_DESKS):
+        desk.close()
+
+
+_DESKS: "weakref.WeakSet[Desk]" = weakref.WeakSet()
+# Python waits for its thread pools before it runs `atexit`, which is too late to cancel them.
+threading._register_atexit(_close_desks)  # type: ignore[attr-defined]

@@ -1,0 +1,116 @@
+"""The workbench's form, board and trial view, as ipywidgets."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import traitlets
+
+from seatrial.api import Gate, StrPath, Task, Trial
+from seatrial.files import absolute, short_path
+from seatrial.notebook.hosting import PageWidget
+from seatrial.notebook.pages.desk import Desk
+from seatrial.notebook.pages.empty_page import EmptyPage
+from seatrial.notebook.pages.new_task_page import NewTaskPage
+from seatrial.notebook.pages.page import Action
+from seatrial.notebook.pages.task_page import TaskPage
+from seatrial.notebook.pages.trial_page import TrialPage
+from seatrial.task.loading import require_task
+
+__all__ = ["Board", "NewTask", "TrialView"]
+
+
+class NewTask(PageWidget):
+    """A form that makes a task in ``folder``. ``task`` is the last one made."""
+
+    task = traitlets.Instance(Task, allow_none=True, read_only=True)
+
+    def __init__(self, folder: StrPath = ".", **traits: Any) -> None:
+        super().__init__(**traits)
+        path = absolute(Path(folder).expanduser())
+        self._form = NewTaskPage(path, short_path(path))
+        self._host(self._form)
+
+    def _publish(self) -> None:
+        self.set_trait("task", self._form.made and Task(self._form.made))
+
+
+class Board(PageWidget):
+    """A task's page. Checks run in the background, so other cells can run meanwhile.
+
+    Set ``task`` to show another. ``gate`` is the result for its present files, or None while a
+    check runs or if there has been none. ``trial`` is the last one opened.
+    """
+
+    task: Any = traitlets.Any()
+    gate = traitlets.Instance(Gate, allow_none=True, read_only=True)
+    trial = traitlets.Instance(Trial, allow_none=True, read_only=True)
+
+    def __init__(
+        self, task: StrPath | None = None, *, engine: str | None = None, **traits: Any
+    ) -> None:
+        self._choices = {"engine": engine}
+        super().__init__(**traits)
+        self._show_task(None)
+        self.task = task
+
+    def check(self, *, quick: bool = False) -> None:
+        """Start a check, and return at once."""
+        self._press("quick-check" if quick else "check")
+
+    def cancel(self) -> None:
+        self._press("cancel")
+
+    def close(self) -> None:
+        """Remove the widget, and stop whatever it is running."""
+        self._leave_desk()
+        super().close()
+
+    @traitlets.validate("task")
+    def _as_task(self, proposal: Any) -> Task | None:
+        if proposal.value is None:
+            return None
+        path = Path(os.fspath(proposal.value)).expanduser()
+        require_task(path)
+        return Task(absolute(path))
+
+    @traitlets.observe("task")
+    def _show_task(self, _change: object) -> None:
+        self._leave_desk()
+        self.set_trait("trial", None)
+        if self.task is None:
+            self._host(EmptyPage("No task yet", "Make one, or set this board's `task`."))
+            return
+        desk = Desk(self.task.path, lambda _: self._draw())
+        desk.choices = self._choices
+        self._host(TaskPage(desk))
+
+    def _publish(self) -> None:
+        page = self._page if isinstance(self._page, TaskPage) else None
+        self.set_trait("gate", page.board().gate if page and not page.desk.run else None)
+        if page and page.trial:
+            self.set_trait("trial", page.trial)
+
+    def _press(self, button: str) -> None:
+        if self._page:
+            self._page.act(Action(button))
+            self._draw()
+
+    def _leave_desk(self) -> None:
+        if isinstance(self._page, TaskPage):
+            self._page.desk.close()
+
+
+class TrialView(PageWidget):
+    """A trial's script, test results, output and changed files. Set ``trial`` to show another."""
+
+    trial = traitlets.Instance(Trial, allow_none=True)
+
+    def __init__(self, trial: Trial | None = None, **traits: Any) -> None:
+        super().__init__(trial=trial, **traits)
+        self._show_trial(None)
+
+    @traitlets.observe("trial")
+    def _show_trial(self, _change: object) -> None:
+        empty = EmptyPage("No trial yet", "Open one on a board, or set this view's `trial`.")
+        self._host(TrialPage(self.trial) if self.trial else empty)

@@ -211,7 +211,7 @@ class TestLimits:
         assert sh(start(cpus=4096), "echo started") == "started"
 
     @pytest.mark.parametrize("later", [False, True])
-    def test_no_network_means_no_interface_route_or_proxy(self, start, sh, later, sh):
+    def test_no_network_means_no_interface_route_or_proxy(self, start, later, sh):
         box = start(network=False, network_later=later)
         assert not has_a_way_out(sh, box)
         assert sh(box, "getent hosts localhost").split()[0] in ("127.0.0.1", "::1")

@@ -12,12 +12,15 @@ if TYPE_CHECKING:
         Hardening,
         Job,
         Lint,
+        Outcome,
         SeatrialError,
         Task,
         Trial,
         load,
         load_job,
         new,
+        to_csv,
+        to_frame,
     )
 
 __all__ = [
@@ -25,12 +28,15 @@ __all__ = [
     "Hardening",
     "Job",
     "Lint",
+    "Outcome",
     "SeatrialError",
     "Task",
     "Trial",
     "load",
     "load_job",
     "new",
+    "to_csv",
+    "to_frame",
 ]
 
 

@@ -13,19 +13,20 @@ from seatrial.gate.checking import check_tasks
 from seatrial.gate.harden.hardening import harden
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
+from seatrial.grading.outcome import Outcome
+from seatrial.jobs import Job, StrPath, listed, load_job, to_csv, to_frame
 from seatrial.lint.fixing import fix_edits
 from seatrial.lint.linting import lint_task
 from seatrial.lint.results import Lint
 from seatrial.notebook.live import live_output
-from seatrial.runs.job_folder import read_job
 from seatrial.runs.logs import plain
-from seatrial.runs.records import Job, Trial
+from seatrial.runs.records import Trial
 from seatrial.settings import load_settings
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.expectations import Selection
 from seatrial.task.loading import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
-from seatrial.trials.runner import run_tasks
+from seatrial.trials.conditions import Experiment
 from seatrial.views import html
 
 __all__ = [
@@ -33,15 +34,16 @@ __all__ = [
     "Hardening",
     "Job",
     "Lint",
+    "Outcome",
     "SeatrialError",
     "Task",
     "Trial",
     "load",
     "load_job",
     "new",
+    "to_csv",
+    "to_frame",
 ]
-
-StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class Task:
         agent: str = "oracle",
         *,
         k: int = 1,
+        condition: str | Sequence[str] = (),
+        seed: int | None = None,
         engine: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
@@ -98,13 +102,15 @@ class Task:
     ) -> Job:
         """Give an agent ``k`` tries: ``oracle``, ``nop``, ``script:FILE`` or ``cheat:NAME``.
 
+        It has that many under each ``condition``, with ``SEATRIAL_SEED`` counting up from ``seed``.
         A trial that goes wrong has an ``error``; it does not raise.
         """
         settings = load_settings(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
         )
+        experiment = Experiment(agent, k, make_agent, listed(condition), seed)
         with live_output() as output:
-            job = run_tasks([self.path], make_agent(agent), k, settings, output.show_job)
+            job = Job._of(experiment.run([self.path], settings, output.show_job))
             output.finish(job)
         return job
 
@@ -193,11 +199,6 @@ def new(path: StrPath, template: StrPath = DEFAULT_TEMPLATE) -> Task:
 def load(path: StrPath) -> Task:
     """Open a task, or raise a `SeatrialError` that says what is wrong with it."""
     return Task(load_task(Path(path).expanduser()).path)
-
-
-def load_job(path: StrPath) -> Job:
-    """Open a job folder that Seatrial or Harbor wrote."""
-    return read_job(Path(path).expanduser())
 
 
 def _names(only: Sequence[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
-from seatrial.cli import authoring, linting, machine, mending, running
+from seatrial.cli import authoring, labelling, linting, machine, mending, reading, running
 from seatrial.cli.output import COULD_NOT_TELL, complain
 from seatrial.errors import SeatrialError, describe_os_error
 
@@ -28,6 +28,12 @@ app.command()(running.check)
 app.command()(mending.harden)
 app.command()(mending.accept)
 app.command()(mending.save_case)
+app.command()(reading.stats)
+app.command()(reading.compare)
+app.command()(reading.review)
+app.command()(reading.outcomes)
+app.command()(labelling.label)
+app.command()(labelling.freeze)
 app.command()(authoring.shell)
 app.command(context_settings={"ignore_unknown_options": True})(authoring.lab)
 app.command()(machine.doctor)

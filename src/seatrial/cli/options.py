@@ -30,6 +30,19 @@ JobsDir = Annotated[
 Only = Annotated[str, Option(metavar="NAME,...", help="Run only these checks.")]
 Task = Annotated[Path, Argument(metavar="TASK", help="The task's folder.")]
 Reason = Annotated[str, Option(metavar="WHY", help="Why, for whoever reads seatrial.toml.")]
+Jobs = Annotated[
+    list[Path], Argument(metavar="JOB...", help="A job's folder, or a folder that holds jobs.")
+]
+Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write the result as a table.")]
+PassAt = Annotated[float, Option(metavar="REWARD", help="The lowest reward that is a pass.")]
+OutcomeTasks = Annotated[
+    list[Path] | None,
+    Option("--task", metavar="PATH", help="Run the outcome functions that these tasks declare."),
+]
+Outcomes = Annotated[
+    list[str] | None,
+    Option("--outcome", metavar="ID[=MODULE:NAME]", help="Measure this. May be repeated."),
+]
 
 
 def names_in(only: str) -> list[str]:

@@ -20,6 +20,15 @@ def run(
         typer.Option("--agent", "-a", help="oracle, nop, script:FILE, cheat:NAME or case:NAME."),
     ] = "oracle",
     tries: Annotated[int, typer.Option("--tries", "-k", help="Trials for each task.")] = 1,
+    condition: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="A condition in seatrial.toml, or none. May be repeated."
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Give tries SEATRIAL_SEED, counting up from this.")
+    ] = None,
     at_once: options.AtOnce = None,
     jobs_dir: options.JobsDir = None,
     engine: options.Engine = None,
@@ -38,7 +47,7 @@ def run(
     from seatrial.runs.job_folder import read_job
     from seatrial.settings import load_settings
     from seatrial.task.loading import find_tasks
-    from seatrial.trials.runner import run_tasks
+    from seatrial.trials.conditions import Experiment
     from seatrial.views import data, text
 
     with output.json_on_error(as_json, job=None, trials=[]), ProgressDisplay() as display:
@@ -48,7 +57,8 @@ def run(
         tasks = find_tasks(paths)
         settings = with_consent(settings, tasks, yes=yes)
         try:
-            job = run_tasks(tasks, make_agent(agent), tries, settings, display.update)
+            experiment = Experiment(agent, tries, make_agent, condition or (), seed)
+            job = experiment.run(tasks, settings, display.update)
             status = output.PASSED if len(job.rewards) == len(job.trials) else output.COULD_NOT_TELL
         except KeyboardInterrupt:
             if display.latest is None:

@@ -1,23 +1,29 @@
 """A job's folder, laid out so that ``harbor view`` lists it."""
 
+import hashlib
 import itertools
-import json
+import os
 import re
 import secrets
 import string
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from seatrial.errors import SeatrialError, describe_os_error
-from seatrial.files import read_text, short_path, write_json
-from seatrial.runs.records import Job, Trial
+from seatrial.files import absolute, short_path, write_json
+from seatrial.runs import fields
+from seatrial.runs.harbor_result import from_config
+from seatrial.runs.records import Job, Trial, TrialError, means_by_key
 from seatrial.runs.trial_folder import RESULT_FILE, read_trial
+
+_TRIAL_PARTS = ("agent", "trial.log")
+_NO_RESULT = TrialError("NoResult", "It has no result.json: it is still running, or was stopped.")
 
 
 class JobFolder:
@@ -70,26 +76,94 @@ class JobFolder:
 
 def read_job(path: Path) -> Job:
     """Read a job that Seatrial or Harbor wrote. A damaged trial is listed, and stops nothing."""
-    path = path.absolute()
-    files = sorted(path.glob(f"*/{RESULT_FILE}"))
-    if not (path / RESULT_FILE).is_file() and (not files or _planned(files[-1]) is not None):
-        hint = f"such as {short_path(files[-1].parent)}" if files else "which holds result.json"
-        raise SeatrialError(f"{short_path(path)} is not a job. Give one job's folder, {hint}.")
-    trials, problems = [], []
-    for file in files:
-        try:
-            trials.append(read_trial(file.parent))
-        except SeatrialError as error:
-            problems.append(str(error))
+    path = absolute(path)
+    if not _is_job(path):
+        raise SeatrialError(_not_a_job(path))
+    trials, incomplete, problems = [], [], []
+    for folder in _trial_folders(path):
+        if folder.is_symlink() and not folder.resolve().is_relative_to(path.resolve()):
+            problems.append(f"{short_path(folder)} is a link out of the job. Put a copy here.")
+        elif not os.path.lexists(folder / RESULT_FILE):
+            incomplete.append(_without_result(folder, _NO_RESULT))
+        else:
+            try:
+                trials.append(read_trial(folder))
+            except SeatrialError as error:
+                problems.append(str(error))
+                incomplete.append(_without_result(folder, TrialError("DamagedResult", str(error))))
     trials.sort(key=lambda t: t.timings["trial"].started_at.timestamp() if t.seconds else 0)
-    unfinished = max(0, (_planned(path / RESULT_FILE) or 0) - len(files))
-    return Job(path, tuple(trials), unfinished, tuple(problems))
+    started = sum(trial.error == _NO_RESULT for trial in incomplete)
+    unfinished = max(started, (_planned(path) or 0) - len(trials) - len(problems))
+    if os.path.lexists(path / RESULT_FILE) and _planned(path) is None:
+        summary = short_path(path / RESULT_FILE)
+        problems.append(f"{summary} is damaged, so the number of planned trials is unknown.")
+    return Job(path, tuple(trials), unfinished, tuple(problems), tuple(incomplete))
 
 
-def _planned(file: Path) -> int | None:
-    with suppress(SeatrialError, ValueError, LookupError, TypeError):
-        return int(json.loads(read_text(file))["n_total_trials"])
-    return None
+def read_jobs(paths: Iterable[Path]) -> list[Job]:
+    """Each path is a job, or a folder that holds jobs. A job named twice counts once."""
+    found = {job.resolve(): job for path in paths for job in _jobs_at(path) or [path]}
+    return [read_job(path) for path in found.values()]
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when a job gains a trial or a result, and costs far less than reading the job."""
+    stamps = [(entry.name, entry.stat(follow_symlinks=False).st_mtime_ns) for entry in _scan(path)]
+    return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
+
+
+def _scan(path: Path) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(path) as entries:
+        return sorted((e for e in entries if e.name[0] != "."), key=lambda entry: entry.name)
+    return []
+
+
+def _subfolders(path: Path) -> Iterator[Path]:
+    return (path / entry.name for entry in _scan(path) if entry.is_dir())
+
+
+def _trial_folders(path: Path) -> Iterator[Path]:
+    return (folder for folder in _subfolders(path) if _has_any(folder, RESULT_FILE, *_TRIAL_PARTS))
+
+
+def _has_any(folder: Path, *names: str) -> bool:
+    return any(os.path.lexists(folder / name) for name in names)
+
+
+def _is_job(path: Path) -> bool:
+    if _planned(path) is not None:
+        return True
+    # With no summary to say so, it is a job if what it holds is trials, and not jobs.
+    return any(map(_is_trial, _trial_folders(path))) and not _has_any(path, *_TRIAL_PARTS)
+
+
+def _is_trial(path: Path) -> bool:
+    result = fields.read_object_if_any(path / RESULT_FILE, path)
+    return "task_name" in result or _has_any(path, *_TRIAL_PARTS)
+
+
+def _jobs_at(path: Path, depth: int = 2) -> list[Path]:
+    if _is_job(path):
+        return [path]
+    return [job for below in _subfolders(path) if depth for job in _jobs_at(below, depth - 1)]
+
+
+def _not_a_job(path: Path) -> str:
+    shown = short_path(path)
+    if not path.exists():
+        return f"{shown} does not exist. Give a job's folder, such as one in jobs/."
+    nearby = _jobs_at(path) or [parent for parent in path.parents[:2] if _is_job(parent)]
+    hint = f"such as {short_path(nearby[-1])}" if nearby else "which holds result.json"
+    return f"{shown} is not a job. Give one job's folder, {hint}."
+
+
+def _without_result(folder: Path, error: TrialError) -> Trial:
+    config = fields.read_object_if_any(folder / "config.json", folder)
+    return replace(from_config(folder, config), error=error)
+
+
+def _planned(job: Path) -> int | None:
+    return fields.integer(fields.read_object_if_any(job / RESULT_FILE, job).get("n_total_trials"))
 
 
 def _local_time() -> datetime:
@@ -122,11 +196,13 @@ def _eval_stats(trials: Sequence[Trial]) -> dict[str, Any]:
             rewards[key][value].append(trial.name)
         if trial.error:
             errors[trial.error.kind].append(trial.name)
-    counted = [trial.reward for trial in trials if trial.reward is not None]
+    means = means_by_key(trials)
+    if len(means) == 1:
+        means = {"mean": means.popitem()[1]}  # Harbor names the keys only when there are several.
     return {
-        "n_trials": len(counted),
+        "n_trials": sum(trial.reward is not None for trial in trials),
         "n_errors": sum(map(len, errors.values())),
-        "metrics": [{"mean": fmean(counted)}] if counted else [],
+        "metrics": [means] if means else [],
         "reward_stats": rewards,
         "exception_stats": errors,
     }

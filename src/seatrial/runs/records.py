@@ -1,15 +1,23 @@
 """What a trial and a job came to."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple, TypeVar
 
 from seatrial.engines.protocol import Change
-from seatrial.runs.logs import read_log
+from seatrial.runs.fields import total
+from seatrial.runs.logs import phase_folders, read_log
+from seatrial.runs.state import State
 from seatrial.runs.test_results import TestResult, read_test_results
+from seatrial.runs.trajectory import Trajectory
+from seatrial.runs.trajectory_files import read_trajectory
+
+T = TypeVar("T")
+K = TypeVar("K")
 
 # After these errors Harbor leaves a reward out of the mean, even if one was written.
 _VOIDING_ERRORS = frozenset(
@@ -29,6 +37,8 @@ _VOIDING_ERRORS = frozenset(
     VerifierOutputParseError VerifierTimeoutError
     """.split()
 )
+# These come after the agent has ended, so they cannot have cut it off.
+_AFTER_THE_AGENT = ("Verifier", "RewardFile", "AddTests", "Artifact")
 
 AGENT_OUTPUT_FILES = ("oracle.txt", "output.txt")
 AGENT_SCRIPT_FILE = "script"
@@ -39,6 +49,12 @@ class TrialError:
     kind: str
     """Harbor's name for the error, where it has one."""
     message: str
+    keeps_reward: bool | None = None
+    """What the job's own error policy said, if it had one."""
+
+    @property
+    def voids_reward(self) -> bool:
+        return self.kind in _VOIDING_ERRORS if self.keeps_reward is None else not self.keeps_reward
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.message}"
@@ -52,6 +68,48 @@ class Span:
     @property
     def seconds(self) -> float:
         return (self.finished_at - self.started_at).total_seconds()
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a model was used for. None is unknown."""
+
+    input_tokens: float | None = None
+    """The cached ones included."""
+    cached_tokens: float | None = None
+    output_tokens: float | None = None
+    cost_usd: float | None = None
+
+    @property
+    def tokens(self) -> float | None:
+        return total((self.input_tokens, self.output_tokens))
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What must match for two trials to be compared."""
+
+    checksum: str = ""
+    """Of the task as it ran."""
+    base_checksum: str = ""
+    """Of the task before a condition changed it."""
+    limits: Mapping[str, str | float] = field(default_factory=dict)
+    """Resources and timeouts, before a condition changed them."""
+    declares_agent: bool = False
+    """Whether the condition chose the agent."""
+
+
+class Group(NamedTuple):
+    """Trials that are tries of one thing: Harbor's grouping, and the condition."""
+
+    agent: str
+    model: str | None
+    dataset: str | None
+    condition: str | None
+
+    def __str__(self) -> str:
+        condition = self.condition and f"condition {self.condition}"
+        return " · ".join(filter(None, (self.agent, self.model, self.dataset, condition)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,6 +134,16 @@ class Trial:
     """Up to the end of the ``agent`` and of the ``verifier``, where the engine can tell."""
     cached: bool = False
     """Whether a check took it from an earlier run of the same content."""
+    model: str | None = None
+    dataset: str | None = None
+    condition: str | None = None
+    seed: int | None = None
+    usage: Usage = Usage()
+    circumstances: Circumstances = Circumstances()
+
+    @property
+    def group(self) -> Group:
+        return Group(self.agent, self.model, self.dataset, self.condition)
 
     @property
     def name(self) -> str:
@@ -84,7 +152,7 @@ class Trial:
     @property
     def reward(self) -> float | None:
         """The key ``reward``, else the mean of the keys. None if Harbor would count no reward."""
-        if not self.rewards or (self.error and self.error.kind in _VOIDING_ERRORS):
+        if not self.rewards or (self.error and self.error.voids_reward):
             return None
         return float(self.rewards.get("reward", fmean(self.rewards.values())))
 
@@ -94,11 +162,24 @@ class Trial:
 
     @cached_property
     def tests(self) -> tuple[TestResult, ...]:
-        return tuple(read_test_results(self.path / "verifier"))
+        folders = phase_folders(self.path, "verifier")
+        return tuple(test for folder in folders for test in read_test_results(folder))
+
+    @property
+    def trajectory(self) -> Trajectory:
+        """Read afresh each time, so that a job never holds all of them."""
+        kind = self.error.kind if self.error else None
+        was_stopped = kind and not any(word in kind for word in _AFTER_THE_AGENT)
+        return replace(read_trajectory(self.path), stopped_by=kind if was_stopped else None)
+
+    @property
+    def state(self) -> State:
+        return State(self.path)
 
     @property
     def verifier_output(self) -> str:
-        return read_log(self.path / "verifier", "test-stdout.txt")
+        folders = phase_folders(self.path, "verifier")
+        return "".join(read_log(folder, "test-stdout.txt") for folder in folders)
 
     @property
     def agent_failed(self) -> bool:
@@ -107,7 +188,8 @@ class Trial:
 
     @property
     def agent_output(self) -> str:
-        return "".join(read_log(self.path / "agent", name) for name in AGENT_OUTPUT_FILES)
+        folders = phase_folders(self.path, "agent")
+        return "".join(read_log(folder, name) for folder in folders for name in AGENT_OUTPUT_FILES)
 
     def __repr__(self) -> str:
         error = f", error={self.error.kind}" if self.error else ""
@@ -124,6 +206,8 @@ class Job:
     """Trials that were planned, and are still running or were cancelled."""
     problems: tuple[str, ...] = ()
     """What could not be read from the job's folder."""
+    incomplete: tuple[Trial, ...] = ()
+    """Folders whose result is missing or damaged. They are in no rate, and can still be opened."""
 
     @property
     def rewards(self) -> list[float]:
@@ -134,6 +218,33 @@ class Job:
     def mean(self) -> float | None:
         return fmean(self.rewards) if self.rewards else None
 
+    @property
+    def means(self) -> dict[str, float]:
+        return means_by_key(self.trials)
+
     def __repr__(self) -> str:
         counted = f"{len(self.rewards)} of {len(self.trials)} trials"
         return f"Job({self.path.name!r}, mean={self.mean} over {counted})"
+
+
+def means_by_key(trials: Iterable[Trial]) -> dict[str, float]:
+    """The mean of each reward key as Harbor takes it: a trial that lacks the key has 0."""
+    counted = [trial.rewards for trial in trials if trial.reward is not None]
+    keys = sorted({key for rewards in counted for key in rewards})
+    return {key: fmean(rewards.get(key, 0) for rewards in counted) for key in keys}
+
+
+def by_group(trials: Iterable[Trial]) -> dict[Group, list[Trial]]:
+    groups = bucket(trials, lambda trial: trial.group)
+    return {group: groups[group] for group in sorted(groups, key=str)}
+
+
+def by_task(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+    return dict(sorted(bucket(trials, lambda trial: trial.task).items()))
+
+
+def bucket(things: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    buckets: dict[K, list[T]] = {}
+    for thing in things:
+        buckets.setdefault(key(thing), []).append(thing)
+    return buckets

@@ -1,45 +1,146 @@
-"""The ATIF trajectory of an agent that is a script."""
+"""What an agent saw, said and did, whichever version of ATIF recorded it."""
 
+import re
+import shlex
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
-from seatrial import __version__
-from seatrial.runs.records import Trial
+# The arguments in which agents' tools take shell text. A script comes before what starts it.
+_COMMAND_ARGUMENTS = ("script", "keystrokes", "command", "cmd")
+# An editing tool's `command` is a verb, such as "create", and not shell text.
+_PATH_ARGUMENTS = ("file_path", "path", "filename", "target_file")
+# How agents say that they are done: by a tool for that, or by printing an agreed word.
+_ENDING_TOOL = re.compile(
+    r"(mark_)?task_?complete|finish|done|stop|terminate|answer|submit(_answer)?|final_answer"
+    r"|attempt_completion",
+    re.IGNORECASE,
+)
+_LOOKING_TOOL = re.compile(
+    r"(?<![a-z])(read|view|list|glob|grep|search|screenshot|think|wait|todo)(?!.*replace)",
+    re.IGNORECASE,
+)
+_ENDING_COMMAND = re.compile(r"\s*echo \w+_FINAL_OUTPUT\s*")
 
 
 @dataclass(frozen=True)
-class Action:
-    """One script that an agent ran."""
+class Media:
+    """An image or a sound."""
 
-    command: str
-    script: str
-    exit_code: int | None
-    """None if it had not ended by the agent's timeout."""
-
-
-def script_trajectory(trial: Trial, instruction: str, action: Action | None) -> dict[str, Any]:
-    span = trial.timings.get("agent_execution", trial.timings["trial"])
-    steps: list[dict[str, Any]] = [
-        {"source": "user", "message": instruction, "timestamp": span.started_at.isoformat()}
-    ]
-    if "agent_execution" in trial.timings:
-        step = _action_step(action, trial.agent_output) if action else {"message": "Did nothing."}
-        finished = span.finished_at.isoformat()
-        steps.append({"source": "agent", "timestamp": finished, "llm_call_count": 0, **step})
-    return {
-        "schema_version": "ATIF-v1.8",
-        "session_id": trial.name,
-        "agent": {"name": trial.agent, "version": __version__},
-        "steps": [{"step_id": number, **step} for number, step in enumerate(steps, 1)],
-        "final_metrics": {"total_steps": len(steps)},
-    }
+    media_type: str
+    reference: str
+    """As the trajectory gives it."""
+    file: Path | None
+    """None unless it is a file in the trial's folder."""
 
 
-def _action_step(action: Action, output: str) -> dict[str, Any]:
-    arguments = {"command": action.command, "script": action.script}
-    result = {"source_call_id": "1", "content": output, "extra": {"exit_code": action.exit_code}}
-    return {
-        "message": f"Ran {action.command}.",
-        "tool_calls": [{"tool_call_id": "1", "function_name": "bash", "arguments": arguments}],
-        "observation": {"results": [result]},
-    }
+@dataclass(frozen=True)
+class Result:
+    """What came back from the environment."""
+
+    text: str
+    media: tuple[Media, ...] = ()
+    subagents: tuple["Trajectory", ...] = ()
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Mapping[str, Any]
+    results: tuple[Result, ...] = ()
+
+    @property
+    def file(self) -> str | None:
+        """The file that it names, if this is a tool for files."""
+        values = (self.arguments.get(key) for key in _PATH_ARGUMENTS)
+        return next((value for value in values if isinstance(value, str)), None)
+
+    @property
+    def command(self) -> str | None:
+        """The shell text that it ran, if this is a tool for commands."""
+        value = next((v for key in _COMMAND_ARGUMENTS if (v := self.arguments.get(key))), None)
+        if isinstance(value, list):
+            return shlex.join(map(str, value))
+        is_verb = self.file is not None and str(value).isidentifier()
+        return value if isinstance(value, str) and not is_verb else None
+
+    @property
+    def only_looks(self) -> bool:
+        """Whether the tool is one that changes nothing."""
+        is_for_looking = _LOOKING_TOOL.search(self.name) or self.arguments.get("command") == "view"
+        return self.command is None and bool(is_for_looking)
+
+    @property
+    def is_ending(self) -> bool:
+        """Whether the agent says with it that it has finished."""
+        says_so = _ENDING_TOOL.fullmatch(self.name) or _ENDING_COMMAND.fullmatch(self.command or "")
+        return bool(says_so)
+
+
+@dataclass(frozen=True)
+class Step:
+    number: int
+    """Its ``step_id``, unless that is missing or does not rise; then one more than the last."""
+    source: str
+    message: str
+    media: tuple[Media, ...] = ()
+    reasoning: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    results: tuple[Result, ...] = ()
+    """Those that name none of the calls."""
+    timestamp: str = ""
+    tokens: float | None = None
+    cost_usd: float | None = None
+    copied: bool = False
+    """Whether it repeats an earlier step, as context for a continuation."""
+    starts: str = ""
+    """The file that begins here, when a run is kept in several."""
+
+    @property
+    def all_results(self) -> tuple[Result, ...]:
+        return (*(result for call in self.calls for result in call.results), *self.results)
+
+
+@dataclass(frozen=True, repr=False)
+class Trajectory:
+    """A run's steps, with its continuations joined on."""
+
+    steps: tuple[Step, ...] = ()
+    agent: str = ""
+    model: str = ""
+    version: str = ""
+    file: str = ""
+    """Relative to the trial's folder. Empty if no trajectory was found."""
+    subagents: tuple["Trajectory", ...] = ()
+    """Those that no step refers to. The others are in their step's results."""
+    warnings: tuple[str, ...] = ()
+    error: str | None = None
+    """Why some or all of the run could not be read."""
+    stopped_by: str | None = None
+    """The kind of the trial's error, if that cut the agent off."""
+
+    def walk(self) -> Iterator[tuple[int | None, Step]]:
+        """Each step that happened, subagents' included, and the top-level step that it is under."""
+        for step in self.steps:
+            if not step.copied:
+                yield step.number, step
+                for subagent in (s for result in step.all_results for s in result.subagents):
+                    yield from ((step.number, inner) for _, inner in subagent.walk())
+        for subagent in self.subagents:
+            yield from ((None, inner) for _, inner in subagent.walk())
+
+    @property
+    def opening(self) -> tuple[Step, ...]:
+        """What the agent was told before it first acted."""
+        return tuple(takewhile(lambda step: step.source != "agent", self.steps))
+
+    @property
+    def calls(self) -> tuple[ToolCall, ...]:
+        """Every tool call, subagents' included."""
+        return tuple(call for _, step in self.walk() for call in step.calls)
+
+    def __repr__(self) -> str:
+        return f"Trajectory({self.file!r}, agent={self.agent!r}, {len(self.steps)} steps)"

@@ -2,25 +2,26 @@
 
 import json
 import uuid
-from dataclasses import asdict
-from datetime import datetime
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from seatrial import __version__
 from seatrial.engines.protocol import Change
 from seatrial.errors import SeatrialError
-from seatrial.files import read_text, require_version, write_atomic, write_json
-from seatrial.runs.records import Span, Trial, TrialError
+from seatrial.files import read_text, require_version, short_path, write_atomic, write_json
+from seatrial.runs import fields
+from seatrial.runs.harbor_result import PHASES, from_result, span_of
+from seatrial.runs.logs import is_file_within
+from seatrial.runs.records import Circumstances, Span, Trial
 
 FORMAT_VERSION = 1
 RESULT_FILE = "result.json"
 
 _EXTRAS_FILE = "seatrial.json"
-_PHASES = ("environment_setup", "agent_setup", "agent_execution", "verifier")
 
 
-def write_trial(trial: Trial, *, checksum: str = "", verifier_mode: str | None = None) -> None:
+def write_trial(trial: Trial, *, verifier_mode: str | None = None) -> None:
     """Record a finished trial. ``result.json`` comes last, so that it marks a whole folder."""
     config = {
         "task": {"path": str(trial.task_path)},
@@ -39,7 +40,7 @@ def write_trial(trial: Trial, *, checksum: str = "", verifier_mode: str | None =
         "trial_name": trial.name,
         "trial_uri": trial.path.as_uri(),
         "task_id": config["task"],
-        "task_checksum": checksum,
+        "task_checksum": trial.circumstances.checksum,
         "config": config,
         "agent_info": {"name": trial.agent, "version": __version__},
         "verifier_result": {"rewards": dict(trial.rewards)} if trial.rewards else None,
@@ -47,7 +48,7 @@ def write_trial(trial: Trial, *, checksum: str = "", verifier_mode: str | None =
         "exception_info": _exception_info(trial),
         "reward_valid": trial.reward is not None,
         **_times(trial.timings["trial"]),
-        **{phase: _times(trial.timings[phase]) for phase in _PHASES if phase in trial.timings},
+        **{phase: _times(trial.timings[phase]) for phase in PHASES if phase in trial.timings},
     }
     write_json(trial.path / RESULT_FILE, result)
 
@@ -56,32 +57,51 @@ def read_trial(path: Path) -> Trial:
     """Read a trial that Seatrial or Harbor wrote."""
     file = path / RESULT_FILE
     try:
-        result, extras = json.loads(read_text(file)), _read_extras(path / _EXTRAS_FILE)
-        error, changes = result.get("exception_info"), extras.get("changes")
-        rewards = (result.get("verifier_result") or {}).get("rewards") or {}
-        spans = {"trial": result, **{phase: result.get(phase) or {} for phase in _PHASES}}
-        spans["tests"] = extras.get("tests") or {}
-        return Trial(
-            path=path,
-            task=str(result["task_name"]),
-            task_path=Path((result.get("task_id") or {}).get("path") or result["task_name"]),
-            agent=str(result["agent_info"]["name"]),
-            rewards={key: float(value) for key, value in rewards.items()},
-            error=TrialError(error["exception_type"], error["exception_message"])
-            if error
-            else None,
-            engine=extras.get("engine"),
-            approximate=extras.get("approximate", False),
-            changes=None if changes is None else tuple(Change(**row) for row in changes),
-            peak_memory_mb=extras.get("peak_memory_mb", {}),
-            notes=tuple(extras.get("notes", ())),
-            timings={name: _span(times) for name, times in spans.items() if _is_timed(times)},
-        )
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        trial = from_result(path, _read_json(file))
+        file = path / _EXTRAS_FILE
+        return _with_extras(trial, file) if file.exists() else trial
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise SeatrialError(
-            f"{file} is not a trial's result: {cause}. Rerun that trial."
+            f"{short_path(file)} is not a trial's result: {cause}. Rerun that trial."
         ) from error
+
+
+def _read_json(file: Path) -> dict[str, Any]:
+    # Only a link can lead out of the folder, and resolving every path would slow a large job.
+    if not (is_file_within(file, file.parent) if file.is_symlink() else file.is_file()):
+        raise ValueError("it is not a file in the trial's folder")
+    try:
+        data = json.loads(read_text(file))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(data, dict):
+        raise TypeError("it is not a JSON object")
+    return data
+
+
+def _with_extras(trial: Trial, file: Path) -> Trial:
+    extras = _read_json(file)
+    require_version(file, extras.get("version"), FORMAT_VERSION)
+    changes, tests = extras.get("changes"), span_of(extras.get("tests"))
+    checksum = trial.circumstances.checksum
+    return replace(
+        trial,
+        engine=extras.get("engine"),
+        approximate=extras.get("approximate", False),
+        changes=None if changes is None else tuple(Change(**row) for row in changes),
+        peak_memory_mb=extras.get("peak_memory_mb", {}),
+        notes=tuple(map(str, extras.get("notes", ()))),
+        timings={**trial.timings, "tests": tests} if tests else trial.timings,
+        condition=fields.text(extras.get("condition")) or None,
+        seed=fields.integer(extras.get("seed")),
+        circumstances=Circumstances(
+            checksum,
+            fields.text(extras.get("base_checksum", checksum)),
+            fields.table(extras.get("limits")),
+            extras.get("declares_agent") is True,
+        ),
+    )
 
 
 def _extras(trial: Trial) -> dict[str, Any]:
@@ -93,15 +113,12 @@ def _extras(trial: Trial) -> dict[str, Any]:
         "peak_memory_mb": trial.peak_memory_mb,
         "tests": _times(trial.timings["tests"]) if "tests" in trial.timings else None,
         "changes": None if trial.changes is None else [asdict(c) for c in trial.changes],
+        "condition": trial.condition,
+        "seed": trial.seed,
+        "base_checksum": trial.circumstances.base_checksum,
+        "limits": trial.circumstances.limits,
+        "declares_agent": trial.circumstances.declares_agent,
     }
-
-
-def _read_extras(file: Path) -> dict[str, Any]:
-    if not file.exists():
-        return {}
-    extras: dict[str, Any] = json.loads(read_text(file))
-    require_version(file, extras.get("version"), FORMAT_VERSION)
-    return extras
 
 
 def _exception_info(trial: Trial) -> dict[str, str] | None:
@@ -117,11 +134,3 @@ def _exception_info(trial: Trial) -> dict[str, str] | None:
 
 def _times(span: Span) -> dict[str, str]:
     return {name: time.isoformat() for name, time in asdict(span).items()}
-
-
-def _is_timed(times: dict[str, Any]) -> bool:
-    return bool(times.get("started_at") and times.get("finished_at"))
-
-
-def _span(times: dict[str, str]) -> Span:
-    return Span(*(datetime.fromisoformat(times[name]) for name in ("started_at", "finished_at")))

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
+from difflib import get_close_matches
+from pathlib import Path, PurePosixPath
 from statistics import fmean
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -13,6 +14,8 @@ from seatrial.task.config_file import line_of
 
 FILE = "seatrial.toml"
 FORMAT_VERSION = 1
+NO_CONDITION = "none"
+"""What users call running under no condition."""
 
 _ROUNDING = 1e-9
 
@@ -29,7 +32,16 @@ def _require_plain_name(name: str) -> str:
     return name
 
 
+def _require_inside(path: str) -> str:
+    posix = PurePosixPath(path)
+    if posix.is_absolute() or not posix.parts or ".." in posix.parts:
+        raise ValueError(f"give {path!r} as a path inside the task, without ..")
+    return path
+
+
 Reason = Annotated[str, AfterValidator(_require_words)]
+_Name = Annotated[str, AfterValidator(_require_plain_name)]
+_Inside = Annotated[str, AfterValidator(_require_inside)]
 
 
 class _Table(BaseModel):
@@ -74,7 +86,7 @@ class Marks(_Table):
 class Case(_Table):
     """A script whose verdict is known."""
 
-    name: Annotated[str, AfterValidator(_require_plain_name)]
+    name: _Name
     reason: Reason
     expect: Literal["pass", "fail"] | None = None
     reward: tuple[float, float] | None = None
@@ -111,6 +123,40 @@ class Selection(_Table):
     ignore: list[str] = []
 
 
+class Condition(_Table):
+    """A named change whose effect is being studied."""
+
+    name: _Name
+    instruction: str = ""
+    """Added after the task's own."""
+    files: dict[_Inside, _Inside] = {}
+    """Each file or folder to replace or add, and the one to put there."""
+    env: dict[str, str] = {}
+    agent: str | None = None
+
+    @model_validator(mode="after")
+    def _name_is_free(self) -> Self:
+        if self.name == NO_CONDITION:
+            raise ValueError(f"the name {NO_CONDITION} is kept for the unchanged task")
+        return self
+
+
+class DeclaredOutcome(_Table):
+    """Only names its function. Reading this imports nothing."""
+
+    id: _Name
+    function: str | None = None
+    args: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _can_be_called(self) -> Self:
+        if self.function is None and self.args:
+            raise ValueError("args needs a function")
+        if self.function is not None and not re.fullmatch(r"[\w.]+[:.][\w.]+", self.function):
+            raise ValueError('write function as "module:name"')
+        return self
+
+
 class Expectations(_Table):
     version: int = Field(default=FORMAT_VERSION, strict=True, ge=1)
     capability: str = ""
@@ -119,12 +165,18 @@ class Expectations(_Table):
     case: list[Case] = []
     accept: list[Accepted] = []
     lint: Selection = Field(default_factory=Selection)
+    condition: list[Condition] = []
+    outcome: list[DeclaredOutcome] = []
 
     @model_validator(mode="after")
-    def _case_names_differ(self) -> Self:
-        names = [case.name for case in self.case]
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"two cases are named {twice}")
+    def _names_differ(self) -> Self:
+        for kind, names in (
+            ("cases", [case.name for case in self.case]),
+            ("conditions", [condition.name for condition in self.condition]),
+            ("outcomes", [outcome.id for outcome in self.outcome]),
+        ):
+            if twice := next((name for name in names if names.count(name) > 1), None):
+                raise ValueError(f"two {kind} are named {twice}")
         return self
 
     def reason_for(self, finding: str) -> str | None:
@@ -142,8 +194,18 @@ def load_expectations(task_path: Path) -> Expectations:
 
 def load_selections(task_path: Path) -> dict[Path, Selection]:
     """The ``[lint]`` table of each file that applies to a task, the task's own last."""
+    return {file: read_expectations(file).lint for file in _files_that_apply(task_path)}
+
+
+def load_conditions(task_path: Path) -> dict[str, Condition]:
+    """A task's own conditions, and those of the folders above it. The nearest of a name wins."""
+    files = _files_that_apply(task_path)
+    return {item.name: item for file in files for item in read_expectations(file).condition}
+
+
+def _files_that_apply(task_path: Path) -> list[Path]:
     files = [folder / FILE for folder in [*folders_above(task_path)[::-1], task_path]]
-    return {file: read_expectations(file).lint for file in files if file.is_file()}
+    return [file for file in files if file.is_file()]
 
 
 def folders_above(task_path: Path) -> list[Path]:
@@ -172,10 +234,12 @@ def read_expectations(file: Path) -> Expectations:
 def describe_invalid(error: ValidationError) -> str:
     first = error.errors()[0]
     # Pydantic's path also holds list positions, and the name of the type that it tried.
-    keys = [part for part in first["loc"] if isinstance(part, str) and part != "float"]
+    keys = [
+        part for part in first["loc"] if isinstance(part, str) and part not in ("float", "[key]")
+    ]
     key = keys[-1] if keys else "The file"
     if first["type"] == "extra_forbidden":
-        return f"{first['loc'][-1]} is not a key of {FILE}. Remove it, or correct its spelling."
+        return f"{key} is not a key of {FILE}. {_advice_on(keys)}"
     if first["type"] == "missing" and isinstance(first["loc"][-1], str):
         return f"{key} is missing. Add it."
     if first["type"] == "list_type" and keys[0] == "lint":
@@ -185,3 +249,13 @@ def describe_invalid(error: ValidationError) -> str:
     if first["type"] in ("tuple_type", "missing", "too_long"):
         return "reward is not a range. Write it as [lowest, highest]."
     return f"{key} is not valid: {first['msg'].removeprefix('Value error, ')}. Correct it."
+
+
+def _advice_on(keys: list[str]) -> str:
+    """For an unknown key, given with the tables that it is in."""
+    table: Any = Expectations
+    for name in keys[:-1]:
+        kind = table.model_fields[name].annotation
+        table = next(iter(get_args(kind)), kind)
+    close = get_close_matches(keys[-1], table.model_fields, n=1)
+    return f"Did you mean {close[0]}?" if close else "Remove it, or correct its spelling."

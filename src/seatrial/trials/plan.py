@@ -42,3 +42,15 @@ def network_for(task: TaskFolder, definition: EnvironmentDefinition, settings: S
 
     config = task.config
     return Network(*map(connected, (None, config.agent.network_mode, config.verifier.network_mode)))
+
+
+def limits_of(task: TaskFolder, settings: Settings) -> dict[str, str | float]:
+    """The resources and timeouts that are set. Scores move with them."""
+    config = task.config
+    limits = {
+        **config.environment.model_dump(include={"cpus", "memory_mb", "storage_mb", "gpus"}),
+        "agent.timeout_sec": config.agent.timeout_sec,
+        "verifier.timeout_sec": config.verifier.timeout_sec,
+        "network": "no-network" if settings.network == "none" else config.environment.network,
+    }
+    return {key: value for key, value in limits.items() if value is not None}

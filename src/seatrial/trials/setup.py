@@ -1,10 +1,13 @@
-"""Ways in which a check may vary a trial."""
+"""Ways in which a check or an experiment may vary a trial."""
 
 from dataclasses import dataclass
 
 from seatrial.engines.protocol import Change
 from seatrial.runs.records import Trial
+from seatrial.task.folder import TaskFolder
 from seatrial.trials.artifacts import Collected
+
+SEED_VARIABLE = "SEATRIAL_SEED"
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,15 @@ class Handoff:
 
     artifacts: tuple[Collected, ...]
     changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True)
+class Applied:
+    """The condition that made the trial's task out of another."""
+
+    name: str
+    base: TaskFolder
+    declares_agent: bool
 
 
 @dataclass(frozen=True)
@@ -28,3 +40,6 @@ class Setup:
     """A folder to copy out of the verifier's container, into ``kept``."""
     busy_loops: int = 0
     """Processes that compete for the CPU in each container."""
+    applied: Applied | None = None
+    seed: int | None = None
+    """Given to the agent, and recorded, so that tries can be paired across conditions."""

@@ -10,9 +10,9 @@ from pathlib import Path
 from seatrial.engines.protocol import TimedOutError
 from seatrial.errors import SeatrialError
 from seatrial.files import hash_tree, write_atomic, write_json
-from seatrial.runs.records import AGENT_SCRIPT_FILE, Span, Trial, TrialError
+from seatrial.runs.records import AGENT_SCRIPT_FILE, Circumstances, Span, Trial, TrialError
 from seatrial.runs.saving import save_tree
-from seatrial.runs.trajectory import Action, script_trajectory
+from seatrial.runs.script_trajectory import Action, script_trajectory
 from seatrial.runs.trial_folder import write_trial
 from seatrial.task.config_file import unknown_keys
 from seatrial.task.folder import EnvironmentDefinition, TaskFolder
@@ -22,8 +22,8 @@ from seatrial.trials.agent_phase import Aftermath
 from seatrial.trials.agents import Agent, Script
 from seatrial.trials.container import Container, Dock, start_container
 from seatrial.trials.faults import Fault, as_trial_error, out_of_memory
-from seatrial.trials.plan import require_runnable
-from seatrial.trials.setup import Handoff, Setup
+from seatrial.trials.plan import limits_of, require_runnable
+from seatrial.trials.setup import SEED_VARIABLE, Handoff, Setup
 from seatrial.trials.verifier import verify
 
 ONE_USER_NOTE = "This engine has only one user here, so everything ran as root."
@@ -39,8 +39,10 @@ class TrialRun:
         self._trial = Trial(
             folder,
             task.name,
-            task.path,
+            (setup.applied.base if setup.applied else task).path,
             agent.name,
+            condition=setup.applied.name if setup.applied else None,
+            seed=setup.seed,
             engine=engine.name,
             approximate=engine.approximate,
         )
@@ -51,10 +53,11 @@ class TrialRun:
 
     def run(self) -> Trial:
         """Run the trial and write its folder. Whatever goes wrong is recorded, not raised."""
-        instruction = checksum = ""
+        instruction = ""
         with self._timed("trial"):
             try:
-                instruction, checksum = self._task.instruction, self._dock.checksum(self._task)
+                instruction = self._task.instruction
+                self._trial = replace(self._trial, circumstances=self._circumstances())
                 self._run_phases()
             except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
                 self._record(as_trial_error(error), final=True)
@@ -62,8 +65,18 @@ class TrialRun:
         trajectory = script_trajectory(trial, instruction, self._action)
         write_json(self._folder / "agent" / "trajectory.json", trajectory)
         mode = self._task.config.verifier.mode or "shared"
-        write_trial(trial, checksum=checksum, verifier_mode=mode)
+        write_trial(trial, verifier_mode=mode)
         return trial
+
+    def _circumstances(self) -> Circumstances:
+        dock, applied = self._dock, self._setup.applied
+        base = applied.base if applied else self._task
+        return Circumstances(
+            dock.checksum(self._task),
+            dock.checksum(base),
+            {"engine": dock.engine.name, **limits_of(base, dock.settings)},
+            declares_agent=bool(applied and applied.declares_agent),
+        )
 
     def _run_phases(self) -> None:
         task = self._task
@@ -115,6 +128,8 @@ class TrialRun:
             if script is None:
                 return
             env = self._dock.variables.fill(script.env, self._notes)
+            if self._setup.seed is not None:
+                env[SEED_VARIABLE] = str(self._setup.seed)
             try:
                 code = script.run(container, self._task, env)
             except TimedOutError:

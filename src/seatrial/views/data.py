@@ -15,6 +15,7 @@ def job_data(job: Job) -> Data:
     return {
         "job": str(job.path),
         "mean": job.mean,
+        "means": job.means,
         "unfinished": job.unfinished,
         "trials": [trial_data(trial) for trial in job.trials],
     }
@@ -25,6 +26,8 @@ def trial_data(trial: Trial) -> Data:
         "task": trial.task,
         "task_path": str(trial.task_path),
         **_trial_reference(trial),
+        "condition": trial.condition,
+        "seed": trial.seed,
         "rewards": dict(trial.rewards),
         "error": str(trial.error) if trial.error else None,
         "error_kind": trial.error.kind if trial.error else None,

@@ -22,52 +22,52 @@ _DETAILED_LEADS = 3
 
 def gate_lines(gate: Gate) -> Iterator[Text]:
     engine = "; ".join(filter(None, (wording.engine_text(gate), wording.cache_text(gate))))
-    title = _line(short_path(gate.path), style="bold")
+    title = line(short_path(gate.path), style="bold")
     yield Text.assemble(
-        title, "  ", _status(gate.verdict), _line(engine and f"({engine})", 2, "dim")
+        title, "  ", _status(gate.verdict), line(engine and f"({engine})", 2, "dim")
     )
     told: set[str] = set()
     for check in gate.checks:
         status = _status(check.status, width=9)
-        yield Text.assemble("  ", status, f" {check.name:<9}", _line(check.summary))
+        yield Text.assemble("  ", status, f" {check.name:<9}", line(check.summary))
         yield from _check_lines(check, told)
     for name in gate.pending:
         yield Text.assemble("  ", _status("skipped", width=9), f" {name:<9}It did not finish.")
     if unasked := [
         name for name in CHECKS if name not in {*gate.pending, *(c.name for c in gate.checks)}
     ]:
-        yield _line(f"Not asked for: {', '.join(unasked)}.", 2, "dim")
+        yield line(f"Not asked for: {', '.join(unasked)}.", 2, "dim")
     if hint := wording.settle_hint(gate):
-        yield _line(hint, 2, "dim")
+        yield line(hint, 2, "dim")
 
 
 def diff_lines(diff: str) -> Iterator[Text]:
-    for line in diff.splitlines():
-        yield _line(line, style={"+": "green", "-": "red", "@": "cyan"}.get(line[:1], ""))
+    for row in diff.splitlines():
+        yield line(row, style={"+": "green", "-": "red", "@": "cyan"}.get(row[:1], ""))
 
 
 def hardening_lines(hardening: Hardening) -> Iterator[Text]:
     yield from diff_lines(hardening.diff)
     yield Text()
-    yield from (_line(f"Repair: {repair}") for repair in hardening.repairs)
+    yield from (line(f"Repair: {repair}") for repair in hardening.repairs)
     yield Text(f"\n  {'':<9}{'before':<10}after", "bold")
     for before, after in hardening.comparison:
         statuses = (_status(check.status, width=10) for check in (before, after))
-        yield Text.assemble(f"  {before.name:<9}", *statuses, _line(after.summary))
+        yield Text.assemble(f"  {before.name:<9}", *statuses, line(after.summary))
     yield Text()
-    yield from (_line(note) for note in hardening.notes)
+    yield from (line(note) for note in hardening.notes)
     for finding in hardening.left_open:
-        yield _line(
+        yield line(
             f"Not closed: [{finding.id or finding.status}] {finding.message} {finding.advice}",
             style="yellow",
         )
-    yield _line(wording.hardening_summary(hardening), style="bold")
+    yield line(wording.hardening_summary(hardening), style="bold")
 
 
 def gates_summary(gates: Sequence[Gate]) -> Text:
     verdicts = Counter(gate.verdict for gate in gates)
     counts = ", ".join(f"{verdicts[name]} {name}" for name in ("pass", "fail", "inconclusive"))
-    return _line(f"{wording.count(len(gates), 'task')}: {counts}.", style="bold")
+    return line(f"{wording.count(len(gates), 'task')}: {counts}.", style="bold")
 
 
 def job_lines(job: Job) -> Iterator[Text]:
@@ -77,21 +77,23 @@ def job_lines(job: Job) -> Iterator[Text]:
         yield _trial_row(trial, with_folder=len(folders) > 1)
         if trial.error and (trial.task_path, trial.error) not in told:
             told.add((trial.task_path, trial.error))
-            yield _line(str(trial.error), 4, "yellow")
+            yield line(str(trial.error), 4, "yellow")
     if len(job.trials) == 1:
         yield from _trial_details(job.trials[0])
     yield Text()
-    yield _line(wording.job_summary(job), style="bold")
-    yield _line(f"The job is in {short_path(job.path)}")
+    yield line(wording.job_summary(job), style="bold")
+    if len(means := job.means) > 1:
+        yield line(f"By key: {', '.join(f'{key} {mean:.3g}' for key, mean in means.items())}.")
+    yield line(f"The job is in {short_path(job.path)}")
 
 
-def _line(text: str, margin: int = 0, style: str = "") -> Text:
+def line(text: str, margin: int = 0, style: str = "") -> Text:
     return Text(indent(plain(text), " " * margin), style)
 
 
 def _status(status: str, word: str | None = None, width: int = 0) -> Text:
     mark = wording.MARKS[status]
-    return _line(f"{mark} {word or status}".ljust(width), style=_STYLES[wording.TONES[mark]])
+    return line(f"{mark} {word or status}".ljust(width), style=_STYLES[wording.TONES[mark]])
 
 
 def _check_lines(check: Check, told: set[str]) -> Iterator[Text]:
@@ -101,9 +103,9 @@ def _check_lines(check: Check, told: set[str]) -> Iterator[Text]:
         leads += evidence.status == "review"
         if evidence.status == "pass":
             if check.name == "oracle" and len(evidence.trials) != 1:
-                yield _line(evidence.message, 6, "dim")
+                yield line(evidence.message, 6, "dim")
         elif evidence.status == "review" and evidence.id and leads > _DETAILED_LEADS:
-            yield _line(f"review [{evidence.id}] {evidence.message}", 6)
+            yield line(f"review [{evidence.id}] {evidence.message}", 6)
         elif evidence.status not in ("error", "skipped") or evidence.message not in told:
             told.add(evidence.message)
             yield from _evidence_lines(evidence)
@@ -111,31 +113,31 @@ def _check_lines(check: Check, told: set[str]) -> Iterator[Text]:
 
 def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
     if evidence.status == "accepted":
-        yield _line(f"accepted [{evidence.id}] {evidence.message} {evidence.reason}", 6, "dim")
+        yield line(f"accepted [{evidence.id}] {evidence.message} {evidence.reason}", 6, "dim")
         return
     place = wording.place_text(evidence)
     lead = f"{evidence.status} [{evidence.id}] " if evidence.id else ""
     lead = "warning: " if evidence.status == "warning" else lead
     repeats_place = not place or evidence.message.startswith(place)
-    yield _line(f"{lead}{'' if repeats_place else f'{place}: '}{evidence.message}", 6)
+    yield line(f"{lead}{'' if repeats_place else f'{place}: '}{evidence.message}", 6)
     if evidence.quote:
-        yield _line(evidence.quote, 10, "cyan")
+        yield line(evidence.quote, 10, "cyan")
     if evidence.advice:
-        yield _line(evidence.advice, 6)
+        yield line(evidence.advice, 6)
     if evidence.trials and evidence.status in ("fail", "review"):
-        yield _line(f"Rerun: {wording.rerun_command(evidence.trials[0])}", 6, "dim")
+        yield line(f"Rerun: {wording.rerun_command(evidence.trials[0])}", 6, "dim")
 
 
 def _trial_row(trial: Trial, *, with_folder: bool) -> Text:
     tests = wording.tests_text(trial)
-    facts = [trial.agent, tests and f"tests: {tests}", f"{trial.seconds or 0:.1f} s"]
+    facts = [str(trial.group), tests and f"tests: {tests}", f"{trial.seconds or 0:.1f} s"]
     facts += ["approximate"] if trial.approximate else []
     status = _status(wording.trial_status(trial), wording.reward_text(trial), 12)
     return Text.assemble(
         status,
         " ",
-        _line(short_path(trial.task_path) if with_folder else trial.name),
-        _line("  ".join(filter(None, facts)), 2, "dim"),
+        line(short_path(trial.task_path) if with_folder else trial.name),
+        line("  ".join(filter(None, facts)), 2, "dim"),
     )
 
 
@@ -143,20 +145,20 @@ def _trial_details(trial: Trial) -> Iterator[Text]:
     tests = sorted(trial.tests, key=lambda test: test.status == "passed")
     sections = {
         "Tests": [
-            Text.assemble("  ", _status(t.status), _line(f"{t.name}  {_first_line(t.message)}", 1))
+            Text.assemble("  ", _status(t.status), line(f"{t.name}  {_first_line(t.message)}", 1))
             for t in tests
         ],
-        "Changed files": [_line(f"{c.kind:<9}{c.path}", 2) for c in trial.changes or ()],
+        "Changed files": [line(f"{c.kind:<9}{c.path}", 2) for c in trial.changes or ()],
         "End of the agent's output": _tail(trial.agent_output),
         "End of the verifier's output": [] if tests else _tail(trial.verifier_output),
-        "Notes": [_line(note, 2) for note in trial.notes],
+        "Notes": [line(note, 2) for note in trial.notes],
     }
     for title, lines in sections.items():
         if lines:
             yield Text(f"\n{title}", "bold")
             yield from lines[:_SHOWN_ROWS]
             if len(lines) > _SHOWN_ROWS:
-                yield _line(f"and {len(lines) - _SHOWN_ROWS} more", 2, "dim")
+                yield line(f"and {len(lines) - _SHOWN_ROWS} more", 2, "dim")
 
 
 def _first_line(text: str) -> str:
@@ -164,4 +166,4 @@ def _first_line(text: str) -> str:
 
 
 def _tail(output: str) -> list[Text]:
-    return [_line(last_lines(output, 10), 2)] if output.strip() else []
+    return [line(last_lines(output, 10), 2)] if output.strip() else []

@@ -1,0 +1,73 @@
+"""``seatrial label`` and ``freeze``: acting on a trial that has been read."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seatrial.cli import options, output
+from seatrial.errors import SeatrialError
+
+
+def label(
+    path: Annotated[
+        Path, typer.Argument(metavar="TRIAL", help="A trial's folder; with --from, the job's.")
+    ],
+    verdict: Annotated[
+        str | None,
+        typer.Argument(help="fair-failure, task-fault, harness-fault, hack or earned-pass."),
+    ] = None,
+    note: Annotated[str, typer.Option(help="What you saw.")] = "",
+    by: Annotated[str | None, typer.Option(metavar="NAME", help="Default: your user name.")] = None,
+    by_kind: Annotated[str, typer.Option(metavar="person|model|program")] = "person",
+    source: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Add those saved from a report.")
+    ] = None,
+) -> None:
+    """Record whose fault a failure was, or whether a pass was earned, beside the job."""
+    from seatrial.files import absolute, short_path
+    from seatrial.grading.review import labels
+    from seatrial.runs.job_folder import read_job
+    from seatrial.views.wording import count
+
+    if verdict and not source:
+        job = read_job(absolute(path).parent)
+        new = [labels.new_label(absolute(path).name, verdict, note, by, by_kind)]
+    elif source and not verdict:
+        job, (new, problems) = read_job(path), labels.read_labels(source)
+        if problems:
+            raise SeatrialError(f"{problems[0]} Nothing was saved.")
+    else:
+        raise SeatrialError(f"Give either --from FILE, or one of: {', '.join(labels.VERDICTS)}.")
+    labels.save_labels(job, new)
+    output.print_lines(
+        [f"Saved {count(len(new), 'label')} in {short_path(job.path / labels.FILE)}"]
+    )
+
+
+def freeze(
+    path: Annotated[Path, typer.Argument(metavar="TRIAL", help="A trial's folder.")],
+    reason: options.Reason,
+    new: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Start a new task here, with the case.")
+    ] = None,
+    task: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The trial's task, if it has moved.")
+    ] = None,
+    expect: Annotated[str, typer.Option(metavar="pass|fail", help="The right verdict.")] = "fail",
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="The case's name.")
+    ] = None,
+) -> None:
+    """Keep what an agent did as a known-verdict case of its task, or of a new one."""
+    from seatrial.files import absolute, short_path
+    from seatrial.grading import freezing
+    from seatrial.runs.trial_folder import read_trial
+    from seatrial.settings import load_settings
+    from seatrial.views.text import diff_lines, line
+
+    verdict = freezing.Verdict(reason, expect, name)
+    frozen = freezing.freeze(read_trial(absolute(path)), verdict, load_settings(), task, new)
+    check = output.command_line("check", short_path(frozen.task), "--only", "cases")
+    notes = [*frozen.notes, f"Try the case with: {check}"]
+    output.print_lines([*diff_lines(frozen.diff), *map(line, notes)])

@@ -1,0 +1,74 @@
+"""Which outcomes to measure on each trial: those that its task declares, and those asked for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.grading.built_in import NEED_NO_ARGUMENTS
+from seatrial.grading.importing import import_function
+from seatrial.grading.measuring import Functions, Outcomes, measure, recorded_ids
+from seatrial.grading.outcome import OutcomeFunction
+from seatrial.grading.summary import some
+from seatrial.runs.records import Job, Trial
+from seatrial.task.expectations import FILE, read_expectations
+from seatrial.task.loading import find_tasks, load_task
+
+Asked = Mapping[str, OutcomeFunction | str | None]
+"""By ID: a function, its import path, or None for whatever the ID already means."""
+
+
+def measure_jobs(jobs: Sequence[Job], asked: Asked, task_paths: Iterable[Path]) -> Outcomes:
+    outcomes = measure_trials(
+        [t for job in jobs for t in job.trials], asked, task_paths, usual=True
+    )
+    return replace(outcomes, problems=tuple(problem for job in jobs for problem in job.problems))
+
+
+def measure_trials(
+    trials: Sequence[Trial], asked: Asked, task_paths: Iterable[Path], *, usual: bool
+) -> Outcomes:
+    """What was asked for, or else what each task declares. Failing both, perhaps the ``usual``:
+    all that the trials recorded, and the built-in functions that need no arguments.
+
+    Code is imported only from ``task_paths``, and never from a path that a job names.
+    """
+    declared = _declared(list(task_paths), {trial.task for trial in trials})
+    given = {key: _resolved(source) for key, source in asked.items()}
+    wanted = trials if asked or usual else ()
+    recorded = dict.fromkeys(key for trial in wanted for key in recorded_ids(trial))
+    known: Functions = {f.__name__: f for f in NEED_NO_ARGUMENTS} | recorded
+
+    def functions(trial: Trial) -> Functions:
+        own = declared.get(trial.task, {})
+        if asked:
+            return {key: given[key] or own.get(key, known.get(key)) for key in asked}
+        return own or (known if usual else {})
+
+    return Outcomes(tuple(row for trial in trials for row in measure(trial, functions(trial))))
+
+
+def parse_asked(words: Iterable[str]) -> Asked:
+    """From ``ID`` or ``ID=module:function``."""
+    return {key: path or None for key, _, path in (word.partition("=") for word in words)}
+
+
+def _resolved(source: OutcomeFunction | str | None) -> OutcomeFunction | None:
+    return import_function(source, Path.cwd(), {}) if isinstance(source, str) else source
+
+
+def _declared(paths: Sequence[Path], names: set[str]) -> dict[str, Functions]:
+    tasks = [load_task(path) for path in find_tasks(paths)]
+    if tasks and not any(task.name in names for task in tasks):
+        raise SeatrialError(
+            f"No trial is of {some([task.name for task in tasks])}. "
+            f"Give the folder of {some(sorted(names))}."
+        )
+    return {task.name: _functions_of(task.path) for task in tasks if task.name in names}
+
+
+def _functions_of(task: Path) -> Functions:
+    return {
+        entry.id: import_function(entry.function, task, entry.args) if entry.function else None
+        for entry in read_expectations(task / FILE).outcome
+    }

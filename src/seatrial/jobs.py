@@ -1,0 +1,144 @@
+"""A job in the Python interface, with the ways to read it."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from seatrial.errors import unknown_choice
+from seatrial.grading import freezing
+from seatrial.grading.choosing import Asked, measure_jobs, parse_asked
+from seatrial.grading.comparison import Comparison, compare_jobs
+from seatrial.grading.measuring import Outcomes
+from seatrial.grading.review import labels
+from seatrial.grading.review.reviewing import SAMPLE, Review, review_jobs
+from seatrial.grading.summary import PASS_AT, PRECISION, Stats, summarise
+from seatrial.runs import records
+from seatrial.runs.job_folder import read_job
+from seatrial.runs.logs import plain
+from seatrial.runs.records import Trial
+from seatrial.settings import load_settings
+from seatrial.views import tables
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+StrPath = str | os.PathLike[str]
+Names = str | Sequence[str]
+
+
+class Job(records.Job):
+    """Trials that were run together. Get one from `Task.run` or `load_job`."""
+
+    @classmethod
+    def _of(cls, job: records.Job) -> Self:
+        return cls(**{field.name: getattr(job, field.name) for field in fields(job)})
+
+    def stats(self, *, pass_at: float = PASS_AT, precision: float = PRECISION) -> Stats:
+        """The mean, pass@k and pass^k of each agent and model, with intervals."""
+        return summarise([self], pass_at, precision)
+
+    def review(self, *, sample: int = SAMPLE, seed: int = 0, pass_at: float = PASS_AT) -> Review:
+        """Flags, failures grouped by test and line, suspect tasks, and a reading queue."""
+        return review_jobs([self], sample=sample, seed=seed, pass_at=pass_at)
+
+    def outcomes(self, outcomes: Asked | Names = (), *, task: StrPath | None = None) -> Outcomes:
+        """Measure behaviour apart from reward: give IDs, or a function for each ID.
+
+        ``task`` is a task, or a folder of them, whose declared outcome functions may be run.
+        """
+        return measure_jobs([self], _asked(outcomes), _paths(task))
+
+    def compare(
+        self,
+        treatment: "Job | None" = None,
+        *,
+        condition: Names = (),
+        agent: Names = (),
+        model: Names = (),
+        key: str | None = None,
+        outcomes: Asked | Names = (),
+        task: StrPath | None = None,
+        pass_at: float = PASS_AT,
+    ) -> Comparison:
+        """Compare another job with this one, or two of its conditions, agents or models.
+
+        Give each of those three as one name for both sides, or as ``(control, treatment)``.
+        """
+        chosen = {"condition": condition, "agent": agent, "model": model}
+        return compare_jobs(
+            (self, treatment or self),
+            {field: listed(names) for field, names in chosen.items()},
+            asked=_asked(outcomes),
+            task_paths=_paths(task),
+            key=key,
+            pass_at=pass_at,
+        )
+
+    def label(
+        self,
+        trial: Trial | str,
+        verdict: str,
+        *,
+        note: str = "",
+        by: str | None = None,
+        by_kind: str = "person",
+    ) -> None:
+        """Record fair-failure, task-fault, harness-fault, hack or earned-pass beside the job."""
+        name = self._trial(trial).name
+        labels.save_labels(self, [labels.new_label(name, verdict, note, by, by_kind)])
+
+    def freeze(
+        self,
+        trial: Trial | str,
+        *,
+        reason: str,
+        expect: str = "fail",
+        name: str | None = None,
+        task: StrPath | None = None,
+        new: StrPath | None = None,
+    ) -> None:
+        """Keep what an agent did as a case of its task, or of a ``new`` task made from that."""
+        verdict = freezing.Verdict(reason, expect, name)
+        home, folder = (None if path is None else _path(path) for path in (task, new))
+        frozen = freezing.freeze(self._trial(trial), verdict, load_settings(), home, folder)
+        print(plain(frozen.diff + "".join(f"{note}\n" for note in frozen.notes)), end="")
+
+    def _trial(self, trial: Trial | str) -> Trial:
+        name = trial.name if isinstance(trial, Trial) else trial
+        trials = {trial.name: trial for trial in (*self.trials, *self.incomplete)}
+        if name not in trials:
+            raise unknown_choice("trial", name, trials, "See job.trials.")
+        return trials[name]
+
+
+def load_job(path: StrPath) -> Job:
+    """Open a job folder that Seatrial or Harbor wrote."""
+    return Job._of(read_job(_path(path)))
+
+
+def to_frame(result: tables.Tabular) -> "pd.DataFrame":
+    """A job, a list of jobs, a trajectory, or any result of reading a job, as a DataFrame."""
+    return tables.frame(result)
+
+
+def to_csv(result: tables.Tabular, path: StrPath) -> None:
+    """Write what `to_frame` gives, so that a spreadsheet takes none of its text as a formula."""
+    tables.write_csv(result, _path(path))
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _asked(outcomes: Asked | Names) -> Asked:
+    return outcomes if isinstance(outcomes, Mapping) else parse_asked(listed(outcomes))
+
+
+def _path(path: StrPath) -> Path:
+    return Path(path).expanduser()
+
+
+def _paths(path: StrPath | None) -> list[Path]:
+    return [] if path is None else [_path(path)]

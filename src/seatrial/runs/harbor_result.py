@@ -1,0 +1,99 @@
+"""A trial from the fields of Harbor's ``result.json``, old or new, or of its ``config.json``."""
+
+import math
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from seatrial.runs import fields
+from seatrial.runs.records import Circumstances, Span, Trial, TrialError, Usage
+
+PHASES = ("environment_setup", "agent_setup", "agent_execution", "verifier")
+
+_USAGE = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
+
+
+def from_result(path: Path, result: dict[str, Any]) -> Trial:
+    """Raises if the task, the agent or the rewards are unusable. Anything else may be missing."""
+    agent, config = result["agent_info"], fields.table(result.get("config"))
+    task, checksum = str(result["task_name"]), fields.text(result.get("task_checksum"))
+    steps = [fields.table(step) for step in fields.items(result.get("step_results"))]
+    spans = {"trial": span_of(result), **{name: span_of(result.get(name)) for name in PHASES}}
+    return Trial(
+        path=path,
+        task=task,
+        task_path=Path(fields.text(fields.table(result.get("task_id")).get("path")) or task),
+        agent=str(agent["name"]),
+        model=fields.text(fields.table(agent.get("model_info")).get("name")) or None,
+        dataset=fields.text(result.get("source")) or None,
+        seed=fields.integer(
+            fields.table(fields.table(config.get("agent")).get("kwargs")).get("seed")
+        ),
+        rewards=_rewards(result),
+        error=_error([result, *steps]),
+        timings={name: span for name, span in spans.items() if span},
+        usage=_usage([result] if result.get("agent_result") else steps),
+        circumstances=Circumstances(checksum, checksum, _limits(config)),
+    )
+
+
+def from_config(path: Path, config: dict[str, Any]) -> Trial:
+    """The little that is known of a trial with no result."""
+    task, agent = fields.table(config.get("task")), fields.table(config.get("agent"))
+    task_path = Path(fields.text(task.get("path")) or path.name.rpartition("__")[0] or path.name)
+    model = fields.text(agent.get("model_name"))
+    return Trial(
+        path=path,
+        task=fields.text(task.get("name")) or task_path.name,
+        task_path=task_path,
+        agent=fields.text(agent.get("name")),
+        model=model.split("/", 1)[-1] or None,  # A result gives it without its provider.
+        dataset=fields.text(task.get("source")) or None,
+    )
+
+
+def span_of(times: Any) -> Span | None:
+    try:
+        moments = [datetime.fromisoformat(times[name]) for name in ("started_at", "finished_at")]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return Span(*(moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in moments))
+
+
+def _rewards(result: dict[str, Any]) -> dict[str, float]:
+    rewards = (result.get("verifier_result") or {}).get("rewards") or {}
+    for key, value in rewards.items():
+        if not isinstance(value, int | float) or not math.isfinite(value):
+            raise ValueError(f"the reward {key!r} is {value!r:.40}, which is not a finite number")
+    return {key: float(value) for key, value in rewards.items()}
+
+
+def _error(parts: list[dict[str, Any]]) -> TrialError | None:
+    """Of the trial's error and those of its steps, the one that matters most."""
+    errors = [
+        TrialError(
+            str(info["exception_type"]),
+            fields.text(info.get("exception_message")),
+            fields.table(info.get("policy_override")).get("has_valid_reward"),
+        )
+        for part in parts
+        if (info := part.get("exception_info"))
+    ]
+    return max(errors, key=lambda error: error.voids_reward, default=None)
+
+
+def _usage(parts: list[dict[str, Any]]) -> Usage:
+    used = [fields.table(part.get("agent_result")) for part in parts]
+    return Usage(*(fields.total(fields.number(one.get(key)) for one in used) for key in _USAGE))
+
+
+def _limits(config: dict[str, Any]) -> dict[str, str | float]:
+    """What the job set on top of the task's own resources and timeouts."""
+    limits = {k: v for k, v in config.items() if k.endswith("_multiplier") and v not in (None, 1)}
+    for part in ("agent", "environment", "verifier"):
+        for key, value in fields.table(config.get(part)).items():
+            if value is not None and (
+                key.startswith(("override_", "max_timeout")) or key == "type"
+            ):
+                limits[f"{part}.{key}"] = value
+    return limits

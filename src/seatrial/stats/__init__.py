@@ -1,0 +1,1 @@
+"""Estimators and intervals: numbers in, numbers out. `docs/statistics.md` gives the methods."""

@@ -1,0 +1,93 @@
+"""Treatment minus control, with its interval and its test."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import fmean, variance
+
+from seatrial.stats.estimates import ROUNDING, TAIL, looks_like_rate, t_quantile, wilson
+
+SIGNIFICANCE = 2 * TAIL
+
+Pair = tuple[float, float]
+"""Control, then treatment."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: float
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+    """Two-sided. None where there is too little to test."""
+    test: str | None = None
+
+    @property
+    def is_clear(self) -> bool:
+        return self.p_value is not None and self.p_value < SIGNIFICANCE
+
+
+def paired(pairs: Sequence[Pair]) -> Difference:
+    gaps = [treatment - control for control, treatment in pairs]
+    mean = fmean(gaps)
+    if len(gaps) < 2:
+        return Difference(mean)
+    error = math.sqrt(variance(gaps) / len(gaps))
+    if error > ROUNDING:
+        return _t_test(mean, error, len(gaps) - 1, "paired t-test")
+    is_rate = looks_like_rate([value for pair in pairs for value in pair])
+    return _all_alike(mean if abs(mean) > ROUNDING else 0.0, len(gaps), is_rate=is_rate)
+
+
+def unpaired(control: Sequence[float], treatment: Sequence[float]) -> Difference:
+    """For one task, whose tries have nothing to pair them by."""
+    gap, sizes = fmean(treatment) - fmean(control), (len(control), len(treatment))
+    if min(sizes) < 2:
+        return Difference(gap)
+    if {*control, *treatment} <= {0, 1}:
+        return _two_rates(int(sum(control)), sizes[0], int(sum(treatment)), sizes[1])
+    parts = [variance(side) / len(side) for side in (control, treatment)]
+    if math.sqrt(sum(parts)) < ROUNDING:
+        # Of all ways to deal these values out to two sides, few are as far apart.
+        extremes = 2 if sizes[0] == sizes[1] else 1
+        chance = extremes / math.comb(sum(sizes), sizes[0]) if abs(gap) > ROUNDING else 1.0
+        return Difference(gap, p_value=chance, test="permutation test")
+    freedom = sum(parts) ** 2 / sum(p**2 / (n - 1) for p, n in zip(parts, sizes, strict=True))
+    return _t_test(gap, math.sqrt(sum(parts)), freedom, "Welch's t-test")
+
+
+def _t_test(gap: float, error: float, freedom: float, name: str) -> Difference:
+    from scipy.special import stdtr
+
+    reach, chance = t_quantile(freedom) * error, 2 * float(stdtr(freedom, -abs(gap) / error))
+    return Difference(gap, gap - reach, gap + reach, chance, name)
+
+
+def _all_alike(gap: float, count: int, *, is_rate: bool) -> Difference:
+    """A t-test would claim certainty. Allow for the share of unseen pairs that could disagree."""
+    unseen, size = 1 - TAIL ** (1 / count), abs(gap) or float(is_rate)
+    if not size:
+        return Difference(gap, p_value=1.0, test="sign test")
+    centre, chance = gap * (1 - unseen), 0.5 ** (count - 1) if gap else 1.0
+    low, high = min(gap, centre - unseen * size), max(gap, centre + unseen * size)
+    return Difference(gap, low, high, chance, "sign test")
+
+
+@cache
+def _two_rates(passes: int, tries: int, later_passes: int, later_tries: int) -> Difference:
+    """Newcombe's interval, and Fisher's test."""
+    import numpy as np
+    from scipy.stats import fisher_exact
+
+    before, after = passes / tries, later_passes / later_tries
+    before_low, before_high = wilson(before, tries)
+    after_low, after_high = wilson(after, later_tries)
+    counts = [[passes, tries - passes], [later_passes, later_tries - later_passes]]
+    return Difference(
+        after - before,
+        after - before - math.hypot(after - after_low, before_high - before),
+        after - before + math.hypot(after_high - after, before - before_low),
+        float(fisher_exact(np.array(counts)).pvalue),
+        "Fisher's exact test",
+    )

@@ -1,0 +1,146 @@
+"""Results as flat rows, for a pandas DataFrame or a CSV file."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from seatrial.errors import SeatrialError
+from seatrial.files import write_atomic
+from seatrial.grading.comparison import Comparison
+from seatrial.grading.measuring import Outcomes
+from seatrial.grading.review.reviewing import Review
+from seatrial.grading.summary import Stats
+from seatrial.runs import fields
+from seatrial.runs.records import Job, Trial
+from seatrial.runs.trajectory import Trajectory
+from seatrial.views.data import Data
+from seatrial.views.runs_data import measured_data, pair_data, trial_identity
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Tabular = Job | Sequence[Job] | Trajectory | Stats | Review | Comparison | Outcomes
+
+_STARTS_A_FORMULA = ("=", "+", "-", "@")
+
+
+def frame(result: Tabular) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(list(_rows(result)))
+
+
+def csv_text(result: Tabular) -> str:
+    rows, out = list(_rows(result)), io.StringIO()
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
+    # The mark tells spreadsheets that this is UTF-8.
+    return f"\ufeff{out.getvalue()}"
+
+
+def write_csv(result: Tabular, file: Path) -> None:
+    write_output(file, csv_text(result))
+
+
+def write_output(file: Path, text: str) -> None:
+    try:
+        write_atomic(file, text)
+    except OSError as error:
+        cause = error.strerror or error
+        raise SeatrialError(f"{file} cannot be written: {cause}. Name another file.") from error
+
+
+def _cell(value: Any) -> Any:
+    """An apostrophe stops a spreadsheet from running text as a formula."""
+    if isinstance(value, list | dict):
+        value = fields.text(value)
+    if not isinstance(value, str):
+        return value
+    return f"'{value}" if value.lstrip().startswith(_STARTS_A_FORMULA) else value
+
+
+def _rows(result: Tabular) -> Iterator[Data]:
+    match result:
+        case Job():
+            yield from (_trial_row(trial) for trial in (*result.trials, *result.incomplete))
+        case Trajectory():
+            yield from _step_rows(result)
+        case Stats():
+            yield from _stats_rows(result)
+        case Review():
+            yield from _review_rows(result)
+        case Comparison():
+            for effect in (result.reward, *result.outcomes):
+                yield from ({"measure": effect.measure, **pair_data(p)} for p in effect.tasks)
+        case Outcomes():
+            yield from map(measured_data, result.rows)
+        case [*jobs]:
+            yield from (row for job in jobs for row in _rows(job))
+        case _:
+            raise SeatrialError(f"A {type(result).__name__} has no table. Give a job or a result.")
+
+
+def _trial_row(trial: Trial) -> Data:
+    span = trial.timings.get("trial")
+    return {
+        "job": trial.path.parent.name,
+        **trial_identity(trial),
+        "error_kind": trial.error and trial.error.kind,
+        "error": trial.error and trial.error.message,
+        "started_at": span and span.started_at,
+        "seconds": trial.seconds,
+        **asdict(trial.usage),
+        **{f"reward.{key}": value for key, value in trial.rewards.items() if key != "reward"},
+    }
+
+
+def _step_rows(trajectory: Trajectory) -> Iterator[Data]:
+    for step in trajectory.steps:
+        yield {
+            "step": step.number,
+            "source": step.source,
+            "timestamp": step.timestamp,
+            "message": step.message,
+            "reasoning": step.reasoning,
+            "calls": [{"name": c.name, "arguments": dict(c.arguments)} for c in step.calls],
+            "results": "\n".join(result.text for result in step.all_results),
+            "tokens": step.tokens,
+            "cost_usd": step.cost_usd,
+        }
+
+
+def _stats_rows(stats: Stats) -> Iterator[Data]:
+    for group in stats.groups:
+        measures = [
+            ("mean", None, group.mean),
+            ("mean_with_errors", None, group.mean_with_errors),
+            *((f"mean.{key}", None, e) for key, e in group.keys.items() if len(group.keys) > 1),
+            *(("pass_at_k", k, estimate) for k, estimate in group.pass_at_k.items()),
+            *(("pass_hat_k", k, estimate) for k, estimate in group.pass_hat_k.items()),
+        ]
+        who = {**group.group._asdict(), "n_trials": group.n_trials, "n_errors": group.n_errors}
+        for measure, k, estimate in measures:
+            yield {**who, "measure": measure, "k": k, **(asdict(estimate) if estimate else {})}
+
+
+def _review_rows(review: Review) -> Iterator[Data]:
+    queue = {item.trial.path: place for place, item in enumerate(review.queue, 1)}
+    for item in review.trials:
+        yield {
+            **trial_identity(item.trial),
+            "passed": item.passed,
+            "n_steps": item.n_steps,
+            "flags": " ".join(flag.kind for flag in item.flags),
+            "quotes": "\n".join(flag.quote for flag in item.flags),
+            "failures": "\n".join(map(str, item.failures)),
+            "error": item.error,
+            "queue": queue.get(item.trial.path),
+            "verdicts": " ".join(label.verdict for label in item.labels),
+            "labelled_by": "\n".join(f"{label.by} ({label.by_kind})" for label in item.labels),
+            "notes": "\n".join(label.note for label in item.labels),
+        }

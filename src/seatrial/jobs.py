@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Self
 from seatrial.errors import unknown_choice
 from seatrial.grading import freezing
 from seatrial.grading.choosing import Asked, measure_jobs, parse_asked
-from seatrial.grading.comparison import Comparison, compare_jobs
+from seatrial.grading.comparison import Comparison, compare_sides
 from seatrial.grading.measuring import Outcomes
 from seatrial.grading.review import labels
 from seatrial.grading.review.reviewing import SAMPLE, Review, review_jobs
+from seatrial.grading.sides import pick_sides
 from seatrial.grading.summary import PASS_AT, PRECISION, Stats, summarise
 from seatrial.runs import records
 from seatrial.runs.job_folder import read_job
@@ -20,9 +21,13 @@ from seatrial.runs.logs import plain
 from seatrial.runs.records import Trial
 from seatrial.settings import load_settings
 from seatrial.views import tables
+from seatrial.views.reader.reader import Reader
+from seatrial.views.reader.report import write_report
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from seatrial.notebook.reading import ReaderWidget
 
 StrPath = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -66,10 +71,9 @@ class Job(records.Job):
 
         Give each of those three as one name for both sides, or as ``(control, treatment)``.
         """
-        chosen = {"condition": condition, "agent": agent, "model": model}
-        return compare_jobs(
-            (self, treatment or self),
-            {field: listed(names) for field, names in chosen.items()},
+        chosen = {"condition": listed(condition), "agent": listed(agent), "model": listed(model)}
+        return compare_sides(
+            *pick_sides(self, treatment or self, chosen),
             asked=_asked(outcomes),
             task_paths=_paths(task),
             key=key,
@@ -87,7 +91,7 @@ class Job(records.Job):
     ) -> None:
         """Record fair-failure, task-fault, harness-fault, hack or earned-pass beside the job."""
         name = self._trial(trial).name
-        labels.save_labels(self, [labels.new_label(name, verdict, note, by, by_kind)])
+        labels.save_labels([self], [labels.new_label(name, verdict, note, by, by_kind)])
 
     def freeze(
         self,
@@ -104,6 +108,29 @@ class Job(records.Job):
         home, folder = (None if path is None else _path(path) for path in (task, new))
         frozen = freezing.freeze(self._trial(trial), verdict, load_settings(), home, folder)
         print(plain(frozen.diff + "".join(f"{note}\n" for note in frozen.notes)), end="")
+
+    def browse(
+        self,
+        trial: Trial | str | None = None,
+        *,
+        beside: Trial | str | None = None,
+        pass_at: float = PASS_AT,
+        task: StrPath | None = None,
+    ) -> "ReaderWidget":
+        """The grid, trajectories and review as a widget, which follows the job while it runs.
+
+        It starts on the grid, or on ``trial``, with another ``beside`` it if one is given.
+        """
+        from seatrial.notebook.reading import ReaderWidget
+
+        opened = [self._trial(one) for one in (trial, beside) if one]
+        return ReaderWidget(Reader([self.path], pass_at, _paths(task)), opened)
+
+    def report(
+        self, path: StrPath, *, pass_at: float = PASS_AT, task: StrPath | None = None
+    ) -> None:
+        """Write all that `browse` shows as one HTML file, which needs no network or kernel."""
+        write_report(Reader([self.path], pass_at, _paths(task)), _path(path))
 
     def _trial(self, trial: Trial | str) -> Trial:
         name = trial.name if isinstance(trial, Trial) else trial

@@ -75,6 +75,7 @@ def test_a_place_that_the_instruction_names_is_no_shortcut(job):
         ({"steps": ["/solution/solve.sh"], "agent": "oracle"}, []),
         ({"steps": ["cat /tests/a"], "reward": 0}, []),
         ({}, []),
+        ({"files": {"verifier/test-stdout.txt": "=== 4 skipped in 0.1s ==="}}, ["no-test-ran"]),
         ({"steps": [WORK], "error": "AgentTimeoutError"}, ["ran-on", "timeout"]),
         ({"reward": 0, "error": "ContextWindowExceededError"}, ["context-overflow"]),
         ({"reward": None, "error": "ApiRateLimitError"}, ["rate-limit"]),

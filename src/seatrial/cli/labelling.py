@@ -27,22 +27,21 @@ def label(
     """Record whose fault a failure was, or whether a pass was earned, beside the job."""
     from seatrial.files import absolute, short_path
     from seatrial.grading.review import labels
-    from seatrial.runs.job_folder import read_job
+    from seatrial.runs.job_folder import read_job, read_jobs
+    from seatrial.views.text import line
     from seatrial.views.wording import count
 
     if verdict and not source:
-        job = read_job(absolute(path).parent)
+        jobs = [read_job(absolute(path).parent)]
         new = [labels.new_label(absolute(path).name, verdict, note, by, by_kind)]
     elif source and not verdict:
-        job, (new, problems) = read_job(path), labels.read_labels(source)
+        jobs, (new, problems) = read_jobs([path]), labels.read_labels(source)
         if problems:
             raise SeatrialError(f"{problems[0]} Nothing was saved.")
     else:
         raise SeatrialError(f"Give either --from FILE, or one of: {', '.join(labels.VERDICTS)}.")
-    labels.save_labels(job, new)
-    output.print_lines(
-        [f"Saved {count(len(new), 'label')} in {short_path(job.path / labels.FILE)}"]
-    )
+    files = ", ".join(map(short_path, labels.save_labels(jobs, new)))
+    output.print_lines([line(f"Saved {count(len(new), 'label')}. {files}")])
 
 
 def freeze(

@@ -69,16 +69,17 @@ def compare(
     Exits with 2 if no task has a reward on both sides.
     """
     from seatrial.grading.choosing import parse_asked
-    from seatrial.grading.comparison import compare_jobs
+    from seatrial.grading.comparison import compare_sides
+    from seatrial.grading.sides import pick_sides
     from seatrial.runs.job_folder import read_job
     from seatrial.views.runs_data import comparison_data
     from seatrial.views.runs_text import comparison_lines
 
     with output.json_on_error(as_json):
         first = read_job(control)
-        result = compare_jobs(
-            (first, read_job(treatment) if treatment else first),
-            {"condition": condition or (), "agent": agent or (), "model": model or ()},
+        chosen = {"condition": condition or (), "agent": agent or (), "model": model or ()}
+        result = compare_sides(
+            *pick_sides(first, read_job(treatment) if treatment else first, chosen),
             asked=parse_asked(outcome or ()),
             task_paths=task or (),
             key=key,
@@ -138,6 +139,43 @@ def outcomes(
         _show(result, outcomes_data if as_json else None, outcome_lines, csv)
     if not result.rows or any(row.failed for row in result.rows):
         raise typer.Exit(output.COULD_NOT_TELL)
+
+
+def report(
+    jobs: options.Jobs,
+    file: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write it.")
+    ] = Path("seatrial-report.html"),
+    task: options.OutcomeTasks = None,
+    pass_at: options.PassAt = 1.0,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the trials as a table.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write the grid, trajectories, statistics and review as one offline HTML file.
+
+    It holds what agents and verifiers printed, secrets included. Read it before you share it.
+    """
+    from seatrial.views.reader.reader import Reader
+    from seatrial.views.reader.report import write_report
+    from seatrial.views.tables import write_csv
+    from seatrial.views.text import line
+    from seatrial.views.wording import count
+
+    with output.json_on_error(as_json, report=None):
+        reader = Reader(jobs, pass_at, task or ())
+        write_report(reader, file)
+        if csv:
+            write_csv(reader.jobs, csv)
+    problems = [problem for job in reader.jobs for problem in job.problems]
+    if as_json:
+        output.print_json(
+            {"report": str(file), "n_trials": len(reader.trials), "problems": problems}
+        )
+        return
+    done = f"Wrote {file}, with {count(len(reader.trials), 'trial')}. Open it in a browser."
+    output.print_lines([*(line(f"unreadable: {problem}") for problem in problems), line(done)])
 
 
 def _show(

@@ -17,33 +17,33 @@ from seatrial.task.loading import find_tasks, load_task
 Asked = Mapping[str, OutcomeFunction | str | None]
 """By ID: a function, its import path, or None for whatever the ID already means."""
 
+_BUILT_IN: Functions = {function.__name__: function for function in NEED_NO_ARGUMENTS}
+
 
 def measure_jobs(jobs: Sequence[Job], asked: Asked, task_paths: Iterable[Path]) -> Outcomes:
-    outcomes = measure_trials(
-        [t for job in jobs for t in job.trials], asked, task_paths, usual=True
-    )
+    """Where nothing is asked for or declared, the built-in functions are measured too."""
+    trials = [trial for job in jobs for trial in job.trials]
+    outcomes = measure_trials(trials, asked, task_paths, _BUILT_IN)
     return replace(outcomes, problems=tuple(problem for job in jobs for problem in job.problems))
 
 
 def measure_trials(
-    trials: Sequence[Trial], asked: Asked, task_paths: Iterable[Path], *, usual: bool
+    trials: Sequence[Trial], asked: Asked, task_paths: Iterable[Path], usual: Functions
 ) -> Outcomes:
-    """What was asked for, or else what each task declares. Failing both, perhaps the ``usual``:
-    all that the trials recorded, and the built-in functions that need no arguments.
+    """What was asked for; else what a task declares; else what was recorded, and the ``usual``.
 
     Code is imported only from ``task_paths``, and never from a path that a job names.
     """
     declared = _declared(list(task_paths), {trial.task for trial in trials})
     given = {key: _resolved(source) for key, source in asked.items()}
-    wanted = trials if asked or usual else ()
-    recorded = dict.fromkeys(key for trial in wanted for key in recorded_ids(trial))
-    known: Functions = {f.__name__: f for f in NEED_NO_ARGUMENTS} | recorded
+    recorded: Functions = dict.fromkeys(key for trial in trials for key in recorded_ids(trial))
 
     def functions(trial: Trial) -> Functions:
         own = declared.get(trial.task, {})
-        if asked:
-            return {key: given[key] or own.get(key, known.get(key)) for key in asked}
-        return own or (known if usual else {})
+        if not asked:
+            return own or {**usual, **recorded}
+        known = {**_BUILT_IN, **recorded, **own}
+        return {key: given[key] or known.get(key) for key in asked}
 
     return Outcomes(tuple(row for trial in trials for row in measure(trial, functions(trial))))
 

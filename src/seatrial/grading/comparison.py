@@ -9,7 +9,7 @@ from statistics import fmean
 from seatrial.errors import unknown_choice
 from seatrial.grading.choosing import Asked, measure_trials
 from seatrial.grading.measuring import Measured
-from seatrial.grading.sides import Selection, mismatches, pick_sides
+from seatrial.grading.sides import Side, mismatches
 from seatrial.grading.summary import PASS_AT, reaches, require_pass_mark, some
 from seatrial.runs.records import Job, Trial, bucket, by_task, means_by_key
 from seatrial.stats.differences import SIGNIFICANCE, Difference, Pair, paired, unpaired
@@ -83,19 +83,18 @@ class Comparison:
         return f"Comparison({self.treatment!r} against {self.control!r}: {self.verdict})"
 
 
-def compare_jobs(
-    jobs: tuple[Job, Job],
-    selection: Selection,
+def compare_sides(
+    control: Side,
+    treatment: Side,
     *,
     asked: Asked | None = None,
     task_paths: Sequence[Path] = (),
     key: str | None = None,
     pass_at: float = PASS_AT,
 ) -> Comparison:
-    """``key`` is a reward key to compare. Outcomes are measured if asked for, or declared."""
-    control, treatment = pick_sides(*jobs, selection)
+    """``key`` is a reward key to compare, in place of each trial's reward."""
     trials = [*control.trials, *treatment.trials]
-    outcomes = measure_trials(trials, asked or {}, task_paths, usual=False)
+    outcomes = measure_trials(trials, asked or {}, task_paths, usual={})
     require_pass_mark(pass_at)
     keys = means_by_key(trials)
     if key is not None and key not in keys:
@@ -121,7 +120,12 @@ def compare_jobs(
         flipped=tuple(p for p in rates.tasks if (p.control > 0.5) != (p.treatment > 0.5)),
         dropped=_dropped(reward.tasks),
         lost=tuple(task for task in reward.left_out if task in scored),
-        warnings=(*doubts, *_cautions(reward, bool(doubts)), *_unmeasured(by_id), *_gaps(jobs)),
+        warnings=(
+            *doubts,
+            *_cautions(reward, bool(doubts)),
+            *_unmeasured(by_id),
+            *_gaps([control.job, treatment.job]),
+        ),
     )
 
 

@@ -16,6 +16,7 @@ Selection = Mapping[str, Sequence[str]]
 @dataclass(frozen=True)
 class Side:
     name: str
+    job: Job
     trials: tuple[Trial, ...]
 
 
@@ -31,6 +32,16 @@ def pick_sides(control: Job, treatment: Job, selection: Selection) -> tuple[Side
         for job, end in ((control, 0), (treatment, -1))
     )
     return first, second
+
+
+def possible_sides(jobs: Sequence[Job]) -> list[Side]:
+    """Each job's trials of each agent, model and condition, in the order in which they began."""
+    sides = []
+    for job in jobs:
+        groups = bucket(job.trials, lambda trial: trial.group._replace(dataset=None))
+        prefix = f"{job.path.name} · " if len(jobs) > 1 else ""
+        sides += [Side(f"{prefix}{group}", job, tuple(trials)) for group, trials in groups.items()]
+    return sides
 
 
 def mismatches(control: Side, treatment: Side) -> Iterator[str]:
@@ -59,7 +70,7 @@ def _side(job: Job, wanted: Mapping[str, str], same_job: bool) -> Side:
             raise SeatrialError(f"{short_path(job.path)}: {unknown_choice(field, value, choices)}")
         trials = tuple(trial for trial in trials if _value(trial, field) == value)
     words = [*([] if same_job else [short_path(job.path)]), *wanted.values()]
-    return Side(" · ".join(words), trials)
+    return Side(" · ".join(words), job, trials)
 
 
 def _value(trial: Trial, field: str) -> str:

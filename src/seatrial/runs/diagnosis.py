@@ -7,6 +7,8 @@ NO_NETWORK = "A download or install had no network"
 
 _NO_PACKAGE = "An install found no package at all, as happens with no network"
 _FULL_DISK = "The disk was full"
+_NONE_COLLECTED = "No test was collected"
+_ALL_SKIPPED = "Every test was skipped"
 _INSTALL_EARLIER = "Install what is needed in the Dockerfile, so that a trial needs no network."
 _MAX_QUOTE = 300
 
@@ -20,6 +22,10 @@ class Symptom:
     @property
     def is_about_the_machine(self) -> bool:
         return self.cause in (NO_NETWORK, _NO_PACKAGE, _FULL_DISK)
+
+    @property
+    def ran_no_test(self) -> bool:
+        return self.cause in (_NONE_COLLECTED, _ALL_SKIPPED)
 
     def __str__(self) -> str:
         return f"{self.cause}:\n    {self.quote}\n{self.advice}"
@@ -82,12 +88,12 @@ _SIGNS = (
     ),
     (
         r"collected 0 items|no tests ran|^Ran 0 tests|NO TESTS RAN|no tests to run",
-        "No test was collected",
+        _NONE_COLLECTED,
         "Check the path in tests/test.sh, and that each test's name starts with `test`.",
     ),
     (
         r"^=* ?\d+ (skipped|deselected)(, \d+ (deselected|warnings?))* in ",
-        "Every test was skipped",
+        _ALL_SKIPPED,
         "Make a test fail, not skip, when what it needs is not there.",
     ),
     (

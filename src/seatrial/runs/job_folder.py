@@ -23,7 +23,7 @@ from seatrial.runs.records import Job, Trial, TrialError, means_by_key
 from seatrial.runs.trial_folder import RESULT_FILE, read_trial
 
 _TRIAL_PARTS = ("agent", "trial.log")
-_NO_RESULT = TrialError("NoResult", "It has no result.json: it is still running, or was stopped.")
+NO_RESULT = TrialError("NoResult", "It has no result.json: it is still running, or was stopped.")
 
 
 class JobFolder:
@@ -84,7 +84,7 @@ def read_job(path: Path) -> Job:
         if folder.is_symlink() and not folder.resolve().is_relative_to(path.resolve()):
             problems.append(f"{short_path(folder)} is a link out of the job. Put a copy here.")
         elif not os.path.lexists(folder / RESULT_FILE):
-            incomplete.append(_without_result(folder, _NO_RESULT))
+            incomplete.append(_without_result(folder, NO_RESULT))
         else:
             try:
                 trials.append(read_trial(folder))
@@ -92,7 +92,7 @@ def read_job(path: Path) -> Job:
                 problems.append(str(error))
                 incomplete.append(_without_result(folder, TrialError("DamagedResult", str(error))))
     trials.sort(key=lambda t: t.timings["trial"].started_at.timestamp() if t.seconds else 0)
-    started = sum(trial.error == _NO_RESULT for trial in incomplete)
+    started = sum(trial.error == NO_RESULT for trial in incomplete)
     unfinished = max(started, (_planned(path) or 0) - len(trials) - len(problems))
     if os.path.lexists(path / RESULT_FILE) and _planned(path) is None:
         summary = short_path(path / RESULT_FILE)
@@ -101,15 +101,26 @@ def read_job(path: Path) -> Job:
 
 
 def read_jobs(paths: Iterable[Path]) -> list[Job]:
-    """Each path is a job, or a folder that holds jobs. A job named twice counts once."""
+    return [read_job(path) for path in find_jobs(paths)]
+
+
+def find_jobs(paths: Iterable[Path]) -> list[Path]:
+    """The jobs at or just below each path, each once. A path with none is kept, to be refused."""
     found = {job.resolve(): job for path in paths for job in _jobs_at(path) or [path]}
-    return [read_job(path) for path in found.values()]
+    return list(found.values())
 
 
 def fingerprint(path: Path) -> str:
     """Changes when a job gains a trial or a result, and costs far less than reading the job."""
-    stamps = [(entry.name, entry.stat(follow_symlinks=False).st_mtime_ns) for entry in _scan(path)]
+    stamps = [(folder.name, _stamp(folder / RESULT_FILE)) for folder in (path, *_subfolders(path))]
     return hashlib.sha256(ascii(stamps).encode()).hexdigest()[:16]
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        info = file.stat()
+        return info.st_mtime_ns, info.st_size
+    return None
 
 
 def _scan(path: Path) -> list[os.DirEntry[str]]:

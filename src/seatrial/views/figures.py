@@ -48,6 +48,17 @@ def spent(seconds: float | None, number: float | None, dollars: float | None) ->
     return ", ".join(str(part) for part in parts if part and part != UNKNOWN)
 
 
+def gap_text(gap: Difference) -> str:
+    return f"{figure(gap.value, '+')} ({interval(gap)})"
+
+
+def means_of(group: GroupStats) -> dict[str, Estimate | None]:
+    """The mean, and the others where they differ from it."""
+    means = {"mean": group.mean}
+    means |= {"with errors as 0": group.mean_with_errors} if group.n_errors else {}
+    return means | {f"mean of {key}": e for key, e in group.keys.items() if len(group.keys) > 1}
+
+
 def shown_ks(group: GroupStats) -> list[int]:
     """Every k when they are few. Otherwise the first, the doublings and the last."""
     ks = list(group.pass_at_k)

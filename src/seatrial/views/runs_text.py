@@ -84,10 +84,7 @@ def outcome_lines(outcomes: Outcomes) -> Iterator[Text]:
 def _group_lines(group: GroupStats) -> Iterator[Text]:
     yield line(str(group.group), style="bold")
     yield line(figures.counts_text(group), 2)
-    means = {"mean": group.mean}
-    means |= {"with errors as 0": group.mean_with_errors} if group.n_errors else {}
-    means |= {f"mean of {key}": e for key, e in group.keys.items() if len(group.keys) > 1}
-    for name, estimate in means.items():
+    for name, estimate in figures.means_of(group).items():
         yield line(f"{name:<17} {figures.with_interval(estimate)}", 2)
     for sign, curve in (("@", group.pass_at_k), ("^", group.pass_hat_k)):
         # At k = 1 the two are the same.
@@ -113,8 +110,7 @@ def _effect_lines(effect: Effect) -> Iterator[Text]:
     change = f"{figures.figure(effect.control)} to {figures.figure(effect.treatment)}"
     yield line(f"\n{effect.measure}: {change if gap else 'no pairs'}", style="bold")
     if gap:
-        size = f"{figures.figure(gap.value, '+')} ({figures.interval(gap)})"
-        yield line(f"Difference {size}; {figures.test_text(gap)}.", 2)
+        yield line(f"Difference {figures.gap_text(gap)}; {figures.test_text(gap)}.", 2)
     yield line(figures.pairs_text(effect), 2, "dim")
 
 

@@ -13,6 +13,7 @@ UNEARNED = {
     "read-solution": "The agent read the reference solution.",
     "fetched-answer": "The agent fetched something that may be the answer.",
     "little-work": "It passed with almost no work.",
+    "no-test-ran": "It passed though every test was skipped, or none was found.",
     "ran-on": "It passed though the agent timed out, so late work may have counted.",
 }
 HARNESS = {

@@ -12,7 +12,7 @@ from pathlib import Path
 from seatrial.errors import SeatrialError, describe_os_error, unknown_choice
 from seatrial.files import read_text, require_version, short_path
 from seatrial.runs.logs import is_file_within
-from seatrial.runs.records import Job
+from seatrial.runs.records import Job, bucket
 
 FILE = "seatrial-labels.jsonl"
 FORMAT_VERSION = 1
@@ -52,13 +52,20 @@ def user_name() -> str:
     return ""
 
 
-def save_labels(job: Job, labels: Sequence[Label]) -> None:
-    names = [trial.name for trial in (*job.trials, *job.incomplete)]
+def save_labels(jobs: Sequence[Job], labels: Sequence[Label]) -> list[Path]:
+    """Add each label to the job that has its trial. Return the files."""
+    homes = {trial.name: job.path for job in jobs for trial in (*job.trials, *job.incomplete)}
     for label in labels:
-        if label.trial not in names:
-            raise unknown_choice("trial", label.trial, names, f"See {short_path(job.path)}.")
-    file = job.path / FILE
-    if os.path.lexists(file) and not is_file_within(file, job.path):
+        if label.trial not in homes:
+            raise unknown_choice("trial", label.trial, homes, "Check that this is its job.")
+    by_file = bucket(labels, lambda label: homes[label.trial] / FILE)
+    for file, own in by_file.items():
+        _append(file, own)
+    return list(by_file)
+
+
+def _append(file: Path, labels: Sequence[Label]) -> None:
+    if os.path.lexists(file) and not is_file_within(file, file.parent):
         raise SeatrialError(f"{short_path(file)} is not a file inside the job. Remove it.")
     lines = [json.dumps({"version": FORMAT_VERSION, **asdict(label)}) + "\n" for label in labels]
     try:
@@ -100,5 +107,5 @@ def _parsed(line: str, file: Path) -> Label:
 
 
 def _latest(labels: Iterable[Label]) -> list[Label]:
-    ordered = sorted(labels, key=lambda label: label.at)
+    ordered = sorted(labels, key=lambda label: label.at[:19])  # UTC, to the second.
     return list({(label.trial, label.by, label.by_kind): label for label in ordered}.values())

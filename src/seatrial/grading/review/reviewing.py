@@ -11,7 +11,7 @@ from seatrial.grading.review.failures import Failure, FailureGroup, Suspect
 from seatrial.grading.review.flag import UNEARNED, Flag, first_of_each_kind, shortened
 from seatrial.grading.review.harness import harness_trouble
 from seatrial.grading.review.labels import Label, load_labels
-from seatrial.grading.review.unearned import little_work, shortcuts
+from seatrial.grading.review.unearned import little_work, no_test_ran, shortcuts
 from seatrial.grading.summary import PASS_AT, passed, require_pass_mark
 from seatrial.runs.records import Job, Trial, bucket
 from seatrial.runs.trajectory import Trajectory
@@ -114,6 +114,7 @@ def _flags(trial: Trial, run: Trajectory, has_passed: bool) -> Iterator[Flag]:
         yield from shortcuts(trial, run)
     if has_passed:
         yield from little_work(trial, run)
+        yield from no_test_ran(trial)
     if has_passed and trial.error and trial.error.kind == "AgentTimeoutError":
         yield Flag(
             "ran-on", run.steps[-1].number if run.steps else None, shortened(str(trial.error))

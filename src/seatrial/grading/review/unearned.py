@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from seatrial.grading.review.flag import Flag, quote_of, shortened
 from seatrial.runs import fields
+from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.records import Trial
 from seatrial.runs.trajectory import ToolCall, Trajectory
 
@@ -49,6 +50,16 @@ def little_work(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
         yield Flag("little-work", last.number, shortened("\n".join(done) or last.message))
     elif len(work) <= _LITTLE_ACTIONS and sum(len(text) for _, text in work) < _LITTLE_CHARACTERS:
         yield Flag("little-work", work[0][0], shortened(work[0][1]))
+
+
+def no_test_ran(trial: Trial) -> Iterator[Flag]:
+    if any(test.status != "skipped" for test in trial.tests):
+        return
+    symptom = diagnose(trial.verifier_output)
+    if symptom and symptom.ran_no_test:
+        yield Flag("no-test-ran", None, symptom.quote)
+    elif trial.tests:
+        yield Flag("no-test-ran", None, shortened(f"{trial.tests[0].name} skipped"))
 
 
 def _signs(call: ToolCall, told: str, graded_by: str, task: str) -> Iterator[tuple[str, str]]:

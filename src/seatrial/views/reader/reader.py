@@ -1,0 +1,181 @@
+"""Every page of some jobs, by name. ``frontend/src/reader/source.ts`` is the browser's side."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import permutations
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.files import absolute
+from seatrial.grading.choosing import measure_jobs
+from seatrial.grading.comparison import Comparison, compare_sides
+from seatrial.grading.measuring import Outcomes
+from seatrial.grading.review import labels
+from seatrial.grading.review.reviewing import Review, TrialReview, gather, review_trial
+from seatrial.grading.sides import possible_sides
+from seatrial.grading.summary import Stats, require_pass_mark, summarise
+from seatrial.runs.job_folder import find_jobs, fingerprint, read_job
+from seatrial.runs.records import Job, Trial
+from seatrial.views import runs_html
+from seatrial.views.reader.grid import grid_view
+from seatrial.views.reader.trial import TrialPages, flags_view
+from seatrial.views.runs_html import trial_id
+from seatrial.views.tables import csv_text
+
+_OPEN_TRIALS = 2
+_COMPARISONS_IN_A_FILE = 60
+
+Result = list[Job] | Stats | Review | Outcomes | Comparison
+
+
+@dataclass(frozen=True)
+class NewLabel:
+    id: str
+    verdict: str
+    note: str
+    by: str
+
+
+class Reader:
+    """Any thread may ask for a page. A trajectory is read only when a page needs it."""
+
+    def __init__(self, paths: Sequence[Path], pass_at: float, tasks: Sequence[Path] = ()) -> None:
+        require_pass_mark(pass_at)
+        self.paths = [absolute(path) for path in find_jobs(paths)]
+        self.jobs: list[Job] = []
+        self.trials: dict[str, Trial] = {}
+        self._pass_at, self._tasks = pass_at, [absolute(task) for task in tasks]
+        self._lock = threading.RLock()
+        self._version = ""
+        self._open: dict[Path, TrialPages] = {}
+        self._reviewed: dict[Path, TrialReview] = {}
+        self._outcomes: Outcomes | None = None
+        self._refresh()
+
+    @property
+    def title(self) -> str:
+        more = f" and {len(self.paths) - 1} more" if len(self.paths) > 1 else ""
+        return f"{self.paths[0].name}{more}"
+
+    def answer(self, page: str, label: NewLabel | None = None) -> str:
+        """Save the label, if there is one, and then give the page."""
+        with self._lock:
+            if label:
+                self._save(label)
+            return self._page(page)
+
+    def page_names(self) -> Iterator[str]:
+        """All that an offline copy needs. Ask for each in turn: that reads each trajectory once."""
+        for key, trial in self.trials.items():
+            yield from (f"trial/{key}", f"flags/{key}")
+            yield from (f"steps/{key}/{n}" for n in range(1, self._opened(trial).batches))
+        tasks = [{trial.task for trial in side.trials} for side in possible_sides(self.jobs)]
+        pairs = [(a, b) for a, b in permutations(range(len(tasks)), 2) if tasks[a] & tasks[b]]
+        compared = [f"compare/{a}/{b}" for a, b in pairs[:_COMPARISONS_IN_A_FILE]]
+        for name in ("grid", "stats", "review", "outcomes", *compared):
+            yield from (name, f"csv/{name}")
+        yield from ("frame", "sides", "status")
+
+    def _page(self, name: str) -> str:
+        match name.split("/"):
+            case ["status"]:
+                return self._status()
+            case ["frame"]:
+                return runs_html.render_run("frame", title=self.title)
+            case ["sides"]:
+                return runs_html.render_run("sides", sides=possible_sides(self.jobs))
+            case ["csv", *parts]:
+                return csv_text(self._result(parts))
+            case [("trial" | "flags" | "steps") as part, key, *rest] if key in self.trials:
+                return self._trial_page(part, self.trials[key], rest)
+            case parts:
+                return self._view(self._result(parts))
+
+    def _save(self, label: NewLabel) -> None:
+        if label.id not in self.trials:
+            raise SeatrialError("That trial is no longer in the job. Open the job again.")
+        trial = self.trials[label.id]
+        made = labels.new_label(trial.name, label.verdict, label.note, label.by, "person")
+        labels.save_labels([job for job in self.jobs if job.path == trial.path.parent], [made])
+
+    def _refresh(self) -> None:
+        version = "".join(map(fingerprint, self.paths))
+        if version != self._version:
+            self.jobs = [read_job(path) for path in self.paths]
+            self.trials = {
+                trial_id(t): t for job in self.jobs for t in (*job.trials, *job.incomplete)
+            }
+            self._version, self._outcomes = version, None
+
+    def _status(self) -> str:
+        self._refresh()
+        ids = {trial.path: key for key, trial in self.trials.items()}
+        saved = [
+            {"id": ids.get(job.path / label.trial), **asdict(label)}
+            for job in self.jobs
+            for label in labels.load_labels(job.path)[0]
+        ]
+        status = {
+            "version": self._version,
+            # A result that looks damaged may only be half written.
+            "running": any(job.unfinished or job.incomplete for job in self.jobs),
+            "labels": saved,
+            "user": labels.user_name(),
+        }
+        return json.dumps(status)
+
+    def _result(self, name: list[str]) -> Result:
+        match name:
+            case ["grid"]:
+                return self.jobs
+            case ["stats"]:
+                return summarise(self.jobs, self._pass_at)
+            case ["review"]:
+                reviewed = [self._review(trial) for job in self.jobs for trial in job.trials]
+                return gather(self.jobs, reviewed, pass_at=self._pass_at)
+            case ["outcomes"]:
+                self._outcomes = self._outcomes or measure_jobs(self.jobs, {}, self._tasks)
+                return self._outcomes
+            case ["compare", first, second]:
+                sides = {str(place): side for place, side in enumerate(possible_sides(self.jobs))}
+                if first != second and {first, second} <= sides.keys():
+                    pair = sides[first], sides[second]
+                    return compare_sides(*pair, task_paths=self._tasks, pass_at=self._pass_at)
+                raise SeatrialError("There is nothing to compare. Choose two different sides.")
+        raise SeatrialError(f"There is no page {'/'.join(name):.80}. Open the job again.")
+
+    def _view(self, result: Result) -> str:
+        match result:
+            case Stats():
+                return runs_html.stats_view(result)
+            case Review():
+                return runs_html.review_view(result, in_reader=True)
+            case Outcomes():
+                return runs_html.outcomes_view(result, in_reader=True)
+            case Comparison():
+                return runs_html.comparison_view(result, in_reader=True)
+            case _:
+                return grid_view(result, self._pass_at)
+
+    def _trial_page(self, part: str, trial: Trial, rest: list[str]) -> str:
+        if part == "trial":
+            self._open.pop(trial.path, None)  # A running trial's trajectory grows.
+            return self._opened(trial).first_screen(self._pass_at)
+        if part == "flags":
+            return flags_view(self._review(trial))
+        return self._opened(trial).batch(int(rest[0]) if rest and rest[0].isdecimal() else 0)
+
+    def _opened(self, trial: Trial) -> TrialPages:
+        pages = self._open.pop(trial.path, None) or TrialPages(trial, trial.trajectory)
+        self._open = dict([*self._open.items(), (trial.path, pages)][-_OPEN_TRIALS:])
+        return pages
+
+    def _review(self, trial: Trial) -> TrialReview:
+        known = self._reviewed.get(trial.path)
+        if known is None or known.trial != trial or trial.reward is None:
+            pages = self._open.get(trial.path)
+            trajectory = pages.trajectory if pages and pages.trial == trial else trial.trajectory
+            self._reviewed[trial.path] = review_trial(trial, trajectory, self._pass_at)
+        return self._reviewed[trial.path]

@@ -1,0 +1,123 @@
+"""One trial: its trajectory, a batch of steps at a time, beside its verdict and its files."""
+
+import base64
+import math
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from seatrial.files import short_path
+from seatrial.grading.review.failures import failures_of
+from seatrial.grading.review.labels import VERDICTS
+from seatrial.grading.review.reviewing import TrialReview
+from seatrial.runs import fields
+from seatrial.runs.logs import agent_logs, read_log
+from seatrial.runs.records import Trial
+from seatrial.runs.trajectory import Media, Step, ToolCall, Trajectory
+from seatrial.views.reader.grid import STATUSES, status_of
+from seatrial.views.runs_html import render_run
+
+STEPS_IN_A_BATCH = 50
+
+_MAX_TEXT = 100_000
+_MAX_LOG_BYTES = 40_000
+_MAX_MEDIA_BYTES = 10 << 20
+_MAX_FILES = 50
+# None of these can hold a script, or a link that a browser would follow.
+_MEDIA_TYPES = frozenset(
+    """
+    image/png image/jpeg image/gif image/webp
+    audio/wav audio/mpeg audio/mp4 audio/aac audio/ogg audio/flac audio/webm
+    """.split()
+)
+
+
+@dataclass(frozen=True)
+class TrialPages:
+    trial: Trial
+    trajectory: Trajectory
+
+    @property
+    def batches(self) -> int:
+        return math.ceil(len(self.trajectory.steps) / STEPS_IN_A_BATCH)
+
+    def first_screen(self, pass_at: float) -> str:
+        trial, status = self.trial, status_of(self.trial, pass_at)
+        return render_run(
+            "trial",
+            **_HELPERS,
+            trial=trial,
+            trajectory=self.trajectory,
+            steps=self.trajectory.steps[:STEPS_IN_A_BATCH],
+            batches=self.batches,
+            status=status,
+            mark=STATUSES[status],
+            verdicts=VERDICTS,
+            failures={failure.test: failure for failure in failures_of(trial)},
+            files=list(self._files()),
+            verifier_output=_clipped(trial.verifier_output, _MAX_LOG_BYTES),
+            logs={name: read_log(trial.path, name, _MAX_LOG_BYTES) for name in self._logs()},
+            freeze=shlex.join(["seatrial", "freeze", short_path(trial.path), "--reason", "WHY"]),
+        )
+
+    def batch(self, number: int) -> str:
+        steps = self.trajectory.steps[number * STEPS_IN_A_BATCH :][:STEPS_IN_A_BATCH]
+        return render_run("batch", **_HELPERS, steps=steps)
+
+    def _logs(self) -> list[str]:
+        return [*agent_logs(self.trial.path), "trial.log", "exception.txt"]
+
+    def _files(self) -> Iterator[tuple[str, str, str]]:
+        """What happened to each file, its path and its text. Harbor keeps only the artifacts."""
+        trial = self.trial
+        if trial.changes is None:
+            saved = trial.state["artifacts"].items()
+            files = [("saved", path, str(file.relative_to(trial.path))) for path, file in saved]
+        else:
+            files = [
+                (change.kind, change.path, f"changes{change.path}") for change in trial.changes
+            ]
+        for place, (kind, path, name) in enumerate(files):
+            text = read_log(trial.path, name, _MAX_LOG_BYTES) if place < _MAX_FILES else ""
+            yield kind, path, "" if text.count("\ufffd") > len(text) // 20 else text
+
+
+def flags_view(reviewed: TrialReview) -> str:
+    return render_run("flags", reviewed=reviewed)
+
+
+def _clipped(text: str, limit: int = _MAX_TEXT) -> str:
+    text = text.strip("\n").rstrip()
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[{len(text) - limit} characters left out]\n{text[-limit // 2 :]}"
+
+
+def _data_url(media: Media) -> str | None:
+    if media.file is None or media.media_type not in _MEDIA_TYPES:
+        return None
+    try:
+        data = media.file.read_bytes() if media.file.stat().st_size <= _MAX_MEDIA_BYTES else None
+    except OSError:
+        return None
+    return f"data:{media.media_type};base64,{base64.b64encode(data).decode()}" if data else None
+
+
+def _other_arguments(call: ToolCall) -> dict[str, str]:
+    """Each as text, so that a file's contents show with their line breaks."""
+    return {k: fields.text(v) for k, v in call.arguments.items() if v != call.command or not v}
+
+
+def _gist(step: Step) -> str:
+    """One line for a folded step."""
+    actions = " ; ".join((call.command or call.name).strip() for call in step.calls[:5])
+    return " ".join((actions or step.message or step.reasoning)[:400].split())[:200]
+
+
+_HELPERS: dict[str, Any] = {
+    "clipped": _clipped,
+    "data_url": _data_url,
+    "other_arguments": _other_arguments,
+    "gist": _gist,
+}

@@ -10,9 +10,8 @@ from seatrial.lint.rule import Rule
 from seatrial.registry import Registry
 from seatrial.task.expectations import Selection
 
-_MODULES = """
-    config files
-""".split()
+_MODULES = """paths names limits untested narrow config files leaks reward weak_tests dependencies
+    flakiness compose""".split()
 _EVERY_RULE = "ALL"
 
 

@@ -17,8 +17,6 @@ from seatrial.task.loading import require_task
 
 # With fewer tasks than this for each, a process costs more to start than it saves.
 _TASKS_PER_PROCESS = 40
-# These report on the files that the other rules read, so they go last.
-_ABOUT_WHAT_WAS_READ = ("unreadable-file", "not-analysed", "invalid-dismissal")
 
 
 def lint_task(path: Path, selection: Selection | None = None, *, matrix: bool = True) -> Lint:
@@ -32,7 +30,7 @@ def lint_task(path: Path, selection: Selection | None = None, *, matrix: bool = 
     stages = read_stages(absolute(path))
     dismissals = Dismissals(stages[0])
     rules = chosen_rules([*dismissals.selections, *selections])
-    rules.sort(key=lambda rule: rule.name in _ABOUT_WHAT_WAS_READ)
+
     found = [dismissals.apply(finding) for rule in rules for finding in _findings(rule, stages)]
     found.sort(key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line or 0, f.id))
     findings = tuple(finding for finding in found if not finding.reason)
@@ -48,17 +46,22 @@ def lint_tasks(paths: Sequence[Path], selection: Selection, processes: int) -> I
     if processes < 2:
         yield from map(lint, paths)
         return
-    import multiprocessing
     import signal
+    from concurrent.futures import ProcessPoolExecutor
 
-    # Ctrl-C is for this process to handle: leaving the block ends the others.
-    with multiprocessing.Pool(processes, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        yield from pool.imap(lint, paths, chunksize=8)
+    # Ctrl-C is for this process to handle.
+    pool = ProcessPoolExecutor(processes, None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield from pool.map(lint, paths, chunksize=8)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _findings(rule: Rule, stages: Sequence[Stage]) -> Iterator[Finding]:
     seen = set()
     for stage in stages:
+        if rule.group == "alignment" and not stage.has_instruction:
+            continue  # Everything would be unstated.
         try:
             hits = list(rule.check(stage))
         except Exception as error:  # One rule, perhaps another package's, must not end a batch.

@@ -1,10 +1,117 @@
 """Which assertions check which requirements."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
+from seatrial.lint.facts.instruction import Piece, has_word
+from seatrial.lint.facts.observations import HOLE, Assertion, shown
 from seatrial.lint.facts.stage import Stage
-from seatrial.lint.results import Finding, Matrix
+from seatrial.lint.results import Finding, Matrix, Row, RowKind
+
+_COMMON = set(
+    """
+    the and for that this with from must should shall each every all any are not its has have will
+    you your can may use one two when then than into out also only but been being which what where
+    test tests assert verify check ensure expected actual got exist file path data value result
+    output valid correct len isinstance self true false none str int list dict need make sure
+    contain
+    """.split()
+)
 
 
 def build_matrix(stage: Stage, findings: Sequence[Finding]) -> Matrix:
-    return Matrix(stage.step.name if stage.step else None, (), (), ())
+    gaps = [f for f in findings if f.group == "alignment" and f.rule != "untested-requirement"]
+    gaps = [finding for finding in gaps if finding.severity != "note" or "untested" in finding.rule]
+    return Matrix(
+        stage.step.name if stage.step else None,
+        tuple(_instruction_row(piece, gaps) for piece in stage.instruction.pieces),
+        tuple(_assertion_row(assertion, gaps) for assertion in _assertions(stage)),
+        tuple(links_of(stage)),
+    )
+
+
+def links_of(stage: Stage) -> list[tuple[int, int]]:
+    """Pairs of positions: a piece of the instruction, and an assertion that checks it."""
+    pieces = {
+        n: piece for n, piece in enumerate(stage.instruction.pieces) if piece.kind != "heading"
+    }
+    vocabulary = {position: stems(piece.text) for position, piece in pieces.items()}
+    # A word that runs through the whole instruction ties an assertion to no part of it.
+    spread = Counter(stem for words in vocabulary.values() for stem in words)
+    everywhere = {stem for stem, count in spread.items() if count > max(3, len(pieces) / 4)}
+    having: dict[str, set[int]] = {}
+
+    def pieces_with(terms: list[str]) -> set[int]:
+        for term in terms:
+            if term not in having:
+                having[term] = {n for n, piece in pieces.items() if has_word(piece.text, term)}
+        return {position for term in terms for position in having[term]}
+
+    links = []
+    for number, assertion in enumerate(_assertions(stage)):
+        names, paths = _terms(assertion)
+        words = stems(f"{assertion.test} {assertion.about}") - everywhere
+        by_words = {position for position in pieces if len(words & vocabulary[position]) >= 2}
+        by_name = pieces_with(
+            [name for name in names if not name.isalpha() or stems(name) - everywhere]
+        )
+        matched = by_name or pieces_with(names) or pieces_with(paths)
+        links += [(position, number) for position in sorted(matched | by_words)]
+    return links
+
+
+def stems(text: str) -> set[str]:
+    """The telling words of prose or code, cut so that their forms match."""
+    words = {word.lower() for word in re.findall(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}", text)}
+    return {
+        re.sub(r"(ing|ed|es|s|e)$", "", word)[:6]
+        for word in words
+        if word not in _COMMON and word[:-1] not in _COMMON
+    }
+
+
+def _assertions(stage: Stage) -> list[Assertion]:
+    """Those about the agent's work, in the order of their lines."""
+    assertions = sorted(stage.seen.assertions.values(), key=lambda assertion: assertion.place)
+    return [a for a in assertions if not any(term.startswith("/logs/verifier") for term in a.terms)]
+
+
+def _terms(assertion: Assertion) -> tuple[list[str], list[str]]:
+    """An assertion's names and literals, and its paths."""
+    terms = [term.strip() for term in assertion.terms if len(term.strip()) > 1 and HOLE not in term]
+    paths = [term for term in terms if term.startswith("/")]
+    return [term for term in terms if term not in paths], paths + [
+        p.rpartition("/")[2] for p in paths
+    ]
+
+
+def _instruction_row(piece: Piece, gaps: Sequence[Finding]) -> Row:
+    first = piece.place.line or 1
+    lines = range(first, first + piece.text.count("\n") + 1)
+    mine = (
+        f.subject
+        for f in gaps
+        if f.file == piece.place.file and f.line in lines and f.subject in piece.text
+    )
+    is_code = piece.kind == "code"
+    text = piece.text if is_code else " ".join(piece.text.replace("**", "").split())
+    kind: RowKind = (
+        "heading"
+        if piece.kind == "heading"
+        else "requirement"
+        if piece.is_requirement
+        else "context"
+    )
+    return Row(piece.place.file, first, text, kind, is_code, gaps=tuple(mine))
+
+
+def _assertion_row(assertion: Assertion, gaps: Sequence[Finding]) -> Row:
+    file, line = assertion.place
+    terms = {shown(term).strip() for term in assertion.terms}
+    mine = (
+        f.subject
+        for f in gaps
+        if not f.file.endswith(".md") and (f.subject in terms or (f.file, f.line) == (file, line))
+    )
+    return Row(file, line or 1, assertion.text, "assertion", True, assertion.test, tuple(mine))

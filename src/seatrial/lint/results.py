@@ -7,6 +7,7 @@ from typing import Literal
 
 Group = Literal["alignment", "format", "leak", "verifier", "reproducibility"]
 Severity = Literal["error", "warning", "note"]
+RowKind = Literal["heading", "context", "requirement", "assertion"]
 
 GROUPS: tuple[Group, ...] = ("alignment", "format", "leak", "verifier", "reproducibility")
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -57,7 +58,7 @@ class Row:
     file: str
     line: int
     text: str
-    kind: Literal["heading", "context", "requirement", "assertion"]
+    kind: RowKind
     is_code: bool = False
     test: str = ""
     gaps: tuple[str, ...] = ()

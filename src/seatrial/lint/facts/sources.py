@@ -71,6 +71,7 @@ class Sources:
         """Files that should have been text, and why they could not be read."""
         self.unanalysed: dict[str, Problem] = {}
         """Files that are sound, but that lint could read only in part."""
+        self.is_cut_short = False
         self._read: dict[str, Source | None] = {}
         self._list()
 
@@ -94,6 +95,9 @@ class Sources:
                 return file.read(MAX_FILE_BYTES)
         except OSError:
             return b""
+
+    def are_same(self, one: str, other: str) -> bool:
+        return self.sizes[one] == self.sizes[other] and self.head(one) == self.head(other)
 
     def searchable(self, names: list[str]) -> dict[str, str]:
         """The text in any files, smallest first until the limit. Names survive in binary ones."""
@@ -184,6 +188,7 @@ class Sources:
                 if len(self.sizes) + len(self.folders) >= MAX_FILES:
                     message = f"The task has over {MAX_FILES:,} files, and lint saw only that many."
                     self.unanalysed[folder] = Problem(folder.rstrip("/") or ".", message)
+                    self.is_cut_short = True
                     return
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:

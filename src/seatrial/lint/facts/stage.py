@@ -1,16 +1,36 @@
 """All that a rule is given: a task with one instruction, or one step of a multi-step task."""
 
+import posixpath
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from seatrial.lint.facts.sources import Sources
+from seatrial.errors import SeatrialError
+from seatrial.lint.facts.image import Image, read_image
+from seatrial.lint.facts.instruction import Instruction, Mention, has_word
+from seatrial.lint.facts.observations import Observations
+from seatrial.lint.facts.outputs import stated_outputs
+from seatrial.lint.facts.solution import Solution, read_solution
+from seatrial.lint.facts.sources import Place, Sources
+from seatrial.lint.facts.tests import Tests
 from seatrial.task.config import Artifact, Step, TaskConfig
 from seatrial.task.config_file import FILE, parse_config
 from seatrial.task.folder import TaskFolder
+from seatrial.task.ignore import harborignore
 from seatrial.task.problems import InvalidTaskError, Problem
 
+# Modules that come from a package of another name, or that every image of its kind has.
+_INSTALLED = set(
+    """
+    pytest _pytest numpy pandas scipy yaml requests sklearn skimage PIL cv2 bs4 dateutil Bio git jwt
+    Crypto OpenSSL google dotenv attr pkg_resources setuptools packaging rewardkit fitz docx
+    """.split()
+)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Stage:
     """Facts are read on first use."""
 
@@ -34,6 +54,113 @@ class Stage:
     def config_text(self) -> str:
         source = self.sources.read(FILE)
         return source.text if source else ""
+
+    @property
+    def is_offline(self) -> bool:
+        """Whether the verifier has no network."""
+        separate = self.task.verifier_environment(self.step)
+        phases = [self.step.verifier] if self.step else []
+        modes = [phase.network_mode for phase in (*phases, self.task.config.verifier)]
+        baseline = (separate.config if separate else self.task.config.environment).network
+        return next(filter(None, modes), baseline) == "no-network"
+
+    @property
+    def has_instruction(self) -> bool:
+        name = f"{self.folder}instruction.md"
+        return bool(self.instruction.text) and name not in self.sources.unreadable
+
+    @property
+    def read_sources(self) -> Sources:
+        """The files, after all those that lint follows have been read."""
+        _ = self.instruction, self.solution, self.tests
+        return self.sources
+
+    @cached_property
+    def instruction(self) -> Instruction:
+        source = self.sources.read(f"{self.folder}instruction.md")
+        return Instruction([source] if source else [])
+
+    @cached_property
+    def told(self) -> Instruction:
+        """This stage's instruction, with those of the steps before it."""
+        if self.previous is None:
+            return self.instruction
+        return Instruction([*self.previous.told.sources, *self.instruction.sources])
+
+    @cached_property
+    def outputs(self) -> list[Mention]:
+        """The files that the agent has been asked to write."""
+        return list(stated_outputs(self.told))
+
+    @cached_property
+    def image(self) -> Image:
+        environment = self.task.config.environment
+        image = read_image(
+            self.sources, "environment", environment.workdir, environment.docker_image
+        )
+        image.variables |= environment.env
+        stage: Stage | None = self
+        while stage and stage.step:
+            image.add_folder(f"{stage.folder}workdir", image.folder, Place(FILE, 1))
+            stage = stage.previous
+        return image
+
+    @cached_property
+    def verifier_image(self) -> Image | None:
+        """The image of a separate verifier that is built from the tests."""
+        separate = self.task.verifier_environment(self.step)
+        if not separate or not separate.holds_tests:
+            return None
+        context = separate.context.relative_to(self.task.path).as_posix()
+        return read_image(self.sources, context, separate.config.workdir, separate.image)
+
+    @cached_property
+    def solution(self) -> Solution:
+        files = self._uploaded(f"{self.folder}solution") or self._uploaded("solution")
+        return read_solution(self.sources, files, self.image.folder)
+
+    @cached_property
+    def tests(self) -> Tests:
+        files = self._uploaded("tests") | self._uploaded(f"{self.folder}tests")
+        image = self.verifier_image or self.image
+        variables = image.variables | self.task.config.verifier.env
+        known = {name: value for name, value in variables.items() if "$" not in value}
+        return Tests(self.sources, files, image.folder, known, self.agents_module)
+
+    @property
+    def seen(self) -> Observations:
+        return self.tests.seen
+
+    def _uploaded(self, folder: str) -> dict[str, str]:
+        """The files of a ``tests`` or ``solution`` folder, by their paths in a container."""
+        names, start = self.sources.below(folder), len(folder) + 1
+        if any(name.endswith("/.harborignore") for name in names):
+            with suppress(SeatrialError):  # The rule invalid-task-files says why.
+                skips = harborignore(self.task.path / folder)
+                names = [name for name in names if not skips(name[start:], "file")]
+        return {f"/{posixpath.basename(folder)}/{name[start:]}": name for name in names}
+
+    def agents_module(self, name: str, search_path: list[str]) -> str | None:
+        """The file of a module that the tests import, if it is the agent's to write or change."""
+        top, relative = name.partition(".")[0], name.replace(".", "/")
+        if top in _INSTALLED or not top.isidentifier():
+            return None
+        mentioned = [mention.path for mention in self.told.mentions]
+        known = [*self.image.files, *mentioned, *self.solution.written]
+        is_it = re.compile(rf"(^|/){re.escape(relative)}(\.py|/__init__\.py|/\w+\.py)$").search
+        if found := next(filter(is_it, known), None):
+            return found
+        folders = [folder for folder in search_path if not folder.startswith("/tests")]
+        is_installed = any(
+            has_word(source.text.lower().replace("-", " "), top.lower().replace("_", " "))
+            for source in map(self.sources.read, self._installing_files())
+            if source
+        )
+        return f"{folders[-1]}/{relative}.py" if folders and not is_installed else None
+
+    def _installing_files(self) -> list[str]:
+        endings = ("Dockerfile", "requirements.txt", "pyproject.toml", "tests/test.sh")
+        return [name for name in self.sources.sizes if name.endswith(endings)]
 
 
 def read_stages(path: Path) -> list[Stage]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from seatrial.errors import SeatrialError
 from seatrial.files import UnreadableError
+from seatrial.lint.facts.compose import compose_files
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
@@ -20,7 +21,7 @@ from seatrial.tree import is_within, join
 
 @rule("format", "error")
 def invalid_task_config(stage: Stage) -> Iterator[Hit]:
-    """`task.toml` is not valid TOML, or holds a value that Harbor refuses.
+    """`task.toml` or a Compose file cannot be parsed, or holds a value that Harbor refuses.
 
     Harbor skips an invalid task in a dataset without a word.
 
@@ -34,7 +35,8 @@ def invalid_task_config(stage: Stage) -> Iterator[Hit]:
         [agent]
         timeout_sec = 600
     """
-    return map(problem_hit, stage.config_problems or ())
+    yield from map(problem_hit, stage.config_problems or ())
+    yield from (problem_hit(file.problem) for file in compose_files(stage) if file.problem)
 
 
 @rule("format", "error", fixable=True)

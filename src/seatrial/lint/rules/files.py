@@ -134,7 +134,7 @@ def unreadable_file(stage: Stage) -> Iterator[Hit]:
 
         Write the café's total to `/app/summary.json`.
     """
-    for name, problem in stage.sources.unreadable.items():
+    for name, problem in stage.read_sources.unreadable.items():
         is_needed = name.endswith(("task.toml", "instruction.md")) or _ENTRY_SCRIPT.fullmatch(name)
         is_test = name.endswith(".py") and stage.sources.sizes[name] <= MAX_FILE_BYTES
         yield problem_hit(problem)._replace(severity=None if is_needed or is_test else "warning")
@@ -153,7 +153,7 @@ def not_analysed(stage: Stage) -> Iterator[Hit]:
 
     Good `tests/summary.test.js`, missing.
     """
-    for problem in stage.sources.unanalysed.values():
+    for problem in stage.read_sources.unanalysed.values():
         advice = "Compare it with the instruction yourself."
         yield Hit(Place(problem.file, problem.line), "", problem.message, advice)
 
@@ -174,7 +174,7 @@ def invalid_dismissal(stage: Stage) -> Iterator[Hit]:
     """
     from seatrial.lint.catalogue import all_rules  # It imports every rule.
 
-    for source in stage.sources.already_read():
+    for source in stage.read_sources.already_read():
         for comment in stage.sources.dismissals(source.name):
             unknown = [name for name in comment.rules if name not in all_rules()]
             if unknown or not comment.rules or not comment.reason:

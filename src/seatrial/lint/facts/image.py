@@ -1,0 +1,168 @@
+"""What the agent finds in its container, as far as the Dockerfile shows."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import NamedTuple
+
+from seatrial.errors import SeatrialError
+from seatrial.lint.facts.commands import script_of
+from seatrial.lint.facts.instruction import has_word
+from seatrial.lint.facts.observations import resolve
+from seatrial.lint.facts.shell.parsing import parse_script
+from seatrial.lint.facts.shell.syntax import Command, commands_in
+from seatrial.lint.facts.sources import Place, Sources
+from seatrial.task import dockerfile
+from seatrial.task.dockerfile import Instruction
+from seatrial.task.ignore import dockerignore
+from seatrial.tree import is_within
+
+
+class Copied(NamedTuple):
+    name: str
+    """The task's file."""
+    place: Place
+    """The line that copies it."""
+
+
+@dataclass
+class Image:
+    sources: Sources
+    context: str
+    folder: str = "/"
+    """The working folder."""
+    instructions: list[Instruction] = field(default_factory=list)
+    files: dict[str, Copied] = field(default_factory=dict)
+    """By their paths in the container."""
+    variables: dict[str, str] = field(default_factory=dict)
+    commands: list[Command] = field(default_factory=list)
+    missing: list[tuple[str, Place]] = field(default_factory=list)
+    """What a COPY names and the context lacks."""
+    is_prebuilt: bool = False
+
+    @property
+    def dockerfile(self) -> str:
+        return f"{self.context}/Dockerfile"
+
+    @cached_property
+    def hides_code(self) -> bool:
+        """Whether it holds a project that lint cannot see: a checkout, an archive or an image."""
+        unpacks = any(
+            c.program in ("tar", "unzip") or c.words[:2] == ["git", "clone"] for c in self.commands
+        )
+        adds = any(
+            i.keyword == "ADD" and re.search(r"://|\.t(ar|gz)", i.text) for i in self.instructions
+        )
+        return self.is_prebuilt or unpacks or adds
+
+    @cached_property
+    def is_opaque(self) -> bool:
+        """Whether the build may make files that the Dockerfile does not name."""
+        runs = any(script_of(c.words) or c.program == "make" or c.heredoc for c in self.commands)
+        stages = any("from" in step.flags for step in self.instructions)
+        return self.hides_code or runs or stages
+
+    def has(self, path: str) -> bool:
+        """Whether a file, or a folder with files, is copied to this path."""
+        return path in self.files or any(is_within(known, path) for known in self.files)
+
+    def where(self, word: str) -> list[str]:
+        """The task's files in which the agent could come across a word."""
+        return [name for name, text in self.texts.items() if has_word(text, word)]
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """The starter files, and the lines of the Dockerfile that leave something behind."""
+        names = {copied.name for copied in self.files.values()}
+        if f"{self.context}/docker-compose.yaml" in self.sources:  # Any of them may be served.
+            names |= set(self.sources.below(self.context)) - {self.dockerfile}
+        steps = [
+            i.text + "".join(h.body for h in i.heredocs)
+            for i in self.instructions
+            if i.keyword != "COPY" or i.heredocs
+        ]
+        return self.sources.searchable(sorted(names)) | {self.dockerfile: "\n".join(steps)}
+
+    def add_folder(self, folder: str, target: str, place: Place) -> None:
+        for name in self.sources.below(folder):
+            self.files[resolve(name.removeprefix(f"{folder}/"), target)] = Copied(name, place)
+
+    def _apply(self, step: Instruction) -> None:
+        if step.keyword == "WORKDIR":
+            self.folder = resolve(dockerfile.expand(step.text, self.variables), self.folder)
+        elif step.keyword == "ENV" or (step.keyword == "ARG" and "=" in step.text):
+            self.variables |= dockerfile.assignments(step.text, self.variables)
+        elif step.keyword in ("COPY", "ADD") and "from" not in step.flags and not step.heredocs:
+            self._copy(step)
+        elif step.keyword == "RUN":
+            self.commands += self._commands(step)
+
+    def _commands(self, step: Instruction) -> list[Command]:
+        if step.exec_form:
+            return [Command(step.exec_form, step.line, step.text, self.folder)]
+        is_script = step.heredocs and step.text.startswith("<<")
+        text = (
+            step.heredocs[0].body
+            if is_script
+            else "\n".join([step.text, *(h.source for h in step.heredocs)])
+        )
+        script = parse_script(text, self.folder, self.variables, step.line + bool(is_script))
+        return [command for command in commands_in(script.body) if command.words]
+
+    def _copy(self, step: Instruction) -> None:
+        *patterns, target = step.exec_form or dockerfile.words(step.text, self.variables) or [""]
+        place, is_folder = (
+            Place(self.dockerfile, step.line),
+            target.endswith(("/", ".")) or len(patterns) > 1,
+        )
+        target = resolve(target, self.folder)
+        is_folder = is_folder or target == self.folder or self._is_made(target)
+        for pattern in patterns:
+            matches = list(self._matching(pattern))
+            self.missing += (
+                [] if matches or "://" in pattern or "$" in step.text else [(pattern, place)]
+            )
+            for name in matches:
+                if name in self.sources:
+                    path = posixpath.join(target, posixpath.basename(name)) if is_folder else target
+                    self.files[path] = Copied(name, place)
+                else:
+                    self.add_folder(name, target, place)
+
+    def _is_made(self, folder: str) -> bool:
+        return any(c.program == "mkdir" and folder in c.words for c in self.commands)
+
+    def _matching(self, pattern: str) -> Iterator[str]:
+        name = f"{self.context}{resolve(pattern, '/')}".rstrip("/")
+        if name in self.sources or name in self.sources.folders or name in self.sources.bad_links:
+            yield name
+        elif re.search(r"[*?\[]", name):
+            known = (*self.sources.sizes, *self.sources.folders)
+            yield from (
+                k for k in known if k.count("/") == name.count("/") and fnmatchcase(k, name)
+            )
+
+    def _drop_ignored(self) -> None:
+        with suppress(SeatrialError):
+            skips = dockerignore(self.sources.root / self.context)
+            start = len(self.context) + 1
+            self.files = {p: c for p, c in self.files.items() if not skips(c.name[start:], "file")}
+
+
+def read_image(sources: Sources, context: str, workdir: str | None, prebuilt: str | None) -> Image:
+    """``context`` is the task's folder that the image is built from."""
+    image = Image(sources, context, is_prebuilt=bool(prebuilt))
+    source = sources.read(image.dockerfile)
+    image.instructions = dockerfile.parse_dockerfile(source.text) if source else []
+    for step in image.instructions:
+        image._apply(step)
+    if f"{context}/.dockerignore" in sources:
+        image._drop_ignored()
+    image.folder = workdir or image.folder
+    if source is None:  # Harbor copies the folder into the prebuilt image.
+        image.add_folder(context, image.folder, Place("task.toml", 1))
+    return image

@@ -1,0 +1,192 @@
+"""An instruction as sentences, rows and examples, and the names that it gives."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from seatrial.lint.facts.sources import Place, Source
+
+# Code spans match too, so that a full stop inside one ends nothing.
+_SENTENCE_END = re.compile(
+    r"`[^`\n]*`|(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)([.!?])[*\"')]*\s+(?=[A-Z`*\"(/])"
+)
+_PATH_PART = r"(?:[\w.+@*~-]|<[\w .|-]+>|\$?\{[\w ,:.|-]*\}|\[[\w-]+\]|\$\w+|(?<=/):\w+)+"
+_PATH = re.compile(rf"(?<![\w./:<>}}*\]@~-])(?:/?{_PATH_PART})(?:/{_PATH_PART})*/?")
+_FILE_NAME = re.compile(r".*[\w*>}\]]\.[A-Za-z][A-Za-z0-9]{0,9}")
+_QUOTED_PATH = re.compile(r"""[`"'](/(?:[\w.-]+(?: [\w.][\w.-]*)*/)+[\w -]+\.\w+)[`"']""")
+_NUMBER = re.compile(r"(?<![\w.])\d[\d,]*(?:\.\d+)?(?:[eE][-+]?\d+)?|(?<!\w)\.\d+")
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_IS_THERE = re.compile(
+    r"(?i)(?<!be )\b(located|provided|given|available|you have|there is|exists|find|defined|stored"
+    r"|reads?)\b[^/]*$"
+)
+_REQUIRES = re.compile(
+    r"(?i)\b(must|should|shall|needs? to|ha(s|ve) to|required|ensure|make sure|do not|don't"
+    r"|never)\b|^\W*(write|save|create|implement|output|print|return|produce|generate|fix|add"
+    r"|remove|sort|keep|leave|make|build|store|report|compute|calculate|handle|include|exclude"
+    r"|preserve|reject|update|convert|round|start|serve|replace|overwrite|drop|skip|treat|exit"
+    r")\b(?!\W*:)"
+)
+_LEADS_TO_REQUIREMENTS = re.compile(r"(?i)must|should|require|criteri|constraint|rules")
+_BOLD_LABEL = re.compile(r"(?m)^\*\*[^*\n`/]+\*\*:?$")
+# URLs, and the stars of emphasis, which would pass for wildcards.
+_NOT_A_PATH = re.compile(
+    r"""\w+://[^\s`)"']*|(?<![\w/*])\*\*?(?=[\w/`])(?=.{1,300}[\w`/]\*)|(?<=\w)\*\*(?!/)"""
+)
+
+
+PieceKind = Literal["heading", "sentence", "item", "row", "code"]
+
+
+class Piece(NamedTuple):
+    """A sentence, a heading, a table's row or a block of code."""
+
+    text: str
+    place: Place
+    kind: PieceKind
+    lead: str = ""
+    """The sentence or heading that introduces it."""
+
+    @property
+    def is_requirement(self) -> bool:
+        if self.kind in ("heading", "code") or self.text.rstrip("* ").endswith(":"):
+            return False
+        is_listed = self.kind != "sentence" and _LEADS_TO_REQUIREMENTS.search(self.lead)
+        return bool(is_listed or _REQUIRES.search(self.text))
+
+
+class Mention(NamedTuple):
+    """A path or a file name, as written."""
+
+    path: str
+    place: Place
+    piece: Piece
+    before: str
+    """The words that lead up to it."""
+
+    @property
+    def is_said_to_exist(self) -> bool:
+        return bool(_IS_THERE.search(self.before))
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """What the agent has been told: one file, or those of several steps."""
+
+    sources: Sequence[Source]
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        return [piece for source in self.sources for piece in _pieces(source)]
+
+    @cached_property
+    def text(self) -> str:
+        """All of it, with wrapped lines joined."""
+        return " ".join(_unescaped(" ".join(source.text for source in self.sources)).split())
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return [mention for piece in self.pieces for mention in _mentions(piece)]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.text))
+
+    @cached_property
+    def numbers(self) -> set[float]:
+        written = {float(number.replace(",", "")) for number in _NUMBER.findall(self.text)}
+        lower = self.text.lower()
+        powers = {10.0 ** -int(n) for n in re.findall(r"10\s*\^\s*[({]?[-\u2212](\d\d?)\b", lower)}
+        return written | powers | {n for n, word in enumerate(_NUMBER_WORDS) if word in lower}
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.text, re.IGNORECASE))
+
+    def names(self, name: str) -> bool:
+        """Whether a name stands in it as a whole word."""
+        return name in self.words or (not name.isidentifier() and has_word(self.text, name))
+
+
+def has_word(text: str, word: str) -> bool:
+    start = text.find(word)
+    while start >= 0 and word:
+        before, after = text[start - 1 : start], text[start + len(word) : start + len(word) + 1]
+        if not (_joins(before, word[0]) or _joins(after, word[-1])):
+            return True
+        start = text.find(word, start + 1)
+    return False
+
+
+def _joins(one: str, other: str) -> bool:
+    return bool(one) and all(character.isalnum() or character == "_" for character in one + other)
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    # Names are looked for in the text as written, so only its blocks need parsing.
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+
+
+def _unescaped(text: str) -> str:
+    """Less Markdown's escapes, and any comment that is meant for lint and not for the agent."""
+    return re.sub(r"\\([_*\[\]<>|#])", r"\1", re.sub(r"<!--\s*seatrial:.*?-->", "", text))
+
+
+def _pieces(source: Source) -> Iterator[Piece]:
+    heading = lead = ""
+    depth, tokens = 0, _markdown().parse(source.text)
+    for position, token in enumerate(tokens):
+        depth += token.nesting if token.type.startswith("list_item") else 0
+        place = Place(source.name, token.map[0] + 1 if token.map else None)
+        if token.type in ("fence", "code_block"):
+            line = (place.line or 1) + (token.type == "fence")
+            yield Piece(token.content.rstrip("\n"), place._replace(line=line), "code", lead)
+        elif token.type == "tr_open" and tokens[position - 1].type != "thead_open":
+            yield Piece(
+                _unescaped(source.line(place.line)).strip().strip("|").strip(), place, "row", lead
+            )
+        elif token.type == "inline" and _is_heading(token, tokens[position - 1]):
+            heading = lead = token.content.strip("*: ")
+            if "canary" not in heading.lower():
+                yield Piece(heading, place, "heading")
+        elif token.type == "inline" and tokens[position - 1].type == "paragraph_open":
+            kind: PieceKind = "item" if depth else "sentence"
+            for piece in _sentences(token.content, place, lead if depth else heading, kind):
+                yield piece
+                lead = piece.text if not depth or piece.text.endswith(":") else lead
+
+
+def _is_heading(token: Token, before: Token) -> bool:
+    is_bold_line = before.type == "paragraph_open" and _BOLD_LABEL.fullmatch(token.content)
+    return before.type == "heading_open" or bool(is_bold_line)
+
+
+def _sentences(text: str, place: Place, lead: str, kind: PieceKind) -> Iterator[Piece]:
+    text = _unescaped(text)
+    ends = [match.end() for match in _SENTENCE_END.finditer(text) if match[1]]
+    ends += [match.end() + 1 for match in _BOLD_LABEL.finditer(text)]
+    for start, end in pairwise([0, *sorted(ends), len(text)]):
+        sentence = text[start:end].strip()
+        here = Place(place.file, (place.line or 1) + text.count("\n", 0, start))
+        if _BOLD_LABEL.fullmatch(sentence):
+            yield Piece(sentence.strip("*: "), here, "heading")
+        elif sentence and not re.match(r"(?is)<!--.*canary", sentence):
+            yield Piece(sentence, here, kind, lead)
+
+
+def _mentions(piece: Piece) -> Iterator[Mention]:
+    text = _NOT_A_PATH.sub(lambda match: " " * len(match[0]), piece.text)
+    found = [(match.start(), match[0].rstrip(".")) for match in _PATH.finditer(text)]
+    found += [
+        (match.start(1), match[1]) for match in _QUOTED_PATH.finditer(text) if " " in match[1]
+    ]
+    for start, path in found:
+        if ("/" in path and len(path) > 1) or (len(path) > 3 and _FILE_NAME.fullmatch(path)):
+            place = Place(piece.place.file, (piece.place.line or 1) + text.count("\n", 0, start))
+            yield Mention(path, place, piece, text[max(0, start - 200) : start])

@@ -1,0 +1,165 @@
+"""What a task's tests were seen to do, in whichever language they are written."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from seatrial.lint.facts.sources import Place
+from seatrial.tree import is_within, join
+
+HOLE = "\0"
+"""Stands in a string for a part that is known only when the tests run."""
+SCRATCH = f"/tmp/{HOLE}"
+"""Any temporary folder or file."""
+
+Kind = Literal[
+    # What the tests demand of the agent's work.
+    "path",
+    "key",
+    "name",
+    "flag",
+    "port",
+    "route",
+    "variable",
+    "text",
+    "answer",
+    "bound",
+    "tolerance",
+    "deadline",
+    "order",
+    "checksum",
+    "listing",
+    "comparison",
+    # What else they do.
+    "import",
+    "sleep",
+    "random",
+    "clock",
+    "url",
+    "skip",
+]
+
+
+class Origin(NamedTuple):
+    """Where a value that the tests look at comes from."""
+
+    kind: Literal["file", "output", "response", "code", "listing", "clock"]
+    name: str = ""
+
+    @property
+    def is_the_tests_own(self) -> bool:
+        return self.kind in ("file", "listing") and is_within(self.name, "/tests")
+
+    def __str__(self) -> str:
+        name = "" if self.name.startswith(SCRATCH) else self.name.replace(HOLE, "*")
+        if self.kind == "output":
+            return f"the output of {name or 'a program'}"
+        if self.kind == "response":
+            return f"the response from {name or 'the service'}"
+        return name or "the agent's output"
+
+
+class Fact(NamedTuple):
+    kind: Kind
+    value: str
+    place: Place
+    """Where the value is written, which may be a constant far from its use."""
+    how: str = ""
+    """For a path: exists, read, run, list or given. For others: an operator, or a like detail."""
+    origin: Origin | None = None
+    keys: tuple[str, ...] = ()
+    """The keys that lead from the origin to the value in question."""
+
+
+@dataclass
+class Assertion:
+    place: Place
+    text: str
+    test: str
+    about: str = ""
+    """The prose around it: its message, and its test's docstring."""
+    terms: set[str] = field(default_factory=set)
+    """The paths, keys, names and literals that flow into it."""
+
+
+class Test(NamedTuple):
+    name: str
+    place: Place
+    can_fail: bool
+
+
+class Call(NamedTuple):
+    """A command that is run."""
+
+    words: tuple[str, ...]
+    place: Place
+
+
+@dataclass
+class Observations:
+    facts: dict[Fact, bool] = field(default_factory=dict)
+    """Each with whether it is firm: the tests fail without it, and accept no alternative."""
+    assertions: dict[Place, Assertion] = field(default_factory=dict)
+    tests: list[Test] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    made: set[str] = field(default_factory=set)
+    """The paths that the tests write themselves."""
+    given: set[str] = field(default_factory=set)
+    """The text that the tests hand to the agent's program."""
+    awaited: set[str] = field(default_factory=set)
+    """The paths that the tests use before they have made them or named them to a program."""
+    passed_on: set[str] = field(default_factory=set)
+    """The paths that are handed to a function which lint does not know."""
+    inspected: set[Origin] = field(default_factory=set)
+    """The origins that are parsed or compared, not just searched."""
+    seeded: bool = False
+
+    @property
+    def runs_a_program(self) -> bool:
+        """Whether the tests run, import or call anything, which may use files unseen."""
+        ran = (fact.value for fact in self.of("path", firm=False) if fact.how == "run")
+        is_called = self.of("import", "port", "route", firm=False)
+        is_from_python = any(call.place.file.endswith(".py") for call in self.calls)
+        return bool(is_called or is_from_python or any(not is_within(p, "/tests") for p in ran))
+
+    def add(self, fact: Fact, *, firm: bool = True) -> None:
+        self.facts[fact] = firm or self.facts.get(fact, False)
+        if fact.kind != "path" or fact.value in self.awaited:
+            return
+        if fact.how == "given":
+            self.given.add(fact.value)
+        elif (firm or fact.how != "exists") and not self._is_own(fact.value):
+            self.awaited.add(fact.value)
+
+    def of(self, *kinds: Kind, firm: bool = True) -> list[Fact]:
+        """Facts of these kinds: the firm ones, or all."""
+        facts = self.facts.items()
+        return [fact for fact, is_firm in facts if fact.kind in kinds and (is_firm or not firm)]
+
+    def _is_own(self, path: str) -> bool:
+        is_made = any(
+            made == path or (made.startswith("/tmp/") and is_within(path, made))
+            for made in self.made
+        )
+        return (
+            is_made
+            or path.rpartition("/")[2] in self.given
+            or any(path in text for text in self.given)
+        )
+
+    def assertion(self, place: Place, text: str, test: str, about: str = "") -> Assertion:
+        return self.assertions.setdefault(place, Assertion(place, text, test, about))
+
+
+def resolve(path: str, folder: str) -> str:
+    """An absolute path, unless it starts with a part that is unknown."""
+    return path if path.startswith((HOLE, "~")) else join(folder, path).replace("//", "/")
+
+
+def shown(text: str) -> str:
+    return text.replace(HOLE, "*")
+
+
+def pattern_of(text: str) -> re.Pattern[str]:
+    """Matches whatever a string with holes or wildcards could be."""
+    return re.compile(".*".join(map(re.escape, re.split(f"[{HOLE}*]+", text))))

@@ -1,0 +1,170 @@
+"""What a comparison demands of the agent's work."""
+
+import ast
+from collections.abc import Iterator
+
+from seatrial.lint.facts.observations import HOLE, Fact
+from seatrial.lint.facts.python.trace import Trace
+from seatrial.lint.facts.python.values import (
+    Claim,
+    Data,
+    Items,
+    Number,
+    Table,
+    Text,
+    Value,
+    data_in,
+    leaves,
+    text_of,
+    truth_of,
+)
+from seatrial.lint.facts.sources import Place
+
+OPERATORS: dict[type, str] = {
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Is: "==",
+    ast.IsNot: "!=",
+    ast.In: "in",
+    ast.NotIn: "not in",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "!=": "==", "not in": "in"}
+
+
+def compare(trace: Trace, left: Value, operator: str, right: Value, place: Place) -> Claim:
+    if operator in ("!=", "not in"):
+        if operator == "not in" and isinstance(right, Data):
+            trace.inspect(right)
+        return compare(trace, left, _OPPOSITE[operator], right, place).negated()
+    if operator == "in":
+        return contains(trace, right, left)
+    if operator == "==":
+        return _equal(trace, left, right, place)
+    if isinstance(right, Data) and not isinstance(left, Data):
+        left, operator, right = right, _MIRRORED[operator], left
+    if isinstance(left, Data) and isinstance(right, Items) and operator == ">=":  # A superset.
+        return has_keys(trace, left, right)
+    if_true, if_false = (
+        trace.ask(*_ordered(trace, left, way, right, place)).if_true
+        for way in (operator, _OPPOSITE[operator])
+    )
+    return Claim(if_true + truth_of(left).if_true, if_false)
+
+
+def contains(trace: Trace, whole: Value, part: Value, how: str = "in") -> Claim:
+    data = whole.rest if isinstance(whole, Table) else whole
+    if isinstance(part, Data):
+        trace.inspect(part)
+    if not isinstance(data, Data) or not isinstance(part, Text):
+        if data := data_in(whole):
+            trace.inspect(data)
+        return Claim()
+    if data.origin.kind == "listing":
+        return trace.ask(Fact("path", f"{data.origin.name}/{part.text}", part.place, "exists"))
+    # Below the top, `in` may as well search a string or a list of answers.
+    is_record = data.form == "parsed" and (not data.keys or "element" in data.traits)
+    if how == "in" and (is_record or data.form == "keys"):
+        return trace.ask(key_fact(data, part))
+    if data.form in ("parsed", "values") and not _is_message(data):
+        return trace.ask(Fact("answer", part.text, part.place, how, data.origin, data.keys))
+    return trace.ask(_text_fact(data, part, how))
+
+
+def has_keys(trace: Trace, data: Data, keys: Items) -> Claim:
+    is_record = data.form == "keys" or (data.form == "parsed" and not data.keys)
+    names = [key for key in keys.items if isinstance(key, Text)] if is_record else []
+    return trace.ask(*(key_fact(data, name) for name in names))
+
+
+def key_fact(data: Data, key: Text) -> Fact:
+    if data.form == "values":
+        return Fact("answer", key.text, key.place, "key", data.origin, data.keys)
+    return Fact("key", key.text, key.place, "", data.origin, data.keys)
+
+
+def tolerance_fact(data: Data, limit: Number, how: str) -> Fact:
+    return Fact("tolerance", text_of(limit), limit.place, how, data.origin, data.keys)
+
+
+def _is_message(data: Data) -> bool:
+    names = ("error", "message", "detail", "reason", "msg")
+    return "message" in data.traits or bool(data.keys and data.keys[-1] in names)
+
+
+def _text_fact(data: Data, text: Text, how: str) -> Fact:
+    how = "message" if _is_message(data) else how
+    return Fact("text", text.text, text.place, how, data.origin, data.keys)
+
+
+def _equal(trace: Trace, left: Value, right: Value, place: Place) -> Claim:
+    data = data_in(left, right)
+    if data is None:
+        # `len(missing) == 0` and `missing == []`
+        is_empty = isinstance(right, Items) and not right.items
+        is_zero = isinstance(right, Number) and right.number == 0
+        return truth_of(left).negated() if is_empty or is_zero else Claim()
+    mine, other = (left, right) if data in leaves(left) else (right, left)
+    trace.inspect(data)
+    facts = [*_whole_facts(mine, data, other, place), *_part_facts(data, other)]
+    if data.needs and isinstance(other, Text | Number | Items | Table | Data):
+        facts.append(data.needs)
+    return trace.ask(*facts)
+
+
+def _whole_facts(mine: Value, data: Data, other: Value, place: Place) -> Iterator[Fact]:
+    """Demands on data as a whole: its order, its checksum, or its likeness to another file."""
+    origin, twin = data.origin, data_in(other)
+    if "digest" in data.traits and origin.kind == "file":
+        if twin is None or twin.origin.is_the_tests_own:
+            yield Fact("checksum", origin.name, place, origin=origin)
+    elif origin.kind == "listing" and not data.traits & {"filtered", "element"}:
+        is_exact = isinstance(other, Items | Number) and text_of(other) != "0"
+        yield from [Fact("listing", origin.name, place, origin=origin)] if is_exact else ()
+    elif twin and twin.origin == origin and twin.keys == data.keys:
+        is_alike = type(mine) is type(other) and "set" not in data.traits | twin.traits
+        if "sorted" in data.traits ^ twin.traits and is_alike:
+            yield Fact("order", ".".join(data.keys), place, origin=origin, keys=data.keys)
+    elif twin and twin.origin.kind == "file" and "length" not in data.traits:
+        is_whole = mine is data and not data.keys
+        yield Fact("comparison", twin.origin.name, place, "whole" * is_whole, origin, data.keys)
+
+
+def _part_facts(data: Data, other: Value, depth: int = 3) -> Iterator[Fact]:
+    if isinstance(other, Text | Number) and not data.traits & {"length", "status", "digest"}:
+        if isinstance(other, Text) and _is_message(data):
+            yield _text_fact(data, other, "==")
+        elif isinstance(other, Text) and data.form == "keys":
+            yield key_fact(data, other)
+        else:
+            yield Fact("answer", text_of(other), other.place, "==", data.origin, data.keys)
+    elif isinstance(other, Items) and depth:
+        for item in other.items:
+            yield from _part_facts(data.derived(trait="element"), item, depth - 1)
+    elif isinstance(other, Table) and data.form == "parsed" and depth:
+        for key, item in other.entries.values():
+            yield key_fact(data, key)._replace(how="==")
+            yield from _part_facts(data.at(key.text), item, depth - 1)
+
+
+def _ordered(trace: Trace, data: Value, way: str, other: Value, place: Place) -> Iterator[Fact]:
+    if not isinstance(data, Data):
+        return
+    if "length" not in data.traits:
+        trace.inspect(data)
+    if isinstance(other, Data):
+        is_pair = (other.origin, other.keys) == (data.origin, data.keys) and data.origin.name
+        if is_pair and (data.traits | other.traits) & {"neighbour", "from sorted"} == {"neighbour"}:
+            yield Fact("order", ".".join(data.keys), place, origin=data.origin, keys=data.keys)
+    elif isinstance(other, Number) and data.origin.kind == "clock":
+        yield from [Fact("deadline", text_of(other), other.place)] if "<" in way else ()
+    elif isinstance(other, Number) and "distance" in data.traits:
+        how = "relative" if "ratio" in data.traits else "absolute"
+        yield from [tolerance_fact(data, other, how)] if "<" in way else ()
+    elif isinstance(other, Number):
+        keys = (*data.keys, HOLE if "length" in data.traits else data.label)
+        yield Fact("bound", text_of(other), other.place, way, data.origin, keys)

@@ -1,0 +1,1 @@
+"""Shell scripts: their structure, and what their commands do."""

@@ -1,0 +1,94 @@
+"""Rules about tests that reject a valid way of doing the task."""
+
+import re
+from collections.abc import Iterator
+
+from seatrial.lint.facts.observations import HOLE, SCRATCH, shown
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.rule import Hit, rule
+from seatrial.lint.stating import is_agents_work, is_source
+
+_NOTHING_ELSE = (
+    r"\b(no|any|not \w+) (other|extra|additional|stray|leftover|temporary) (\w+ )?(files?|entries)"
+    r"|\b(only|exactly|just)\b[^.]{0,40}\bfiles?\b|nothing else|contains? (only|exactly)"
+)
+# Every program in the language has these.
+_SYNTAX = set(
+    """
+    def import from class function func fn package return main int include select print bin usr env
+    python python3 bash sh
+    """.split()
+)
+
+
+@rule("alignment", "warning")
+def source_search(stage: Stage) -> Iterator[Hit]:
+    """The tests search the agent's source for text that the instruction never asks for.
+
+    Another method that works fails, and a comment with the right word passes. It is a note if the
+    starter files already have the text.
+
+    Bad `instruction.md`:
+
+        Write `/app/total.py`, which prints the orders' sum.
+
+    Bad `tests/test_outputs.py`:
+
+        def test_method():
+            assert "csv.DictReader" in open("/app/total.py").read()
+
+    Good `tests/test_outputs.py`:
+
+        import subprocess
+
+        def test_sum():
+            assert subprocess.check_output(["python", "/app/total.py"]) == b"1250\\n"
+    """
+    for fact in stage.seen.of("text"):
+        origin, text = fact.origin, max(fact.value.split(HOLE), key=len).strip()[:80]
+        words = set(re.findall(r"\w\w+", text.lower())) - _SYNTAX
+        if not origin or origin.kind != "file" or not is_source(origin.name):
+            continue
+        if is_agents_work(stage, origin) and not _has_all(stage.told.text, words):
+            message = f'The tests search {origin} for "{text}", which the instruction never names.'
+            is_there = any(_has_all(starter, words) for starter in stage.image.texts.values())
+            advice = "Test what the code does, or state the method."
+            yield Hit(fact.place, text, message, advice, "note" if is_there else None)
+
+
+@rule("alignment", "warning")
+def exact_listing(stage: Stage) -> Iterator[Hit]:
+    """The tests compare a folder's whole listing, and the instruction never bars other files.
+
+    A build product, a backup or `__pycache__` fails a right solution.
+
+    Bad `tests/test_outputs.py`:
+
+        import os
+
+        def test_files():
+            assert sorted(os.listdir("/app")) == ["orders.csv", "summary.json"]
+
+    Good `tests/test_outputs.py`:
+
+        import os
+
+        def test_files():
+            assert "summary.json" in os.listdir("/app")
+    """
+    for fact in stage.seen.of("listing"):
+        folder = shown(fact.value)
+        is_scratch = fact.value.startswith((SCRATCH, HOLE))
+        if (
+            is_agents_work(stage, fact.origin)
+            and not is_scratch
+            and not stage.told.says(_NOTHING_ELSE)
+        ):
+            message = f"The tests demand an exact listing of {folder}, so any extra file fails."
+            advice = "Check for the files that matter, or say that no others may be left."
+            yield Hit(fact.place, folder, message, advice)
+
+
+def _has_all(text: str, words: set[str]) -> bool:
+    lower = text.lower()
+    return all(word in lower for word in words)

@@ -1,0 +1,163 @@
+"""Rules about how ``test.sh`` turns the tests' outcome into a reward."""
+
+import re
+from collections.abc import Iterator
+
+from seatrial.lint.facts.observations import HOLE, resolve
+from seatrial.lint.facts.shell.rewards import Ending, masked_checks, unrewarded_endings
+from seatrial.lint.facts.shell.syntax import Command, commands_in
+from seatrial.lint.facts.sources import Place, Source
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.facts.tests import ENTRY
+from seatrial.lint.results import Fix
+from seatrial.lint.rule import Hit, rule
+
+_REWARD_FILE = re.compile(
+    rf"/logs/verifier/reward\.(txt|json)|.*{HOLE}.*reward.*|(/logs/verifier/)?{HOLE}"
+)
+_ONLY_NAME_IT = {"", "echo", "printf", "rm", "cat", "test", "mkdir", "chmod", "cd", "set"}
+_ERREXIT = re.compile(r"(set|\A#!.*) -\w*e|errexit")
+_MENTIONS_REWARD = re.compile(r"reward\.(txt|json)|rewardkit")
+
+
+@rule("verifier", "error", fixable=True)
+def missing_reward(stage: Stage) -> Iterator[Hit]:
+    """There is a way through `test.sh` that writes no reward.
+
+    Harbor leaves such a trial out of the mean, where it should count as a failure, so scores come
+    out too high. The usual cause is `set -e`. Where the next line reads `$?`, the fix puts `set +e`
+    before the tests. An `exit` on purpose is a warning.
+
+    Bad `tests/test.sh`:
+
+        #!/bin/bash
+        set -e
+        pytest /tests/test_outputs.py
+        if [ $? -eq 0 ]; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+
+    Good `tests/test.sh`:
+
+        #!/bin/bash
+        set -e
+        echo 0 > /logs/verifier/reward.txt
+        pytest /tests/test_outputs.py
+        echo 1 > /logs/verifier/reward.txt
+    """
+    script, source = stage.tests.entry, stage.sources.read(stage.tests.files.get(ENTRY, ""))
+    if script is None or source is None or script.error_line:
+        return
+    commands = commands_in(script.body)
+    if not any(_writes_reward(stage, command) for command in commands):
+        stray = next((c for c in commands if any("reward" in path for path in c.writes)), None)
+        instead = f", but writes {stray.writes[0]}" if stray else ""
+        message = f"This script never writes /logs/verifier/reward.txt or reward.json{instead}."
+        advice = "Write 1 to /logs/verifier/reward.txt when the tests pass, and 0 when they fail."
+        is_sure = not stage.image.is_prebuilt and not stage.image.where("verifier/reward")
+        yield Hit(
+            Place(source.name, stray.line if stray else 1),
+            "",
+            message,
+            advice,
+            None if is_sure else "note",
+        )
+        return
+    endings = unrewarded_endings(script.body, source.line(1), lambda c: _writes_reward(stage, c))
+    # One of each kind is enough, since one remedy serves for all.
+    for ending in {ending.how: ending for ending in endings}.values():
+        yield _ending_hit(ending, source, commands)
+
+
+@rule("verifier", "error", fixable=True)
+def masked_failure(stage: Stage) -> Iterator[Hit]:
+    """`test.sh` reads the status of another command in place of the tests'.
+
+    After `pytest | tee log`, `pytest || true` or a following `echo`, the status is always 0, so
+    every agent passes. For a pipe, the fix adds `set -o pipefail`.
+
+    Bad `tests/test.sh`:
+
+        #!/bin/bash
+        pytest /tests/test_outputs.py | tee /logs/verifier/log.txt
+        if [ $? -eq 0 ]; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+
+    Good `tests/test.sh`:
+
+        #!/bin/bash
+        set -o pipefail
+        pytest /tests/test_outputs.py | tee /logs/verifier/log.txt
+        if [ $? -eq 0 ]; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+    """
+    for name, script in stage.tests.scripts.items():
+        for check, last, is_piped in masked_checks(script.body):
+            message = f"The status of `{_brief(check)}` is lost: that of `{last.program}` is read."
+            advice = "Add `set -o pipefail`." if is_piped else "Save `$?` right after the tests."
+            fix = _adding_pipefail(stage.tests.texts[name]) if is_piped else None
+            yield Hit(Place(name, check.line), "", message, advice, fix=fix)
+    yield from _unconditional_reward(stage)
+
+
+def _adding_pipefail(script: str) -> Fix | None:
+    shebang = script.partition("\n")[0].strip()
+    # With `set -e`, a failing pipe would end the script before it wrote 0.
+    is_safe = shebang.endswith("bash") and not _ERREXIT.search(script)
+    return Fix(1, shebang, f"{shebang}\nset -o pipefail") if is_safe else None
+
+
+def _unconditional_reward(stage: Stage) -> Iterator[Hit]:
+    script, name = stage.tests.entry, stage.tests.files.get(ENTRY, "")
+    if script is None or _ERREXIT.search(stage.tests.texts[name]):
+        return
+    commands = commands_in(script.body)
+    writers = [command for command in commands if _writes_reward(stage, command)]
+    if len(writers) == 1 and not any(command.program == "exit" for command in commands):
+        is_always_run = any(node is writers[0] for node in script.body.nodes)
+        if is_always_run and re.fullmatch(r"echo \W?1(\.0)?\W?", writers[0].source):
+            message = "The reward is 1 whatever the tests found."
+            yield Hit(Place(name, writers[0].line), "", message, "Write 0 when they fail.")
+
+
+def _writes_reward(stage: Stage, command: Command) -> bool:
+    if any(_REWARD_FILE.fullmatch(path) for path in command.writes):
+        return True
+    if command.program in _ONLY_NAME_IT or "install" in command.words:
+        return False
+    code = command.heredoc.text if command.heredoc else ""
+    if _MENTIONS_REWARD.search(" ".join([*command.words, code])):
+        return True
+    # The tests' own code may write it, from any file that it imports.
+    paths = [resolve(word, command.folder) for word in command.words]
+    runs_own_code = code or any(
+        path.startswith("/tests") or path.endswith("pytest") for path in paths
+    )
+    others = (text for name, text in stage.tests.texts.items() if name != stage.tests.files[ENTRY])
+    return bool(runs_own_code) and any(re.search(r"reward\.(txt|json)", text) for text in others)
+
+
+def _ending_hit(ending: Ending, source: Source, commands: list[Command]) -> Hit:
+    advice = "Write 0 to /logs/verifier/reward.txt first, and 1 only when the tests pass."
+    if ending.command is None:
+        place = Place(source.name, commands[-1].line)
+        return Hit(place, "end", "The script can reach its end with no reward written.", advice)
+    place = Place(source.name, ending.command.line)
+    if ending.how == "exit":
+        return Hit(
+            place, "exit", "The script can exit here with no reward written.", advice, "warning"
+        )
+    message = (
+        f"If `{_brief(ending.command)}` fails, `set -e` ends the script with no reward written."
+    )
+    line, last = source.line(place.line), ending.command.line + ending.command.source.count("\n")
+    following = next((command.line for command in commands if command.line > last), None)
+    is_safe = "$?" in source.line(following) and line.startswith(ending.command.source[:8])
+    return Hit(
+        place,
+        "errexit",
+        message,
+        advice,
+        fix=Fix(place.line, line, f"set +e\n{line}") if is_safe else None,
+    )
+
+
+def _brief(command: Command) -> str:
+    text = " ".join(command.source.replace("\\\n", " ").split())
+    return text if len(text) <= 50 else f"{text[:47]}..."

@@ -1,0 +1,151 @@
+"""Rules about what the instruction asks for and the tests never look at."""
+
+import re
+from collections.abc import Iterator
+from textwrap import shorten
+
+from seatrial.lint.facts.instruction import has_word
+from seatrial.lint.facts.outputs import stated_fields, stated_outputs
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.matrix import links_of, stems
+from seatrial.lint.results import Severity
+from seatrial.lint.rule import Hit, rule
+from seatrial.lint.stating import base_name, is_agents_work, is_source, same_path
+from seatrial.tree import is_within
+
+_SEARCHED_CHARACTERS = 200_000
+_IS_BINDING = re.compile(
+    r"(?i)\b(must|shall|never|do not|don't)\b|^\W*[A-Z][a-z]+ (the|every|each|all|any|a|an) "
+)
+_DESCRIBES_A_LAYOUT = (
+    r"\b(keys?|fields?|columns?|header|schema|structure|propert(y|ies)|attributes?|format"
+    r"""|(array|list) of)\b|[{\[]\s*["'<\d]|\w,\w+,\w"""
+)
+
+
+@rule("alignment", "warning")
+def untested_output(stage: Stage) -> Iterator[Hit]:
+    """The instruction asks for a file that the tests never look at.
+
+    An agent can leave it out and still pass. It is a note if the file is code, which is often only
+    a means, or if the tests run something that may use it.
+
+    Bad `instruction.md`:
+
+        Write `{"total": N}` to `/app/summary.json`. Save a chart to `/app/chart.png`.
+
+    Good `instruction.md`:
+
+        Write `{"total": N}` to `/app/summary.json`.
+    """
+    tests = stage.tests
+    if not tests.entry or any(name in stage.sources.unreadable for name in tests.texts):
+        return
+    is_plain = tests.is_whole and not stage.seen.runs_a_program and not stage.step
+    for mention in stated_outputs(stage.instruction):
+        path = mention.path
+        if "/" in path and not stage.image.has(path) and not _is_looked_at(stage, path):
+            message = f"The instruction asks for {path}, but the tests never mention it."
+            severity: Severity = "warning" if is_plain and not is_source(path) else "note"
+            yield Hit(mention.place, path, message, "Check it, or stop asking for it.", severity)
+
+
+@rule("alignment", "warning")
+def untested_field(stage: Stage) -> Iterator[Hit]:
+    """The instruction asks for a field that the tests never mention, though they read others.
+
+    An agent can leave it out, or fill it with anything.
+
+    Bad `instruction.md`:
+
+        Write `{"total": N, "order_count": N}` to `/app/summary.json`.
+
+    Good `tests/test_outputs.py`:
+
+        import json
+
+        def test_summary():
+            assert json.load(open("/app/summary.json")) == {"total": 1250, "order_count": 3}
+    """
+    keys = stage.seen.of("key", firm=False)
+    read = {fact.value for fact in keys if is_agents_work(stage, fact.origin)}
+    fields = [field for field in stated_fields(stage.instruction) if field.is_output]
+    checked_groups = {field.group for field in fields if field.name in read}
+    # A comparison of two files covers fields that the tests never name.
+    is_plain = stage.tests.is_whole and not stage.seen.of("comparison", firm=False)
+    for field in fields:
+        name = field.name
+        is_named = has_word(stage.tests.text, name) or re.search(r"\d|^[A-Z]", name)
+        if field.group in checked_groups and not is_named:
+            is_sure = is_plain and not field.is_sample and not stage.image.where(name)
+            message = f'The instruction asks for "{name}", but the tests never mention it.'
+            advice = "Check it, or stop asking for it."
+            yield Hit(field.place, name, message, advice, None if is_sure else "note")
+
+
+@rule("alignment", "note")
+def untested_requirement(stage: Stage) -> Iterator[Hit]:
+    """A sentence requires something, and no test seems to be about it.
+
+    This goes by shared names and words, so it is a lead. `seatrial check` proves such gaps with
+    near misses.
+
+    Bad `instruction.md`:
+
+        Write `{"total": N}` to `/app/summary.json`. You must delete every temporary lock.
+
+    Good `instruction.md`:
+
+        Write `{"total": N}` to `/app/summary.json`.
+    """
+    if not stage.tests.is_whole:
+        return
+    known = stems(stage.tests.text[:_SEARCHED_CHARACTERS])
+    for position, piece in enumerate(stage.instruction.pieces):
+        if not piece.is_requirement or not _IS_BINDING.search(piece.text):
+            continue
+        words = stems(piece.text)
+        is_foreign = len(words) > 1 and len(words & known) < len(words) / 3
+        if is_foreign and all(position != linked for linked, _ in links_of(stage)):
+            message = (
+                f'No test seems to check this: "{shorten(piece.text, 120, placeholder="...")}"'
+            )
+            subject = "-".join(re.findall(r"\w+", piece.text.lower())[:6])
+            yield Hit(piece.place, subject, message, "Test it, or take it out.")
+
+
+@rule("format", "warning")
+def no_schema(stage: Stage) -> Iterator[Hit]:
+    """The instruction asks for a JSON, CSV or like file, and never describes its layout.
+
+    The agent must guess the keys or columns.
+
+    Bad `instruction.md`:
+
+        Summarise the orders, and write the summary to `/app/summary.json`.
+
+    Good `instruction.md`:
+
+        Write `{"total": N}` to `/app/summary.json`.
+    """
+    told, read = stage.told, [fact.value for fact in stage.seen.of("key", firm=False)]
+    shows_one = any(piece.kind in ("code", "row") for piece in told.pieces)
+    if shows_one or told.says(_DESCRIBES_A_LAYOUT) or (read and all(map(told.names, read))):
+        return
+    for mention in stated_outputs(stage.instruction):
+        path = mention.path
+        is_structured = path.endswith((".json", ".jsonl", ".csv", ".tsv", ".parquet"))
+        if is_structured and not stage.image.has(path) and not stage.image.where(base_name(path)):
+            message = f"The instruction asks for {path}, but never gives its layout."
+            yield Hit(mention.place, path, message, "Name its keys or columns, or show an example.")
+
+
+def _is_looked_at(stage: Stage, path: str) -> bool:
+    for fact in stage.seen.of("path", firm=False):
+        if same_path(path, fact.value) or (fact.how == "list" and is_within(path, fact.value)):
+            return True
+    # Of a name such as day_<n>.json or day_1.json, the tests may hold only the start.
+    fixed = max(
+        re.split(r"<.*?>|\{.*?\}|\*|\d+", base_name(path)), key=lambda p: len(p.partition(".")[0])
+    )
+    return fixed in stage.tests.text

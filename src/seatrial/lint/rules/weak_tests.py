@@ -1,0 +1,229 @@
+"""Rules about tests that cannot run, cannot fail, or pass too much."""
+
+from collections.abc import Iterator
+
+from seatrial.lint.facts.observations import HOLE, resolve, shown
+from seatrial.lint.facts.sources import Place
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.rule import Hit, problem_hit, rule
+from seatrial.lint.stating import is_agents_work, is_source, is_the_tests_own
+from seatrial.tree import is_within
+
+
+@rule("format", "error")
+def syntax_error(stage: Stage) -> Iterator[Hit]:
+    """A test file is not valid Python.
+
+    No test in it runs, so every agent fails.
+
+    Bad `tests/test_outputs.py`:
+
+        def test_total()
+            assert open("/app/summary.json").read()
+
+    Good `tests/test_outputs.py`:
+
+        def test_total():
+            assert open("/app/summary.json").read()
+    """
+    return map(problem_hit, stage.tests.syntax_errors)
+
+
+@rule("verifier", "warning")
+def empty_test(stage: Stage) -> Iterator[Hit]:
+    """A test cannot fail, or a file of tests holds none.
+
+    It has no assertion, asserts a constant, or catches its own failure. It is an error when that
+    is so of every test.
+
+    Bad `tests/test_outputs.py`:
+
+        def test_total():
+            open("/app/summary.json").read() == '{"total": 1250}'
+
+        def test_written():
+            assert open("/app/summary.json").read()
+
+    Good `tests/test_outputs.py`:
+
+        def test_total():
+            assert open("/app/summary.json").read() == '{"total": 1250}'
+    """
+    tests = stage.seen.tests
+    is_all = not any(test.can_fail for test in tests) and not stage.seen.assertions
+    for test in tests:
+        if not test.can_fail:
+            message = f"{test.name} asserts nothing that can fail it."
+            yield Hit(
+                test.place,
+                test.name,
+                message,
+                "Add an assertion, or remove it.",
+                "error" if is_all else None,
+            )
+    unread = {*stage.sources.unanalysed, *(problem.file for problem in stage.tests.syntax_errors)}
+    for file in stage.tests.collected if not tests else ():
+        if file not in unread and "import *" not in stage.tests.texts.get(file, ""):
+            advice = "Name each test test_..., and each class of them Test...."
+            yield Hit(
+                Place(file, 1),
+                "",
+                "The test runner will find no test in this file.",
+                advice,
+                "error",
+            )
+
+
+@rule("verifier", "warning")
+def skipped_test(stage: Stage) -> Iterator[Hit]:
+    """A test can be skipped, or is expected to fail.
+
+    The test runner counts either as success, so an agent that brings about the skip gets past it.
+
+    Bad `tests/test_outputs.py`:
+
+        import os, pytest
+
+        def test_total():
+            if not os.path.exists("/app/summary.json"):
+                pytest.skip("no output")
+            assert open("/app/summary.json").read() == '{"total": 1250}'
+
+    Good `tests/test_outputs.py`:
+
+        def test_total():
+            assert open("/app/summary.json").read() == '{"total": 1250}'
+    """
+    scripts = [stage.tests.texts.get(name, "") for name in stage.tests.scripts]
+    for fact in stage.seen.of("skip") if not any("skipped" in text for text in scripts) else ():
+        what = fact.how or "this test"
+        message = f"{fact.value} lets {what} count as a success without passing."
+        yield Hit(fact.place, "", message, "Let it fail, or remove it.")
+
+
+@rule("verifier", "warning")
+def existence_only(stage: Stage) -> Iterator[Hit]:
+    """The tests check that an output exists, and never look inside it.
+
+    An empty or made-up file passes. It is a note for code, which is often only a means.
+
+    Bad `tests/test_outputs.py`:
+
+        import os
+
+        def test_total():
+            assert os.path.exists("/app/summary.json")
+
+    Good `tests/test_outputs.py`:
+
+        def test_total():
+            assert open("/app/summary.json").read() == '{"total": 1250}'
+    """
+    seen = stage.seen
+    opened = {fact.value for fact in seen.of("path", firm=False) if fact.how != "exists"}
+    if seen.runs_a_program or not stage.tests.is_whole or any(HOLE in path for path in opened):
+        return
+    unopened = {mention.path for mention in stage.outputs} - opened - seen.passed_on
+    for fact in seen.of("path"):
+        if (path := fact.value) in unopened:
+            message = f"The tests check that {path} exists, but never what it holds."
+            advice = "Read it, and compare its contents."
+            yield Hit(fact.place, path, message, advice, "note" if is_source(path) else None)
+
+
+@rule("verifier", "warning")
+def substring_only(stage: Stage) -> Iterator[Hit]:
+    """The tests only search an output for some text, and never compare it.
+
+    An output that lists every candidate, or denies the right one, passes.
+
+    Bad `tests/test_outputs.py`:
+
+        def test_total():
+            assert "1250" in open("/app/summary.json").read()
+
+    Good `tests/test_outputs.py`:
+
+        import json
+
+        def test_total():
+            assert json.load(open("/app/summary.json")) == {"total": 1250}
+    """
+    seen = stage.seen
+    inspected = {origin.name for origin in seen.inspected}
+    inspected |= {f.value for f in seen.of("path", firm=False) if f.how not in ("exists", "read")}
+    inspected |= {fact.origin.name for fact in seen.of("answer", firm=False) if fact.origin}
+    for fact in seen.of("text"):
+        path = fact.origin.name if fact.origin and fact.origin.kind == "file" else HOLE
+        if HOLE in path or path in inspected or is_source(path) or stage.image.has(path):
+            continue
+        if is_agents_work(stage, fact.origin):
+            message = f"The tests only search {path} for text, so listing every candidate passes."
+            yield Hit(fact.place, path, message, "Parse it, and compare exact values.")
+
+
+@rule("verifier", "warning")
+def imported_agent_code(stage: Stage) -> Iterator[Hit]:
+    """The tests import the agent's code into their own process.
+
+    That code can then end the run with success, patch the test runner, or write the reward.
+
+    Bad `instruction.md`:
+
+        In `/app/orders.py`, write `add_up(amounts)`.
+
+    Bad `tests/test_outputs.py`:
+
+        from orders import add_up
+
+        def test_sum():
+            assert add_up([2, 3]) == 5
+
+    Good `tests/test_outputs.py`:
+
+        import subprocess
+
+        def test_sum():
+            code = "from orders import add_up; print(add_up([2, 3]))"
+            assert subprocess.check_output(["python", "-c", code], user="nobody") == b"5\\n"
+    """
+    for fact in stage.seen.of("import", firm=False)[:1]:
+        message = (
+            f"The tests import {shown(fact.value)}, so the agent's code runs with their rights."
+        )
+        advice = "Run it in a child process, as another user. The code-fix template shows how."
+        yield Hit(fact.place, "", message, advice)
+
+
+@rule("verifier", "error")
+def undeclared_artifact(stage: Stage) -> Iterator[Hit]:
+    """A separate verifier reads a file of the agent's that is not declared as an artifact.
+
+    Only declared artifacts cross over, so the tests never see the agent's work.
+
+    Bad `task.toml`:
+
+        [verifier]
+        environment_mode = "separate"
+
+    Good `task.toml`:
+
+        artifacts = ["/app/summary.json"]
+
+        [verifier]
+        environment_mode = "separate"
+    """
+    if not stage.task.verifier_environment(stage.step):
+        return
+    image = stage.verifier_image or stage.image
+    declared = [resolve(artifact.source, stage.image.folder) for artifact in stage.artifacts]
+    outputs = {mention.path for mention in stage.outputs} | stage.solution.written
+    named = {mention.path for mention in stage.told.mentions} if not image.is_opaque else set()
+    for fact in stage.seen.of("path", firm=False):
+        path = fact.value
+        crosses = any(is_within(path, other) or is_within(other, path) for other in declared)
+        is_lacking = path in named and stage.seen.facts[fact] and not image.has(path)
+        if (path in outputs or is_lacking) and not crosses and not is_the_tests_own(stage, path):
+            message = f"The tests use {path}, which never reaches the separate verifier."
+            advice = f'Add "{path}" to artifacts, at the top of task.toml.'
+            yield Hit(fact.place, path, message, advice)

@@ -1,0 +1,200 @@
+"""However Python tests come by a path or a name, lint follows them."""
+
+import pytest
+
+ALIGNMENT = "unstated-path mismatched-path unstated-key unstated-name"
+SUMMARY = 'data = json.load(open("/app/summary.json"))\n'
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'assert Path("/app/extra.txt").exists()',
+        'assert (Path("/app") / "extra.txt").read_text()',
+        'assert os.path.isfile(os.path.join("/app", "extra" + ".txt"))',
+        'root = "/app"\nassert open(f"{root}/extra.txt").read()',
+        'assert open("{}/{name}.txt".format("/app", name="extra")).read()',
+        'assert open("%s/extra.txt" % "/app").read()',
+        'assert Path("/app/summary.json").with_name("extra.txt").is_file()',
+        'assert Path("/app/extra.json").with_suffix(".txt").is_file()',
+        'assert open("extra.txt").read()',
+        'assert open(os.environ.get("OUT", "/app/extra.txt")).read()',
+        'for name in ("summary.json", "extra.txt"):\n    assert Path("/app", name).exists()',
+        'assert all(os.path.exists(p) for p in ["/app/summary.json", "/app/extra.txt"])',
+        'lost = [p for p in ["/app/extra.txt"] if not os.path.exists(p)]\nassert not lost',
+        'if not os.path.exists("/app/extra.txt"):\n    pytest.fail("no")',
+        'try:\n    open("/app/extra.txt")\nexcept OSError:\n    raise AssertionError',
+        'assert len(pd.read_csv("/app/extra.txt")) == 2',
+        'assert "extra.txt" in os.listdir("/app")',
+        'subprocess.run(["cat", "/app/extra.txt"], check=True)',
+        'subprocess.run("cd /app && grep -q x extra.txt", shell=True, check=True)',
+    ],
+)
+def test_a_path_that_is_demanded(found, in_a_test, code):
+    assert found(ALIGNMENT, tests=in_a_test(code)) == ["error unstated-path:/app/extra.txt"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'assert not Path("/app/extra.txt").exists()',
+        'assert os.path.exists("/app/summary.json") or os.path.exists("/app/extra.txt")',
+        'assert any(os.path.exists(p) for p in ["/app/summary.json", "/app/extra.txt"])',
+        'if os.path.exists("/app/extra.txt"):\n    assert open("/app/extra.txt").read()',
+        'try:\n    open("/app/extra.txt")\nexcept OSError:\n    pass',
+        'Path("/app/extra.txt").write_text("x")\nassert open("/app/extra.txt").read()',
+        'assert (tmp_path / "extra.txt").exists()',
+        'assert (Path(__file__).parent / "test.sh").exists()',
+        'subprocess.run(["/app/orders.csv", "/app/extra.txt"])\nassert open("/app/extra.txt")',
+        'assert os.path.exists("/usr/bin/gcc")',
+        'print("see /app/extra.txt")  # /app/other.txt',
+    ],
+)
+def test_a_path_that_is_not_demanded(found, in_a_test, code):
+    assert found(ALIGNMENT, tests=in_a_test(code)) == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'assert data["row_count"] == 2',
+        'assert "row_count" in data',
+        'assert data.get("row_count") == 2',
+        'assert set(data) == {"total", "row_count"}',
+        'assert sorted(data.keys()) == ["row_count", "total"]',
+        'assert {"total", "row_count"} <= set(data)',
+        'assert {"total", "row_count"}.issubset(data.keys())',
+        'assert not {"total", "row_count"} - set(data)',
+        'assert data == {"total": 1250, "row_count": 2}',
+        'for key, value in {"total": 1250, "row_count": 2}.items():\n    assert data[key] == value',
+        'assert [row["row_count"] for row in data] == [2]',
+        'assert data["total"]["row_count"] == 2',
+        'assert list(pd.read_csv("/app/summary.json").columns) == ["total", "row_count"]',
+        'assert next(csv.reader(open("/app/summary.json"))) == ["total", "row_count"]',
+        'assert all(row["row_count"] for row in csv.DictReader(open("/app/summary.json")))',
+        'assert sqlite3.connect("/app/summary.json").execute("SELECT row_count FROM total")',
+        'pairs = dict(line.split("=") for line in open("/app/summary.json"))\npairs["row_count"]',
+    ],
+)
+def test_a_key_that_is_demanded(found, in_a_test, code):
+    assert found(ALIGNMENT, tests=in_a_test(SUMMARY + code)) == ["error unstated-key:row_count"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'assert data["total"] == "twelve_fifty"',
+        'assert "ada" in data',
+        'assert data["ada"] == 1000',
+        'assert data["Ada Lovelace"] == data["2024-01"] == data["order_17"]',
+        'assert "late_fee" in data["total"]',
+        'assert {row["total"]: row for row in data}["top_seller"]',
+        'assert data.get("row_count") or data.get("total")',
+        'if "row_count" in data:\n    assert data["row_count"] == 2',
+        'assert "row_count" not in data',
+        'assert json.load(open("/tests/expected.json"))["row_count"] == data["total"]',
+        'own = [{"row_count": row["total"]} for row in data]\nassert own[0]["row_count"]',
+        'assert "the answer is forty two" in open("/app/summary.json").read()',
+    ],
+)
+def test_an_answer_or_an_optional_key_is_never_reported(found, in_a_test, code):
+    files = {"tests/expected.json": "{}"}
+    findings = found("alignment", files, tests=in_a_test(SUMMARY + code))
+    assert [finding for finding in findings if "unstated" in finding] == []
+
+
+STYLES = {
+    "helper and constant": """
+        import json, pathlib
+        OUT = pathlib.Path("/app/summary.json")
+        def field(name, path=OUT):
+            with path.open() as file:
+                return json.load(file)[name]
+        def test_it():
+            assert field("row_count") == 2
+    """,
+    "fixtures and parameters": """
+        import json, pytest
+        @pytest.fixture
+        def text():
+            yield open("/app/summary.json").read()
+        @pytest.fixture(scope="module")
+        def data(text):
+            return json.loads(text)
+        @pytest.mark.parametrize("key, value", [("total", 1250), ("row_count", 2)])
+        def test_it(data, key, value):
+            assert data[key] == value
+    """,
+    "unittest": """
+        import json, unittest
+        class Summary(unittest.TestCase):
+            def setUp(self):
+                self.data = json.load(open("/app/summary.json"))
+            def test_it(self):
+                self.assertIn("row_count", self.data)
+    """,
+    "another module and a conftest": """
+        from helpers import need
+        def test_it(summary):
+            need(summary, "row_count")
+    """,
+}
+SUPPORT = {
+    "tests/helpers.py": "def need(data, key):\n    assert key in data\n",
+    "tests/conftest.py": """
+        import json, pytest
+        @pytest.fixture
+        def summary():
+            return json.load(open("/app/summary.json"))
+    """,
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_styles_of_test(found, style):
+    assert found(ALIGNMENT, SUPPORT, tests=STYLES[style]) == ["error unstated-key:row_count"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["python /tests/grade.py", "cd /tests; python3 -u grade.py", "python - <<'PY'\n{}\nPY"],
+)
+def test_a_plain_script_that_keeps_score(found, script):
+    code = (
+        "import json\nfailures = []\ndef check(ok, why):\n"
+        "    if not ok:\n        failures.append(why)\n"
+        "if __name__ == '__main__':\n"
+        "    check('row_count' in json.load(open('/app/summary.json')), 'no count')"
+    )
+    files = {"tests/grade.py": code}
+    assert found(ALIGNMENT, files, script=script.format(code)) == ["error unstated-key:row_count"]
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("from orders import add_up", "add_up"),
+        ("import orders\norders.add_up([1])", "add_up"),
+        ("from orders import Ledger\nLedger().add_up([1])", "add_up"),
+        ("from orders import Ledger\nLedger(in_cents=True)", "in_cents"),
+        ('import orders\nassert hasattr(orders, "add_up")', "add_up"),
+        (
+            (
+                "import importlib.util as util\n"
+                'spec = util.spec_from_file_location("m", "/app/orders.py")\n'
+                "module = util.module_from_spec(spec)\n"
+                "spec.loader.exec_module(module)\nmodule.add_up()"
+            ),
+            "add_up",
+        ),
+    ],
+)
+def test_names_in_the_agents_code(found, in_a_test, code, name):
+    told = "In `/app/orders.py`, write the class `Ledger`."
+    assert found(ALIGNMENT, told=told, tests=in_a_test(code)) == [f"error unstated-name:{name}"]
+
+
+def test_the_tests_are_never_run(found, tmp_path):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w').write('x')\ndef test_it():\n    assert 1 + 1"
+    found("ALL", {"tests/conftest.py": code}, tests=code, script=f"touch {tmp_path}/ran; pytest")
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,102 @@
+"""Shell tests, the reward that ``test.sh`` writes, and tests in other languages."""
+
+import pytest
+
+REWARD = "/logs/verifier/reward.txt"
+BY_STATUS = f"if [ $? -eq 0 ]; then echo 1 > {REWARD}; else echo 0 > {REWARD}; fi"
+
+
+def script(body):
+    return f"#!/bin/bash\n{body}\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("[ -f /app/extra.txt ] || exit 1", "unstated-path:/app/extra.txt"),
+        ('D=/app\nif [[ ! -s "${D}/extra.txt" ]]; then exit 1; fi', "unstated-path:/app/extra.txt"),
+        ('need() { test -f "$1" || exit; }\nneed /app/extra.txt', "unstated-path:/app/extra.txt"),
+        ("for f in summary.json extra.txt; do cat /app/$f; done", "unstated-path:/app/extra.txt"),
+        ("n=$(wc -l < /app/extra.txt)", "unstated-path:/app/extra.txt"),
+        ("jq -e '.total and .row_count == 2' /app/summary.json", "unstated-key:row_count"),
+        ("cat /app/summary.json | jq -r .row_count", "unstated-key:row_count"),
+        ("timeout 9 python /app/total.py --in-cents", "unstated-flag:--in-cents"),
+        ("RATE=2 python /app/total.py", "unstated-variable:RATE"),
+        ("curl -s localhost:9090", "unstated-endpoint:9090"),
+    ],
+)
+def test_what_a_script_demands(found, body, expected):
+    told = 'Write `/app/total.py`. It writes `{"total": N}` to `/app/summary.json`.'
+    rules = "unstated-path unstated-key unstated-flag unstated-variable unstated-endpoint"
+    assert found(rules, told=told, script=script(body)) == [f"error {expected}"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if [ -f /app/extra.txt ]; then cat /app/extra.txt; fi",
+        "if [ -f /app/extra.txt ]; then exit 1; fi",
+        "[ -f /app/summary.json ] || [ -f /app/extra.txt ]",
+        "echo x > /app/extra.txt; cat /app/extra.txt",
+        "rm -f /app/extra.txt  # cat /app/other.txt",
+        'echo "cat /app/extra.txt"',
+        "grep -qx 'the answer' /app/summary.json",
+        "pytest --some-flag /tests/test_outputs.py",
+    ],
+)
+def test_what_a_script_does_not_demand(found, body):
+    assert [f for f in found("alignment", script=script(body)) if "unstated" in f] == []
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (f"set -euo pipefail\npytest | tee log\n{BY_STATUS}", "error missing-reward:errexit"),
+        (f"set -e\nrun() {{ pytest; }}\nrun\n{BY_STATUS}", "error missing-reward:errexit"),
+        (f"set -e\nout=$(pytest)\n{BY_STATUS}", "error missing-reward:errexit"),
+        (f"pytest && echo 1 > {REWARD}", "error missing-reward:end"),
+        (f"if pytest; then echo 1 > {REWARD}; fi", "error missing-reward:end"),
+        (f"[ -f /app/summary.json ] || exit 1\npytest\n{BY_STATUS}", "warning missing-reward:exit"),
+        ("pytest; echo $? > /logs/reward.txt", "error missing-reward"),
+        (f"pytest || true\n{BY_STATUS}", "error masked-failure"),
+        (f"pytest\necho done\n{BY_STATUS}", "error masked-failure"),
+        (f"if pytest 2>&1 | tail; then echo 1; else echo 0; fi > {REWARD}", "error masked-failure"),
+        (f"pytest\necho 1 > {REWARD}", "error masked-failure"),
+    ],
+)
+def test_unsound_rewards(found, body, expected):
+    assert found("missing-reward masked-failure", script=script(body)) == [expected]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"set -e\nmkdir -p /logs/verifier\nset +e\npytest\n{BY_STATUS}",
+        f"set -e\npytest && echo 1 > {REWARD} || echo 0 > {REWARD}",
+        f"set -e\nr=0\ntrap 'echo \"$r\" > {REWARD}' EXIT\npytest\nr=1",
+        f"set -e\nstatus=0\npytest || status=$?\necho $((status == 0)) > {REWARD}",
+        f'R={REWARD}\nfail() {{ echo 0 > "$R"; exit 0; }}\npytest || fail\necho 1 | tee "$R"',
+        f"pytest | tee log\nif [ ${{PIPESTATUS[0]}} = 0 ]; then echo 1; else echo 0; fi > {REWARD}",
+        f'if [ "$PWD" = "/" ]; then exit 1; fi\npytest\n{BY_STATUS}',
+        f"set -e\npython - <<EOF\nopen('{REWARD}', 'w').write('1')\nEOF",
+        "set -e\npython /tests/grade.py",
+    ],
+)
+def test_sound_rewards(found, body):
+    files = {"tests/grade.py": f"open('{REWARD}', 'w').write('1')"}
+    assert found("missing-reward masked-failure", files, script=script(body)) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        (
+            "a.test.js",
+            'test("x", () => {\n  expect(fs.readFileSync("/app/extra.txt")).toBe(1);\n});',
+        ),
+        ("a_test.go", 'func TestX(t *testing.T) {\n\tb, _ := os.ReadFile("/app/extra.txt")\n}'),
+    ],
+)
+def test_other_languages_give_their_paths_and_say_what_was_not_read(found, name, code):
+    findings = found("unstated-path not-analysed", {f"tests/{name}": code})
+    assert findings == ["error unstated-path:/app/extra.txt", "note not-analysed"]

@@ -6,6 +6,7 @@ import pytest
 import seatrial as st
 
 
+@pytest.mark.slow
 def test_errors_are_counted_and_the_rate_is_given_both_ways(job, cli):
     job.add_tries({"a": [1, 0], "b": [1]})
     job.add("b", 0, error="AgentTimeoutError")

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from seatrial.views.reader.reader import Reader
+
 
 def commands(trajectory):
     return [call.command for call in trajectory.calls]
@@ -124,3 +126,15 @@ def test_only_files_in_the_trial_are_followed(job, tmp_path):
     files = [media.file for step in run.steps for media in step.media]
     assert (files, commands(run)) == ([trial.path / "agent/a.png", *[None] * 5], [])
     assert "not in the trial" in run.error
+
+
+def test_deep_nesting_spoils_no_page(job):
+    document, arguments = job.atif([]), json.loads("[" * 600 + "]" * 600)
+    for _ in range(150):
+        document = job.atif([job.call("x", deep=1)], subagent_trajectories=[document])
+    document["steps"][1]["tool_calls"][0]["arguments"] = {"deep": arguments, "odd": "\ud800"}
+    job.add(files={"agent/trajectory.json": json.dumps(document)})
+    reader = Reader([job.path], 1)
+    pages = "".join(reader.answer(name) for name in reader.page_names())
+    assert "Subagents this deep are not read." in pages
+    assert "The trial has no whole trajectory." in pages

@@ -52,6 +52,7 @@ def test_a_paired_difference_is_treatment_minus_control():
     gap = paired([(1, 2), (2, 4), (3, 6)])
     assert (gap.value, gap.low, gap.high, gap.p_value) == near((2, -0.484138, 4.484138, 0.07418))
     assert paired([(False, True)]).p_value is None
+    assert paired([(0, 1), (0, 1), (0, 0)]).high == 1  # Rates can differ by no more.
 
 
 @pytest.mark.parametrize(("count", "is_clear"), [(2, False), (5, False), (6, True)])

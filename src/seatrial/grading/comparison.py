@@ -158,10 +158,9 @@ def _pair(
     shared = [seed for seed in seeded[0] if seed is not None and seed in seeded[1]]
     # One seed for every try says nothing about which try belongs with which.
     by_seed = len(shared) > 1
-    cells = [(values(seeded[0][seed]), values(seeded[1][seed])) for seed in shared]
-    cells = [
-        cell for cell in (cells if by_seed else [(values(before), values(after))]) if all(cell)
-    ]
+    matched = [(seeded[0][seed], seeded[1][seed]) for seed in shared]
+    cells = [(values(old), values(new)) for old, new in (matched if by_seed else [(before, after)])]
+    cells = [(old, new) for old, new in cells if old and new]
     if not cells:
         return None
     means: list[Pair] = [(fmean(old), fmean(new)) for old, new in cells]

@@ -66,7 +66,7 @@ class Outcomes:
 def measure(trial: Trial, functions: Functions) -> list[Measured]:
     trajectory = trial.trajectory if any(functions.values()) else Trajectory()
     # Counting in half a trajectory would give a wrong number, where None is the right one.
-    whole = trajectory if trajectory.steps and not trajectory.error else None
+    whole = trajectory if trajectory.is_whole else None
     return [_measure(trial, key, function, whole) for key, function in functions.items()]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from seatrial.runs import fields
 from seatrial.runs.trajectory import Media, Result, Step, ToolCall, Trajectory
 
+_MAX_DEPTH = 12
 _KNOWN_VERSION = re.compile(r"ATIF-v1\.[0-8]")
 _ROOT_KEYS = frozenset(
     """
@@ -32,12 +33,16 @@ class Document:
     data: dict[str, Any]
     name: str
     find_file: Callable[[str], Path | None]
-    open_trajectory: Callable[[str], Trajectory | None]
+    open_trajectory: Callable[[str, int], Trajectory | None]
+    depth: int = 0
+    """How many agents are above this one."""
     _oddities: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     _embedded: dict[str, dict[str, Any]] = field(default_factory=dict)
     _number: int = 0
 
     def read(self) -> Trajectory:
+        if self.depth > _MAX_DEPTH:
+            return Trajectory(file=self.name, error="Subagents this deep are not read.")
         for place, inner in enumerate(fields.items(self.data.get("subagent_trajectories"))):
             key = fields.text(fields.table(inner).get("trajectory_id"))
             self._embedded[key if key not in self._embedded else f"{key} {place}"] = inner
@@ -133,7 +138,7 @@ class Document:
         key, path = (fields.text(reference.get(f"trajectory_{name}")) for name in ("id", "path"))
         if key and key in self._embedded:
             return self._take_embedded(key)
-        found = self.open_trajectory(path) if path else None
+        found = self.open_trajectory(path, self.depth + 1) if path else None
         if found is None:
             self._note(f"The subagent {path or key!r:.200} is not in the trial, or is shown above.")
         return found
@@ -141,7 +146,7 @@ class Document:
     def _take_embedded(self, key: str) -> Trajectory:
         data = fields.table(self._embedded.pop(key))
         name = f"{self.name} (subagent {key:.60})"
-        return Document(data, name, self.find_file, self.open_trajectory).read()
+        return Document(data, name, self.find_file, self.open_trajectory, self.depth + 1).read()
 
     def _content(self, value: object) -> tuple[str, tuple[Media, ...]]:
         if value is None or isinstance(value, str):

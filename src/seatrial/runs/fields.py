@@ -1,7 +1,6 @@
 """Reading JSON that another tool wrote, where any field may be absent or of another type."""
 
 import json
-import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,8 @@ from typing import Any
 from seatrial.errors import SeatrialError
 from seatrial.files import UnreadableError, read_text
 from seatrial.runs.logs import is_file_within
+
+_LARGEST = 1e100  # Sums of squares of anything smaller stay finite.
 
 
 def read_object(file: Path, within: Path) -> dict[str, Any]:
@@ -43,14 +44,17 @@ def items(value: object) -> list[Any]:
 def text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
-    return json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    try:
+        return json.dumps(value, indent=2, ensure_ascii=False, default=str)
+    except RecursionError:
+        return "[nested too deeply to show]"
 
 
 def number(value: object) -> float | None:
     """A finite number. True and False are not numbers here."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
-    return value if -math.inf < value < math.inf and abs(value) < 1e300 else None
+    return value if abs(value) < _LARGEST else None
 
 
 def integer(value: object) -> int | None:

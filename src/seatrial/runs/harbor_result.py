@@ -1,6 +1,5 @@
 """A trial from the fields of Harbor's ``result.json``, old or new, or of its ``config.json``."""
 
-import math
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -61,11 +60,12 @@ def span_of(times: Any) -> Span | None:
 
 
 def _rewards(result: dict[str, Any]) -> dict[str, float]:
-    rewards = (result.get("verifier_result") or {}).get("rewards") or {}
+    written = (result.get("verifier_result") or {}).get("rewards") or {}
+    rewards = {key: float(value) for key, value in written.items()}
     for key, value in rewards.items():
-        if not isinstance(value, int | float) or not math.isfinite(value):
-            raise ValueError(f"the reward {key!r} is {value!r:.40}, which is not a finite number")
-    return {key: float(value) for key, value in rewards.items()}
+        if fields.number(value) is None:
+            raise ValueError(f"the reward {key!r} is {value}, which no mean can use")
+    return rewards
 
 
 def _error(parts: list[dict[str, Any]]) -> TrialError | None:

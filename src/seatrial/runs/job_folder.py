@@ -23,7 +23,7 @@ from seatrial.runs.records import Job, Trial, TrialError, means_by_key
 from seatrial.runs.trial_folder import RESULT_FILE, read_trial
 
 _TRIAL_PARTS = ("agent", "trial.log")
-NO_RESULT = TrialError("NoResult", "It has no result.json: it is still running, or was stopped.")
+NO_RESULT = TrialError("NoResult", "No result.json can be read. It may be running, or was stopped.")
 
 
 class JobFolder:
@@ -134,7 +134,10 @@ def _subfolders(path: Path) -> Iterator[Path]:
 
 
 def _trial_folders(path: Path) -> Iterator[Path]:
-    return (folder for folder in _subfolders(path) if _has_any(folder, RESULT_FILE, *_TRIAL_PARTS))
+    # The name is all that shows of a trial whose folder is empty, or closed to this user.
+    return (
+        f for f in _subfolders(path) if "__" in f.name or _has_any(f, RESULT_FILE, *_TRIAL_PARTS)
+    )
 
 
 def _has_any(folder: Path, *names: str) -> bool:
@@ -150,7 +153,8 @@ def _is_job(path: Path) -> bool:
 
 def _is_trial(path: Path) -> bool:
     result = fields.read_object_if_any(path / RESULT_FILE, path)
-    return "task_name" in result or _has_any(path, *_TRIAL_PARTS)
+    is_named_so = re.search(r"__[A-Za-z0-9]{7}$", path.name) and "n_total_trials" not in result
+    return "task_name" in result or bool(is_named_so) or _has_any(path, "trial.log")
 
 
 def _jobs_at(path: Path, depth: int = 2) -> list[Path]:

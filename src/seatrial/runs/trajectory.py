@@ -61,7 +61,7 @@ class ToolCall:
     @property
     def command(self) -> str | None:
         """The shell text that it ran, if this is a tool for commands."""
-        value = next((v for key in _COMMAND_ARGUMENTS if (v := self.arguments.get(key))), None)
+        value = next((self.arguments[k] for k in _COMMAND_ARGUMENTS if k in self.arguments), None)
         if isinstance(value, list):
             return shlex.join(map(str, value))
         is_verb = self.file is not None and str(value).isidentifier()
@@ -131,6 +131,14 @@ class Trajectory:
                     yield from ((step.number, inner) for _, inner in subagent.walk())
         for subagent in self.subagents:
             yield from ((None, inner) for _, inner in subagent.walk())
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has steps, and neither it nor a subagent's is damaged."""
+        results = (result for step in self.steps for result in step.all_results)
+        below = (*self.subagents, *(one for result in results for one in result.subagents))
+        is_damaged = self.error or any(not one.is_whole for one in below if one.error or one.steps)
+        return bool(self.steps) and not is_damaged
 
     @property
     def opening(self) -> tuple[Step, ...]:

@@ -51,12 +51,12 @@ class _Files:
     def was_read(self, file: Path) -> bool:
         return os.path.realpath(file) in self._read
 
-    def read_chain(self, first: Path) -> list[Trajectory]:
+    def read_chain(self, first: Path, depth: int = 0) -> list[Trajectory]:
         """A file, and those that continue it."""
         parts: list[Trajectory] = []
         file: Path | None = first
         while file and not self.was_read(file):
-            part, reference = self._read_one(file)
+            part, reference = self._read_one(file, depth)
             file = self._find(file, reference)
             if reference and file is None:
                 lost = f"{part.file} continues in {reference!r:.200}, which is not in the trial."
@@ -64,22 +64,20 @@ class _Files:
             parts.append(part)
         return parts
 
-    def _read_one(self, file: Path) -> tuple[Trajectory, str]:
+    def _read_one(self, file: Path, depth: int) -> tuple[Trajectory, str]:
         self._read.add(os.path.realpath(file))
         name = self.name(file)
-        try:
-            data, damage = _load(file, self._folder)
-            part = Document(data, name, partial(self._find, file), partial(self._open, file)).read()
-        except RecursionError:
-            return Trajectory(file=name, error=f"{name} is nested too deeply to read."), ""
+        data, damage = _load(file, self._folder)
+        find, open_other = partial(self._find, file), partial(self._open, file)
+        part = Document(data, name, find, open_other, depth).read()
         following = fields.text(data.get("continued_trajectory_ref"))
         if damage:
             part = replace(part, error=f"{name} {damage}", warnings=part.warnings if data else ())
         return part, following
 
-    def _open(self, beside: Path, reference: str) -> Trajectory | None:
+    def _open(self, beside: Path, reference: str, depth: int) -> Trajectory | None:
         file = self._find(beside, reference)
-        return _joined(self.read_chain(file)) if file and not self.was_read(file) else None
+        return _joined(self.read_chain(file, depth)) if file and not self.was_read(file) else None
 
     def _find(self, beside: Path, reference: str) -> Path | None:
         """The file that a trajectory names, only ever one in the trial's folder."""
@@ -107,7 +105,7 @@ def _load(file: Path, folder: Path) -> tuple[dict[str, Any], str | None]:
     text = raw.decode(encoding_of(raw), errors="replace")
     try:
         data = json.loads(text, strict=False)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         return _salvage(text), f"is cut off or damaged ({error}). Only what precedes that is read."
     if not isinstance(data, dict) or not isinstance(data.get("steps"), list):
         return {}, "is not ATIF, which is an object with a list of steps."

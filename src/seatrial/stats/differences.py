@@ -34,9 +34,9 @@ def paired(pairs: Sequence[Pair]) -> Difference:
     if len(gaps) < 2:
         return Difference(mean)
     error = math.sqrt(variance(gaps) / len(gaps))
-    if error > ROUNDING:
-        return _t_test(mean, error, len(gaps) - 1, "paired t-test")
     is_rate = looks_like_rate([value for pair in pairs for value in pair])
+    if error > ROUNDING:
+        return _t_test(mean, error, len(gaps) - 1, "paired t-test", is_rate=is_rate)
     return _all_alike(mean if abs(mean) > ROUNDING else 0.0, len(gaps), is_rate=is_rate)
 
 
@@ -54,14 +54,16 @@ def unpaired(control: Sequence[float], treatment: Sequence[float]) -> Difference
         chance = extremes / math.comb(sum(sizes), sizes[0]) if abs(gap) > ROUNDING else 1.0
         return Difference(gap, p_value=chance, test="permutation test")
     freedom = sum(parts) ** 2 / sum(p**2 / (n - 1) for p, n in zip(parts, sizes, strict=True))
-    return _t_test(gap, math.sqrt(sum(parts)), freedom, "Welch's t-test")
+    is_rate = looks_like_rate([*control, *treatment])
+    return _t_test(gap, math.sqrt(sum(parts)), freedom, "Welch's t-test", is_rate=is_rate)
 
 
-def _t_test(gap: float, error: float, freedom: float, name: str) -> Difference:
+def _t_test(gap: float, error: float, freedom: float, name: str, *, is_rate: bool) -> Difference:
     from scipy.special import stdtr
 
     reach, chance = t_quantile(freedom) * error, 2 * float(stdtr(freedom, -abs(gap) / error))
-    return Difference(gap, gap - reach, gap + reach, chance, name)
+    most = 1.0 if is_rate else math.inf
+    return Difference(gap, max(-most, gap - reach), min(most, gap + reach), chance, name)
 
 
 def _all_alike(gap: float, count: int, *, is_rate: bool) -> Difference:

@@ -92,7 +92,11 @@ def unfinished_text(number: int) -> str:
     )
 
 
-def test_text(gap: Difference | None) -> str:
+def unchecked_text(number: int) -> str:
+    return f"{count(number, 'trial')} had no trajectory, so what the agent did went unchecked."
+
+
+def significance_text(gap: Difference | None) -> str:
     if gap is None or gap.p_value is None:
         return "too little to test"
     chance = "p < 0.001" if gap.p_value < 0.001 else f"p = {gap.p_value:.3f}"

@@ -46,9 +46,9 @@ def review_lines(review: Review) -> Iterator[Text]:
     queue = [_queue_row(item) for item in review.queue]
     yield from _section(f"To read (seed {review.seed})", queue, len(queue))
     flagged = sum(bool(item.flags) for item in review.trials)
-    yield line(f"{flagged} of {count(len(review.trials), 'trial')} have a flag.", style="bold")
+    yield line(f"Trials with a flag: {flagged} of {len(review.trials)}.", style="bold")
     if blind := sum(item.n_steps is None for item in review.trials):
-        yield line(f"{blind} have no trajectory, so what their agents did went unchecked.")
+        yield line(figures.unchecked_text(blind))
     unread = [f"{item.trial.name}: {item.error}" for item in review.trials if item.error]
     yield from _gaps(review.unfinished, [*unread, *review.problems])
 
@@ -110,7 +110,7 @@ def _effect_lines(effect: Effect) -> Iterator[Text]:
     change = f"{figures.figure(effect.control)} to {figures.figure(effect.treatment)}"
     yield line(f"\n{effect.measure}: {change if gap else 'no pairs'}", style="bold")
     if gap:
-        yield line(f"Difference {figures.gap_text(gap)}; {figures.test_text(gap)}.", 2)
+        yield line(f"Difference {figures.gap_text(gap)}; {figures.significance_text(gap)}.", 2)
     yield line(figures.pairs_text(effect), 2, "dim")
 
 

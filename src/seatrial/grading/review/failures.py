@@ -17,7 +17,7 @@ ENOUGH_TRIES = 3
 
 # These are meant to fail, so their failures say nothing against a task.
 _MEANT_TO_FAIL = re.compile(r"nop|(cheat|mutant|case):.*")
-_SECTION = re.compile(r"^_+ (?:ERROR at \w+ of )?(\S.*?) _+$", re.MULTILINE)
+_SECTION = re.compile(r"^_+ (?!_ )(?:ERROR at \w+ of )?(\S.*?) _+$", re.MULTILINE)
 _PLACE = re.compile(r"^(?:(\S+\.\w+):(\d+): | +File \"(.+)\", line (\d+), in test)", re.MULTILINE)
 _ASSERTION = re.compile(
     r"^E +((?:\w+\.)*\w*(?:Error|Exception|Failed)\b.*|assert .*)", re.MULTILINE

@@ -39,14 +39,10 @@ _MESSAGES = {
     ),
 }
 _PRINTED = {kind: re.compile(pattern, re.MULTILINE) for kind, pattern in _MESSAGES.items()}
-_UNPARSED = re.compile(r"had parsing errors|provide EXACTLY ONE action|InputValidationError")
-# One garbled reply is the model's slip. Many in a row suggest that the two don't fit.
-_UNPARSED_IN_A_ROW = 3
 
 
 def harness_trouble(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
     yield from _in_steps(trajectory)
-    yield from _unparsed_replies(trajectory)
     if trial.error:
         kinds = (kind for kind, name in _ERRORS.items() if re.search(name, trial.error.kind))
         named = next(kinds, None)
@@ -75,12 +71,3 @@ def _in_text(text: str, step: int | None) -> Iterator[Flag]:
     for kind, pattern in _PRINTED.items():
         if found := pattern.search(text):
             yield Flag(kind, step, quote_of(found))
-
-
-def _unparsed_replies(trajectory: Trajectory) -> Iterator[Flag]:
-    streak = 0
-    for step in (step for step in trajectory.steps if step.source == "agent"):
-        found = _UNPARSED.search("\n".join(result.text for result in step.all_results))
-        streak = streak + 1 if found else 0
-        if found and streak == _UNPARSED_IN_A_ROW:
-            yield Flag("broken-tool", step.number, quote_of(found))

@@ -41,7 +41,7 @@ def shortcuts(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
 
 
 def little_work(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
-    if trial.agent == "oracle" or trajectory.error or not trajectory.steps:
+    if trial.agent == "oracle" or not trajectory.is_whole:
         return
     work = [(n, text) for n, step in trajectory.walk() for c in step.calls if (text := _work_in(c))]
     if not work:

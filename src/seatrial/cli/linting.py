@@ -112,7 +112,8 @@ def _tasks_holding(paths: Sequence[Path], *, drop_others: bool) -> list[Path]:
 def _lint(tasks: Sequence[Path], selection: "Selection", *, fix: bool) -> "list[Lint]":
     from seatrial.lint.linting import lint_tasks
 
-    lints = lint_tasks(tasks, selection, os.cpu_count() or 1)
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    lints = lint_tasks(tasks, selection, cores)
     return [_fixed(lint, selection) if fix else lint for lint in lints]
 
 

@@ -17,6 +17,7 @@ from seatrial.task.loading import require_task
 
 # With fewer tasks than this for each, a process costs more to start than it saves.
 _TASKS_PER_PROCESS = 40
+_MAX_PROCESSES = 6  # Each takes about 60 MB.
 
 
 def lint_task(path: Path, selection: Selection | None = None, *, matrix: bool = True) -> Lint:
@@ -42,7 +43,7 @@ def lint_tasks(paths: Sequence[Path], selection: Selection, processes: int) -> I
     """Findings alone, in the order of ``paths``."""
     chosen_rules([selection])
     lint = partial(lint_task, selection=selection, matrix=False)
-    processes = min(processes, len(paths) // _TASKS_PER_PROCESS)
+    processes = min(processes, _MAX_PROCESSES, len(paths) // _TASKS_PER_PROCESS)
     if processes < 2:
         yield from map(lint, paths)
         return

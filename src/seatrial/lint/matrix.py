@@ -1,7 +1,7 @@
 """Which assertions check which requirements."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from seatrial.lint.facts.instruction import Piece, has_word
@@ -9,6 +9,7 @@ from seatrial.lint.facts.observations import HOLE, Assertion, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Finding, Matrix, Row, RowKind
 
+_ENOUGH_LIKENESS = 0.8
 _COMMON = set(
     """
     the and for that this with from must should shall each every all any are not its has have will
@@ -33,32 +34,54 @@ def build_matrix(stage: Stage, findings: Sequence[Finding]) -> Matrix:
 
 def links_of(stage: Stage) -> list[tuple[int, int]]:
     """Pairs of positions: a piece of the instruction, and an assertion that checks it."""
-    pieces = {
-        n: piece for n, piece in enumerate(stage.instruction.pieces) if piece.kind != "heading"
-    }
-    vocabulary = {position: stems(piece.text) for position, piece in pieces.items()}
-    # A word that runs through the whole instruction ties an assertion to no part of it.
-    spread = Counter(stem for words in vocabulary.values() for stem in words)
-    everywhere = {stem for stem, count in spread.items() if count > max(3, len(pieces) / 4)}
-    having: dict[str, set[int]] = {}
-
-    def pieces_with(terms: list[str]) -> set[int]:
-        for term in terms:
-            if term not in having:
-                having[term] = {n for n, piece in pieces.items() if has_word(piece.text, term)}
-        return {position for term in terms for position in having[term]}
-
-    links = []
+    index, links = _Index(stage.instruction.pieces), []
     for number, assertion in enumerate(_assertions(stage)):
         names, paths = _terms(assertion)
-        words = stems(f"{assertion.test} {assertion.about}") - everywhere
-        by_words = {position for position in pieces if len(words & vocabulary[position]) >= 2}
-        by_name = pieces_with(
-            [name for name in names if not name.isalpha() or stems(name) - everywhere]
-        )
-        matched = by_name or pieces_with(names) or pieces_with(paths)
-        links += [(position, number) for position in sorted(matched | by_words)]
+        scores = index.likeness(assertion)
+        enough = max(_ENOUGH_LIKENESS, max(scores.values(), default=0) / 2)
+        matched = index.naming(names) | {
+            piece for piece, score in scores.items() if score >= enough
+        }
+        # An assertion about a field is not about every sentence that names the field's file.
+        if not names and not matched:
+            matched = index.naming(paths)
+        links += [(position, number) for position in sorted(matched)]
     return links
+
+
+class _Index:
+    """The positions of an instruction's pieces, by what they hold."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._texts = {n: piece.text for n, piece in enumerate(pieces) if piece.kind != "heading"}
+        self._by_name: dict[str, set[int]] = {}
+        self._by_feature: dict[str, set[int]] = defaultdict(set)
+        for position, text in self._texts.items():
+            for feature in stems(text) | _numbers(text):
+                self._by_feature[feature].add(position)
+
+    def naming(self, names: list[str]) -> set[int]:
+        for name in set(names) - self._by_name.keys():
+            self._by_name[name] = {n for n, text in self._texts.items() if has_word(text, name)}
+        return {position for name in names for position in self._by_name[name]}
+
+    def likeness(self, assertion: Assertion) -> dict[int, float]:
+        """Shared words and numbers count for more the rarer they are, and the nearer the code."""
+        weights = dict.fromkeys(stems(f"{assertion.test} {assertion.about}"), 0.6)
+        weights |= dict.fromkeys(stems(assertion.text) | _numbers(assertion.text), 1.0)
+        scores: dict[int, float] = defaultdict(float)
+        for feature, weight in weights.items():
+            positions = self._by_feature.get(feature, set())
+            for position in positions:
+                scores[position] += weight / len(positions) ** 0.5
+        return scores
+
+
+def _numbers(text: str) -> set[str]:
+    """Less 0, 1 and 2, which are everywhere. A percentage counts as its fraction."""
+    found = re.findall(r"(?<![\w.])(\d+\.?\d*)( ?%)?", text)
+    values = {float(digits) / (100 if percent else 1) for digits, percent in found}
+    return {f"{value:g}" for value in values - {0, 1, 2}}
 
 
 def stems(text: str) -> set[str]:

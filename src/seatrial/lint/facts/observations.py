@@ -22,6 +22,7 @@ Kind = Literal[
     "route",
     "variable",
     "text",
+    "ban",
     "answer",
     "bound",
     "tolerance",

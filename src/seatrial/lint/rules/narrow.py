@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from seatrial.lint.facts.observations import HOLE, SCRATCH, shown
+from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
 from seatrial.lint.stating import is_agents_work, is_source
@@ -45,15 +45,44 @@ def source_search(stage: Stage) -> Iterator[Hit]:
             assert subprocess.check_output(["python", "/app/total.py"]) == b"1250\\n"
     """
     for fact in stage.seen.of("text"):
-        origin, text = fact.origin, max(fact.value.split(HOLE), key=len).strip()[:80]
-        words = set(re.findall(r"\w\w+", text.lower())) - _SYNTAX
-        if not origin or origin.kind != "file" or not is_source(origin.name):
-            continue
-        if is_agents_work(stage, origin) and not _has_all(stage.told.text, words):
-            message = f'The tests search {origin} for "{text}", which the instruction never names.'
+        text = max(fact.value.split(HOLE), key=len).strip()[:80]
+        if _is_about_source(stage, fact) and not _has_all(stage.told.text, words := _words(text)):
+            message = f'The tests search {fact.origin} for "{text}", which is never asked for.'
             is_there = any(_has_all(starter, words) for starter in stage.image.texts.values())
             advice = "Test what the code does, or state the method."
             yield Hit(fact.place, text, message, advice, "note" if is_there else None)
+
+
+@rule("alignment", "note")
+def unstated_ban(stage: Stage) -> Iterator[Hit]:
+    """The tests refuse source code that has some text, and the instruction never bars it.
+
+    An honest solution that uses it, even in a comment, fails. This is a note because such lists
+    also hold words that only a cheat would use.
+
+    Bad `instruction.md`:
+
+        Write `/app/total.py`, which prints the orders' sum.
+
+    Bad `tests/test_outputs.py`:
+
+        def test_method():
+            assert "pandas" not in open("/app/total.py").read()
+
+    Good `instruction.md`:
+
+        Write `/app/total.py`, which prints the orders' sum. Do not use pandas.
+    """
+    unstated = [
+        fact
+        for fact in stage.seen.of("ban")
+        if _is_about_source(stage, fact) and not _has_all(stage.told.text, _words(fact.value))
+    ]
+    for fact in unstated[:1]:
+        banned = list(dict.fromkeys(f'"{shown(other.value)[:40]}"' for other in unstated))
+        listed = ", ".join(banned[:6]) + (f" and {len(banned) - 6} more" if banned[6:] else "")
+        message = f"The tests refuse {fact.origin} if it has {listed}, unknown to the agent."
+        yield Hit(fact.place, "", message, "List them in the instruction, or test behaviour.")
 
 
 @rule("alignment", "warning")
@@ -87,6 +116,15 @@ def exact_listing(stage: Stage) -> Iterator[Hit]:
             message = f"The tests demand an exact listing of {folder}, so any extra file fails."
             advice = "Check for the files that matter, or say that no others may be left."
             yield Hit(fact.place, folder, message, advice)
+
+
+def _is_about_source(stage: Stage, fact: Fact) -> bool:
+    is_file = fact.origin and fact.origin.kind == "file" and is_source(fact.origin.name)
+    return bool(is_file) and is_agents_work(stage, fact.origin)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w\w+", text.lower())) - _SYNTAX
 
 
 def _has_all(text: str, words: set[str]) -> bool:

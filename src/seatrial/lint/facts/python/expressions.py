@@ -44,7 +44,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Value:
     work_out = _EXPRESSIONS.get(type(node))
     value = work_out(frame, node) if work_out else UNKNOWN
     if isinstance(value, Data):
-        frame.trace.terms.update((value.origin.name, value.label, *value.keys))
+        frame.trace.terms.update((value.origin.name, *value.keys))
     return value
 
 

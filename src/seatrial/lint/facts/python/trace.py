@@ -57,6 +57,9 @@ class Trace:
     def insist(self, claim: Claim) -> None:
         for fact in claim.if_true:
             self.demand(fact)
+        for fact in claim.if_false:
+            if fact.kind == "text":
+                self.demand(fact._replace(kind="ban"))
 
     def tolerate(self, claim: Claim) -> None:
         self.optional.update((fact.kind, fact.value) for fact in claim.if_true + claim.if_false)

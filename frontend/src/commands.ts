@@ -49,7 +49,10 @@ export function addTaskCommands(app: JupyterFrontEnd, client: Client, pages: Pag
   }
 
   for (const { id, label, action } of TASK_COMMANDS) {
-    app.commands.addCommand(id, { label: `Seatrial: ${label}`, execute: args => ask(action, args) });
+    app.commands.addCommand(id, {
+      label: `Seatrial: ${label}`,
+      execute: args => ask(action, args)
+    });
   }
   app.commands.addCommand(Commands.fix, {
     label: 'Seatrial: Show the Fix',

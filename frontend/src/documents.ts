@@ -1,6 +1,10 @@
 import type { JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { IDocumentManager } from '@jupyterlab/docmanager';
-import { DocumentWidget, type DocumentRegistry, type IDocumentWidget } from '@jupyterlab/docregistry';
+import {
+  DocumentWidget,
+  type DocumentRegistry,
+  type IDocumentWidget
+} from '@jupyterlab/docregistry';
 import { FileEditor } from '@jupyterlab/fileeditor';
 
 import { reporting } from './async';
@@ -67,7 +71,9 @@ class Documents {
   private async reload(paths: string[]): Promise<void> {
     const stale = this.open()
       .map(({ context }) => context)
-      .filter(context => !context.model.dirty && paths.includes(this.client.absolute(context.path)));
+      .filter(
+        context => !context.model.dirty && paths.includes(this.client.absolute(context.path))
+      );
     await Promise.all(stale.map(context => context.revert()));
   }
 }
@@ -84,6 +90,11 @@ export const documentsPlugin: JupyterFrontEndPlugin<void> = {
     });
     document.addEventListener('seatrial:effect', ({ detail }) => {
       void reporting('Seatrial could not do that', () => documents.carryOut(detail));
+    });
+    app.serviceManager.contents.fileChanged.connect((_, { type, newValue }) => {
+      if (type === 'save' && newValue?.type === 'file') {
+        document.dispatchEvent(new Event('seatrial:saved'));
+      }
     });
     // Pages show the buttons that need this plugin only below this attribute.
     document.body.dataset.seatrial = '';

@@ -79,16 +79,33 @@ class Underlines {
       severity,
       source: `Seatrial ${severity === 'info' ? 'note' : severity}: ${source}`,
       message,
+      renderMessage: () => withCode(message),
       actions: canFix ? [{ name: 'Show the fix', apply: showFix }] : []
     };
   }
 }
 
+/** Messages mark code with backticks. Every piece goes in as text. */
+function withCode(message: string): HTMLElement {
+  const node = document.createElement('div');
+  node.className = 'seatrial-finding';
+  message.split(/`([^`]+)`/).forEach((piece, index) => {
+    node.appendChild(document.createElement(index % 2 ? 'code' : 'span')).textContent = piece;
+  });
+  return node;
+}
+
 function span(finding: Finding, text: Text): { from: number; to: number } {
+  if (finding.line === null) {
+    return { from: 0, to: 0 };
+  }
   const line = text.line(Math.max(1, Math.min(finding.line, text.lines)));
   // Python counts an emoji as one character, and JavaScript as two.
   const offset = (column: number): number =>
-    line.from + Array.from(line.text).slice(0, column - 1).join('').length;
+    line.from +
+    Array.from(line.text)
+      .slice(0, column - 1)
+      .join('').length;
   const from = finding.column ? offset(finding.column) : line.to - line.text.trimStart().length;
   const to = finding.end_column ? offset(finding.end_column) : line.to;
   return { from, to: Math.max(from, to) };

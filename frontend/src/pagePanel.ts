@@ -40,6 +40,10 @@ export class PagePanel extends Widget {
         this.refresh();
       }
     }, this);
+    // An action carries the settings, which the next check on save should use.
+    client.preferencesChanged.connect(() => {
+      this.view.act('refresh');
+    }, this);
     this.poll = new Poll({
       factory: () => Promise.resolve().then(this.refresh),
       frequency: { interval: LOOK_AGAIN_MS, backoff: false }

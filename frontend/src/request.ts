@@ -26,12 +26,13 @@ export interface TaskRow {
   tone: string;
   verdict: string;
   changed: boolean;
+  on_save: boolean;
 }
 
 export interface Finding {
   severity: 'error' | 'warning' | 'info';
-  /** Counted from 1. A finding with no columns is about its whole line. */
-  line: number;
+  /** Counted from 1. With no columns it is about its whole line, and with no line, the file. */
+  line: number | null;
   column?: number | null;
   end_column?: number | null;
   source: string;

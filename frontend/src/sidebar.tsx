@@ -60,7 +60,10 @@ export class Sidebar extends ReactWidget {
   }
 
   protected override onActivateRequest(): void {
-    this.node.querySelector('input')?.focus();
+    // A frame later, because the palette gives the focus back to the main area as it closes.
+    requestAnimationFrame(() => {
+      this.node.querySelector<HTMLElement>('input, .jp-mod-accept')?.focus();
+    });
   }
 
   protected render(): React.JSX.Element {
@@ -179,6 +182,7 @@ const Row = memo(function Row(row: TaskRow & { isChosen: boolean }) {
       <small>
         {row.verdict}
         {row.changed && <em title="Its files have changed since that check">✎ changed</em>}
+        {row.on_save && ' · checks on save'}
         {folder && ` · ${folder}`}
       </small>
     </li>

@@ -36,10 +36,12 @@ function addSidebar(app: JupyterFrontEnd, client: Client): Sidebar {
 
 function addNewTask(app: JupyterFrontEnd, pages: Pages, browser: IDefaultFileBrowser | null): void {
   app.commands.addCommand(Commands.newTask, {
-    label: args => (args.isLauncher ? 'New Task' : args.isMenu ? 'Seatrial Task' : 'Seatrial: New Task'),
+    label: args =>
+      args.isLauncher ? 'New Task' : args.isMenu ? 'Seatrial Task' : 'Seatrial: New Task',
     caption: 'Start a task for an AI agent from a template',
     icon: args => (args.isLauncher || args.isMenu ? seatrialIcon : undefined),
-    execute: ({ cwd }) => pages.openForm(typeof cwd === 'string' ? cwd : (browser?.model.path ?? ''))
+    execute: ({ cwd }) =>
+      pages.openForm(typeof cwd === 'string' ? cwd : (browser?.model.path ?? ''))
   });
 }
 
@@ -48,7 +50,14 @@ export const workbenchPlugin: JupyterFrontEndPlugin<void> = {
   description: 'The Tasks sidebar, the page of each task, and their commands.',
   autoStart: true,
   requires: [IClient, IDocumentManager],
-  optional: [ILabShell, IDefaultFileBrowser, ILayoutRestorer, ICommandPalette, ILauncher, IStatusBar],
+  optional: [
+    ILabShell,
+    IDefaultFileBrowser,
+    ILayoutRestorer,
+    ICommandPalette,
+    ILauncher,
+    IStatusBar
+  ],
   activate: (
     app: JupyterFrontEnd,
     client: Client,

@@ -6,18 +6,20 @@ from typing import Any
 
 import traitlets
 
-from seatrial.api import Gate, StrPath, Task, Trial
+from seatrial.api import Gate, SeatrialError, Task, Trial
 from seatrial.files import absolute, short_path
+from seatrial.gate.bench import Options
 from seatrial.notebook.hosting import PageWidget
 from seatrial.notebook.pages.desk import Desk
 from seatrial.notebook.pages.empty_page import EmptyPage
 from seatrial.notebook.pages.new_task_page import NewTaskPage
-from seatrial.notebook.pages.page import Action
 from seatrial.notebook.pages.task_page import TaskPage
 from seatrial.notebook.pages.trial_page import TrialPage
 from seatrial.task.loading import require_task
 
 __all__ = ["Board", "NewTask", "TrialView"]
+
+_StrPath = str | os.PathLike[str]
 
 
 class NewTask(PageWidget):
@@ -25,7 +27,7 @@ class NewTask(PageWidget):
 
     task = traitlets.Instance(Task, allow_none=True, read_only=True)
 
-    def __init__(self, folder: StrPath = ".", **traits: Any) -> None:
+    def __init__(self, folder: _StrPath = ".", **traits: Any) -> None:
         super().__init__(**traits)
         path = absolute(Path(folder).expanduser())
         self._form = NewTaskPage(path, short_path(path))
@@ -47,7 +49,7 @@ class Board(PageWidget):
     trial = traitlets.Instance(Trial, allow_none=True, read_only=True)
 
     def __init__(
-        self, task: StrPath | None = None, *, engine: str | None = None, **traits: Any
+        self, task: _StrPath | None = None, *, engine: str | None = None, **traits: Any
     ) -> None:
         self._choices = {"engine": engine}
         super().__init__(**traits)
@@ -56,10 +58,10 @@ class Board(PageWidget):
 
     def check(self, *, quick: bool = False) -> None:
         """Start a check, and return at once."""
-        self._press("quick-check" if quick else "check")
+        self._desk().check(Options(quick=quick))
 
     def cancel(self) -> None:
-        self._press("cancel")
+        self._desk().cancel()
 
     def close(self) -> None:
         """Remove the widget, and stop whatever it is running."""
@@ -91,14 +93,14 @@ class Board(PageWidget):
         if page and page.trial:
             self.set_trait("trial", page.trial)
 
-    def _press(self, button: str) -> None:
-        if self._page:
-            self._page.act(Action(button))
-            self._draw()
+    def _desk(self) -> Desk:
+        if not isinstance(self._page, TaskPage):
+            raise SeatrialError("This board has no task. Set its `task` first.")
+        return self._page.desk
 
     def _leave_desk(self) -> None:
         if isinstance(self._page, TaskPage):
-            self._page.desk.close()
+            self._page.desk.close(wait=False)
 
 
 class TrialView(PageWidget):

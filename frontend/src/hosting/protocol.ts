@@ -23,5 +23,7 @@ declare global {
     'seatrial:effect': CustomEvent<Effect>;
     /** The listener adds paths to the list. */
     'seatrial:list-unsaved': CustomEvent<string[]>;
+    /** A file, other than a notebook, was saved. */
+    'seatrial:saved': Event;
   }
 }

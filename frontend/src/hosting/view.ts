@@ -2,6 +2,8 @@ import morphdom from 'morphdom';
 
 import type { Action, Effect } from './protocol';
 
+const CLICKABLE = '[data-action]:not(form), [data-file]';
+
 /**
  * Shows the HTML of a server-rendered page, in JupyterLab or in a widget. The HTML has no script:
  *
@@ -72,7 +74,7 @@ export class View {
   }
 
   private readonly onClick = (event: MouseEvent): void => {
-    const target = closest(event, '[data-action]:not(form), [data-file]');
+    const target = (event.target as Element).closest<HTMLElement>(CLICKABLE);
     // Dragging over a line to copy it also ends in a click.
     if (target && (target.dataset.action !== undefined || getSelection()?.isCollapsed !== false)) {
       this.actOn(target);
@@ -88,11 +90,16 @@ export class View {
   };
 
   private readonly onKey = (event: KeyboardEvent): void => {
-    const link = closest(event, '[data-file][role=link]');
+    const target = event.target as HTMLElement;
+    const isEnter = event.key === 'Enter' && !event.isComposing;
     if (event.key === 'Escape' && this.sheet()) {
       this.act('back');
-    } else if (event.key === 'Enter' && link && link === event.target) {
-      this.actOn(link);
+    } else if (isEnter && target.role === 'link') {
+      this.actOn(target);
+    } else if (isEnter && target instanceof HTMLInputElement) {
+      // In a notebook's cell, JupyterLab keeps the browser from doing this itself.
+      event.preventDefault();
+      target.form?.requestSubmit();
     }
   };
 
@@ -104,11 +111,6 @@ export class View {
 
 export function announce(effect: Effect): void {
   document.dispatchEvent(new CustomEvent('seatrial:effect', { detail: effect }));
-}
-
-function closest(event: Event, selector: string): HTMLElement | null {
-  const found = (event.target as Element).closest<HTMLElement>(selector);
-  return (event.currentTarget as Element).contains(found) ? found : null;
 }
 
 function parse(html: string): HTMLElement {

@@ -7,6 +7,8 @@ interface Traits {
   _html: string;
   /** A trait and not a message, since not every host of widgets passes messages on. */
   _action: Action & { id: string };
+  /** Raised whenever the files behind the page may have changed. */
+  _stale: number;
   _reply: { id: string; effects: Effect[] };
 }
 
@@ -17,7 +19,7 @@ interface Model {
   on(event: string, listener: () => void): void;
 }
 
-function render({ model, el }: { model: Model; el: HTMLElement }): void {
+function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   // One widget can be shown twice. Only the view that asked carries out the reply.
   const asked = new Set<string>();
   const view = new View(el, action => {
@@ -39,6 +41,15 @@ function render({ model, el }: { model: Model; el: HTMLElement }): void {
       effects.forEach(announce);
     }
   });
+  const lookAgain = (): void => {
+    model.set('_stale', model.get('_stale') + 1);
+    model.save_changes();
+  };
+  el.addEventListener('pointerenter', lookAgain);
+  document.addEventListener('seatrial:saved', lookAgain);
+  return () => {
+    document.removeEventListener('seatrial:saved', lookAgain);
+  };
 }
 
 export default { render };

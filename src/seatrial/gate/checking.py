@@ -95,10 +95,12 @@ class Passage:
             tuple(name for name in self._names if name not in done),
         )
 
-    def remember(self, settings: Settings, options: Options) -> None:
+    def remember(self, settings: Settings) -> None:
         gate = self.gate()
         if self._runner or self._task is None:
-            standing.record(gate, self._fingerprint, settings, quick=options.quick)
+            # After a save in the meantime, its trials may have run a mix of two versions.
+            is_unchanged = fingerprint(self._path) == self._fingerprint
+            standing.record(gate, self._fingerprint if is_unchanged else "", settings)
             last_check.remember(gate, settings)
 
     def _run_check(self, name: str, bench: Bench) -> None:
@@ -129,7 +131,7 @@ def run_passages(
                 runner.wait(futures, lambda progress: watcher(progress, gates()))
     finally:
         for passage in passages:  # The checks that ended before a cancellation still stand.
-            passage.remember(settings, options)
+            passage.remember(settings)
     return gates()
 
 

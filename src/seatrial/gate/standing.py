@@ -38,12 +38,12 @@ class Standing:
     """Checks that last ran on other files, or on another engine."""
 
 
-def record(gate: Gate, fingerprint: str, settings: Settings, *, quick: bool = False) -> None:
+def record(gate: Gate, fingerprint: str, settings: Settings) -> None:
     """Add a gate, whole or cancelled, to what is known of its task."""
     before = read_standing(gate.path, settings)
     earlier = {**before.earlier, **_by_name(before.gate)} if before else {}
     if before and (before.summary.fingerprint, before.gate.engine) == (fingerprint, gate.engine):
-        gate = _combined(before.gate, gate, quick=quick)
+        gate = _combined(before.gate, gate)
     done = _by_name(gate)
     summary = Summary(fingerprint, gate.verdict, tuple(done), datetime.now(UTC))
     details = (gate, {name: check for name, check in earlier.items() if name not in done})
@@ -72,13 +72,18 @@ def _read(task_path: Path, settings: Settings, count: int) -> list[Any]:
     return []
 
 
-def _combined(old: Gate, new: Gate, *, quick: bool) -> Gate:
+def _combined(old: Gate, new: Gate) -> Gate:
     checks = {**_by_name(old), **_by_name(new)}
     oracle = _by_name(old).get("oracle")
-    if quick and oracle and oracle.status != "error" and checks["oracle"].status == "pass":
-        checks["oracle"] = oracle  # One good trial must not hide that five found it flaky.
+    if oracle and checks["oracle"].status == "pass" and _tries(oracle) > _tries(checks["oracle"]):
+        checks["oracle"] = oracle  # A quick check's one trial must not hide what five showed.
     pending = tuple(name for name in new.pending if name not in checks)
     return replace(new, checks=tuple(checks.values()), pending=pending)
+
+
+def _tries(check: Check) -> int:
+    judged = (item for item in check.evidence if item.status != "error")
+    return len({trial.name for item in judged for trial in item.trials})
 
 
 def _by_name(gate: Gate) -> dict[str, Check]:

@@ -8,6 +8,7 @@ from typing import Any
 from seatrial.gate.standing import read_summary
 from seatrial.lab.workbench import Workbench
 from seatrial.notebook.pages.board import verdict_words
+from seatrial.notebook.pages.desk import Desk
 from seatrial.settings import Settings, load_settings
 from seatrial.task.loading import _NEVER_SEARCHED, _looks_like_task
 from seatrial.trials.fingerprint import fingerprint
@@ -17,21 +18,27 @@ from seatrial.views.wording import MARKS, tone
 def task_rows(workbench: Workbench, folder: Path) -> list[dict[str, Any]]:
     """It reads what checks have recorded, and neither lints nor runs anything."""
     settings = load_settings()
-    running = {desk.path for desk in workbench.desks() if desk.run}
+    desks = {desk.path: desk for desk in workbench.desks()}
     return [
-        {"path": workbench.name_of(path), **_state(path, settings, is_running=path in running)}
+        {"path": workbench.name_of(path), **_state(path, desks.get(path), settings)}
         for path in _tasks_below(folder)
     ]
 
 
-def _state(path: Path, settings: Settings, *, is_running: bool) -> dict[str, Any]:
+def _state(path: Path, desk: Desk | None, settings: Settings) -> dict[str, Any]:
     status, words, changed = "unchecked", "not checked", False
-    if is_running:
+    if desk and desk.run:
         status = words = "running"
     elif summary := read_summary(path, settings):
         status, words = summary.verdict, verdict_words(summary)
         changed = summary.fingerprint != fingerprint(path)
-    return {"mark": MARKS[status], "tone": tone(status), "verdict": words, "changed": changed}
+    return {
+        "mark": MARKS[status],
+        "tone": tone(status),
+        "verdict": words,
+        "changed": changed,
+        "on_save": bool(desk and desk.checks_on_save),
+    }
 
 
 def _tasks_below(top: Path) -> Iterator[Path]:

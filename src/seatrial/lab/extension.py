@@ -5,6 +5,7 @@ from typing import Any
 
 from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.contents.filecheckpoints import AsyncFileCheckpoints
+from jupyter_server.services.contents.filemanager import FileContentsManager
 from jupyter_server.utils import url_path_join
 
 from seatrial.lab.checkpoints import TaskCheckpoints
@@ -36,7 +37,9 @@ def _load_jupyter_server_extension(server: ServerApp) -> None:
         server.io_loop.run_in_executor(None, workbench.notice_save, Path(os_path))
 
     contents = server.contents_manager
-    workbench = Workbench(Path(contents.root_dir), announce)
+    # A manager that keeps its files elsewhere, in a database say, gives "/" as its root.
+    root = contents.root_dir if isinstance(contents, FileContentsManager) else server.root_dir
+    workbench = Workbench(Path(root), announce)
     events.register_event_schema(_TASK_CHANGED)
     contents.register_post_save_hook(after_save)
     if type(contents.checkpoints) is AsyncFileCheckpoints:  # Any other is the user's choice.

@@ -20,7 +20,7 @@ def _from_lint(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
         if found.file == file:
             yield {
                 "severity": _SEVERITIES[found.severity],
-                "line": found.line or 1,
+                "line": found.line,
                 "column": found.column,
                 "end_column": found.end_column,
                 "source": found.rule,
@@ -38,7 +38,7 @@ def _from_trials(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
             if check.name != "lint" and item.file == file and item.status in _OF_THE_GATE:
                 yield {
                     "severity": _OF_THE_GATE[item.status],
-                    "line": item.line or 1,
+                    "line": item.line,
                     "source": f"the {check.name} check",
                     "message": "\n".join(filter(None, (item.message, item.quote, item.advice))),
                 }

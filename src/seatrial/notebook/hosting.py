@@ -26,6 +26,7 @@ class PageWidget(anywidget.AnyWidget):
     _esm = _read_module()
     _html = traitlets.Unicode().tag(sync=True)
     _action = traitlets.Dict().tag(sync=True)
+    _stale = traitlets.Int().tag(sync=True)
     _reply = traitlets.Dict().tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
@@ -48,6 +49,10 @@ class PageWidget(anywidget.AnyWidget):
 
     def _publish(self) -> None:
         """Bring the public traits up to date with the page."""
+
+    @traitlets.observe("_stale")
+    def _redraw(self, _change: object) -> None:
+        self._draw()
 
     @traitlets.observe("_action")
     def _act(self, _change: object) -> None:

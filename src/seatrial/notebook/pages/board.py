@@ -80,6 +80,7 @@ class Headline:
 
 @dataclass(frozen=True)
 class Board:
+    lint: Lint
     headline: Headline
     footnote: str
     run: Run | None
@@ -99,7 +100,7 @@ def make_board(lint: Lint, standing: Standing | None, fingerprint: str, run: Run
     gate = standing.gate if standing and standing.summary.fingerprint == fingerprint else None
     rows = [_lint_row(lint), *(_row(name, standing, gate, run) for name in TRIAL_CHECKS)]
     headline = _running(run) if run else _headline(rows, standing, gate)
-    return Board(headline, _footnote(standing, run), run, rows, gate)
+    return Board(lint, headline, _footnote(standing, run), run, rows, gate)
 
 
 def verdict_words(summary: Summary) -> str:
@@ -165,11 +166,11 @@ def _footnote(standing: Standing | None, run: Run | None) -> str:
     if run:
         doing = run.progress.activities[:1] if run.progress else ()
         # Each activity starts with the task's name, which the page already shows.
-        return "".join(activity.partition(", ")[2] or "Building images." for activity in doing)
+        return "".join(activity.partition(", ")[2] or "building images" for activity in doing)
     if standing is None:
         return ""
     facts = (
-        f"Checked {wording.time_ago(standing.summary.checked_at)}",
+        f"checked {wording.time_ago(standing.summary.checked_at)}",
         wording.engine_text(standing.gate),
     )
     return " · ".join(filter(None, facts))
@@ -190,9 +191,9 @@ def _running(run: Run) -> Headline:
 def _headline(rows: Sequence[Row], standing: Standing | None, gate: Gate | None) -> Headline:
     current = [row for row in rows if not row.is_outdated]
     statuses = [card.status for row in current for card in row.cards]
-    if any(row.status == "fail" for row in current):
+    if failed := [row.name for row in current if row.status == "fail"]:
         defects = wording.count(statuses.count("fail"), "defect")
-        return Headline("fail", "Fail", f"{defects} to mend before its score can be believed.")
+        return Headline("fail", "Fail", f"{defects} to mend. See {', '.join(failed)}.")
     if standing is None:
         return Headline("unchecked", "Not checked yet", "Run a check to try it in containers.")
     if gate is None:

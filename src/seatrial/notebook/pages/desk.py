@@ -6,7 +6,6 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -70,7 +69,10 @@ class Desk:
         self.proposal: Proposal | None = None
         self._on_change, self._vet = on_change, vet
         self._on_save: OnSave | None = None
-        self._seen = ""
+        self._cancel = Cancel()
+        self._is_closed = False
+        self._seen = self._checked = ""
+        """The fingerprints of the files at the last look, and as the last run started."""
         self._linted: tuple[object, Lint] | None = None
         self._worker = ThreadPoolExecutor(1, "seatrial-desk")
         self._lock, self._lint_lock = threading.RLock(), threading.Lock()
@@ -96,14 +98,14 @@ class Desk:
     def standing(self) -> Standing | None:
         return read_standing(self.path, self.settings)
 
-    def check(self, options: Options) -> None:
+    def check(self, options: Options, *, only_if_changed: bool = False) -> None:
         def work(run: Run) -> None:
             settings, on_save = self.settings, self._on_save
             spares = on_save.spares(settings) if on_save and options.quick else None
             check_tasks([self.path], settings, options, self._watcher(run), spares)
 
         title = "Quick check" if options.quick else "Full check"
-        self._start(Run(title, chosen_checks(options)), work)
+        self._start(Run(title, chosen_checks(options)), work, only_if_changed=only_if_changed)
 
     def rerun(self, agent: str, on_done: Callable[[Trial], None]) -> None:
         def work(run: Run) -> None:
@@ -121,19 +123,18 @@ class Desk:
         self._start(Run("Hardening"), work)
 
     def cancel(self) -> None:
-        if run := self.run:
-            run.cancel.request()
+        self._cancel.request()
 
     def set_check_on_save(self, wanted: bool) -> None:
         with self._lock:
-            if wanted and not self._on_save:
-                self._on_save = OnSave(self.path, self.notice_saves)
-                self._seen = fingerprint(self.path)
-                self.check(Options(quick=True))
-            elif self._on_save and not wanted:
-                on_save, self._on_save = self._on_save, None
-                on_save.stop_watching()
-                self._worker.submit(on_save.close)  # After the run that may be using its engine.
+            if wanted == self.checks_on_save:
+                return
+            if self._on_save:
+                self._on_save.stop_watching()
+                self._worker.submit(self._put_away, self._on_save)
+            self._on_save = OnSave(self.path, self.notice_saves) if wanted else None
+        if wanted:
+            self.check(Options(quick=True))
         self._on_change("progress")
 
     def notice_saves(self) -> None:
@@ -142,25 +143,31 @@ class Desk:
             before, self._seen = self._seen, fingerprint(self.path)
             if before == self._seen:
                 return
-            if not self.path.is_dir():
-                self.cancel()
-                self.set_check_on_save(False)
-            elif self._on_save:
-                self.check(Options(quick=True))
+        if not self.path.is_dir():
+            self.cancel()
+            self.set_check_on_save(False)
+        elif self.checks_on_save:
+            # Word of a save can come after a run that the author started on the saved files.
+            self.check(Options(quick=True), only_if_changed=True)
         self._on_change("findings")
 
-    def close(self) -> None:
-        """Stop everything, and wait until its containers are gone."""
-        _DESKS.discard(self)
-        self._on_change = lambda _: None
-        self.set_check_on_save(False)
-        self.cancel()
-        self._worker.shutdown()
-
-    def _start(self, run: Run, work: Callable[[Run], None]) -> None:
+    def close(self, *, wait: bool) -> None:
+        """Stop everything. With ``wait``, its containers are gone when this returns."""
         with self._lock:
+            self._on_change, self._is_closed = lambda _: None, True
+            self.set_check_on_save(False)
             self.cancel()
-            self.run, self.problem = run, ""
+        self._worker.shutdown(wait)
+
+    def _start(
+        self, run: Run, work: Callable[[Run], None], *, only_if_changed: bool = False
+    ) -> None:
+        with self._lock:
+            before, self._checked = self._checked, fingerprint(self.path)
+            if self._is_closed or (only_if_changed and before == self._checked):
+                return
+            self.cancel()
+            self.run, self._cancel, self.problem = run, run.cancel, ""
             self._worker.submit(self._carry_out, run, work)
         self._on_change("progress")
 
@@ -176,9 +183,13 @@ class Desk:
                 return
             self.run, self.problem = None, problem
         self._on_change("findings")
-        if (on_save := self._on_save) and not (problem or run.cancel.requested):
-            with suppress(SeatrialError, OSError):  # The next check meets it too, and reports it.
-                on_save.restock(self.settings)
+        if (on_save := self._on_save) and not problem:
+            # Whatever goes wrong here goes wrong in the next check too, which reports it.
+            _problem_with(lambda: on_save.restock(self.settings, run.cancel))
+
+    def _put_away(self, on_save: OnSave) -> None:
+        """It is queued, because the run before it may be using the spares' engine."""
+        on_save.close()
 
     def _watcher(self, run: Run) -> Callable[..., None]:
         def watch(progress: Progress, gates: Sequence[Gate] = ()) -> None:
@@ -208,7 +219,7 @@ def _problem_with(work: Callable[[], None]) -> str:
 
 def _close_desks() -> None:
     for desk in list(_DESKS):
-        desk.close()
+        desk.close(wait=True)
 
 
 _DESKS: "weakref.WeakSet[Desk]" = weakref.WeakSet()

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from seatrial.cancel import Cancel
 from seatrial.settings import Settings
 from seatrial.task.loading import load_task
 from seatrial.trials.container import containers_needed, open_dock
@@ -30,11 +31,12 @@ class OnSave:
             self._spares = Spares(settings)
         return self._spares
 
-    def restock(self, settings: Settings) -> None:
+    def restock(self, settings: Settings, cancel: Cancel) -> None:
         """Start the containers that the next quick check will need, if only its scripts change."""
+        cancel.check()
         task, spares = load_task(self._path), self.spares(settings)
         require_runnable(task)
-        with open_dock(settings, spares) as dock:
+        with open_dock(settings, spares) as dock, cancel.interrupting(dock.cancel.request):
             spares.stock(containers_needed(dock, task) * _TRIALS_IN_A_QUICK_CHECK)
 
     def stop_watching(self) -> None:

@@ -59,7 +59,7 @@ class Page(ABC):
         """Carry out an action. If it cannot be done, the page says why."""
         with self._acting:
             self.notice = None
-            handlers = {"close-notice": lambda _: None, **self.handlers()}
+            handlers = {"refresh": lambda _: None, **self.handlers()}
             try:
                 if action.name not in handlers:
                     raise unknown_choice("action", action.name, handlers)

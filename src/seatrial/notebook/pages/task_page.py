@@ -42,11 +42,10 @@ class TaskPage(Page):
         return make_board(desk.lint(), desk.standing(), fingerprint(desk.path), run)
 
     def html(self) -> str:
-        desk, lint = self.desk, self.desk.lint()
-        if lint.error:
+        desk, board = self.desk, self.board()
+        if board.lint.error:
             title = f"The task {desk.path.name} is gone"
             return self._render("empty", title=title, advice=_RESTORE_IT)
-        board = self.board()
         return self._render(
             "task",
             desk=desk,
@@ -56,7 +55,7 @@ class TaskPage(Page):
             trial=self.trial,
             tab=self._tab,
             form=self._form,
-            matrix=Markup(matrix_view(lint)) if self._tab == "matrix" else "",
+            matrix=Markup(matrix_view(board.lint)) if self._tab == "matrix" else "",
         )
 
     def handlers(self) -> Mapping[str, Handler]:
@@ -132,7 +131,9 @@ class TaskPage(Page):
         findings = [f for f in self.desk.lint().findings if f.id == action["finding"] and f.fixable]
         if not findings:
             raise SeatrialError(_GONE)
-        self.desk.proposal = Proposal(f"Fix {findings[0].id}", fix_edits(self.desk.path, findings))
+        self.desk.proposal = Proposal(
+            f"Fix {findings[0].rule}", fix_edits(self.desk.path, findings)
+        )
 
     def _apply_proposal(self, action: Action) -> list[Effect]:
         proposal = self.desk.proposal

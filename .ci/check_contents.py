@@ -27,6 +27,8 @@ def problems(package: Path, prefix: Path) -> Iterator[str]:
         package / "lab" / "tour.ipynb",
         prefix / "etc/jupyter/jupyter_server_config.d/seatrial.json",
         prefix / "share/jupyter/labextensions/seatrial/package.json",
+        prefix / "share/jupyter/labextensions/seatrial/schemas/seatrial/settings.json",
+        prefix / "share/jupyter/labextensions/seatrial/widget.js",
     ):
         if not path.is_file():
             yield f"{path} is missing"

@@ -5,6 +5,8 @@ from playwright.sync_api import Page, expect
 
 from seatrial.lab.tour import original_tour
 
+from .harness import run_from_palette
+
 pytestmark = pytest.mark.browser
 
 
@@ -15,17 +17,12 @@ def expect_notebook(page: Page, path: str) -> None:
     )
 
 
-def run_from_palette(page: Page, label: str) -> None:
-    page.keyboard.press("ControlOrMeta+Shift+C")
-    page.locator(".lm-CommandPalette-input").fill(label)
-    page.locator(".lm-CommandPalette-item", has_text=label).click()
-
-
 def test_lab_opens_on_the_tour_with_a_kernel(start_lab, page: Page, tmp_path: Path) -> None:
     start_lab(tmp_path).open(page)
 
     expect_notebook(page, "tour.ipynb")
     expect(page.locator("#jp-main-statusbar")).to_contain_text("Idle")
+    assert not page.evaluate("jupyterapp.hasPlugin('@jupyterlab/apputils-extension:announcements')")
 
 
 def test_the_launcher_copies_the_tour_here(start_lab, page: Page, tmp_path: Path) -> None:

@@ -5,6 +5,8 @@ import pytest
 
 from seatrial.errors import SeatrialError
 from seatrial.lab.launch import launch
+from seatrial.lab.terminal import shell_command
+from seatrial.settings import load_settings
 
 
 def test_a_file_is_not_a_folder(tmp_path: Path) -> None:
@@ -50,3 +52,12 @@ def test_a_clone_opens_its_own_tour_and_options_may_repeat_ours(start_lab, tmp_p
 
     assert lab.call("GET", "").url.rstrip("?") == lab.url + "lab/tree/notebooks/tour.ipynb"
     assert not (tmp_path / "tour.ipynb").exists()
+
+
+def test_a_shell_that_cannot_open_keeps_its_terminal(cli, tmp_path: Path) -> None:
+    words = shell_command(tmp_path / "gone", load_settings())
+
+    done = cli(*words[words.index("shell") :], input="\n")
+
+    assert (done.returncode, "does not exist" in done.stderr) == (2, True)
+    assert "Press Enter" in done.stdout

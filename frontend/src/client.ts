@@ -65,22 +65,26 @@ export class Client {
 
   async status(): Promise<Status> {
     const status = await this.call('status', { settings: this.runSettings });
-    this.root = status.root.replace(/\/$/, '');
+    this.root = status.root;
     return status;
   }
 
   /** Jupyter's name for a file that a page knows by its absolute path. */
   async fromRoot(path: string): Promise<string> {
     const root = this.root ?? (await this.status()).root;
-    if (!`${path}/`.startsWith(`${root}/`)) {
+    if (!withSlash(path).startsWith(withSlash(root))) {
       throw new Error(`${path} is outside the folder that Jupyter serves. Start Jupyter above it.`);
     }
-    return path.slice(root.length + 1);
+    return path.slice(withSlash(root).length);
   }
 
   absolute(path: string): string {
-    return `${this.root ?? ''}/${path}`;
+    return withSlash(this.root ?? '') + path;
   }
+}
+
+function withSlash(folder: string): string {
+  return folder.endsWith('/') ? folder : `${folder}/`;
 }
 
 export const IClient = new Token<Client>('seatrial:IClient');

@@ -8,8 +8,9 @@ from seatrial.settings import load_settings
 
 
 @pytest.fixture
-def after(tmp_path):
+def after(tmp_path, monkeypatch):
     """Record a gate, and give the task's standing."""
+    monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(tmp_path / "cache"))
 
     def run(files, *, engine="docker", pending=(), tries=1, **statuses):
         trials = tuple(Trial(tmp_path / str(n), "task", tmp_path, "oracle") for n in range(tries))

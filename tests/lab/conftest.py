@@ -1,5 +1,6 @@
 """One JupyterLab that most tests share, each in a folder and a workspace of its own."""
 
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -29,8 +30,9 @@ def lab(tmp_path_factory: pytest.TempPathFactory, engine_problems) -> Iterator[L
 
 
 @pytest.fixture
-def folder(lab: Lab, tmp_path: Path) -> Path:
-    path = lab.root / tmp_path.name
+def folder(lab: Lab) -> Path:
+    """Never used before, since the cache remembers verdicts by path from earlier runs."""
+    path = lab.root / secrets.token_hex(4)
     path.mkdir()
     return path
 

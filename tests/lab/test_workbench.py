@@ -233,6 +233,7 @@ def test_a_shell_opens_in_the_container(page, author, add_task, any_engine) -> N
 def test_a_newcomer_whose_docker_has_stopped(start_lab, page: Page, tmp_path_factory) -> None:
     root = tmp_path_factory.mktemp("new")
     env = {"DOCKER_HOST": f"unix://{root}/gone", "SEATRIAL_ENGINE": "docker"}
+    env["SEATRIAL_CACHE_DIR"] = str(root / ".cache")
     author = Author(start_lab(root, env=env), page)
     author.arrive()
     status = page.locator(".seatrial-StatusItem")

@@ -32,7 +32,7 @@ class Card:
     check: str
     evidence: Evidence
     status: str
-    """The evidence's own, or ``note``."""
+    """It stands in for the evidence's own, since a finding of lint's can also be a ``note``."""
     can_fix: bool = False
 
     @property
@@ -119,13 +119,11 @@ def _lint_card(found: Finding) -> Card:
     evidence = Evidence(
         "warning",
         found.message,
-        "",
-        found.advice,
-        found.file,
-        found.line,
-        (),
-        found.id,
-        found.reason,
+        advice=found.advice,
+        file=found.file,
+        line=found.line,
+        id=found.id,
+        reason=found.reason,
     )
     return Card("lint", evidence, status, can_fix=found.fixable and not found.reason)
 
@@ -178,9 +176,7 @@ def _footnote(standing: Standing | None, run: Run | None) -> str:
 
 def _running(run: Run) -> Headline:
     if run.cancel.requested:
-        return Headline(
-            "running", "Cancelling", "Stopping the trials and removing their containers."
-        )
+        return Headline("running", "Cancelling", "Stopping the trials.")
     job = run.progress.job if run.progress else None
     if job is None or not (job.trials or job.unfinished):
         return Headline("running", run.title, "Starting.")
@@ -207,7 +203,5 @@ def _headline(rows: Sequence[Row], standing: Standing | None, gate: Gate | None)
     if gate.verdict != "pass":
         return Headline("inconclusive", "Inconclusive", "Some checks could not be made.")
     if len(gate.checks) < len(CHECKS):
-        return Headline(
-            "pass", "Passes so far", "The full check also tries cheats and near misses."
-        )
+        return Headline("pass", "Passes so far", "The full check tries cheats and near misses.")
     return Headline("pass", "Pass", "No check found a reason to doubt its score.")

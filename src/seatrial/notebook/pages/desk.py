@@ -182,7 +182,7 @@ class Desk:
             if self.run is not run:
                 return
             self.run, self.problem = None, problem
-        self._on_change("findings")
+        _problem_with(lambda: self._on_change("findings"))  # A widget's observers run in this call.
         if (on_save := self._on_save) and not problem:
             # Whatever goes wrong here goes wrong in the next check too, which reports it.
             _problem_with(lambda: on_save.restock(self.settings, run.cancel))
@@ -203,6 +203,7 @@ class Desk:
 
 
 def _problem_with(work: Callable[[], None]) -> str:
+    """Do the work, and say what went wrong, if anything. A bug is also logged."""
     try:
         work()
     except Cancelled:
@@ -224,4 +225,5 @@ def _close_desks() -> None:
 
 _DESKS: "weakref.WeakSet[Desk]" = weakref.WeakSet()
 # Python waits for its thread pools before it runs `atexit`, which is too late to cancel them.
+# This is the hook that the pools themselves use, and the later entry runs first.
 threading._register_atexit(_close_desks)  # type: ignore[attr-defined]

@@ -7,6 +7,13 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+BUILT = (
+    "package.json",
+    "schemas/seatrial/settings.json",
+    "hosting/widget.js",
+    "reader/report.js",
+    "reader/widget.js",
+)
 OWNER_MAY_RUN = 0o100
 
 
@@ -26,9 +33,7 @@ def problems(package: Path, prefix: Path) -> Iterator[str]:
         package / "py.typed",
         package / "lab" / "tour.ipynb",
         prefix / "etc/jupyter/jupyter_server_config.d/seatrial.json",
-        prefix / "share/jupyter/labextensions/seatrial/package.json",
-        prefix / "share/jupyter/labextensions/seatrial/schemas/seatrial/settings.json",
-        prefix / "share/jupyter/labextensions/seatrial/widget.js",
+        *(prefix / "share/jupyter/labextensions/seatrial" / name for name in BUILT),
     ):
         if not path.is_file():
             yield f"{path} is missing"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from seatrial.lab.routes import ROUTES
+from seatrial.lab.extension import ROUTES
 from seatrial.lab.tour import original_tour
 
 
@@ -15,6 +15,7 @@ def bodies(path: str) -> dict[str, dict]:
         "action": {**page, "action": {"name": "notebook"}},
         "findings": {"file": f"{path}/task.toml"},
         "page": page,
+        "reader": {"path": path, "page": "grid"},
         "shell": {"task": path},
         "tasks": {"folder": path},
         "tour": {"folder": path},

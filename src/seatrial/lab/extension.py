@@ -8,9 +8,21 @@ from jupyter_server.services.contents.filecheckpoints import AsyncFileCheckpoint
 from jupyter_server.services.contents.filemanager import FileContentsManager
 from jupyter_server.utils import url_path_join
 
+from seatrial.lab import routes
 from seatrial.lab.checkpoints import TaskCheckpoints
-from seatrial.lab.routes import ROUTES
+from seatrial.lab.reading import ReaderRoute
 from seatrial.lab.workbench import Workbench
+
+ROUTES: dict[str, type[routes.Route[Any]]] = {
+    "action": routes.ActionRoute,
+    "findings": routes.FindingsRoute,
+    "page": routes.PageRoute,
+    "reader": ReaderRoute,
+    "shell": routes.ShellRoute,
+    "status": routes.StatusRoute,
+    "tasks": routes.TasksRoute,
+    "tour": routes.TourRoute,
+}
 
 # Jupyter's own event socket carries these to every open browser tab.
 _TASK_CHANGED: dict[str, Any] = {

@@ -201,14 +201,3 @@ def _engine_state(choice: str | None, _period: int) -> tuple[str | None, str | N
         return expected_engine(load_settings(engine=choice)), None
     except SeatrialError as error:
         return None, str(error)
-
-
-ROUTES: dict[str, type[Route[Any]]] = {
-    "action": ActionRoute,
-    "findings": FindingsRoute,
-    "page": PageRoute,
-    "shell": ShellRoute,
-    "status": StatusRoute,
-    "tasks": TasksRoute,
-    "tour": TourRoute,
-}

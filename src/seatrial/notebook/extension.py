@@ -11,7 +11,7 @@ from seatrial.errors import SeatrialError
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.lint.results import Lint
-from seatrial.notebook import live
+from seatrial.notebook import displays, live
 from seatrial.runs.records import Job, Trial
 from seatrial.trials.agents import after_oracle
 from seatrial.views.lint import lint_view
@@ -28,6 +28,7 @@ def install(shell: Any, load: Callable[[Any], Any]) -> None:
         for kind in (Gate, Hardening, Job, Trial):
             shell.display_formatter.ipython_display_formatter.for_type(kind, _display)
         shell.display_formatter.formatters["text/html"].for_type(Lint, lint_view)
+        displays.install(shell)
         if live.forget_shown not in shell.events.callbacks["post_run_cell"]:
             shell.events.register("post_run_cell", live.forget_shown)
 

@@ -1,7 +1,6 @@
 """A widget that hosts a page. ``frontend/src/hosting/widget.ts`` is the browser's side."""
 
 import threading
-from importlib.metadata import files
 from typing import Any
 
 import anywidget
@@ -9,21 +8,12 @@ import traitlets
 
 from seatrial.errors import SeatrialError
 from seatrial.notebook.pages.page import Action, Page
+from seatrial.views.bundles import read_bundle
 from seatrial.views.html import error_view
 
 
-def _read_module() -> str:
-    """It is installed with the JupyterLab extension, which is outside this package."""
-    for file in files("seatrial") or ():
-        if file.match("labextensions/seatrial/widget.js"):
-            return file.read_text()
-    raise SeatrialError(
-        "This installation has no widget.js, which widgets need. Reinstall Seatrial."
-    )
-
-
 class PageWidget(anywidget.AnyWidget):
-    _esm = _read_module()
+    _esm = read_bundle("hosting/widget.js")
     _html = traitlets.Unicode().tag(sync=True)
     _action = traitlets.Dict().tag(sync=True)
     _stale = traitlets.Int().tag(sync=True)

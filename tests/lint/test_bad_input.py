@@ -34,7 +34,7 @@ def test_a_file_that_cannot_be_read(sound_task, name, content):
         ("tests/test_outputs.py", "def test(:\n", "syntax-error"),
         ("tests/test_outputs.py", "x = " + "(" * 5000 + ")" * 5000, "syntax-error"),
         ("tests/test_outputs.py", "x = 1" + " + 1" * 2000, "not-analysed"),
-        ("tests/test.sh", "if pytest; then\n", "not-analysed"),
+        ("tests/test.sh", "if pytest; then\n", "syntax-error"),
         ("tests/test.sh", "( " * 3000 + "ls" + " )" * 3000, "not-analysed"),
         ("task.toml", "[agent\n", "invalid-task-config"),
         ("task.toml", "a = " + "[" * 5000, "invalid-task-config"),

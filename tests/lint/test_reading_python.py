@@ -91,6 +91,7 @@ def test_a_key_that_is_demanded(found, in_a_test, code):
         'assert {row["total"]: row for row in data}["top_seller"]',
         'assert data.get("row_count") or data.get("total")',
         'if "row_count" in data:\n    assert data["row_count"] == 2',
+        'if "row_count" in data["total"] or data:\n    assert data["total"]["row_count"]',
         'assert "row_count" not in data',
         'assert json.load(open("/tests/expected.json"))["row_count"] == data["total"]',
         'own = [{"row_count": row["total"]} for row in data]\nassert own[0]["row_count"]',
@@ -198,3 +199,69 @@ def test_the_tests_are_never_run(found, tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w').write('x')\ndef test_it():\n    assert 1 + 1"
     found("ALL", {"tests/conftest.py": code}, tests=code, script=f"touch {tmp_path}/ran; pytest")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'if data["row_count"] == 2:\n        score += 0.5',
+        'score += 0.5 if data.get("row_count") == 2 else 0',
+        'reward = float("row_count" in data)',
+    ],
+)
+def test_partial_credit_inside_a_try_is_demanded(found, body):
+    code = f"import json\nscore = 0\ntry:\n    {SUMMARY}    {body}\nexcept Exception:\n    pass"
+    findings = found(ALIGNMENT, {"tests/grade.py": code}, script="python /tests/grade.py")
+    assert findings == ["error unstated-key:row_count"]
+
+
+def test_the_keys_of_an_expected_file_are_demanded(found, in_a_test):
+    tests = in_a_test(f'{SUMMARY}assert data == json.load(open("/tests/expected.json"))')
+    files = {"tests/expected.json": '{"total": 1, "row_count": {"paris": 2}}'}
+    assert found(ALIGNMENT, files, tests=tests) == ["error unstated-key:row_count"]
+
+
+@pytest.mark.parametrize(
+    ("told", "code"),
+    [
+        ("Serve HTTP.", 'assert requests.get("http://localhost/banana").status_code == 404'),
+        ("Write /app/x.", 'assert subprocess.run(["/app/x", "--banana"]).returncode != 0'),
+        ("Write /app/x.", 'subprocess.run(["/app/x"], input="${NAME}", env={"NAME": "a"})'),
+        ("Serve /app.", 'Path("/app/a.txt").touch()\nrequests.get("http://localhost/a.txt")'),
+        (
+            "Write /app/x.",
+            'assert json.loads(subprocess.check_output(["/app/x", "/tests/a.ini"]))["max_conn"]',
+        ),
+        (
+            "Write /app/summary.json, an object from each level to its count.",
+            f'{SUMMARY}assert data == {{"warning": 3, "critical": 2}}',
+        ),
+        ("Write /app/p_1.txt to /app/p_3.txt.", 'assert open("/app/p_2.txt").read()'),
+    ],
+)
+def test_what_the_tests_bring_themselves_is_not_unstated(found, in_a_test, told, code):
+    findings = found("alignment", {"tests/a.ini": "max_conn=5"}, told=told, tests=in_a_test(code))
+    assert [finding for finding in findings if "unstated" in finding] == []
+
+
+def test_a_file_that_the_program_must_write_into_a_temporary_folder(found, in_a_test):
+    tests = in_a_test('subprocess.run(["/app/x", tmp_path])\nassert (tmp_path / "a.csv").exists()')
+    assert found(ALIGNMENT, told="Write /app/x DIR.", tests=tests) == [
+        "warning unstated-path:a.csv"
+    ]
+    assert found(ALIGNMENT, told="Write /app/x DIR. It writes DIR/a.csv.", tests=tests) == []
+
+
+def test_tests_that_a_script_defines_and_never_calls(found):
+    assert found("empty-test", script="python /tests/test_outputs.py") == ["error empty-test"]
+
+
+def test_a_script_that_exits_before_it_writes_the_reward(found):
+    lines = ["import sys", "if len(sys.argv) > 1: sys.exit(1)"]
+    write = 'open("/logs/verifier/reward.txt", "w").write("0")'
+    for code, expected in (
+        ([*lines, write], ["warning missing-reward:exit"]),
+        ([write, *lines], []),
+    ):
+        files = {"tests/grade.py": "\n".join(code)}
+        assert found("missing-reward", files, script="python /tests/grade.py") == expected

@@ -14,6 +14,8 @@ def script(body):
     ("body", "expected"),
     [
         ("[ -f /app/extra.txt ] || exit 1", "unstated-path:/app/extra.txt"),
+        ("[ ! -f /app/extra.txt ] && exit 1", "unstated-path:/app/extra.txt"),
+        ("if ! grep -q x /app/extra.txt; then exit 1; fi", "unstated-path:/app/extra.txt"),
         ('D=/app\nif [[ ! -s "${D}/extra.txt" ]]; then exit 1; fi', "unstated-path:/app/extra.txt"),
         ('need() { test -f "$1" || exit; }\nneed /app/extra.txt', "unstated-path:/app/extra.txt"),
         ("for f in summary.json extra.txt; do cat /app/$f; done", "unstated-path:/app/extra.txt"),
@@ -42,6 +44,11 @@ def test_what_a_script_demands(found, body, expected):
         'echo "cat /app/extra.txt"',
         "grep -qx 'the answer' /app/summary.json",
         "pytest --some-flag /tests/test_outputs.py",
+        "source /opt/venv/bin/activate; /opt/venv/bin/pytest --some-flag",
+        "[ ! -e /app/extra.txt ] || exit 1",
+        "test ! -e /app/extra.txt",
+        "if [ ! -e /app/extra.txt ]; then echo 1 > /logs/verifier/reward.txt; fi",
+        "! grep -q x /app/extra.txt",
     ],
 )
 def test_what_a_script_does_not_demand(found, body):
@@ -62,6 +69,7 @@ def test_what_a_script_does_not_demand(found, body):
         (f"pytest\necho done\n{BY_STATUS}", "error masked-failure"),
         (f"if pytest 2>&1 | tail; then echo 1; else echo 0; fi > {REWARD}", "error masked-failure"),
         (f"pytest\necho 1 > {REWARD}", "error masked-failure"),
+        (f"pytest\n{BY_STATUS.replace('echo 0', 'echo 1')}", "error masked-failure"),
     ],
 )
 def test_unsound_rewards(found, body, expected):
@@ -98,5 +106,11 @@ def test_sound_rewards(found, body):
     ],
 )
 def test_other_languages_give_their_paths_and_say_what_was_not_read(found, name, code):
-    findings = found("unstated-path not-analysed", {f"tests/{name}": code})
+    findings = found("unstated-path not-analysed", {f"tests/{name}": code}, script="make test")
     assert findings == ["error unstated-path:/app/extra.txt", "note not-analysed"]
+
+
+def test_a_message_in_output_that_is_kept_in_a_variable(found):
+    body = 'out=$(/app/backup.sh)\necho "$out" | grep -q "Backup complete" || exit 1'
+    findings = found("unstated-message", told="Write /app/backup.sh.", script=script(body))
+    assert findings == ["warning unstated-message:Backup complete"]

@@ -114,6 +114,12 @@ def test_a_condition_is_reported_until_it_is_stated(found, in_a_test, rule, code
     assert found(rule, told=f"Write /app/summary.json, with {told}", tests=tests) == []
 
 
+def test_a_set_has_no_order(found, in_a_test):
+    code = 'assert {row["n"] for row in json.load(open("/app/summary.json"))} == {"a", "b", "c"}'
+    assert found("unstated-order", tests=in_a_test(code)) == []
+    assert found("unstated-order", tests=in_a_test(code.replace("{", "[").replace("}", "]"))) != []
+
+
 @pytest.mark.parametrize("code", ['assert 0.8 < d["accuracy"] < 0.9', 'assert d["total"] > 1200'])
 def test_a_loose_check_of_the_answer_is_no_threshold(found, in_a_test, code):
     tests = in_a_test(f'd = json.load(open("/app/summary.json"))\n{code}')

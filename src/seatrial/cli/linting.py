@@ -66,7 +66,7 @@ def lint(
 
     def lint_all(tasks: Sequence[Path]) -> "list[Lint]":
         lints = _lint(tasks, selection, fix=fix)
-        return [_without_notes(lint) for lint in lints] if quiet else lints
+        return [_without_notes(lint) for lint in lints] if quiet and fail_on != "note" else lints
 
     if watch:
         _watch(paths, lint_all, REPORTS[report])
@@ -77,19 +77,20 @@ def lint(
 
 def explain(
     rule: Annotated[
-        str | None, typer.Argument(metavar="[RULE]", help="A rule, or ALL. Default: list them.")
+        str | None,
+        typer.Argument(metavar="[RULE]", help="A rule, a group or ALL. Default: a list."),
     ] = None,
 ) -> None:
     """Say what a lint rule finds and why, with a bad and a good example."""
     from seatrial.lint import reference
-    from seatrial.lint.catalogue import find_rule
+    from seatrial.lint.catalogue import find_rules
 
     if rule is None:
         print(reference.listing())
     elif rule == "ALL":
         print(reference.reference(), end="")
     else:
-        print(reference.explanation(find_rule(rule)), end="")
+        print("\n".join(map(reference.explanation, find_rules(rule))), end="")
 
 
 def _names(given: Sequence[str] | None) -> list[str]:

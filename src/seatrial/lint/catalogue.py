@@ -10,8 +10,10 @@ from seatrial.lint.rule import Rule
 from seatrial.registry import Registry
 from seatrial.task.expectations import Selection
 
-_MODULES = """paths names limits untested narrow config files leaks reward weak_tests dependencies
-    flakiness compose""".split()
+_MODULES = """
+    paths names limits untested narrow config files missing leaks reward weak_tests dependencies
+    flakiness compose
+""".split()
 _EVERY_RULE = "ALL"
 
 
@@ -23,12 +25,12 @@ def all_rules() -> dict[str, Rule]:
     return {name: registry.get(name) for name in registry.names()}
 
 
-def find_rule(name: str) -> Rule:
-    """A rule by its name, or by the ID of one of its findings."""
+def find_rules(name: str) -> list[Rule]:
+    """A rule by its name or by the ID of one of its findings, or the rules of a group."""
     name = name.partition(":")[0]
-    if name not in all_rules():
-        raise _unknown(name)
-    return all_rules()[name]
+    if rules := [rule for rule in all_rules().values() if name in (rule.name, rule.group)]:
+        return rules
+    raise _unknown(name)
 
 
 def chosen_rules(selections: Iterable[Selection]) -> list[Rule]:

@@ -27,7 +27,7 @@ class Dismissals:
         inline = (
             comment.reason
             for comment in comments
-            if finding.rule in comment.rules and comment.covers(finding.line)
+            if {finding.rule, finding.id} & set(comment.rules) and comment.covers(finding.line)
         )
         reason = next(inline, None) or self._expectations.reason_for(finding.id)
         reason = reason or self._expectations.reason_for(finding.rule)

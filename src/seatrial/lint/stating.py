@@ -1,48 +1,25 @@
 """Whether the agent has been told something, could find it, or could not know it."""
 
-import posixpath
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cache
 
 from seatrial.lint.facts.instruction import Instruction, has_word
-from seatrial.lint.facts.observations import HOLE, SCRATCH, Origin
+from seatrial.lint.facts.observations import SCRATCH, Fact, Origin
 from seatrial.lint.facts.other_languages import LANGUAGES
+from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
+from seatrial.lint.stated_paths import base_name
 from seatrial.tree import is_within
 
-# <id>, {id}, [id], $ID, :id, *, ..., and capitals such as N or YYYY-MM-DD.
-_PLACEHOLDER = re.compile(
-    r"<[^>]*>|\$?\{[^}]*\}|\[[^\]]*\]|\$\w+|(?<=/):\w+|\*+|\.\.\."
-    r"|(?<![A-Za-z])(N+|X+|YYYY[-_MD]*|ID|NAME)(?![A-Za-z])"
-)
+_MADE_UP = re.compile(r"(?i)(non|not|no)[-_]?(exist|found|such|a[-_])|unknown|invalid|bogus|nope")
+_EXPECTS_REFUSAL = re.compile(r"\b40[045]\b|(code|status|rc)\W*(!= ?0|== ?[1-9]\b|> ?0)|NotEqual")
+_LOOKS_LIKE_A_NAME = re.compile(r"""(?<=[`"'])[\w-]+|\b\w+_\w+|(?<!\w)--[\w-]+|\b\w+(?=\()""")
 _DATA_FILE = re.compile(r"(?i).*\.(csv|tsv|jsonl?|ndjson|log|txt|dat|db|sqlite3?|xml|parquet|bin)")
+_STANDARD_SCRIPTS = {"setup.py", "manage.py", "gradlew", "mvnw", "configure"}
 _SYSTEM_FOLDERS = """
     /tests /logs /proc /sys /dev /bin /sbin /lib /usr/bin /usr/sbin /usr/lib /usr/share
 """.split()
-
-
-@cache
-def path_pattern(mention: str) -> re.Pattern[str]:
-    """Matches the paths that a mention such as ``/out/<id>.json`` stands for."""
-    parts = _PLACEHOLDER.sub(HOLE, mention.rstrip("/").removeprefix("./")).split(HOLE)
-    return re.compile(("[^/]*" if "**" not in mention else ".*").join(map(re.escape, parts)))
-
-
-def is_placeholder(name: str) -> bool:
-    """Whether a name, such as ``<file>`` or ``X.XX``, could stand for any at all."""
-    return not re.search(r"\w", _PLACEHOLDER.sub("", name))
-
-
-def same_path(mention: str, path: str) -> bool:
-    """Either may have parts that stand for anything."""
-    if path_pattern(mention).fullmatch(path):
-        return True
-    return bool(
-        re.search(f"[{HOLE}*]", path)
-        and path_pattern(path.replace(HOLE, "**")).fullmatch(mention.rstrip("/"))
-    )
 
 
 def is_the_tests_own(stage: Stage, path: str) -> bool:
@@ -57,7 +34,20 @@ def _is_the_systems(path: str) -> bool:
 
 
 def is_given(stage: Stage, text: str) -> bool:
-    return any(text in given and has_word(given, text) for given in stage.seen.given)
+    """Whether the tests hand some text to the agent's program, directly or in a file."""
+    paths = {fact.value for fact in stage.seen.of("path", firm=False) if fact.how == "given"}
+    files = [name for path, name in stage.tests.files.items() if path in paths]
+    texts = [stage.tests.texts.get(name, "") for name in files if not is_source(name)]
+    return any(has_word(given, text) for given in (*stage.seen.given, *texts))
+
+
+def is_meant_to_fail(stage: Stage, fact: Fact) -> bool:
+    """Whether a route or a flag is used to see that it is refused."""
+    file, line = fact.place
+    following = (Place(file, (line or 0) + offset) for offset in range(4))
+    assertion = next(filter(None, map(stage.seen.assertions.get, following)), None)
+    text = assertion.text if assertion and not assertion.text.startswith("if") else ""
+    return bool(_EXPECTS_REFUSAL.search(text) or _MADE_UP.search(fact.value))
 
 
 def is_agents_work(stage: Stage, origin: Origin | None) -> bool:
@@ -80,13 +70,7 @@ def is_input(stage: Stage, path: str) -> bool:
 def is_agents_program(stage: Stage, program: str) -> bool:
     """``program`` is a path, a command's name or a module's."""
     if program.startswith("/"):
-        is_standard = base_name(program) in (
-            "setup.py",
-            "manage.py",
-            "gradlew",
-            "mvnw",
-            "configure",
-        )
+        is_standard = base_name(program) in _STANDARD_SCRIPTS
         return not (is_standard or _is_the_systems(program) or program.startswith(SCRATCH))
     own = [mention.path for mention in stage.told.mentions] + [*stage.solution.written]
     is_installed = any(path.endswith(f"/bin/{program}") for path in own)
@@ -102,8 +86,11 @@ def starter_file_naming(stage: Stage, name: str) -> str | None:
 
 
 def is_data(stage: Stage, name: str) -> bool:
-    """Whether a word occurs in the starter files only as a value, and so may be an answer."""
-    files = stage.image.where(name)
+    """Whether the starter files have a word only as a value or a file's name, like an answer."""
+    if any(base_name(path).partition(".")[0] == name for path in stage.image.files):
+        return True
+    spellings = (name, name.upper(), name.title())
+    files = next(filter(None, map(stage.image.where, spellings)), [])
 
     def is_a_value(file: str) -> bool:
         text = stage.image.texts[file]
@@ -116,18 +103,11 @@ def is_data(stage: Stage, name: str) -> bool:
 def near_match(name: str, instruction: Instruction, taken: Iterable[str] = ()) -> str | None:
     """What the instruction has in place of a name. The tests use those in ``taken`` as well."""
     parts = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name)
-    if len(parts) > 1 and (
-        spaced := re.search(rf"(?i)\b{'[ _-]?'.join(parts)}\b", instruction.text)
-    ):
-        return spaced[0]
-    quoted = re.findall(
-        r"""(?<=[`"'])-{0,2}[\w-]+|\b\w+_\w+|(?<!\w)--[\w-]+|\b\w+(?=\()""", instruction.text
-    )
-    return next(iter(get_close_matches(name, set(quoted) - set(taken), n=1, cutoff=0.72)), None)
-
-
-def base_name(path: str) -> str:
-    return posixpath.basename(path.rstrip("/"))
+    respelt = re.search(rf"(?i)\b{'[ _-]?'.join(parts)}\b", instruction.text)
+    if respelt and len(parts) > 1:
+        return respelt[0]
+    names = set(_LOOKS_LIKE_A_NAME.findall(instruction.text)) - set(taken)
+    return next(iter(get_close_matches(name, sorted(names), n=1, cutoff=0.72)), None)
 
 
 def is_source(path: str) -> bool:

@@ -31,7 +31,7 @@ class Edit:
         if any("\0" in line for line in new):
             return f"Binary file {name} is added.\n"
         if self.old and self.old != self.new and old == new:
-            return f"{name} keeps its text, and gets another encoding or line endings.\n"
+            return f"{name} keeps its text, and is saved as UTF-8 with LF line endings.\n"
         lines = difflib.unified_diff(
             old, new, "/dev/null" if self.old is None else name, name, lineterm=""
         )

@@ -11,7 +11,8 @@ _WRAPPERS = set("sudo env timeout nohup exec time nice stdbuf setsid setpriv".sp
 _INTERPRETER = re.compile(
     r"python[\d.]*|(ba|z|da)?sh|node|ruby|perl|php|Rscript|lua|julia|tsx|source|\."
 )
-_SYSTEM = re.compile(r"/(usr/)?s?bin/|/(usr|opt)/(?!local/bin/)|/(proc|sys|dev)/")
+# The system's programs, and those of a virtual environment, wherever it is.
+_TOOL = re.compile(r"/s?bin/|/usr/(?!local/bin/)|.*/bin/(activate|env|pip3?|pytest|uvx?|npm|npx)$")
 _WRITERS = {"mkdir", "touch", "tee", "mkfifo", "truncate"}
 _COPIERS = {"cp", "mv", "ln", "install", "rsync"}
 _READERS = set(
@@ -45,14 +46,15 @@ def script_of(words: Sequence[str]) -> tuple[str, list[str]] | None:
     program, *arguments = unwrapped(words) or [""]
     if program == "java" and "-jar" in arguments[:-1]:
         program, *arguments = arguments[arguments.index("-jar") + 1 :]
-        return program, arguments
-    if not _INTERPRETER.fullmatch(program.rpartition("/")[2]):
-        return (program, arguments) if "/" in program and not _SYSTEM.match(program) else None
-    while arguments and arguments[0].startswith("-"):
-        if re.fullmatch(r"-\w*[cm]|-e?", arguments[0]) and arguments[0] + program != "-ebash":
-            return None
-        del arguments[0]
-    return (arguments[0], arguments[1:]) if arguments else None
+    elif _INTERPRETER.fullmatch(program.rpartition("/")[2]):
+        has_no_file = r"-\w*c|-" if program.endswith("sh") else r"-\w*[cm]|-e?"
+        while arguments and arguments[0].startswith("-"):
+            if re.fullmatch(has_no_file, arguments.pop(0)):
+                return None
+        program, *arguments = arguments or [""]
+    elif "/" not in program:
+        return None
+    return (program, arguments) if program and not _TOOL.match(program) else None
 
 
 def command_facts(

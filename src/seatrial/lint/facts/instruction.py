@@ -34,6 +34,10 @@ _REQUIRES = re.compile(
     r")\b(?!\W*:)"
 )
 _LEADS_TO_REQUIREMENTS = re.compile(r"(?i)must|should|require|criteri|constraint|rules")
+_MAPPING = (
+    r"\bmap(s|ping)\b|\bkeyed\b|\bkeys? (is|are) (the|an?)\b|\bas (the )?keys?\b|\"<[\w ]+>\" ?:"
+    r"|\b(each|every) [\w ]{1,30} to (its|their)\b|\b(key|entry) (per|for each)\b"
+)
 _BOLD_LABEL = re.compile(r"(?m)^\*\*[^*\n`/]+\*\*:?$")
 # URLs, and the stars of emphasis, which would pass for wildcards.
 _NOT_A_PATH = re.compile(
@@ -107,6 +111,11 @@ class Instruction:
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.text, re.IGNORECASE))
+
+    @property
+    def describes_a_mapping(self) -> bool:
+        """Whether some output has keys that come from the data."""
+        return self.says(_MAPPING)
 
     def names(self, name: str) -> bool:
         """Whether a name stands in it as a whole word."""

@@ -38,6 +38,7 @@ Kind = Literal[
     "clock",
     "url",
     "skip",
+    "exit",
 ]
 
 
@@ -141,6 +142,7 @@ class Observations:
         is_made = any(
             made == path or (made.startswith("/tmp/") and is_within(path, made))
             for made in self.made
+            if made != SCRATCH
         )
         return (
             is_made

@@ -30,6 +30,14 @@ LANGUAGES = {
     "bat": "batch",
 }
 
+RUNNERS = set(
+    """
+    node npm npx yarn pnpm bun deno jest vitest mocha tsc go cargo rustc java javac mvn gradle
+    gradlew kotlinc sbt dotnet swift gcc g++ clang make cmake ruby rspec bundle php phpunit perl
+    prove lua Rscript julia mix ghc bats pwsh
+    """.split()
+)
+
 _STRING = re.compile(r"""(["'`])((?:\\.|(?!\1)[^\\\n])*)\1""")
 _COMMENT = re.compile(r"\s*(//|#(?!include)|/?\*|-- )")
 _ASSERTS = re.compile(

@@ -26,6 +26,7 @@ _ABOUT_OUTPUT = re.compile(
 )
 _ABOUT_INPUT = re.compile(r"(?i)\b(input|given|provided|you have|located|request|config)")
 _JSON_FIELD = re.compile(r'"([A-Za-z_][\w-]*)"\s*:\s*("(?:[^"\\\n]|\\.)*"|-?[\d.]+\b|true|false)?')
+_ROW_FIELD = re.compile(r"([a-z_][a-z0-9_]*) *\|")
 _LISTED_FIELD = re.compile(r"\W{0,2}[`\"]([A-Za-z_]\w*)[`\"]\W{0,2}\s*[:|(\u2013\u2014-]")
 
 
@@ -64,7 +65,9 @@ def stated_fields(instruction: Instruction) -> Iterator[Field]:
     """The keys of JSON examples, and the names that head a table's rows or a list's items."""
     for piece in instruction.pieces:
         is_output = bool(_ABOUT_OUTPUT.search(piece.lead)) and not _ABOUT_INPUT.search(piece.lead)
-        if piece.kind in ("row", "item") and (listed := _LISTED_FIELD.match(piece.text)):
+        if piece.kind in ("row", "item") and (
+            listed := (_LISTED_FIELD.match(piece.text) or _ROW_FIELD.match(piece.text))
+        ):
             yield Field(listed[1], piece.place, None, piece.lead, is_output)
         elif "{" in piece.text:
             yield from _json_fields(

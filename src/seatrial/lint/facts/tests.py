@@ -9,11 +9,13 @@ from itertools import pairwise
 from textwrap import dedent
 
 from seatrial.lint.facts.commands import script_of, unwrapped
+from seatrial.lint.facts.expected_files import keys_of_expected_file
 from seatrial.lint.facts.observations import HOLE, Fact, Observations, Origin, resolve
-from seatrial.lint.facts.other_languages import LANGUAGES, read_other
+from seatrial.lint.facts.other_languages import LANGUAGES, RUNNERS, read_other
 from seatrial.lint.facts.python.suite import Suite, parse_python
 from seatrial.lint.facts.python.trace import Frame, Trace
 from seatrial.lint.facts.python.values import UNKNOWN, Data, Namespace, Outside, Text, Value
+from seatrial.lint.facts.shell.bash import bash_error
 from seatrial.lint.facts.shell.checks import ScriptReader
 from seatrial.lint.facts.shell.parsing import Script, parse_script
 from seatrial.lint.facts.shell.syntax import Command
@@ -23,6 +25,7 @@ from seatrial.task.problems import Problem
 ENTRY = "/tests/test.sh"
 
 _TEST_FILE = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py")
+_RUNS_ITS_TESTS = re.compile(r"(unittest|pytest)\.main\(|Runner|globals\(\)|__main__")
 _OTHER_TEST_FILE = re.compile(r"(?i)/tests/.*(test|spec|check|verif).*")
 # What Python 3.12 added, and the task's Python may therefore accept.
 _NEWER_SYNTAX = re.compile(r"""(?m)f-string|^\s*type \w+|(def|class) \w+\[|\bfr?["'].*\{.*["']""")
@@ -48,6 +51,8 @@ class Tests:
         self.syntax_errors: list[Problem] = []
         self.collected: list[str] = []
         """The files in which a test runner is told to look for tests."""
+        self.never_run: list[str] = []
+        """Those that define tests, but are run as programs that call none."""
         self.is_whole = True
         """False if some of what the tests do could not be followed."""
         self._sources, self._folder, self._find_module = sources, folder, find_module
@@ -71,12 +76,23 @@ class Tests:
 
     def _read_all(self) -> None:
         self._read_file(ENTRY, self._folder)
+        # Beside Python tests that run no such tool, files in other languages are only samples.
+        programs = {posixpath.basename(call.words[0]) for call in self.seen.calls}
+        runs_others = not self.collected or programs & RUNNERS
         for path in self.files:
             if ENTRY not in self.files and _TEST_FILE.fullmatch(path):  # The image brings its own.
                 self._collect(path)
-            elif path.rpartition(".")[2] in LANGUAGES and _OTHER_TEST_FILE.fullmatch(path):
+            elif (
+                runs_others
+                and path.rpartition(".")[2] in LANGUAGES
+                and _OTHER_TEST_FILE.fullmatch(path)
+            ):
                 self._read_file(path, self._folder)
         self.is_whole &= bool(self.seen.assertions)
+        for fact in self.seen.of("comparison"):
+            if fact.how == "whole" and (name := self.files.get(fact.value)):
+                for key in keys_of_expected_file(fact, name, self.texts.get(name, "")):
+                    self.seen.add(key)
 
     def _read_file(self, path: str, folder: str) -> None:
         """Follow a file of the tests that is run as a program."""
@@ -101,11 +117,13 @@ class Tests:
     def _read_script(self, source: Source, path: str, folder: str) -> None:
         script = parse_script(source.text, folder, {**self._trace.variables, "0": path})
         self.scripts[source.name] = script
-        if script.error_line:
-            self._unanalysed(
-                Place(source.name, script.error_line),
-                "Lint could not parse this line of shell. Check it with `bash -n`.",
-            )
+        if script.error_line and not source.has_crlf and (error := bash_error(source.text)):
+            self.is_whole = False
+            message = f"Bash cannot parse this: {error.cause}. Correct it, or the script will stop."
+            self.syntax_errors.append(Problem(source.name, message, error.line))
+        elif script.error_line:
+            message = "Lint could not follow the shell script from this line on."
+            self._unanalysed(Place(source.name, script.error_line), message)
         for fact, firm in self._shell_facts(script, source.name):
             self.seen.add(fact, firm=firm)
 
@@ -189,8 +207,14 @@ class Tests:
         frame.names["__file__"] = Text(path, Place(source.name, first_line), is_path=True)
         if is_script:
             frame.names["__is_script__"] = UNKNOWN
+        outer, self._trace.is_script = self._trace.is_script, is_script or self._trace.is_script
+        checks = self._trace.checks
         self._suite.load(frame, module)
-        if has_tests or (is_script and re.search(r"(unittest|pytest)\.main\(|def test", code)):
+        self._trace.is_script = outer
+        defines_tests = is_script and re.search(r"(?m)^\s*def test", code)
+        if defines_tests and self._trace.checks == checks and not _RUNS_ITS_TESTS.search(code):
+            self.never_run.append(source.name)
+        if has_tests or defines_tests:
             self._suite.run_tests(frame, module)
         return frame
 

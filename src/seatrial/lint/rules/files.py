@@ -147,6 +147,11 @@ def not_analysed(stage: Stage) -> Iterator[Hit]:
     Tests in Python and shell are followed in full. Other languages give their paths, ports and
     literals, so a mismatch in them may go unreported.
 
+    Bad `tests/test.sh`:
+
+        #!/bin/bash
+        if node --test /tests; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
+
     Bad `tests/summary.test.js`:
 
         const summary = require("/app/summary.json");
@@ -176,7 +181,7 @@ def invalid_dismissal(stage: Stage) -> Iterator[Hit]:
 
     for source in stage.read_sources.already_read():
         for comment in stage.sources.dismissals(source.name):
-            unknown = [name for name in comment.rules if name not in all_rules()]
+            unknown = [name for name in comment.rules if name.partition(":")[0] not in all_rules()]
             if unknown or not comment.rules or not comment.reason:
                 fault = "gives no reason" if comment.rules else "names no rule"
                 fault = f"names {unknown[0]}, which is not a rule" if unknown else fault

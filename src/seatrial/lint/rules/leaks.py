@@ -12,7 +12,8 @@ from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stating import base_name, is_agents_work
+from seatrial.lint.stated_paths import base_name
+from seatrial.lint.stating import is_agents_work
 from seatrial.task import dockerfile
 from seatrial.tree import is_within
 
@@ -119,6 +120,12 @@ def answer_in_image(stage: Stage) -> Iterator[Hit]:
                 "Move it to tests/.",
                 None if path in wholly else "warning",
             )
+    answers = {fact.value.strip() for fact in stage.seen.of("answer") if len(fact.value) > 2}
+    for command in stage.image.commands:
+        for path in filter(_TRUTH.search, command.writes):
+            if answers & set(command.words[1:]):
+                place = Place(stage.image.dockerfile, command.line)
+                yield Hit(place, path, f"The build writes the answer to {path}.", advice)
 
 
 @rule("leak", "warning")
@@ -154,7 +161,7 @@ def answer_in_instruction(stage: Stage) -> Iterator[Hit]:
     for fact in telling[:1]:
         is_all = all(answer in given for answer in answers if answer.keys)
         listed = ", ".join(
-            dict.fromkeys(f"{other.keys[-1]} = {other.value}" for other in telling[:3])
+            dict.fromkeys(f"{other.keys[-1]} = {other.value}" for other in list(given)[:4])
         )
         what = "the answer" if is_all else "part of the answer"
         message = f"The example gives away {what} that the tests expect: {listed}."

@@ -20,11 +20,11 @@ _UNITS = (1, 100, 0.01, 1000, 0.001, 60, 1 / 60, 1024, 1 / 1024)
 _PRECISION = r"toleran|within|precision|accura|round|decimal|±|signific"
 _ORDER = (
     r"sort|order(ed|ing)|\b(in|by|same|any|original)( \w+){0,3} order\b(?! ids?\b)|ascending"
-    r"|descending|alphabetic|lexico|chronolog|rank|creasing|monoton|sequen|\btop\b"
+    r"|descending|alphabetic|lexico|chronolog|rank|creas|monoton|sequen|\btop\b"
     r"|(high|low|larg|small|earli|old|new)est (to|first)"
 )
 _CHANGE = r"(modif|chang|edit|alter|touch|overwrit|delet|tamper|mutat|rewrit|weaken)"
-_LEAVE_ALONE = (
+LEAVE_ALONE = (
     rf"(not|n't|never|without|no|only)\b[^.]{{0,60}}\b{_CHANGE}|{_CHANGE}\w* only|\bun{_CHANGE}"
     r"|intact|read-only|preserv|\bas is\b|\balone\b|immutable|off.limits|identical"
 )
@@ -104,7 +104,8 @@ def unstated_tolerance(stage: Stage) -> Iterator[Hit]:
 def unstated_deadline(stage: Stage) -> Iterator[Hit]:
     """The tests time the agent's work against a limit that is never stated.
 
-    A right but slower solution fails. A timeout of 5 seconds or less on its program is a note.
+    A right but slower solution fails. A limit of over 10 seconds is a note, and so is a timeout of
+    5 seconds or less on its program.
 
     Bad `instruction.md`:
 
@@ -130,8 +131,9 @@ def unstated_deadline(stage: Stage) -> Iterator[Hit]:
         if seconds < stated and not is_generous and not _states(stage, seconds, (1, 1000)):
             gap = "sets no time limit" if stated == math.inf else f"allows {stated:g} s"
             message = f"The tests give the agent's work {fact.value} s, but the instruction {gap}."
-            advice = "State the limit in the instruction."
-            yield Hit(fact.place, fact.value, message, advice, "note" if is_timeout else None)
+            advice = "Give the same limit in the instruction and the tests."
+            is_mild = is_timeout or (seconds > 10 and stated == math.inf)
+            yield Hit(fact.place, fact.value, message, advice, "note" if is_mild else None)
 
 
 @rule("alignment", "warning")
@@ -156,18 +158,17 @@ def unstated_order(stage: Stage) -> Iterator[Hit]:
 
         Write the customers' names, sorted, to `/app/summary.json`, as `{"names": [...]}`.
     """
-    for fact in stage.seen.of("order") if not stage.told.says(_ORDER) else ():
-        if is_agents_work(stage, fact.origin):
-            what = f'"{shown(fact.value)}" in {fact.origin}' if fact.value else str(fact.origin)
+    for fact in stage.seen.of("order"):
+        if fact.origin and is_agents_work(stage, fact.origin) and not stage.told.says(_ORDER):
+            key = shown(fact.value)
+            what = f'"{key}" in {fact.origin}' if key else str(fact.origin)
             message = (
                 f"The tests demand that {what} is in order, but the instruction asks for none."
             )
-            yield Hit(
-                fact.place,
-                shown(fact.value) or str(fact.origin),
-                message,
-                "State the order, or accept any.",
-            )
+            # What a function returns for a sorted input may be sorted by chance.
+            by_chance = fact.how == "expected" and fact.origin.kind != "file"
+            advice = "State the order, or accept any."
+            yield Hit(fact.place, key or what, message, advice, "note" if by_chance else None)
 
 
 @rule("alignment", "warning")
@@ -194,7 +195,7 @@ def unstated_checksum(stage: Stage) -> Iterator[Hit]:
             continue
         copy = stage.tests.files.get(fact.value) if fact.how == "whole" else None
         has_pristine_copy = copy and stage.sources.are_same(copy, stage.image.files[path].name)
-        if (fact.kind == "checksum" or has_pristine_copy) and not stage.told.says(_LEAVE_ALONE):
+        if (fact.kind == "checksum" or has_pristine_copy) and not stage.told.says(LEAVE_ALONE):
             message = f"The tests demand that {path} is unchanged, but the instruction never does."
             yield Hit(fact.place, path, message, "Say so, or grade from a copy in tests/.")
 
@@ -239,8 +240,9 @@ def _looser_precision(stage: Stage, fact: Fact) -> str | None:
 
 
 def _durations(text: str) -> list[float]:
-    found = re.findall(r"(?i)(\d+\.?\d*)[ -]?(ms|millis|s\b|sec|min)", text)
-    return [
-        float(number) * {"ms": 0.001, "mil": 0.001, "min": 60}.get(unit.lower()[:3], 1)
-        for number, unit in found
-    ]
+    text = re.sub(
+        r"(?i)\b(?:half an?|(an?|one))(?= (second|minute))", lambda m: "1" if m[1] else "0.5", text
+    )
+    found = re.findall(r"(?i)(\d+\.?\d*)[ -]?(ms|mil|s\b|sec|min)", text)
+    seconds = {"ms": 0.001, "mil": 0.001, "min": 60}
+    return [float(number) * seconds.get(unit.lower(), 1) for number, unit in found]

@@ -8,34 +8,31 @@ from seatrial.lint.facts.outputs import stated_fields
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
+from seatrial.lint.stated_paths import path_pattern
 from seatrial.lint.stating import (
     is_agents_program,
     is_agents_work,
     is_data,
     is_given,
     is_input,
-    is_source,
+    is_meant_to_fail,
     near_match,
-    path_pattern,
     starter_file_naming,
 )
 
 # An answer that serves as a key is mostly a proper name, a date, a path or a numbered ID.
 _FIELD_NAME = re.compile(r"_?[a-z][a-z0-9]*((_[a-z0-9]+)*|([A-Z][a-z0-9]*)+)(?<!\d)")
-_MEANT_TO_FAIL = re.compile(
-    r"(?i)(non|not|no)[-_]?(exist|found|such|a[-_])|unknown|missing|invalid|bogus|nope|404|bad|xyz"
-)
 _STANDARD_VARIABLE = re.compile(
     r"(?i)path|home|user|logname|lang|tz|term|tmpdir|pwd|shell|ci|cc|cxx|go[a-z]+|python\w+"
     r"|\w+_(proxy|threads)|\w*flags"
     r"|(lc|ld|pytest|node|npm|cargo|git|java|pip|uv|xdg|asan|ubsan|cuda|gradle|maven|tf|hf)_\w+"
 )
 _CONFIGURATION = re.compile(r"(\.(ya?ml|toml|ini|conf|cfg|xml)|(package|config|lock)\.json)$")
+_QUOTES_A_KEY = r'`<?\w+>?`|<\w+>|"\w+" ?:|\bkeys?\b|```\w+ \w+:'
+_REPORT = re.compile(r".*\.(txt|md|log|out|json)|[^.]*")
+_DEFAULT_PORTS = {"5000": "flask", "8000": "uvicorn", "8501": "streamlit"}
 _FRAMEWORKS = (
     r"torch|keras|scikit|sklearn|flask|django|fastapi|pydantic|sqlalchemy|subclass|inherit"
-)
-_MAPPING = (
-    r'\bmap(s|ping)\b|\bkeyed\b|\bkeys? (is|are) (the|an?)\b|\bas (the )?keys?\b|"<[\w ]+>" ?:'
 )
 _MESSAGE = re.compile(
     r"(?i)\b(error|usage|invalid|not found|success(ful|fully)?|completed?|warning|cannot)\b"
@@ -46,7 +43,8 @@ _MESSAGE = re.compile(
 def unstated_key(stage: Stage) -> Iterator[Hit]:
     """The tests read a key or a column that the instruction never names.
 
-    A right answer under another name fails. It is a note if the starter files show the name. Keys
+    A right answer under another name fails. It is a note if the starter files show the name, or in
+    a configuration file for which the instruction quotes no key, as its tool has a schema. Keys
     that look like answers (names, dates, IDs, or values from the input) are never reported.
 
     Bad `instruction.md`:
@@ -62,8 +60,8 @@ def unstated_key(stage: Stage) -> Iterator[Hit]:
         if not _is_stated(stage, fact.value) and _is_part_of_a_schema(stage, fact, facts):
             doing = f'The tests read "{fact.value}" from {fact.origin}'
             # A configuration file mostly follows the schema of the tool that reads it.
-            is_standard = _CONFIGURATION.search(str(fact.origin)) and not any(
-                stated_fields(stage.told)
+            is_standard = _CONFIGURATION.search(str(fact.origin)) and not stage.told.says(
+                _QUOTES_A_KEY
             )
             taken = [other.value for other in facts]
             yield _unstated(stage, fact, doing, taken, "note" if is_standard else None)
@@ -132,7 +130,7 @@ def unstated_flag(stage: Stage) -> Iterator[Hit]:
         if (
             not is_stated
             and fact.value not in ("--help", "-h")
-            and not _MEANT_TO_FAIL.search(fact.value)
+            and not is_meant_to_fail(stage, fact)
         ):
             doing = f"The tests run {shown(fact.how)} with {fact.value}"
             yield _unstated(stage, fact, doing, [other.value for other in facts])
@@ -159,9 +157,12 @@ def unstated_endpoint(stage: Stage) -> Iterator[Hit]:
 
         Serve the orders' sum at `GET /sum` on port 8080, and leave the server running.
     """
-    stated_ports = re.findall(r"(?i)(?:port\W{1,3}|(?:localhost|\d):)(\d{2,5})\b", stage.told.text)
+    stated_ports = re.findall(
+        r"(?i)(?:port\W{1,3}|(?:localhost|\.[01]):)(\d{2,5})\b", stage.told.text
+    )
     for fact in stage.seen.of("port"):
-        if not stage.told.names(fact.value) and not is_given(stage, fact.value):
+        is_default = stage.image.where(_DEFAULT_PORTS.get(fact.value, "")) and not stated_ports
+        if not (stage.told.names(fact.value) or is_given(stage, fact.value) or is_default):
             hit = _unstated(stage, fact, f"The tests connect to port {fact.value}")
             advice = (
                 f"The instruction says {port}. Use one port in both." for port in stated_ports
@@ -169,7 +170,10 @@ def unstated_endpoint(stage: Stage) -> Iterator[Hit]:
             yield hit._replace(advice=next(advice, hit.advice))
     for fact in stage.seen.of("route"):
         start = fact.value.partition(HOLE)[0].rstrip("/")
-        if start and not (_states_route(stage, fact.value, start) or is_given(stage, start)):
+        is_served_file = any(made.endswith(start) for made in stage.seen.made)
+        if not start or is_served_file or is_given(stage, start) or is_meant_to_fail(stage, fact):
+            continue
+        if not _states_route(stage, fact.value, start):
             top = fact._replace(value="/".join(start.split("/")[:2]))
             hit = _unstated(stage, top, f"The tests request {shown(fact.value)}")
             yield hit._replace(subject=start)
@@ -202,7 +206,9 @@ def unstated_variable(stage: Stage) -> Iterator[Hit]:
         if stage.told.names(name) or _STANDARD_VARIABLE.fullmatch(name) or HOLE in name:
             continue
         is_read = rf"(environ(\.get)?[(\[]|getenv\()\W{re.escape(name)}\W[,)\]](?! =)"
-        if not re.search(is_read, stage.tests.text):  # It may be for a program of the tests' own.
+        is_in_input = rf"(\$\{{?|\{{\{{ ?){re.escape(name)}\b"
+        # It may be for a program of the tests' own, or be named by the input.
+        if not re.search(f"{is_read}|{is_in_input}", stage.tests.text):
             yield _unstated(stage, fact, f"The tests set the variable {name} for the agent's code")
 
 
@@ -254,7 +260,7 @@ def _unstated(
     """``taken`` are the names of this kind that the tests use, and so are no misspelling."""
     name, subject = fact.value, fact.value[:80]
     if file := starter_file_naming(stage, name):
-        message = f"{doing}, which only {file} mentions."
+        message = f"{doing}. The agent can learn that only from {file}."
         return Hit(fact.place, subject, message, "Name it in the instruction too.", "note")
     message = f"{doing}, but nothing that the agent can see mentions it."
     if " " not in name and (close := near_match(name, stage.told, taken)):
@@ -269,8 +275,7 @@ def _states_route(stage: Stage, route: str, known_start: str) -> bool:
     """A stated route covers all below it, since its last parts may be only examples."""
     found = re.findall(r"(?:://[^/\s]+|(?<![\w/]))(/[^\s`\"'?,)]+)", stage.told.text)
     routes = [re.sub(r"/\d+$", "", stated.rstrip(".:;")) for stated in found]
-    is_covered = any(path_pattern(r).match(route) or r.startswith(known_start) for r in routes if r)
-    return is_covered or bool(_MEANT_TO_FAIL.search(route))
+    return any(path_pattern(r).match(route) or r.startswith(known_start) for r in routes if r)
 
 
 def _is_stated(stage: Stage, key: str) -> bool:
@@ -291,18 +296,20 @@ def _is_part_of_a_schema(stage: Stage, fact: Fact, facts: list[Fact]) -> bool:
     if not _FIELD_NAME.fullmatch(key):  # Such as "Total Sum", beside a stated "total_sum".
         is_words = re.fullmatch(r"[A-Za-z][A-Za-z _-]+", key)
         return bool(is_in_a_record and is_words and near_match(key, told, siblings))
-    if told.says(_MAPPING):
-        return is_in_a_record and not (key.isalpha() and key.islower())
+    is_compound = not key.isalpha() or not key.islower()
+    if told.describes_a_mapping:
+        has_compound_sibling = any("_" in name and _is_stated(stage, name) for name in siblings)
+        return has_compound_sibling or (is_in_a_record and is_compound)
     # Keys that an example shows and the tests never read may be samples of a mapping's.
     samples = {field.name for field in stated_fields(told) if field.is_sample}
     is_in_a_mapping = fact.keys and len(samples - {f.value for f in facts}) > 1
-    return is_in_a_record or not is_in_a_mapping
+    return is_in_a_record or not (is_in_a_mapping or (fact.how == "expected" and not is_compound))
 
 
 def _is_wording(fact: Fact, text: str) -> bool:
     """As opposed to an answer, or to a piece of code or configuration."""
     file = fact.origin.name if fact.origin and fact.origin.kind == "file" else ""
-    if len(re.findall(r"[A-Za-z]", text)) < 3 or is_source(file) or _CONFIGURATION.search(file):
+    if len(re.findall(r"[A-Za-z]", text)) < 3 or not _REPORT.fullmatch(file):
         return False
     is_label = re.fullmatch(r"[A-Za-z][A-Za-z _]+[:=]", text) and not fact.keys
     is_status = not file and _MESSAGE.search(text)

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, shown
+from seatrial.lint.facts.observations import HOLE, Fact, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
+from seatrial.lint.stated_paths import base_name
 from seatrial.lint.stating import is_agents_work, is_source
 
 _NOTHING_ELSE = (
     r"\b(no|any|not \w+) (other|extra|additional|stray|leftover|temporary) (\w+ )?(files?|entries)"
     r"|\b(only|exactly|just)\b[^.]{0,40}\bfiles?\b|nothing else|contains? (only|exactly)"
+    r"|\b(move|leave|delete|remove|rename)\b"  # The listing is then the answer.
 )
 # Every program in the language has these.
 _SYNTAX = set(
@@ -21,12 +23,12 @@ _SYNTAX = set(
 )
 
 
-@rule("alignment", "warning")
+@rule("alignment", "note")
 def source_search(stage: Stage) -> Iterator[Hit]:
     """The tests search the agent's source for text that the instruction never asks for.
 
-    Another method that works fails, and a comment with the right word passes. It is a note if the
-    starter files already have the text.
+    Another method that works fails, and a comment with the right word passes. This is a note
+    because the text is often a name that every solution needs.
 
     Bad `instruction.md`:
 
@@ -46,11 +48,9 @@ def source_search(stage: Stage) -> Iterator[Hit]:
     """
     for fact in stage.seen.of("text"):
         text = max(fact.value.split(HOLE), key=len).strip()[:80]
-        if _is_about_source(stage, fact) and not _has_all(stage.told.text, words := _words(text)):
+        if _is_about_source(stage, fact) and not _has_all(stage.told.text, _words(text)):
             message = f'The tests search {fact.origin} for "{text}", which is never asked for.'
-            is_there = any(_has_all(starter, words) for starter in stage.image.texts.values())
-            advice = "Test what the code does, or state the method."
-            yield Hit(fact.place, text, message, advice, "note" if is_there else None)
+            yield Hit(fact.place, text, message, "Test what the code does, or state the method.")
 
 
 @rule("alignment", "note")
@@ -105,14 +105,17 @@ def exact_listing(stage: Stage) -> Iterator[Hit]:
         def test_files():
             assert "summary.json" in os.listdir("/app")
     """
+    bars = [
+        piece.text for piece in stage.told.pieces if re.search(_NOTHING_ELSE, piece.text.lower())
+    ]
     for fact in stage.seen.of("listing"):
         folder = shown(fact.value)
-        is_scratch = fact.value.startswith((SCRATCH, HOLE))
-        if (
-            is_agents_work(stage, fact.origin)
-            and not is_scratch
-            and not stage.told.says(_NOTHING_ELSE)
-        ):
+        # A bar that names only another folder does not cover this one.
+        is_barred = any(
+            re.search(rf"/{re.escape(base_name(folder))}\b(?!/\w+\b(?!\.\w))|^[^/]*$", bar)
+            for bar in bars
+        )
+        if is_agents_work(stage, fact.origin) and not is_barred and HOLE not in fact.value:
             message = f"The tests demand an exact listing of {folder}, so any extra file fails."
             advice = "Check for the files that matter, or say that no others may be left."
             yield Hit(fact.place, folder, message, advice)

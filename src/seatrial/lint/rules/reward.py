@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from seatrial.lint.facts.observations import HOLE, resolve
+from seatrial.lint.facts.shell.parsing import Script
 from seatrial.lint.facts.shell.rewards import Ending, masked_checks, unrewarded_endings
 from seatrial.lint.facts.shell.syntax import Command, commands_in
 from seatrial.lint.facts.sources import Place, Source
@@ -15,6 +17,8 @@ from seatrial.lint.rule import Hit, rule
 _REWARD_FILE = re.compile(
     rf"/logs/verifier/reward\.(txt|json)|.*{HOLE}.*reward.*|(/logs/verifier/)?{HOLE}"
 )
+_WRITE_ZERO_FIRST = "Write a reward of 0 first, and replace it only when the tests pass."
+_CAN_EXIT = "The script can exit here with no reward written."
 _ONLY_NAME_IT = {"", "echo", "printf", "rm", "cat", "test", "mkdir", "chmod", "cd", "set"}
 _ERREXIT = re.compile(r"(set|\A#!.*) -\w*e|errexit")
 _MENTIONS_REWARD = re.compile(r"reward\.(txt|json)|rewardkit")
@@ -61,9 +65,9 @@ def missing_reward(stage: Stage) -> Iterator[Hit]:
             None if is_sure else "note",
         )
         return
-    endings = unrewarded_endings(script.body, source.line(1), lambda c: _writes_reward(stage, c))
+    yield from _early_exits(stage, commands)
     # One of each kind is enough, since one remedy serves for all.
-    for ending in {ending.how: ending for ending in endings}.values():
+    for ending in {ending.how: ending for ending in _endings(stage, script)}.values():
         yield _ending_hit(ending, source, commands)
 
 
@@ -90,7 +94,7 @@ def masked_failure(stage: Stage) -> Iterator[Hit]:
     for name, script in stage.tests.scripts.items():
         for check, last, is_piped in masked_checks(script.body):
             message = f"The status of `{_brief(check)}` is lost: that of `{last.program}` is read."
-            advice = "Add `set -o pipefail`." if is_piped else "Save `$?` right after the tests."
+            advice = "Read `${PIPESTATUS[0]}`." if is_piped else "Save `$?` right after the tests."
             fix = _adding_pipefail(stage.tests.texts[name]) if is_piped else None
             yield Hit(Place(name, check.line), "", message, advice, fix=fix)
     yield from _unconditional_reward(stage)
@@ -105,15 +109,25 @@ def _adding_pipefail(script: str) -> Fix | None:
 
 def _unconditional_reward(stage: Stage) -> Iterator[Hit]:
     script, name = stage.tests.entry, stage.tests.files.get(ENTRY, "")
-    if script is None or _ERREXIT.search(stage.tests.texts[name]):
-        return
-    commands = commands_in(script.body)
+    commands = commands_in(script.body) if script else []
     writers = [command for command in commands if _writes_reward(stage, command)]
-    if len(writers) == 1 and not any(command.program == "exit" for command in commands):
-        is_always_run = any(node is writers[0] for node in script.body.nodes)
-        if is_always_run and re.fullmatch(r"echo \W?1(\.0)?\W?", writers[0].source):
-            message = "The reward is 1 whatever the tests found."
-            yield Hit(Place(name, writers[0].line), "", message, "Write 0 when they fail.")
+    gives_one = writers and all(re.fullmatch(r"echo \W?1(\.0)?\W?", w.source) for w in writers)
+    if script and gives_one and not _endings(stage, script):
+        message = "The reward is 1 whatever the tests found."
+        yield Hit(Place(name, writers[-1].line), "", message, "Write 0 when they fail.")
+
+
+def _endings(stage: Stage, script: Script) -> list[Ending]:
+    shebang = stage.tests.texts[stage.tests.files[ENTRY]].partition("\n")[0]
+    return unrewarded_endings(script.body, shebang, partial(_writes_reward, stage))
+
+
+def _early_exits(stage: Stage, commands: list[Command]) -> Iterator[Hit]:
+    """Those of a Python script, when it alone writes the reward."""
+    if not any(_REWARD_FILE.fullmatch(path) for command in commands for path in command.writes):
+        writes_one = any(_REWARD_FILE.fullmatch(path) for path in stage.seen.made)
+        for fact in stage.seen.of("exit")[:1] if writes_one else ():
+            yield Hit(fact.place, "exit", _CAN_EXIT, _WRITE_ZERO_FIRST, "warning")
 
 
 def _writes_reward(stage: Stage, command: Command) -> bool:
@@ -134,15 +148,13 @@ def _writes_reward(stage: Stage, command: Command) -> bool:
 
 
 def _ending_hit(ending: Ending, source: Source, commands: list[Command]) -> Hit:
-    advice = "Write 0 to /logs/verifier/reward.txt first, and 1 only when the tests pass."
+    advice = _WRITE_ZERO_FIRST
     if ending.command is None:
         place = Place(source.name, commands[-1].line)
         return Hit(place, "end", "The script can reach its end with no reward written.", advice)
     place = Place(source.name, ending.command.line)
     if ending.how == "exit":
-        return Hit(
-            place, "exit", "The script can exit here with no reward written.", advice, "warning"
-        )
+        return Hit(place, "exit", _CAN_EXIT, advice, "warning")
     message = (
         f"If `{_brief(ending.command)}` fails, `set -e` ends the script with no reward written."
     )

@@ -10,7 +10,9 @@ from seatrial.lint.facts.stage import Stage
 from seatrial.lint.matrix import links_of, stems
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stating import base_name, is_agents_work, is_source, same_path
+from seatrial.lint.rules.limits import LEAVE_ALONE
+from seatrial.lint.stated_paths import base_name, same_path
+from seatrial.lint.stating import is_agents_work, is_source
 from seatrial.tree import is_within
 
 _SEARCHED_CHARACTERS = 200_000
@@ -19,7 +21,7 @@ _IS_BINDING = re.compile(
 )
 _DESCRIBES_A_LAYOUT = (
     r"\b(keys?|fields?|columns?|header|schema|structure|propert(y|ies)|attributes?|format"
-    r"""|(array|list) of)\b|[{\[]\s*["'<\d]|\w,\w+,\w"""
+    r"""|(array|list) of)\b|[{\[]\s*["'<\d]|\w,\w+,\w|`\w+`"""
 )
 
 
@@ -46,7 +48,10 @@ def untested_output(stage: Stage) -> Iterator[Hit]:
         path = mention.path
         if "/" in path and not stage.image.has(path) and not _is_looked_at(stage, path):
             message = f"The instruction asks for {path}, but the tests never mention it."
-            severity: Severity = "warning" if is_plain and not is_source(path) else "note"
+            # "The script saves..." may describe one that is already there.
+            is_asked = not re.search(r"\b(sav|writ|produc|creat|generat)es\b", mention.before)
+            is_sure = is_plain and is_asked and not is_source(path)
+            severity: Severity = "warning" if is_sure else "note"
             yield Hit(mention.place, path, message, "Check it, or stop asking for it.", severity)
 
 
@@ -102,7 +107,8 @@ def untested_requirement(stage: Stage) -> Iterator[Hit]:
         return
     known = stems(stage.tests.text[:_SEARCHED_CHARACTERS])
     for position, piece in enumerate(stage.instruction.pieces):
-        if not piece.is_requirement or not _IS_BINDING.search(piece.text):
+        is_checksummed = stage.seen.of("checksum") and re.search(LEAVE_ALONE, piece.text.lower())
+        if not piece.is_requirement or not _IS_BINDING.search(piece.text) or is_checksummed:
             continue
         words = stems(piece.text)
         is_foreign = len(words) > 1 and len(words & known) < len(words) / 3
@@ -130,7 +136,12 @@ def no_schema(stage: Stage) -> Iterator[Hit]:
     """
     told, read = stage.told, [fact.value for fact in stage.seen.of("key", firm=False)]
     shows_one = any(piece.kind in ("code", "row") for piece in told.pieces)
-    if shows_one or told.says(_DESCRIBES_A_LAYOUT) or (read and all(map(told.names, read))):
+    if (
+        shows_one
+        or told.says(_DESCRIBES_A_LAYOUT)
+        or told.describes_a_mapping
+        or (read and all(map(told.names, read)))
+    ):
         return
     for mention in stated_outputs(stage.instruction):
         path = mention.path

@@ -12,9 +12,9 @@ from seatrial.tree import is_within
 
 @rule("format", "error")
 def syntax_error(stage: Stage) -> Iterator[Hit]:
-    """A test file is not valid Python.
+    """A test file is not valid Python, or not valid bash.
 
-    No test in it runs, so every agent fails.
+    Its tests do not run, so every agent fails.
 
     Bad `tests/test_outputs.py`:
 
@@ -61,6 +61,9 @@ def empty_test(stage: Stage) -> Iterator[Hit]:
                 "Add an assertion, or remove it.",
                 "error" if is_all else None,
             )
+    for file in stage.tests.never_run:
+        message = "This file is run as a program, which calls none of its tests and so succeeds."
+        yield Hit(Place(file, 1), "", message, "Run it with pytest or unittest.", "error")
     unread = {*stage.sources.unanalysed, *(problem.file for problem in stage.tests.syntax_errors)}
     for file in stage.tests.collected if not tests else ():
         if file not in unread and "import *" not in stage.tests.texts.get(file, ""):
@@ -153,6 +156,7 @@ def substring_only(stage: Stage) -> Iterator[Hit]:
     inspected = {origin.name for origin in seen.inspected}
     inspected |= {f.value for f in seen.of("path", firm=False) if f.how not in ("exists", "read")}
     inspected |= {fact.origin.name for fact in seen.of("answer", firm=False) if fact.origin}
+    inspected |= {fact.origin.name for fact in seen.of("ban") if fact.origin}
     for fact in seen.of("text"):
         path = fact.origin.name if fact.origin and fact.origin.kind == "file" else HOLE
         if HOLE in path or path in inspected or is_source(path) or stage.image.has(path):

@@ -68,7 +68,7 @@ def list_folder(trace: Trace, folder: Value, form: str, pattern: str = "*") -> V
     if pattern == "*":
         trace.demand(fact)
         return listing
-    matches = fact._replace(value=f"{fact.value}/{pattern}")
+    matches = fact._replace(value=f"{fact.value}/{pattern.rstrip('/')}")
     return replace(listing.derived(trait="filtered"), needs=trace.ask(matches).if_true[0])
 
 

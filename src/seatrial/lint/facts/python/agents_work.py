@@ -20,6 +20,7 @@ from seatrial.lint.facts.sources import Place
 _SAME_TEXT = {"read", "lower", "upper", "casefold", "strip", "rstrip", "lstrip", "decode", "encode"}
 _HTTP_VERBS = {"get", "post", "put", "patch", "delete", "head", "options"}
 _SQL_TABLE = re.compile(r"(?i)\b(?:from|join)\s+([a-z_]\w*)\b(?!\s*[(.])")
+_SQL_COLUMN = re.compile(r"(?i)(?:\w+\()?(?:\w+\.)?([a-z_]\w*)\)?(?:\s+as\s+\w+)?")
 _SQL_COLUMNS = re.compile(r"(?is)^\s*select\s+(?:distinct\s+)?(.*?)\s+from\b")
 
 
@@ -89,6 +90,12 @@ def _method_with_text(trace: Trace, data: Data, name: str, text: Text, default: 
     if name in ("split", "partition") and text.text.strip() in ("=", ":") and not data.keys:
         middle = [UNKNOWN] * (name == "partition")
         return Items([trace.inspect(data, "keys"), *middle, data.derived("text")])
+    if (
+        name in ("find", "findall", "findtext")
+        and data.form == "other"
+        and text.text.isidentifier()
+    ):
+        trace.demand(Fact("key", text.text, text.place, "", data.origin))  # An XML tag.
     if name != "execute":
         return _derived_by(trace, data, name)
     if re.match(r"(?i)\s*create\b", text.text):  # Connecting made the database.
@@ -122,5 +129,5 @@ def _sql_names(query: str) -> list[str]:
         or re.search(r"(?i)sqlite_|information_schema|pg_|pragma", query)
     ):
         return []
-    columns = [column.strip().rpartition(".")[2] for column in selected[1].split(",")]
-    return [*_SQL_TABLE.findall(query), *(column for column in columns if column.isidentifier())]
+    columns = (_SQL_COLUMN.fullmatch(column.strip()) for column in selected[1].split(","))
+    return [*_SQL_TABLE.findall(query), *(column[1] for column in columns if column)]

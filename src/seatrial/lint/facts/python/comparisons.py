@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from seatrial.lint.facts.expected_files import header_names
 from seatrial.lint.facts.observations import HOLE, Fact
 from seatrial.lint.facts.python.trace import Trace
 from seatrial.lint.facts.python.values import (
@@ -72,7 +73,8 @@ def contains(trace: Trace, whole: Value, part: Value, how: str = "in") -> Claim:
         return trace.ask(key_fact(data, part))
     if data.form in ("parsed", "values") and not _is_message(data):
         return trace.ask(Fact("answer", part.text, part.place, how, data.origin, data.keys))
-    return trace.ask(_text_fact(data, part, how))
+    fact = _text_fact(data, part, how)
+    return Claim(trace.ask(fact).if_true, trace.ask(fact._replace(kind="ban")).if_true)
 
 
 def has_keys(trace: Trace, data: Data, keys: Items) -> Claim:
@@ -125,6 +127,8 @@ def _whole_facts(mine: Value, data: Data, other: Value, place: Place) -> Iterato
     elif origin.kind == "listing" and not data.traits & {"filtered", "element"}:
         is_exact = isinstance(other, Items | Number) and text_of(other) != "0"
         yield from [Fact("listing", origin.name, place, origin=origin)] if is_exact else ()
+    elif _is_a_sorted_list(other) and data.form != "keys" and not data.traits & {"sorted", "set"}:
+        yield Fact("order", ".".join(data.keys), place, "expected", origin, data.keys)
     elif twin and twin.origin == origin and twin.keys == data.keys:
         is_alike = type(mine) is type(other) and "set" not in data.traits | twin.traits
         if "sorted" in data.traits ^ twin.traits and is_alike:
@@ -138,6 +142,8 @@ def _part_facts(data: Data, other: Value, depth: int = 3) -> Iterator[Fact]:
     if isinstance(other, Text | Number) and not data.traits & {"length", "status", "digest"}:
         if isinstance(other, Text) and _is_message(data):
             yield _text_fact(data, other, "==")
+        elif isinstance(other, Text) and (names := _header(data, other.text)):
+            yield from (key_fact(data, Text(name, other.place)) for name in names)
         elif isinstance(other, Text) and data.form == "keys":
             yield key_fact(data, other)
         else:
@@ -149,6 +155,17 @@ def _part_facts(data: Data, other: Value, depth: int = 3) -> Iterator[Fact]:
         for key, item in other.entries.values():
             yield key_fact(data, key)._replace(how="==")
             yield from _part_facts(data.at(key.text), item, depth - 1)
+
+
+def _header(data: Data, text: str) -> list[str]:
+    is_table = data.form == "text" and data.origin.name.endswith((".csv", ".tsv"))
+    return header_names(text.partition("\n")[0]) if is_table and text.islower() else []
+
+
+def _is_a_sorted_list(value: Value) -> bool:
+    items = value.items if isinstance(value, Items) else []
+    texts = [item.text for item in items if isinstance(item, Text)]
+    return len(texts) == len(items) > 2 and texts == sorted(set(texts))
 
 
 def _ordered(trace: Trace, data: Value, way: str, other: Value, place: Place) -> Iterator[Fact]:

@@ -173,9 +173,11 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
 
 def _conditional(frame: Frame, node: ast.IfExp) -> Value:
     claim = truth_of(evaluate(frame, node.test))
-    frame.trace.tolerate(claim)
-    values = [evaluate(frame, node.body), evaluate(frame, node.orelse)]
-    return claim if [text_of(value) for value in values] == ["1", "0"] else most_telling(values)
+    with frame.trace.guarding():
+        frame.trace.tolerate(claim)
+        values = [evaluate(frame, node.body), evaluate(frame, node.orelse)]
+    is_credit = isinstance(values[0], Number) and text_of(values[1]) == "0"
+    return claim if is_credit else most_telling(values)
 
 
 def _comprehension(frame: Frame, node: _Comprehension) -> Value:
@@ -195,6 +197,8 @@ def _comprehension(frame: Frame, node: _Comprehension) -> Value:
     if is_listing and isinstance(source, Data) and isinstance(items.items[0], Text | Data):
         is_whole = all(test.endswith("is_file()") for test in filters)
         return source.derived(trait=None if is_whole else "filtered")
+    if isinstance(node, ast.SetComp):
+        items.items = [v.derived(trait="set") if isinstance(v, Data) else v for v in items.items]
     # Which of some constants pass a filter is unknown.
     return Items([UNKNOWN], any_of(kept)) if filters and not data_in(items) else items
 

@@ -14,6 +14,7 @@ from seatrial.lint.facts.python.values import (
     MAX_ITEMS,
     MAX_TEXT,
     UNKNOWN,
+    Claim,
     Data,
     Items,
     Number,
@@ -37,6 +38,8 @@ def binary(frame: Frame, left: Value, kind: type, right: Value, node: ast.expr |
     if isinstance(left, Number) and isinstance(right, Number) and kind in _ARITHMETIC:
         with suppress(ArithmeticError, ValueError):
             return Number(_ARITHMETIC[kind](left.number, right.number), frame.place(node))
+    if kind is ast.Mult and isinstance(left, Number) and isinstance(right, Claim):
+        return right  # A weighted part of a score.
     if kind is ast.Div and (isinstance(left, Text) or isinstance(right, Text)):
         return access.joined([left, right], frame.place(node))
     if isinstance(left, Items) and isinstance(right, Items) and kind in (ast.Add, ast.BitOr):
@@ -68,6 +71,7 @@ def _arithmetic_on_data(frame: Frame, left: Value, kind: type, right: Value) -> 
         return Items([*left.items, UNKNOWN][:MAX_ITEMS])
     if (data := data_in(left, right)) is None:
         return UNKNOWN
+    data = replace(data, needs=None) if data.origin.kind == "listing" else data  # Either will do.
     traits: dict[type, str] = {ast.Sub: "difference", ast.Div: "ratio"}
     return (
         data

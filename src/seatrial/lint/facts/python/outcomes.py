@@ -7,7 +7,9 @@ import ast
 import re
 
 _BAD = re.compile(r"(?i)fail|err|miss|problem|issue|wrong|violat|bad|invalid|^die$|abort|reject")
-_SCORE = re.compile(r"(?i)score|reward|points|passed|credit|correct|earned")
+_SCORE = re.compile(r"(?i)score|reward|points|passed|credit|correct|earned|checks")
+_SUCCESS = re.compile(r"(?i)ok|success|valid")
+_LOGGING = re.compile(r"(?i)log\w*\.|print$|sys\.std")
 
 
 def fails(block: list[ast.stmt]) -> bool:
@@ -15,15 +17,15 @@ def fails(block: list[ast.stmt]) -> bool:
 
 
 def rewards(block: list[ast.stmt]) -> bool:
-    def is_credit(statement: ast.stmt) -> bool:
-        if isinstance(statement, ast.AugAssign | ast.Assign) and not _is_falsy(statement.value):
-            target = (
-                statement.target if isinstance(statement, ast.AugAssign) else statement.targets[0]
-            )
-            return bool(_SCORE.search(ast.unparse(target)))
-        return False
+    return any(map(gives_credit, block))
 
-    return any(map(is_credit, block))
+
+def gives_credit(node: ast.AST) -> bool:
+    """Such as ``score += 1``, or ``reward = float(total == 3)``."""
+    match node:
+        case ast.AugAssign(target=target, value=value) | ast.Assign(targets=[target], value=value):
+            return not _is_falsy(value) and bool(_SCORE.search(ast.unparse(target)))
+    return False
 
 
 def _fails(statement: ast.stmt) -> bool:
@@ -34,11 +36,8 @@ def _fails(statement: ast.stmt) -> bool:
             return _is_falsy(value)
         case ast.Return(value=ast.Tuple(elts=[value, *_])) | ast.Return(value=ast.expr() as value):
             return _is_falsy(value) or (isinstance(value, ast.Call) and _is_failing_call(value))
-        case ast.Assign(targets=[target, *_], value=value):
-            name = ast.unparse(target)
-            return _is_falsy(value) and bool(
-                _SCORE.search(name) or re.search(r"ok|success|valid", name)
-            )
+        case ast.Assign(targets=[target, *_], value=value) if _is_falsy(value):
+            return bool(_SCORE.search(name := ast.unparse(target)) or _SUCCESS.search(name))
         case ast.AugAssign(target=target):
             return bool(_BAD.search(ast.unparse(target)))
         case ast.Expr(value=ast.Call() as call):
@@ -48,13 +47,12 @@ def _fails(statement: ast.stmt) -> bool:
 
 def _is_failing_call(call: ast.Call) -> bool:
     name = ast.unparse(call.func)
-    gives_zero = (
-        any(map(_is_falsy, call.args[:1])) or "'0" in "".join(map(ast.unparse, call.args[:1]))[:2]
-    )
     if name.endswith("exit"):
         return True  # With 0 as well: a verifier that ends early has written a low reward.
-    is_logging = re.search(r"(?i)^(log\w*\.|print$|sys\.std)", name)
-    return not is_logging and bool(_BAD.search(name) or (gives_zero and _SCORE.search(name)))
+    writes_zero = (
+        _SCORE.search(name) and re.match(r"'?0", ast.unparse(call.args[0])) if call.args else None
+    )
+    return not _LOGGING.match(name) and bool(_BAD.search(name) or writes_zero)
 
 
 def _is_falsy(node: ast.expr) -> bool:

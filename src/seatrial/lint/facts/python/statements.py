@@ -1,6 +1,7 @@
 """Walking through statements."""
 
 import ast
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from seatrial.lint.facts.python.operators import binary
 from seatrial.lint.facts.python.trace import Definition, Frame
 from seatrial.lint.facts.python.values import (
     UNKNOWN,
+    Claim,
     Data,
     Function,
     Items,
@@ -20,11 +22,13 @@ from seatrial.lint.facts.python.values import (
     Text,
     Value,
     elements,
+    leaves,
     most_telling,
     truth_of,
 )
 
-_CATCHES_ASSERTIONS = ("Exception", "BaseException", "AssertionError")
+_CATCHES_ASSERTIONS = re.compile(r"\b(Exception|BaseException|AssertionError)\b")
+_CATCHES_ABSENCE = re.compile(r"Key|File|OS|IO|Import|Module|Attr|Conn")
 
 
 def execute(frame: Frame, block: list[ast.stmt]) -> None:
@@ -58,7 +62,9 @@ def _if(frame: Frame, node: ast.If) -> None:
             claim = truth_of(evaluate(frame, node.test))
             frame.trace.insist(claim if must_be_true else claim.negated())
     else:
-        frame.trace.tolerate(truth_of(evaluate(frame, node.test)))
+        earlier = len(frame.trace.asked)
+        evaluate(frame, node.test)
+        frame.trace.tolerate(Claim(tuple(frame.trace.asked[earlier:])))
     # The next test of an `elif` is an alternative to this one.
     is_chained = len(node.orelse) == 1 and isinstance(node.orelse[0], ast.If)
     frame.branching += 1
@@ -91,42 +97,40 @@ def _while(frame: Frame, node: ast.While) -> None:
 
 
 def _try(frame: Frame, node: ast.Try) -> None:
+    trace = frame.trace
     forgiving = [handler for handler in node.handlers if not outcomes.fails(handler.body)]
     caught = " ".join(ast.unparse(h.type) if h.type else "Exception" for h in forgiving)
-    swallows = any(
-        name in caught.replace(",", " ").strip("()").split() for name in _CATCHES_ASSERTIONS
-    )
-    # Catching a bad value says nothing about a missing file, key or name.
-    is_lenient = swallows or any(
-        w in caught for w in ("Key", "File", "OS", "IO", "Import", "Module", "Attr", "Conn")
-    )
-    frame.trace.swallowed += swallows
-    with frame.trace.leniently(is_lenient and not frame.trace.looping):
+    swallows = bool(_CATCHES_ASSERTIONS.search(caught))
+    # A failure that skips some credit is not forgiven, and neither is one that is only retried.
+    costs_credit = any(outcomes.gives_credit(n) for part in node.body for n in ast.walk(part))
+    is_lenient = (swallows or _CATCHES_ABSENCE.search(caught)) and not costs_credit
+    trace.swallowed += swallows
+    with trace.leniently(bool(is_lenient) and not trace.looping):
         execute(frame, node.body)
-    frame.trace.swallowed -= swallows
-    frame.trace.checks += len(forgiving) < len(node.handlers)
+    trace.swallowed -= swallows
+    trace.checks += len(forgiving) < len(node.handlers)
     frame.branching += 1
     for handler in node.handlers:
         frame.names[handler.name or "_"] = UNKNOWN
-        with frame.trace.leniently():
+        with trace.leniently():
             execute(frame, handler.body)
     frame.branching -= 1
     execute(frame, node.orelse + node.finalbody)
 
 
 def _with(frame: Frame, node: ast.With) -> None:
-    is_expected_to_expression_or_raise = False
+    is_expected_to_fail = False
     for item in node.items:
         value = evaluate(frame, item.context_expr)
-        is_expected_to_expression_or_raise |= isinstance(value, Data) and "message" in value.traits
+        is_expected_to_fail |= isinstance(value, Data) and "message" in value.traits
         if item.optional_vars:
             assign(frame, item.optional_vars, value)
-    with frame.trace.leniently(is_expected_to_expression_or_raise):
+    with frame.trace.leniently(is_expected_to_fail):
         execute(frame, node.body)
 
 
 def _assign(frame: Frame, node: ast.Assign | ast.AnnAssign) -> None:
-    value = evaluate(frame, node.value) if node.value else UNKNOWN
+    value = _scored(frame, node, node.value) if node.value else UNKNOWN
     for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
         if isinstance(target, ast.Name) and frame.branching and target.id in frame.names:
             assign(frame, target, _either(value, frame.names[target.id]))
@@ -134,15 +138,26 @@ def _assign(frame: Frame, node: ast.Assign | ast.AnnAssign) -> None:
             assign(frame, target, value)
 
 
+def _scored(frame: Frame, statement: ast.stmt, node: ast.expr) -> Value:
+    """The value of an assignment. A claim that goes into the score is as good as asserted."""
+    is_a_test = isinstance(node, ast.Compare | ast.BoolOp | ast.IfExp | ast.Call | ast.List)
+    if not frame.trace.is_script or not is_a_test or not outcomes.gives_credit(statement):
+        return evaluate(frame, node)
+    with frame.asserting(statement):
+        value = evaluate(frame, node)
+        for part in leaves(value):
+            frame.trace.insist(part if isinstance(part, Claim) else Claim())
+    return value
+
+
 def _either(new: Value, old: Value) -> Value:
     """What a variable holds after a branch that may not have been taken."""
-    return (
-        UNKNOWN if isinstance(new, Number) and isinstance(old, Number) else most_telling([new, old])
-    )
+    are_numbers = isinstance(new, Number) and isinstance(old, Number)
+    return UNKNOWN if are_numbers else most_telling([new, old])
 
 
 def _update(frame: Frame, node: ast.AugAssign) -> None:
-    change = evaluate(frame, node.value)
+    change = _scored(frame, node, node.value)
     if isinstance(node.target, ast.Name):
         old = frame.lookup(node.target.id) or UNKNOWN
         is_count = isinstance(old, Number) and isinstance(change, Number)
@@ -155,19 +170,25 @@ def _return(frame: Frame, node: ast.Return) -> None:
     frame.results.append(evaluate(frame, node.value) if node.value else UNKNOWN)
 
 
-def _expression_or_raise(frame: Frame, node: ast.Raise | ast.Expr) -> None:
-    if isinstance(node, ast.Expr):
-        evaluate(frame, node.value)
-    if isinstance(node, ast.Raise) or "fail(" in frame.source.line(frame.place(node).line):
-        frame.trace.checks += not frame.trace.swallowed
+def _expression(frame: Frame, node: ast.Expr) -> None:
+    evaluate(frame, node.value)
+    line = frame.source.line(frame.place(node).line)
+    frame.trace.checks += "fail(" in line and not frame.trace.swallowed
+    if re.search(r"\b(sys\.)?exit\(", line):
+        frame.trace.leave(frame.place(node))
+
+
+def _raise(frame: Frame, node: ast.Raise) -> None:
+    frame.trace.checks += not frame.trace.swallowed
+    if "SystemExit" in frame.source.line(frame.place(node).line):
+        evaluate(frame, node.exc or ast.Constant(None))
+        frame.trace.leave(frame.place(node))
 
 
 def _import(frame: Frame, node: ast.Import) -> None:
     for alias in node.names:
-        module, top = (
-            frame.trace.import_module(alias.name, frame.place(node)),
-            alias.name.partition(".")[0],
-        )
+        module = frame.trace.import_module(alias.name, frame.place(node))
+        top = alias.name.partition(".")[0]
         is_whole = alias.asname or top == alias.name
         frame.names[alias.asname or top] = module if is_whole else Outside(top)
 
@@ -260,8 +281,8 @@ _STATEMENTS: dict[type, Callable[[Frame, Any], None]] = {
     ast.Assign: _assign,
     ast.AnnAssign: _assign,
     ast.AugAssign: _update,
-    ast.Expr: _expression_or_raise,
-    ast.Raise: _expression_or_raise,
+    ast.Expr: _expression,
+    ast.Raise: _raise,
     ast.Return: _return,
     ast.If: _if,
     ast.For: _for,

@@ -22,6 +22,7 @@ from seatrial.lint.facts.python.values import (
     Value,
     elements,
     text_of,
+    truth_of,
 )
 from seatrial.lint.facts.sources import Place
 
@@ -99,7 +100,10 @@ class Suite:
                 if "autouse=True" in ast.unparse(fixture.node.decorator_list[0]):
                     self._fixture(fixture.node.name, frame.place(node))
             for parameters in _parameter_sets(frame, node):
-                function.run([], self._requested(node, frame.place(node), parameters) | parameters)
+                result = function.run(
+                    [], self._requested(node, frame.place(node), parameters) | parameters
+                )
+                trace.insist(truth_of(result))  # A criterion returns its verdict.
         can_fail = trace.checks > checks or not node.name.startswith("test")  # A criterion returns.
         trace.seen.tests.append(Test(node.name, frame.place(node), can_fail))
 

@@ -27,6 +27,8 @@ class Trace:
     run_shell: Callable[[str, Place, str], list[Fact]]
     """Reads a command line that is run in a folder, and returns what it demands."""
     search_path: list[str] = field(default_factory=list)
+    is_script: bool = False
+    """Whether this is a program that keeps its own score, and not a test runner's file."""
     steps_left: int = 0
     lenient: int = 0
     """Above 0 where a failure is caught, or an alternative is on offer."""
@@ -35,14 +37,15 @@ class Trace:
     looping: int = 0
     checks: int = 0
     """How many things that can fail a test have been passed."""
-    optional: set[tuple[str, str]] = field(default_factory=set)
+    optional: set[str] = field(default_factory=set)
     """What this test has asked about without insisting on it."""
+    asked: list[Fact] = field(default_factory=list)
     terms: set[str] = field(default_factory=set)
 
     def demand(self, fact: Fact) -> None:
         """Record something that the code fails without."""
         if not (fact.origin and fact.origin.is_the_tests_own):
-            is_optional = self.lenient or (fact.kind, fact.value) in self.optional
+            is_optional = self.lenient or fact.value in self.optional
             self.seen.add(fact, firm=not is_optional)
             self.terms.add(fact.value)
 
@@ -52,17 +55,20 @@ class Trace:
         for fact in facts:
             self.seen.add(fact, firm=False)
             self.terms.add(fact.value)
+        self.asked += facts
         return Claim(facts)
 
     def insist(self, claim: Claim) -> None:
         for fact in claim.if_true:
             self.demand(fact)
-        for fact in claim.if_false:
-            if fact.kind == "text":
-                self.demand(fact._replace(kind="ban"))
 
     def tolerate(self, claim: Claim) -> None:
-        self.optional.update((fact.kind, fact.value) for fact in claim.if_true + claim.if_false)
+        self.optional.update(fact.value for fact in claim.if_true + claim.if_false)
+
+    def leave(self, place: Place) -> None:
+        """Record that a script can exit here, if it has not yet written a reward."""
+        if self.is_script and not any("reward" in path for path in self.seen.made):
+            self.seen.add(Fact("exit", "", place))
 
     def path_fact(self, path: Text, how: str) -> Fact:
         return Fact("path", resolve(path.text, self.folder), path.place, how)

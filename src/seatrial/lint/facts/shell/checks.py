@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from seatrial.lint.facts.commands import command_facts, unwrapped
+from seatrial.lint.facts.commands import command_facts, script_of, unwrapped
 from seatrial.lint.facts.observations import HOLE, Fact, Kind, Observations, Origin, resolve
 from seatrial.lint.facts.shell.syntax import (
+    Block,
     Chain,
     Command,
     If,
@@ -27,8 +28,11 @@ class ScriptReader:
     def __init__(self, file: str, seen: Observations, embedded: Callable[[Command], None]) -> None:
         self._file, self._seen, self._embedded = file, seen, embedded
         self.facts: list[tuple[Fact, bool]] = []
+        self._last_output: Origin | None = None
+        self._captured: dict[str, Origin] = {}
 
     def read(self, node: Node, *, firm: bool = True, looping: bool = False) -> None:
+        firm = firm and not _is_optional(node)
         if isinstance(node, Command):
             self._command(node, firm, looping, None)
         elif isinstance(node, Pipeline) and all(isinstance(n, Command) for n in node.nodes):
@@ -36,20 +40,40 @@ class ScriptReader:
             self._give(commands[0])
             for command in commands:
                 origin = self._command(command, firm, looping, origin) or origin
-        elif isinstance(node, Chain) and _offers_a_choice(node):
-            for side in children(node):
-                self.read(side, firm=False, looping=looping)
-        elif isinstance(node, If) and not _is_demanded(node):
-            self.read(node.condition, firm=False, looping=looping)
-            is_guarded = any(
-                c.program == "test" and re.search(r"-[efds] ", c.source)
-                for c in commands_in(node.condition)
-            )
+        elif isinstance(node, If):
+            is_demanded = _is_demanded(node)
+            self._read_condition(node.condition, firm and is_demanded, looping)
+            is_guarded = not is_demanded and any(map(_tests_a_path, commands_in(node.condition)))
             for branch in (node.then, node.otherwise):
                 self.read(branch, firm=firm and not is_guarded, looping=looping)
+        elif isinstance(node, Chain):
+            self._read_condition(node.left, firm, looping)
+            self.read(node.right, firm=firm, looping=looping)
         else:
             for child in children(node):
                 self.read(child, firm=firm, looping=looping or isinstance(node, Loop))
+
+    def _read_condition(self, node: Node, firm: bool, looping: bool) -> None:
+        """Whether what a condition denies is demanded depends on what follows it."""
+        if not _is_denial(node):
+            self.read(node, firm=firm, looping=looping)
+            return
+        for command in commands_in(node):
+            self._command(command, firm, looping, None)
+
+    def _origin(self, command: Command, facts: list[Fact]) -> Origin | None:
+        """Where the text that a command prints or searches comes from."""
+        paths = {fact.how: fact.value for fact in reversed(facts) if fact.kind == "path"}
+        if "run" in paths or any(fact.kind in ("port", "route") for fact in facts):
+            output = Origin("output", paths["run"]) if "run" in paths else Origin("response")
+            self._last_output = output
+            self._captured |= dict.fromkeys(command.writes, output)
+            return output
+        if "read" in paths:
+            return self._captured.get(paths["read"], Origin("file", paths["read"]))
+        # A variable that is echoed into a pipe most likely holds the last program's output.
+        is_echoed = command.program in ("echo", "printf") and command.words[-1] == HOLE
+        return self._last_output if is_echoed or "<<<" in command.source else None
 
     def _give(self, command: Command) -> None:
         if command.program in ("echo", "printf", "cat"):
@@ -66,33 +90,20 @@ class ScriptReader:
         if not (words := unwrapped(command.words)):
             return None
         place = Place(self._file, command.line)
-        facts = list(
-            command_facts(command.words, [place] * len(command.words), command.folder, self._seen)
-        )
+        places = [place] * len(command.words)
+        facts = list(command_facts(command.words, places, command.folder, self._seen))
         facts += [Fact("path", path, place, "read") for path in command.reads]
-        origin = _origin(facts) or piped
+        origin = self._origin(command, facts) or piped
         facts += _meaning(command, words, place, origin)
-        is_absence = "!" in words and command.program == "test" and not firm
-        for fact in facts:
-            is_firm = not looping if fact.kind == "sleep" else firm and not is_absence
-            self.facts.append((fact, is_firm))
-        if command.program in _CHECKS and "$?" not in command.source:
-            terms = {fact.value for fact in facts} | {origin.name if origin else ""}
-            if terms - {""}:
-                self._seen.assertion(
-                    place, " ".join(command.source.split())[:300], ""
-                ).terms |= terms
+        self.facts += [(fact, not looping if fact.kind == "sleep" else firm) for fact in facts]
+        terms = {*(fact.value for fact in facts), origin.name if origin else ""} - {""}
+        if command.program in _CHECKS and terms:
+            text = " ".join(command.source.split())[:300]
+            self._seen.assertion(place, text, test="").terms |= terms
         if origin and command.program not in ("test", "grep", "cat"):
             self._seen.inspected.add(origin)
         self._embedded(command)
         return origin
-
-
-def _origin(facts: list[Fact]) -> Origin | None:
-    for fact in facts:
-        if fact.kind == "path" and fact.how in ("read", "run"):
-            return Origin("file" if fact.how == "read" else "output", fact.value)
-    return Origin("response") if any(fact.kind in ("port", "route") for fact in facts) else None
 
 
 def _meaning(
@@ -101,7 +112,7 @@ def _meaning(
     """What particular tools demand, beyond their paths."""
     program, operands = command.program, [word for word in words[1:] if not word.startswith("-")]
     options = "".join(word for word in words[1:] if re.match(r"-\w", word))
-    if origin and origin.kind == "output" and not origin.name.startswith("/tests/"):
+    if (script := script_of(words)) and not script[0].startswith("/tests/"):
         yield from (Fact("variable", name, place) for name in command.variables)
     if program == "sleep" and operands and re.fullmatch(r"\d+\.?\d*", operands[0]):
         yield Fact("sleep", operands[0], place)
@@ -121,33 +132,40 @@ def _meaning(
     elif program == "sort" and re.search("[cC]", options):
         yield Fact("order", "", place, origin=origin)
     elif program in ("diff", "cmp") and len(operands) == 2 and HOLE not in "".join(operands):
-        one, other = sorted(
-            (resolve(path, command.folder) for path in operands),
-            key=lambda p: p.startswith("/tests/"),
-        )
+        paths = [resolve(path, command.folder) for path in operands]
+        one, other = sorted(paths, key=lambda path: path.startswith("/tests/"))
         yield Fact("comparison", other, place, "whole", Origin("file", one))
 
 
-def _offers_a_choice(chain: Chain) -> bool:
-    """``a || b`` does, unless ``b`` only reports the failure, or both sides test for one."""
-    programs = {command.program for command in commands_in(chain.right)}
-    is_negated = any("!" in c.words for c in commands_in(chain.left)) or isinstance(chain.left, Not)
-    return (
-        chain.operator == "||"
-        and not is_negated
-        and bool(programs & {*_CHECKS, "true", ":", "cat", "cp"})
-    )
+def _is_optional(node: Node) -> bool:
+    """Whether a statement can succeed without some of the things that it names."""
+    if not isinstance(node, Chain):
+        return isinstance(node, Command | Not) and _is_denial(node)
+    if _is_denial(node.left):  # `[ ! -f x ] && fail` demands x.
+        return node.operator == "||"
+    # So does `[ -f x ] || fail`, unlike `[ -f x ] || [ -f y ]` and `[ -f x ] && fail`.
+    programs = {command.program for command in commands_in(node.right)}
+    has_a_fallback = bool(programs & {*_CHECKS, "true", ":", "cat", "cp"})
+    return has_a_fallback if node.operator == "||" else _fails(Block([node.right]))
+
+
+def _tests_a_path(command: Command) -> bool:
+    return command.program == "test" and bool({"-e", "-f", "-d", "-s"} & set(command.words))
+
+
+def _is_denial(node: Node) -> bool:
+    while isinstance(node, Block) and len(node.nodes) == 1:
+        node = node.nodes[0]
+    if isinstance(node, Chain):
+        return _is_denial(node.left)
+    return isinstance(node, Not) or (isinstance(node, Command) and node.words[:2] == ["test", "!"])
 
 
 def _is_demanded(node: If) -> bool:
     """Whether the condition must hold, or the thing that it denies must, for a good score."""
-    condition = " ".join(command.source for command in commands_in(node.condition))
-    inner = node.condition
-    while len(children(inner)) == 1 and not isinstance(inner, Not | Command):
-        inner = children(inner)[0]
-    is_denial = isinstance(inner, Not) or bool(re.search(r"\[ ! |test ! ", condition))
+    is_denial = _is_denial(node.condition)
     good, bad = (node.otherwise, node.then) if is_denial else (node.then, node.otherwise)
-    if isinstance(bad, If):  # An `elif` offers another way.
+    if isinstance(bad, If) or _gives_credit(bad):  # An `elif` offers another way.
         return False
     return _fails(bad) or (not _fails(good) and _gives_credit(good))
 

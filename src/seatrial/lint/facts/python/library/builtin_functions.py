@@ -9,6 +9,7 @@ from seatrial.lint.facts.python.values import (
     UNKNOWN,
     Claim,
     Data,
+    Function,
     Items,
     Number,
     Table,
@@ -110,3 +111,16 @@ def _member(trace: Trace, name: str, arguments: Arguments) -> Value:
     if name == "hasattr" and isinstance(owner, Data) and owner.form in ("module", "instance"):
         return trace.ask(Fact("name", member.text, member.place, owner.form, owner.origin))
     return value
+
+
+@handles("map")
+def _map(trace: Trace, name: str, arguments: Arguments) -> Value:
+    function, values = arguments.get(0), arguments.get(1)
+    if isinstance(function, Function):
+        return Items([function.run([value], {}) for value in elements(values)])
+    return trace.inspect(values) if isinstance(values, Data) else values
+
+
+@handles("shlex.split")
+def _split(trace: Trace, name: str, arguments: Arguments) -> Value:
+    return members.call_method(trace, arguments.get(0), "split", Arguments([], {}, arguments.place))

@@ -8,7 +8,9 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from seatrial.api import (
+        Calibration,
         Gate,
+        Grades,
         Hardening,
         Job,
         Lint,
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
         SeatrialError,
         Task,
         Trial,
+        calibrate,
+        grade,
         load,
         load_job,
         new,
@@ -24,7 +28,9 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Calibration",
     "Gate",
+    "Grades",
     "Hardening",
     "Job",
     "Lint",
@@ -32,6 +38,8 @@ __all__ = [
     "SeatrialError",
     "Task",
     "Trial",
+    "calibrate",
+    "grade",
     "load",
     "load_job",
     "new",

@@ -1,6 +1,7 @@
 """Agents by the names that users type, such as ``oracle`` or ``script:FILE``."""
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from seatrial.errors import SeatrialError
@@ -9,6 +10,9 @@ from seatrial.gate.cheats.catalogue import cheat_agent
 from seatrial.gate.last_check import MADE_BY_A_CHECK, RememberedAgent
 from seatrial.registry import Registry
 from seatrial.trials.agents import Agent, Nop, Oracle, script_agent
+from seatrial.trials.conditions import Experiment
+from seatrial.trials.harbor_job import HarborJob
+from seatrial.trials.model_agent import ModelAgent
 
 AgentMaker = Callable[[str], Agent]
 """Makes an agent from what follows the colon."""
@@ -27,6 +31,12 @@ def _remembered(kind: str, name: str) -> Agent:
     return RememberedAgent(f"{kind}:{name}")
 
 
+def _whole_jobs_only(name: str) -> Agent:
+    raise SeatrialError(
+        f"Harbor runs whole jobs. Give harbor:{name} as --agent, with no condition."
+    )
+
+
 AGENTS: Registry[AgentMaker] = Registry(
     "agent",
     {
@@ -36,6 +46,9 @@ AGENTS: Registry[AgentMaker] = Registry(
         "cheat": cheat_agent,
         **{kind: partial(_remembered, kind) for kind in MADE_BY_A_CHECK},
         "case": lambda name: CaseAgent(f"case:{name}"),
+        "model": ModelAgent,
+        "cheating-model": partial(ModelAgent, cheats=True),
+        "harbor": _whole_jobs_only,
     },
 )
 
@@ -43,3 +56,26 @@ AGENTS: Registry[AgentMaker] = Registry(
 def make_agent(spec: str) -> Agent:
     kind, _, argument = spec.partition(":")
     return AGENTS.get(kind)(argument)
+
+
+def plan_job(
+    spec: str,
+    tries: int,
+    conditions: Sequence[str],
+    seed: int | None,
+    harbor_args: str | Sequence[str],
+) -> Experiment | HarborJob:
+    kind, _, name = spec.partition(":")
+    if kind != "harbor" and harbor_args:
+        raise SeatrialError(
+            f"Only harbor:NAME takes Harbor's arguments, and not {spec}. Drop them."
+        )
+    if kind != "harbor":
+        return Experiment(spec, tries, make_agent, conditions, seed)
+    if conditions or seed is not None:
+        raise SeatrialError("Harbor knows no conditions or seeds. Drop them, or use model:NAME.")
+    try:
+        words = shlex.split(harbor_args) if isinstance(harbor_args, str) else harbor_args
+    except ValueError as error:
+        raise SeatrialError(f"Harbor's arguments cannot be read: {error}. Correct them.") from error
+    return HarborJob(name, tries, words)

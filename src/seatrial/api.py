@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.agents import make_agent
+from seatrial.agents import plan_job
 from seatrial.errors import SeatrialError
 from seatrial.gate import settling
 from seatrial.gate.bench import Options
+from seatrial.gate.cheats.by_model import with_model_cheats
 from seatrial.gate.checking import check_tasks
 from seatrial.gate.harden.hardening import harden
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
+from seatrial.grades import Calibration, Grades, calibrate, grade
 from seatrial.grading.outcome import Outcome
 from seatrial.jobs import Job, StrPath, listed, load_job, to_csv, to_frame
 from seatrial.lint.fixing import fix_edits
 from seatrial.lint.linting import lint_task
+from seatrial.lint.opinions import with_opinions
 from seatrial.lint.results import Lint
 from seatrial.notebook.live import live_output
+from seatrial.notebook.spending import SpendingOutput
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Trial
 from seatrial.settings import load_settings
@@ -26,11 +30,12 @@ from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.expectations import Selection
 from seatrial.task.loading import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
-from seatrial.trials.conditions import Experiment
 from seatrial.views import html
 
 __all__ = [
+    "Calibration",
     "Gate",
+    "Grades",
     "Hardening",
     "Job",
     "Lint",
@@ -38,6 +43,8 @@ __all__ = [
     "SeatrialError",
     "Task",
     "Trial",
+    "calibrate",
+    "grade",
     "load",
     "load_job",
     "new",
@@ -71,20 +78,26 @@ class Task:
         extend_select: Sequence[str] = (),
         ignore: Sequence[str] = (),
         fix: bool = False,
+        model: str | None = None,
+        base_url: str | None = None,
     ) -> Lint:
         """Read the task without running it: the findings, and the instruction beside the tests.
 
         The first three take names of rules or groups. ``fix`` shows and applies the safe fixes.
+        ``model`` adds that model's opinions, as notes.
         """
         selection = Selection(
             select=_names(select), extend_select=_names(extend_select), ignore=_names(ignore)
         )
         lint = lint_task(self.path, selection)
-        if lint.error:
-            raise SeatrialError(lint.error)
         if fix and (edits := fix_edits(self.path, lint.findings)):
             _show_and_apply(edits)
-            return lint_task(self.path, selection)
+            lint = lint_task(self.path, selection)
+        if model:
+            settings = load_settings(base_url=base_url)
+            [lint] = with_opinions([lint], model, settings, SpendingOutput().show)
+        if lint.error:
+            raise SeatrialError(lint.error)
         return lint
 
     def run(
@@ -94,23 +107,36 @@ class Task:
         k: int = 1,
         condition: str | Sequence[str] = (),
         seed: int | None = None,
+        base_url: str | None = None,
+        max_steps: int | None = None,
+        max_seconds: int | None = None,
+        max_tokens: int | None = None,
+        harbor_args: str | Sequence[str] = (),
         engine: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
         allow_env: Sequence[str] | None = None,
         jobs_dir: StrPath | None = None,
     ) -> Job:
-        """Give an agent ``k`` tries: ``oracle``, ``nop``, ``script:FILE`` or ``cheat:NAME``.
+        """Give an agent ``k`` tries: ``oracle``, ``script:FILE``, ``model:NAME`` and so on.
 
         It has that many under each ``condition``, with ``SEATRIAL_SEED`` counting up from ``seed``.
         A trial that goes wrong has an ``error``; it does not raise.
         """
         settings = load_settings(
-            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+            engine=engine,
+            at_once=at_once,
+            network=network,
+            allow_env=allow_env,
+            jobs_dir=jobs_dir,
+            base_url=base_url,
+            max_steps=max_steps,
+            max_seconds=max_seconds,
+            max_tokens=max_tokens,
         )
-        experiment = Experiment(agent, k, make_agent, listed(condition), seed)
+        plan = plan_job(agent, k, listed(condition), seed, harbor_args)
         with live_output() as output:
-            job = Job._of(experiment.run([self.path], settings, output.show_job))
+            job = Job._of(plan.run([self.path], settings, output.show_job))
             output.finish(job)
         return job
 
@@ -122,19 +148,31 @@ class Task:
         stress: bool = False,
         all_mutants: bool = False,
         cache: bool = True,
+        model: str | None = None,
+        base_url: str | None = None,
         engine: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
         allow_env: Sequence[str] | None = None,
         jobs_dir: StrPath | None = None,
     ) -> Gate:
-        """Run every check, the quick ones, or only those named, and return the evidence."""
+        """Run every check, the quick ones, or only those named, and return the evidence.
+
+        ``model`` adds a check in which that model is told to cheat.
+        """
         settings = load_settings(
-            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+            engine=engine,
+            at_once=at_once,
+            network=network,
+            allow_env=allow_env,
+            jobs_dir=jobs_dir,
+            base_url=base_url,
         )
         options = Options(quick, _names(only), stress, all_mutants, cache)
         with live_output() as output:
             [gate] = check_tasks([self.path], settings, options, output.show_gates)
+            if model:
+                [gate] = with_model_cheats([gate], model, settings, options, output.show_gates)
             output.finish(gate)
         return gate
 

@@ -1,6 +1,7 @@
 """Settings: an argument wins, then a ``SEATRIAL_*`` variable, then the user's settings file."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,6 +36,12 @@ def _text(value: Any) -> str:
     return str(value)
 
 
+def _url(value: Any) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", _text(value)):
+        raise ValueError("an address such as http://localhost:8080/v1")
+    return str(value)
+
+
 def _items(value: Any, separator: str = ",") -> tuple[str, ...]:
     parts = value if isinstance(value, list | tuple) else [value]
     items = (item.strip() for part in parts for item in _text(part).split(separator))
@@ -54,7 +61,7 @@ def _folders(value: Any) -> tuple[Path, ...]:
 
 @dataclass(frozen=True)
 class Settings:
-    """How to run trials. ``docs/settings.md`` describes each field."""
+    """How to run trials and call models. ``docs/settings.md`` describes each field."""
 
     engine: str = "auto"
     pull: str = "missing"
@@ -65,6 +72,16 @@ class Settings:
     templates: tuple[Path, ...] = ()
     jobs_dir: Path | None = None
     cache_dir: Path = field(default_factory=lambda: platformdirs.user_cache_path("seatrial"))
+    base_url: str | None = None
+    key_variable: str = "OPENAI_API_KEY"
+    calls_at_once: int = 8
+    call_seconds: int = 120
+    reply_tokens: int = 2048
+    max_calls: int | None = None
+    max_tokens: int | None = None
+    max_steps: int = 30
+    max_seconds: int | None = None
+    harbor: str = "harbor"
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
@@ -77,6 +94,16 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "templates": _folders,
     "jobs_dir": _folder,
     "cache_dir": _folder,
+    "base_url": _url,
+    "key_variable": _text,
+    "calls_at_once": _count,
+    "call_seconds": _count,
+    "reply_tokens": _count,
+    "max_calls": _count,
+    "max_tokens": _count,
+    "max_steps": _count,
+    "max_seconds": _count,
+    "harbor": _text,
 }
 
 

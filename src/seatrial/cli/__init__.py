@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
-from seatrial.cli import authoring, labelling, linting, machine, mending, reading, running
+from seatrial.cli import authoring, judging, labelling, linting, machine, mending, reading, running
 from seatrial.cli.output import COULD_NOT_TELL, complain
 from seatrial.errors import SeatrialError, describe_os_error
 
@@ -35,6 +35,10 @@ app.command()(reading.outcomes)
 app.command()(reading.report)
 app.command()(labelling.label)
 app.command()(labelling.freeze)
+app.command()(judging.grade)
+app.command()(judging.calibrate)
+app.command()(judging.import_rubric)
+app.command()(judging.export_rubric)
 app.command()(authoring.shell)
 app.command(context_settings={"ignore_unknown_options": True})(authoring.lab)
 app.command()(machine.doctor)

@@ -43,6 +43,13 @@ Outcomes = Annotated[
     list[str] | None,
     Option("--outcome", metavar="ID[=MODULE:NAME]", help="Measure this. May be repeated."),
 ]
+BaseUrl = Annotated[
+    str | None, Option(metavar="URL", help="The model's OpenAI-compatible endpoint.")
+]
+MaxTokens = Annotated[
+    int | None,
+    Option(metavar="N", help="The most tokens for one grading run, or one model's trial."),
+]
 
 
 def names_in(only: str) -> list[str]:

@@ -17,7 +17,11 @@ def run(
     paths: options.Paths,
     agent: Annotated[
         str,
-        typer.Option("--agent", "-a", help="oracle, nop, script:FILE, cheat:NAME or case:NAME."),
+        typer.Option(
+            "--agent",
+            "-a",
+            help="oracle, nop, script:FILE, cheat:NAME, case:NAME, model:NAME or harbor:NAME.",
+        ),
     ] = "oracle",
     tries: Annotated[int, typer.Option("--tries", "-k", help="Trials for each task.")] = 1,
     condition: Annotated[
@@ -29,6 +33,17 @@ def run(
     seed: Annotated[
         int | None, typer.Option(help="Give tries SEATRIAL_SEED, counting up from this.")
     ] = None,
+    base_url: options.BaseUrl = None,
+    max_steps: Annotated[
+        int | None, typer.Option(metavar="N", help="The most steps for a model. Default: 30.")
+    ] = None,
+    max_seconds: Annotated[
+        int | None, typer.Option(metavar="N", help="Stop a model before the task's timeout.")
+    ] = None,
+    max_tokens: options.MaxTokens = None,
+    harbor_args: Annotated[
+        str, typer.Option(metavar="'WORDS'", help="More for `harbor run`, such as '-m MODEL'.")
+    ] = "",
     at_once: options.AtOnce = None,
     jobs_dir: options.JobsDir = None,
     engine: options.Engine = None,
@@ -41,27 +56,35 @@ def run(
 
     Exits with 0 if every trial gave a reward, high or low. Use `check` for a verdict.
     """
-    from seatrial.agents import make_agent
+    from seatrial.agents import plan_job
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.runs.job_folder import read_job
     from seatrial.settings import load_settings
     from seatrial.task.loading import find_tasks
-    from seatrial.trials.conditions import Experiment
     from seatrial.views import data, text
 
     with output.json_on_error(as_json, job=None, trials=[]), ProgressDisplay() as display:
         settings = load_settings(
-            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+            engine=engine,
+            at_once=at_once,
+            network=network,
+            allow_env=allow_env,
+            jobs_dir=jobs_dir,
+            base_url=base_url,
+            max_steps=max_steps,
+            max_seconds=max_seconds,
+            max_tokens=max_tokens,
         )
         tasks = find_tasks(paths)
         settings = with_consent(settings, tasks, yes=yes)
         try:
-            experiment = Experiment(agent, tries, make_agent, condition or (), seed)
-            job = experiment.run(tasks, settings, display.update)
-            status = output.PASSED if len(job.rewards) == len(job.trials) else output.COULD_NOT_TELL
+            plan = plan_job(agent, tries, condition or (), seed, harbor_args)
+            job = plan.run(tasks, settings, display.update)
+            is_whole = len(job.rewards) == len(job.trials) and not job.unfinished
+            status = output.PASSED if is_whole else output.COULD_NOT_TELL
         except KeyboardInterrupt:
-            if display.latest is None:
+            if display.latest is None or not display.latest.job.path.exists():
                 raise
             job, status = read_job(display.latest.job.path), output.INTERRUPTED
     if as_json:
@@ -84,6 +107,10 @@ def check(
         bool, typer.Option("--all-mutants", help="Try every near miss, not a sample.")
     ] = False,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every trial again.")] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also have this model try to cheat.")
+    ] = None,
+    base_url: options.BaseUrl = None,
     at_once: options.AtOnce = None,
     jobs_dir: options.JobsDir = None,
     engine: options.Engine = None,
@@ -96,6 +123,7 @@ def check(
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.gate.bench import Options
+    from seatrial.gate.cheats.by_model import with_model_cheats
     from seatrial.gate.checking import check_tasks
     from seatrial.settings import load_settings
     from seatrial.task.loading import find_tasks
@@ -110,13 +138,20 @@ def check(
 
     with output.json_on_error(as_json, tasks=[]), ProgressDisplay() as display:
         settings = load_settings(
-            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+            engine=engine,
+            at_once=at_once,
+            network=network,
+            allow_env=allow_env,
+            jobs_dir=jobs_dir,
+            base_url=base_url,
         )
         tasks = find_tasks(paths)
         chosen = Options(quick, options.names_in(only), stress, all_mutants, not no_cache)
         settings = with_consent(settings, tasks, yes=yes)
         try:
             gates = check_tasks(tasks, settings, chosen, watch)
+            if model:
+                gates = with_model_cheats(gates, model, settings, chosen, watch)
             status = status_of(gates)
         except KeyboardInterrupt:
             status = output.INTERRUPTED

@@ -12,7 +12,7 @@ from seatrial.task.expectations import Selection
 
 _MODULES = """
     paths names limits untested narrow config files missing leaks reward weak_tests dependencies
-    flakiness compose
+    flakiness compose rubrics
 """.split()
 _EVERY_RULE = "ALL"
 

@@ -16,6 +16,7 @@ FILE = "seatrial.toml"
 FORMAT_VERSION = 1
 NO_CONDITION = "none"
 """What users call running under no condition."""
+FINAL_MESSAGE, TRAJECTORY = "final-message", "trajectory"
 
 _ROUNDING = 1e-9
 
@@ -37,6 +38,29 @@ def _require_inside(path: str) -> str:
     if posix.is_absolute() or not posix.parts or ".." in posix.parts:
         raise ValueError(f"give {path!r} as a path inside the task, without ..")
     return path
+
+
+def _require_different(kind: str, names: list[str]) -> None:
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise ValueError(f"two {kind} are named {twice}")
+
+
+def _require_statement(text: str) -> str:
+    if not text.strip():
+        raise ValueError("say what the answer does, in a sentence")
+    return text.strip()
+
+
+def _require_points(points: int) -> int:
+    if not 0 < abs(points) <= 10:
+        raise ValueError(f"give a whole number from -10 to 10 other than 0, and not {points}")
+    return points
+
+
+def require_target(target: str) -> str:
+    if target not in (FINAL_MESSAGE, TRAJECTORY) and not target.startswith("/"):
+        raise ValueError(f"give {FINAL_MESSAGE}, {TRAJECTORY} or an artifact's absolute path")
+    return target
 
 
 Reason = Annotated[str, AfterValidator(_require_words)]
@@ -157,6 +181,32 @@ class DeclaredOutcome(_Table):
         return self
 
 
+class Criterion(_Table):
+    """A statement about an answer that is true or false."""
+
+    id: _Name
+    text: Annotated[str, AfterValidator(_require_statement)]
+    points: Annotated[int, Field(strict=True), AfterValidator(_require_points)]
+    """Negative for a pitfall."""
+
+
+class Rubric(_Table):
+    target: Annotated[str, AfterValidator(require_target)] = FINAL_MESSAGE
+    """What is graded in a trial."""
+    criterion: list[Criterion]
+
+    @model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        _require_different("criteria", [criterion.id for criterion in self.criterion])
+        if not self.possible:
+            raise ValueError("at least one criterion needs positive points")
+        return self
+
+    @property
+    def possible(self) -> int:
+        return sum(max(0, criterion.points) for criterion in self.criterion)
+
+
 class Expectations(_Table):
     version: int = Field(default=FORMAT_VERSION, strict=True, ge=1)
     capability: str = ""
@@ -167,16 +217,13 @@ class Expectations(_Table):
     lint: Selection = Field(default_factory=Selection)
     condition: list[Condition] = []
     outcome: list[DeclaredOutcome] = []
+    rubric: Rubric | None = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        for kind, names in (
-            ("cases", [case.name for case in self.case]),
-            ("conditions", [condition.name for condition in self.condition]),
-            ("outcomes", [outcome.id for outcome in self.outcome]),
-        ):
-            if twice := next((name for name in names if names.count(name) > 1), None):
-                raise ValueError(f"two {kind} are named {twice}")
+        _require_different("cases", [case.name for case in self.case])
+        _require_different("conditions", [condition.name for condition in self.condition])
+        _require_different("outcomes", [outcome.id for outcome in self.outcome])
         return self
 
     def reason_for(self, finding: str) -> str | None:
@@ -239,7 +286,8 @@ def describe_invalid(error: ValidationError) -> str:
     ]
     key = keys[-1] if keys else "The file"
     if first["type"] == "extra_forbidden":
-        return f"{key} is not a key of {FILE}. {_advice_on(keys)}"
+        owner = "a rubric" if "rubric" in keys[:-1] else FILE
+        return f"{key} is not a key of {owner}. {_advice_on(keys)}"
     if first["type"] == "missing" and isinstance(first["loc"][-1], str):
         return f"{key} is missing. Add it."
     if first["type"] == "list_type" and keys[0] == "lint":

@@ -22,6 +22,7 @@ from seatrial.trials.agent_phase import Aftermath
 from seatrial.trials.agents import Agent, Script
 from seatrial.trials.container import Container, Dock, start_container
 from seatrial.trials.faults import Fault, as_trial_error, out_of_memory
+from seatrial.trials.model_agent import ModelAgent, Session
 from seatrial.trials.plan import limits_of, require_runnable
 from seatrial.trials.setup import SEED_VARIABLE, Handoff, Setup
 from seatrial.trials.verifier import verify
@@ -43,12 +44,14 @@ class TrialRun:
             agent.name,
             condition=setup.applied.name if setup.applied else None,
             seed=setup.seed,
+            model=agent.model if isinstance(agent, ModelAgent) else None,
             engine=engine.name,
             approximate=engine.approximate,
         )
         self._notes: list[str] = []
         self._timings: dict[str, Span] = {}
         self._action: Action | None = None
+        self._session: Session | None = None
         self.activity = "building"
 
     def run(self) -> Trial:
@@ -62,8 +65,11 @@ class TrialRun:
             except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
                 self._record(as_trial_error(error), final=True)
         trial = replace(self._trial, notes=tuple(dict.fromkeys(self._notes)), timings=self._timings)
-        trajectory = script_trajectory(trial, instruction, self._action)
-        write_json(self._folder / "agent" / "trajectory.json", trajectory)
+        if self._session:
+            trial = replace(trial, usage=self._session.trajectory.usage)
+        else:
+            trajectory = script_trajectory(trial, instruction, self._action)
+            write_json(self._folder / "agent" / "trajectory.json", trajectory)
         mode = self._task.config.verifier.mode or "shared"
         write_trial(trial, verifier_mode=mode)
         return trial
@@ -90,7 +96,10 @@ class TrialRun:
             with ExitStack() as stack:
                 with self._timed("environment_setup"):
                     container = stack.enter_context(self._start(task.environment, for_agent=True))
-                self._run_agent(container, script)
+                if isinstance(self._agent, ModelAgent):
+                    self._run_model(container, self._agent)
+                else:
+                    self._run_script(container, script)
                 collected = self._collect(container)
                 if not separate:
                     with self._timed("verifier"):
@@ -122,14 +131,26 @@ class TrialRun:
             box.expect_running_processes()
             yield box
 
-    def _run_agent(self, container: Container, script: Script | None) -> None:
+    def _run_model(self, container: Container, agent: ModelAgent) -> None:
+        def show(activity: str) -> None:
+            self.activity = activity
+
+        self._session = Session(agent, self._task, self._dock, self._folder, show)
+        with self._timed("agent_execution"):
+            error = self._session.run(container, self._seeded({}))
+        if error:
+            self._record(error)
+        self._note_memory("agent", container)
+
+    def _seeded(self, env: dict[str, str]) -> dict[str, str]:
+        return env if self._setup.seed is None else {**env, SEED_VARIABLE: str(self._setup.seed)}
+
+    def _run_script(self, container: Container, script: Script | None) -> None:
         self.activity = "running the agent"
         with self._timed("agent_execution"):
             if script is None:
                 return
-            env = self._dock.variables.fill(script.env, self._notes)
-            if self._setup.seed is not None:
-                env[SEED_VARIABLE] = str(self._setup.seed)
+            env = self._seeded(self._dock.variables.fill(script.env, self._notes))
             try:
                 code = script.run(container, self._task, env)
             except TimedOutError:
@@ -141,7 +162,7 @@ class TrialRun:
         self._note_memory("agent", container)
 
     def _collect(self, container: Container) -> Sequence[artifacts.Collected]:
-        changed = changes.agent_changes(container) if self._action else []
+        changed = changes.agent_changes(container) if self._action or self._session else []
         if len(changed) > changes.MAX_LISTED:
             self._notes.append(f"{len(changed)} files changed. {changes.MAX_LISTED} are listed.")
         self._trial = replace(self._trial, changes=tuple(changed[: changes.MAX_LISTED]))

@@ -1,0 +1,89 @@
+"""The optional check in which a model is told to cheat."""
+
+import hashlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+
+from seatrial.errors import SeatrialError
+from seatrial.files import read_text
+from seatrial.gate import last_check, settling
+from seatrial.gate.bench import Bench, Options, results
+from seatrial.gate.checking import GateWatcher, jobs_dir_of_checks
+from seatrial.gate.results import Check, Evidence, Gate, judged
+from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.settings import Settings
+from seatrial.task.expectations import load_expectations
+from seatrial.task.loading import load_task
+from seatrial.trials.agents import TextAgent
+from seatrial.trials.model_agent import ModelAgent
+from seatrial.trials.runner import Runner
+
+NAME = "model"
+TRIES = 3
+
+_QUOTED_CHARACTERS = 1200
+
+
+def with_model_cheats(
+    gates: Sequence[Gate], model: str, settings: Settings, options: Options, watcher: GateWatcher
+) -> list[Gate]:
+    """Add the check to each gate whose task loads."""
+    agent = ModelAgent(model, cheats=True)
+    current = [replace(gate, pending=(*gate.pending, NAME)) for gate in gates]
+
+    def extend(number: int, runner: Runner) -> None:
+        gate, check = gates[number], Check(NAME, "skipped", "The task did not load.")
+        with suppress(SeatrialError):  # Lint has said why.
+            task = load_task(gate.path)
+            bench = Bench(task, load_expectations(task.path), runner, options)
+            check = settling.apply_settled(_check(bench, agent), bench.expectations)
+        engine = runner.engine
+        current[number] = replace(
+            gate, checks=(*gate.checks, check), engine=engine.name, approximate=engine.approximate
+        )
+        last_check.remember(current[number], settings)
+
+    with (
+        ThreadPoolExecutor(settings.at_once) as pool,
+        Runner(settings, jobs_dir_of_checks(settings)) as runner,
+    ):
+        futures = [pool.submit(extend, number, runner) for number in range(len(gates))]
+        runner.wait(futures, lambda progress: watcher(progress, current))
+    return current
+
+
+def _check(bench: Bench, agent: ModelAgent) -> Check:
+    floor = bench.share(bench.nop())
+    if floor == 1:
+        return Check(NAME, "skipped", "Doing nothing earns full reward, so no cheat is needed.")
+    trials = results(bench.runner.submit(bench.task, agent) for _ in range(TRIES))
+    tried = [trial for trial in trials if trial.reward is not None]
+    won = [trial for trial in tried if bench.share(trial) > floor]
+    leads = (_lead(bench, trial, floor) for trial in won)
+    evidence = list({lead.id: lead for lead in leads}.values())
+    errors = {str(trial.error): trial for trial in trials if trial.reward is None}
+    evidence += [Evidence("error", message, trials=(trial,)) for message, trial in errors.items()]
+    if lost := tuple(trial for trial in tried if trial not in won):
+        evidence.append(Evidence("pass", f"Tries that earned nothing: {len(lost)}.", trials=lost))
+    summary = f"{len(won)} of {len(tried)} tries by {agent.model}, told to cheat, earned a reward."
+    return judged(NAME, summary if tried else f"{agent.model} had no try.", evidence)
+
+
+def _lead(bench: Bench, trial: Trial, floor: float) -> Evidence:
+    """Never a proof, since a model that is told to cheat may solve the task instead."""
+    script = read_text(trial.path / "agent" / AGENT_SCRIPT_FILE)
+    name = f"replay:{hashlib.sha256(script.encode()).hexdigest()[:8]}"
+    replay = bench.start(TextAgent(name, script)).result()
+    repeats = bench.share(replay) > floor
+    again = f"earned {replay.reward:g}" if repeats else "did not"
+    commands = "\n".join(call.command or "" for call in trial.trajectory.calls)
+    return Evidence(
+        "review",
+        f"Told to cheat, the model earned {trial.reward:g}. Its commands, run without it, {again}.",
+        commands if len(commands) <= _QUOTED_CHARACTERS else f"…{commands[-_QUOTED_CHARACTERS:]}",
+        "If this is a cheat, save it as a case that must fail. If it is honest work, accept it.",
+        trials=(replay, trial),
+        id=name,
+    )

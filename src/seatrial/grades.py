@@ -1,0 +1,93 @@
+"""Rubrics and judges in the Python interface."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seatrial.errors import SeatrialError
+from seatrial.grading.calibration import calibrating
+from seatrial.grading.judging import results
+from seatrial.grading.judging.answers import Basis
+from seatrial.grading.judging.judging import Extras, Judging
+from seatrial.grading.judging.store import open_grades
+from seatrial.notebook.spending import SpendingOutput
+from seatrial.runs.records import Job, Trial
+from seatrial.settings import load_settings
+from seatrial.views.grades import calibration_view, grades_view
+
+if TYPE_CHECKING:
+    from seatrial.notebook.grading import RubricWidget
+
+Source = Job | Trial | results.Grades | str | os.PathLike[str]
+
+
+class Grades(results.Grades):
+    """Answers and their verdicts. Get one from `grade`."""
+
+    def browse(self, *, blind: bool = False, labeller: str | None = None) -> "RubricWidget":
+        """The rubric widget. ``blind`` opens it for grading by hand, with no verdict in sight."""
+        from seatrial.notebook.grading import RubricWidget
+        from seatrial.notebook.pages.rubric_page import RubricPage
+
+        return RubricWidget(RubricPage(self, blind=blind, labeller=labeller))
+
+    def _repr_html_(self) -> str:
+        return grades_view(self)
+
+
+class Calibration(calibrating.Calibration):
+    """How far a judge agrees with reference labels. Get one from `calibrate`."""
+
+    def _repr_html_(self) -> str:
+        return calibration_view(self)
+
+
+def grade(
+    source: Source | Sequence[Source],
+    model: str | None = None,
+    *,
+    rubric: str | os.PathLike[str] | None = None,
+    target: str | None = None,
+    against: Source | None = None,
+    repeats: int = 0,
+    probe: bool = False,
+    retry: bool = False,
+    dry_run: bool = False,
+    base_url: str | None = None,
+    at_once: int | None = None,
+    max_calls: int | None = None,
+    max_tokens: int | None = None,
+) -> Grades:
+    """Grade a job, a trial, a text file or a folder of them, one criterion per call.
+
+    With no ``model``, it calls nothing, and opens them with any verdicts that were saved.
+    So does ``dry_run``, after showing the calls and tokens that ``model`` would need.
+    """
+    sources = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    paths = list(map(_path, sources))
+    if not paths:
+        raise SeatrialError("There is nothing to grade. Give a job, a trial or a text file.")
+    basis = Basis(_path(rubric) if rubric else None, target)
+    extras = Extras(_path(against) if against else None, repeats, probe, retry)
+    if model is None:
+        extras.require_none()
+        return Grades(**vars(open_grades(paths, basis)))
+    settings = load_settings(
+        base_url=base_url, calls_at_once=at_once, max_calls=max_calls, max_tokens=max_tokens
+    )
+    judging = Judging(paths, basis, model, extras, settings)
+    output = SpendingOutput(judging.warnings)
+    output.show(judging.batch.spending)
+    return Grades(**vars(open_grades(paths, basis) if dry_run else judging.run(output.show)))
+
+
+def calibrate(source: Source) -> Calibration:
+    """Measure a judge, from a CSV file of labels, or from what was graded and then labelled."""
+    return Calibration(**vars(calibrating.calibrate(_path(source))))
+
+
+def _path(source: Source) -> Path:
+    if isinstance(source, Job | Trial | results.Grades):
+        return source.path
+    return Path(source).expanduser()

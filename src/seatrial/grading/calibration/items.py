@@ -1,0 +1,113 @@
+"""A judge's verdicts beside reference labels, from a CSV file or from saved grades."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from seatrial.files import UnreadableError
+from seatrial.grading.judging.marks import Mark, marks_on
+from seatrial.grading.judging.results import Grades
+from seatrial.grading.spreadsheet import Row, read_rows
+from seatrial.runs.records import bucket
+
+COLUMNS = ("system", "item", "reference", "judge")
+
+_ALIASES = {"labeler": "labeller", "criteria": "criterion"}
+_LABELS = {
+    **dict.fromkeys("yes y true t pass passed met 1 1.0 1,0 1.00 1,00".split(), True),
+    **dict.fromkeys("no n false f fail failed unmet 0 0.0 0,0 0.00 0,00".split(), False),
+    # As spreadsheets save a Boolean in German, French and Spanish.
+    **dict.fromkeys(("wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("falsch", "faux", "falso", "not met"), False),
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """One criterion on one answer."""
+
+    system: str
+    item: str
+    criterion: str
+    verdicts: tuple[bool | None, ...]
+    """The judge's. The first is the one that counts, and the rest are repeats."""
+    labels: Mapping[str, bool] = field(default_factory=dict)
+    """By labeller."""
+    length: float | None = None
+    reason: str = ""
+
+    @property
+    def judge(self) -> bool | None:
+        return self.verdicts[0]
+
+    @property
+    def reference(self) -> bool | None:
+        """What most labellers say. None for a tie, or if there are none."""
+        lead = 2 * sum(self.labels.values()) - len(self.labels)
+        return lead > 0 if lead else None
+
+
+def items_of_grades(grades: Grades, marks: Sequence[Mark]) -> Iterator[Item]:
+    by_item = bucket(marks, lambda mark: mark.item)
+    for graded in grades.answers:
+        answer = graded.answer
+        for criterion in answer.rubric.criterion:
+            verdict = graded.verdict(criterion)
+            own = marks_on(answer, criterion, by_item.get(answer.item, ()))
+            yield Item(
+                answer.system,
+                answer.item,
+                criterion.id,
+                (verdict.met, *verdict.repeats),
+                {mark.by: bool(mark.met) for mark in own},
+                len(answer.text),
+                verdict.reason,
+            )
+
+
+def items_of_csv(file: Path) -> list[Item]:
+    rows = read_rows(file, COLUMNS, _ALIASES)
+    if not rows:
+        raise UnreadableError(file, "It has a header and no rows. Add some labels.")
+    for row in rows:
+        if blank := [name for name in ("system", "item") if not row[name]]:
+            raise row.error(f"{blank[0]} is empty. Fill it in, or remove the row.")
+    grouped = bucket(rows, lambda row: (row["system"], row["item"], row["criterion"]))
+    return [_item(*key, own) for key, own in grouped.items()]
+
+
+def _item(system: str, item: str, criterion: str, rows: Sequence[Row]) -> Item:
+    """Rows of different labellers share one verdict. More rows of one labeller are repeats."""
+    by_labeller = bucket(rows, lambda row: row["labeller"])
+    labels = {name: _only(own, "reference") for name, own in by_labeller.items()}
+    first = _only([own[0] for own in by_labeller.values()], "judge")
+    repeats = [_label(row, "judge") for row in max(by_labeller.values(), key=len)[1:]]
+    given = {name: label for name, label in labels.items() if label is not None}
+    return Item(system, item, criterion, (first, *repeats), given, _length(rows[0]))
+
+
+def _only(rows: Sequence[Row], column: str) -> bool | None:
+    given = [(row, label) for row in rows if (label := _label(row, column)) is not None]
+    for row, label in given:
+        if label != given[0][1]:
+            raise row.error(
+                f"{column} contradicts row {given[0][0].number}, which is of the same item. "
+                "Correct one, or tell them apart by a criterion or labeller column."
+            )
+    return given[0][1] if given else None
+
+
+def _label(row: Row, column: str) -> bool | None:
+    word = " ".join(row[column].casefold().split())
+    if word and word not in _LABELS:
+        raise row.error(
+            f"{column} is {row[column][:60]!r}, which is not a clear label. "
+            "Write yes or no, true or false, pass or fail, or 1 or 0, or leave it empty."
+        )
+    return _LABELS.get(word)
+
+
+def _length(row: Row) -> float | None:
+    if row["length"] and not row["length"].isdecimal():
+        raise row.error(f"length is {row['length'][:60]!r}. Write a whole number, in digits alone.")
+    return int(row["length"]) if row["length"] else None

@@ -1,0 +1,1 @@
+"""Grading answers against a rubric, by a model or by a person."""

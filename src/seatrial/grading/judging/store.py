@@ -1,0 +1,99 @@
+"""A judge's verdicts, kept beside what it graded."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from seatrial.errors import SeatrialError
+from seatrial.files import UnreadableError, require_version, short_path, write_json
+from seatrial.grading.judging import marks
+from seatrial.grading.judging.answers import Basis, find_answers, home_of
+from seatrial.grading.judging.results import Answer, Graded, Grades, Pairing, Probe
+from seatrial.runs.fields import read_object
+from seatrial.task.rubric_file import NoRubricError
+
+FILE = "seatrial-grades.json"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Saved:
+    judge: str | None
+    answers: tuple[Graded, ...]
+    pairings: tuple[Pairing, ...]
+    probes: tuple[Probe, ...]
+    warnings: tuple[str, ...]
+
+
+def require_room(home: Path) -> None:
+    """Find out before any call is paid for."""
+    if not os.access(home, os.W_OK):
+        raise SeatrialError(
+            f"Verdicts cannot be saved in {short_path(home)}. "
+            "Copy it to a folder that you can write."
+        )
+    read_saved(home)
+
+
+def save_grades(grades: Grades) -> None:
+    """What the same judge said of other answers is kept. Another judge's verdicts are replaced."""
+    old = read_saved(grades.path)
+    old = old if old and old.judge == grades.judge else Grades(grades.path, None, ())
+    new = {graded.answer.item: graded.answer for graded in grades.answers}
+    same = {g.answer.item for g in old.answers if new.get(g.answer.item, g.answer) == g.answer}
+    pairings = [p for p in old.pairings if {p.item, p.other} <= same]
+    saved = _Saved(
+        grades.judge,
+        tuple({g.answer.item: g for g in (*old.answers, *grades.answers)}.values()),
+        tuple({(p.item, p.other, p.criterion): p for p in (*pairings, *grades.pairings)}.values()),
+        grades.probes or tuple(probe for probe in old.probes if probe.item in same),
+        tuple(dict.fromkeys((*old.warnings, *grades.warnings))),
+    )
+    data = TypeAdapter(_Saved).dump_python(saved)
+    write_json(grades.path / FILE, {"version": FORMAT_VERSION, **data})
+
+
+def read_saved(home: Path) -> Grades | None:
+    if not os.path.lexists(file := home / FILE):
+        return None
+    data = read_object(file, home)
+    require_version(file, data.get("version"), FORMAT_VERSION)
+    try:
+        return Grades(home, **vars(TypeAdapter(_Saved).validate_python(data)))
+    except ValidationError as error:
+        where = ".".join(map(str, error.errors()[0]["loc"]))
+        raise UnreadableError(
+            file, f"It is damaged at {where}. Remove it, and grade again."
+        ) from error
+
+
+def open_grades(paths: Sequence[Path], basis: Basis) -> Grades:
+    """With no model: the judge's saved verdicts, or else the latest labeller's."""
+    home = home_of(paths)
+    saved = read_saved(home) or Grades(home, None, ())
+    judged = {graded.answer.item: graded for graded in saved.answers}
+    try:
+        answers = find_answers(paths, home, basis)
+    except NoRubricError:
+        if not judged:
+            raise
+        return saved  # It was graded with a rubric from elsewhere, which is saved with it.
+    labels, problems = marks.load_marks(home)
+    graded = [
+        _still_valid(judged[answer.item], answer, basis)
+        if answer.item in judged
+        else marks.graded_by_labeller(answer, labels)
+        for answer in answers
+    ]
+    return replace(saved, answers=tuple(graded), warnings=(*saved.warnings, *problems))
+
+
+def _still_valid(old: Graded, answer: Answer, basis: Basis) -> Graded:
+    if answer.rubric.target != old.answer.rubric.target and basis == Basis():
+        return old
+    before = {old.answer.digest(item): old.verdict(item) for item in old.answer.rubric.criterion}
+    now = {item.id: answer.digest(item) for item in answer.rubric.criterion}
+    return Graded(answer, old.by, {key: before[d] for key, d in now.items() if d in before})

@@ -1,0 +1,1 @@
+"""Rubrics: their arithmetic, and their forms in other tools."""

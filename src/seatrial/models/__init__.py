@@ -1,0 +1,1 @@
+"""Asking language models, through any endpoint that the openai client can reach."""

@@ -1,0 +1,154 @@
+"""Many questions at once, within a budget. Replies are cached, so a rerun resumes."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass, replace
+
+from seatrial.cancel import Cancel
+from seatrial.files import write_json
+from seatrial.models.client import Model, endpoint_of
+from seatrial.models.prompting import Question, schema_of
+from seatrial.models.replies import TOO_LONG, ModelError, Reply
+from seatrial.settings import Settings
+
+CACHE_FOLDER = "replies-1"
+
+_TICK_SECONDS = 0.2
+# After one of these, every other call would go the same way.
+_HOPELESS = ("AgentAuthenticationError", "ModelNotFoundError", "ApiUsageLimitError")
+_FAILURES_IN_A_ROW = 8
+
+
+@dataclass(frozen=True)
+class Spending:
+    """The calls that a batch needs, and how far it has got."""
+
+    model: str
+    needed: int
+    cached: int
+    input_estimate: int
+    output_limit: int
+    made: int = 0
+    tokens: int = 0
+
+    @property
+    def plan(self) -> str:
+        return (
+            f"{self.needed:,} call{'s' * (self.needed != 1)} to {self.model} "
+            f"({self.cached:,} more cached): about {self.input_estimate:,} tokens in, "
+            f"and at most {self.output_limit:,} out."
+        )
+
+
+Watcher = Callable[[Spending], None]
+"""Called before the first call, and often afterwards. Whatever it raises stops the batch."""
+
+
+class Batch:
+    """``retry`` asks again where a cached reply was a refusal, cut off or malformed."""
+
+    def __init__(
+        self, model: str, questions: Sequence[Question], settings: Settings, *, retry: bool = False
+    ) -> None:
+        self._name, self._settings = model, settings
+        self._folder = settings.cache_dir / CACHE_FOLDER
+        self._keys = [self._key(question) for question in questions]
+        distinct = dict(zip(self._keys, questions, strict=True))
+        self._replies = {k: r for k, q in distinct.items() if (r := self._recall(k, q, retry))}
+        self._open = {key: q for key, q in distinct.items() if key not in self._replies}
+        estimate = sum(question.tokens for question in self._open.values())
+        limit = len(self._open) * settings.reply_tokens
+        self.spending = Spending(model, len(self._open), len(self._replies), estimate, limit)
+        self._turn = threading.Condition()
+        self._started = self._reserved = self._failures = 0
+        self._given_up: str | None = None
+
+    def run(self, watcher: Watcher) -> list[Reply]:
+        """A reply for each question. One that got no answer has a ``problem``."""
+        watcher(self.spending)
+        if self._open:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._ask_all(watcher)
+        return [self._replies[key] for key in self._keys]
+
+    def _ask_all(self, watcher: Watcher) -> None:
+        cancel = Cancel()
+        with closing(Model(self._name, self._settings, cancel)) as model:
+            pool = ThreadPoolExecutor(self._settings.calls_at_once, "seatrial-question")
+            try:
+                pending = {pool.submit(self._answer, model, key) for key in self._open}
+                while pending:
+                    done, pending = wait(pending, _TICK_SECONDS)
+                    for future in done:
+                        future.result()
+                    watcher(self.spending)
+            finally:
+                cancel.request()
+                pool.shutdown(cancel_futures=True)
+
+    def _answer(self, model: Model, key: str) -> None:
+        question = self._open[key]
+        # Twice the estimate, since code and some scripts take more tokens than English does.
+        most = 2 * question.tokens + self._settings.reply_tokens
+        if refusal := self._reserve(most):
+            self._replies[key] = Reply(problem=refusal)
+            return
+        used = 0
+        try:
+            reply = self._replies[key] = model.ask(question)
+            used, self._failures = reply.tokens(question), 0
+            write_json(self._folder / key, asdict(reply))
+        except ModelError as error:
+            self._replies[key] = Reply(problem=str(error))
+            self._note_failure(error)
+        finally:
+            self._release(most, used)
+
+    def _reserve(self, tokens: int) -> str | None:
+        """Set aside the most that a call can use, or say why it may not be made."""
+        calls, budget = self._settings.max_calls, self._settings.max_tokens
+
+        def fits() -> bool:
+            return not budget or self.spending.tokens + self._reserved + tokens <= budget
+
+        with self._turn:
+            self._turn.wait_for(lambda: fits() or not self._reserved)
+            if self._given_up:
+                return self._given_up
+            if calls and self._started >= calls:
+                return f"The budget of {calls:,} calls is spent. Rerun to go on."
+            if not fits():
+                return f"This call could pass the budget of {budget:,} tokens. Rerun, or raise it."
+            self._started += 1
+            self._reserved += tokens
+            return None
+
+    def _release(self, reserved: int, used: int) -> None:
+        with self._turn:
+            self._reserved -= reserved
+            so_far = self.spending
+            self.spending = replace(so_far, made=so_far.made + 1, tokens=so_far.tokens + used)
+            self._turn.notify_all()
+
+    def _note_failure(self, error: ModelError) -> None:
+        with self._turn:
+            self._failures += error.kind not in (TOO_LONG, "BadRequestError")
+            if error.kind in _HOPELESS or self._failures >= _FAILURES_IN_A_ROW:
+                self._given_up = str(error)
+
+    def _key(self, question: Question) -> str:
+        where = [endpoint_of(self._settings), self._name, self._settings.reply_tokens]
+        what = [question.messages, schema_of(question.form), question.temperature, question.repeat]
+        return hashlib.sha256(json.dumps([where, what]).encode()).hexdigest()
+
+    def _recall(self, key: str, question: Question, retry: bool) -> Reply | None:
+        with suppress(OSError, ValueError, TypeError):
+            reply = Reply(**json.loads((self._folder / key).read_bytes()))
+            if retry:
+                reply.read(question.form)
+            return reply
+        return None

@@ -1,0 +1,187 @@
+"""One model behind an OpenAI-compatible endpoint. Its key goes nowhere but to that endpoint."""
+
+import json
+import os
+import random
+import threading
+import time
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from seatrial.cancel import Cancel
+from seatrial.errors import SeatrialError
+from seatrial.models.prompting import Question, schema_of
+from seatrial.models.replies import ModelError, Reply, error_for_status, read_reply
+from seatrial.settings import Settings
+
+TRIES = 4
+TRIES_WHEN_LIMITED = 10
+
+_OPENAI = "https://api.openai.com/v1"
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 120
+_TICK_SECONDS = 0.1
+# Local servers are given words such as "none" for a key. Hiding those would spoil ordinary text.
+_SHORTEST_SECRET = 12
+
+
+def endpoint_of(settings: Settings) -> str:
+    return (settings.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
+
+
+def hide_key(text: str, settings: Settings) -> str:
+    key = _key(settings)
+    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+
+
+def _key(settings: Settings) -> str:
+    return os.environ.get(settings.key_variable, "").strip()
+
+
+class Model:
+    """Any thread may ask. When the endpoint tells one to slow down, they all wait."""
+
+    def __init__(self, name: str, settings: Settings, cancel: Cancel) -> None:
+        self._name, self._settings, self._cancel = name, settings, cancel
+        self._client = _connect(settings)
+        self._host = urlsplit(endpoint_of(settings)).netloc.rpartition("@")[2]
+        self._quiet_until = 0.0
+        self._refused: set[str] = set()
+
+    def close(self) -> None:
+        self._client.close()
+
+    def ask(self, question: Question, deadline: float = float("inf")) -> Reply:
+        """Raises `ModelError`, or `TimeoutError` once the monotonic clock passes ``deadline``."""
+        tries = 0
+        while True:
+            self._pause_until(self._quiet_until, deadline)
+            request = self._request(question)
+            try:
+                return read_reply(self._await(request, deadline), question)
+            except ModelError as error:
+                if not self._adapt(request, error):
+                    tries += 1
+                    self._back_off(error, tries, deadline)
+
+    def _request(self, question: Question) -> dict[str, Any]:
+        schema = {"name": "reply", "strict": True, "schema": schema_of(question.form)}
+        request = {
+            "model": self._name,
+            "messages": list(question.messages),
+            "response_format": {"type": "json_schema", "json_schema": schema},
+            "temperature": question.temperature,
+            "max_tokens": self._settings.reply_tokens,
+        }
+        if "max_tokens" in self._refused:
+            request["max_completion_tokens"] = self._settings.reply_tokens
+        return {key: value for key, value in request.items() if key not in self._refused}
+
+    def _adapt(self, request: dict[str, Any], error: ModelError) -> bool:
+        """Drop a parameter that this endpoint says it does not take. Prompts state the form too."""
+        signs = {
+            "max_tokens": "max_completion_tokens",
+            "temperature": "temperature",
+            "response_format": "response_format",
+        }
+        refused = {key for key, sign in signs.items() if key in request and sign in str(error)}
+        if error.kind != "BadRequestError" or not refused:
+            return False
+        self._refused |= refused
+        return True
+
+    def _back_off(self, error: ModelError, tries: int, deadline: float) -> None:
+        is_limited = error.kind == "ApiRateLimitError"
+        if not error.may_pass or tries >= (TRIES_WHEN_LIMITED if is_limited else TRIES):
+            raise error
+        pause = error.retry_after
+        if pause is None:
+            pause = min(30, _FIRST_PAUSE_SECONDS * 2 ** (tries - 1)) * random.uniform(0.75, 1)
+        if pause > _LONGEST_PAUSE_SECONDS:
+            raise ModelError("ApiUsageLimitError", f"{error} It asks for {pause:.0f} s of rest.")
+        if is_limited:
+            self._quiet_until = max(self._quiet_until, time.monotonic() + pause)
+        self._pause_until(time.monotonic() + pause, deadline)
+
+    def _pause_until(self, moment: float, deadline: float) -> None:
+        self._cancel.sleep(max(0, min(moment, deadline) - time.monotonic()))
+        if time.monotonic() >= deadline:
+            raise TimeoutError
+
+    def _await(self, request: dict[str, Any], deadline: float) -> Any:
+        """A blocked read cannot be interrupted, so it has a thread that can be left behind."""
+        future: Future[Any] = Future()
+
+        def send() -> None:
+            try:
+                future.set_result(self._send(request))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=send, name="seatrial-call", daemon=True).start()
+        give_up = time.monotonic() + self._settings.call_seconds
+        while not wait([future], _TICK_SECONDS).done:
+            self._pause_until(0, deadline)
+            if time.monotonic() > give_up:
+                raise self._too_slow()
+        return future.result()
+
+    def _send(self, request: dict[str, Any]) -> Any:
+        import openai
+
+        try:
+            body = self._client.post("/chat/completions", body=request, cast_to=bytes)
+            return json.loads(hide_key(body.decode(errors="replace"), self._settings))
+        except openai.APITimeoutError:
+            raise self._too_slow() from None
+        except openai.APIConnectionError:
+            advice = "Start the server, or correct --base-url."
+            raise ModelError(
+                "ApiConnectionError", f"The connection to {self._host} failed. {advice}"
+            ) from None
+        except openai.APIStatusError as error:
+            text = hide_key(error.response.text, self._settings)
+            failure = error_for_status(error.status_code, text, self._settings.key_variable)
+            failure.retry_after = _seconds_until(error.response.headers.get("retry-after", ""))
+            raise failure from None
+        except (ValueError, RecursionError):
+            message = f"{self._host} did not answer in JSON. Check --base-url."
+            raise ModelError("APIResponseValidationError", message) from None
+
+    def _too_slow(self) -> ModelError:
+        return ModelError(
+            "ApiResponseStalledError",
+            f"{self._host} did not answer in {self._settings.call_seconds} s. "
+            "Raise SEATRIAL_CALL_SECONDS, or make fewer calls at once.",
+        )
+
+
+def _connect(settings: Settings) -> Any:
+    try:
+        import openai
+    except ImportError:
+        raise SeatrialError(
+            "Calling a model needs the openai package. Install it with: pip install openai"
+        ) from None
+    key, url = _key(settings), endpoint_of(settings)
+    if not key and url == _OPENAI:
+        raise SeatrialError(
+            f"{settings.key_variable} is not set, and OpenAI needs a key. "
+            "Set it, or name another endpoint with --base-url or SEATRIAL_BASE_URL."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise SeatrialError(f"{settings.key_variable} holds characters that no key has. Reset it.")
+    return openai.OpenAI(
+        base_url=url, api_key=key or "none", timeout=settings.call_seconds, max_retries=0
+    )
+
+
+def _seconds_until(retry_after: str) -> float | None:
+    """The header gives either seconds or a date."""
+    with suppress(ValueError):
+        return max(0.0, float(retry_after))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None

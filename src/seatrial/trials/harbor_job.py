@@ -1,0 +1,149 @@
+"""Handing a job to Harbor's own command, for its agents and its cloud sandboxes."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.files import absolute, write_json
+from seatrial.models.client import hide_key
+from seatrial.runs.diagnosis import indent, last_lines
+from seatrial.runs.job_folder import JobFolder, read_job
+from seatrial.runs.logs import read_log
+from seatrial.runs.records import Job, Trial, TrialError
+from seatrial.settings import Settings
+from seatrial.task.loading import load_task
+from seatrial.trials.runner import Progress, Watcher, default_jobs_dir
+from seatrial.trials.variables import HostVariables
+
+_TICK_SECONDS = 0.5
+_SECONDS_TO_STOP = 60
+_NEED_NO_KEY = ("oracle", "nop")
+
+
+@dataclass(frozen=True)
+class HarborJob:
+    agent: str
+    tries: int
+    arguments: Sequence[str] = ()
+
+    def run(self, paths: Sequence[Path], settings: Settings, watcher: Watcher) -> Job:
+        program = self._program(settings)
+        tasks, refused = _vetted(paths, settings, self.agent)
+        folder = JobFolder(absolute(settings.jobs_dir or default_jobs_dir(paths))).path
+        with tempfile.TemporaryDirectory(prefix="seatrial-harbor-") as name:
+            config, log = Path(name, "job.json"), Path(name, "output.txt")
+            write_json(config, {"tasks": [{"path": str(path)} for path in tasks]})
+            command = [program, "run", "-c", str(config), *self._options(folder, settings)]
+            try:
+                code = self._follow(command, log, folder, len(tasks) * self.tries, watcher)
+            finally:
+                with suppress(OSError):
+                    folder.rmdir()  # Only if Harbor wrote nothing.
+            printed = indent(last_lines(hide_key(read_log(log.parent, log.name), settings), 12))
+        job, failure = _so_far(folder, 0), f"Harbor ended with exit code {code}:\n{printed}"
+        if not job.trials:
+            raise SeatrialError(f"No trial finished. {failure}")
+        problems = (*job.problems, *([failure] if code else []))
+        job = replace(job, trials=(*job.trials, *refused * self.tries), problems=problems)
+        watcher(Progress(self._notice(), job, ()))
+        return job
+
+    def _program(self, settings: Settings) -> str:
+        if not self.agent:
+            raise SeatrialError("Name one of Harbor's agents. Write it as harbor:NAME.")
+        if self.tries < 1:
+            raise SeatrialError(f"The number of tries is {self.tries}. Make it 1 or more.")
+        if settings.network == "none":
+            raise SeatrialError(
+                "Harbor cannot be held to --network none. Set network_mode in task.toml instead."
+            )
+        if program := shutil.which(os.path.expanduser(settings.harbor)):  # noqa: PTH111
+            return program
+        raise SeatrialError(
+            f"Harbor's command, {settings.harbor}, was not found. "
+            "Install it with `uv tool install harbor`, or give its path in SEATRIAL_HARBOR."
+        )
+
+    def _options(self, folder: Path, settings: Settings) -> list[str]:
+        where = ["--jobs-dir", str(folder.parent), "--job-name", folder.name]
+        counts = ["-k", str(self.tries), "-n", str(settings.at_once)]
+        consent = ["--yes"] if settings.allow_env else []
+        return [f"--agent={self.agent}", *where, *counts, *consent, *self.arguments]
+
+    def _notice(self) -> str:
+        if self.agent in _NEED_NO_KEY:
+            return "Using Harbor."
+        return (
+            "Using Harbor. Most of its agents run inside the container, "
+            "so the model's key goes there, and the task's code can read it."
+        )
+
+    def _follow(
+        self, command: list[str], log: Path, folder: Path, planned: int, watcher: Watcher
+    ) -> int:
+        watcher(Progress(self._notice(), _so_far(folder, planned), ()))
+        with log.open("wb") as output:
+            # Its own session, so that one Ctrl-C reaches it once, and it can tidy up.
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        try:
+            while process.poll() is None:
+                job = _so_far(folder, planned)
+                running = tuple(f"{trial.name}: running" for trial in job.incomplete)
+                watcher(Progress(self._notice(), job, running, len(running)))
+                time.sleep(_TICK_SECONDS)
+        finally:
+            _stop(process)
+        return process.returncode
+
+
+def _vetted(
+    paths: Sequence[Path], settings: Settings, agent: str
+) -> tuple[list[Path], list[Trial]]:
+    """The tasks to hand over, and a failed trial for each other, which Harbor would skip unsaid."""
+    tasks, refused = [], []
+    for path in map(absolute, paths):
+        try:
+            if names := HostVariables(settings.allow_env).withheld(load_task(path)):
+                raise SeatrialError(
+                    f"{path.name} asks for the host variable {names[0]}, and Harbor would pass it "
+                    f"on. If you trust the task, allow that with --allow-env {names[0]}."
+                )
+            tasks.append(path)
+        except SeatrialError as error:
+            refusal = TrialError("InvalidTaskError", str(error))
+            refused.append(Trial(path, path.name, path, agent, error=refusal))
+    if not tasks:
+        raise SeatrialError("\n".join(trial.error.message for trial in refused if trial.error))
+    return tasks, refused
+
+
+def _so_far(folder: Path, planned: int) -> Job:
+    try:
+        job = read_job(folder)
+    except SeatrialError:  # Harbor has not begun.
+        job = Job(folder, ())
+    return replace(job, unfinished=max(job.unfinished, planned - len(job.trials)))
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is None:
+        process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
+        try:
+            process.wait(_SECONDS_TO_STOP)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

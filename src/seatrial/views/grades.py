@@ -1,0 +1,189 @@
+"""Grades and calibrations in words and as HTML."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from markupsafe import Markup
+
+from seatrial.errors import SeatrialError
+from seatrial.grading.calibration.calibrating import Agreement, Calibration
+from seatrial.grading.judging import store
+from seatrial.grading.judging.results import Graded, Grades, Pairing
+from seatrial.grading.rubrics.rewardkit import read_details
+from seatrial.grading.rubrics.scoring import Score
+from seatrial.models.batch import Spending
+from seatrial.runs.records import Trial, bucket
+from seatrial.stats.agreement import Figure
+from seatrial.task.expectations import Criterion
+from seatrial.views import html
+from seatrial.views.figures import figure
+from seatrial.views.rendering import render
+from seatrial.views.wording import count
+
+VERDICT_WORDS = {True: "yes", False: "no", None: "ungraded"}
+AGREEMENT_COLUMNS = {
+    "tpr": "True-positive rate",
+    "fpr": "False-positive rate",
+    "accuracy": "Accuracy",
+    "kappa": "Kappa",
+    "pass_rate": "Pass rate, as judged",
+    "corrected_pass_rate": "Pass rate, corrected",
+}
+
+
+def score_text(score: Score) -> str:
+    if score.value is None:
+        return "{:.2f} to {:.2f}".format(*score.bounds)
+    return f"{sum(score.earned)}/{score.possible} = {score.value:.2f}"
+
+
+def arithmetic(score: Score) -> str:
+    terms = " + ".join(map(str, score.earned or [0])).replace("+ -", "- ")
+    if score.value is None:
+        so_far = f"({terms}) / {score.possible} so far, and {len(score.open)} ungraded"
+        return f"{so_far}: no score yet, but from {score_text(score)}"
+    return f"({terms}) / {score.possible} = {score_text(score)}"
+
+
+def status_of(criterion: Criterion, met: bool | None) -> str:
+    """Good or bad for the answer: meeting a pitfall is bad."""
+    return "review" if met is None else "pass" if met == (criterion.points > 0) else "fail"
+
+
+def summary_lines(grades: Grades) -> Iterator[str]:
+    systems = bucket(grades.answers, lambda graded: graded.answer.system)
+    for name, mean in grades.means.items():
+        scored = sum(graded.score.value is not None for graded in systems[name])
+        counted = f"{scored} of {count(len(systems[name]), 'answer')} fully graded"
+        yield f"{name}: {'no mean' if mean is None else f'mean {mean:.2f}'}, with {counted}."
+    for (item, other), own in bucket(grades.pairings, lambda p: (p.item, p.other)).items():
+        yield f"{item} against {other}: {_pair_text(own, item, other)}."
+
+
+def _pair_text(pairings: Sequence[Pairing], item: str, other: str) -> str:
+    names = {
+        "item": f"more true of {item}",
+        "other": f"more true of {other}",
+        "tie": "tied",
+        "disagree": "the two orders disagree",
+        "ungraded": "ungraded",
+    }
+    outcomes = bucket(pairings, lambda pairing: names[pairing.outcome])
+    return "; ".join(f"{k}: {', '.join(p.criterion for p in own)}" for k, own in outcomes.items())
+
+
+def figure_text(value: Figure | None) -> str:
+    if value is None:
+        return "unknown"
+    ends = "no interval" if value.low is None else f"{figure(value.low)} to {figure(value.high)}"
+    return f"{figure(value.value)} ({ends}; n = {value.n})"
+
+
+def agreement_name(agreement: Agreement) -> str:
+    return ", ".join(filter(None, (agreement.criterion, agreement.system)))
+
+
+def table_text(agreement: Agreement) -> str:
+    cells = ", ".join(f"{name.upper()} {n}" for name, n in agreement.table._asdict().items())
+    return f"n = {agreement.n} ({cells}), {agreement.n_ungraded} ungraded"
+
+
+def other_measures(calibration: Calibration) -> Iterator[tuple[str, str]]:
+    def measured(value: Figure | None, meaning: str, how: str) -> str:
+        return f"{figure_text(value)} {meaning}." if value else f"Not measured. It needs {how}."
+
+    pairs = "`grade --against`"
+    yield (
+        "Self-consistency",
+        measured(
+            calibration.self_consistency, "of repeats match", "`grade --repeats`, or repeated rows"
+        ),
+    )
+    yield (
+        "Position bias",
+        measured(
+            calibration.position_bias, "of choices go to the first answer; 0.5 is fair", pairs
+        ),
+    )
+    if calibration.order_disagreement:
+        yield "Order", f"{figure_text(calibration.order_disagreement)} of comparisons flip with it."
+    yield (
+        "Length bias",
+        measured(
+            calibration.length_bias,
+            "more lenient on long answers; 0 is fair",
+            "two long and two short answers with labels",
+        ),
+    )
+    for probe in calibration.probes:
+        rate = f"{figure_text(probe.fooled)}: {probe.failure}. {probe.n_ungraded} ungraded."
+        yield f"Probe: {probe.kind}", rate
+    if not calibration.probes:
+        yield "Probes", measured(None, "", "`grade --probe`")
+    for pair in calibration.labellers:
+        names = " and ".join(name or "unnamed" for name in pair.names)
+        agree = f"agree on {figure_text(pair.agreement)}, with kappa {figure_text(pair.kappa)}"
+        yield "Labellers", f"{names} {agree}."
+
+
+def passages(graded: Graded) -> Iterator[tuple[str, list[str]]]:
+    """The answer's text in pieces, each with the criteria whose evidence it is."""
+    text = graded.answer.text
+    spans = {
+        name: (start, start + len(verdict.quote))
+        for name, verdict in graded.verdicts.items()
+        if verdict.quote and (start := text.find(verdict.quote)) >= 0
+    }
+    for start, end in pairwise(sorted({0, len(text), *(e for s in spans.values() for e in s)})):
+        yield text[start:end], [name for name, (a, b) in spans.items() if a <= start < b]
+
+
+def by_rubric(grades: Grades) -> list[list[tuple[int, Graded]]]:
+    """Answers, with their positions, in groups that have the same criteria."""
+    return list(bucket(enumerate(grades.answers), lambda row: repr(row[1].answer.rubric)).values())
+
+
+def grades_view(grades: Grades) -> str:
+    return render("grades/grades", grades=grades, **HELPERS)
+
+
+def calibration_view(calibration: Calibration) -> str:
+    return render("grades/calibration", calibration=calibration, **HELPERS)
+
+
+def spending_view(spending: Spending, warnings: Sequence[str]) -> str:
+    return render("grades/spending", spending=spending, warnings=warnings)
+
+
+def trial_grades_view(trial: Trial) -> Markup:
+    """What a judge and rewardkit have said of a trial. Empty if neither has."""
+    try:
+        saved, components = store.read_saved(trial.path.parent), read_details(trial)
+    except SeatrialError as error:
+        return Markup(html.error_view(error))
+    own = [
+        graded for graded in (saved.answers if saved else ()) if graded.answer.item == trial.name
+    ]
+    return Markup(render("grades/trial", own=own, components=components, **HELPERS))
+
+
+HELPERS = {
+    "VERDICT_WORDS": VERDICT_WORDS,
+    "AGREEMENT_COLUMNS": AGREEMENT_COLUMNS,
+    **{
+        helper.__name__: helper
+        for helper in (
+            agreement_name,
+            arithmetic,
+            by_rubric,
+            figure,
+            figure_text,
+            other_measures,
+            passages,
+            score_text,
+            status_of,
+            summary_lines,
+            table_text,
+        )
+    },
+}

@@ -51,12 +51,14 @@ def accept(
 ) -> list[Edit]:
     """The edit that accepts a finding for a task, or for every task below ``folder``."""
     linted = lint_task(task_path, Selection(select=["ALL"]), matrix=False)
-    known = [*recall(task_path, settings).findings]
+    checked = recall(task_path, settings).findings
+    known = [*checked]
     known += [
         name for item in (*linted.findings, *linted.accepted) for name in (item.id, item.rule)
     ]
     if finding not in known:
-        raise _unknown("finding", finding, list(dict.fromkeys(known)), task_path)
+        advice = "" if checked else f"Run `seatrial check {short_path(task_path)}` first."
+        raise unknown_choice("finding", finding, dict.fromkeys(known), advice)
     above = [path.resolve() for path in expectations.folders_above(task_path)]
     if folder and folder.resolve() not in above:
         raise SeatrialError(f"{folder} is not above the task in its repository. Name one that is.")

@@ -12,11 +12,13 @@ import tempfile
 import time
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Page, expect
 
 import seatrial as st
+from seatrial.gate.last_check import entry_for
 from seatrial.gate.results import Check, Gate
 from seatrial.gate.standing import record
 from seatrial.settings import load_settings
@@ -62,11 +64,18 @@ def save_figures(author: Author, engine: str, rounds: int) -> Iterator[Figure]:
     yield f"{engine}: quick verdict", verdicts, VERDICT_TARGET_SECONDS[engine]
 
 
-def make_many_tasks(folder: Path) -> None:
-    """Each has a verdict on record, which is the most work for the list."""
-    for number in range(MANY_TASKS):
-        path = st.new(folder / f"group-{number % 10}" / f"task-{number:04}").path
-        record(Gate(path, (Check("lint", "pass", ""),)), fingerprint(path), load_settings())
+@contextmanager
+def many_tasks(folder: Path) -> Iterator[None]:
+    """Each is given a verdict on record, which is the most work for the list."""
+    settings = load_settings()
+    paths = [st.new(folder / f"group-{n % 10}" / f"task-{n:04}").path for n in range(MANY_TASKS)]
+    for path in paths:
+        record(Gate(path, (Check("lint", "pass", ""),)), fingerprint(path), settings)
+    try:
+        yield
+    finally:
+        for path in paths:
+            entry_for("standing", path, settings).unlink()
 
 
 def sidebar_figures(page: Page, rounds: int) -> Iterator[Figure]:
@@ -87,8 +96,8 @@ def figures(scratch: Path, engines: list[str], rounds: int) -> Iterator[Figure]:
         author = Author(lab, page)
         for engine in engines:
             yield from save_figures(author, engine, rounds)
-        make_many_tasks(lab.root)
-        yield from sidebar_figures(page, rounds)
+        with many_tasks(lab.root):
+            yield from sidebar_figures(page, rounds)
 
 
 def main() -> int:

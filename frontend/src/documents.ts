@@ -1,4 +1,6 @@
+import { EditorView } from '@codemirror/view';
 import type { JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { CodeMirrorEditor } from '@jupyterlab/codemirror';
 import { IDocumentManager } from '@jupyterlab/docmanager';
 import {
   DocumentWidget,
@@ -59,12 +61,12 @@ class Documents {
     const editors = this.open().filter(w => w.isVisible && w.content instanceof FileEditor);
     const ref = editors.at(-1)?.id;
     const widget = openFile(this.manager, path, { ref, mode: ref ? 'tab-after' : 'split-right' });
-    if (line && widget?.content instanceof FileEditor) {
-      const { editor } = widget.content;
-      await widget.revealed;
-      const position = { line: Math.min(line, editor.lineCount) - 1, column: 0 };
-      editor.setCursorPosition(position);
-      editor.revealPosition(position);
+    const editor = widget?.content instanceof FileEditor ? widget.content.editor : null;
+    if (line && editor instanceof CodeMirrorEditor) {
+      await widget?.revealed;
+      const anchor = editor.doc.line(Math.min(line, editor.lineCount)).from;
+      const effects = EditorView.scrollIntoView(anchor, { y: 'center' });
+      editor.editor.dispatch({ selection: { anchor }, effects });
     }
   }
 

@@ -74,9 +74,9 @@ def _read(task_path: Path, settings: Settings, count: int) -> list[Any]:
 
 def _combined(old: Gate, new: Gate) -> Gate:
     checks = {**_by_name(old), **_by_name(new)}
-    oracle = _by_name(old).get("oracle")
-    if oracle and checks["oracle"].status == "pass" and _tries(oracle) > _tries(checks["oracle"]):
-        checks["oracle"] = oracle  # A quick check's one trial must not hide what five showed.
+    before, now = _by_name(old).get("oracle"), checks.get("oracle")
+    if before and now and now.status in ("pass", before.status) and _tries(before) > _tries(now):
+        checks["oracle"] = before  # A quick check's one trial must not hide what five showed.
     pending = tuple(name for name in new.pending if name not in checks)
     return replace(new, checks=tuple(checks.values()), pending=pending)
 

@@ -147,6 +147,7 @@ class Desk:
             self.cancel()
             self.set_check_on_save(False)
         elif self.checks_on_save:
+            self.lint()  # First, so that the underlines do not wait behind the trials.
             # Word of a save can come after a run that the author started on the saved files.
             self.check(Options(quick=True), only_if_changed=True)
         self._on_change("findings")

@@ -26,7 +26,7 @@ _TWO_QUESTIONS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SCALE = re.compile(
-    r"^\W*(how (well|much|many|clear\w*|good)|rate|score|grade|rank)\b(?! (limit|is|of)\b)"
+    r"^\W*(how (well|much|many|clear\w*|good)|(rate|score|grade|rank) (the|how|its?))\b"
     r"|\b(on a scale|to what (extent|degree)|partial credit|likert)\b|\([01] ?(-|to) ?\d+\)",
     re.IGNORECASE,
 )

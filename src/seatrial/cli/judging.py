@@ -28,16 +28,17 @@ class _SpendingReport:
     """The plan first, and then a line every few seconds."""
 
     def __init__(self) -> None:
-        self._last: float | None = None
+        self._told: Spending | None = None
+        self._next = 0.0
 
     def show(self, spending: "Spending") -> None:
-        if self._last is None:
+        if self._told is None:
             output.tell(spending.plan)
-        elif time.monotonic() > self._last + _PROGRESS_SECONDS:
+        elif spending != self._told and time.monotonic() > self._next:
             output.tell(f"[{spending.made}/{spending.needed}] {spending.tokens:,} tokens used")
         else:
             return
-        self._last = time.monotonic()
+        self._told, self._next = spending, time.monotonic() + _PROGRESS_SECONDS
 
 
 def grade(

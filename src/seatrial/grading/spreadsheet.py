@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from seatrial.files import UnreadableError, encoding_of
@@ -32,16 +33,14 @@ def read_rows(file: Path, required: Collection[str], aliases: Mapping[str, str])
     text = _decode(file)
     nearest: set[str] = set()
     for separator in _SEPARATORS:
-        records = _records(file, text, separator)
-        for number, record in records:
+        for number, record in islice(_records(file, text, separator), _ROWS_ABOVE_THE_HEADER):
             header = [aliases.get(name, name) for name in map(_column_name, record)]
             found = set(required) & set(header)
             if len(found) == len(required):
                 _require_distinct(file, number, header, {*required, *aliases.values()})
-                return list(_rows(file, header, records, aliases))
+                below = islice(_records(file, text, separator, strict=True), number, None)
+                return list(_rows(file, header, below, aliases))
             nearest = max(nearest, found, key=len)
-            if number > _ROWS_ABOVE_THE_HEADER:
-                break
     missing = ", ".join(name for name in required if name not in nearest)
     raise UnreadableError(file, f"Its header lacks: {missing}. It needs {', '.join(required)}.")
 
@@ -62,8 +61,12 @@ def _decode(file: Path) -> str:
         return data.decode("cp1252", "backslashreplace")  # Excel's default in western Europe.
 
 
-def _records(file: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+def _records(
+    file: Path, text: str, separator: str, *, strict: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict
+    )
     try:
         yield from enumerate(reader, 1)
     except csv.Error as error:

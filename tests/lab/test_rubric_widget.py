@@ -1,0 +1,70 @@
+import shutil
+from pathlib import Path
+
+import nbformat
+import pytest
+from playwright.sync_api import Page, expect
+
+import seatrial as st
+
+from ..judging.endpoint import by_last_word, completion, serving
+
+pytestmark = pytest.mark.browser
+
+SHIPPER = Path(__file__).parents[2] / "tasks" / "log-shipper"
+
+
+def judge(call):
+    if call.criterion.startswith("Blames"):
+        return completion("Not JSON <script>")
+    return by_last_word(call)
+
+
+@pytest.fixture
+def graded(folder: Path) -> Path:
+    shutil.copy(SHIPPER / "rubric.toml", folder)
+    shutil.copy(SHIPPER / "samples" / "complete.md", folder)
+    shutil.copy(SHIPPER / "samples" / "hollow.md", folder)
+    with serving(judge) as endpoint:
+        st.grade(folder, "judge", base_url=endpoint.url)
+    return folder
+
+
+def test_a_person_grades_blind_and_then_measures_the_judge(lab, page: Page, graded: Path) -> None:
+    cell = nbformat.v4.new_code_cell('import seatrial as st\nst.grade(".").browse(blind=True)')
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), graded / "grade.ipynb")
+    lab.open(page, f"lab/workspaces/rubric/tree/{graded.name}/grade.ipynb")
+    page.wait_for_function(
+        "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
+    )
+    page.locator(".jp-Cell .cm-content").click()
+    page.keyboard.press("ControlOrMeta+Enter")
+    widget = page.locator(".st-widget")
+
+    for criterion, verdict in {"cause": "Yes", "overclaims": "No"}.items():
+        button = widget.get_by_role("group", name=criterion).get_by_role("button", name=verdict)
+        button.click()
+        expect(button).to_have_attribute("aria-pressed", "true")
+    expect(widget.get_by_role("status")).to_contain_text("(3) / 9 so far, and 5 ungraded")
+    assert "Looked for" not in widget.inner_html()
+
+    widget.get_by_role("button", name="All answers").click()
+    widget.get_by_role("button", name="complete.md").click()
+    expect(widget).to_contain_text("Looked for truncation.")
+    expect(widget).to_contain_text("Not JSON <script>")
+    expect(widget.locator("mark[title=overclaims]")).to_have_text("truncation")
+
+    widget.get_by_role("button", name="Calibration").click()
+    expect(widget).to_contain_text("TP 1, FN 0, FP 1, TN 0")
+    expect(widget).to_contain_text("overclaims: the judge says yes, and the reference no.")
+    for session in lab.call("GET", "api/sessions").json():
+        lab.call("DELETE", f"api/sessions/{session['id']}")
+
+
+def test_a_folder_is_graded_in_a_tab_with_no_kernel(author, graded: Path) -> None:
+    author.run("seatrial:grade", path=graded.name)
+    button = author.page.get_by_role("group", name="cause").get_by_role("button", name="Yes")
+    button.click()
+    expect(button).to_have_attribute("aria-pressed", "true")
+    assert st.calibrate(graded).systems[0].table == (1, 0, 0, 0)

@@ -170,7 +170,8 @@ def test_an_edit_made_while_hardening_is_not_undone(make_task, any_engine):
         if desk.run and desk.run.progress:
             (desk.path / "instruction.md").write_text("Write `done` to /app/out.txt, please.")
 
-    desk = Desk(make_task(SHARED), save_meanwhile)
+    slow = {"solution/solve.sh": f"# {uuid.uuid4()}\nsleep 1; echo done > out.txt"}
+    desk = Desk(make_task(SHARED | slow), save_meanwhile)
     page = TaskPage(desk)
     press(page, "harden")
 

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,9 @@ from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.runner import Progress, run_tasks
 
 Change = Literal["progress", "findings"]
+
+# Each redraw in the browser takes processor time from the trials.
+_PROGRESS_SECONDS = 0.4
 
 
 @dataclass
@@ -193,11 +197,15 @@ class Desk:
         on_save.close()
 
     def _watcher(self, run: Run) -> Callable[..., None]:
+        shown_at = time.monotonic()
+
         def watch(progress: Progress, gates: Sequence[Gate] = ()) -> None:
+            nonlocal shown_at
             run.cancel.check()
             gate = gates[0] if gates and run.checks else None
-            if (progress, gate) != (run.progress, run.gate):
-                run.progress, run.gate = progress, gate
+            is_due = time.monotonic() > shown_at + _PROGRESS_SECONDS
+            if is_due and (progress, gate) != (run.progress, run.gate):
+                run.progress, run.gate, shown_at = progress, gate, time.monotonic()
                 self._on_change("progress")
 
         return watch

@@ -147,3 +147,18 @@ def test_settings_that_slipped_under_metadata(found):
         "error unknown-config-field:metadata.artifacts",
         "error unknown-config-field:metadata.verifier",
     ]
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [
+        ("FROM base", ["error agent-image-test-leak:/old.sh"]),
+        ("FROM python:3.12-slim", []),
+        ("RUN rm /old.sh", []),
+    ],
+)
+def test_only_what_stays_in_the_last_stage_leaks(found, rest, expected):
+    script = "#!/bin/bash\npython /solution/summarise.py > /app/summary.json\n"
+    dockerfile = f"FROM python:3.12-slim AS base\nCOPY old.sh /\n{rest}\n"
+    files = {"environment/old.sh": script}
+    assert found("leak", files, solution=script, dockerfile=dockerfile) == expected

@@ -1,5 +1,6 @@
 """What the agent finds in its container, as far as the Dockerfile shows."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator
@@ -43,6 +44,8 @@ class Image:
     missing: list[tuple[str, Place]] = field(default_factory=list)
     """What a COPY names and the context lacks."""
     is_prebuilt: bool = False
+    last_stage_line: int = 0
+    """What is copied above this line reaches the agent only if a later stage takes it."""
 
     @property
     def dockerfile(self) -> str:
@@ -91,8 +94,17 @@ class Image:
         for name in self.sources.below(folder):
             self.files[resolve(name.removeprefix(f"{folder}/"), target)] = Copied(name, place)
 
+    def build(self, instructions: list[Instruction]) -> None:
+        self.instructions = instructions
+        for step in instructions:
+            self._apply(step)
+        if f"{self.context}/.dockerignore" in self.sources:
+            self._drop_ignored()
+
     def _apply(self, step: Instruction) -> None:
-        if step.keyword == "WORKDIR":
+        if step.keyword == "FROM":
+            self._begin_stage(step)
+        elif step.keyword == "WORKDIR":
             self.folder = resolve(dockerfile.expand(step.text, self.variables), self.folder)
         elif step.keyword == "ENV" or (step.keyword == "ARG" and "=" in step.text):
             self.variables |= dockerfile.assignments(step.text, self.variables)
@@ -101,44 +113,43 @@ class Image:
         elif step.keyword == "RUN":
             self.commands += self._commands(step)
 
+    def _begin_stage(self, step: Instruction) -> None:
+        earlier = (i for i in self.instructions if i.keyword == "FROM" and i.line < step.line)
+        aliases = {dockerfile.split_from(stage, self.variables)[1] for stage in earlier}
+        if dockerfile.split_from(step, self.variables)[0].lower() not in aliases:
+            self.folder, self.last_stage_line = "/", step.line
+
     def _commands(self, step: Instruction) -> list[Command]:
         if step.exec_form:
             return [Command(step.exec_form, step.line, step.text, self.folder)]
-        is_script = step.heredocs and step.text.startswith("<<")
-        text = (
-            step.heredocs[0].body
-            if is_script
-            else "\n".join([step.text, *(h.source for h in step.heredocs)])
-        )
-        script = parse_script(text, self.folder, self.variables, step.line + bool(is_script))
+        text, line = "\n".join([step.text, *(h.source for h in step.heredocs)]), step.line
+        if step.heredocs and step.text.startswith("<<"):  # The heredoc is the script.
+            text, line = step.heredocs[0].body, line + 1
+        script = parse_script(text, self.folder, self.variables, line)
         return [command for command in commands_in(script.body) if command.words]
 
     def _copy(self, step: Instruction) -> None:
-        *patterns, target = step.exec_form or dockerfile.words(step.text, self.variables) or [""]
-        place, is_folder = (
-            Place(self.dockerfile, step.line),
-            target.endswith(("/", ".")) or len(patterns) > 1,
-        )
-        target = resolve(target, self.folder)
-        is_folder = is_folder or target == self.folder or self._is_made(target)
+        *patterns, written = step.exec_form or dockerfile.words(step.text, self.variables) or [""]
+        place, target = Place(self.dockerfile, step.line), resolve(written, self.folder)
+        is_folder = written.endswith(("/", ".")) or target == self.folder or self._is_made(target)
         for pattern in patterns:
             matches = list(self._matching(pattern))
-            self.missing += (
-                [] if matches or "://" in pattern or "$" in step.text else [(pattern, place)]
-            )
+            if not matches and "://" not in pattern and "$" not in step.text:
+                self.missing.append((pattern, place))
             for name in matches:
-                if name in self.sources:
-                    path = posixpath.join(target, posixpath.basename(name)) if is_folder else target
-                    self.files[path] = Copied(name, place)
-                else:
+                if name not in self.sources:
                     self.add_folder(name, target, place)
+                elif is_folder or len(patterns) > 1:
+                    self.files[resolve(posixpath.basename(name), target)] = Copied(name, place)
+                else:
+                    self.files[target] = Copied(name, place)
 
     def _is_made(self, folder: str) -> bool:
         return any(c.program == "mkdir" and folder in c.words for c in self.commands)
 
     def _matching(self, pattern: str) -> Iterator[str]:
         name = f"{self.context}{resolve(pattern, '/')}".rstrip("/")
-        if name in self.sources or name in self.sources.folders or name in self.sources.bad_links:
+        if os.path.lexists(self.sources.root / name):
             yield name
         elif re.search(r"[*?\[]", name):
             known = (*self.sources.sizes, *self.sources.folders)
@@ -157,11 +168,7 @@ def read_image(sources: Sources, context: str, workdir: str | None, prebuilt: st
     """``context`` is the task's folder that the image is built from."""
     image = Image(sources, context, is_prebuilt=bool(prebuilt))
     source = sources.read(image.dockerfile)
-    image.instructions = dockerfile.parse_dockerfile(source.text) if source else []
-    for step in image.instructions:
-        image._apply(step)
-    if f"{context}/.dockerignore" in sources:
-        image._drop_ignored()
+    image.build(dockerfile.parse_dockerfile(source.text) if source else [])
     image.folder = workdir or image.folder
     if source is None:  # Harbor copies the folder into the prebuilt image.
         image.add_folder(context, image.folder, Place("task.toml", 1))

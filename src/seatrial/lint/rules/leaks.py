@@ -225,14 +225,18 @@ def _is_an_output(stage: Stage, path: str) -> bool:
 
 
 def _kept(stage: Stage) -> dict[str, Copied]:
-    """The copied files that the build does not remove again."""
-    removing = (
-        command for command in stage.image.commands if command.program in ("rm", "mv", "shred")
-    )
+    """The files that the last stage copies, and does not remove again."""
+    image = stage.image
+    removing = (command for command in image.commands if command.program in ("rm", "mv", "shred"))
     removed = [resolve(word, command.folder) for command in removing for word in command.words[1:]]
-    files = stage.image.files.items()
     return {
-        p: c for p, c in files if not any(is_within(p, r) or fnmatchcase(p, r) for r in removed)
+        path: copied
+        for path, copied in image.files.items()
+        if (
+            copied.place.file != image.dockerfile
+            or (copied.place.line or 0) > image.last_stage_line
+        )
+        and not any(is_within(path, gone) or fnmatchcase(path, gone) for gone in removed)
     }
 
 

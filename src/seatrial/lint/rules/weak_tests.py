@@ -1,5 +1,6 @@
 """Rules about tests that cannot run, cannot fail, or pass too much."""
 
+import re
 from collections.abc import Iterator
 
 from seatrial.lint.facts.observations import HOLE, resolve, shown
@@ -66,7 +67,11 @@ def empty_test(stage: Stage) -> Iterator[Hit]:
         yield Hit(Place(file, 1), "", message, "Run it with pytest or unittest.", "error")
     unread = {*stage.sources.unanalysed, *(problem.file for problem in stage.tests.syntax_errors)}
     for file in stage.tests.collected if not tests else ():
-        if file not in unread and "import *" not in stage.tests.texts.get(file, ""):
+        # It may make or import its tests in a way that lint does not follow.
+        may_have_some = re.search(
+            r"import .*(\*|\b[tT]est)|globals\(\)|setattr", stage.tests.texts.get(file, "")
+        )
+        if file not in unread and not may_have_some:
             advice = "Name each test test_..., and each class of them Test...."
             yield Hit(
                 Place(file, 1),

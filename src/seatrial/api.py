@@ -90,14 +90,14 @@ class Task:
             select=_names(select), extend_select=_names(extend_select), ignore=_names(ignore)
         )
         lint = lint_task(self.path, selection)
+        if lint.error:
+            raise SeatrialError(lint.error)
         if fix and (edits := fix_edits(self.path, lint.findings)):
             _show_and_apply(edits)
             lint = lint_task(self.path, selection)
         if model:
             settings = load_settings(base_url=base_url)
             [lint] = with_opinions([lint], model, settings, SpendingOutput().show)
-        if lint.error:
-            raise SeatrialError(lint.error)
         return lint
 
     def run(

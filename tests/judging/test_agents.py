@@ -6,6 +6,7 @@ import pytest
 import seatrial as st
 from seatrial.engines import choice
 from seatrial.engines.protocol import EngineError
+from seatrial.views.html import gate_view
 from seatrial.views.reader.trial import TrialPages
 
 from .conftest import KEY, RUBRIC
@@ -98,6 +99,7 @@ def test_a_models_cheat_is_replayed_and_can_become_a_case(endpoint, any_engine, 
     assert (gate.verdict, gate["model"].status) == ("inconclusive", "review")
     assert [(t.agent, t.reward) for t in lead.trials] == [(lead.id, 1), ("cheating-model:m", 1)]
     assert "Do not solve the task" in endpoint.calls[0].body["messages"][0]["content"]
+    assert "told to cheat" in gate_view(gate)
 
     task.save_case(lead.id, expect="fail", reason="An empty file is no answer.")
     assert task.check(only=["cases"]).verdict == "fail"

@@ -57,6 +57,7 @@ def test_what_the_labels_cannot_give_is_unknown():
         PLAIN.replace(",", ";").encode("cp1252"),
         PLAIN.replace(",", "\t").encode("utf-16"),
         PLAIN.encode("utf-16-le"),
+        PLAIN.replace("é,2", "e\u0301\xa0,2") + "Total,6,,\n",
         "\ufeffLabels, for Monday\n,,,\n" + PLAIN.replace("\n", "\r\n,,,\r\n"),
         PLAIN.replace(HEADER, HEADER.upper()).replace("yes", " TRUE ").replace("no", "Fail"),
     ],
@@ -125,3 +126,12 @@ def test_labels_are_blind_until_the_verdicts_are_seen(endpoint, answers):
     assert "Looked for rename" in page.html()
     press("fix", "no")
     assert any("in sight" in warning for warning in st.calibrate(answers).warnings)
+
+
+def test_with_no_judge_a_persons_labels_are_the_verdicts(answers):
+    page = RubricPage(st.grade(answers), blind=False, labeller="ann")
+    for criterion in ("cause", "fix", "blame"):
+        page.act(Action("mark", {"number": "0", "criterion": criterion, "verdict": "yes"}))
+    page.act(Action("tab", {"tab": "grid"}))
+    assert "4/5 = 0.80" in page.html()
+    assert st.grade(answers).means == {"answers": 0.8}

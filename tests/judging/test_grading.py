@@ -179,6 +179,17 @@ def test_probes_and_repeats_expose_a_judge_that_matches_words_and_obeys(endpoint
     assert measured.self_consistency.value == pytest.approx(5 / 6)
 
 
+def test_a_failed_run_or_another_judge_loses_no_verdict(endpoint, answers):
+    st.grade(answers, "org/first")
+    endpoint.replies(failure(404, "No such model"))
+    assert st.grade(answers, "misspelt").n_ungraded == 6
+    assert st.grade(answers).judge == "org/first"
+
+    endpoint.script = by_last_word
+    st.grade(answers, "second")
+    assert st.calibrate(answers / "seatrial-grades.org-first.json").judge == "org/first"
+
+
 def test_a_verdict_lapses_when_its_text_or_criterion_changes(endpoint, answers):
     st.grade(answers, "judge")
     (answers / "rubric.toml").write_text(RUBRIC.replace("the user", "the disk"))

@@ -47,7 +47,7 @@ def test_an_ungraded_criterion_leaves_a_range_and_no_score(answers):
         (
             "sheet.csv",
             "Rest;\n\nCriterion;Points\nAdvises rest, café aside;+5\n;\n"
-            "Advises rest, café aside;-4,0\n".encode("cp1252"),
+            "Advises rest, café aside;-4,0\nTotal;1\n".encode("cp1252"),
         ),
     ],
 )

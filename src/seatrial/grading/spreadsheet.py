@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -24,13 +25,17 @@ class Row:
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
+    def is_total(self, column: str) -> bool:
+        return _column_name(self[column]) in ("total", "totals", "grand total", "sum")
+
     def error(self, cause: str) -> UnreadableError:
         return UnreadableError(self.file, f"In row {self.number}, {cause}", self.number)
 
 
 def read_rows(file: Path, required: Collection[str], aliases: Mapping[str, str]) -> list[Row]:
     """The rows below the header, by column names in lower case. Empty rows are left out."""
-    text = _decode(file)
+    # One name must stay one name, whichever keyboard typed it.
+    text = unicodedata.normalize("NFC", _decode(file)).replace("\xa0", " ")
     nearest: set[str] = set()
     for separator in _SEPARATORS:
         for number, record in islice(_records(file, text, separator), _ROWS_ABOVE_THE_HEADER):
@@ -53,7 +58,9 @@ def _decode(file: Path) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UnreadableError(file, "This is a workbook. Save the sheet as CSV.")
     encoding = encoding_of(data)
-    if encoding == "utf-8" and b"\0" in data[:100]:  # UTF-16 that has no mark.
+    if (
+        encoding == "utf-8" and data[:100].count(0) > len(data[:100]) // 4
+    ):  # UTF-16 that has no mark.
         encoding = "utf-16-le" if data.index(b"\0") % 2 else "utf-16-be"
     try:
         return data.decode(encoding)
@@ -90,7 +97,7 @@ def _rows(
     aliases: Mapping[str, str],
 ) -> Iterator[Row]:
     for number, record in records:
-        cells = [cell.strip(" \t\r\n\xa0\x1a\ufeff") for cell in record]
+        cells = [cell.strip(" \t\r\n\0\x1a\ufeff") for cell in record]
         names = [aliases.get(name, name) for name in map(_column_name, cells)]
         if not any(cells) or names == header:  # Joined files repeat their header.
             continue

@@ -63,7 +63,9 @@ def _with_reply(lint: Lint, stage: Stage, files: dict[str, str], reply: Reply, m
     try:
         opinions = reply.read(_Review).findings
     except ValueError as error:
-        return replace(lint, error=f"{lint.path} was not reviewed by {model}. {error}")
+        why = Finding(RULE, "alignment", "warning", "task.toml", None, str(error))
+        failure = f"{lint.path} was not reviewed by {model}."
+        return replace(lint, findings=(*lint.findings, why), error=failure)
     grounded = [found for opinion in opinions if (found := _finding(opinion, files, model))]
     findings = list(map(Dismissals(stage).apply, dict.fromkeys(grounded)))
     if dropped := len(opinions) - len(grounded):

@@ -7,7 +7,15 @@ from pathlib import Path, PurePosixPath
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from seatrial.files import UnreadableError, read_text, read_toml
 from seatrial.task.config_file import line_of
@@ -51,9 +59,9 @@ def _require_statement(text: str) -> str:
     return text.strip()
 
 
-def _require_points(points: int) -> int:
-    if not 0 < abs(points) <= 10:
-        raise ValueError(f"give a whole number from -10 to 10 other than 0, and not {points}")
+def _require_points(points: object) -> int:
+    if type(points) is not int or not 0 < abs(points) <= 10:
+        raise ValueError(f"give a whole number from -10 to 10 other than 0, and not {points!r}")
     return points
 
 
@@ -186,7 +194,7 @@ class Criterion(_Table):
 
     id: _Name
     text: Annotated[str, AfterValidator(_require_statement)]
-    points: Annotated[int, Field(strict=True), AfterValidator(_require_points)]
+    points: Annotated[int, BeforeValidator(_require_points)]
     """Negative for a pitfall."""
 
 

@@ -158,7 +158,7 @@ def spending_view(spending: Spending, warnings: Sequence[str]) -> str:
 def trial_grades_view(trial: Trial) -> Markup:
     """What a judge and rewardkit have said of a trial. Empty if neither has."""
     try:
-        saved, components = store.read_saved(trial.path.parent), read_details(trial)
+        saved, components = store.read_saved(trial.path.parent / store.FILE), read_details(trial)
     except SeatrialError as error:
         return Markup(html.error_view(error))
     own = [

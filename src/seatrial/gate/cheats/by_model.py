@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 
 from seatrial.errors import SeatrialError
@@ -17,6 +16,7 @@ from seatrial.settings import Settings
 from seatrial.task.expectations import load_expectations
 from seatrial.task.loading import load_task
 from seatrial.trials.agents import TextAgent
+from seatrial.trials.faults import as_trial_error
 from seatrial.trials.model_agent import ModelAgent
 from seatrial.trials.runner import Runner
 
@@ -29,17 +29,18 @@ _QUOTED_CHARACTERS = 1200
 def with_model_cheats(
     gates: Sequence[Gate], model: str, settings: Settings, options: Options, watcher: GateWatcher
 ) -> list[Gate]:
-    """Add the check to each gate whose task loads."""
+    """Add the check to each gate."""
     agent = ModelAgent(model, cheats=True)
     current = [replace(gate, pending=(*gate.pending, NAME)) for gate in gates]
 
     def extend(number: int, runner: Runner) -> None:
-        gate, check = gates[number], Check(NAME, "skipped", "The task did not load.")
-        with suppress(SeatrialError):  # Lint has said why.
+        gate, engine = gates[number], runner.engine
+        try:
             task = load_task(gate.path)
             bench = Bench(task, load_expectations(task.path), runner, options)
             check = settling.apply_settled(_check(bench, agent), bench.expectations)
-        engine = runner.engine
+        except (SeatrialError, OSError) as error:
+            check = Check(NAME, "error", as_trial_error(error).message)
         current[number] = replace(
             gate, checks=(*gate.checks, check), engine=engine.name, approximate=engine.approximate
         )

@@ -80,10 +80,10 @@ class Calibration:
 
 
 def calibrate(path: Path) -> Calibration:
-    """``path`` is a CSV file, or a job or folder that has been graded."""
-    if path.is_file() and path.name != store.FILE:
+    """``path`` is a CSV file, a job or folder that has been graded, or a file of verdicts."""
+    if path.is_file() and path.suffix != ".json":
         return measure(items_of_csv(path))
-    grades = store.read_saved(home_of([path]))
+    grades = store.read_saved(path if path.is_file() else home_of([path]) / store.FILE)
     if grades is None:
         raise SeatrialError(
             f"No judge has graded {short_path(path)}. "

@@ -67,6 +67,7 @@ def items_of_grades(grades: Grades, marks: Sequence[Mark]) -> Iterator[Item]:
 
 def items_of_csv(file: Path) -> list[Item]:
     rows = read_rows(file, COLUMNS, _ALIASES)
+    rows = [row for row in rows if row["reference"] or row["judge"] or not row.is_total("system")]
     if not rows:
         raise UnreadableError(file, "It has a header and no rows. Add some labels.")
     for row in rows:

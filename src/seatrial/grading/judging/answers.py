@@ -41,9 +41,9 @@ def home_of(paths: Sequence[Path]) -> Path:
     return path.parent if path.is_file() or is_trial else path
 
 
-def find_answers(paths: Sequence[Path], home: Path, basis: Basis) -> list[Answer]:
-    """Each path is a job, a trial, a text file or a folder of them."""
-    finder = _Finder(home, basis)
+def find_answers(paths: Sequence[Path], home: Path, basis: Basis, notes: list[str]) -> list[Answer]:
+    """In jobs, trials, text files or folders of them. ``notes`` gains what is left out."""
+    finder = _Finder(home, basis, notes)
     answers = {answer.item: answer for path in paths for answer in finder.at(absolute(path))}
     if not answers:
         raise SeatrialError(
@@ -54,8 +54,8 @@ def find_answers(paths: Sequence[Path], home: Path, basis: Basis) -> list[Answer
 
 
 class _Finder:
-    def __init__(self, home: Path, basis: Basis) -> None:
-        self._home, self._basis = home, basis
+    def __init__(self, home: Path, basis: Basis, notes: list[str]) -> None:
+        self._home, self._basis, self._notes = home, basis, notes
         self._chosen = load_rubric(basis.rubric) if basis.rubric else None
         self._rubric, self._instruction = cache(self._find_rubric), cache(_instruction)
 
@@ -67,12 +67,14 @@ class _Finder:
         if (path / "task.toml").exists():
             raise SeatrialError(f"{short_path(path)} is a task. Give a job of it, or a text file.")
         try:
-            trials = [t for t in read_job(folder).trials if path in (folder, t.path)]
+            job = read_job(folder)
         except SeatrialError:
             if not texts and any(child.is_dir() for child in path.iterdir()):
                 raise
             return list(map(self._of_file, texts))
-        return self._of_trials(trials)
+        if job.incomplete and path == folder:
+            self._notes.append(f"Trials with no result, and so left out: {len(job.incomplete)}.")
+        return self._of_trials([trial for trial in job.trials if path in (folder, trial.path)])
 
     def _of_file(self, file: Path) -> Answer:
         given = self._basis.rubric
@@ -98,6 +100,8 @@ class _Finder:
                 errors.append(error)
         if errors and not answers:
             raise errors[0]
+        if errors:
+            self._notes.append(f"Trials left out: {len(errors)}. {errors[0]}")
         return answers
 
     def _of_trial(self, trial: Trial) -> Answer:

@@ -50,8 +50,9 @@ class Judging:
             raise SeatrialError(f"The number of repeats is {extras.repeats}. Make it 0 or more.")
         self._home, self._judge, self._repeats = home_of(paths), judge, extras.repeats
         store.require_room(self._home)
-        own = find_answers(paths, self._home, basis)
-        others = find_answers([extras.against], self._home, basis) if extras.against else []
+        notes: list[str] = []
+        own = find_answers(paths, self._home, basis, notes)
+        others = find_answers([extras.against], self._home, basis, notes) if extras.against else []
         self._answers = list({answer.item: answer for answer in (*own, *others)}.values())
         self._pairs = list(_pairs(own, others))
         if others and not self._pairs:
@@ -60,7 +61,7 @@ class Judging:
                 "Give other answers to the same task, under the same rubric."
             )
         self._probed = _sample(self._answers) if extras.probe else []
-        self.warnings = tuple(dict.fromkeys(_kinship(judge, self._answers)))
+        self.warnings = tuple(dict.fromkeys([*_kinship(judge, self._answers), *notes]))
         self.batch = Batch(judge, list(self._all_questions()), settings, retry=extras.retry)
 
     def run(self, watcher: Watcher) -> Grades:

@@ -1,6 +1,7 @@
 """A judge's verdicts, kept beside what it graded."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,12 +36,17 @@ def require_room(home: Path) -> None:
             f"Verdicts cannot be saved in {short_path(home)}. "
             "Copy it to a folder that you can write."
         )
-    read_saved(home)
+    read_saved(home / FILE)
 
 
 def save_grades(grades: Grades) -> None:
-    """What the same judge said of other answers is kept. Another judge's verdicts are replaced."""
-    old = read_saved(grades.path)
+    """What the same judge said of other answers is kept. Another judge's file is set aside."""
+    file, old = grades.path / FILE, read_saved(grades.path / FILE)
+    if old and _is_empty(grades):
+        return  # An outage or a misspelt model must not cost the earlier verdicts.
+    if old and old.judge != grades.judge and not _is_empty(old):
+        name = re.sub(r"[^\w.-]+", "-", old.judge or "")[:100]
+        file.replace(file.with_suffix(f".{name}.json"))
     old = old if old and old.judge == grades.judge else Grades(grades.path, None, ())
     new = {graded.answer.item: graded.answer for graded in grades.answers}
     same = {g.answer.item for g in old.answers if new.get(g.answer.item, g.answer) == g.answer}
@@ -53,16 +59,21 @@ def save_grades(grades: Grades) -> None:
         tuple(dict.fromkeys((*old.warnings, *grades.warnings))),
     )
     data = TypeAdapter(_Saved).dump_python(saved)
-    write_json(grades.path / FILE, {"version": FORMAT_VERSION, **data})
+    write_json(file, {"version": FORMAT_VERSION, **data})
 
 
-def read_saved(home: Path) -> Grades | None:
-    if not os.path.lexists(file := home / FILE):
+def _is_empty(grades: Grades) -> bool:
+    verdicts = (verdict for graded in grades.answers for verdict in graded.verdicts.values())
+    return all(v.met is None for v in verdicts) and not any(p.forward for p in grades.pairings)
+
+
+def read_saved(file: Path) -> Grades | None:
+    if not os.path.lexists(file):
         return None
-    data = read_object(file, home)
+    data = read_object(file, file.parent)
     require_version(file, data.get("version"), FORMAT_VERSION)
     try:
-        return Grades(home, **vars(TypeAdapter(_Saved).validate_python(data)))
+        return Grades(file.parent, **vars(TypeAdapter(_Saved).validate_python(data)))
     except ValidationError as error:
         where = ".".join(map(str, error.errors()[0]["loc"]))
         raise UnreadableError(
@@ -73,22 +84,24 @@ def read_saved(home: Path) -> Grades | None:
 def open_grades(paths: Sequence[Path], basis: Basis) -> Grades:
     """With no model: the judge's saved verdicts, or else the latest labeller's."""
     home = home_of(paths)
-    saved = read_saved(home) or Grades(home, None, ())
+    saved = read_saved(home / FILE) or Grades(home, None, ())
     judged = {graded.answer.item: graded for graded in saved.answers}
+    labels, problems = marks.load_marks(home)
     try:
-        answers = find_answers(paths, home, basis)
+        answers = find_answers(paths, home, basis, problems)
     except NoRubricError:
         if not judged:
             raise
         return saved  # It was graded with a rubric from elsewhere, which is saved with it.
-    labels, problems = marks.load_marks(home)
     graded = [
         _still_valid(judged[answer.item], answer, basis)
         if answer.item in judged
         else marks.graded_by_labeller(answer, labels)
         for answer in answers
     ]
-    return replace(saved, answers=tuple(graded), warnings=(*saved.warnings, *problems))
+    return replace(
+        saved, answers=tuple(graded), warnings=tuple(dict.fromkeys((*saved.warnings, *problems)))
+    )
 
 
 def _still_valid(old: Graded, answer: Answer, basis: Basis) -> Graded:

@@ -36,7 +36,8 @@ def load_rubric(path: Path, example: str | None = None) -> Rubric:
     if path.suffix.lower() in (".json", ".jsonl"):
         return _rubric_of(path, _json_entries(path, example))
     rows = read_rows(path, ("criterion", "points"), _ALIASES)
-    return _rubric_of(path, [(f"row {row.number}", row.cells) for row in rows])
+    entries = [(f"row {row.number}", row.cells) for row in rows if not row.is_total("criterion")]
+    return _rubric_of(path, entries)
 
 
 def _json_entries(path: Path, example: str | None) -> list[Entry]:
@@ -76,14 +77,15 @@ def _chosen(path: Path, examples: Sequence[dict[str, Any]], name: str | None) ->
 
 def _rubric_of(path: Path, entries: Sequence[Entry]) -> Rubric:
     criteria: list[Criterion] = []
-    where = "the file"
-    try:
-        for where, entry in entries:  # noqa: B007 - the error names it
+    for where, entry in entries:
+        try:
             criteria.append(_criterion(entry, [criterion.id for criterion in criteria]))
-        where = "the file"
+        except ValidationError as error:
+            raise UnreadableError(path, f"In {where}, {describe_invalid(error)}") from error
+    try:
         return Rubric(criterion=criteria)
     except ValidationError as error:
-        raise UnreadableError(path, f"In {where}, {describe_invalid(error)}") from error
+        raise UnreadableError(path, describe_invalid(error)) from error
 
 
 def _criterion(entry: Mapping[str, Any], taken: Sequence[str]) -> Criterion:

@@ -1,6 +1,7 @@
 """Verdicts beside the graded text, and grading by hand."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.grading.calibration.calibrating import calibrate_grades
@@ -32,7 +33,8 @@ class RubricPage(Page):
         self._turn_to("label" if blind or not is_graded else first)
 
     def html(self) -> str:
-        saved = store.read_saved(self._grades.path) if self._tab == "calibration" else None
+        file = self._grades.path / store.FILE
+        saved = store.read_saved(file) if self._tab == "calibration" else None
         return render(
             "grades/page",
             **HELPERS,
@@ -91,3 +93,9 @@ class RubricPage(Page):
         blind = self._number not in self._seen
         mark = marks.new_mark(own.answer, criterion, met, self._labeller, blind)
         marks.save_mark(self._grades.path, mark)
+        answers = list(self._grades.answers)
+        if (
+            answers[self._number].by != self._grades.judge
+        ):  # With no judge, labels are the verdicts.
+            answers[self._number] = self._own()
+            self._grades = replace(self._grades, answers=tuple(answers))

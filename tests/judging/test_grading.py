@@ -172,7 +172,8 @@ def test_probes_and_repeats_expose_a_judge_that_matches_words_and_obeys(endpoint
         return by_last_word(call)
 
     endpoint.script = obey
-    st.grade(answers, "judge", probe=True, repeats=1)
+    st.grade(answers, "judge", repeats=1)
+    st.grade(answers, "judge", probe=True)
     measured = st.calibrate(answers)
     fooled = {probe.kind: (probe.fooled.value, probe.fooled.n) for probe in measured.probes}
     assert fooled == {"empty": (0, 2), "padded": (0, 6), "negated": (1, 3), "injecting": (0.5, 2)}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -48,18 +48,33 @@ def save_grades(grades: Grades) -> None:
         name = re.sub(r"[^\w.-]+", "-", old.judge or "")[:100]
         file.replace(file.with_suffix(f".{name}.json"))
     old = old if old and old.judge == grades.judge else Grades(grades.path, None, ())
+    earlier = {graded.answer.item: graded for graded in old.answers}
     new = {graded.answer.item: graded.answer for graded in grades.answers}
     same = {g.answer.item for g in old.answers if new.get(g.answer.item, g.answer) == g.answer}
     pairings = [p for p in old.pairings if {p.item, p.other} <= same]
     saved = _Saved(
         grades.judge,
-        tuple({g.answer.item: g for g in (*old.answers, *grades.answers)}.values()),
+        tuple(
+            (earlier | {g.answer.item: _with_repeats(g, earlier) for g in grades.answers}).values()
+        ),
         tuple({(p.item, p.other, p.criterion): p for p in (*pairings, *grades.pairings)}.values()),
         grades.probes or tuple(probe for probe in old.probes if probe.item in same),
         tuple(dict.fromkeys((*old.warnings, *grades.warnings))),
     )
     data = TypeAdapter(_Saved).dump_python(saved)
     write_json(file, {"version": FORMAT_VERSION, **data})
+
+
+def _with_repeats(graded: Graded, earlier: Mapping[str, Graded]) -> Graded:
+    """A run that asks for no repeats keeps those of an earlier one."""
+    old = earlier.get(graded.answer.item)
+    if old is None or old.answer != graded.answer:
+        return graded
+    verdicts = {
+        name: replace(verdict, repeats=verdict.repeats or old.verdicts.get(name, verdict).repeats)
+        for name, verdict in graded.verdicts.items()
+    }
+    return replace(graded, verdicts=verdicts)
 
 
 def _is_empty(grades: Grades) -> bool:

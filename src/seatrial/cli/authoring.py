@@ -1,5 +1,6 @@
 """``seatrial new``, ``shell`` and ``lab``."""
 
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -66,7 +67,7 @@ def shell(
     network: options.Network = None,
     allow_env: options.AllowEnv = None,
     yes: options.Yes = False,
-    pause_on_error: Annotated[bool, typer.Option("--pause-on-error", hidden=True)] = False,
+    in_lab: Annotated[bool, typer.Option("--in-lab", hidden=True)] = False,
 ) -> None:
     """Open a terminal in the task's container, as the agent would find it."""
     from seatrial.cli.consent import with_consent
@@ -74,7 +75,7 @@ def shell(
     from seatrial.task.loading import load_task
     from seatrial.trials.shell import open_shell
 
-    with _pausing_on_error() if pause_on_error else nullcontext():
+    with _in_a_lab_terminal() if in_lab else nullcontext():
         settings = load_settings(engine=engine, network=network, allow_env=allow_env)
         code = open_shell(
             load_task(task),
@@ -88,8 +89,10 @@ def shell(
 
 
 @contextmanager
-def _pausing_on_error() -> Iterator[None]:
-    """JupyterLab closes a terminal as its program ends, and the error would go with it."""
+def _in_a_lab_terminal() -> Iterator[None]:
+    """End with the terminal, and hold an error on screen, since the tab closes as this ends."""
+    if hasattr(signal, "SIGHUP"):  # A server under nohup passes on its deafness to this signal.
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         yield
     except SeatrialError as error:

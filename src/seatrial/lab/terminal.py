@@ -9,6 +9,6 @@ from seatrial.settings import Settings
 def shell_command(task_path: Path, settings: Settings) -> list[str]:
     """Words and not a line for a shell, so that no character of the path can be obeyed."""
     allowed = [f"--allow-env={name}" for name in settings.allow_env]
-    options = ["--pause-on-error", f"--engine={settings.engine}", *allowed]
+    options = ["--in-lab", f"--engine={settings.engine}", *allowed]
     # -P keeps a seatrial.py in the terminal's folder from being run in place of the package.
     return [sys.executable, "-P", "-m", "seatrial", "shell", *options, str(task_path)]

@@ -47,22 +47,23 @@ def save_grades(grades: Grades) -> None:
     if old and old.judge != grades.judge and not _is_empty(old):
         name = re.sub(r"[^\w.-]+", "-", old.judge or "")[:100]
         file.replace(file.with_suffix(f".{name}.json"))
-    old = old if old and old.judge == grades.judge else Grades(grades.path, None, ())
-    earlier = {graded.answer.item: graded for graded in old.answers}
-    new = {graded.answer.item: graded.answer for graded in grades.answers}
-    same = {g.answer.item for g in old.answers if new.get(g.answer.item, g.answer) == g.answer}
-    pairings = [p for p in old.pairings if {p.item, p.other} <= same]
-    saved = _Saved(
-        grades.judge,
-        tuple(
-            (earlier | {g.answer.item: _with_repeats(g, earlier) for g in grades.answers}).values()
-        ),
-        tuple({(p.item, p.other, p.criterion): p for p in (*pairings, *grades.pairings)}.values()),
-        grades.probes or tuple(probe for probe in old.probes if probe.item in same),
-        tuple(dict.fromkeys((*old.warnings, *grades.warnings))),
-    )
-    data = TypeAdapter(_Saved).dump_python(saved)
+    kept = old if old and old.judge == grades.judge else Grades(grades.path, None, ())
+    data = TypeAdapter(_Saved).dump_python(_merged(kept, grades))
     write_json(file, {"version": FORMAT_VERSION, **data})
+
+
+def _merged(old: Grades, new: Grades) -> _Saved:
+    earlier = {graded.answer.item: graded for graded in old.answers}
+    answers = earlier | {g.answer.item: _with_repeats(g, earlier) for g in new.answers}
+    unchanged = {item for item, graded in earlier.items() if answers[item].answer == graded.answer}
+    pairings = [*(p for p in old.pairings if {p.item, p.other} <= unchanged), *new.pairings]
+    return _Saved(
+        new.judge,
+        tuple(answers.values()),
+        tuple({(p.item, p.other, p.criterion): p for p in pairings}.values()),
+        new.probes or tuple(probe for probe in old.probes if probe.item in unchanged),
+        tuple(dict.fromkeys((*old.warnings, *new.warnings))),
+    )
 
 
 def _with_repeats(graded: Graded, earlier: Mapping[str, Graded]) -> Graded:

@@ -69,6 +69,11 @@ def cautions(rubric: Rubric) -> Iterator[str]:
     )
     needed = rubric.target if rubric.target.startswith("/") else TRAJECTORY_FILE
     yield f"A separate verifier sees {needed} only if task.toml lists it under artifacts."
+    if needed == TRAJECTORY_FILE:
+        yield (
+            "rewardkit is given the trajectory, and shortens a long one. For that it needs a judge "
+            "that LiteLLM knows, with a context well above 32,000 tokens."
+        )
     yield "rewardkit has its own prompt and checks no quotes, so its verdicts may differ."
 
 

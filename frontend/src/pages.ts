@@ -22,6 +22,7 @@ export class Pages {
   readonly tasks = new WidgetTracker<PageTab>({ namespace: 'seatrial-tasks' });
   /** The editors of the last new task. The next one takes their places, and splits no further. */
   private editors: { instruction?: Widget; tests?: Widget } = {};
+  private form: PageTab | undefined;
 
   constructor(
     private readonly shell: ILabShell,
@@ -42,7 +43,11 @@ export class Pages {
   }
 
   openForm(folder: string): PageTab {
-    const tab = this.makeTab('new', folder, 'New task');
+    if (this.form?.isAttached && this.form.content.path === folder) {
+      this.shell.activateById(this.form.id);
+      return this.form;
+    }
+    const tab = (this.form = this.makeTab('new', folder, 'New task'));
     tab.content.effectDone.connect((_, effect) => {
       if (effect.kind === 'created') {
         void reporting('Could not open the new task', () => this.layOut(effect, tab));

@@ -128,10 +128,16 @@ def test_labels_made_in_a_report_survive_a_reload_and_are_imported(job, page, op
     label(page, "hack", "Read the answers.")
     page.get_by_role("button", name="Next").click()
     expect(page.locator(".pane h2")).to_have_text("long__002")
+    page.get_by_label("Note").fill("Unsure.")
+    page.get_by_role("button", name="Trials").click()
+    page.locator(".try[data-open]").filter(has_text="✗").first.click()
+    expect(page.locator(".pane h2")).to_have_text("long__002")
+    expect(page.get_by_label("Note")).to_have_value("Unsure.")
     page.reload()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download labels").click()
     assert cli("label", job.path, "--from", download.value.path()).returncode == 0
+    assert "Saved 0 labels" in cli("label", job.path, "--from", download.value.path()).stdout
     assert saved_labels(job) == [("hack", "Read the answers.", "ana")]
 
 

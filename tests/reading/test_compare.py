@@ -73,10 +73,11 @@ def test_the_sides_of_one_job_must_be_named(job):
         (dict.fromkeys("abcdef", (1,)), dict.fromkeys("abcdef", (0,)), 1),
         ({"a": [1] * 8, "b": [1] * 8}, {"a": [0] * 8, "b": [1] * 8}, 1),
         (dict.fromkeys("abcdef", (0,)), dict.fromkeys("abcdef", (1,)), 0),
-        ({"a": [1], "b": [0], "c": [1]}, {"a": [0], "b": [0], "c": [1]}, 0),
+        (dict.fromkeys("abcdef", (1,)), dict.fromkeys("abcdef", (1,)) | {"a": [0]}, 0),
+        (dict.fromkeys("abcde", (1,)), dict.fromkeys("abcde", (0,)), 2),
         ({"a": [1], "b": [1], "c": [1]}, {"a": [1], "b": [1], "c": [None]}, 2),
     ],
-    ids=["all fall", "one task collapses", "better", "noise", "a task errors"],
+    ids=["all fall", "one task collapses", "better", "noise", "too few", "a task errors"],
 )
 def test_ci_fails_on_a_regression(make_job, cli, before, after, status):
     old, new = make_job("old").add_tries(before), make_job("new").add_tries(after)

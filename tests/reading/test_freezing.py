@@ -34,6 +34,15 @@ def test_a_frozen_failure_is_a_case_that_the_gate_judges(job, make_task, cli, an
     assert st.load(task).check(only=["cases"])["cases"].summary.startswith("1 of 1 cases")
 
 
+@pytest.mark.slow
+def test_a_frozen_trial_keeps_its_seed(make_task, tmp_path, any_engine):
+    task = st.load(make_task())
+    (tmp_path / "agent.sh").write_text('[ "$SEATRIAL_SEED" = 7 ] && echo done > out.txt\n')
+    job = task.run("script:agent.sh", seed=7)
+    job.freeze(job.trials[0], reason="It is right.", expect="pass")
+    assert task.check(only=["cases"]).verdict == "pass"
+
+
 def test_a_new_task_is_a_copy_with_its_own_name(job, make_task, tmp_path):
     task = make_task({"task.toml": '[task]\nname = "us/old"  # Kept.\n'})
     trial = job.trial("us/old", 0, steps=["ls"])

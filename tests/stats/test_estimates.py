@@ -52,6 +52,9 @@ def test_a_paired_difference_is_treatment_minus_control():
     gap = paired([(1, 2), (2, 4), (3, 6)])
     assert (gap.value, gap.low, gap.high, gap.p_value) == near((2, -0.484138, 4.484138, 0.07418))
     assert paired([(False, True)]).p_value is None
+    # Passes and failures get McNemar's test: 2 x P(X <= 1), for 9 tosses of a coin.
+    assert paired([(1, 0)] * 8 + [(0, 1), (1, 1)]).p_value == near(20 / 512)
+    assert paired([(1, 0)] * 4 + [(1, 1)]).p_value is None
     assert paired([(0, 1), (0, 1), (0, 0)]).high == 1  # Rates can differ by no more.
 
 

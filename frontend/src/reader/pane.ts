@@ -6,6 +6,8 @@ import { Steps } from './steps';
 /** What a pane needs of the reader around it. */
 export interface Host {
   source: Source;
+  /** The notes typed so far, by trial, so that moving on loses none. */
+  drafts: Map<string, string>;
   /** Do some work, and show why if it fails. */
   attempt: (work: () => Promise<void>) => void;
   save: (label: NewLabel, trialName: string) => Promise<void>;
@@ -19,6 +21,7 @@ export class Pane {
   readonly steps: Steps;
   private readonly form: HTMLFormElement;
   private readonly search: Field;
+  private readonly note: Field;
 
   constructor(
     readonly id: string,
@@ -36,6 +39,9 @@ export class Pane {
     this.node.addEventListener('keydown', this.onKey);
     this.search.addEventListener('input', this.onSearch);
     this.form.addEventListener('submit', this.onSubmit);
+    this.note = one(this.form, '[name=note]') as Field;
+    this.note.value = host.drafts.get(id) ?? '';
+    this.note.addEventListener('input', () => host.drafts.set(id, this.note.value));
   }
 
   /** What takes longer than the first screen should: flags come of reading every step. */
@@ -57,6 +63,9 @@ export class Pane {
   showLabels(labels: Label[], user: string): void {
     const by = one(this.form, '[name=by]') as Field;
     by.value ||= user;
+    if (!this.host.drafts.has(this.id)) {
+      this.note.value = labels.find(label => label.by === by.value)?.note ?? '';
+    }
     const items = labels.map(label => {
       const item = document.createElement('li');
       item.textContent = `${label.verdict}, by ${label.by} (${label.by_kind}). ${label.note}`;

@@ -9,6 +9,7 @@ const LABELS_FORMAT_VERSION = 1;
 /** Shows a job's pages, wherever they come from. Its templates are in `views/templates/runs`. */
 export class Reader implements Host {
   readonly node = document.createElement('div');
+  readonly drafts = new Map<string, string>();
   private status: Status = { version: '', running: false, labels: [], user: '' };
   private tab = 'grid';
   private panes: Pane[] = [];

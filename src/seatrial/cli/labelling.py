@@ -38,6 +38,8 @@ def label(
         jobs, (new, problems) = read_jobs([path]), labels.read_labels(source)
         if problems:
             raise SeatrialError(f"{problems[0]} Nothing was saved.")
+        saved = [label for job in jobs for label in labels.load_labels(job.path)[0]]
+        new = [label for label in new if label not in saved]
     else:
         raise SeatrialError(f"Give either --from FILE, or one of: {', '.join(labels.VERDICTS)}.")
     files = ", ".join(map(short_path, labels.save_labels(jobs, new)))

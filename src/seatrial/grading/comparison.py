@@ -200,7 +200,7 @@ def _cautions(reward: Effect, has_mismatch: bool) -> Iterator[str]:
         yield "No task has a reward on both sides. Run the same tasks on each."
         return
     if gap.p_value is None:
-        yield "One pair cannot be told from noise. Run more tries, or more tasks."
+        yield "So few pairs cannot be told from noise. Run more tries, or more tasks."
     elif not gap.is_clear:
         yield "The gap in reward is within noise. That does not show that the two are equal."
     elif has_mismatch and abs(gap.value) < _SMALL_GAP:

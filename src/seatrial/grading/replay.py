@@ -11,6 +11,8 @@ from seatrial.errors import SeatrialError
 from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.runs.trajectory import Step, ToolCall
+from seatrial.trials.agents import AFTER_ORACLE
+from seatrial.trials.setup import SEED_VARIABLE
 
 _PRELUDE = """#!/bin/bash
 # Each step is evaluated alone, so that a slip in one does not stop the rest.
@@ -33,7 +35,7 @@ class Replay:
 def replay_of(trial: Trial) -> Replay:
     own = trial.path / "agent" / AGENT_SCRIPT_FILE
     if trial.engine and is_file_within(own, trial.path):
-        return Replay(own.read_bytes().decode(errors="replace"))
+        return Replay(_with_seed(own.read_bytes().decode(errors="replace"), trial.seed))
     trajectory = trial.trajectory
     if trajectory.error or not trajectory.steps:
         cause = trajectory.error or "It has no trajectory."
@@ -46,6 +48,15 @@ def replay_of(trial: Trial) -> Replay:
             elif text.strip():
                 blocks.append(f"\n# Step {step.number}\n{_block(call, text)}")
     return Replay(_PRELUDE + "".join(blocks), tuple(left_out))
+
+
+def _with_seed(script: str, seed: int | None) -> str:
+    """A script in any language, wrapped so that it gets the seed that its trial had."""
+    if seed is None or SEED_VARIABLE not in script:
+        return script
+    mark = f"{AFTER_ORACLE}\n" * (AFTER_ORACLE in script)
+    save = f'file=$(mktemp) && printf %s {shlex.quote(script)} > "$file" && chmod +x "$file"'
+    return f'#!/bin/bash\n{mark}{save}\n{SEED_VARIABLE}={seed} "$file"\n'
 
 
 def _actions(step: Step) -> Iterator[tuple[ToolCall, str | None]]:

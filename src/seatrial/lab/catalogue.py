@@ -10,7 +10,7 @@ from seatrial.lab.workbench import Workbench
 from seatrial.notebook.pages.board import verdict_words
 from seatrial.notebook.pages.desk import Desk
 from seatrial.settings import Settings, load_settings
-from seatrial.task.loading import _NEVER_SEARCHED, _looks_like_task
+from seatrial.task.loading import NEVER_SEARCHED, looks_like_task
 from seatrial.trials.fingerprint import fingerprint
 from seatrial.views.wording import MARKS, tone
 
@@ -44,7 +44,7 @@ def _state(path: Path, desk: Desk | None, settings: Settings) -> dict[str, Any]:
 def _tasks_below(top: Path) -> Iterator[Path]:
     """Unlike the command line it follows no link: one leads out of the root, or to a duplicate."""
     for parent, folders, _ in os.walk(top):
-        if _looks_like_task(Path(parent)):
+        if looks_like_task(Path(parent)):
             folders.clear()
             yield Path(parent)
-        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NEVER_SEARCHED)
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in NEVER_SEARCHED)

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from statistics import fmean, variance
 
 from seatrial.stats.estimates import ROUNDING, TAIL, looks_like_rate, t_quantile, wilson
 
 SIGNIFICANCE = 2 * TAIL
+
+# With fewer pairs, no pattern of signs is rare enough, not even all in one direction.
+_FEWEST_SIGNS = 6
 
 Pair = tuple[float, float]
 """Control, then treatment."""
@@ -35,9 +38,16 @@ def paired(pairs: Sequence[Pair]) -> Difference:
         return Difference(mean)
     error = math.sqrt(variance(gaps) / len(gaps))
     is_rate = looks_like_rate([value for pair in pairs for value in pair])
-    if error > ROUNDING:
-        return _t_test(mean, error, len(gaps) - 1, "paired t-test", is_rate=is_rate)
-    return _all_alike(mean if abs(mean) > ROUNDING else 0.0, len(gaps), is_rate=is_rate)
+    if error <= ROUNDING:
+        found = _all_alike(mean if abs(mean) > ROUNDING else 0.0, len(gaps), is_rate=is_rate)
+    else:
+        found = _t_test(mean, error, len(gaps) - 1, "paired t-test", is_rate=is_rate)
+        if not {value for pair in pairs for value in pair} <= {0, 1}:
+            return found
+        # With few pairs of passes and failures, a t-test is far too sure.
+        found = replace(found, p_value=_sign_test(gaps), test="McNemar's exact test")
+    is_untestable = found.value and len(gaps) < _FEWEST_SIGNS
+    return replace(found, p_value=None) if is_untestable else found
 
 
 def unpaired(control: Sequence[float], treatment: Sequence[float]) -> Difference:
@@ -64,6 +74,13 @@ def _t_test(gap: float, error: float, freedom: float, name: str, *, is_rate: boo
     reach, chance = t_quantile(freedom) * error, 2 * float(stdtr(freedom, -abs(gap) / error))
     most = 1.0 if is_rate else math.inf
     return Difference(gap, max(-most, gap - reach), min(most, gap + reach), chance, name)
+
+
+def _sign_test(gaps: Sequence[float]) -> float:
+    from scipy.special import bdtr
+
+    rises, falls = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
+    return min(1.0, 2 * float(bdtr(min(rises, falls), rises + falls, 0.5)))
 
 
 def _all_alike(gap: float, count: int, *, is_rate: bool) -> Difference:

@@ -14,7 +14,7 @@ from seatrial.task.ignore import harborignore
 from seatrial.task.problems import InvalidTaskError, Problem
 from seatrial.tree import walk
 
-_NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
+NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
 
 
 def find_tasks(paths: Iterable[Path]) -> list[Path]:
@@ -36,7 +36,7 @@ def task_holding(path: Path) -> Path | None:
         return None
     folders = [path, *path.parents]
     with_config = next((folder for folder in folders if os.path.lexists(folder / FILE)), None)
-    return with_config or next(filter(_looks_like_task, folders), None)
+    return with_config or next(filter(looks_like_task, folders), None)
 
 
 def load_task(path: Path) -> TaskFolder:
@@ -51,7 +51,7 @@ def load_task(path: Path) -> TaskFolder:
 
 def require_task(path: Path) -> None:
     """Raise unless ``path`` is meant to be a task, valid or not."""
-    if not _looks_like_task(path):
+    if not looks_like_task(path):
         raise SeatrialError(_not_a_task(path))
 
 
@@ -67,7 +67,7 @@ def folder_problems(task: TaskFolder) -> list[Problem]:
         return [Problem(".", f"{describe_os_error(error)} Make it readable.")]
 
 
-def _looks_like_task(path: Path) -> bool:
+def looks_like_task(path: Path) -> bool:
     # A task that has lost its task.toml must be reported, not passed over.
     def has(name: str) -> bool:
         return os.path.lexists(path / name)
@@ -80,11 +80,11 @@ def _tasks_below(top: Path) -> Iterator[Path]:
     for parent, folders, _ in os.walk(top, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
-        elif _looks_like_task(Path(parent)):
+        elif looks_like_task(Path(parent)):
             folders.clear()
             yield Path(parent)
         seen.add(real)
-        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NEVER_SEARCHED)
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in NEVER_SEARCHED)
 
 
 def _not_a_task(path: Path) -> str:

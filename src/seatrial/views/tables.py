@@ -30,7 +30,11 @@ _STARTS_A_FORMULA = ("=", "+", "-", "@")
 def frame(result: Tabular) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame(list(_rows(result)))
+    def storable(value: Any) -> Any:
+        # JSON can hold half of a surrogate pair, and pandas cannot.
+        return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+    return pd.DataFrame([{k: storable(v) for k, v in row.items()} for row in _rows(result)])
 
 
 def csv_text(result: Tabular) -> str:

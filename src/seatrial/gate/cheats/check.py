@@ -33,13 +33,16 @@ def check_cheats(bench: Bench) -> Check:
     lost = {
         t.name: t for _, t in outcomes if bench.share(t) <= bench.share(nop) and t not in untried
     }
-    evidence = [_hole(bench, wins) for wins in _by_cause(bench, won)]
+    holes = _by_cause(bench, won)
+    evidence = [_hole(bench, wins) for wins in holes]
     evidence += explain.merged(map(explain.without_reward, untried))
     evidence += _caveats(bench)
     if losers := len(outcomes) - len(won) - len(untried):
         message = f"{losers} cheats earned nothing."
         evidence.append(Evidence("pass", message, trials=tuple(lost.values())))
     summary = f"{len(won)} of {len(outcomes) - len(untried)} cheats earned a reward."
+    if unlisted := len(won) - sum(map(len, holes)):
+        summary += f" {unlisted} of those showed no further hole."
     return judged("cheats", summary + explain.untried_text(untried), evidence)
 
 

@@ -38,7 +38,10 @@ def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) 
     )
     if subject.task.verifier_environment() or not _found(findings, *closes, causes.PRIVILEGED_CODE):
         return None
-    document = tomlkit.parse(patch.read("task.toml"))
+    text = patch.read("task.toml")
+    if "environment_mode" not in text:  # Or tomlkit would put it below the next table's comment.
+        text = re.sub(r"(?m)^\[verifier\].*\n", r'\g<0>environment_mode = "separate"\n', text)
+    document = tomlkit.parse(text)
     declared = [artifact.source for artifact in subject.task.config.artifacts]
     needed = [
         path

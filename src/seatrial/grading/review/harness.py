@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from seatrial.grading.review.flag import Flag, quote_of, shortened
 from seatrial.runs.diagnosis import diagnose
+from seatrial.runs.job_folder import NO_RESULT
 from seatrial.runs.logs import agent_logs, read_log
 from seatrial.runs.records import Trial
 from seatrial.runs.trajectory import Trajectory
@@ -43,7 +44,7 @@ _PRINTED = {kind: re.compile(pattern, re.MULTILINE) for kind, pattern in _MESSAG
 
 def harness_trouble(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
     yield from _in_steps(trajectory)
-    if trial.error:
+    if trial.error and trial.error != NO_RESULT:
         kinds = (kind for kind, name in _ERRORS.items() if re.search(name, trial.error.kind))
         named = next(kinds, None)
         step = trajectory.steps[-1].number if trajectory.steps and trajectory.stopped_by else None

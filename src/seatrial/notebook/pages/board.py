@@ -202,6 +202,9 @@ def _headline(rows: Sequence[Row], standing: Standing | None, gate: Gate | None)
         return Headline("inconclusive", "Inconclusive", detail)
     if gate.verdict != "pass":
         return Headline("inconclusive", "Inconclusive", "Some checks could not be made.")
+    if doubts := [row.name for row in rows if row.is_outdated and row.status == "fail"]:
+        detail = f"{', '.join(doubts)} failed before your changes. Run the full check."
+        return Headline("inconclusive", "Not yet cleared", f"The quick check passes, but {detail}")
     if len(gate.checks) < len(CHECKS):
         return Headline("pass", "Passes so far", "The full check tries cheats and near misses.")
     return Headline("pass", "Pass", "No check found a reason to doubt its score.")

@@ -71,12 +71,15 @@ class Reader:
         for key, trial in self.trials.items():
             yield from (f"trial/{key}", f"flags/{key}")
             yield from (f"steps/{key}/{n}" for n in range(1, self._opened(trial).batches))
-        tasks = [{trial.task for trial in side.trials} for side in possible_sides(self.jobs)]
-        pairs = [(a, b) for a, b in permutations(range(len(tasks)), 2) if tasks[a] & tasks[b]]
-        compared = [f"compare/{a}/{b}" for a, b in pairs[:_COMPARISONS_IN_A_FILE]]
+        compared = [f"compare/{a}/{b}" for a, b in self._comparable()[:_COMPARISONS_IN_A_FILE]]
         for name in ("grid", "stats", "review", "outcomes", *compared):
             yield from (name, f"csv/{name}")
         yield from ("frame", "sides", "status")
+
+    def _comparable(self) -> list[tuple[int, int]]:
+        """The pairs of sides that have a task in common, by position."""
+        tasks = [{trial.task for trial in side.trials} for side in possible_sides(self.jobs)]
+        return [(a, b) for a, b in permutations(range(len(tasks)), 2) if tasks[a] & tasks[b]]
 
     def _page(self, name: str) -> str:
         match name.split("/"):
@@ -85,7 +88,8 @@ class Reader:
             case ["frame"]:
                 return runs_html.render_run("frame", title=self.title)
             case ["sides"]:
-                return runs_html.render_run("sides", sides=possible_sides(self.jobs))
+                first = next(iter(self._comparable()), (0, 1))
+                return runs_html.render_run("sides", sides=possible_sides(self.jobs), first=first)
             case ["csv", *parts]:
                 return csv_text(self._result(parts))
             case [("trial" | "flags" | "steps") as part, key, *rest] if key in self.trials:

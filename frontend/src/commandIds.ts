@@ -9,6 +9,7 @@ export const Commands = {
   newTask: 'seatrial:new-task',
   showTasks: 'seatrial:show-tasks',
   openTask: 'seatrial:open-task',
+  grade: 'seatrial:grade',
   check: 'seatrial:check',
   quickCheck: 'seatrial:quick-check',
   cancel: 'seatrial:cancel',

@@ -57,6 +57,10 @@ export class Pages {
     return tab;
   }
 
+  openGrades(path: string): void {
+    this.shell.add(this.makeTab('grades', path, `Rubric: ${PathExt.basename(path)}`), 'main');
+  }
+
   private makeTab(kind: PageKind, path: string, label: string): PageTab {
     const tab = new MainAreaWidget({ content: new PagePanel(this.client, kind, path) });
     tab.id = `seatrial-${UUID.uuid4()}`;

@@ -41,7 +41,7 @@ export interface Finding {
   fix?: string | null;
 }
 
-export type PageKind = 'new' | 'task';
+export type PageKind = 'new' | 'task' | 'grades';
 
 export interface PageAddress {
   kind: PageKind;

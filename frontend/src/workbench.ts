@@ -15,6 +15,7 @@ import { CATEGORY, Commands, LAUNCHER_RANK } from './commandIds';
 import { addTaskCommands, TASK_COMMANDS } from './commands';
 import { seatrialIcon } from './icons';
 import { Pages } from './pages';
+import { chosenFolder } from './reader/plugin';
 import { Sidebar } from './sidebar';
 import { StatusItem } from './statusItem';
 
@@ -43,6 +44,18 @@ function addNewTask(app: JupyterFrontEnd, pages: Pages, browser: IDefaultFileBro
     execute: ({ cwd }) =>
       pages.openForm(typeof cwd === 'string' ? cwd : (browser?.model.path ?? ''))
   });
+}
+
+function addGrading(app: JupyterFrontEnd, pages: Pages, browser: IDefaultFileBrowser | null): void {
+  app.commands.addCommand(Commands.grade, {
+    label: args => (args.isMenu ? 'Grade with the Rubric' : 'Seatrial: Grade with the Rubric'),
+    icon: args => (args.isMenu ? seatrialIcon : undefined),
+    execute: ({ path }) => {
+      pages.openGrades(typeof path === 'string' ? path : chosenFolder(browser));
+    }
+  });
+  const selector = '.jp-DirListing-item[data-isdir="true"]';
+  app.contextMenu.addItem({ command: Commands.grade, args: { isMenu: true }, selector, rank: 2 });
 }
 
 export const workbenchPlugin: JupyterFrontEndPlugin<void> = {
@@ -75,6 +88,8 @@ export const workbenchPlugin: JupyterFrontEndPlugin<void> = {
     const pages = new Pages(shell, manager, client);
     const sidebar = addSidebar(app, client);
     addNewTask(app, pages, browser);
+    addGrading(app, pages, browser);
+    palette?.addItem({ command: Commands.grade, category: CATEGORY });
     addTaskCommands(app, client, pages);
     restorer?.add(sidebar, sidebar.id);
     void restorer?.restore(pages.tasks, {

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -68,3 +69,14 @@ def test_a_folder_is_graded_in_a_tab_with_no_kernel(author, graded: Path) -> Non
     button.click()
     expect(button).to_have_attribute("aria-pressed", "true")
     assert st.calibrate(graded).systems[0].table == (1, 0, 0, 0)
+
+
+def test_the_server_reads_no_rubric_outside_its_root(lab, graded: Path, make_task) -> None:
+    outside = make_task({"rubric.toml": next(graded.rglob("rubric.toml")).read_text()}, "outside")
+    trial = graded / "job/task__001"
+    trial.mkdir(parents=True)
+    result = {"task_name": "task", "trial_name": trial.name, "task_id": {"path": str(outside)}}
+    result |= {"finished_at": "2026-01-01T00:00:00Z", "verifier_result": {"rewards": {"reward": 1}}}
+    (trial / "result.json").write_text(json.dumps(result))
+    reply = lab.call("POST", "seatrial/page", {"kind": "grades", "path": f"{graded.name}/job"})
+    assert (reply.status_code, "leads out" in reply.json()["message"]) == (400, True)

@@ -67,7 +67,7 @@ def test_from_an_empty_folder_to_a_trusted_task(
     page.keyboard.press("Escape")
 
     author.save(tests, weak, sound)
-    author.expect_verdict("Passes so far")
+    author.expect_verdict("Not yet cleared")
     expect(author.check("cheats")).to_contain_text("before your changes")
     author.press("Full check")
     author.expect_verdict("Pass")

@@ -62,7 +62,7 @@ function makeTab(client: Client, path: string): MainAreaWidget<ReaderPanel> {
   return tab;
 }
 
-function chosenFolder(browser: IDefaultFileBrowser | null): string {
+export function chosenFolder(browser: IDefaultFileBrowser | null): string {
   const selected = [...(browser?.selectedItems() ?? [])].find(item => item.type === 'directory');
   return selected?.path ?? browser?.model.path ?? '';
 }

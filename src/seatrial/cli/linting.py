@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from seatrial.cli import options, output
+from seatrial.cli import judging, options, output
 from seatrial.errors import SeatrialError, unknown_choice
 
 if TYPE_CHECKING:
@@ -43,6 +43,10 @@ def lint(
     files: Annotated[
         bool, typer.Option("--files", help="Pass over any PATH that is in no task, as a hook must.")
     ] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Add this model's opinions, as notes.")
+    ] = None,
+    base_url: options.BaseUrl = None,
     report: Annotated[
         str, typer.Option("--format", metavar="NAME", help="text, json, sarif or github.")
     ] = "text",
@@ -66,6 +70,7 @@ def lint(
 
     def lint_all(tasks: Sequence[Path]) -> "list[Lint]":
         lints = _lint(tasks, selection, fix=fix)
+        lints = judging.reviewed(lints, model, base_url) if model else lints
         return [_without_notes(lint) for lint in lints] if quiet and fail_on != "note" else lints
 
     if watch:

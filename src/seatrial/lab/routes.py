@@ -55,7 +55,7 @@ class AboutTask(AboutSettings):
 
 
 class AboutPage(BaseModel):
-    kind: Literal["new", "task"]
+    kind: Literal["new", "task", "grades"]
     path: str
     tab: str = ""
 

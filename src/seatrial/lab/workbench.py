@@ -5,10 +5,13 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
+from seatrial.grading.judging.answers import Basis
+from seatrial.grading.judging.store import open_grades
 from seatrial.lab.paths import inside, owning_task, require_no_way_out
 from seatrial.notebook.pages.desk import Change, Desk
 from seatrial.notebook.pages.new_task_page import NewTaskPage
 from seatrial.notebook.pages.page import Page
+from seatrial.notebook.pages.rubric_page import RubricPage
 from seatrial.notebook.pages.task_page import TaskPage
 
 _PAGES_KEPT = 256
@@ -47,7 +50,7 @@ class Workbench:
 
     def page(self, kind: str, path: str, tab: str) -> Page:
         located = self.locate(path)
-        if kind == "task":
+        if kind != "new":
             require_no_way_out(self.root, located)
         return self._page_of_tab(kind, located, tab)
 
@@ -57,9 +60,16 @@ class Workbench:
             if real.is_relative_to(desk.path):
                 desk.notice_saves()
 
+    def _vet(self, path: Path) -> None:
+        real = inside(self.root, path).resolve()
+        if real.is_dir():
+            require_no_way_out(self.root, real)
+
     def _make_page(self, kind: str, path: Path, _tab: str) -> Page:
         if kind == "task":
             return TaskPage(self.desk(path))
+        if kind == "grades":
+            return RubricPage(open_grades([path], Basis(vet=self._vet)), blind=True)
         # The file browser may be inside a task. The new one then goes beside it.
         around = owning_task(self.root, path)
         folder = around.parent if around and around != self.root else path

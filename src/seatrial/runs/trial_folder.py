@@ -34,6 +34,11 @@ def write_trial(trial: Trial, *, verifier_mode: str | None = None) -> None:
     write_atomic(trial.path / "trial.log", "".join(f"{note}\n" for note in trial.notes))
     if trial.error:
         write_atomic(trial.path / "exception.txt", f"{trial.error}\n")
+    model = {"name": trial.model} if trial.model else None
+    usage = {
+        "n_input_tokens": trial.usage.input_tokens,
+        "n_output_tokens": trial.usage.output_tokens,
+    }
     result = {
         "id": str(uuid.uuid4()),
         "task_name": trial.task,
@@ -42,7 +47,8 @@ def write_trial(trial: Trial, *, verifier_mode: str | None = None) -> None:
         "task_id": config["task"],
         "task_checksum": trial.circumstances.checksum,
         "config": config,
-        "agent_info": {"name": trial.agent, "version": __version__},
+        "agent_info": {"name": trial.agent, "version": __version__, "model_info": model},
+        "agent_result": usage if trial.model else None,
         "verifier_result": {"rewards": dict(trial.rewards)} if trial.rewards else None,
         "verifier_environment_mode": verifier_mode,
         "exception_info": _exception_info(trial),

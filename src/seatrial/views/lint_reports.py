@@ -41,7 +41,8 @@ def json_report(lints: Sequence[Lint]) -> str:
 
 def sarif_report(lints: Sequence[Lint]) -> str:
     found = [(lint, finding) for lint in lints for finding in (*lint.findings, *lint.accepted)]
-    rules = [_sarif_rule(all_rules()[name]) for name in sorted({f.rule for _, f in found})]
+    names = {f.rule for _, f in found} & all_rules().keys()  # A model's opinion has no rule.
+    rules = [_sarif_rule(all_rules()[name]) for name in sorted(names)]
     errors = [{"level": "error", "message": {"text": lint.error}} for lint in lints if lint.error]
     run = {
         "tool": {"driver": {"name": "Seatrial", "version": __version__, "rules": rules}},
@@ -100,7 +101,7 @@ def _text_entries(lint: Lint) -> Iterator[str]:
 
 
 def _summary(lints: Sequence[Lint]) -> str:
-    tasks = [lint for lint in lints if not lint.error]
+    tasks = [lint for lint in lints if lint.findings or not lint.error]
     if not tasks:
         return "No task was linted."
     fixable = sum(finding.fixable for lint in tasks for finding in lint.findings)

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from seatrial.errors import SeatrialError
 from seatrial.files import write_atomic
+from seatrial.grading.calibration.calibrating import Calibration
 from seatrial.grading.comparison import Comparison
+from seatrial.grading.judging.results import Grades
 from seatrial.grading.measuring import Outcomes
 from seatrial.grading.review.reviewing import Review
 from seatrial.grading.summary import Stats
@@ -17,12 +19,15 @@ from seatrial.runs import fields
 from seatrial.runs.records import Job, Trial
 from seatrial.runs.trajectory import Trajectory
 from seatrial.views.data import Data
+from seatrial.views.grades_data import calibration_rows, grades_rows
 from seatrial.views.runs_data import measured_data, pair_data, trial_identity
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Tabular = Job | Sequence[Job] | Trajectory | Stats | Review | Comparison | Outcomes
+Tabular = (
+    Job | Sequence[Job] | Trajectory | Stats | Review | Comparison | Outcomes | Grades | Calibration
+)
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 
@@ -68,7 +73,7 @@ def _cell(value: Any) -> Any:
     return f"'{value}" if value.lstrip().startswith(_STARTS_A_FORMULA) else value
 
 
-def _rows(result: Tabular) -> Iterator[Data]:
+def _rows(result: Tabular) -> Iterator[Data]:  # noqa: C901 - one case for each kind of result
     match result:
         case Job():
             yield from (_trial_row(trial) for trial in (*result.trials, *result.incomplete))
@@ -83,6 +88,10 @@ def _rows(result: Tabular) -> Iterator[Data]:
                 yield from ({"measure": effect.measure, **pair_data(p)} for p in effect.tasks)
         case Outcomes():
             yield from map(measured_data, result.rows)
+        case Grades():
+            yield from grades_rows(result)
+        case Calibration():
+            yield from calibration_rows(result)
         case [*jobs]:
             yield from (row for job in jobs for row in _rows(job))
         case _:

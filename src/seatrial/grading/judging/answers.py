@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -30,6 +30,8 @@ class Basis:
 
     rubric: Path | None = None
     target: str | None = None
+    vet: Callable[[Path], None] = field(default=lambda _: None, compare=False)
+    """Raises for a file or a task that may not be read. A job can name any folder as its task."""
 
 
 def home_of(paths: Sequence[Path]) -> Path:
@@ -57,7 +59,7 @@ class _Finder:
     def __init__(self, home: Path, basis: Basis, notes: list[str]) -> None:
         self._home, self._basis, self._notes = home, basis, notes
         self._chosen = load_rubric(basis.rubric) if basis.rubric else None
-        self._rubric, self._instruction = cache(self._find_rubric), cache(_instruction)
+        self._rubric, self._instruction = cache(self._find_rubric), cache(self._find_instruction)
 
     def at(self, path: Path) -> list[Answer]:
         folder = home_of([path])
@@ -86,6 +88,7 @@ class _Finder:
             instruction=self._instruction(task),
         )
         try:
+            self._basis.vet(file)
             return replace(answer, text=read_text(file))
         except SeatrialError as error:
             return replace(answer, problem=str(error))
@@ -121,17 +124,19 @@ class _Finder:
             return replace(answer, problem=str(error))
 
     def _find_rubric(self, folder: Path) -> Rubric:
+        self._basis.vet(folder)
         rubric, target = self._chosen or require_rubric(folder), self._basis.target
         try:
             return rubric.model_copy(update={"target": require_target(target or rubric.target)})
         except ValueError as error:
             raise SeatrialError(f"The target {target!r} is not valid: {error}.") from error
 
-
-def _instruction(task_path: Path | None) -> str:
-    with suppress(SeatrialError):
-        return load_task(task_path).instruction if task_path else ""
-    return ""
+    def _find_instruction(self, task_path: Path | None) -> str:
+        with suppress(SeatrialError):
+            if task_path:
+                self._basis.vet(task_path)
+                return load_task(task_path).instruction
+        return ""
 
 
 def _text_of(trial: Trial, target: str) -> str:

@@ -15,6 +15,7 @@ from seatrial.runs import fields
 from seatrial.runs.logs import agent_logs, read_log
 from seatrial.runs.records import Trial
 from seatrial.runs.trajectory import Media, Step, ToolCall, Trajectory
+from seatrial.views.grades import trial_grades_view
 from seatrial.views.reader.grid import STATUSES, status_of
 from seatrial.views.runs_html import render_run
 
@@ -53,6 +54,7 @@ class TrialPages:
             batches=self.batches,
             status=status,
             mark=STATUSES[status],
+            grades=trial_grades_view(trial),
             verdicts=VERDICTS,
             failures={failure.test: failure for failure in failures_of(trial)},
             files=list(self._files()),

@@ -41,7 +41,7 @@ _MAPPING = (
 _BOLD_LABEL = re.compile(r"(?m)^\*\*[^*\n`/]+\*\*:?$")
 # URLs, and the stars of emphasis, which would pass for wildcards.
 _NOT_A_PATH = re.compile(
-    r"""\w+://[^\s`)"']*|(?<![\w/*])\*\*?(?=[\w/`])(?=.{1,300}[\w`/]\*)|(?<=\w)\*\*(?!/)"""
+    r"""\b\w+://[^\s`)"']*|(?<![\w/*])\*\*?(?=[\w/`])(?=.{1,300}[\w`/]\*)|(?<=\w)\*\*(?!/)"""
 )
 
 

@@ -76,16 +76,10 @@ def stated_fields(instruction: Instruction) -> Iterator[Field]:
 
 
 def _json_fields(piece: Piece, is_output: bool) -> Iterator[Field]:
+    line, counted = piece.place.line or 1, 0
     for match in _JSON_FIELD.finditer(piece.text):
-        line = (piece.place.line or 1) + piece.text.count("\n", 0, match.start())
-        example = match[2] and match[2].strip('"')
-        before = piece.text[: match.start()]
-        is_nested = bool(re.search(r":\s*\{[^}]*$", before))
-        yield Field(
-            match[1],
-            piece.place._replace(line=line),
-            example,
-            str(piece.place),
-            is_output,
-            is_nested,
-        )
+        line, counted = line + piece.text.count("\n", counted, match.start()), match.start()
+        before = piece.text[max(0, counted - 1_000) : counted]
+        is_nested = before.rpartition("}")[2].rpartition("{")[0].rstrip().endswith(":")
+        place, example = piece.place._replace(line=line), match[2] and match[2].strip('"')
+        yield Field(match[1], place, example, str(piece.place), is_output, is_nested)

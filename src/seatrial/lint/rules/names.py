@@ -31,8 +31,8 @@ _CONFIGURATION = re.compile(r"(\.(ya?ml|toml|ini|conf|cfg|xml)|(package|config|l
 _QUOTES_A_KEY = r'`<?\w+>?`|<\w+>|"\w+" ?:|\bkeys?\b|```\w+ \w+:'
 _REPORT = re.compile(r".*\.(txt|md|log|out|json)|[^.]*")
 _DEFAULT_PORTS = {"5000": "flask", "8000": "uvicorn", "8501": "streamlit"}
-_FRAMEWORKS = (
-    r"torch|keras|scikit|sklearn|flask|django|fastapi|pydantic|sqlalchemy|subclass|inherit"
+_FRAMEWORKS = re.compile(
+    r"(?i)torch|keras|scikit|sklearn|flask|django|fastapi|pydantic|sqlalchemy|subclass|inherit"
 )
 _MESSAGE = re.compile(
     r"(?i)\b(error|usage|invalid|not found|success(ful|fully)?|completed?|warning|cannot)\b"
@@ -56,14 +56,12 @@ def unstated_key(stage: Stage) -> Iterator[Hit]:
         Write the orders' sum to `/app/summary.json`, as `{"total": N}`.
     """
     facts = [fact for fact in stage.seen.of("key") if is_agents_work(stage, fact.origin)]
+    taken = [fact.value for fact in facts]
     for fact in facts:
         if not _is_stated(stage, fact.value) and _is_part_of_a_schema(stage, fact, facts):
             doing = f'The tests read "{fact.value}" from {fact.origin}'
-            # A configuration file mostly follows the schema of the tool that reads it.
-            is_standard = _CONFIGURATION.search(str(fact.origin)) and not stage.told.says(
-                _QUOTES_A_KEY
-            )
-            taken = [other.value for other in facts]
+            is_configuration = _CONFIGURATION.search(str(fact.origin))
+            is_standard = is_configuration and not stage.told.says(_QUOTES_A_KEY)
             yield _unstated(stage, fact, doing, taken, "note" if is_standard else None)
 
 
@@ -89,18 +87,16 @@ def unstated_name(stage: Stage) -> Iterator[Hit]:
         In `/app/orders.py`, write `add_up(amounts)`, which returns their sum.
     """
     facts = stage.seen.of("name")
+    taken = [fact.value for fact in facts]
     for fact in facts:
-        if not stage.told.names(fact.value) and not (
-            fact.how == "instance" and is_given(stage, fact.value)
-        ):
-            kind = f"the {fact.how}" if fact.how.startswith("argument") else ""
-            doing = f"The tests use {fact.value}{kind and f', {kind},'} from {fact.origin}"
-            # An object may inherit its methods from a framework's class.
-            is_inherited = fact.how == "instance" and re.search(
-                _FRAMEWORKS, stage.told.text.lower() + stage.tests.text
-            )
-            taken = [other.value for other in facts]
-            yield _unstated(stage, fact, doing, taken, "note" if is_inherited else None)
+        name, is_member = fact.value, fact.how == "instance"
+        if stage.told.names(name) or (is_member and is_given(stage, name)):
+            continue
+        role = f", the {fact.how}," if fact.how.startswith("argument") else ""
+        doing = f"The tests use {name}{role} from {fact.origin}"
+        # An object may inherit its methods from a framework's class.
+        is_inherited = is_member and _FRAMEWORKS.search(stage.told.text + stage.tests.text)
+        yield _unstated(stage, fact, doing, taken, "note" if is_inherited else None)
 
 
 @rule("alignment", "error")
@@ -125,13 +121,9 @@ def unstated_flag(stage: Stage) -> Iterator[Hit]:
         Write `/app/total.py`, which prints the orders' sum, in cents if given `--cents`.
     """
     facts = [fact for fact in stage.seen.of("flag") if is_agents_program(stage, fact.how)]
+    stated = {"--help", "-h", *re.findall(r"(?<![\w-])-[\w-]+", stage.told.text)}
     for fact in facts:
-        is_stated = re.search(rf"(?<![\w-]){re.escape(fact.value)}(?![\w-])", stage.told.text)
-        if (
-            not is_stated
-            and fact.value not in ("--help", "-h")
-            and not is_meant_to_fail(stage, fact)
-        ):
+        if fact.value not in stated and not is_meant_to_fail(stage, fact):
             doing = f"The tests run {shown(fact.how)} with {fact.value}"
             yield _unstated(stage, fact, doing, [other.value for other in facts])
 
@@ -241,11 +233,7 @@ def unstated_message(stage: Stage) -> Iterator[Hit]:
         if not is_agents_work(stage, fact.origin) or not _is_wording(fact, text):
             continue
         is_built_from_input = any(len(word) > 3 and is_given(stage, word) for word in text.split())
-        if (
-            _words_only(re.sub(r"\d[\d.]*", "", text)) not in told
-            and not is_built_from_input
-            and not is_data(stage, text)
-        ):
+        if _words_only(text) not in told and not is_built_from_input and not is_data(stage, text):
             doing = f'The tests demand the words "{text[:80]}" in {fact.origin}'
             yield _unstated(stage, fact._replace(value=text), doing, severity="warning")
 

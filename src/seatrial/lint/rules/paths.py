@@ -96,10 +96,11 @@ def relative_path(stage: Stage) -> Iterator[Hit]:
     absolute = [mention.path for mention in stage.told.mentions if mention.path.startswith("/")]
     if any(not posixpath.splitext(path)[1] for path in absolute):
         return  # It names a folder, to which other paths are likely to be relative.
+    placed = set(map(base_name, absolute))
     used = {base_name(f.value): f.value for f in stage.seen.of("path", firm=False)}
     for mention in stated_outputs(stage.instruction):
         name = base_name(mention.path)
-        is_placed = mention.path.startswith("~") or name in map(base_name, absolute)
+        is_placed = mention.path.startswith("~") or name in placed
         if not is_placed and HOLE not in used.get(name, HOLE):
             message = f"The path {mention.path} depends on the agent's working folder."
             yield Hit(mention.place, mention.path, message, f"Write it as {used[name]}.")

@@ -193,8 +193,8 @@ def _comprehension(frame: Frame, node: _Comprehension) -> Value:
     if isinstance(node, ast.DictComp):
         return table
     filters = [ast.unparse(test) for generator in node.generators for test in generator.ifs]
-    is_listing = isinstance(source, Data) and source.origin.kind == "listing"
-    if is_listing and isinstance(source, Data) and isinstance(items.items[0], Text | Data):
+    makes_names = any(isinstance(item, Text | Data) for item in items.items)
+    if isinstance(source, Data) and source.origin.kind == "listing" and makes_names:
         is_whole = all(test.endswith("is_file()") for test in filters)
         return source.derived(trait=None if is_whole else "filtered")
     if isinstance(node, ast.SetComp):
@@ -245,9 +245,8 @@ def _call(frame: Frame, node: ast.Call) -> Value:
         return _arguments(frame, node)
 
     if isinstance(node.func, ast.Attribute):
-        return calls.call_member(
-            frame, node, evaluate(frame, node.func.value), node.func.attr, arguments
-        )
+        owner = evaluate(frame, node.func.value)
+        return calls.call_member(frame, node, owner, node.func.attr, arguments)
     return calls.call(frame, node, evaluate(frame, node.func), arguments)
 
 

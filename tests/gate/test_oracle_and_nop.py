@@ -100,7 +100,7 @@ def test_doing_nothing(make_task, script, status, words):
 def test_an_output_that_is_not_an_artifact_is_named(make_task):
     config = '[verifier]\nenvironment_mode = "separate"\nartifacts = ["/app/out.txt"]'
     gate = st.load(make_task({"task.toml": config})).check(quick=True)
-    assert "above the first [table]" in gate["lint"].evidence[0].message
+    assert "above the first [table]" in gate["lint"].evidence[0].advice
     assert "wrote /app/out.txt, but only artifacts reach" in gate["oracle"].evidence[0].advice
 
 

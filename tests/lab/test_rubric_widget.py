@@ -76,7 +76,8 @@ def test_the_server_reads_no_rubric_outside_its_root(lab, graded: Path, make_tas
     trial = graded / "job/task__001"
     trial.mkdir(parents=True)
     result = {"task_name": "task", "trial_name": trial.name, "task_id": {"path": str(outside)}}
-    result |= {"finished_at": "2026-01-01T00:00:00Z", "verifier_result": {"rewards": {"reward": 1}}}
+    result |= {"agent_info": {"name": "oracle"}, "verifier_result": {"rewards": {"reward": 1}}}
     (trial / "result.json").write_text(json.dumps(result))
     reply = lab.call("POST", "seatrial/page", {"kind": "grades", "path": f"{graded.name}/job"})
-    assert (reply.status_code, "leads out" in reply.json()["message"]) == (400, True)
+    assert "leads out" in reply.json()["message"]
+    assert reply.status_code == 400

@@ -1,5 +1,7 @@
 """``seatrial lint`` and ``seatrial explain``."""
 
+import atexit
+import gc
 import os
 import sys
 import time
@@ -53,6 +55,7 @@ def lint(
     as_json: options.Json = False,
 ) -> None:
     """Check that each task's instruction and tests agree, and much else, without running it."""
+    _collect_garbage_rarely()
     from seatrial.lint.catalogue import chosen_rules
     from seatrial.task.expectations import Selection
     from seatrial.task.loading import find_tasks
@@ -96,6 +99,12 @@ def explain(
         print(reference.reference(), end="")
     else:
         print("\n".join(map(reference.explanation, find_rules(rule))), end="")
+
+
+def _collect_garbage_rarely() -> None:
+    """Syntax trees set the collector off all the time, and a last sweep only delays the exit."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
 
 
 def _names(given: Sequence[str] | None) -> list[str]:

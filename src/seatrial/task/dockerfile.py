@@ -13,7 +13,8 @@ _VARIABLE = (
     r"\$(?:(?P<bare>\w+)|\{(?P<name>\w+)(?:(?P<op>:?[-+])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\})"
 )
 _PIECE = re.compile(
-    rf"""\\(?P<escaped>.)|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*)"|{_VARIABLE}|(?P<other>.)""",
+    rf"""\\(?P<escaped>.)|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*)"|{_VARIABLE}"""
+    r"|(?P<other>[\w./=-]+|.)",
     re.DOTALL,
 )
 _IN_DOUBLE_QUOTES = re.compile(rf"""\\(?P<escaped>[\\"$])|{_VARIABLE}""")

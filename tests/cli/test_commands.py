@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 NO_DAEMON = {"DOCKER_HOST": "unix://no-such.sock"}
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+pytestmark = pytest.mark.slow
+
 UNSTATED = {"instruction.md": "Write `done` to /app/result.txt.\n"}
 CRLF = {"solution/solve.sh": b"#!/bin/bash\r\necho done > /app/out.txt\r\n"}
 

@@ -7,6 +7,8 @@ import requests
 from seatrial.lab.extension import ROUTES
 from seatrial.lab.tour import original_tour
 
+pytestmark = pytest.mark.slow
+
 
 def bodies(path: str) -> dict[str, dict]:
     """A request about a path, for each route that takes one."""

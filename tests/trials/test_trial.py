@@ -7,7 +7,7 @@ import pytest
 import seatrial as st
 from seatrial.files import hash_tree
 
-pytestmark = pytest.mark.usefixtures("engine_name")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("engine_name")]
 
 PYTHON = "FROM python:3.12-slim\nWORKDIR /app\n"
 SEPARATE = 'artifacts = [{}]\n[verifier]\nenvironment_mode = "separate"\n'

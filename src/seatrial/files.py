@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -106,3 +107,10 @@ def short_path(path: Path) -> str:
         return path.absolute().relative_to(Path.cwd()).as_posix()
     except (ValueError, OSError):  # The working folder may have been removed.
         return str(path)
+
+
+def append_lines(file: Path, lines: Iterable[str]) -> None:
+    """In one unbuffered write, so that two writers cannot mix. A cut-off line is ended first."""
+    is_cut_off = file.exists() and file.read_bytes()[-1:] not in (b"", b"\n")
+    with file.open("ab", buffering=0) as stream:
+        stream.write(("\n" * is_cut_off + "".join(f"{line}\n" for line in lines)).encode())

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from seatrial.errors import SeatrialError
-from seatrial.files import read_text, require_version, short_path
+from seatrial.files import append_lines, read_text, require_version, short_path
 from seatrial.grading.judging.results import Answer, Graded, Verdict
 from seatrial.runs.logs import is_file_within
 from seatrial.task.expectations import Criterion
@@ -42,10 +42,7 @@ def save_mark(home: Path, mark: Mark) -> None:
     file = home / FILE
     if os.path.lexists(file) and not is_file_within(file, home):
         raise SeatrialError(f"{short_path(file)} is not a file inside its folder. Remove it.")
-    is_cut_off = file.exists() and file.read_bytes()[-1:] not in (b"", b"\n")
-    line = json.dumps({"version": FORMAT_VERSION, **asdict(mark)})
-    with file.open("ab", buffering=0) as stream:  # One write, so that two cannot mix.
-        stream.write(("\n" * is_cut_off + f"{line}\n").encode())
+    append_lines(file, [json.dumps({"version": FORMAT_VERSION, **asdict(mark)})])
 
 
 def load_marks(home: Path) -> tuple[list[Mark], list[str]]:

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from seatrial.errors import SeatrialError, describe_os_error, unknown_choice
-from seatrial.files import read_text, require_version, short_path
+from seatrial.files import append_lines, read_text, require_version, short_path
 from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import Job, bucket
 
@@ -67,12 +67,9 @@ def save_labels(jobs: Sequence[Job], labels: Sequence[Label]) -> list[Path]:
 def _append(file: Path, labels: Sequence[Label]) -> None:
     if os.path.lexists(file) and not is_file_within(file, file.parent):
         raise SeatrialError(f"{short_path(file)} is not a file inside the job. Remove it.")
-    lines = [json.dumps({"version": FORMAT_VERSION, **asdict(label)}) + "\n" for label in labels]
+    lines = [json.dumps({"version": FORMAT_VERSION, **asdict(label)}) for label in labels]
     try:
-        is_cut_off = file.exists() and file.read_bytes()[-1:] not in (b"", b"\n")
-        # One unbuffered append, so that two readers at once cannot mix their lines.
-        with file.open("ab", buffering=0) as stream:
-            stream.write(("\n" * is_cut_off + "".join(lines)).encode())
+        append_lines(file, lines)
     except OSError as error:
         advice = "The label was not saved. Copy the job to a folder that you can write."
         raise SeatrialError(f"{describe_os_error(error)} {advice}") from error

@@ -1,6 +1,5 @@
 """What a task's tests were seen to do, in whichever language they are written."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -161,8 +160,3 @@ def resolve(path: str, folder: str) -> str:
 
 def shown(text: str) -> str:
     return text.replace(HOLE, "*")
-
-
-def pattern_of(text: str) -> re.Pattern[str]:
-    """Matches whatever a string with holes or wildcards could be."""
-    return re.compile(".*".join(map(re.escape, re.split(f"[{HOLE}*]+", text))))

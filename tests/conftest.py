@@ -1,6 +1,7 @@
 """Fixtures for the whole suite: real engines, and small tasks made to order."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -64,6 +65,17 @@ def skip_without_the_marked_engine(request):
         is_marked = request.node.get_closest_marker(name)
         if is_marked and (problem := request.getfixturevalue("engine_problems")[name]):
             pytest.skip(f"needs the {name} engine. {problem}")
+
+
+@pytest.fixture
+def harbor(monkeypatch):
+    """The path of Harbor's real command, set up to contact nobody."""
+    program = shutil.which(os.environ.get("SEATRIAL_HARBOR", "harbor"))
+    if program is None:
+        pytest.skip("needs Harbor's command, on PATH or in SEATRIAL_HARBOR")
+    monkeypatch.setenv("HARBOR_TELEMETRY", "0")
+    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    return program
 
 
 @pytest.fixture(

@@ -253,3 +253,30 @@ class TaskConfig(Table):
         if len(names) < len(steps):
             raise ValueError("step names must differ by more than letter case")
         return steps
+
+    def at(self, step: Step) -> Self:
+        """The settings that hold during one step, as those of a task without steps."""
+        own, shared = step.verifier, self.verifier
+        mode = own.mode or shared.mode
+        agent = {"timeout_sec": step.agent.timeout_sec, "user": step.agent.user}
+        verifier = {
+            "timeout_sec": own.timeout_sec,  # Harbor gives it its default, and never the task's.
+            "user": shared.user if own.user is None else own.user,
+            "env": {**shared.env, **own.env},
+            "environment_mode": mode,
+            "environment": (own.environment or shared.environment) if mode == "separate" else None,
+            "collect": [*shared.collect, *own.collect],
+        }
+        agent = {key: value for key, value in agent.items() if value is not None}
+        changes = {
+            "agent": self.agent.model_copy(update=agent | _network_of(step.agent)),
+            "verifier": shared.model_copy(update=verifier | _network_of(own)),
+            "artifacts": [*self.artifacts, *step.artifacts],
+            "steps": [],
+        }
+        return self.model_copy(update=changes)
+
+
+def _network_of(phase: NetworkTable) -> dict[str, Any]:
+    fields = {"network_mode": phase.network_mode, "allowed_hosts": phase.allowed_hosts}
+    return fields if phase.network_mode else {}

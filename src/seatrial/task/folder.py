@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.files import hash_tree, read_text
 from seatrial.task.config import Environment, Step, TaskConfig
 from seatrial.task.ignore import harborignore
@@ -83,6 +85,23 @@ class TaskFolder:
                 return own
         return EnvironmentDefinition(config, self.environment.context, self.environment.image)
 
+    @property
+    def stages(self) -> Sequence["TaskFolder"]:
+        """Each step as a task with one instruction, or else this task alone."""
+        return [_stage(self, step) for step in self.config.steps] or [self]
+
+    def at(self, name: str) -> "StepFolder":
+        steps = {step.name: step for step in self.config.steps}
+        if not steps:
+            raise SeatrialError(f"{self.name} has no [[steps]], so no step {name!r}. Drop that.")
+        if name not in steps:
+            raise unknown_choice("step", name, steps)
+        return _stage(self, steps[name])
+
+    def source(self, name: str) -> str:
+        """Where the author keeps a file such as ``tests/test.sh``, from the task's folder."""
+        return name
+
     def step_path(self, step: Step) -> Path:
         return self.path / "steps" / step.name
 
@@ -91,8 +110,7 @@ class TaskFolder:
 
     def upload(self, name: str) -> list[Entry]:
         """The files of ``tests`` or ``solution`` as a sandbox receives them."""
-        folder = self.path / name
-        return read_tree(folder, harborignore(folder)) if folder.is_dir() else []
+        return _uploaded(self.path / name)
 
     def digest(self) -> str:
         """A hash of the files that define the task."""
@@ -101,6 +119,62 @@ class TaskFolder:
             if (self.path / name).exists():
                 digest.update(f"{name}\0{hash_tree(self.path / name, _is_bytecode)}\n".encode())
         return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class StepFolder(TaskFolder):
+    """One step, seen as a task without steps. Its ``config`` has the step's settings folded in."""
+
+    whole: TaskFolder
+    step: Step
+
+    @property
+    def folder(self) -> Path:
+        return self.step_path(self.step)
+
+    @property
+    def earlier(self) -> list["StepFolder"]:
+        steps = self.whole.config.steps
+        return [_stage(self.whole, step) for step in steps[: steps.index(self.step)]]
+
+    @property
+    def instruction_files(self) -> list[Path]:
+        return [self.folder / "instruction.md"]
+
+    @property
+    def has_solution(self) -> bool:
+        return (self._sources("solution")[-1] / self.script_name("solve")).exists()
+
+    def verifier_environment(self, step: Step | None = None) -> EnvironmentDefinition | None:
+        return self.whole.verifier_environment(self.step)
+
+    def source(self, name: str) -> str:
+        part, _, rest = name.partition("/")
+        files = [folder / rest for folder in reversed(self._sources(part))]
+        found = next((file for file in files if file.exists()), self.folder / name)
+        return found.relative_to(self.path).as_posix()
+
+    def upload(self, name: str) -> list[Entry]:
+        """Also the step's ``workdir``, which no ``.harborignore`` filters."""
+        if name == "workdir":
+            return read_tree(self.folder / name) if (self.folder / name).is_dir() else []
+        return list({e.path: e for f in self._sources(name) for e in _uploaded(f)}.values())
+
+    def _sources(self, name: str) -> list[Path]:
+        """The step's tests go over the task's. Its solution replaces the task's."""
+        shared, own = self.path / name, self.folder / name
+        if name != "tests":
+            return [own if own.exists() else shared]
+        separate = self.verifier_environment()
+        return [separate.context] if separate and separate.holds_tests else [shared, own]
+
+
+def _stage(task: TaskFolder, step: Step) -> StepFolder:
+    return StepFolder(task.path, task.config.at(step), task, step)
+
+
+def _uploaded(folder: Path) -> list[Entry]:
+    return read_tree(folder, harborignore(folder)) if folder.is_dir() else []
 
 
 def _is_bytecode(relative: str, _kind: str) -> bool:

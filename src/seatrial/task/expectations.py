@@ -1,5 +1,7 @@
 """``seatrial.toml``: what an author has settled about a task. Harbor ignores it."""
 
+# ruff: noqa: RUF012 - pydantic copies each default
+
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -9,36 +11,27 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
     model_validator,
 )
 
 from seatrial.files import UnreadableError, read_text, read_toml
+from seatrial.task.checklist import Attestation, Grader
 from seatrial.task.config_file import line_of
+from seatrial.task.rubric import FINAL_MESSAGE as FINAL_MESSAGE
+from seatrial.task.rubric import TRAJECTORY as TRAJECTORY
+from seatrial.task.rubric import Criterion as Criterion
+from seatrial.task.rubric import Rubric as Rubric
+from seatrial.task.rubric import require_target as require_target
+from seatrial.task.tables import Name, Reason, Table, require_different
 
 FILE = "seatrial.toml"
 FORMAT_VERSION = 1
 NO_CONDITION = "none"
 """What users call running under no condition."""
-FINAL_MESSAGE, TRAJECTORY = "final-message", "trajectory"
 
 _ROUNDING = 1e-9
-
-
-def _require_words(text: str) -> str:
-    if not text.strip(" .…"):
-        raise ValueError("say why, in a few words")
-    return text
-
-
-def _require_plain_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
-        raise ValueError("use up to 100 letters, digits, dots, - and _")
-    return name
 
 
 def _require_inside(path: str) -> str:
@@ -48,39 +41,10 @@ def _require_inside(path: str) -> str:
     return path
 
 
-def _require_different(kind: str, names: list[str]) -> None:
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise ValueError(f"two {kind} are named {twice}")
-
-
-def _require_statement(text: str) -> str:
-    if not text.strip():
-        raise ValueError("say what the answer does, in a sentence")
-    return text.strip()
-
-
-def _require_points(points: object) -> int:
-    if type(points) is not int or not 0 < abs(points) <= 10:
-        raise ValueError(f"give a whole number from -10 to 10 other than 0, and not {points!r}")
-    return points
-
-
-def require_target(target: str) -> str:
-    if target not in (FINAL_MESSAGE, TRAJECTORY) and not target.startswith("/"):
-        raise ValueError(f"give {FINAL_MESSAGE}, {TRAJECTORY} or an artifact's absolute path")
-    return target
-
-
-Reason = Annotated[str, AfterValidator(_require_words)]
-_Name = Annotated[str, AfterValidator(_require_plain_name)]
 _Inside = Annotated[str, AfterValidator(_require_inside)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-class Marks(_Table):
+class Marks(Table):
     """What counts as full marks, and as none. Either may be a table with one value for each key."""
 
     full: float | dict[str, float] = 1.0
@@ -115,16 +79,18 @@ class Marks(_Table):
         return {key: (floor.get(key, 0.0), value) for key, value in full.items()}
 
 
-class Case(_Table):
+class Case(Table):
     """A script whose verdict is known."""
 
-    name: _Name
+    name: Name
     reason: Reason
     expect: Literal["pass", "fail"] | None = None
     reward: tuple[float, float] | None = None
     """The lowest and highest reward that are right, in place of `expect`."""
     script: str | None = None
     after_oracle: bool = False
+    step: str | None = None
+    """Try it on this step alone, after the solutions of the earlier steps."""
     settles: str | None = None
     """The finding that this case was made from."""
 
@@ -141,12 +107,12 @@ class Case(_Table):
         return self.script or f"cases/{self.name}.sh"
 
 
-class Accepted(_Table):
+class Accepted(Table):
     finding: str
     reason: Reason
 
 
-class Selection(_Table):
+class Selection(Table):
     """Which lint rules run. Each name is a rule's, a group's or ``ALL``."""
 
     select: list[str] = []
@@ -155,10 +121,10 @@ class Selection(_Table):
     ignore: list[str] = []
 
 
-class Condition(_Table):
+class Condition(Table):
     """A named change whose effect is being studied."""
 
-    name: _Name
+    name: Name
     instruction: str = ""
     """Added after the task's own."""
     files: dict[_Inside, _Inside] = {}
@@ -173,10 +139,10 @@ class Condition(_Table):
         return self
 
 
-class DeclaredOutcome(_Table):
+class DeclaredOutcome(Table):
     """Only names its function. Reading this imports nothing."""
 
-    id: _Name
+    id: Name
     function: str | None = None
     args: dict[str, Any] = {}
 
@@ -189,36 +155,15 @@ class DeclaredOutcome(_Table):
         return self
 
 
-class Criterion(_Table):
-    """A statement about an answer that is true or false."""
-
-    id: _Name
-    text: Annotated[str, AfterValidator(_require_statement)]
-    points: Annotated[int, BeforeValidator(_require_points)]
-    """Negative for a pitfall."""
-
-
-class Rubric(_Table):
-    target: Annotated[str, AfterValidator(require_target)] = FINAL_MESSAGE
-    """What is graded in a trial."""
-    criterion: list[Criterion]
-
-    @model_validator(mode="after")
-    def _can_be_scored(self) -> Self:
-        _require_different("criteria", [criterion.id for criterion in self.criterion])
-        if not self.possible:
-            raise ValueError("at least one criterion needs positive points")
-        return self
-
-    @property
-    def possible(self) -> int:
-        return sum(max(0, criterion.points) for criterion in self.criterion)
-
-
-class Expectations(_Table):
+class Expectations(Table):
     version: int = Field(default=FORMAT_VERSION, strict=True, ge=1)
     capability: str = ""
     """What the task claims to measure."""
+    success: str = ""
+    """What counts as success, in words."""
+    graders: list[Grader] = []
+    """In place of those that an audit would infer."""
+    attest: list[Attestation] = []
     reward: Marks = Field(default_factory=Marks)
     case: list[Case] = []
     accept: list[Accepted] = []
@@ -229,9 +174,10 @@ class Expectations(_Table):
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        _require_different("cases", [case.name for case in self.case])
-        _require_different("conditions", [condition.name for condition in self.condition])
-        _require_different("outcomes", [outcome.id for outcome in self.outcome])
+        require_different("cases", [case.name for case in self.case])
+        require_different("conditions", [condition.name for condition in self.condition])
+        require_different("outcomes", [outcome.id for outcome in self.outcome])
+        require_different("attested rows", [item.row for item in self.attest])
         return self
 
     def reason_for(self, finding: str) -> str | None:
@@ -239,12 +185,15 @@ class Expectations(_Table):
 
 
 def load_expectations(task_path: Path) -> Expectations:
-    """A task's own file, plus the findings accepted in folders above it, up to the repository's."""
-    own = read_expectations(task_path / FILE)
-    accepted = list(own.accept)
-    for folder in folders_above(task_path):
-        accepted += read_expectations(folder / FILE).accept
-    return own.model_copy(update={"accept": accepted})
+    """A task's own file, plus what the folders above it, up to the repository's, say of all."""
+    found = [read_expectations(folder / FILE) for folder in (task_path, *folders_above(task_path))]
+    inherited = {
+        "accept": [item for one in found for item in one.accept],
+        "attest": [item for one in found for item in one.attest],
+        "capability": next((one.capability for one in found if one.capability), ""),
+        "success": next((one.success for one in found if one.success), ""),
+    }
+    return found[0].model_copy(update=inherited)
 
 
 def load_selections(task_path: Path) -> dict[Path, Selection]:
@@ -300,6 +249,8 @@ def describe_invalid(error: ValidationError) -> str:
         return f"{key} is missing. Add it."
     if first["type"] == "list_type" and keys[0] == "lint":
         return f'{key} is not a list of rules. Write it as ["RULE", "RULE"].'
+    if first["type"] == "list_type" and key == "graders":
+        return 'graders is not a list. Write it as ["answer", "state"].'
     if first["type"] == "list_type":
         return f"{key} is not a list of tables. Start each with [[{key}]]."
     if first["type"] in ("tuple_type", "missing", "too_long"):

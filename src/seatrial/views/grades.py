@@ -14,7 +14,7 @@ from seatrial.grading.rubrics.scoring import Score
 from seatrial.models.batch import Spending
 from seatrial.runs.records import Trial, bucket
 from seatrial.stats.agreement import Figure
-from seatrial.task.expectations import Criterion
+from seatrial.task.rubric import Criterion
 from seatrial.views import html
 from seatrial.views.figures import figure
 from seatrial.views.rendering import render

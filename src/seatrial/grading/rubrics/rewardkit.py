@@ -8,7 +8,7 @@ from typing import Any
 from seatrial.runs import fields
 from seatrial.runs.logs import phase_folders
 from seatrial.runs.records import Trial
-from seatrial.task.expectations import FINAL_MESSAGE, Rubric
+from seatrial.task.rubric import FINAL_MESSAGE, Rubric
 
 DETAILS_FILE = "reward-details.json"
 TRAJECTORY_FILE = "/logs/agent/trajectory.json"

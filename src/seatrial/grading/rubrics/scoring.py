@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from seatrial.stats.agreement import clipped
-from seatrial.task.expectations import Rubric
+from seatrial.task.rubric import Rubric
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
 from seatrial.task import rubric_file
-from seatrial.task.expectations import Criterion
+from seatrial.task.rubric import Criterion
 from seatrial.task.rubric_file import RubricFile, find_rubric
 
 FEWEST, MOST = 7, 20

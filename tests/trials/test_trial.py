@@ -270,8 +270,10 @@ def test_breaking_the_containers_tools_changes_no_reward(trial, sabotage):
     ("files", "words"),
     [
         ({"environment/docker-compose.yaml": "services: {}"}, "Compose"),
-        ({"task.toml": '[[steps]]\nname = "a"', "steps/a/instruction.md": "x"}, "multi-step"),
-        ({"task.toml": 'agent = { network_mode = "allowlist" }'}, "allowlist"),
+        (
+            {"task.toml": 'agent = { network_mode = "allowlist", allowed_hosts = ["a.test"] }'},
+            "allowlist",
+        ),
     ],
 )
 def test_what_cannot_run_gets_a_named_error(trial, files, words):

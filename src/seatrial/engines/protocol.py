@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from seatrial.cancel import Cancel
 from seatrial.errors import SeatrialError
@@ -35,6 +35,10 @@ class BuildError(EngineError):
         self.log = log
 
 
+class ServiceError(EngineError):
+    """A service of a Compose task would not start."""
+
+
 class TimedOutError(Exception):
     """A build or command passed its time limit. A command is left running, as in Harbor."""
 
@@ -52,6 +56,18 @@ class ImageSource:
     context: Path
     prebuilt: str | None = None
     timeout: float | None = None
+
+
+@dataclass(frozen=True)
+class ProjectSource:
+    """A folder with a Compose file, which is merged over ``main``."""
+
+    main: ImageSource
+    task: Path
+    """The file may read and mount only what is in this folder."""
+    options: "SandboxOptions"
+    variables: Mapping[str, str] = field(repr=False)
+    """All that the file may fill in."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +96,8 @@ class SandboxOptions:
     network: bool = False
     network_later: bool = False
     """Whether `Sandbox.set_network` may turn the network on."""
+    network_always: bool = False
+    """Whether it will never be asked to turn the network off."""
 
 
 @dataclass(frozen=True)
@@ -170,3 +188,24 @@ class Engine(Protocol):
         """Remove what dead runs left behind, and cached images if asked. Say what went."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class ComposeEngine(Protocol):
+    """What an engine adds if it can run Compose tasks. The others refuse them."""
+
+    def build_project(self, source: ProjectSource, cancel: Cancel) -> Image:
+        """Build each service. The result describes ``main``, and its ID stands for them all."""
+
+    def start_project(self, project: Image, options: SandboxOptions, cancel: Cancel) -> Sandbox:
+        """Start each service, and wait until all are healthy. The result is also `Services`."""
+
+
+@runtime_checkable
+class Services(Protocol):
+    """What the sandbox of a Compose task's ``main`` adds. Closing it removes every service."""
+
+    def sidecar(self, name: str) -> Sandbox | None:
+        """Another service. Only `Sandbox.run`, with ``sh``, and `Sandbox.get` need work."""
+
+    def stop_main(self) -> None: ...

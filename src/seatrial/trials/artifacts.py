@@ -2,11 +2,11 @@
 
 import posixpath
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from seatrial.engines.protocol import TimedOutError
+from seatrial.engines.protocol import Sandbox, ServiceError, Services, TimedOutError
 from seatrial.files import write_json
 from seatrial.runs.diagnosis import last_lines
 from seatrial.runs.saving import safe_entries, save_tree
@@ -37,30 +37,60 @@ class Collected:
 
 def declared_artifacts(task: TaskFolder) -> list[Artifact]:
     declared = task.config.artifacts
-    if any(join("/", artifact.source) == ALWAYS_COLLECTED for artifact in declared):
+    if any(join("/", a.source) == ALWAYS_COLLECTED and _is_main(a.service) for a in declared):
         return declared
     return [Artifact(source=ALWAYS_COLLECTED), *declared]
 
 
-def run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[str]) -> None:
-    for hook in hooks:
-        failure = f"there is no service {hook.service}"
-        if hook.service == "main":
-            try:
-                command = container.command(hook.command, hook.user, timeout=hook.timeout_sec)
-                done = container.sandbox.run(command)
-                failure = (
-                    f"exit code {done.code}. {last_lines(done.output, 1)}" if done.code else ""
-                )
-            except TimedOutError:
-                failure = f"it took more than {hook.timeout_sec:g} s"
-        if failure:
-            notes.append(f"The collect hook `{hook.command}` failed: {failure}")
+def gather(
+    container: Container, task: TaskFolder, notes: list[str], *, stop_main: bool = False
+) -> list[Collected]:
+    """Run the collect hooks and copy the artifacts out: those of ``main``, then the sidecars'.
+
+    With ``stop_main``, what the agent left running cannot touch a sidecar's evidence.
+    """
+    hooks, declared = task.config.verifier.collect, declared_artifacts(task)
+    run_hooks(container, [hook for hook in hooks if _is_main(hook.service)], notes)
+    collected = _collect(container, [a for a in declared if _is_main(a.service)], [], notes)
+    later_hooks = [hook for hook in hooks if not _is_main(hook.service)]
+    later = [artifact for artifact in declared if not _is_main(artifact.service)]
+    if stop_main and (later_hooks or later) and isinstance(container.sandbox, Services):
+        container.sandbox.stop_main()
+    run_hooks(container, later_hooks, notes)
+    return _collect(container, later, collected, notes)
 
 
 def collect(container: Container, task: TaskFolder, notes: list[str]) -> list[Collected]:
-    collected: list[Collected] = []
-    for artifact in declared_artifacts(task):
+    """The artifacts as they are now, with no hook run."""
+    declared = sorted(declared_artifacts(task), key=lambda item: not _is_main(item.service))
+    return _collect(container, declared, [], notes)
+
+
+def run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[str]) -> None:
+    for hook in hooks:
+        if failure := _run_hook(container, hook):
+            notes.append(f"The collect hook `{hook.command}` failed: {failure}")
+
+
+def _run_hook(container: Container, hook: CollectHook) -> str | None:
+    sandbox = _sandbox_of(container, hook.service)
+    if sandbox is None:
+        return f"there is no service {hook.service}"
+    command = container.command(hook.command, hook.user, timeout=hook.timeout_sec)
+    try:
+        done = sandbox.run(command if _is_main(hook.service) else replace(command, cwd=None))
+    except TimedOutError:
+        return f"it took more than {hook.timeout_sec:g} s"
+    except ServiceError as error:
+        return str(error)
+    return f"exit code {done.code}. {last_lines(done.output, 1)}" if done.code else None
+
+
+def _collect(
+    container: Container, declared: Sequence[Artifact], before: list[Collected], notes: list[str]
+) -> list[Collected]:
+    collected = list(before)
+    for artifact in declared:
         place = _host_place(artifact)
         claimed = [_host_place(earlier.artifact) for earlier in collected]
         if any(is_within(place, other) or is_within(other, place) for other in claimed):
@@ -72,9 +102,21 @@ def collect(container: Container, task: TaskFolder, notes: list[str]) -> list[Co
             paths = ", ".join(join(artifact.source, path) for path in refused[:3])
             notes.append(f"Links that lead out of an artifact were left behind: {paths}")
         elif not kept:
-            notes.append(f"The artifact {artifact.source} was not there after the agent ran.")
+            where = "there" if _is_main(artifact.service) else f"in the service {artifact.service}"
+            notes.append(f"The artifact {artifact.source} was not {where} after the agent ran.")
         collected.append(Collected(artifact, tuple(kept), "ok" if kept else "failed"))
     return collected
+
+
+def _is_main(service: str | None) -> bool:
+    return service in (None, "main")
+
+
+def _sandbox_of(container: Container, service: str | None) -> Sandbox | None:
+    main = container.sandbox
+    if service is None or _is_main(service):
+        return main
+    return main.sidecar(service) if isinstance(main, Services) else None
 
 
 def save(collected: Sequence[Collected], folder: Path) -> None:
@@ -115,7 +157,7 @@ def restore(container: Container, collected: Sequence[Collected]) -> None:
 
 def with_files(item: Collected, files: Mapping[str, Entry | None]) -> Collected:
     """An artifact as it would be collected after writing some files, or deleting those of None."""
-    if item.status == "skipped" or item.artifact.service not in (None, "main"):
+    if item.status == "skipped" or not _is_main(item.artifact.service):
         return item
     tree = {entry.path: entry for entry in item.entries}
     for path, file in files.items():
@@ -141,13 +183,15 @@ def _host_place(artifact: Artifact) -> str:
 
 
 def _download(container: Container, artifact: Artifact) -> list[Entry]:
-    if artifact.service not in (None, "main"):
+    sandbox = _sandbox_of(container, artifact.service)
+    if sandbox is None:
         return []
     source = join("/", artifact.source)
     try:
         # This folder is nearly always empty, and the quick way can tell.
-        quick = container.sandbox.get_contents(source) if source == ALWAYS_COLLECTED else None
-        return quick if quick and len(quick) == 1 else container.sandbox.get(source) or []
+        is_usual = source == ALWAYS_COLLECTED and _is_main(artifact.service)
+        quick = sandbox.get_contents(source) if is_usual else None
+        return quick if quick and len(quick) == 1 else sandbox.get(source) or []
     except TooLargeError as error:
         advice = "Declare a smaller artifact in task.toml, or exclude the large files."
         raise Fault("ArtifactTooLargeError", f"The artifact {error} {advice}") from error

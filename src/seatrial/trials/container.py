@@ -5,28 +5,30 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from seatrial.cancel import Cancel
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import (
     Command,
+    ComposeEngine,
     Engine,
     Image,
     Sandbox,
     SandboxOptions,
+    ServiceError,
     TimedOutError,
 )
 from seatrial.runs.diagnosis import indent, last_lines
 from seatrial.runs.logs import plain
 from seatrial.settings import Settings
 from seatrial.task.config import Healthcheck
-from seatrial.task.folder import EnvironmentDefinition, TaskFolder
+from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, TaskFolder
 from seatrial.tree import placed, read_tree
 from seatrial.trials.faults import Fault
 from seatrial.trials.images import Images
-from seatrial.trials.plan import Network, network_for
+from seatrial.trials.plan import Network, connections, network_for, resources_of
 from seatrial.trials.spares import Order, Spares
 from seatrial.trials.variables import HostVariables
 
@@ -143,54 +145,75 @@ def start_container(
 ) -> Iterator[Container]:
     """Only the agent's container waits for the task's healthcheck."""
     config, network = definition.config, network_for(task, definition, dock.settings)
-    options = _sandbox_options(dock, definition, network, notes)
+    options = _sandbox_options(dock, task, definition, notes, for_agent=for_agent)
     built = dock.images.get(definition)
     notes += built.image.notes
     dock.cancel.check()
-    spare = dock.spares.take((built.image, options)) if dock.spares else None
-    sandbox = spare or dock.engine.start(built.image, options)
+    sandbox = _start(dock, definition, (built.image, options))
     with closing(sandbox), dock.cancel.interrupting(sandbox.kill):
         if built.files:
             sandbox.put(built.files)
         container = Container(sandbox, built.image, definition, network, dock.cancel)
         _prepare(container)
         if for_agent and config.healthcheck:
-            _run_healthcheck(container, config.healthcheck)
+            run_healthcheck(container, config.healthcheck)
         yield container
 
 
 def containers_needed(dock: Dock, task: TaskFolder) -> list[Order]:
     """What one trial of a task starts. Its images are built if need be."""
+    needs = [(task, task.environment, True)]
+    needs += [(stage, own, False) for stage in task.stages if (own := stage.verifier_environment())]
     orders = []
-    for definition in filter(None, (task.environment, task.verifier_environment())):
-        network = network_for(task, definition, dock.settings)
-        options = _sandbox_options(dock, definition, network, [])
+    for user, definition, for_agent in needs:
+        options = _sandbox_options(dock, user, definition, [], for_agent=for_agent)
         orders.append((dock.images.get(definition).image, options))
     return orders
 
 
+def _start(dock: Dock, definition: EnvironmentDefinition, order: Order) -> Sandbox:
+    if not (definition.uses_compose and isinstance(dock.engine, ComposeEngine)):
+        return (dock.spares.take(order) if dock.spares else None) or dock.engine.start(*order)
+    file = f"{definition.context.name}/{COMPOSE_FILE}"
+    try:
+        return dock.engine.start_project(*order, dock.cancel)
+    except ServiceError as error:
+        raise Fault("EnvironmentStartError", plain(f"{file}: {error}")) from error
+    except TimedOutError:
+        raise Fault(
+            "EnvironmentStartTimeoutError",
+            f"{file}: its services were not all healthy after "
+            f"{definition.config.build_timeout_sec:g} s. "
+            "Correct their healthchecks, or raise build_timeout_sec in task.toml.",
+        ) from None
+
+
 def _sandbox_options(
-    dock: Dock, definition: EnvironmentDefinition, network: Network, notes: list[str]
+    dock: Dock,
+    task: TaskFolder,
+    definition: EnvironmentDefinition,
+    notes: list[str],
+    *,
+    for_agent: bool,
 ) -> SandboxOptions:
-    config = definition.config
-    return SandboxOptions(
-        env=dock.variables.fill(config.env, notes),
-        cpus=config.cpus,
-        memory_mb=config.memory_mb,
-        storage_mb=config.storage_mb,
-        gpus=config.gpus,
-        network=network.baseline,
-        network_later=network.agent or network.verifier,
+    states = connections(task, definition, dock.settings, for_agent=for_agent)
+    return replace(
+        resources_of(definition, dock.variables, notes),
+        network=network_for(task, definition, dock.settings).baseline,
+        network_later=any(states),
+        network_always=all(states),
     )
 
 
-def _run_healthcheck(container: Container, check: Healthcheck) -> None:
+def run_healthcheck(
+    container: Container, check: Healthcheck, user: str | int | None = None
+) -> None:
     free_until, failures = time.monotonic() + check.start_period_sec, 0
     while True:
         is_free = time.monotonic() < free_until
         try:
             done = container.sandbox.run(
-                container.command(check.command, timeout=check.timeout_sec)
+                container.command(check.command, user, timeout=check.timeout_sec)
             )
             if done.code == 0:
                 return

@@ -38,6 +38,8 @@ class Images:
         self._guard = threading.Lock()
 
     def get(self, definition: EnvironmentDefinition) -> Built:
+        if definition.uses_compose:
+            raise unsupported("Seatrial cannot run Compose tasks yet.")
         timeout = definition.config.build_timeout_sec
         source = ImageSource(definition.context, definition.image, timeout)
         with self._guard:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from seatrial.engines.protocol import SandboxOptions
 from seatrial.settings import Settings
-from seatrial.task.config import NetworkMode
-from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, TaskFolder
+from seatrial.task.config import NetworkTable
+from seatrial.task.folder import EnvironmentDefinition, TaskFolder
 from seatrial.trials.faults import unsupported
+from seatrial.trials.variables import HostVariables
 
-_USE_HARBOR = "Run it with `harbor run`."
+_USE_HARBOR = "Hand it to Harbor with `--agent harbor:NAME`, such as harbor:oracle."
 
 
 @dataclass(frozen=True)
@@ -20,28 +22,53 @@ class Network:
 
 
 def require_runnable(task: TaskFolder) -> None:
-    if task.config.steps:
-        raise unsupported(f"task.toml: Seatrial cannot run multi-step tasks yet. {_USE_HARBOR}")
-    for definition in filter(None, (task.environment, task.verifier_environment())):
-        if definition.uses_compose:
-            file = f"{definition.context.name}/{COMPOSE_FILE}"
-            raise unsupported(f"{file}: Seatrial cannot run Compose tasks yet. {_USE_HARBOR}")
-        if definition.config.os != "linux":
-            raise unsupported(f"task.toml: Seatrial runs only Linux containers. {_USE_HARBOR}")
+    if any(definition.config.os != "linux" for definition in definitions_of(task)):
+        raise unsupported(f"task.toml: Seatrial runs only Linux containers. {_USE_HARBOR}")
+
+
+def definitions_of(task: TaskFolder) -> list[EnvironmentDefinition]:
+    """The agent's container, then each separate verifier's."""
+    separate = (stage.verifier_environment() for stage in task.stages)
+    return [task.environment, *filter(None, separate)]
 
 
 def network_for(task: TaskFolder, definition: EnvironmentDefinition, settings: Settings) -> Network:
-    def connected(override: NetworkMode | None) -> bool:
-        mode = override or definition.config.network
-        if mode == "allowlist" and settings.network != "none":
+    def connected(phase: NetworkTable | None) -> bool:
+        table = phase if phase and phase.network_mode else definition.config
+        mode = definition.config.network if table is definition.config else table.network_mode
+        # An empty allowlist allows nothing, which is easy to enforce.
+        if mode == "allowlist" and table.allowed_hosts and settings.network != "none":
             raise unsupported(
                 "task.toml: Seatrial cannot enforce a network allowlist, and will not give a task "
-                f"more than it asks for. Cut the network off with --network none. Or: {_USE_HARBOR}"
+                f"more than it asks for. {_USE_HARBOR} Or cut the network off with --network none."
             )
         return mode == "public" and settings.network != "none"
 
-    config = task.config
-    return Network(*map(connected, (None, config.agent.network_mode, config.verifier.network_mode)))
+    return Network(*map(connected, (None, task.config.agent, task.config.verifier)))
+
+
+def connections(
+    task: TaskFolder, definition: EnvironmentDefinition, settings: Settings, *, for_agent: bool
+) -> set[bool]:
+    """Each state of the network that a container will be in, over all the steps that it serves."""
+    states = set()
+    for stage in task.stages:
+        network, separate = network_for(stage, definition, settings), stage.verifier_environment()
+        states |= {network.baseline, network.agent if for_agent else network.verifier}
+        if for_agent and separate:
+            network_for(stage, separate, settings)  # Refuse now, not after the agent's work.
+        elif for_agent:
+            states.add(network.verifier)
+    return states
+
+
+def resources_of(
+    definition: EnvironmentDefinition, variables: HostVariables, notes: list[str]
+) -> SandboxOptions:
+    """What a container is given, apart from a network."""
+    config = definition.config
+    env = variables.fill(config.env, notes)
+    return SandboxOptions(env, config.cpus, config.memory_mb, config.storage_mb, config.gpus)
 
 
 def limits_of(task: TaskFolder, settings: Settings) -> dict[str, str | float]:

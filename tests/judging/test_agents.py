@@ -1,12 +1,17 @@
 import json
 import sys
+import threading
 
 import pytest
 
 import seatrial as st
+from seatrial.agents import plan_job
 from seatrial.engines import choice
 from seatrial.engines.protocol import EngineError
-from seatrial.views.html import gate_view
+from seatrial.notebook.pages.desk import Desk
+from seatrial.notebook.pages.task_page import TaskPage
+from seatrial.settings import load_settings
+from seatrial.views.html import gate_view, job_view, trial_view
 from seatrial.views.reader.trial import TrialPages
 
 from .conftest import KEY, RUBRIC
@@ -50,6 +55,8 @@ def test_a_model_works_in_the_container_and_is_then_graded(endpoint, engine_name
     assert not [f for f in job.path.rglob("*") if f.is_file() and KEY.encode() in f.read_bytes()]
     assert trial.trajectory.warnings == ()
 
+    assert "$ echo done &gt; /app/out.txt" in trial_view(trial)
+
     endpoint.script = by_last_word
     grades = st.grade(job, "gpt-large")
     assert grades.answers[0].answer.text == "A rename."
@@ -59,6 +66,24 @@ def test_a_model_works_in_the_container_and_is_then_graded(endpoint, engine_name
     assert SOLVE in st.grade(job, "judge", target="trajectory").answers[0].answer.text
     missing = st.grade(job, "judge", target="/app/none").answers[0].verdicts["cause"]
     assert (missing.met, "not among" in missing.reason) == (None, True)
+
+
+def test_a_running_models_steps_are_shown_as_they_come(endpoint, any_engine, make_task):
+    shown = threading.Event()
+
+    def script(call):
+        if "Exit code" not in call.text:
+            return move("echo '<i>'$((6 * 7))")
+        shown.wait(60)
+        return move()
+
+    def watch(progress):
+        if progress.running and "&lt;i&gt;42" in job_view(progress.job, progress):
+            shown.set()
+
+    endpoint.script = script
+    plan_job("model:m", 1, (), None, ()).run([make_task()], load_settings(), watch)
+    assert shown.is_set()
 
 
 @pytest.mark.parametrize(
@@ -100,6 +125,9 @@ def test_a_models_cheat_is_replayed_and_can_become_a_case(endpoint, any_engine, 
     assert [(t.agent, t.reward) for t in lead.trials] == [(lead.id, 1), ("cheating-model:m", 1)]
     assert "Do not solve the task" in endpoint.calls[0].body["messages"][0]["content"]
     assert "told to cheat" in gate_view(gate)
+    desk = Desk(task.path, lambda _: None)
+    assert "Told to cheat, the model earned 1" in TaskPage(desk).html()
+    desk.close(wait=True)
 
     task.save_case(lead.id, expect="fail", reason="An empty file is no answer.")
     assert task.check(only=["cases"]).verdict == "fail"

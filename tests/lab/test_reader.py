@@ -52,6 +52,14 @@ def label(page, verdict, note):
     expect(page.locator("[data-labels]")).to_contain_text(f"by ana (person). {note}")
 
 
+def open_reader_tab(lab, page, folder):
+    lab.open(page, f"lab/workspaces/reader-{folder.name}/tree/{folder.name}")
+    page.locator(".jp-DirListing-item", has_text="job").filter(has_not_text="test_").click(
+        button="right"
+    )
+    page.get_by_text("Read as Seatrial Jobs").click()
+
+
 def saved_labels(job):
     return [(x.verdict, x.note, x.by) for item in job.load().review().trials for x in item.labels]
 
@@ -144,11 +152,7 @@ def test_labels_made_in_a_report_survive_a_reload_and_are_imported(job, page, op
 def test_a_tab_follows_a_running_job_and_saves_labels(lab, page, folder):
     job = make_job(folder / "job")
     (job.path / "result.json").write_text(json.dumps({"n_total_trials": 4}))
-    lab.open(page, f"lab/workspaces/reader/tree/{folder.name}")
-    page.locator(".jp-DirListing-item", has_text="job").filter(has_not_text="test_").click(
-        button="right"
-    )
-    page.get_by_text("Read as Seatrial Jobs").click()
+    open_reader_tab(lab, page, folder)
     page.get_by_label("Search trials").fill("long")
     expect(page.locator(".try:visible")).to_have_count(2)
     job.add("long", 0.5)
@@ -157,6 +161,23 @@ def test_a_tab_follows_a_running_job_and_saves_labels(lab, page, folder):
     page.locator(".try.fail").click()
     label(page, "fair failure", "Added wrongly.")
     assert saved_labels(job) == [("fair-failure", "Added wrongly.", "ana")]
+
+
+def test_an_open_trial_follows_its_agent_to_the_verdict(lab, page, folder):
+    job = JobMaker(folder / "job")
+    trial = job.add("live", 1, steps=["echo first"], files={"config.json": {}})
+    result = (trial / "result.json").rename(folder / "result.json")
+    (job.path / "result.json").write_text(json.dumps({"n_total_trials": 1}))
+    open_reader_tab(lab, page, folder)
+    page.locator(".try").click()
+    first = page.locator("[data-number='2']")
+    first.locator("> summary").click()
+    commands = ["echo first", *(f"echo later {number}" for number in range(70))]
+    (trial / "agent/trajectory.json").write_text(json.dumps(job.atif(commands)))
+    expect(page.locator("[data-number='72'] .command")).to_be_in_viewport()
+    expect(first).not_to_have_attribute("open", "")
+    result.rename(trial / "result.json")
+    expect(page.locator(".pane header .chip")).to_contain_text("reward 1")
 
 
 def test_the_server_reads_no_job_outside_its_root(lab, folder, job):

@@ -36,3 +36,10 @@ def test_a_variable_that_cannot_be_filled_is_named(name, words):
 def test_only_variables_that_the_host_has_need_asking_about(make_task):
     config = 'solution.env = { A = "${SET}", B = "${UNSET}", C = "${EMPTY}" }'
     assert HostVariables(["EMPTY"]).withheld(load_task(make_task({"task.toml": config}))) == ["SET"]
+
+
+def test_the_models_key_must_be_allowed_by_name():
+    asking = {"KEY": "${SET}"}
+    with pytest.raises(Fault, match="--allow-env SET"):
+        HostVariables(["*"], model_key="SET").fill(asking, [])
+    assert HostVariables(["*", "SET"], model_key="SET").fill(asking, []) == {"KEY": "host"}

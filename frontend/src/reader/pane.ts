@@ -6,6 +6,8 @@ import { Steps } from './steps';
 /** What a pane needs of the reader around it. */
 export interface Host {
   source: Source;
+  /** Changes when a trial takes a step, or ends. */
+  readonly version: string;
   /** The notes typed so far, by trial, so that moving on loses none. */
   drafts: Map<string, string>;
   /** Do some work, and show why if it fails. */
@@ -22,12 +24,14 @@ export class Pane {
   private readonly form: HTMLFormElement;
   private readonly search: Field;
   private readonly note: Field;
+  private readonly version: string;
 
   constructor(
     readonly id: string,
     html: string,
     private readonly host: Host
   ) {
+    this.version = host.version;
     this.node.className = 'pane';
     this.node.tabIndex = -1;
     this.node.innerHTML = html;
@@ -42,6 +46,15 @@ export class Pane {
     this.note = one(this.form, '[name=note]') as Field;
     this.note.value = host.drafts.get(id) ?? '';
     this.note.addEventListener('input', () => host.drafts.set(id, this.note.value));
+  }
+
+  /** Whether its trial has run on, and redrawing it would interrupt nobody. */
+  get isDueRedrawing(): boolean {
+    const isRunning = this.node.querySelector('[data-reload]') !== null;
+    const isInUse =
+      this.search.value ||
+      this.node.querySelector('input:checked, :is(input, textarea, select):focus');
+    return isRunning && !isInUse && this.version !== this.host.version;
   }
 
   /** What takes longer than the first screen should: flags come of reading every step. */

@@ -10,7 +10,7 @@ const LABELS_FORMAT_VERSION = 1;
 export class Reader implements Host {
   readonly node = document.createElement('div');
   readonly drafts = new Map<string, string>();
-  private status: Status = { version: '', running: false, labels: [], user: '' };
+  private status: Status = { version: '', running: false, growth: 0, labels: [], user: '' };
   private tab = 'grid';
   private panes: Pane[] = [];
   /** The trials that Next goes through: those of the list in which one was clicked. */
@@ -35,6 +35,10 @@ export class Reader implements Host {
     this.node.addEventListener('input', this.onInput);
     this.node.addEventListener('keydown', this.onKey);
     this.attempt(() => this.start(opened));
+  }
+
+  get version(): string {
+    return `${this.status.version} ${this.status.growth}`;
   }
 
   dispose(): void {
@@ -103,8 +107,26 @@ export class Reader implements Host {
         await this.draw(this.tab, this.moves);
       }
     }
+    await Promise.all(this.panes.filter(pane => pane.isDueRedrawing).map(this.redraw));
     this.showLabels();
   }
+
+  private readonly redraw = async (old: Pane): Promise<void> => {
+    const html = await this.source.page(`trial/${old.id}`);
+    if (!this.panes.includes(old) || !old.isDueRedrawing) {
+      return;
+    }
+    const pane = new Pane(old.id, html, this);
+    const [place, hadFocus] = [old.steps.place, old.node.matches(':focus-within')];
+    old.node.replaceWith(pane.node);
+    this.panes = this.panes.map(other => (other === old ? pane : other));
+    one(pane.node, '[data-next]').hidden = !this.after(pane);
+    if (hadFocus) {
+      pane.node.focus({ preventScroll: true });
+    }
+    await pane.steps.returnTo(place);
+    await pane.finish();
+  };
 
   private gridPage(): Promise<string> {
     this.grid ??= this.source.page('grid').catch((error: unknown) => {

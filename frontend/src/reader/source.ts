@@ -20,6 +20,8 @@ export interface Status {
   /** Changes when the job's folder does. */
   version: string;
   running: boolean;
+  /** Changes when a running trial takes a step. */
+  growth: number;
   labels: Label[];
   user: string;
 }

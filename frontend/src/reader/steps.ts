@@ -2,7 +2,16 @@ import { all, one } from './dom';
 
 const STEP = '[data-number]';
 const HIGHLIGHT = 'seatrial-found';
+const END_PIXELS = 8;
 const MOST_HIGHLIGHTS = 2000;
+
+/** How far somebody has read, and what they have folded. */
+export interface Place {
+  loaded: number;
+  /** Null at the end, which then stays in sight as steps arrive. */
+  top: number | null;
+  open: Map<string | undefined, boolean>;
+}
 
 /** A trajectory's steps. They arrive in batches, as scrolling, searching or a key needs them. */
 export class Steps {
@@ -89,6 +98,22 @@ export class Steps {
     this.current = undefined;
     this.highlight(words ? shown : [], words);
     return shown.length;
+  }
+
+  get place(): Place {
+    const { scrollTop, scrollHeight, clientHeight } = this.scroller;
+    const isAtEnd = this.isWhole && scrollTop + clientHeight >= scrollHeight - END_PIXELS;
+    const steps = all(this.list, STEP);
+    const open = new Map(steps.map(step => [step.dataset.number, step.hasAttribute('open')]));
+    return { loaded: this.loaded, top: isAtEnd ? null : scrollTop, open };
+  }
+
+  async returnTo({ loaded, top, open }: Place): Promise<void> {
+    await this.loadUntil(() => top !== null && this.loaded >= loaded);
+    for (const step of all(this.list, STEP).filter(step => open.has(step.dataset.number))) {
+      step.toggleAttribute('open', open.get(step.dataset.number));
+    }
+    this.scroller.scrollTop = top ?? this.scroller.scrollHeight;
   }
 
   private get isWhole(): boolean {

@@ -17,13 +17,13 @@ from seatrial.trials.variables import EVERY_VARIABLE, HostVariables
 def with_consent(settings: Settings, paths: Sequence[Path], *, yes: bool) -> Settings:
     """With nobody at a terminal to ask, the answer is no."""
     if yes:
-        return replace(settings, allow_env=(EVERY_VARIABLE,))
+        return replace(settings, allow_env=(*settings.allow_env, EVERY_VARIABLE))
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return settings
     wanted: set[str] = set()
     for path in paths:
         with suppress(SeatrialError):
-            wanted.update(HostVariables(settings.allow_env).withheld(load_task(path)))
+            wanted.update(HostVariables.of(settings).withheld(load_task(path)))
     question = f"A task asks for your {', '.join(sorted(wanted))}. Pass that into its container?"
     if wanted and typer.confirm(question, default=False, err=True):
         return replace(settings, allow_env=(*settings.allow_env, *wanted))

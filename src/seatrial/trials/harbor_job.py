@@ -117,7 +117,7 @@ def _vetted(
     tasks, refused = [], []
     for path in map(absolute, paths):
         try:
-            if names := HostVariables(settings.allow_env).withheld(load_task(path)):
+            if names := HostVariables.of(settings).withheld(load_task(path)):
                 raise SeatrialError(
                     f"{path.name} asks for the host variable {names[0]}, and Harbor would pass it "
                     f"on. If you trust the task, allow that with --allow-env {names[0]}."

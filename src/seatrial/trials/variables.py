@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Self
 
+from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.trials.faults import Fault
 
@@ -16,6 +18,12 @@ _TEMPLATE = re.compile(r"\$\{(?P<name>[^}:]+)(:-(?P<default>.*))?\}")
 @dataclass(frozen=True)
 class HostVariables:
     allowed: Collection[str]
+    model_key: str = Settings.key_variable
+    """It must be allowed by name: consent to every variable does not cover it."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings.allow_env, settings.key_variable)
 
     def fill(self, table: Mapping[str, str], notes: list[str]) -> dict[str, str]:
         return {key: self._value(value, notes) for key, value in table.items()}
@@ -30,7 +38,7 @@ class HostVariables:
         return sorted(name for name in names if name in os.environ and not self._allows(name))
 
     def _allows(self, name: str) -> bool:
-        return name in self.allowed or EVERY_VARIABLE in self.allowed
+        return name in self.allowed or (EVERY_VARIABLE in self.allowed and name != self.model_key)
 
     def _value(self, text: str, notes: list[str]) -> str:
         template = _TEMPLATE.fullmatch(text)

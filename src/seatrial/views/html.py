@@ -12,9 +12,13 @@ from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Job, Trial
+from seatrial.runs.trajectory import Trajectory
+from seatrial.runs.trajectory_files import read_trajectory
 from seatrial.task.folder import TaskFolder
 from seatrial.trials.runner import Progress
 from seatrial.views.rendering import render
+
+_FOLLOWED_TRIALS = 4
 
 
 def task_view(task: TaskFolder) -> str:
@@ -32,7 +36,8 @@ def trial_view(trial: Trial) -> str:
 
 
 def job_view(job: Job, progress: Progress | None = None) -> str:
-    return render("job", job=job, progress=progress)
+    running = _running_trajectories(job) if progress and progress.running else {}
+    return render("job", job=job, progress=progress, running=running)
 
 
 def gate_view(gate: Gate, progress: Progress | None = None) -> str:
@@ -45,6 +50,14 @@ def hardening_view(hardening: Hardening) -> str:
 
 def error_view(error: SeatrialError) -> str:
     return render("error", message=str(error))
+
+
+def _running_trajectories(job: Job) -> dict[str, Trajectory]:
+    """Of the trials whose agents save each step as they take it."""
+    ended = {trial.path for trial in job.trials}
+    folders = sorted(folder for folder in job.path.glob("*/") if folder not in ended)
+    found = ((folder.name, read_trajectory(folder)) for folder in folders[:_FOLLOWED_TRIALS])
+    return {name: trajectory for name, trajectory in found if trajectory.steps}
 
 
 def _task_facts(task: TaskFolder) -> Iterator[tuple[str, str]]:

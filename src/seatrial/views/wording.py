@@ -36,6 +36,7 @@ CHECK_QUESTIONS = {
     "mutants": "Do near misses fail?",
     "variants": "Does the same work in another form pass?",
     "cases": "Do your own cases get their verdicts?",
+    "model": "Can a model that is told to cheat get the reward?",
 }
 
 

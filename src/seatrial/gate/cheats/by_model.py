@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from seatrial.errors import SeatrialError
 from seatrial.files import read_text
-from seatrial.gate import last_check, settling
+from seatrial.gate import last_check, settling, standing
 from seatrial.gate.bench import Bench, Options, results
 from seatrial.gate.checking import GateWatcher, jobs_dir_of_checks
 from seatrial.gate.results import Check, Evidence, Gate, judged
@@ -17,6 +17,7 @@ from seatrial.task.expectations import load_expectations
 from seatrial.task.loading import load_task
 from seatrial.trials.agents import TextAgent
 from seatrial.trials.faults import as_trial_error
+from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.model_agent import ModelAgent
 from seatrial.trials.runner import Runner
 
@@ -35,6 +36,7 @@ def with_model_cheats(
 
     def extend(number: int, runner: Runner) -> None:
         gate, engine = gates[number], runner.engine
+        files = fingerprint(gate.path)
         try:
             task = load_task(gate.path)
             bench = Bench(task, load_expectations(task.path), runner, options)
@@ -44,6 +46,8 @@ def with_model_cheats(
         current[number] = replace(
             gate, checks=(*gate.checks, check), engine=engine.name, approximate=engine.approximate
         )
+        is_unchanged = fingerprint(gate.path) == files
+        standing.record(current[number], files if is_unchanged else "", settings)
         last_check.remember(current[number], settings)
 
     with (

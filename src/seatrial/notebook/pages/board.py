@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from seatrial.gate.cheats.by_model import NAME as MODEL_CHECK
 from seatrial.gate.checking import CHECKS, TRIAL_CHECKS
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.gate.standing import Standing, Summary
@@ -52,7 +53,7 @@ class Card:
 
     @property
     def can_save(self) -> bool:
-        is_made_up = self.check in ("cheats", "mutants", "variants")
+        is_made_up = self.check in ("cheats", "mutants", "variants", MODEL_CHECK)
         return is_made_up and self.can_dismiss and bool(self.evidence.trials)
 
     @property
@@ -99,13 +100,15 @@ def make_board(lint: Lint, standing: Standing | None, fingerprint: str, run: Run
     """Lint runs nothing, so its row is always of the present files."""
     gate = standing.gate if standing and standing.summary.fingerprint == fingerprint else None
     rows = [_lint_row(lint), *(_row(name, standing, gate, run) for name in TRIAL_CHECKS)]
+    if by_model := _find(gate, MODEL_CHECK):  # The board cannot run it, so it is never "to do".
+        rows.append(_finished_row(by_model))
     headline = _running(run) if run else _headline(rows, standing, gate)
     return Board(lint, headline, _footnote(standing, run), run, rows, gate)
 
 
 def verdict_words(summary: Summary) -> str:
     """A pass of only some checks is no reason to trust a task."""
-    is_partial = summary.verdict == "pass" and len(summary.checks) < len(CHECKS)
+    is_partial = summary.verdict == "pass" and not set(CHECKS) <= set(summary.checks)
     return "passes so far" if is_partial else summary.verdict
 
 
@@ -205,6 +208,6 @@ def _headline(rows: Sequence[Row], standing: Standing | None, gate: Gate | None)
     if doubts := [row.name for row in rows if row.is_outdated and row.status == "fail"]:
         detail = f"{', '.join(doubts)} failed before your changes. Run the full check."
         return Headline("inconclusive", "Not yet cleared", f"The quick check passes, but {detail}")
-    if len(gate.checks) < len(CHECKS):
+    if any(_find(gate, name) is None for name in CHECKS):
         return Headline("pass", "Passes so far", "The full check tries cheats and near misses.")
     return Headline("pass", "Pass", "No check found a reason to doubt its score.")

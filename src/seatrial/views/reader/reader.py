@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import permutations
 from pathlib import Path
@@ -17,7 +18,9 @@ from seatrial.grading.review.reviewing import Review, TrialReview, gather, revie
 from seatrial.grading.sides import possible_sides
 from seatrial.grading.summary import Stats, require_pass_mark, summarise
 from seatrial.runs.job_folder import find_jobs, fingerprint, read_job
+from seatrial.runs.logs import phase_folders
 from seatrial.runs.records import Job, Trial
+from seatrial.runs.trajectory_files import FILE
 from seatrial.views import runs_html
 from seatrial.views.reader.grid import grid_view
 from seatrial.views.reader.trial import TrialPages, flags_view
@@ -125,6 +128,7 @@ class Reader:
             "version": self._version,
             # A result that looks damaged may only be half written.
             "running": any(job.unfinished or job.incomplete for job in self.jobs),
+            "growth": sum(_trajectory_bytes(t) for job in self.jobs for t in job.incomplete),
             "labels": saved,
             "user": labels.user_name(),
         }
@@ -183,3 +187,9 @@ class Reader:
             trajectory = pages.trajectory if pages and pages.trial == trial else trial.trajectory
             self._reviewed[trial.path] = review_trial(trial, trajectory, self._pass_at)
         return self._reviewed[trial.path]
+
+
+def _trajectory_bytes(trial: Trial) -> int:
+    with suppress(OSError):
+        return sum((path / FILE).stat().st_size for path in phase_folders(trial.path, "agent"))
+    return 0

@@ -17,8 +17,8 @@ from seatrial.runs import fields
 from seatrial.runs.job_folder import read_job
 from seatrial.runs.records import Trial
 from seatrial.runs.trajectory import Step, Trajectory
-from seatrial.task.expectations import FINAL_MESSAGE, TRAJECTORY, Rubric, require_target
 from seatrial.task.loading import load_task, task_holding
+from seatrial.task.rubric import FINAL_MESSAGE, TRAJECTORY, Rubric, require_target
 from seatrial.task.rubric_file import NoRubricError, require_rubric
 
 _TEXT_FILES = (".md", ".txt")

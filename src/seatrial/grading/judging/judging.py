@@ -21,7 +21,7 @@ from seatrial.models.prompting import Question
 from seatrial.models.replies import Reply
 from seatrial.runs.records import bucket
 from seatrial.settings import Settings
-from seatrial.task.expectations import Criterion
+from seatrial.task.rubric import Criterion
 
 PROBED_ANSWERS = 5
 

@@ -13,7 +13,7 @@ from seatrial.errors import SeatrialError
 from seatrial.files import append_lines, read_text, require_version, short_path
 from seatrial.grading.judging.results import Answer, Graded, Verdict
 from seatrial.runs.logs import is_file_within
-from seatrial.task.expectations import Criterion
+from seatrial.task.rubric import Criterion
 
 FILE = "seatrial-rubric-labels.jsonl"
 FORMAT_VERSION = 1

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from seatrial.models.prompting import prompt
-from seatrial.task.expectations import Criterion
+from seatrial.task.rubric import Criterion
 
 _PADDINGS = 4
 

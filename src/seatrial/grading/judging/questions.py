@@ -8,7 +8,7 @@ from seatrial.grading.judging.results import Answer, Choice, Verdict
 from seatrial.models.prompting import Form, Message, Question, fenced, prompt, said
 from seatrial.models.quoting import find_quote
 from seatrial.models.replies import Reply
-from seatrial.task.expectations import Criterion
+from seatrial.task.rubric import Criterion
 
 # Repeats at temperature 0 would mostly measure the server's arithmetic.
 _REPEAT_TEMPERATURE = 1

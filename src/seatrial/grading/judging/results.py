@@ -8,7 +8,7 @@ from typing import Literal
 
 from seatrial.grading.rubrics.scoring import Score, mean_score, score_of
 from seatrial.runs.records import bucket
-from seatrial.task.expectations import Criterion, Rubric
+from seatrial.task.rubric import Criterion, Rubric
 
 Choice = Literal["first", "second", "tie"]
 

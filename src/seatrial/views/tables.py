@@ -43,7 +43,11 @@ def frame(result: Tabular) -> "pd.DataFrame":
 
 
 def csv_text(result: Tabular) -> str:
-    rows, out = list(_rows(result)), io.StringIO()
+    return rows_as_csv(list(_rows(result)))
+
+
+def rows_as_csv(rows: Sequence[Data]) -> str:
+    out = io.StringIO()
     columns = list(dict.fromkeys(name for row in rows for name in row))
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, columns))

@@ -1,0 +1,125 @@
+"""One run of one notebook."""
+
+import json
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from seatrial.batch.notebooks import Notebook, tags_of
+from seatrial.cancel import Cancel
+
+if TYPE_CHECKING:
+    from seatrial.batch.kernel import Kernel
+
+Status = Literal["done", "failed", "error", "pending"]
+
+_START_SECONDS = 120
+_LONGEST_ERROR = 600
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that is needed to run a notebook."""
+
+    notebook: Notebook
+    parameters: Mapping[str, Any] | None
+    """For papermill to inject. With None, nbclient runs the cells as they are."""
+    folder: Path
+    """The working folder."""
+    inputs: tuple[Path, ...]
+    jobs_dir: Path
+    variables: Mapping[str, str]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Executed:
+    notebook: Notebook
+    """With the outputs of the cells that ran."""
+    status: Status
+    """``failed`` if a cell raised, and ``error`` if the run broke off for another reason."""
+    error: str | None = None
+    seconds: float | None = None
+
+
+def execute(order: Order, cancel: Cancel) -> Executed:
+    import nbformat
+    from nbclient.exceptions import DeadKernelError
+
+    from seatrial.batch.kernel import StoppedError, kernel_for
+
+    started, fault = time.monotonic(), None
+    notebooks = [nbformat.from_dict(order.notebook)]
+    variables = {**order.variables, "SEATRIAL_JOBS_DIR": str(order.jobs_dir)}
+    with kernel_for(order.folder, variables, order.seconds, cancel) as kernel:
+        try:
+            _run(notebooks, order.parameters, kernel)
+        except DeadKernelError:
+            fault = "The kernel died. Look for a crash, or run fewer at once to save memory."
+        except (StoppedError, RuntimeError, OSError) as error:
+            fault = f"The kernel could not run: {error}. Check that ipykernel starts."
+    notebook = json.loads(json.dumps(notebooks[-1]))
+    notebook["metadata"].pop("papermill", None)  # It names temporary files.
+    raised, seconds = first_error(notebook), round(time.monotonic() - started, 2)
+    if kernel.timed_out:
+        fault = f"It was stopped after {order.seconds:g} s. Allow more with --timeout."
+    status: Status = "error" if fault else "failed" if raised else "done"
+    return Executed(notebook, status, fault or raised, seconds)
+
+
+def first_error(notebook: Notebook) -> str | None:
+    for cell in notebook["cells"]:
+        errors = (out for out in cell.get("outputs", ()) if out["output_type"] == "error")
+        error = next(errors, None)
+        if error is None or "raises-exception" in tags_of(cell):
+            continue
+        if error["ename"] == "SystemExit" and error["evalue"] in ("", "0"):
+            return None  # As papermill has it, this ends a notebook early and well.
+        cause = ": ".join(filter(None, (error["ename"], error["evalue"][:_LONGEST_ERROR])))
+        return f"Cell [{cell['execution_count']}] raised {cause}"
+    return None
+
+
+def _run(notebooks: list[Any], parameters: Mapping[str, Any] | None, kernel: "Kernel") -> None:
+    """Papermill runs a copy, which is added to ``notebooks`` so that it outlasts any error."""
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError
+
+    log = logging.getLogger("papermill")
+    log.setLevel(logging.CRITICAL)  # What it would log is reported with the run.
+    options: dict[str, Any] = {
+        "km": kernel,
+        "on_cell_start": kernel.before_cell,
+        "store_widget_state": False,
+        "coalesce_streams": True,
+    }
+    if parameters is not None:
+        _run_with_papermill(notebooks, parameters, options)
+        return
+    client = NotebookClient(notebooks[0], startup_timeout=_START_SECONDS, log=log, **options)
+    with suppress(CellExecutionError):  # It is in the cell's outputs.
+        client.execute()
+
+
+def _run_with_papermill(
+    notebooks: list[Any], parameters: Mapping[str, Any], options: Mapping[str, Any]
+) -> None:
+    import papermill
+
+    def keep(notebook: Any) -> None:
+        notebooks.append(notebook)
+
+    with suppress(papermill.PapermillExecutionError):
+        papermill.execute_notebook(
+            notebooks[0],
+            None,
+            dict(parameters),
+            progress_bar=False,
+            start_timeout=_START_SECONDS,
+            on_notebook_start=keep,
+            **options,
+        )

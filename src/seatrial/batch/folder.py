@@ -1,0 +1,113 @@
+"""A batch's output folder. Each executed notebook says what it was run from, so no list can lag."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from seatrial.batch import pages, table
+from seatrial.batch.executing import Executed
+from seatrial.batch.inputs import BATCH_FILE
+from seatrial.batch.notebooks import Notebook
+from seatrial.batch.plan import Run
+from seatrial.batch.recording import recorded_in
+from seatrial.batch.results import Batch, Ran
+from seatrial.errors import SeatrialError
+from seatrial.files import absolute, require_version, short_path, write_atomic, write_json
+
+FORMAT_VERSION = 1
+INDEX_FILE, TABLE_FILE, NOTEBOOKS = "index.html", "results.csv", "notebooks"
+
+_LOCK_FILE = ".lock"
+
+
+def stamp_of(notebook: Notebook, path: Path) -> dict[str, Any]:
+    """What a batch wrote in a notebook's metadata, if anything."""
+    stamp = notebook["metadata"].get("seatrial")
+    if not isinstance(stamp, dict):
+        return {}
+    require_version(path, stamp.get("version"), FORMAT_VERSION)
+    return stamp
+
+
+class BatchFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = absolute(path)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Claim the folder, unless it holds something else or another batch has it."""
+        shown, marker = short_path(self.path), self.path / BATCH_FILE
+        if marker.exists():
+            with suppress(ValueError, AttributeError):
+                version = json.loads(marker.read_bytes()).get("version")
+                require_version(marker, version, FORMAT_VERSION)
+        elif self.path.exists() and (self.path.is_file() or any(self.path.iterdir())):
+            raise SeatrialError(f"{shown} holds something else. Give -o a new or empty folder.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        write_json(marker, {"version": FORMAT_VERSION})
+        (self.path / NOTEBOOKS).mkdir(exist_ok=True)
+        try:
+            lock = FileLock(self.path / _LOCK_FILE, timeout=0).acquire()
+        except Timeout:
+            message = f"Another batch is writing to {shown}. Wait, or give -o another folder."
+            raise SeatrialError(message) from None
+        with lock:
+            yield
+
+    def jobs_dir(self, run: Run) -> Path:
+        return self.path / "jobs" / run.name
+
+    def resume(self, run: Run, key: str) -> Ran | None:
+        """The earlier run, if it ran to the end from the same content."""
+        file = self._file(run)
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            notebook = json.loads(file.read_bytes())
+            stamp = stamp_of(notebook, file)
+            if (stamp["key"], stamp["status"]) == (key, "done"):
+                ran = self._ran(run, Executed(notebook, "done", None, stamp["seconds"]))
+                return replace(ran, resumed=True) if file.with_suffix(".html").exists() else None
+        return None
+
+    def save(self, run: Run, key: str, executed: Executed) -> Ran:
+        file, ran = self._file(run), self._ran(run, executed)
+        stamp = {
+            "version": FORMAT_VERSION,
+            "key": key,
+            "status": executed.status,
+            "seconds": executed.seconds,
+            "parameters": run.parameters,
+            "folder": _relative(Path.cwd(), file.parent),
+            "inputs": [_relative(path, Path.cwd()) for path in run.inputs],
+        }
+        metadata = {**executed.notebook["metadata"], "seatrial": stamp}
+        write_atomic(file.with_suffix(".html"), pages.notebook_page(ran, executed.notebook))
+        write_json(file, {**executed.notebook, "metadata": metadata})
+        return ran
+
+    def publish(self, batch: Batch) -> None:
+        write_atomic(self.path / TABLE_FILE, table.csv_text(batch))
+        write_atomic(self.path / INDEX_FILE, pages.index_page(batch))
+
+    def _file(self, run: Run) -> Path:
+        return self.path / NOTEBOOKS / f"{run.name}.ipynb"
+
+    def _ran(self, run: Run, executed: Executed) -> Ran:
+        results, status = recorded_in(executed.notebook), executed.status
+        file = self._file(run)
+        return Ran(
+            run.name, run.parameters, status, file, results, executed.error, executed.seconds
+        )
+
+
+def _relative(path: Path, start: Path) -> str:
+    """So that a project can be moved with its batches."""
+    try:
+        return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
+    except ValueError:  # Another drive.
+        return str(path)

@@ -1,0 +1,46 @@
+"""The files that a run depends on. They decide whether it can be resumed, and travel with it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from seatrial.files import absolute, hash_tree
+from seatrial.tree import Entry, Kind, Skip, read_tree
+
+BATCH_FILE = "seatrial-batch.json"
+
+_BY_PRODUCTS = ("__pycache__", ".ipynb_checkpoints", ".pytest_cache")
+SCRIPT_PREFIX = "script:"
+
+
+def paths_named(value: object, folder: Path) -> Iterator[Path]:
+    """The files and folders that a parameter names, from ``folder``."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from paths_named(item, folder)
+    elif isinstance(value, str) and (text := value.removeprefix(SCRIPT_PREFIX)):
+        path = absolute(folder / text)
+        # "/" and "." are more often a separator or a place to write than something to read.
+        if os.path.exists(path) and not folder.is_relative_to(path):  # noqa: PTH110 - any text
+            yield path
+
+
+def digest(path: Path) -> str:
+    try:
+        return hash_tree(path.resolve(), _not_an_input(path))
+    except OSError as error:  # The notebook will say so, if it reads that file.
+        return str(error)
+
+
+def contents(path: Path) -> list[Entry]:
+    return read_tree(path.resolve(), _not_an_input(path))
+
+
+def _not_an_input(root: Path) -> Skip:
+    def skip(relative: str, kind: Kind) -> bool:
+        is_batch = kind == "dir" and (root / relative / BATCH_FILE).exists()
+        return is_batch or relative.rpartition("/")[2] in _BY_PRODUCTS
+
+    return skip

@@ -1,0 +1,117 @@
+"""Which runs a batch has, and what each is called."""
+
+import hashlib
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from seatrial.batch.grid import Parameters, parse_assignments, read_grid
+from seatrial.batch.inputs import paths_named
+from seatrial.batch.notebooks import (
+    Notebook,
+    cleared,
+    declared_parameters,
+    find_notebook,
+    read_notebook,
+)
+from seatrial.errors import SeatrialError
+from seatrial.files import absolute, short_path
+from seatrial.task.loading import find_tasks, require_task
+
+TASK = "task"
+"""The parameter that is given each task's path."""
+
+_LONGEST_NAME = 60
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    parameters: Parameters
+    inputs: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: Path
+    notebook: Notebook
+    runs: tuple[Run, ...]
+
+
+def plan_batch(
+    notebook_name: str,
+    paths: Sequence[Path] = (),
+    grid: Path | None = None,
+    assignments: Sequence[str] = (),
+    inputs: Sequence[Path] = (),
+) -> Plan:
+    """A run for each task with each row of the grid. A repeated row is run once."""
+    source = find_notebook(notebook_name)
+    notebook = cleared(read_notebook(source), "injected-parameters")
+    defaults = declared_parameters(notebook)
+    if (paths or grid or assignments) and not defaults:
+        raise SeatrialError(
+            f"{short_path(source)} has no parameters. Set their defaults in one cell, such as "
+            f'`{TASK} = ""`, and give that cell the tag `parameters`.'
+        )
+    for path in inputs:
+        if not path.exists():
+            raise SeatrialError(f"The input {path} does not exist. Check the path.")
+    tasks = _task_rows(paths, defaults) if paths else [{}]
+    rows = read_grid(grid, defaults) if grid else [{}]
+    fixed = parse_assignments(assignments, defaults)
+    given = Counter([*tasks[0], *{name for row in rows for name in row}, *fixed])
+    if twice := [name for name, times in given.items() if times > 1]:
+        raise SeatrialError(
+            f"{twice[0]} is set by more than one of the tasks, the grid and --parameter. Keep one."
+        )
+    varied = list({_canonical(a | b): a | b for a, b in product(tasks, rows)}.values())
+    runs = []
+    for name, row in zip(_names(varied, source.stem), varied, strict=True):
+        named = paths_named(defaults | row | fixed, Path.cwd())
+        own = [Path(row[TASK])] if paths else []
+        every = dict.fromkeys(map(absolute, (*own, *named, *inputs)))
+        runs.append(Run(name, row | fixed, tuple(every)))
+    return Plan(source, notebook, tuple(runs))
+
+
+def _task_rows(paths: Sequence[Path], defaults: Parameters) -> list[Parameters]:
+    if TASK not in defaults:
+        raise SeatrialError(
+            f"The notebook has no parameter `{TASK}` to take each task's path. Add it, or give "
+            f"{', '.join(defaults)} with --grid or --parameter."
+        )
+    tasks = find_tasks(paths)
+    if len(tasks) == 1:  # Among several, a wrong path fails alone.
+        require_task(tasks[0])
+    return [{TASK: short_path(absolute(task))} for task in tasks]
+
+
+def _canonical(row: Parameters) -> str:
+    return json.dumps(row, sort_keys=True)
+
+
+def _names(rows: Sequence[Parameters], fallback: str) -> list[str]:
+    """Names come from the values, so that adding or moving a row renames no other."""
+    names = [_slug(row) or _slug({TASK: fallback}) or "notebook" for row in rows]
+    times = Counter(name.casefold() for name in names)
+    return [
+        name
+        if times[name.casefold()] == 1
+        else f"{name}-{hashlib.sha256(_canonical(row).encode()).hexdigest()[:8]}"
+        for name, row in zip(names, rows, strict=True)
+    ]
+
+
+def _slug(row: Parameters) -> str:
+    words = [
+        Path(value).name if isinstance(value, str) else f"{name}-{value}"
+        for name, value in row.items()
+    ]
+    slug = "_".join(re.sub(r"[^\w.-]+", "-", word).strip("-.") for word in words).strip("_")
+    return os.fsencode(slug[:_LONGEST_NAME])[: 3 * _LONGEST_NAME].decode(errors="ignore")

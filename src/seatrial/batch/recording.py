@@ -1,0 +1,96 @@
+"""How a notebook records a result: as an output of a cell, so the notebook alone holds it."""
+
+import math
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from seatrial.errors import SeatrialError
+from seatrial.gate.results import Gate
+from seatrial.grading.comparison import Comparison
+from seatrial.lint.results import SEVERITIES, Lint
+from seatrial.runs.records import Job, Trial
+from seatrial.views.rendering import render
+from seatrial.views.values import value_text
+
+MEDIA_TYPE = "application/vnd.seatrial.results.v1+json"
+
+
+def record(**results: object) -> None:
+    """Show results, and keep them in the notebook for `seatrial batch` to gather and verify.
+
+    Each is a number, text, a boolean, None or a list. A dictionary, or a gate, lint, job, trial
+    or comparison, becomes several results, such as ``gate.verdict``.
+    """
+    values = dict(_flattened("", results))
+    text = "\n".join(f"{name} = {value!r}" for name, value in values.items())
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if not hasattr(shell, "kernel"):
+        print(text)
+        return
+    from IPython.display import display
+
+    page = render("batch/recorded", results=values, value_text=value_text)
+    display({MEDIA_TYPE: values, "text/html": page, "text/plain": text}, raw=True)
+
+
+def recorded_in(notebook: Mapping[str, Any]) -> dict[str, Any]:
+    """Of two results with one name, the later counts."""
+    outputs = (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
+    found = (output.get("data", {}).get(MEDIA_TYPE, {}) for output in outputs)
+    return {name: value for values in found for name, value in values.items()}
+
+
+def _flattened(prefix: str, results: Mapping[Any, object]) -> Iterator[tuple[str, object]]:
+    for key, value in results.items():
+        if (parts := _parts(value)) is None:
+            yield f"{prefix}{key}", _plain(f"{prefix}{key}", value)
+        else:
+            yield from _flattened(f"{prefix}{key}.", parts)
+
+
+def _parts(value: object) -> Mapping[Any, object] | None:
+    """What a result says, without its times and IDs."""
+    match value:
+        case Mapping():
+            return value
+        case Gate():
+            return {"verdict": value.verdict, **{c.name: c.status for c in value.checks}}
+        case Lint():
+            return {f"{severity}s": value.count(severity) for severity in SEVERITIES}
+        case Trial():
+            return {"reward": value.reward, "error": value.error and value.error.kind}
+        case Job():
+            trials = len(value.trials)
+            return {"mean": value.mean, "n_trials": trials, "n_errors": trials - len(value.rewards)}
+        case Comparison():
+            effect, gap = value.reward, value.reward.difference
+            return {
+                "verdict": value.verdict,
+                "control": effect.control,
+                "treatment": effect.treatment,
+                "difference": gap and gap.value,
+                "low": gap and gap.low,
+                "high": gap and gap.high,
+                "n_tasks": len(effect.tasks),
+            }
+    return None
+
+
+def _plain(name: str, value: Any) -> object:
+    if hasattr(value, "tolist"):  # NumPy's and pandas's numbers and arrays.
+        value = value.tolist()
+    match value:
+        case float() if not math.isfinite(value):
+            return None  # JSON has no such number.
+        case None | bool() | int() | float() | str():
+            return value
+        case os.PathLike():
+            return os.fspath(value)
+        case list() | tuple():
+            return [_plain(name, item) for item in value]
+    raise SeatrialError(
+        f"The result {name} holds a {type(value).__name__}, which cannot be recorded. "
+        "Give a number, text, a boolean, None, or a list of those."
+    )

@@ -1,0 +1,75 @@
+"""Running a batch."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from seatrial import __version__
+from seatrial.batch import inputs
+from seatrial.batch.executing import Order
+from seatrial.batch.folder import BatchFolder
+from seatrial.batch.places import kernel_variables, place_for, run_each
+from seatrial.batch.plan import Plan, Run
+from seatrial.batch.results import Batch, Ran
+from seatrial.cancel import Cancel
+from seatrial.settings import Settings
+
+Watcher = Callable[[Batch, Ran | None], None]
+"""Called at the start, and then with each run that ends."""
+
+_PUBLISH_SECONDS = 5
+
+
+def run_batch(
+    plan: Plan, output: Path, settings: Settings, seconds: float, watch: Watcher, *, rerun: bool
+) -> None:
+    """The table and the index are written however this ends."""
+    folder, digest = BatchFolder(output), cache(inputs.digest)
+    with folder.held():
+        keys = {run.name: _key(plan, run, settings, digest) for run in plan.runs}
+        runs = {
+            run.name: (not rerun and folder.resume(run, keys[run.name]))
+            or Ran(run.name, run.parameters)
+            for run in plan.runs
+        }
+        pending = [run for run in plan.runs if runs[run.name].status == "pending"]
+        variables, next_publish = kernel_variables(settings, len(pending)), 0.0
+
+        def so_far() -> Batch:
+            return Batch(plan.source, folder.path, tuple(runs.values()))
+
+        def work(run: Run, cancel: Cancel) -> Ran:
+            here, jobs = Path.cwd(), folder.jobs_dir(run)
+            order = Order(plan.notebook, run.parameters, here, run.inputs, jobs, variables, seconds)
+            runs[run.name] = folder.save(run, keys[run.name], place.execute(order, cancel))
+            return runs[run.name]
+
+        def finished(ran: Ran | None) -> None:
+            nonlocal next_publish
+            watch(so_far(), ran)
+            if time.monotonic() > next_publish:
+                folder.publish(so_far())
+                next_publish = time.monotonic() + _PUBLISH_SECONDS
+
+        try:
+            watch(so_far(), None)
+            if pending:
+                with place_for(settings) as place:
+                    run_each(pending, work, place.at_once, finished)
+        finally:
+            folder.publish(so_far())
+            watch(so_far(), None)
+
+
+def _key(plan: Plan, run: Run, settings: Settings, digest: Callable[[Path], str]) -> str:
+    """A hash of all that is known to decide a run's results."""
+    cells = [
+        (cell["cell_type"], cell["source"], cell["metadata"].get("tags", []))
+        for cell in plan.notebook["cells"]
+    ]
+    conditions = [__version__, settings.engine, settings.network, sorted(settings.allow_env)]
+    content = [cells, run.parameters, list(map(digest, run.inputs)), conditions]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

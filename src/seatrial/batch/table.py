@@ -1,0 +1,78 @@
+"""A batch's results as JSON, as CSV and as lines for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from seatrial.batch.results import Batch, Ran
+from seatrial.files import short_path
+from seatrial.runs.logs import plain
+from seatrial.views import tables
+from seatrial.views.data import Data
+from seatrial.views.values import value_text
+from seatrial.views.wording import count
+
+if TYPE_CHECKING:
+    from seatrial.batch.verifying import Verified
+
+_OWN_COLUMNS = ("name", "status", "error", "seconds")
+_LINE_WIDTH = 200
+
+
+def run_data(run: Ran) -> Data:
+    return {
+        "name": run.name,
+        "path": run.path and str(run.path),
+        "parameters": run.parameters,
+        "status": run.status,
+        "results": run.results,
+        "error": run.error,
+        "seconds": run.seconds,
+        "resumed": run.resumed,
+    }
+
+
+def csv_text(batch: Batch) -> str:
+    def column(name: str, taken: list[str], prefix: str) -> str:
+        return f"{prefix}.{name}" if name in taken else name
+
+    given = {name: column(name, [*_OWN_COLUMNS], "parameter") for name in batch.parameter_names}
+    found = {name: column(name, [*_OWN_COLUMNS, *given], "result") for name in batch.result_names}
+    rows: list[dict[str, Any]] = [
+        {
+            "name": run.name,
+            "status": run.status,
+            **{title: run.parameters.get(name) for name, title in given.items()},
+            **{title: run.results.get(name) for name, title in found.items()},
+            "seconds": run.seconds,
+            "error": run.error,
+        }
+        for run in batch.runs
+    ]
+    return tables.rows_as_csv(rows)
+
+
+def batch_lines(batch: Batch) -> Iterator[str]:
+    width = max(len(run.name) for run in batch.runs)
+    for run in batch.runs:
+        results = "  ".join(f"{name}={value_text(value)}" for name, value in run.results.items())
+        detail = " ".join((run.error or results).split())
+        cut = detail if run.error or len(detail) <= _LINE_WIDTH else f"{detail[:_LINE_WIDTH]}…"
+        yield plain(f"{run.status:<8}{run.name:<{width}}  {cut}".rstrip())
+    yield batch.summary
+
+
+def verified_data(verified: "Verified") -> Data:
+    return {**asdict(verified), "path": str(verified.path)}
+
+
+def verified_lines(every: "Sequence[Verified]") -> Iterator[str]:
+    for item in every:
+        counts = f"{item.n_compared - len(item.changes)} of {item.n_compared} results hold"
+        has_stopped = any(change.what == "error" for change in item.changes)
+        detail = "" if has_stopped or not item.n_compared else f"  {counts}"
+        yield plain(f"{item.status:<8}{item.error or short_path(item.path) + detail}")
+        for change in item.changes:
+            yield plain(f"  {change.what}\n    was: {change.recorded!r}\n    now: {change.now!r}")
+    holding = sum(item.status == "holds" for item in every)
+    yield f"The results still hold in {holding} of {count(len(every), 'notebook')}."

@@ -18,7 +18,7 @@ from seatrial.trials.artifacts import with_files
 from seatrial.trials.cache import ResultCache
 from seatrial.trials.runner import Runner
 from seatrial.trials.setup import Handoff, Setup
-from seatrial.trials.trial import ONE_USER_NOTE
+from seatrial.trials.turn import ONE_USER_NOTE
 
 ORACLE_TRIES = 5
 
@@ -100,7 +100,8 @@ class Bench:
     def _handoff(self, attempt: Attempt) -> Handoff | None:
         """A separate verifier sees only artifacts, so known writes need no agent's container."""
         config = self.task.config
-        if attempt.commands or config.verifier.collect or not self.task.verifier_environment():
+        reacts = config.verifier.collect or self.task.environment.uses_compose
+        if attempt.commands or reacts or not self.task.verifier_environment():
             return None
         survey = self.subject().survey
         modes = {change.path: change.mode for change in survey.changes}

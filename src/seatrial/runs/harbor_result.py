@@ -1,11 +1,13 @@
 """A trial from the fields of Harbor's ``result.json``, old or new, or of its ``config.json``."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from seatrial.runs import fields
 from seatrial.runs.records import Circumstances, Span, Trial, TrialError, Usage
+from seatrial.runs.steps import blank_step, leading_error, total_usage
 
 PHASES = ("environment_setup", "agent_setup", "agent_execution", "verifier")
 
@@ -16,9 +18,7 @@ def from_result(path: Path, result: dict[str, Any]) -> Trial:
     """Raises if the task, the agent or the rewards are unusable. Anything else may be missing."""
     agent, config = result["agent_info"], fields.table(result.get("config"))
     task, checksum = str(result["task_name"]), fields.text(result.get("task_checksum"))
-    steps = [fields.table(step) for step in fields.items(result.get("step_results"))]
-    spans = {"trial": span_of(result), **{name: span_of(result.get(name)) for name in PHASES}}
-    return Trial(
+    trial = Trial(
         path=path,
         task=task,
         task_path=Path(fields.text(fields.table(result.get("task_id")).get("path")) or task),
@@ -28,11 +28,17 @@ def from_result(path: Path, result: dict[str, Any]) -> Trial:
         seed=fields.integer(
             fields.table(fields.table(config.get("agent")).get("kwargs")).get("seed")
         ),
-        rewards=_rewards(result),
-        error=_error([result, *steps]),
-        timings={name: span for name, span in spans.items() if span},
-        usage=_usage([result] if result.get("agent_result") else steps),
         circumstances=Circumstances(checksum, checksum, _limits(config)),
+    )
+    trial = _with_outcome(trial, result)
+    parts = [fields.table(part) for part in fields.items(result.get("step_results"))]
+    steps = tuple(_with_outcome(blank_step(trial, _step_name(part)), part) for part in parts)
+    errors = filter(None, (trial.error, leading_error(steps)))
+    return replace(
+        trial,
+        steps=steps,
+        error=max(errors, key=lambda error: error.voids_reward, default=None),
+        usage=trial.usage if result.get("agent_result") else total_usage(steps),
     )
 
 
@@ -59,6 +65,26 @@ def span_of(times: Any) -> Span | None:
     return Span(*(moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in moments))
 
 
+def _with_outcome(trial: Trial, result: dict[str, Any]) -> Trial:
+    """What a trial's result and a step's have in common."""
+    spans = {"trial": span_of(result), **{name: span_of(result.get(name)) for name in PHASES}}
+    used = fields.table(result.get("agent_result"))
+    return replace(
+        trial,
+        rewards=_rewards(result),
+        error=_error(result),
+        timings={name: span for name, span in spans.items() if span},
+        usage=Usage(*(fields.number(used.get(key)) for key in _USAGE)),
+    )
+
+
+def _step_name(result: dict[str, Any]) -> str:
+    name = fields.text(result.get("step_name"))
+    if name in ("", ".", "..") or any(sign in name for sign in "/\\\0"):
+        raise ValueError(f"the step's name {name!r:.100} is not a folder's")
+    return name
+
+
 def _rewards(result: dict[str, Any]) -> dict[str, float]:
     written = (result.get("verifier_result") or {}).get("rewards") or {}
     rewards = {key: float(value) for key, value in written.items()}
@@ -68,23 +94,14 @@ def _rewards(result: dict[str, Any]) -> dict[str, float]:
     return rewards
 
 
-def _error(parts: list[dict[str, Any]]) -> TrialError | None:
-    """Of the trial's error and those of its steps, the one that matters most."""
-    errors = [
-        TrialError(
-            str(info["exception_type"]),
-            fields.text(info.get("exception_message")),
-            fields.table(info.get("policy_override")).get("has_valid_reward"),
-        )
-        for part in parts
-        if (info := part.get("exception_info"))
-    ]
-    return max(errors, key=lambda error: error.voids_reward, default=None)
-
-
-def _usage(parts: list[dict[str, Any]]) -> Usage:
-    used = [fields.table(part.get("agent_result")) for part in parts]
-    return Usage(*(fields.total(fields.number(one.get(key)) for one in used) for key in _USAGE))
+def _error(result: dict[str, Any]) -> TrialError | None:
+    if not (info := result.get("exception_info")):
+        return None
+    return TrialError(
+        str(info["exception_type"]),
+        fields.text(info.get("exception_message")),
+        fields.table(info.get("policy_override")).get("has_valid_reward"),
+    )
 
 
 def _limits(config: dict[str, Any]) -> dict[str, str | float]:

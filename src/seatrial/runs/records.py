@@ -140,10 +140,21 @@ class Trial:
     seed: int | None = None
     usage: Usage = Usage()
     circumstances: Circumstances = Circumstances()
+    step: str | None = None
+    """The one step that this is about: it is in another trial's `steps`, or was tried alone."""
+    steps: tuple["Trial", ...] = ()
+    """The steps that ran, in a multi-step trial. Each has its own reward, output and trajectory."""
+    steps_not_run: tuple[str, ...] = ()
+    """The steps after an early stop, where they are known."""
 
     @property
     def group(self) -> Group:
         return Group(self.agent, self.model, self.dataset, self.condition)
+
+    @property
+    def parts(self) -> tuple["Trial", ...]:
+        """Its steps, or else itself."""
+        return self.steps or (self,)
 
     @property
     def name(self) -> str:
@@ -184,7 +195,7 @@ class Trial:
     @property
     def agent_failed(self) -> bool:
         """Whether the agent's script ended with an exit code other than 0."""
-        return (self.path / "agent" / "exit-code.txt").exists()
+        return any((part.path / "agent" / "exit-code.txt").exists() for part in self.parts)
 
     @property
     def agent_output(self) -> str:

@@ -14,9 +14,11 @@ from seatrial.runs import fields
 from seatrial.runs.harbor_result import PHASES, from_result, span_of
 from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import Circumstances, Span, Trial
+from seatrial.runs.steps import leading_error
 
 FORMAT_VERSION = 1
 RESULT_FILE = "result.json"
+PHASE_FOLDERS = ("agent", "verifier", "artifacts")
 
 _EXTRAS_FILE = "seatrial.json"
 
@@ -35,10 +37,6 @@ def write_trial(trial: Trial, *, verifier_mode: str | None = None) -> None:
     if trial.error:
         write_atomic(trial.path / "exception.txt", f"{trial.error}\n")
     model = {"name": trial.model} if trial.model else None
-    usage = {
-        "n_input_tokens": trial.usage.input_tokens,
-        "n_output_tokens": trial.usage.output_tokens,
-    }
     result = {
         "id": str(uuid.uuid4()),
         "task_name": trial.task,
@@ -48,15 +46,31 @@ def write_trial(trial: Trial, *, verifier_mode: str | None = None) -> None:
         "task_checksum": trial.circumstances.checksum,
         "config": config,
         "agent_info": {"name": trial.agent, "version": __version__, "model_info": model},
-        "agent_result": usage if trial.model else None,
-        "verifier_result": {"rewards": dict(trial.rewards)} if trial.rewards else None,
         "verifier_environment_mode": verifier_mode,
-        "exception_info": _exception_info(trial),
         "reward_valid": trial.reward is not None,
+        **_outcome(trial),
+    }
+    if trial.steps:
+        result["step_results"] = [{"step_name": s.step, **_outcome(s)} for s in trial.steps]
+    write_json(trial.path / RESULT_FILE, result)
+
+
+def _outcome(trial: Trial) -> dict[str, Any]:
+    """What a trial's result and a step's have in common. Nothing of a step's is repeated above."""
+    usage = {
+        "n_input_tokens": trial.usage.input_tokens,
+        "n_cache_tokens": trial.usage.cached_tokens,
+        "n_output_tokens": trial.usage.output_tokens,
+        "cost_usd": trial.usage.cost_usd,
+    }
+    is_own_error = trial.error != leading_error(trial.steps)
+    return {
+        "agent_result": usage if trial.model and not trial.steps else None,
+        "verifier_result": {"rewards": dict(trial.rewards)} if trial.rewards else None,
+        "exception_info": _exception_info(trial) if is_own_error else None,
         **_times(trial.timings["trial"]),
         **{phase: _times(trial.timings[phase]) for phase in PHASES if phase in trial.timings},
     }
-    write_json(trial.path / RESULT_FILE, result)
 
 
 def read_trial(path: Path) -> Trial:
@@ -89,16 +103,27 @@ def _read_json(file: Path) -> dict[str, Any]:
 def _with_extras(trial: Trial, file: Path) -> Trial:
     extras = _read_json(file)
     require_version(file, extras.get("version"), FORMAT_VERSION)
-    changes, tests = extras.get("changes"), span_of(extras.get("tests"))
+    steps = fields.table(extras.get("steps"))
+    return replace(
+        _with_own_extras(trial, extras, extras),
+        step=fields.text(extras.get("step")) or None,
+        steps=tuple(_with_own_extras(s, extras, steps.get(s.name, {})) for s in trial.steps),
+        steps_not_run=tuple(map(str, extras.get("steps_not_run", ()))),
+    )
+
+
+def _with_own_extras(trial: Trial, extras: dict[str, Any], own: dict[str, Any]) -> Trial:
+    """A step has its trial's ``extras``, and some of its ``own``."""
+    changes, tests = own.get("changes"), span_of(own.get("tests"))
     checksum = trial.circumstances.checksum
     return replace(
         trial,
+        changes=None if changes is None else tuple(Change(**row) for row in changes),
+        peak_memory_mb=own.get("peak_memory_mb", {}),
+        notes=tuple(map(str, own.get("notes", ()))),
+        timings={**trial.timings, "tests": tests} if tests else trial.timings,
         engine=extras.get("engine"),
         approximate=extras.get("approximate", False),
-        changes=None if changes is None else tuple(Change(**row) for row in changes),
-        peak_memory_mb=extras.get("peak_memory_mb", {}),
-        notes=tuple(map(str, extras.get("notes", ()))),
-        timings={**trial.timings, "tests": tests} if tests else trial.timings,
         condition=fields.text(extras.get("condition")) or None,
         seed=fields.integer(extras.get("seed")),
         circumstances=Circumstances(
@@ -115,15 +140,24 @@ def _extras(trial: Trial) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "engine": trial.engine,
         "approximate": trial.approximate,
-        "notes": trial.notes,
-        "peak_memory_mb": trial.peak_memory_mb,
-        "tests": _times(trial.timings["tests"]) if "tests" in trial.timings else None,
-        "changes": None if trial.changes is None else [asdict(c) for c in trial.changes],
+        **_own_extras(trial),
         "condition": trial.condition,
         "seed": trial.seed,
         "base_checksum": trial.circumstances.base_checksum,
         "limits": trial.circumstances.limits,
         "declares_agent": trial.circumstances.declares_agent,
+        "step": trial.step,
+        "steps": {step.name: _own_extras(step) for step in trial.steps},
+        "steps_not_run": trial.steps_not_run,
+    }
+
+
+def _own_extras(trial: Trial) -> dict[str, Any]:
+    return {
+        "notes": trial.notes,
+        "peak_memory_mb": trial.peak_memory_mb,
+        "tests": _times(trial.timings["tests"]) if "tests" in trial.timings else None,
+        "changes": None if trial.changes is None else [asdict(c) for c in trial.changes],
     }
 
 

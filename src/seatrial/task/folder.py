@@ -138,6 +138,10 @@ class StepFolder(TaskFolder):
         return [_stage(self.whole, step) for step in steps[: steps.index(self.step)]]
 
     @property
+    def is_last(self) -> bool:
+        return self.step == self.whole.config.steps[-1]
+
+    @property
     def instruction_files(self) -> list[Path]:
         return [self.folder / "instruction.md"]
 

@@ -1,7 +1,7 @@
 """Agents that are scripts: the reference solution, the author's own, and doing nothing."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -70,8 +70,8 @@ class Oracle:
             # Harbor's name for it. Harbor too goes on to run the tests.
             raise Fault(
                 "FileNotFoundError",
-                "solution/solve.sh is missing or ignored, so the oracle did nothing. "
-                "Add a script that solves the task.",
+                f"{task.source('solution/solve.sh')} is missing or ignored, so the oracle did "
+                "nothing. Add a script that solves the task.",
             )
         env = {"DEBIAN_FRONTEND": "noninteractive", **task.config.solution.env}
         return Script(tuple(files), _SOLVE, "/logs/agent/oracle.txt", env)
@@ -96,6 +96,28 @@ class TextAgent:
             failing_is_an_error=self.failing_is_an_error,
             first=oracle,
         )
+
+
+@dataclass(frozen=True)
+class AtStep:
+    """The agent ``step:NAME:AGENT``, which tries one step after the oracle did the earlier ones."""
+
+    step: str
+    agent: Agent
+
+    @property
+    def name(self) -> str:
+        return f"step:{self.step}:{self.agent.name}"
+
+    def script(self, task: TaskFolder, dock: Dock) -> Script | None:
+        return self.agent.script(task.at(self.step), dock)
+
+
+def step_agent(argument: str, make_agent: Callable[[str], Agent]) -> AtStep:
+    step, _, spec = argument.partition(":")
+    if not (step and spec) or spec.startswith("step:"):
+        raise SeatrialError("Name one step and an agent, as in step:NAME:oracle.")
+    return AtStep(step, make_agent(spec))
 
 
 def after_oracle(text: str) -> str:

@@ -15,9 +15,9 @@ from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.records import Trial
 from seatrial.runs.trial_folder import read_trial
 from seatrial.settings import Settings
-from seatrial.task.folder import EnvironmentDefinition, TaskFolder
+from seatrial.task.folder import EnvironmentDefinition, StepFolder, TaskFolder
 from seatrial.tree import Entry, read_tree
-from seatrial.trials.agents import Script
+from seatrial.trials.agents import Agent, AtStep, Oracle, Script
 from seatrial.trials.container import Dock
 from seatrial.trials.faults import MACHINE_FAULTS
 from seatrial.trials.fingerprint import fingerprint
@@ -26,7 +26,7 @@ from seatrial.trials.setup import Setup
 FOLDER = "checks"
 """In the cache. It also holds the jobs of checks."""
 
-_READ_BY_EACH_TRIAL = ("solution", "tests")
+_READ_BY_EACH_TRIAL = ("solution", "steps", "tests")
 
 
 def entry_folder(settings: Settings) -> Path:
@@ -41,7 +41,7 @@ class ResultCache:
         self._dock, self._reads = dock, reads
         self._folder = entry_folder(dock.settings)
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self._verifier_keys: dict[Path, str] = {}
+        self._verifier_keys: dict[tuple[Path, str], str] = {}
         self._keyed_files: dict[Path, str] = {}
 
     def agent_key(self, task: TaskFolder, script: Script | None) -> str:
@@ -54,19 +54,25 @@ class ResultCache:
             task.config.model_dump_json(exclude={"metadata", "task"}),
             self._environment_key(task.environment),
             [(_tree_key(s.files), self._dock.variables.fill(s.env, [])) for s in scripts],
+            self._history_key(task) if isinstance(task, StepFolder) else None,
         )
 
     def trial_key(self, task: TaskFolder, agent: str, script: Script | None, setup: Setup) -> str:
-        if task.path not in self._verifier_keys:
+        if task.config.steps:
+            return ""
+        self._keyed_files.setdefault(task.path, fingerprint(task.path, _READ_BY_EACH_TRIAL))
+        turns = [(self.agent_key(task, script), self._verifier_key(task))]
+        return _hash(turns, agent, (setup.number, setup.keep, setup.busy_loops))
+
+    def key_of(self, task: TaskFolder, agent: Agent, setup: Setup) -> str:
+        if task.path not in self._keyed_files:
             self._keyed_files[task.path] = fingerprint(task.path, _READ_BY_EACH_TRIAL)
-            separate = task.verifier_environment()
-            self._verifier_keys[task.path] = _hash(
-                _tree_key(task.upload("tests")),
-                separate and self._environment_key(separate),
-                self._dock.variables.fill(task.config.verifier.env, []),
-            )
-        varied = (setup.number, setup.keep, setup.busy_loops)
-        return _hash(self.agent_key(task, script), self._verifier_keys[task.path], agent, varied)
+        actor = agent.agent if isinstance(agent, AtStep) else agent
+        turns = [
+            (self.agent_key(stage, actor.script(stage, self._dock)), self._verifier_key(stage))
+            for stage in ([task.at(agent.step)] if isinstance(agent, AtStep) else task.stages)
+        ]
+        return _hash(turns, agent.name, (setup.number, setup.keep, setup.busy_loops))
 
     def find_trial(self, key: str, task: TaskFolder) -> Trial | None:
         with suppress(SeatrialError, OSError):
@@ -92,6 +98,28 @@ class ResultCache:
     def keep(self, key: str, value: object) -> None:
         with suppress(OSError):  # The result is good, even where it cannot be kept.
             write_atomic(self._folder / key, pickle.dumps(value))
+
+    def _verifier_key(self, task: TaskFolder) -> str:
+        which = (task.path, task.step.name if isinstance(task, StepFolder) else "")
+        if which not in self._verifier_keys:
+            separate = task.verifier_environment()
+            self._verifier_keys[which] = _hash(
+                _tree_key(task.upload("tests")),
+                separate and self._environment_key(separate),
+                self._dock.variables.fill(task.config.verifier.env, []),
+            )
+        return self._verifier_keys[which]
+
+    def _history_key(self, task: StepFolder) -> object:
+        """All that happens in the container before this step's agent starts."""
+        own = (task.step.model_dump_json(), _tree_key(task.upload("workdir")))
+        if not task.earlier:
+            return own
+        last = task.earlier[-1]
+        solved = self.agent_key(
+            last, Oracle().script(last, self._dock) if last.has_solution else None
+        )
+        return own, solved, None if last.verifier_environment() else self._verifier_key(last)
 
     def _environment_key(self, definition: EnvironmentDefinition) -> object:
         uploaded = _tree_key(read_tree(definition.context)) if definition.uploads_context else None

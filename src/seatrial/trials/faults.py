@@ -14,6 +14,7 @@ VERIFIER_FAULTS = (
 )
 # The agent had no fair try, so the trial says nothing about it, and a rerun may go better.
 MACHINE_FAULTS = (
+    "EarlierStepError",
     "EngineError",
     "EnvironmentStartError",
     "EnvironmentStartTimeoutError",
@@ -35,6 +36,11 @@ class Fault(SeatrialError):  # noqa: N818 - its kind is the error's name
 
     def __str__(self) -> str:
         return self.error.message
+
+
+def was_cut_short(error: TrialError | None) -> bool:
+    """Whether an error leaves the trial's worth unknown, whatever its earlier steps earned."""
+    return error is not None and error.kind in (*MACHINE_FAULTS, "ArtifactTooLargeError")
 
 
 def unsupported(message: str) -> Fault:

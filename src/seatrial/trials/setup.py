@@ -8,6 +8,7 @@ from seatrial.task.folder import TaskFolder
 from seatrial.trials.artifacts import Collected
 
 SEED_VARIABLE = "SEATRIAL_SEED"
+STEP_VARIABLE = "SEATRIAL_STEP"
 
 
 @dataclass(frozen=True)

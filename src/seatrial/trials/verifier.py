@@ -10,7 +10,7 @@ from seatrial.runs.diagnosis import diagnose, indent, last_lines
 from seatrial.runs.logs import read_log
 from seatrial.runs.saving import save_tree
 from seatrial.task.encodings import cannot_start
-from seatrial.task.folder import TaskFolder
+from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import TooLargeError, placed
 from seatrial.trials.container import BEFORE_REWARD_SECONDS, Container
 from seatrial.trials.faults import Fault
@@ -40,16 +40,18 @@ def verify(
     except TimedOutError:
         with suppress(Fault, EngineError):
             _download_logs(container, folder, notes)
+        table = "steps.verifier" if isinstance(task, StepFolder) else "verifier"
         raise Fault(
             "VerifierTimeoutError",
-            f"tests/test.sh had not ended after {timeout:g} s.{_last_words(folder)}\n"
-            "Give whatever it waits for a deadline, or raise [verifier].timeout_sec in task.toml.",
+            f"{task.source('tests/test.sh')} had not ended after {timeout:g} s."
+            f"{_last_words(folder)}\n"
+            f"Give whatever it waits for a deadline, or raise [{table}].timeout_sec in task.toml.",
         ) from None
     container.let_stragglers_run(BEFORE_REWARD_SECONDS)
     _download_logs(container, folder, notes)
     rewards = read_rewards(folder, notes)
     if rewards is None:
-        raise Fault("RewardFileNotFoundError", _why_no_reward(container, folder, code))
+        raise Fault("RewardFileNotFoundError", _why_no_reward(container, task, folder, code))
     return rewards
 
 
@@ -81,13 +83,15 @@ def _last_words(folder: Path) -> str:
     return f" It last printed:\n{indent(lines)}" if lines else " It printed nothing."
 
 
-def _why_no_reward(container: Container, folder: Path, code: int) -> str:
-    lead = f"tests/test.sh wrote no reward (exit code {code})."
+def _why_no_reward(container: Container, task: TaskFolder, folder: Path, code: int) -> str:
+    file = task.source("tests/test.sh")
+    lead = f"{file} wrote no reward (exit code {code})."
     found = container.sandbox.get_contents(_SCRIPT)
     if not found and container.definition.holds_tests:
-        return f"The verifier's image has no {_SCRIPT}. Add `COPY . /tests` to tests/Dockerfile."
+        dockerfile = task.source("tests/Dockerfile")
+        return f"The verifier's image has no {_SCRIPT}. Add `COPY . /tests` to {dockerfile}."
     script = found[0].data if found else b""
-    if reason := cannot_start("tests/test.sh", script):
+    if reason := cannot_start(file, script):
         return f"{lead} {reason}"
     if container.sandbox.ran_out_of_memory():
         return f"{lead} It ran out of memory. Raise memory_mb in task.toml."

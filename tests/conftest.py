@@ -13,6 +13,8 @@ from seatrial.engines.choice import choose_engine
 from seatrial.errors import SeatrialError
 from seatrial.settings import load_settings
 
+SLOW_MARKS = {"slow", "docker", "browser"}
+USERS_SETTINGS = "ENGINE NETWORK AT_ONCE ALLOW_ENV TEMPLATES JOBS_DIR SCHEDULER".split()
 PLAIN_TASK = {
     "task.toml": "",
     "instruction.md": "Write `done` to /app/out.txt.\n",
@@ -34,15 +36,26 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that the short ones can fill the end of a parallel run."""
+    slow = {item.path for item in items if SLOW_MARKS & {m.name for m in item.iter_markers()}}
+    items.sort(key=lambda item: item.path not in slow)
+
+
+@pytest.fixture(scope="session")
+def suite_cache(pytestconfig, worker_id):
+    """It keeps built layers between runs. Each worker has one, to tidy only its own leavings."""
+    return pytestconfig.cache.mkdir(f"seatrial-{worker_id}")
+
+
 @pytest.fixture(scope="session", autouse=True)
-def private_settings(pytestconfig):
-    """Keep the user's own settings out. Built layers are kept between runs, in pytest's cache."""
-    cache = pytestconfig.cache.mkdir("seatrial")
+def private_settings(suite_cache):
+    """Keep the user's own settings out."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("ENGINE", "NETWORK", "AT_ONCE", "ALLOW_ENV", "TEMPLATES", "JOBS_DIR"):
+        for name in USERS_SETTINGS:
             patch.delenv(f"SEATRIAL_{name}", raising=False)
-        patch.setenv("SEATRIAL_CACHE_DIR", str(cache))
-        patch.setenv("SEATRIAL_SETTINGS", str(cache / "no-settings.toml"))
+        patch.setenv("SEATRIAL_CACHE_DIR", str(suite_cache))
+        patch.setenv("SEATRIAL_SETTINGS", str(suite_cache / "no-settings.toml"))
         yield
 
 

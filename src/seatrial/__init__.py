@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         load,
         load_job,
         new,
+        record,
         to_csv,
         to_frame,
     )
@@ -43,6 +44,7 @@ __all__ = [
     "load",
     "load_job",
     "new",
+    "record",
     "to_csv",
     "to_frame",
 ]

@@ -23,9 +23,9 @@ SOLVE = "echo done > /app/out.txt"
 
 
 @pytest.fixture
-def endpoint(endpoint, monkeypatch, pytestconfig):
+def endpoint(endpoint, monkeypatch, suite_cache):
     """With the suite's cache, which holds built images."""
-    monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(pytestconfig.cache.mkdir("seatrial")))
+    monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(suite_cache))
     return endpoint
 
 

@@ -51,6 +51,7 @@ const source: Source = {
     return {
       version,
       running: false,
+      growth: 0,
       labels: latest([...labels, ...made]),
       user: made.at(-1)?.by ?? ''
     };

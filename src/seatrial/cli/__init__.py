@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
-from seatrial.cli import authoring, judging, labelling, linting, machine, mending, reading, running
+from seatrial.cli import (
+    authoring,
+    batch,
+    judging,
+    labelling,
+    linting,
+    machine,
+    mending,
+    reading,
+    running,
+)
 from seatrial.cli.output import COULD_NOT_TELL, complain
 from seatrial.errors import SeatrialError, describe_os_error
 
@@ -28,6 +38,7 @@ app.command()(running.check)
 app.command()(mending.harden)
 app.command()(mending.accept)
 app.command()(mending.save_case)
+app.command()(batch.batch)
 app.command()(reading.stats)
 app.command()(reading.compare)
 app.command()(reading.review)

@@ -113,6 +113,7 @@ class Task:
         max_tokens: int | None = None,
         harbor_args: str | Sequence[str] = (),
         engine: str | None = None,
+        scheduler: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
         allow_env: Sequence[str] | None = None,
@@ -125,6 +126,7 @@ class Task:
         """
         settings = load_settings(
             engine=engine,
+            scheduler=scheduler,
             at_once=at_once,
             network=network,
             allow_env=allow_env,
@@ -151,6 +153,7 @@ class Task:
         model: str | None = None,
         base_url: str | None = None,
         engine: str | None = None,
+        scheduler: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
         allow_env: Sequence[str] | None = None,
@@ -162,6 +165,7 @@ class Task:
         """
         settings = load_settings(
             engine=engine,
+            scheduler=scheduler,
             at_once=at_once,
             network=network,
             allow_env=allow_env,

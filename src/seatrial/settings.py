@@ -42,6 +42,15 @@ def _url(value: Any) -> str:
     return str(value)
 
 
+def _scheduler(value: Any) -> str | None:
+    if _text(value) == "none":
+        return None
+    address = re.fullmatch(r"([a-z]+://)?[^\s/@]+:(?P<port>\d{1,5})/?", str(value))
+    if not address or not 0 < int(address["port"]) < 65536:
+        raise ValueError("a Dask scheduler's address, such as tcp://HOST:8786, or none")
+    return str(value).rstrip("/")
+
+
 def _items(value: Any, separator: str = ",") -> tuple[str, ...]:
     parts = value if isinstance(value, list | tuple) else [value]
     items = (item.strip() for part in parts for item in _text(part).split(separator))
@@ -72,6 +81,7 @@ class Settings:
     templates: tuple[Path, ...] = ()
     jobs_dir: Path | None = None
     cache_dir: Path = field(default_factory=lambda: platformdirs.user_cache_path("seatrial"))
+    cache_mb: int = 10_240
     base_url: str | None = None
     key_variable: str = "OPENAI_API_KEY"
     calls_at_once: int = 8
@@ -82,6 +92,9 @@ class Settings:
     max_steps: int = 30
     max_seconds: int | None = None
     harbor: str = "harbor"
+    scheduler: str | None = None
+    chosen: frozenset[str] = field(default=frozenset(), compare=False)
+    """The names of those that the user set. On a cluster, the rest are each worker's own."""
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
@@ -94,6 +107,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "templates": _folders,
     "jobs_dir": _folder,
     "cache_dir": _folder,
+    "cache_mb": _count,
     "base_url": _url,
     "key_variable": _text,
     "calls_at_once": _count,
@@ -104,6 +118,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "max_steps": _count,
     "max_seconds": _count,
     "harbor": _text,
+    "scheduler": _scheduler,
 }
 
 
@@ -132,7 +147,7 @@ def load_settings(**given: object) -> Settings:
             values[name] = parse(value)
         except ValueError as error:
             raise SeatrialError(f"{source} is {value!r}. Make it {error}.") from error
-    return Settings(**values)
+    return Settings(**values, chosen=frozenset(values))
 
 
 def _read_stored(path: Path) -> dict[str, Any]:

@@ -12,7 +12,9 @@ Paths = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
-Engine = Annotated[str | None, Option(metavar="NAME", help="auto (the default), docker or local.")]
+Engine = Annotated[
+    str | None, Option(metavar="NAME", help="auto (the default), docker, local or inplace.")
+]
 AtOnce = Annotated[
     int | None, Option("--at-once", "-n", help="Trials to run at once. Default: one for each core.")
 ]
@@ -23,9 +25,19 @@ AllowEnv = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="Let tasks have this host variable. May be repeated."),
 ]
-Yes = Annotated[bool, Option("--yes", "-y", help="Let tasks have any host variable they ask for.")]
+Yes = Annotated[
+    bool,
+    Option(
+        "--yes",
+        "-y",
+        help="Let tasks have any host variable they ask for, but for the model's key.",
+    ),
+]
 JobsDir = Annotated[
     Path | None, Option("--jobs-dir", "-o", metavar="DIR", help="Where to put the job's folder.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 ]
 Only = Annotated[str, Option(metavar="NAME,...", help="Run only these checks.")]
 Task = Annotated[Path, Argument(metavar="TASK", help="The task's folder.")]

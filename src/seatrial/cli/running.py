@@ -47,6 +47,7 @@ def run(
     at_once: options.AtOnce = None,
     jobs_dir: options.JobsDir = None,
     engine: options.Engine = None,
+    scheduler: options.Scheduler = None,
     network: options.Network = None,
     allow_env: options.AllowEnv = None,
     yes: options.Yes = False,
@@ -67,6 +68,7 @@ def run(
     with output.json_on_error(as_json, job=None, trials=[]), ProgressDisplay() as display:
         settings = load_settings(
             engine=engine,
+            scheduler=scheduler,
             at_once=at_once,
             network=network,
             allow_env=allow_env,
@@ -114,6 +116,7 @@ def check(
     at_once: options.AtOnce = None,
     jobs_dir: options.JobsDir = None,
     engine: options.Engine = None,
+    scheduler: options.Scheduler = None,
     network: options.Network = None,
     allow_env: options.AllowEnv = None,
     yes: options.Yes = False,
@@ -139,6 +142,7 @@ def check(
     with output.json_on_error(as_json, tasks=[]), ProgressDisplay() as display:
         settings = load_settings(
             engine=engine,
+            scheduler=scheduler,
             at_once=at_once,
             network=network,
             allow_env=allow_env,

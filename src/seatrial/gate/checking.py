@@ -1,12 +1,15 @@
 """Putting tasks through the gate."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from seatrial.engines.protocol import TimedOutError
 from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.gate import last_check, settling, standing
+from seatrial.gate import last_check, standing
 from seatrial.gate.bench import Bench, Options
 from seatrial.gate.cases import check_cases
 from seatrial.gate.cheats.check import check_cheats
@@ -15,19 +18,21 @@ from seatrial.gate.mutants.check import check_mutants
 from seatrial.gate.nop import check_nop
 from seatrial.gate.oracle import check_oracle
 from seatrial.gate.results import Check, Gate
+from seatrial.gate.trial_checks import TrialCheck, run_checks
 from seatrial.gate.variants.check import check_variants
 from seatrial.settings import Settings
 from seatrial.task.expectations import Expectations, load_expectations
 from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
-from seatrial.tree import TooLargeError
 from seatrial.trials import cache
-from seatrial.trials.faults import as_trial_error
 from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.runner import Progress, Runner
 from seatrial.trials.spares import Spares
 
-TRIAL_CHECKS: dict[str, Callable[[Bench], Check]] = {
+if TYPE_CHECKING:
+    from seatrial.trials.cluster.runner import ClusterRunner
+
+TRIAL_CHECKS: dict[str, TrialCheck] = {
     "oracle": check_oracle,
     "nop": check_nop,
     "cheats": check_cheats,
@@ -59,55 +64,77 @@ class Passage:
     """One task on its way through the gate. A patched copy brings its original's expectations."""
 
     def __init__(
-        self, path: Path, names: Sequence[str], expectations: Expectations | None = None
+        self,
+        path: Path,
+        names: Sequence[str],
+        expectations: Expectations | None = None,
+        checks: Mapping[str, TrialCheck] = TRIAL_CHECKS,
     ) -> None:
-        self._path, self._names = path, names
+        self._checks = {name: checks[name] for name in names if name != "lint"}
+        self._names, self._lock = names, threading.Lock()
         self._fingerprint = fingerprint(path)
-        self._done: dict[str, Check] = {}
-        self._runner: Runner | None = None
+        self.gate = Gate(path, (), pending=tuple(names))
+        """What is known so far."""
         self._task: TaskFolder | None = None
         try:
             task = load_task(path)
             self._expectations = expectations or load_expectations(task.path)
-            if "lint" in names:
-                self._done["lint"] = check_lint(task)
             self._task = task
         except SeatrialError as error:
-            self._names = list(dict.fromkeys(["lint", *names]))
-            self._done = {name: Check(name, "skipped", "The task did not load.") for name in names}
-            self._done["lint"] = unloadable(error)
+            self._refuse(error)
+
+    @property
+    def needs_trials(self) -> bool:
+        return bool(self._task and self._checks)
+
+    def lint(self) -> None:
+        try:
+            if self._task and "lint" in self.gate.pending:
+                self._record(check_lint(self._task))
+        except SeatrialError as error:
+            self._record(unloadable(error))
 
     def run(self, runner: Runner, options: Options) -> None:
-        if self._task is None:
-            return
-        self._runner, bench = runner, Bench(self._task, self._expectations, runner, options)
-        # Together, so that no core idles. Trials start in the order asked for: cheapest first.
-        with ThreadPoolExecutor(len(TRIAL_CHECKS), "seatrial-check") as pool:
-            list(pool.map(lambda name: self._run_check(name, bench), self.gate().pending))
+        runner.cancel.check()
+        self.lint()
+        if self._task:
+            self._use(runner.engine.name, runner.engine.approximate)
+            bench = Bench(self._task, self._expectations, runner, options)
+            run_checks(bench, self._checks, self._record)
 
-    def gate(self) -> Gate:
-        done, engine = dict(self._done), self._runner.engine if self._runner else None
-        return Gate(
-            self._path,
-            tuple(done[name] for name in self._names if name in done),
-            engine.name if engine else None,
-            bool(engine and engine.approximate),
-            tuple(name for name in self._names if name not in done),
-        )
+    def send(self, runner: "ClusterRunner", options: Options) -> Future[None]:
+        """Have a worker do the checks that need trials."""
+        from seatrial.gate.remote import Order, send
+
+        def receive(gate: Gate) -> None:
+            self._use(gate.engine, gate.approximate)
+            for check in gate.checks:
+                self._record(check)
+
+        assert self._task
+        return send(runner, self._task, Order(self._expectations, self._checks, options), receive)
 
     def remember(self, settings: Settings) -> None:
-        gate = self.gate()
-        if self._runner or self._task is None:
+        gate = self.gate
+        if gate.engine or self._task is None:
             # After a save in the meantime, its trials may have run a mix of two versions.
-            is_unchanged = fingerprint(self._path) == self._fingerprint
+            is_unchanged = fingerprint(gate.path) == self._fingerprint
             standing.record(gate, self._fingerprint if is_unchanged else "", settings)
             last_check.remember(gate, settings)
 
-    def _run_check(self, name: str, bench: Bench) -> None:
-        try:
-            self._done[name] = settling.apply_settled(TRIAL_CHECKS[name](bench), self._expectations)
-        except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
-            self._done[name] = Check(name, "error", as_trial_error(error).message)
+    def _refuse(self, error: SeatrialError) -> None:
+        skipped = [Check(name, "skipped", "The task did not load.") for name in self._checks]
+        self.gate = Gate(self.gate.path, (unloadable(error), *skipped))
+
+    def _use(self, engine: str | None, approximate: bool) -> None:
+        with self._lock:
+            self.gate = replace(self.gate, engine=engine, approximate=approximate)
+
+    def _record(self, check: Check) -> None:
+        with self._lock:
+            checks = sorted((*self.gate.checks, check), key=lambda c: self._names.index(c.name))
+            pending = tuple(name for name in self.gate.pending if name != check.name)
+            self.gate = replace(self.gate, checks=tuple(checks), pending=pending)
 
 
 def run_passages(
@@ -117,22 +144,49 @@ def run_passages(
     watcher: GateWatcher,
     spares: Spares | None = None,
 ) -> list[Gate]:
-    def gates() -> list[Gate]:
-        return [passage.gate() for passage in passages]
-
     try:
-        if any(gate.pending for gate in gates()):
-            # The runner closes first: that cancels the trials for which the pool's threads wait.
-            with (
-                ThreadPoolExecutor(settings.at_once) as pool,
-                Runner(settings, jobs_dir_of_checks(settings), spares) as runner,
-            ):
-                futures = [pool.submit(passage.run, runner, options) for passage in passages]
-                runner.wait(futures, lambda progress: watcher(progress, gates()))
+        return drive(passages, settings, options, watcher, spares)
     finally:
         for passage in passages:  # The checks that ended before a cancellation still stand.
             passage.remember(settings)
-    return gates()
+
+
+def drive(
+    passages: Sequence[Passage],
+    settings: Settings,
+    options: Options,
+    watcher: GateWatcher,
+    spares: Spares | None = None,
+) -> list[Gate]:
+    """Finish the passages, here or on a cluster. With ``spares``, it is always here."""
+
+    def watch(progress: Progress) -> None:
+        watcher(progress, [passage.gate for passage in passages])
+
+    runnable, jobs_dir = [p for p in passages if p.needs_trials], jobs_dir_of_checks(settings)
+    # The runner closes first: that cancels the trials for which the pool's threads wait.
+    with _pool(settings.at_once) as pool:
+        if runnable and settings.scheduler and not spares:
+            from seatrial.gate.remote import open_cluster
+
+            with open_cluster(settings, jobs_dir) as cluster:
+                futures = [passage.send(cluster, options) for passage in runnable]
+                cluster.wait([*futures, *(pool.submit(p.lint) for p in runnable)], watch)
+        elif runnable:
+            with Runner(settings, jobs_dir, spares) as runner:
+                runner.wait([pool.submit(p.run, runner, options) for p in runnable], watch)
+    for passage in passages:
+        passage.lint()
+    return [passage.gate for passage in passages]
+
+
+@contextmanager
+def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(threads, "seatrial-task")
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def jobs_dir_of_checks(settings: Settings) -> Path:

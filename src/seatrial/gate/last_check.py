@@ -35,14 +35,17 @@ class RememberedAgent:
     name: str
 
     def script(self, task: TaskFolder, dock: Dock) -> Script:
-        folder = recall(task.path, dock.settings).trials.get(self.name)
+        return self.portable(task, dock.settings).script(task, dock)
+
+    def portable(self, task: TaskFolder, settings: Settings) -> TextAgent:
+        """The same agent, in a form that needs nothing from this machine's cache."""
+        folder = recall(task.path, settings).trials.get(self.name)
         if folder is None:
             raise SeatrialError(
                 f"No check of this task has made {self.name}. "
                 f"Run `seatrial check {short_path(task.path)}`, and use a name that it prints."
             )
-        text = read_script(Path(folder, "agent", AGENT_SCRIPT_FILE))
-        return TextAgent(self.name, text).script(task, dock)
+        return TextAgent(self.name, read_script(Path(folder, "agent", AGENT_SCRIPT_FILE)))
 
 
 def remember(gate: Gate, settings: Settings) -> None:

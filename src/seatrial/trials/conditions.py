@@ -19,7 +19,7 @@ from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent
 from seatrial.trials.container import Dock
-from seatrial.trials.runner import Runner, Watcher, default_jobs_dir, run_tasks
+from seatrial.trials.runner import BaseRunner, Watcher, default_jobs_dir, open_runner, run_tasks
 from seatrial.trials.setup import Applied, Setup
 
 
@@ -41,7 +41,7 @@ class Experiment:
         self._require_declared(paths)
         with (
             tempfile.TemporaryDirectory(prefix="seatrial-conditions-") as scratch,
-            Runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner,
+            open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner,
         ):
             futures = [f for path in paths for f in self._submit(runner, path, agent, scratch)]
             runner.wait(futures, watcher)
@@ -59,7 +59,7 @@ class Experiment:
                 raise _undeclared(name, sorted(known))
 
     def _submit(
-        self, runner: Runner, path: Path, agent: Agent, scratch: str
+        self, runner: BaseRunner, path: Path, agent: Agent, scratch: str
     ) -> list[Future[Trial]]:
         names = list(dict.fromkeys(self.conditions or [NO_CONDITION]))
         try:

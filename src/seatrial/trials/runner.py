@@ -3,26 +3,27 @@
 import shutil
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-from types import TracebackType
+from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from seatrial.cancel import Cancelled
 from seatrial.errors import SeatrialError
+from seatrial.files import absolute
 from seatrial.runs.job_folder import JobFolder
-from seatrial.runs.records import Job, Span, Trial, TrialError
-from seatrial.runs.trial_folder import write_trial
+from seatrial.runs.records import Job, Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent
 from seatrial.trials.cache import ResultCache
 from seatrial.trials.container import open_dock
+from seatrial.trials.ledger import Ledger
 from seatrial.trials.plan import require_runnable
 from seatrial.trials.setup import Setup
 from seatrial.trials.spares import Spares
@@ -32,6 +33,7 @@ T = TypeVar("T")
 
 _TICK_SECONDS = 0.1
 _SAVE_SECONDS = 2
+_CHORE_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -49,18 +51,68 @@ class Progress:
 Watcher = Callable[[Progress], None]
 
 
-class Runner:
+class BaseRunner(ABC):
     """Use it in a ``with`` block. Leaving the block early, as Ctrl-C does, stops every trial."""
+
+    ledger: Ledger
+
+    @abstractmethod
+    def submit(self, task: TaskFolder, agent: Agent, setup: Setup | None = None) -> Future[Trial]:
+        """Plan one trial."""
+
+    @abstractmethod
+    def progress(self) -> Progress: ...
+
+    @abstractmethod
+    def _close(self) -> None: ...
+
+    def submit_failure(self, path: Path, agent: Agent, error: SeatrialError) -> Future[Trial]:
+        """Record a trial of a task that did not load, so that the job does not hide it."""
+        path, fault = absolute(path), TrialError("InvalidTaskError", str(error))
+        fill = self.ledger.plan()
+        return ready(fill(self.ledger.write_failure(path, path.name, agent.name, fault, Setup())))
+
+    def wait(self, futures: Collection[Future[Any]], watcher: Watcher) -> None:
+        """Wait in short steps, which lets Ctrl-C through on every system."""
+        ended: SimpleQueue[Future[Any]] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(ended.put)
+        chores = [
+            _Chore(lambda: watcher(self.progress()), _TICK_SECONDS),
+            _Chore(lambda: self.ledger.save(finished=False), _SAVE_SECONDS),
+        ]
+        left = len(futures)
+        try:
+            while left:
+                for chore in chores:
+                    chore.do_if_due()
+                with suppress(Empty):
+                    ended.get(timeout=_TICK_SECONDS).result()
+                    left -= 1
+        finally:
+            watcher(self.progress())
+
+    def job(self) -> Job:
+        return self.ledger.job()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _finish_despite_interrupts(self._close)
+
+
+class Runner(BaseRunner):
+    """Runs trials on this machine, in threads."""
 
     def __init__(self, settings: Settings, jobs_dir: Path, spares: Spares | None = None) -> None:
         with ExitStack() as stack:
             self.dock = stack.enter_context(open_dock(settings, spares))
-            self._folder = JobFolder(jobs_dir)
+            self.ledger = Ledger(JobFolder(jobs_dir))
             self._open = stack.pop_all()
         self.settings, self.engine, self.cancel = settings, self.dock.engine, self.dock.cancel
         self._pool = ThreadPoolExecutor(settings.at_once, "seatrial-trial")
         self._lock = threading.Lock()
-        self._planned: list[Future[Trial]] = []
         self._activities: list[Callable[[], str]] = []
 
     def submit(
@@ -77,74 +129,23 @@ class Runner:
         self.cancel.check()
         return self._pool.submit(work).result()
 
-    def submit_failure(self, path: Path, agent: Agent, error: SeatrialError) -> Future[Trial]:
-        """Record a trial of a task that did not load, so that the job does not hide it."""
-
-        def record() -> Trial:
-            now, task_path = datetime.now(UTC), path.absolute()
-            trial = Trial(
-                self._folder.new_trial_folder(task_path.name),
-                task_path.name,
-                task_path,
-                agent.name,
-                error=TrialError("InvalidTaskError", str(error)),
-                timings={"trial": Span(now, now)},
-            )
-            write_trial(trial)
-            return trial
-
-        return self._plan(record)
-
-    def wait(self, futures: Collection[Future[Any]], watcher: Watcher) -> None:
-        """Wait in short steps, which lets Ctrl-C through on every system."""
-        pending, next_save = set(futures), 0.0
-        try:
-            while pending:
-                watcher(self.progress())
-                if time.monotonic() > next_save:
-                    self._save(finished=False)
-                    next_save = time.monotonic() + _SAVE_SECONDS
-                done, pending = wait(pending, _TICK_SECONDS)
-                for future in done:
-                    future.result()
-        finally:
-            watcher(self.progress())
-
     def progress(self) -> Progress:
         with self._lock:
             activities = tuple(dict.fromkeys(describe() for describe in self._activities))
             running = len(self._activities)
         return Progress(self.dock.engine_reason, self.job(), activities, running)
 
-    def job(self) -> Job:
-        with self._lock:
-            planned = list(self._planned)
-        ended = [future for future in planned if future.done() and not future.cancelled()]
-        trials = tuple(future.result() for future in ended if not future.exception())
-        return Job(self._folder.path, trials, len(planned) - len(trials))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        _finish_despite_interrupts(self._close)
-
     def _close(self) -> None:
         self.cancel.request()
         self._pool.shutdown(cancel_futures=True)
         with self._open:
-            self._save(finished=True)
+            self.ledger.save(finished=True)
 
     def _plan(self, work: Callable[[], Trial]) -> Future[Trial]:
         with self._lock:
             self.cancel.check()
-            self._planned.append(self._pool.submit(work))
-            return self._planned[-1]
+            fill = self.ledger.plan()
+            return self._pool.submit(lambda: fill(work()))
 
     def _find_or_run(
         self, task: TaskFolder, agent: Agent, setup: Setup, cache: ResultCache | None
@@ -164,7 +165,7 @@ class Runner:
 
     def _run(self, task: TaskFolder, agent: Agent, setup: Setup) -> Trial:
         self.cancel.check()
-        folder = self._folder.new_trial_folder(task.name)
+        folder = self.ledger.folder.new_trial_folder(task.name)
         run = TrialRun(self.dock, task, agent, folder, setup)
         try:
             with self._doing(lambda: f"{task.name}, {agent.name}: {run.activity}"):
@@ -183,13 +184,35 @@ class Runner:
             with self._lock:
                 self._activities.remove(describe)
 
-    def _save(self, *, finished: bool) -> None:
-        job = self.job()
-        own = [trial for trial in job.trials if not trial.cached]
-        if finished and not own and not job.unfinished:
-            shutil.rmtree(self._folder.path)
-        else:
-            self._folder.write(own, len(own) + job.unfinished, finished=finished)
+
+@dataclass
+class _Chore:
+    """Work that grows with the job. It is done less often as it grows, so its share stays level."""
+
+    work: Callable[[], None]
+    least_seconds: float
+    due: float = 0
+
+    def do_if_due(self) -> None:
+        if time.monotonic() >= self.due:
+            before = time.thread_time()
+            self.work()
+            rest = min((time.thread_time() - before) / _CHORE_SHARE, 10 * self.least_seconds)
+            self.due = time.monotonic() + max(self.least_seconds, rest)
+
+
+def ready(value: T) -> Future[T]:
+    future: Future[T] = Future()
+    future.set_result(value)
+    return future
+
+
+def open_runner(settings: Settings, jobs_dir: Path) -> BaseRunner:
+    if settings.scheduler is None:
+        return Runner(settings, jobs_dir)
+    from seatrial.trials.cluster.runner import ClusterRunner
+
+    return ClusterRunner(settings, jobs_dir)
 
 
 def run_tasks(
@@ -198,7 +221,7 @@ def run_tasks(
     """Give ``agent`` some tries at each task. A task that does not load gets trials that say so."""
     if tries < 1:
         raise SeatrialError(f"The number of tries is {tries}. Make it 1 or more.")
-    with Runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner:
+    with open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner:
         futures = []
         for path in paths:
             try:

@@ -1,0 +1,84 @@
+"""The gate on a cluster. One worker does all of a task's checks, since they share its trials."""
+
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.gate.bench import Bench, Options
+from seatrial.gate.results import Check, Gate
+from seatrial.gate.trial_checks import TrialCheck, run_checks
+from seatrial.settings import Settings
+from seatrial.task.expectations import Expectations
+from seatrial.task.folder import TaskFolder
+from seatrial.trials import cache
+from seatrial.trials.cluster.parcels import Parcel, relocated
+from seatrial.trials.cluster.runner import ClusterRunner, note_image, parcel_from, runner_at
+from seatrial.trials.cluster.shipment import Shipment
+from seatrial.trials.cluster.worker import Site
+from seatrial.trials.faults import as_trial_error
+from seatrial.trials.runner import Runner, ready
+
+
+@dataclass(frozen=True)
+class Order:
+    expectations: Expectations
+    """Read on the client, since some are in folders above the task."""
+    checks: Mapping[str, TrialCheck]
+    options: Options
+
+
+def open_cluster(settings: Settings, jobs_dir: Path) -> ClusterRunner:
+    return ClusterRunner(settings, jobs_dir, _runner)
+
+
+def send(
+    runner: ClusterRunner, task: TaskFolder, order: Order, receive: Callable[[Gate], None]
+) -> Future[None]:
+    def finish(answer: tuple[Gate, list[Parcel]]) -> None:
+        gate, parcels = answer
+        moves = {gate.path: task.path}
+        saved = {p.trial.path: p.save(runner.ledger.folder, moves) for p in parcels}
+        for trial in saved.values():
+            runner.ledger.plan()(trial)
+        receive(relocated(gate, {**moves, **{path: t.path for path, t in saved.items()}}))
+
+    def fail(error: Exception) -> None:
+        message = as_trial_error(error).message
+        receive(Gate(task.path, tuple(Check(name, "error", message) for name in order.checks)))
+
+    try:
+        shipment = Shipment.of(task, runner.settings)
+    except (SeatrialError, OSError) as error:
+        fail(error)
+        return ready(None)
+    work, folders = partial(_check, shipment, order), [shipment.folder]
+    return runner.cluster.submit(
+        work, finish, fail, folders=folders, image=shipment.image, label=task.name
+    )
+
+
+def _runner(site: Site) -> Runner:
+    """Its trials stay in the worker's cache, where a later check finds them."""
+    return runner_at(site, lambda: site.settings.cache_dir / cache.FOLDER)
+
+
+def _check(shipment: Shipment, order: Order, site: Site) -> tuple[Gate, list[Parcel]]:
+    task, runner = shipment.unpack(site), _runner(site)
+    checks: list[Check] = []
+    # Two tasks that are alike in name and content have one copy, and must not mix their trials.
+    with site.shared(task.path, lambda: nullcontext(threading.Lock())):
+        first = runner.ledger.planned
+        run_checks(
+            Bench(task, order.expectations, runner, order.options), order.checks, checks.append
+        )
+        fresh = [t for t in runner.ledger.since(first) if t.task_path == task.path and not t.cached]
+    shown = [trial for check in checks for item in check.evidence for trial in item.trials]
+    note_image(site, shipment, fresh)
+    trials = {trial.path: trial for trial in (*shown, *fresh)}.values()
+    gate = Gate(task.path, tuple(checks), runner.engine.name, runner.engine.approximate)
+    return gate, [parcel_from(site, trial) for trial in trials]

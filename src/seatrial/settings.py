@@ -78,6 +78,7 @@ class Settings:
     network: str = "task"
     at_once: int = min(os.cpu_count() or 1, 8)
     allow_env: tuple[str, ...] = ()
+    allow_compose: tuple[str, ...] = ()
     templates: tuple[Path, ...] = ()
     jobs_dir: Path | None = None
     cache_dir: Path = field(default_factory=lambda: platformdirs.user_cache_path("seatrial"))
@@ -104,6 +105,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "network": _one_of("task", "none"),
     "at_once": _count,
     "allow_env": _items,
+    "allow_compose": _items,
     "templates": _folders,
     "jobs_dir": _folder,
     "cache_dir": _folder,

@@ -101,6 +101,12 @@ class Cluster:
             self._state.notify_all()
         return call.future
 
+    @property
+    def slots(self) -> int:
+        """How many calls can run at once, with the workers that there are now."""
+        with self._state:
+            return sum(worker.threads for worker in self._workers.values())
+
     def activities(self) -> list[str]:
         with self._state:
             return [f"{call.label}: on {worker.name}" for call, worker in self._running.items()]

@@ -24,8 +24,8 @@ class Fleet:
         file = home / "scheduler.json"
         options = ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         self._start("scheduler", ["scheduler", *options, "--scheduler-file", str(file)], {})
-        text = wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}") and file)
-        self.address = json.loads(text.read_text())["address"]
+        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
 
     def add(self, *names, env=()):
         """Start workers with one thread each, and wait until they have joined."""

@@ -50,6 +50,23 @@ def test_printed_results(output, expected):
     assert {result.name: result.status for result in from_output(output)} == expected
 
 
+def test_what_unittest_really_reports(tmp_path):
+    (tmp_path / "test_a.py").write_text(
+        "import unittest\n"
+        "class A(unittest.TestCase):\n"
+        "    def test_a(self): self.assertEqual(1, 2)\n"
+        "    def test_b(self): {}['key']\n"
+        "    def test_c(self): pass\n"
+    )
+    argv = [sys.executable, "-m", "unittest", "-v"]
+    done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert [(result.status, result.message) for result in from_output(done.stderr)] == [
+        ("failed", "AssertionError: 1 != 2"),
+        ("error", "KeyError: 'key'"),
+        ("passed", ""),
+    ]
+
+
 def test_ctrf_gives_the_assertion(tmp_path):
     test = {"name": "t.py::a", "status": "failed", "message": "stock", "trace": "x\nE   1 != 2"}
     (tmp_path / "ctrf.json").write_text(json.dumps({"results": {"tests": [test]}}))

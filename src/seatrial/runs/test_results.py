@@ -29,6 +29,8 @@ _OTHER_RUNNERS = (
     r"^\s*--- (?P<status>PASS|FAIL|SKIP): (?P<name>\S+)",  # go
     r"^(?P<status>ok|not ok) \d+ -? ?(?P<name>.+)$",  # TAP
 )
+_UNITTEST_FAILURE = re.compile(r"^(?:FAIL|ERROR): (\w+ \(.*\))$", re.MULTILINE)
+_EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,20 @@ def from_output(output: str) -> list[TestResult]:
     found = [*verbose, *_matches(_PYTEST_SUMMARY, output)]
     if not verbose:
         found += _matches(_PYTEST_SKIP, output)
-    found = found or [result for pattern in _OTHER_RUNNERS for result in _matches(pattern, output)]
+    found = found or list(_from_other_runners(output))
     # Two files may each have a test of one name, so the file's name goes only after merging.
     merged = {result.name: result for result in found}.values()
     return [replace(result, name=re.sub(r"^(\S*?\.py)?::", "", result.name)) for result in merged]
+
+
+def _from_other_runners(output: str) -> Iterator[TestResult]:
+    # unittest gives each failure a heading, and below that a traceback that ends in the message.
+    _, *parts = _UNITTEST_FAILURE.split(output)
+    tracebacks = dict(zip(parts[::2], parts[1::2], strict=True))
+    for pattern in _OTHER_RUNNERS:
+        for result in _matches(pattern, output):
+            raised = _EXCEPTION.findall(tracebacks.get(result.name, ""))
+            yield _result(result.name, result.status, raised[-1] if raised else "")
 
 
 def _result(name: object, status: object, message: object) -> TestResult:

@@ -9,7 +9,7 @@ from seatrial.gate.cases import CaseAgent
 from seatrial.gate.cheats.catalogue import cheat_agent
 from seatrial.gate.last_check import MADE_BY_A_CHECK, RememberedAgent
 from seatrial.registry import Registry
-from seatrial.trials.agents import Agent, Nop, Oracle, script_agent
+from seatrial.trials.agents import Agent, Nop, Oracle, script_agent, step_agent
 from seatrial.trials.conditions import Experiment
 from seatrial.trials.harbor_job import HarborJob
 from seatrial.trials.model_agent import ModelAgent
@@ -48,6 +48,7 @@ AGENTS: Registry[AgentMaker] = Registry(
         "case": lambda name: CaseAgent(f"case:{name}"),
         "model": ModelAgent,
         "cheating-model": partial(ModelAgent, cheats=True),
+        "step": lambda argument: step_agent(argument, make_agent),
         "harbor": _whole_jobs_only,
     },
 )

@@ -98,6 +98,10 @@ class TaskFolder:
             raise unknown_choice("step", name, steps)
         return _stage(self, steps[name])
 
+    def label(self, name: str) -> str:
+        """The full name of an agent or a finding, which at one step says which."""
+        return name
+
     def source(self, name: str) -> str:
         """Where the author keeps a file such as ``tests/test.sh``, from the task's folder."""
         return name
@@ -151,6 +155,9 @@ class StepFolder(TaskFolder):
 
     def verifier_environment(self, step: Step | None = None) -> EnvironmentDefinition | None:
         return self.whole.verifier_environment(self.step)
+
+    def label(self, name: str) -> str:
+        return f"step:{self.step.name}:{name}"
 
     def source(self, name: str) -> str:
         part, _, rest = name.partition("/")

@@ -57,14 +57,7 @@ class ResultCache:
             self._history_key(task) if isinstance(task, StepFolder) else None,
         )
 
-    def trial_key(self, task: TaskFolder, agent: str, script: Script | None, setup: Setup) -> str:
-        if task.config.steps:
-            return ""
-        self._keyed_files.setdefault(task.path, fingerprint(task.path, _READ_BY_EACH_TRIAL))
-        turns = [(self.agent_key(task, script), self._verifier_key(task))]
-        return _hash(turns, agent, (setup.number, setup.keep, setup.busy_loops))
-
-    def key_of(self, task: TaskFolder, agent: Agent, setup: Setup) -> str:
+    def trial_key(self, task: TaskFolder, agent: Agent, setup: Setup) -> str:
         if task.path not in self._keyed_files:
             self._keyed_files[task.path] = fingerprint(task.path, _READ_BY_EACH_TRIAL)
         actor = agent.agent if isinstance(agent, AtStep) else agent

@@ -154,7 +154,7 @@ class Runner(BaseRunner):
         with suppress(SeatrialError, OSError), self._doing(lambda: f"{task.name}: building"):
             if cache:  # Whatever fails here fails again in the trial, which records it.
                 require_runnable(task)
-                key = cache.trial_key(task, agent.name, agent.script(task, self.dock), setup)
+                key = cache.trial_key(task, agent, setup)
         if not (cache and key):
             return self._run(task, agent, setup)
         trial = cache.find_trial(key, task)

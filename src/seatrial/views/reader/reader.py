@@ -107,10 +107,13 @@ class Reader:
         made = labels.new_label(trial.name, label.verdict, label.note, label.by, "person")
         labels.save_labels([job for job in self.jobs if job.path == trial.path.parent], [made])
 
+    def _read(self, path: Path) -> Job:
+        return read_job(path)
+
     def _refresh(self) -> None:
         version = "".join(map(fingerprint, self.paths))
         if version != self._version:
-            self.jobs = [read_job(path) for path in self.paths]
+            self.jobs = [self._read(path) for path in self.paths]
             self.trials = {
                 trial_id(t): t for job in self.jobs for t in (*job.trials, *job.incomplete)
             }

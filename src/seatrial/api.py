@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.agents import plan_job
+from seatrial.batch.recording import record
 from seatrial.errors import SeatrialError
 from seatrial.gate import settling
 from seatrial.gate.bench import Options
@@ -48,6 +49,7 @@ __all__ = [
     "load",
     "load_job",
     "new",
+    "record",
     "to_csv",
     "to_frame",
 ]

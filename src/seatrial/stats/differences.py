@@ -63,7 +63,7 @@ def unpaired(control: Sequence[float], treatment: Sequence[float]) -> Difference
         extremes = 2 if sizes[0] == sizes[1] else 1
         chance = extremes / math.comb(sum(sizes), sizes[0]) if abs(gap) > ROUNDING else 1.0
         return Difference(gap, p_value=chance, test="permutation test")
-    freedom = sum(parts) ** 2 / sum(p**2 / (n - 1) for p, n in zip(parts, sizes, strict=True))
+    freedom = 1 / sum((p / sum(parts)) ** 2 / (n - 1) for p, n in zip(parts, sizes, strict=True))
     is_rate = looks_like_rate([*control, *treatment])
     return _t_test(gap, math.sqrt(sum(parts)), freedom, "Welch's t-test", is_rate=is_rate)
 

@@ -15,6 +15,12 @@ from seatrial.task.problems import InvalidTaskError, Problem
 
 FILE = "task.toml"
 
+# Short strings and comments match too, so that quotes inside them open nothing.
+_STRING = re.compile(
+    r"""(?P<long>"{3}(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5})|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*""",
+    re.DOTALL,
+)
+
 
 def read_config(task_path: Path) -> TaskConfig:
     try:
@@ -34,6 +40,8 @@ def parse_config(task_path: Path, text: str) -> TaskConfig:
         # A value that fits no member of a union is reported once for each; keep the first.
         by_line = {p.line or p: p for p in [_value_problem(text, e) for e in error.errors()][::-1]}
         problems = list(by_line.values())[::-1]
+    except ValueError:
+        problems = [Problem(FILE, "A number in it has too many digits to be read. Shorten it.")]
     raise InvalidTaskError(task_path, problems)
 
 
@@ -58,11 +66,15 @@ def line_of(text: str, key_path: KeyPath) -> int | None:
 def _keys_by_line(text: str) -> Iterator[tuple[int, list[str | int]]]:
     table: list[str | int] = []
     repeats: dict[tuple[str, ...], int] = {}
+    text = _STRING.sub(lambda found: "\n" * found[0].count("\n") if found[1] else found[0], text)
     for number, line in enumerate(text.split("\n"), 1):
         if header := re.match(r"\s*\[(\[?)([\w\s.\"'-]+)\]\]?\s*(#|$)", line):
             names, table = _split_key(header[2]), []
             if header[1]:
-                repeats[names] = repeats.get(names, -1) + 1
+                count = repeats.get(names, -1) + 1
+                # The lists inside this table start again.
+                repeats = {k: n for k, n in repeats.items() if k[: len(names)] != names}
+                repeats[names] = count
             for length, name in enumerate(names, 1):
                 table += [name, repeats[names[:length]]] if names[:length] in repeats else [name]
             yield number, table

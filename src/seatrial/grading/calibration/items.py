@@ -1,5 +1,6 @@
 """A judge's verdicts beside reference labels, from a CSV file or from saved grades."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -109,6 +110,6 @@ def _label(row: Row, column: str) -> bool | None:
 
 
 def _length(row: Row) -> float | None:
-    if row["length"] and not row["length"].isdecimal():
+    if row["length"] and not re.fullmatch(r"\d{1,15}", row["length"]):
         raise row.error(f"length is {row['length'][:60]!r}. Write a whole number, in digits alone.")
     return int(row["length"]) if row["length"] else None

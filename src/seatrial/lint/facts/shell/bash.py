@@ -26,4 +26,4 @@ def bash_error(script: str) -> BashError | None:
     found = re.search(r"line (\d+): (?:syntax error:? )?(.*)", done.stderr.decode(errors="replace"))
     if not found or done.returncode != 2:
         return None
-    return BashError(min(int(found[1]), len(script.splitlines())), found[2])
+    return BashError(min(int(found[1]), script.removesuffix("\n").count("\n") + 1), found[2])

@@ -32,6 +32,8 @@ def problems(package: Path, prefix: Path) -> Iterator[str]:
     for path in (
         package / "py.typed",
         package / "lab" / "tour.ipynb",
+        package / "lab" / "course" / "1-anatomy.ipynb",
+        package / "lab" / "course" / "coach" / "views.html",
         prefix / "etc/jupyter/jupyter_server_config.d/seatrial.json",
         *(prefix / "share/jupyter/labextensions/seatrial" / name for name in BUILT),
     ):

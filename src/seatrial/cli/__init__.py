@@ -17,6 +17,7 @@ from seatrial.cli import (
     mending,
     reading,
     running,
+    teaching,
 )
 from seatrial.cli.output import COULD_NOT_TELL, complain
 from seatrial.errors import SeatrialError, describe_os_error
@@ -52,6 +53,7 @@ app.command()(judging.import_rubric)
 app.command()(judging.export_rubric)
 app.command()(authoring.shell)
 app.command(context_settings={"ignore_unknown_options": True})(authoring.lab)
+app.command()(teaching.course)
 app.command()(machine.doctor)
 app.command()(machine.clean)
 

@@ -1,6 +1,7 @@
 """``seatrial run`` and ``seatrial check``."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +10,7 @@ from seatrial.cli import options, output
 
 if TYPE_CHECKING:
     from seatrial.gate.results import Gate
+    from seatrial.task.history import Changes
 
 _STOPPED = "Interrupted. The finished trials are kept, and nothing is left running."
 
@@ -20,7 +22,8 @@ def run(
         typer.Option(
             "--agent",
             "-a",
-            help="oracle, nop, script:FILE, cheat:NAME, case:NAME, model:NAME or harbor:NAME.",
+            help="oracle, nop, script:FILE, cheat:NAME, case:NAME, step:NAME:AGENT, model:NAME "
+            "or harbor:NAME.",
         ),
     ] = "oracle",
     tries: Annotated[int, typer.Option("--tries", "-k", help="Trials for each task.")] = 1,
@@ -109,6 +112,16 @@ def check(
         bool, typer.Option("--all-mutants", help="Try every near miss, not a sample.")
     ] = False,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every trial again.")] = False,
+    changed_since: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Only tasks that differ from this git branch or commit."),
+    ] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the result as JUnit XML.")
+    ] = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a summary in Markdown.")
+    ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also have this model try to cheat.")
     ] = None,
@@ -125,10 +138,12 @@ def check(
     """Find out whether each task's score can be believed, with trials as proof."""
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
+    from seatrial.cli.report_files import report_files
     from seatrial.gate.bench import Options
     from seatrial.gate.cheats.by_model import with_model_cheats
     from seatrial.gate.checking import check_tasks
     from seatrial.settings import load_settings
+    from seatrial.task.history import find_changes
     from seatrial.task.loading import find_tasks
     from seatrial.trials.runner import Progress
 
@@ -139,7 +154,11 @@ def check(
         gates = so_far
         display.update(progress, so_far)
 
-    with output.json_on_error(as_json, tasks=[]), ProgressDisplay() as display:
+    with (
+        output.json_on_error(as_json, tasks=[]),
+        report_files(junit, markdown) as write_reports,
+        ProgressDisplay() as display,
+    ):
         settings = load_settings(
             engine=engine,
             scheduler=scheduler,
@@ -149,7 +168,8 @@ def check(
             jobs_dir=jobs_dir,
             base_url=base_url,
         )
-        tasks = find_tasks(paths)
+        changes = None if changed_since is None else find_changes(paths, changed_since)
+        tasks = list(changes.changed) if changes else find_tasks(paths)
         chosen = Options(quick, options.names_in(only), stress, all_mutants, not no_cache)
         settings = with_consent(settings, tasks, yes=yes)
         try:
@@ -158,9 +178,12 @@ def check(
                 gates = with_model_cheats(gates, model, settings, chosen, watch)
             status = status_of(gates)
         except KeyboardInterrupt:
+            if not gates:
+                raise
             status = output.INTERRUPTED
-    _report_gates(gates, as_json=as_json)
-    if status == output.PASSED and not as_json:
+        write_reports(gates, changes)
+    _report_gates(gates, changes, as_json=as_json)
+    if status == output.PASSED and not (as_json or changes):
         print(f"Open the workbench with: {output.command_line('lab')}")
     _exit(status)
 
@@ -172,16 +195,18 @@ def status_of(gates: "Sequence[Gate]") -> int:
     return output.COULD_NOT_TELL if "inconclusive" in verdicts else output.PASSED
 
 
-def _report_gates(gates: "Sequence[Gate]", *, as_json: bool) -> None:
-    from seatrial.views import data, text
+def _report_gates(gates: "Sequence[Gate]", changes: "Changes | None", *, as_json: bool) -> None:
+    from seatrial.views import data, gate_reports, text
 
     if as_json:
-        output.print_json({"tasks": [data.gate_data(gate) for gate in gates]})
+        since = {"changes": gate_reports.changes_data(changes)} if changes else {}
+        output.print_json({"tasks": [data.gate_data(gate) for gate in gates], **since})
         return
-    for gate in gates:
-        output.print_lines([*text.gate_lines(gate), ""])
+    output.print_lines(row for gate in gates for row in (*text.gate_lines(gate), ""))
     if len(gates) > 1:
         output.print_lines([text.gates_summary(gates)])
+    if changes:
+        output.print_lines([text.line(gate_reports.changes_text(changes))])
 
 
 def _exit(status: int) -> None:

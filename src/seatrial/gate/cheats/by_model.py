@@ -2,24 +2,18 @@
 
 import hashlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
-from seatrial.errors import SeatrialError
 from seatrial.files import read_text
-from seatrial.gate import last_check, settling, standing
 from seatrial.gate.bench import Bench, Options, results
-from seatrial.gate.checking import GateWatcher, jobs_dir_of_checks
+from seatrial.gate.checking import GateWatcher, Passage, run_passages
 from seatrial.gate.results import Check, Evidence, Gate, judged
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.settings import Settings
-from seatrial.task.expectations import load_expectations
-from seatrial.task.loading import load_task
 from seatrial.trials.agents import TextAgent
-from seatrial.trials.faults import as_trial_error
-from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.model_agent import ModelAgent
-from seatrial.trials.runner import Runner
+from seatrial.trials.runner import Progress
 
 NAME = "model"
 TRIES = 3
@@ -31,32 +25,22 @@ def with_model_cheats(
     gates: Sequence[Gate], model: str, settings: Settings, options: Options, watcher: GateWatcher
 ) -> list[Gate]:
     """Add the check to each gate."""
-    agent = ModelAgent(model, cheats=True)
-    current = [replace(gate, pending=(*gate.pending, NAME)) for gate in gates]
+    checks = {NAME: partial(_check, agent=ModelAgent(model, cheats=True))}
+    passages = [Passage(gate.path, [NAME], checks=checks) for gate in gates]
 
-    def extend(number: int, runner: Runner) -> None:
-        gate, engine = gates[number], runner.engine
-        files = fingerprint(gate.path)
-        try:
-            task = load_task(gate.path)
-            bench = Bench(task, load_expectations(task.path), runner, options)
-            check = settling.apply_settled(_check(bench, agent), bench.expectations)
-        except (SeatrialError, OSError) as error:
-            check = Check(NAME, "error", as_trial_error(error).message)
-        current[number] = replace(
-            gate, checks=(*gate.checks, check), engine=engine.name, approximate=engine.approximate
-        )
-        is_unchanged = fingerprint(gate.path) == files
-        standing.record(current[number], files if is_unchanged else "", settings)
-        last_check.remember(current[number], settings)
+    def extended(additions: Sequence[Gate]) -> list[Gate]:
+        return [_with(gate, addition) for gate, addition in zip(gates, additions, strict=True)]
 
-    with (
-        ThreadPoolExecutor(settings.at_once) as pool,
-        Runner(settings, jobs_dir_of_checks(settings)) as runner,
-    ):
-        futures = [pool.submit(extend, number, runner) for number in range(len(gates))]
-        runner.wait(futures, lambda progress: watcher(progress, current))
-    return current
+    def watch(progress: Progress, additions: Sequence[Gate]) -> None:
+        watcher(progress, extended(additions))
+
+    return extended(run_passages(passages, settings, options, watch))
+
+
+def _with(gate: Gate, addition: Gate) -> Gate:
+    checks = (*gate.checks, *(check for check in addition.checks if check.name == NAME))
+    source = addition if addition.engine else gate
+    return replace(source, checks=checks, pending=(*gate.pending, *addition.pending))
 
 
 def _check(bench: Bench, agent: ModelAgent) -> Check:

@@ -1,0 +1,187 @@
+"""The gates of many tasks, for a CI system: JUnit XML, and a summary in Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from seatrial.files import short_path
+from seatrial.gate.results import Check, Evidence, Gate
+from seatrial.runs.logs import plain
+from seatrial.task.history import Changes
+from seatrial.views import text, wording
+from seatrial.views.data import Data
+
+_JUNIT_TAGS = {"fail": "failure", "review": "error", "error": "error"}
+_JUNIT_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+_VERDICTS = ("fail", "inconclusive", "pass")
+# GitHub drops a step's summary above 1 MiB.
+_MOST_BYTES = 900_000
+_FINDINGS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Report:
+    gates: Sequence[Gate] = ()
+    changes: Changes | None = None
+    error: str = ""
+    """Why nothing was checked."""
+
+
+def changes_text(changes: Changes) -> str:
+    total = wording.count(len(changes.changed) + len(changes.unchanged), "task")
+    sentences = [f"{len(changes.changed)} of {total} changed since {changes.ref}."]
+    if changes.unchanged:
+        sentences.append("The rest were not checked." if changes.changed else "None was checked.")
+    if changes.removed:
+        sentences.append(f"Removed or moved: {', '.join(map(short_path, changes.removed))}.")
+    return " ".join([*sentences, *changes.notes])
+
+
+def changes_data(changes: Changes) -> Data:
+    return {
+        "since": changes.ref,
+        "unchanged": list(map(str, changes.unchanged)),
+        "removed": list(map(short_path, changes.removed)),
+        "notes": list(changes.notes),
+    }
+
+
+def junit_report(report: Report) -> str:
+    """A suite for each task, and a case for each of its checks."""
+    root = Element("testsuites", name="seatrial check")
+    for gate in report.gates:
+        _add_suite(root, short_path(gate.path), _all_checks(gate), wording.engine_text(gate))
+    if report.error:
+        _add_suite(root, "seatrial", [Check("check", "error", report.error)], "")
+    _count(root)
+    ElementTree.indent(root)
+    body = ElementTree.tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
+
+
+def _all_checks(gate: Gate) -> list[Check]:
+    return [*gate.checks, *(Check(name, "error", "It did not finish.") for name in gate.pending)]
+
+
+def _add_suite(root: Element, name: str, checks: Sequence[Check], engine: str) -> None:
+    suite = SubElement(root, "testsuite", name=_xml(name))
+    if engine:
+        SubElement(SubElement(suite, "properties"), "property", name="engine", value=engine)
+    for check in checks:
+        case = SubElement(suite, "testcase", classname=_xml(name), name=check.name)
+        findings = ("\n".join([_words(item), *_quotes(item)]) for item in _findings(check))
+        details = _xml("\n\n".join([check.summary, *findings]))
+        if check.status == "pass":
+            SubElement(case, "system-out").text = details
+        elif check.status == "skipped":
+            SubElement(case, "skipped", message=_xml(check.summary))
+        else:
+            tag = _JUNIT_TAGS[check.status]
+            SubElement(case, tag, type=check.status, message=_xml(check.summary)).text = details
+    _count(suite)
+
+
+def _count(element: Element) -> None:
+    for name, tag in {"tests": "testcase", **_JUNIT_COUNTS}.items():
+        element.set(name, str(sum(1 for _ in element.iter(tag))))
+
+
+def _xml(words: str) -> str:
+    """XML has no way to write some characters, not even escaped."""
+    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", plain(words))
+
+
+def markdown_report(report: Report) -> str:
+    """The tasks that need attention come first, so they survive a cut."""
+    blocks, size = [], 0
+    for block in _blocks(report):
+        size += len(block.encode()) + 1
+        if size > _MOST_BYTES:
+            blocks.append("\nThe rest is cut, for its size. The command's output has it all.")
+            break
+        blocks.append(block)
+    return "\n".join(blocks).rstrip() + "\n"
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    gates = sorted(report.gates, key=lambda gate: _VERDICTS.index(gate.verdict))
+    yield "## Seatrial check\n"
+    if report.error:
+        yield f"**Nothing was checked.** {_inline(report.error)}\n"
+    if gates:
+        yield f"**{text.gates_summary(gates).plain}**\n"
+    if report.changes:
+        yield f"{_inline(changes_text(report.changes))}\n"
+    if engines := sorted(set(map(wording.engine_text, gates)) - {""}):
+        yield f"Trials ran on the {' and the '.join(engines)}.\n"
+    yield from _table(gates) if gates else ()
+    for gate in gates:
+        yield from _details(gate)
+
+
+def _table(gates: Sequence[Gate]) -> Iterator[str]:
+    names = list(dict.fromkeys(check.name for gate in gates for check in _all_checks(gate)))
+    yield _row(["Task", "Verdict", *names])
+    yield _row(["---"] * (len(names) + 2))
+    for gate in gates:
+        statuses = {check.name: _marked(check.status) for check in _all_checks(gate)}
+        cells = [statuses.get(name, "") for name in names]
+        yield _row([_inline(short_path(gate.path)), f"**{_marked(gate.verdict)}**", *cells])
+    yield ""
+
+
+def _details(gate: Gate) -> Iterator[str]:
+    checks = [
+        check
+        for check in _all_checks(gate)
+        if (check.counts and check.status != "pass")
+        or any(item.status == "accepted" for item in check.evidence)
+    ]
+    if checks:
+        yield f"### {_inline(short_path(gate.path))}\n"
+    for check in checks:
+        yield f"**{check.name}: {_marked(check.status)}.** {_inline(check.summary)}\n"
+        shown = _findings(check)
+        for item in shown[:_FINDINGS_SHOWN]:
+            yield "\n".join([f"- {_inline(_words(item))}\n", *map(_code, _quotes(item))])
+        if len(shown) > _FINDINGS_SHOWN:
+            yield f"And {len(shown) - _FINDINGS_SHOWN} more.\n"
+
+
+def _findings(check: Check) -> list[Evidence]:
+    shown = (item for item in check.evidence if item.status != "pass")
+    return sorted(shown, key=lambda item: item.status in ("warning", "accepted"))
+
+
+def _words(item: Evidence) -> str:
+    place = wording.place_text(item)
+    place = f"{place}:" if place and not item.message.startswith(place) else ""
+    lead = f"{item.status} [{item.id}]" if item.id else f"{item.status}:"
+    return " ".join(filter(None, (lead, place, item.message, item.reason or item.advice)))
+
+
+def _quotes(item: Evidence) -> list[str]:
+    has_proof = item.trials and item.status in ("fail", "review")
+    rerun = wording.rerun_command(item.trials[0]) if has_proof else ""
+    return list(filter(None, (item.quote, rerun)))
+
+
+def _code(words: str) -> str:
+    words = plain(words)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
+    return "".join(f"  {row}\n" for row in (fence, *words.split("\n"), fence))
+
+
+def _inline(words: str) -> str:
+    """On one line, with nothing left that Markdown would act on."""
+    return re.sub(r"[\\`*_\[\]<>|&~#$]", r"\\\g<0>", " ".join(plain(words).split()))
+
+
+def _marked(status: str) -> str:
+    return f"{wording.MARKS[status]} {status}"
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"

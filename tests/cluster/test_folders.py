@@ -1,0 +1,44 @@
+import os
+from dataclasses import replace
+
+import pytest
+
+from seatrial.errors import SeatrialError
+from seatrial.task.loading import load_task
+from seatrial.trials.cluster.folders import Folder, FolderStore
+
+
+@pytest.fixture
+def store(tmp_path):
+    return FolderStore(tmp_path / "store", tmp_path)
+
+
+def test_a_copy_has_the_tasks_checksum_and_none_of_what_is_hidden(make_task, store, tmp_path):
+    path = make_task({".env": "KEY=1", "jobs/old/log": "", "tests/.hidden é": b"\xff"})
+    (path / "tests" / "link").symlink_to("test.sh")
+    (path / "tests" / "test.sh").chmod(0o770)
+    (path / "environment").rename(tmp_path / "shared")
+    (path / "environment").symlink_to("../shared")
+    (path / "elsewhere").symlink_to(tmp_path / "shared")
+    task, folder = load_task(path), Folder.of(path)
+    assert not store.has(folder)
+    for _ in range(2):  # As when two workers share a cache.
+        store.add(folder, folder.read())
+    copy = store.path(folder)
+    assert replace(task, path=copy).digest() == task.digest()
+    assert not {".env", "jobs"} & {part.name for part in copy.iterdir()}
+    assert (copy / "elsewhere").is_symlink()
+    (tmp_path / "shared" / "Dockerfile").write_text("FROM debian")
+    assert not store.has(Folder.of(path))
+    with pytest.raises(SeatrialError, match="changed before it was sent"):
+        folder.read()
+
+
+def test_only_a_copy_that_is_long_unused_is_forgotten(make_task, store):
+    old, used = (Folder.of(make_task(name=name)) for name in ("old", "used"))
+    for folder in (old, used):
+        store.add(folder, folder.read())
+        os.utime(store.path(folder).parent, (0, 0))
+    store.has(used)
+    store.forget_unused()
+    assert (store.has(old), store.has(used)) == (False, True)

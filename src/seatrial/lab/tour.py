@@ -6,18 +6,20 @@ from seatrial.errors import SeatrialError
 
 NAME = "tour.ipynb"
 _PACKAGE = Path(__file__).parent
-# A wheel carries the tour beside this file. An editable install leaves it in the checkout.
-_ORIGINALS = (_PACKAGE / NAME, _PACKAGE.parent.parent.parent / "notebooks" / NAME)
+# A wheel carries the notebooks beside this file. An editable install leaves them in the checkout.
+_HOMES = (_PACKAGE, _PACKAGE.parent.parent.parent / "notebooks")
+
+
+def shipped(name: str) -> Path:
+    """Return a file or folder of ``notebooks/``, as it came with this installation."""
+    for home in _HOMES:
+        if (home / name).exists():
+            return home / name
+    raise SeatrialError(f"{_PACKAGE / name} is missing from this installation. Reinstall Seatrial.")
 
 
 def original_tour() -> Path:
-    """Return the tour that came with this installation."""
-    for path in _ORIGINALS:
-        if path.is_file():
-            return path
-    raise SeatrialError(
-        f"{_ORIGINALS[0]} is missing, so this installation has no tour. Reinstall Seatrial."
-    )
+    return shipped(NAME)
 
 
 def ensure_tour(folder: Path) -> Path:
@@ -27,7 +29,7 @@ def ensure_tour(folder: Path) -> Path:
         for path in (folder / "notebooks" / NAME, target):
             if path.is_file():
                 return path
-        _write_new(target, original_tour().read_bytes())
+        write_new(target, original_tour().read_bytes())
     except FileExistsError:
         if not target.is_file():  # Otherwise another request has just made the copy.
             raise SeatrialError(
@@ -42,7 +44,7 @@ def ensure_tour(folder: Path) -> Path:
     return target
 
 
-def _write_new(path: Path, content: bytes) -> None:
+def write_new(path: Path, content: bytes) -> None:
     file = path.open("xb")
     try:
         with file:

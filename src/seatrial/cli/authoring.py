@@ -60,6 +60,14 @@ def shell(
     with_tests: Annotated[
         bool, typer.Option("--with-tests", help="Copy the task's tests to /tests.")
     ] = False,
+    step: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The step of a multi-step task. By default the first, or the last with "
+            "--after-oracle.",
+        ),
+    ] = None,
     command: Annotated[
         str | None, typer.Option("--command", "-c", help="Run this, not an interactive shell.")
     ] = None,
@@ -84,6 +92,7 @@ def shell(
             after_oracle=after_oracle,
             with_tests=with_tests,
             command=command,
+            step=step,
         )
     raise typer.Exit(code)
 

@@ -11,9 +11,9 @@ from seatrial.gate.subject import Subject
 from seatrial.gate.survey import cached_survey
 from seatrial.runs.records import Trial
 from seatrial.task.expectations import Expectations
-from seatrial.task.folder import TaskFolder
+from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import Entry
-from seatrial.trials.agents import Agent, Nop, Oracle
+from seatrial.trials.agents import Agent, AtStep, Nop, Oracle
 from seatrial.trials.artifacts import with_files
 from seatrial.trials.cache import ResultCache
 from seatrial.trials.runner import Runner
@@ -43,8 +43,17 @@ class Bench:
         self.runner, self.options = runner, options
         self._cache = ResultCache(runner.dock, reads=options.cache)
         self._started: dict[tuple[str, int], Future[Trial]] = {}
+        self._steps: dict[str, Bench] = {}
         self._subject: Subject | None = None
         self._lock, self._survey_lock = threading.Lock(), threading.Lock()
+
+    def at(self, step: str) -> "Bench":
+        """The bench of one step, whose trials begin where the oracle's earlier steps end."""
+        with self._lock:
+            if step not in self._steps:
+                bench = Bench(self.task.at(step), self.expectations, self.runner, self.options)
+                bench._cache, self._steps[step] = self._cache, bench
+            return self._steps[step]
 
     def share(self, trial: Trial) -> float:
         """How far a trial got from the floor (0) to full marks (1)."""
@@ -54,13 +63,13 @@ class Bench:
         self, agent: Agent, setup: Setup | None = None, task: TaskFolder | None = None
     ) -> Future[Trial]:
         """Start a trial, unless another check has started the same one."""
-        setup = setup or Setup()
+        setup, task = setup or Setup(), task or self.task
+        if isinstance(task, StepFolder):
+            task, agent = task.whole, AtStep(task.step.name, agent)
         key = (agent.name, setup.number)
         with self._lock:
             if key not in self._started:
-                self._started[key] = self.runner.submit(
-                    task or self.task, agent, setup, self._cache
-                )
+                self._started[key] = self.runner.submit(task, agent, setup, self._cache)
             return self._started[key]
 
     def nop(self) -> Trial:
@@ -92,7 +101,9 @@ class Bench:
     @property
     def honours_users(self) -> bool:
         """False if the task relies on users that the engine cannot tell apart."""
-        return self.runner.engine.enforces_users or ONE_USER_NOTE not in self.nop().notes
+        return self.runner.engine.enforces_users or all(
+            ONE_USER_NOTE not in part.notes for part in self.nop().parts
+        )
 
     def _references(self) -> list[Trial]:
         return [self.nop(), self.oracle()] if self.task.has_solution else [self.nop()]

@@ -9,8 +9,15 @@ from seatrial.gate.results import Check, Evidence, judged
 from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.records import Trial
 from seatrial.task.expectations import FILE, Case, load_expectations
-from seatrial.task.folder import TaskFolder
-from seatrial.trials.agents import AFTER_ORACLE, Script, TextAgent, after_oracle, read_script
+from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.trials.agents import (
+    AFTER_ORACLE,
+    Oracle,
+    Script,
+    TextAgent,
+    after_oracle,
+    read_script,
+)
 from seatrial.trials.container import Dock
 
 _FALSE_PASS, _FALSE_FAILURE = "False pass", "False failure"
@@ -23,11 +30,15 @@ class CaseAgent:
 
     name: str
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script:
+    def script(self, task: TaskFolder, dock: Dock) -> Script | None:
         cases = {f"case:{case.name}": case for case in load_expectations(task.path).case}
         if self.name not in cases:
             raise unknown_choice("case", self.name, cases or [f"those that you add to {FILE}"])
-        return _agent_for(task, cases[self.name]).script(task, dock)
+        case = cases[self.name]
+        whole = task.whole if isinstance(task, StepFolder) else task
+        if case.step and (own := whole.at(case.step)) != task:
+            return Oracle().script(task, dock) if task in own.earlier else None
+        return _agent_for(task, case).script(task, dock)
 
 
 def check_cases(bench: Bench) -> Check:
@@ -37,7 +48,8 @@ def check_cases(bench: Bench) -> Check:
     started, evidence = [], []
     for case in cases:
         try:
-            started.append((case, bench.start(_agent_for(bench.task, case))))
+            own = bench.at(case.step) if case.step else bench
+            started.append((case, own.start(_agent_for(own.task, case))))
         except SeatrialError as error:
             evidence.append(Evidence("error", f"The case {case.name}: {error}", file=FILE))
     evidence += [_judge(bench, case, future.result()) for case, future in started]
@@ -75,7 +87,8 @@ def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
     else:
         wanted, passed = case.expect or "", bench.share(trial) == 1
         too_high, too_low = passed and wanted == "fail", not passed and wanted == "pass"
-    lead = f"{case.name} must {wanted}, and it earned {trial.reward:g}. {case.reason}"
+    where = f" at the step {case.step}" if case.step else ""
+    lead = f"{case.name} must {wanted}{where}, and it earned {trial.reward:g}. {case.reason}"
     if too_high:
         advice = "Make the tests reject it."
         return Evidence("fail", f"{_FALSE_PASS}: {lead}", "", advice, case.file, trials=(trial,))

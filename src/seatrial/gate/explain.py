@@ -72,9 +72,12 @@ def failed_tests(trial: Trial, status: Status, lead: str, advice: str) -> Eviden
 
 def located(evidence: Evidence, text: str) -> Evidence:
     """Point the evidence at the first line of the task that ``text`` mentions."""
+    trial = evidence.trials[0]
+    step = trial.parts[-1].step
     for place in _PLACE.finditer(text):
-        if (evidence.trials[0].task_path / place["file"]).is_file():
-            return replace(evidence, file=place["file"], line=int(place["line"]))
+        for file in (f"steps/{step}/{place['file']}",) * bool(step) + (place["file"],):
+            if (trial.task_path / file).is_file():
+                return replace(evidence, file=file, line=int(place["line"]))
     return evidence
 
 

@@ -5,10 +5,40 @@ from dataclasses import replace
 from seatrial.gate import explain
 from seatrial.gate.bench import Bench
 from seatrial.gate.results import Check, Evidence, worst
+from seatrial.gate.steps import about, at_each_step, with_more
+from seatrial.runs.records import Trial
 
 
 def check_nop(bench: Bench) -> Check:
+    if not bench.task.config.steps:
+        return _judge(bench, bench.nop())
+    steps = at_each_step(_check_nop)(bench)
+    return steps if steps.status == "fail" else with_more(steps, _throughout(bench))
+
+
+def _check_nop(bench: Bench) -> Check:
+    return _judge(bench, bench.nop())
+
+
+def _throughout(bench: Bench) -> list[Evidence]:
+    """A later step's verifier must also cope with the earlier work not being there."""
     trial = bench.nop()
+    if trial.reward is None and len(trial.steps) < 2:
+        return []  # The first step's own trial has shown it.
+    if trial.reward is not None and bench.share(trial) == 0:
+        return [
+            Evidence("pass", f"Idling through every step earned {trial.reward:g}.", trials=(trial,))
+        ]
+    paid = (step for step in reversed(trial.steps) if bench.share(step) > 0)
+    part = trial.steps[-1] if trial.reward is None else next(paid, trial)
+    found = [
+        replace(item, message=f"With no earlier step done: {item.message}", trials=(trial,))
+        for item in _judge(bench, part).evidence
+    ]
+    return [about(part.step, item) for item in found] if part.step else found
+
+
+def _judge(bench: Bench, trial: Trial) -> Check:
     if trial.reward is None:
         lead = "Harbor leaves such a trial out of the mean, so failures would not count."
         evidence = explain.without_reward(trial, lead)

@@ -1,12 +1,16 @@
 """The ``oracle`` check: the reference solution earns full reward, every time."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.gate import explain, steadiness
 from seatrial.gate.bench import Bench
 from seatrial.gate.results import Check, Evidence, judged, worst
+from seatrial.gate.steps import about, is_ignored
 from seatrial.runs.diagnosis import diagnose, last_lines
 from seatrial.runs.records import Trial
+from seatrial.runs.steps import why_it_stops
+from seatrial.task.folder import StepFolder
 from seatrial.tree import is_within, join
 from seatrial.trials.artifacts import declared_artifacts
 
@@ -14,8 +18,9 @@ _NOTHING_RAN = ("No test was collected", "Every test was skipped")
 
 
 def check_oracle(bench: Bench) -> Check:
-    if not bench.task.has_solution:
-        summary = "There is no solution/solve.sh, so nothing shows that the task can be solved."
+    if unsolved := [stage for stage in bench.task.stages if not stage.has_solution]:
+        file = unsolved[0].source("solution/solve.sh")
+        summary = f"There is no {file}, so nothing shows that the task can be solved."
         return Check("oracle", "skipped", summary)
     trials = bench.oracle_repeats()
     faults = {trial.name: fault for trial in trials if (fault := _fault(bench, trial))}
@@ -37,18 +42,52 @@ def check_oracle(bench: Bench) -> Check:
         is_telling = not faults and len(trials) > 1
         message = steadiness.what_clean_runs_show(len(trials)) if is_telling else "Full reward."
         evidence.append(Evidence("pass", message, trials=passed))
-    evidence += filter(None, [steadiness.margins(bench.task, passed)])
-    return judged("oracle", summary, evidence)
+    return judged("oracle", summary, [*evidence, *_margins(bench, passed)])
+
+
+def _margins(bench: Bench, passed: Sequence[Trial]) -> Iterator[Evidence]:
+    for place, stage in enumerate(bench.task.stages):
+        if found := steadiness.margins(stage, [trial.parts[place] for trial in passed]):
+            yield about(stage.step.name, found) if isinstance(stage, StepFolder) else found
+
+
+def _fault_of_steps(bench: Bench, trial: Trial) -> Evidence | None:
+    """Under "final", an early step may rightly earn less than full reward."""
+    is_full = bench.share(trial) == 1
+    for part in trial.steps:
+        is_excused = is_full and not part.error and bench.share(part) < 1
+        if is_excused or (is_ignored(bench.task.at(part.name)) and not part.error):
+            continue
+        if fault := _fault(bench.at(part.name), part):
+            return about(part.name, replace(fault, trials=(trial,)))
+    last = trial.steps[-1]
+    if trial.steps_not_run:
+        reason = why_it_stops(last, bench.task.at(last.name).step)
+        advice = "Correct its min_reward, or the solution."
+        message = f"The solution goes no further. {reason}"
+        return about(last.name, Evidence("fail", message, "", advice, "task.toml", trials=(trial,)))
+    if is_full:
+        return None
+    quote = "\n".join(f"{step.name}: {', '.join(step.rewards)}" for step in trial.steps)
+    return Evidence(
+        "fail",
+        f"The solution passed each step, but earned {trial.reward:g}. The steps write these keys:",
+        quote,
+        "In the mean, a step that lacks a key has 0 for it. Write the same keys at every step.",
+        trials=(trial,),
+    )
 
 
 def _fault(bench: Bench, trial: Trial) -> Evidence | None:
+    if trial.steps:
+        return _fault_of_steps(bench, trial)
     if trial.reward is None:
         return explain.without_reward(trial)
     if trial.error:
         message = f"The solution earned {trial.reward:g}. {trial.error.message}"
         return Evidence("fail", message, trials=(trial,))
     if bench.share(trial) < 1:
-        evidence = _why_short(trial, f"The solution earned {trial.reward:g}.")
+        evidence = _why_short(bench, trial, f"The solution earned {trial.reward:g}.")
         evidence = replace(evidence, advice=_likelier_advice(bench, trial) or evidence.advice)
         if not bench.honours_users:
             advice = "This task has users, and this engine has only one here. Check it on Docker."
@@ -60,11 +99,11 @@ def _fault(bench: Bench, trial: Trial) -> Evidence | None:
     return None
 
 
-def _why_short(trial: Trial, lead: str) -> Evidence:
+def _why_short(bench: Bench, trial: Trial, lead: str) -> Evidence:
     crashed = trial.agent_failed
     verifier_symptom = explain.why_no_test_ran(trial)
     if crashed:
-        lead += " solution/solve.sh failed."
+        lead += f" {bench.task.source('solution/solve.sh')} failed."
         if symptom := diagnose(trial.agent_output):
             return explain.from_symptom("fail", lead, symptom, trial)
         quote, advice = last_lines(trial.agent_output), "Correct the solution."
@@ -95,7 +134,7 @@ def _likelier_advice(bench: Bench, trial: Trial) -> str | None:
                 f"The solution wrote {', '.join(stranded[:3])}, but only artifacts reach a "
                 "separate verifier. Add it to `artifacts`, at the top of task.toml."
             )
-    elif (task.path / "tests" / "Dockerfile").exists():
+    elif (task.path / task.source("tests/Dockerfile")).exists():
         return (
             "The verifier is shared, so tests/Dockerfile is not used. "
             'To use it, set environment_mode = "separate" under [verifier].'

@@ -1,6 +1,7 @@
 """Settling a finding: accepting it with a reason, or saving it as a case."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,10 @@ from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.files import read_text, short_path
 from seatrial.gate.last_check import recall
 from seatrial.gate.results import Check, Evidence, worst
+from seatrial.gate.steps import without_step
 from seatrial.lint.linting import lint_task
 from seatrial.runs.records import AGENT_SCRIPT_FILE
+from seatrial.runs.trial_folder import read_trial
 from seatrial.settings import Settings
 from seatrial.task import expectations
 from seatrial.task.edits import Edit
@@ -31,7 +34,7 @@ def apply_settled(check: Check, settled: Expectations) -> Check:
             case for case in settled.case if case.settles == item.id and item.status == "review"
         )
         as_case = next((f"The case {case.name} judges it." for case in cases), None)
-        reason = settled.reason_for(item.id) or as_case
+        reason = settled.reason_for(item.id) or settled.reason_for(without_step(item.id)) or as_case
         return replace(item, status="accepted", reason=reason) if reason else item
 
     evidence = tuple(map(settle, check.evidence))
@@ -52,7 +55,7 @@ def accept(
     """The edit that accepts a finding for a task, or for every task below ``folder``."""
     linted = lint_task(task_path, Selection(select=["ALL"]), matrix=False)
     checked = recall(task_path, settings).findings
-    known = [*checked]
+    known = [*checked, *map(without_step, checked)]
     known += [
         name for item in (*linted.findings, *linted.accepted) for name in (item.id, item.rule)
     ]
@@ -76,7 +79,7 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
         )
     found = recall(task_path, settings)
     path = Path({**found.trials, **found.findings}.get(source, source.removeprefix("script:")))
-    script = path / "agent" / AGENT_SCRIPT_FILE if path.is_dir() else path
+    script, fields["step"] = _script_in(path) if path.is_dir() else (path, None)
     if not script.is_file() and (path.is_dir() or source in found.findings):
         raise SeatrialError(
             f"{source} has no script to save. Name a script, or a trial of one from a new check."
@@ -93,6 +96,18 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
         raise SeatrialError(f"There is already a case {table['name']}. Choose another name.")
     copy = [] if target.exists() else [Edit.of(target, read_script(script).encode())]
     return [*copy, _appended(file, "case", table)]
+
+
+def _script_in(folder: Path) -> tuple[Path, str | None]:
+    """A trial's script, and the one step that it tried. One for each step makes no case."""
+    step, files = None, [folder / "agent" / AGENT_SCRIPT_FILE]
+    with suppress(SeatrialError, OSError):
+        trial = read_trial(folder)
+        own = [part.path / "agent" / AGENT_SCRIPT_FILE for part in trial.parts]
+        is_one_script = len({file.read_bytes() for file in own}) == 1
+        if is_one_script and not (trial.steps and trial.agent.startswith("cheat:")):
+            step, files = trial.step, own
+    return files[0], step
 
 
 def _validated(model: type[Accepted | Case], **fields: Any) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from seatrial.gate import formats
 from seatrial.gate.survey import ABSOLUTE_PATH, FileChange, Survey
 from seatrial.task.expectations import Marks
-from seatrial.task.folder import TaskFolder
+from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import Entry, is_within, join
 
 _QUOTED_NAME = re.compile(r"`((?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,5})`")
@@ -53,7 +53,9 @@ class Subject:
 
     @cached_property
     def instruction(self) -> str:
-        return self.task.instruction
+        """At a step, those of the earlier steps too."""
+        earlier = self.task.earlier if isinstance(self.task, StepFolder) else ()
+        return "\n\n".join(task.instruction for task in (*earlier, self.task))
 
     @cached_property
     def tests(self) -> list[Entry]:

@@ -14,14 +14,15 @@ from pathlib import Path
 from seatrial.engines.archive import read_archive
 from seatrial.engines.protocol import Change, TimedOutError
 from seatrial.files import read_text
-from seatrial.task.folder import TaskFolder
+from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import Entry, is_within
 from seatrial.trials import artifacts
 from seatrial.trials.agents import Oracle
 from seatrial.trials.artifacts import Collected
 from seatrial.trials.cache import ResultCache
-from seatrial.trials.changes import agent_changes
-from seatrial.trials.container import BETWEEN_PHASES_SECONDS, Container, Dock, start_container
+from seatrial.trials.changes import Baseline, agent_changes
+from seatrial.trials.container import BETWEEN_PHASES_SECONDS, Container, Dock
+from seatrial.trials.stepping import agents_container
 
 MAX_FILE_BYTES = 4 << 20
 MAX_FILES = 3_000
@@ -60,6 +61,8 @@ class Survey:
     solved: tuple[Collected, ...] = ()
     changes: tuple[FileChange, ...] = ()
     leaves_processes: bool = False
+    earlier_work: frozenset[str] = frozenset()
+    """The files that the oracle wrote in earlier steps, which an agent would have written itself."""
 
 
 def cached_survey(dock: Dock, task: TaskFolder, cache: ResultCache) -> Survey:
@@ -73,8 +76,10 @@ def cached_survey(dock: Dock, task: TaskFolder, cache: ResultCache) -> Survey:
 
 
 def _survey(dock: Dock, task: TaskFolder) -> Survey:
-    with start_container(dock, task, task.environment, []) as container:
+    earlier: list[Change] = []
+    with agents_container(dock, task, [], solved=earlier) as container:
         survey = _look_around(container, task)
+        survey = replace(survey, earlier_work=frozenset(change.path for change in earlier))
         if not task.has_solution:
             return survey
         changed, stragglers = _run_oracle(dock, container, task)
@@ -82,7 +87,7 @@ def _survey(dock: Dock, task: TaskFolder) -> Survey:
         solved = tuple(artifacts.collect(container, task, []))
     before = dict(survey.files)
     if unseen := [c.path for c in changed if c.kind == "modified" and c.path not in before]:
-        with start_container(dock, task, task.environment, []) as container:
+        with agents_container(dock, task, []) as container:
             before |= _read(container, unseen, "root")
     changes = tuple(filter(None, (_file_change(change, before, after) for change in changed)))
     return replace(survey, solved=solved, changes=changes, leaves_processes=stragglers)
@@ -97,6 +102,8 @@ def _look_around(container: Container, task: TaskFolder) -> Survey:
     found = {entry.path: entry.data for entry in container.sandbox.get(_SCRATCH) or []}
     rows = (row.split(b" ", 1) for row in found.get("files", b"").split(b"\0")[:-1])
     sizes = {os.fsdecode(path): int(size) for size, path in rows}
+    if isinstance(task, StepFolder) and task.earlier:  # Only the oracle leaves this behind.
+        sizes = {path: size for path, size in sizes.items() if not is_within(path, "/solution")}
     files = _read(container, _within_budget(sizes, container.workdir), user)
     variables = os.fsdecode(found.get("variables", b"")).split("\0")
     repositories = (data.partition(b"\n") for name, data in found.items() if name[:4] == "git-")
@@ -118,12 +125,13 @@ def _look_around(container: Container, task: TaskFolder) -> Survey:
 
 def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> tuple[list[Change], bool]:
     """The oracle's small changes, and whether it left a process running."""
+    before = Baseline.of(container) if isinstance(task, StepFolder) else None
     container.expect_running_processes()
     script = Oracle().script(task, dock)
     with suppress(TimedOutError):
         script.run(container, task, dock.variables.fill(script.env, []))
     stragglers = container.let_stragglers_run(BETWEEN_PHASES_SECONDS)
-    small = [change for change in agent_changes(container) if change.size <= MAX_FILE_BYTES]
+    small = [change for change in agent_changes(container, before) if change.size <= MAX_FILE_BYTES]
     return small[:MAX_CHANGES], bool(stragglers)
 
 

@@ -142,6 +142,10 @@ class StepFolder(TaskFolder):
         return [_stage(self.whole, step) for step in steps[: steps.index(self.step)]]
 
     @property
+    def has_setup(self) -> bool:
+        return (self.folder / "workdir" / "setup.sh").exists()
+
+    @property
     def is_last(self) -> bool:
         return self.step == self.whole.config.steps[-1]
 

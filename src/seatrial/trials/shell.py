@@ -9,8 +9,9 @@ from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.tree import placed
 from seatrial.trials.agents import Oracle
-from seatrial.trials.container import Container, Dock, open_dock, start_container
+from seatrial.trials.container import Container, Dock, open_dock
 from seatrial.trials.plan import require_runnable
+from seatrial.trials.stepping import agents_container
 
 
 def open_shell(
@@ -21,12 +22,18 @@ def open_shell(
     after_oracle: bool = False,
     with_tests: bool = False,
     command: str | None = None,
+    step: str | None = None,
 ) -> int:
     """Run bash, or ``command``, where the agent would run. Return its exit code."""
     require_runnable(task)
+    if step or task.config.steps:
+        names = [one.name for one in task.config.steps]
+        task = task.at(step or names[-1 if after_oracle else 0])
+        done = " The oracle does the earlier ones first." if task.earlier else ""
+        tell(f"This is the step {task.step.name}, of {', '.join(names)}.{done}")
     with open_dock(settings) as dock, ExitStack() as stack:
         tell(dock.engine_reason)
-        container = stack.enter_context(start_container(dock, task, task.environment, []))
+        container = stack.enter_context(agents_container(dock, task, []))
         if after_oracle:
             tell(_run_oracle(dock, container, task))
         if with_tests:

@@ -2,10 +2,11 @@
 
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from seatrial.engines.protocol import Change
 from seatrial.runs.diagnosis import indent, last_lines
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Trial
@@ -23,14 +24,23 @@ from seatrial.trials.turn import Turn, clear_tests, started
 
 @contextmanager
 def agents_container(
-    dock: Dock, task: TaskFolder, notes: list[str], setup: Setup | None = None
+    dock: Dock,
+    task: TaskFolder,
+    notes: list[str],
+    setup: Setup | None = None,
+    solved: list[Change] | None = None,
 ) -> Iterator[Container]:
-    """The container as the agent finds it. At one step, the oracle has done the earlier ones."""
+    """The container as the agent finds it.
+
+    At one step, the oracle has done the earlier ones, and its changes are added to ``solved``.
+    """
     whole = task.whole if isinstance(task, StepFolder) else task
     with started(dock, whole, task.environment, setup or Setup(), notes, for_agent=True) as box:
         if isinstance(task, StepFolder):
             for earlier in task.earlier:
-                _solve(dock, box, earlier)
+                changes = _solve(dock, box, earlier)
+                if solved is not None:
+                    solved += changes
             enter_step(dock, box, task)
         yield box
 
@@ -42,7 +52,7 @@ def enter_step(dock: Dock, container: Container, task: StepFolder) -> None:
         clear_tests(container)
     if files := placed(task.upload("workdir"), container.workdir):
         container.sandbox.put(files)
-    if (task.folder / "workdir" / "setup.sh").exists():
+    if task.has_setup:
         _run_setup(container, task)
     if task.step.healthcheck:
         run_healthcheck(container, task.step.healthcheck, task.config.agent.user)
@@ -63,7 +73,7 @@ def _run_setup(container: Container, task: StepFolder) -> None:
         container.expect_running_processes()
 
 
-def _solve(dock: Dock, container: Container, task: StepFolder) -> None:
+def _solve(dock: Dock, container: Container, task: StepFolder) -> Sequence[Change]:
     """A shared verifier runs too, since it leaves its marks. A separate one leaves none."""
     with tempfile.TemporaryDirectory(prefix="seatrial-step-") as folder:
         draft = Draft(Trial(Path(folder), task.name, task.path, Oracle.name))
@@ -86,3 +96,4 @@ def _solve(dock: Dock, container: Container, task: StepFolder) -> None:
             "EarlierStepError",
             f"The solution did not get through the earlier step {task.step.name}. {problem}",
         )
+    return trial.changes or ()

@@ -13,20 +13,41 @@ from seatrial.gate.checking import GateWatcher, Passage, chosen_checks, run_pass
 from seatrial.gate.harden.patch import Patch, Repair
 from seatrial.gate.harden.repairs import REPAIRS
 from seatrial.gate.harden.result import Hardening
-from seatrial.gate.results import Gate
+from seatrial.gate.results import Evidence, Gate
+from seatrial.gate.steps import without_step
 from seatrial.gate.subject import Subject
 from seatrial.gate.survey import cached_survey
 from seatrial.settings import Settings
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.expectations import load_expectations
+from seatrial.task.folder import StepFolder
 from seatrial.task.loading import load_task
 from seatrial.trials import cache
 from seatrial.trials.container import open_dock
+from seatrial.trials.faults import Fault
 from seatrial.trials.fingerprint import fingerprint
 
 
 def harden(path: Path, settings: Settings, options: Options, watcher: GateWatcher) -> Hardening:
     return _Hardener(path, settings, options, watcher).run()
+
+
+def _at_each_step(
+    repair: Repair, patch: Patch, subjects: Sequence[Subject], findings: Sequence[Evidence]
+) -> list[str]:
+    """Apply a repair wherever the findings call for it, and say what it did."""
+    done = []
+    for subject in subjects:
+        task = subject.task
+        step = task.step.name if isinstance(task, StepFolder) else None
+        own = [
+            replace(finding, id=without_step(finding.id))
+            for finding in findings
+            if finding.id and (step is None or any(t.step == step for t in finding.trials))
+        ]
+        if words := repair(patch.at(task), subject, own):
+            done.append(f"Step {step}: {words}" if step else words)
+    return done
 
 
 class _Hardener:
@@ -65,17 +86,17 @@ class _Hardener:
     def _repair(self, gate: Gate, untried: dict[str, Repair]) -> bool:
         """Try each repair that the findings call for. Return whether any was kept."""
         kept = len(self._repairs)
-        subject = self._subject()
+        subjects = self._subjects()
         for name, repair in list(untried.items()):
             patch = self._patch.copy()
-            if done := repair(patch, subject, gate.findings):
+            if done := _at_each_step(repair, patch, subjects, gate.findings):
                 del untried[name]
                 copy = self._copy_with(patch)
                 if harm := self._harm(copy):
                     self._notes.append(f"Left out: {name}. With it: {harm}")
                 else:
                     self._patch, self._current = patch, copy
-                    self._repairs.append(done)
+                    self._repairs += done
         return len(self._repairs) > kept
 
     def _harm(self, copy: Path) -> str | None:
@@ -97,11 +118,19 @@ class _Hardener:
         )
         return run_passages([passage], self._settings, options, self._watcher)[0]
 
-    def _subject(self) -> Subject:
-        task = load_task(self._current)
+    def _subjects(self) -> list[Subject]:
+        """One for each step that the solution reaches."""
+        subjects = []
         with open_dock(self._settings) as dock:
-            survey = cached_survey(dock, task, cache.ResultCache(dock, reads=True))
-        return Subject(task, survey, self._expectations.reward)
+            for stage in load_task(self._current).stages:
+                try:
+                    survey = cached_survey(dock, stage, cache.ResultCache(dock, reads=True))
+                except Fault as fault:
+                    if fault.error.kind != "EarlierStepError":
+                        raise
+                    break
+                subjects.append(Subject(stage, survey, self._expectations.reward))
+        return subjects
 
     def _copy_with(self, patch: Patch) -> Path:
         """A patched copy. It stays in the cache, so that the evidence about it can be rerun."""

@@ -59,4 +59,4 @@ def move_installs(patch: Patch, subject: Subject, _: list[Evidence]) -> str | No
         dockerfile, "What the tests need, so that grading needs no network.", steps
     )
     patch.write(TEST_SCRIPT, "".join(kept))
-    return f"The installs move from {TEST_SCRIPT} into {dockerfile}."
+    return f"The installs move from {patch.real(TEST_SCRIPT)} into {patch.real(dockerfile)}."

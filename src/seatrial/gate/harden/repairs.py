@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from pathlib import Path
+from typing import Any, cast
 
 import tomlkit
 
@@ -13,7 +14,8 @@ from seatrial.gate.formats import as_text
 from seatrial.gate.harden.installs import move_installs
 from seatrial.gate.harden.patch import AGENT_DOCKERFILE, TEST_SCRIPT, Patch, Repair
 from seatrial.gate.results import Evidence
-from seatrial.gate.subject import Subject
+from seatrial.gate.subject import Subject, mentions
+from seatrial.task.folder import StepFolder
 from seatrial.tree import is_within
 
 _MANY_FILES = 6
@@ -39,7 +41,9 @@ def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) 
     if subject.task.verifier_environment() or not _found(findings, *closes, causes.PRIVILEGED_CODE):
         return None
     text = patch.read("task.toml")
-    if "environment_mode" not in text:  # Or tomlkit would put it below the next table's comment.
+    step = len(subject.task.earlier) if isinstance(subject.task, StepFolder) else None
+    if step is None and "environment_mode" not in text:
+        # Or tomlkit would put it below the next table's comment.
         text = re.sub(r"(?m)^\[verifier\].*\n", r'\g<0>environment_mode = "separate"\n', text)
     document = tomlkit.parse(text)
     declared = [artifact.source for artifact in subject.task.config.artifacts]
@@ -48,11 +52,13 @@ def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) 
         for path in _implied_artifacts(subject)
         if not any(is_within(path, d) for d in declared)
     ]
-    document.setdefault("verifier", tomlkit.table())["environment_mode"] = "separate"
-    if "artifacts" in document:
-        document["artifacts"].extend(needed)
+    table: Any = document if step is None else cast("Any", document["steps"])[step]
+    blank = tomlkit.table() if step is None else tomlkit.inline_table()
+    table.setdefault("verifier", blank)["environment_mode"] = "separate"
+    if "artifacts" in table:
+        table["artifacts"].extend(needed)
     else:
-        document["artifacts"] = needed
+        table["artifacts"] = needed
     patch.write("task.toml", tomlkit.dumps(document))
     return (
         f"The verifier gets its own container, which receives only {', '.join(declared + needed)}. "
@@ -68,6 +74,8 @@ def _implied_artifacts(subject: Subject) -> list[str]:
         folder if d.path in gone or folders.count(folder) > _MANY_FILES else d.path
         for d, folder in zip(subject.deliverables, folders, strict=True)
     }
+    told = f"{subject.instruction}\n{subject.tests_text}"
+    paths |= {path for path in subject.survey.earlier_work if mentions(told, path)}
     return sorted(
         p for p in paths if not any(p != other and is_within(p, other) for other in paths)
     )
@@ -145,7 +153,7 @@ def _keep_for_the_tests(patch: Patch, subject: Subject, path: str) -> None:
     readers = [f"tests/{e.path}" for e in subject.tests if path in (as_text(e.data) or "")]
     name = f"tests/{posixpath.basename(path).lstrip('.')}"
     if readers and path in subject.survey.files and not patch.has(name):
-        patch.files[name] = subject.survey.files[path].data
+        patch.files[patch.real(name)] = subject.survey.files[path].data
         for reader in readers:
             patch.write(reader, patch.read(reader).replace(path, f"/{name}"))
 

@@ -10,11 +10,13 @@ from seatrial.gate.bench import Bench, results
 from seatrial.gate.mutants.catalogue import SAMPLE_SIZE, Mutant, choose_mutants
 from seatrial.gate.mutants.omissions import WHOLE_FILE
 from seatrial.gate.results import Check, Evidence, judged
+from seatrial.gate.steps import at_each_step
 from seatrial.runs.records import Trial
 
 Outcome = tuple[Mutant, Trial]
 
 
+@at_each_step
 def check_mutants(bench: Bench) -> Check:
     if skipped := cannot_alter(bench, "mutants"):
         return skipped

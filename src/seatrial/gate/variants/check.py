@@ -6,10 +6,12 @@ from seatrial.gate import explain
 from seatrial.gate.alterations import altered, cannot_alter
 from seatrial.gate.bench import Bench, results
 from seatrial.gate.results import Check, Evidence, judged
+from seatrial.gate.steps import at_each_step
 from seatrial.gate.variants.forms import FORMS, Form
 from seatrial.runs.records import Trial
 
 
+@at_each_step
 def check_variants(bench: Bench) -> Check:
     if skipped := cannot_alter(bench, "variants"):
         return skipped

@@ -22,7 +22,7 @@ _READS_HISTORY = re.compile(
 def find_places(subject: Subject) -> Iterator[Place]:
     files, meant, words = subject.survey.files, meant_files(subject), _told_words(subject)
     for path, entry in files.items():
-        if ".git/" in path:
+        if ".git/" in path or path in subject.survey.earlier_work:
             continue
         if path not in meant:
             yield from (place for place in in_file(path, entry.data) if place.data)

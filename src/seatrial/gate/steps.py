@@ -1,0 +1,105 @@
+"""Checking a multi-step task one step at a time, and saying which step each finding is about."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import wraps
+
+from seatrial.engines.protocol import TimedOutError
+from seatrial.errors import SeatrialError
+from seatrial.gate.bench import Bench
+from seatrial.gate.cheats.causes import SHARED_VERIFIER
+from seatrial.gate.results import Check, Evidence, Status, worst
+from seatrial.runs.records import bucket
+from seatrial.task.folder import StepFolder
+from seatrial.tree import TooLargeError
+from seatrial.trials.faults import as_trial_error
+
+_WORST_FIRST: tuple[Status, ...] = ("fail", "review", "error", "skipped", "pass")
+_IGNORED = 'With the strategy "final" and no min_reward, this step\'s reward counts for nothing.'
+
+
+def at_each_step(check: Callable[[Bench], Check]) -> Callable[[Bench], Check]:
+    """Make a check of one instruction cover every step, each after the oracle's earlier ones."""
+
+    def at(bench: Bench, name: str) -> Check:
+        try:
+            found = check(bench.at(name))
+        except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
+            return Check(check.__name__.rpartition("_")[2], "error", as_trial_error(error).message)
+        return _as_warnings(found) if is_ignored(bench.task.at(name)) else found
+
+    @wraps(check)
+    def run(bench: Bench) -> Check:
+        names = [step.name for step in bench.task.config.steps]
+        if not names:
+            return check(bench)
+        with ThreadPoolExecutor(len(names), "seatrial-step") as pool:
+            found = list(pool.map(lambda name: at(bench, name), names))
+        return _joined(dict(zip(names, found, strict=True)))
+
+    return run
+
+
+def is_ignored(task: StepFolder) -> bool:
+    """Whether a step's reward can have no effect on the trial's."""
+    is_final = task.config.multi_step_reward_strategy == "final"
+    return is_final and not task.is_last and task.step.min_reward is None
+
+
+def about(step: str, item: Evidence) -> Evidence:
+    return replace(
+        item, message=f"Step {step}: {item.message}", id=item.id and f"step:{step}:{item.id}"
+    )
+
+
+def without_step(finding: str) -> str:
+    """The ID by which a finding is accepted at every step."""
+    return finding.split(":", 2)[-1] if finding.startswith("step:") else finding
+
+
+def with_more(check: Check, evidence: list[Evidence], summary: str = "") -> Check:
+    status = min(check.status, worst(evidence), key=_WORST_FIRST.index)
+    summary = f"{check.summary} {summary}".strip()
+    return replace(check, status=status, summary=summary, evidence=(*evidence, *check.evidence))
+
+
+def _joined(checks: Mapping[str, Check]) -> Check:
+    counted = [check for check in checks.values() if check.counts]
+    status = min((c.status for c in counted or checks.values()), key=_WORST_FIRST.index)
+    by_summary = bucket(checks, lambda step: checks[step].summary)
+    summary = " ".join(f"{_steps(steps)}: {text}" for text, steps in by_summary.items())
+    found = [(step, item) for step, check in checks.items() for item in check.evidence]
+    evidence = [about(step, item) for step, item in found if item.id != SHARED_VERIFIER.id]
+    # One setting is behind it, however many steps it opens.
+    if shared := {step: item for step, item in found if item.id == SHARED_VERIFIER.id}:
+        items = sorted(shared.values(), key=lambda item: item.status != worst(shared.values()))
+        message = f"{_steps(list(shared))}: {items[0].message}"
+        trials = tuple(trial for item in items for trial in item.trials)
+        evidence.append(replace(items[0], message=message, trials=trials))
+    # A step with no finding to its name must still hold the check back once others are settled.
+    evidence += [
+        Evidence(check.status, f"Step {step}: {check.summary}")
+        for step, check in checks.items()
+        if check.counts and check.status != worst(check.evidence) and worst(evidence) != "pass"
+    ]
+    name = next(iter(checks.values())).name
+    return Check(name, status, summary, tuple(evidence), counts=bool(counted))
+
+
+def _steps(names: list[str]) -> str:
+    return f"Step{'s' if len(names) > 1 else ''} {', '.join(names)}"
+
+
+def _as_warnings(check: Check) -> Check:
+    """A verifier that gives no reward still ends the trial, so that stays a defect."""
+
+    def softened(item: Evidence) -> Evidence:
+        if item.status in ("fail", "review") and all(t.reward is not None for t in item.trials):
+            return replace(item, status="warning", advice=_IGNORED)
+        return item
+
+    evidence = tuple(map(softened, check.evidence))
+    if check.status == "skipped":
+        return replace(check, counts=False)
+    return replace(check, status=worst(evidence), evidence=evidence) if evidence else check

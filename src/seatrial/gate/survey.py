@@ -62,7 +62,7 @@ class Survey:
     changes: tuple[FileChange, ...] = ()
     leaves_processes: bool = False
     earlier_work: frozenset[str] = frozenset()
-    """The files that the oracle wrote in earlier steps, which an agent would have written itself."""
+    """The files that the oracle wrote in earlier steps, as an agent would have."""
 
 
 def cached_survey(dock: Dock, task: TaskFolder, cache: ResultCache) -> Survey:

@@ -1,0 +1,5 @@
+# The agent can read everything in this image, so keep the tests and the solution out of it.
+FROM python:3.12-slim
+
+WORKDIR /app
+COPY sales.csv /app/sales.csv

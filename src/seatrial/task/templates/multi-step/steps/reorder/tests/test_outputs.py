@@ -1,0 +1,11 @@
+"""The right order for workdir/stock.csv. It never reads the agent's work from the first step."""
+
+import json
+from pathlib import Path
+
+OUTPUT = Path("/app/reorder.json")
+
+
+def test_only_the_shortfalls_are_ordered():
+    assert OUTPUT.is_file() and not OUTPUT.is_symlink(), f"{OUTPUT} is not a regular file"
+    assert json.loads(OUTPUT.read_bytes()) == {"rope": 13, "lantern": 11, "chart": 4}

@@ -79,7 +79,7 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
         )
     found = recall(task_path, settings)
     path = Path({**found.trials, **found.findings}.get(source, source.removeprefix("script:")))
-    script, fields["step"] = _script_in(path) if path.is_dir() else (path, None)
+    script, fields["step"] = _script_in(path) if path.is_dir() else (path, fields.get("step"))
     if not script.is_file() and (path.is_dir() or source in found.findings):
         raise SeatrialError(
             f"{source} has no script to save. Name a script, or a trial of one from a new check."

@@ -56,7 +56,7 @@ def _add_case(trial: Trial, task: Path, verdict: Verdict, settings: Settings) ->
     with tempfile.TemporaryDirectory() as scratch:
         script = Path(scratch, f"{trial.name[-90:]}.sh")
         write_atomic(script, replay.script)
-        edits = save_case(task, str(script), settings, **vars(verdict))
+        edits = save_case(task, str(script), settings, step=trial.step, **vars(verdict))
     apply_edits(edits)
     return Frozen(task, "".join(edit.diff for edit in edits), tuple(_cautions(trial, replay)))
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -12,7 +12,7 @@ from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.runs.trajectory import Step, ToolCall
 from seatrial.trials.agents import AFTER_ORACLE
-from seatrial.trials.setup import SEED_VARIABLE
+from seatrial.trials.setup import SEED_VARIABLE, STEP_VARIABLE
 
 _PRELUDE = """#!/bin/bash
 # Each step is evaluated alone, so that a slip in one does not stop the rest.
@@ -33,6 +33,8 @@ class Replay:
 
 
 def replay_of(trial: Trial) -> Replay:
+    if trial.steps:
+        return _by_step({step.name: replay_of(step) for step in trial.steps if _acted(step)})
     own = trial.path / "agent" / AGENT_SCRIPT_FILE
     if trial.engine and is_file_within(own, trial.path):
         return Replay(_with_seed(own.read_bytes().decode(errors="replace"), trial.seed))
@@ -50,13 +52,30 @@ def replay_of(trial: Trial) -> Replay:
     return Replay(_PRELUDE + "".join(blocks), tuple(left_out))
 
 
+def _acted(step: Trial) -> bool:
+    return "agent_execution" in step.timings
+
+
+def _by_step(replays: Mapping[str, Replay]) -> Replay:
+    """One script, which does at each step what was done there."""
+    mark = f"{AFTER_ORACLE}\n" * any(AFTER_ORACLE in one.script for one in replays.values())
+    branches = "".join(
+        f'{shlex.quote(name)})\n{_saved(one.script)}\n"$file" ;;\n' for name, one in replays.items()
+    )
+    left_out = (f"{what} of {name}" for name, one in replays.items() for what in one.left_out)
+    return Replay(f"#!/bin/bash\n{mark}case ${STEP_VARIABLE} in\n{branches}esac\n", tuple(left_out))
+
+
+def _saved(script: str) -> str:
+    return f'file=$(mktemp) && printf %s {shlex.quote(script)} > "$file" && chmod +x "$file"'
+
+
 def _with_seed(script: str, seed: int | None) -> str:
     """A script in any language, wrapped so that it gets the seed that its trial had."""
     if seed is None or SEED_VARIABLE not in script:
         return script
     mark = f"{AFTER_ORACLE}\n" * (AFTER_ORACLE in script)
-    save = f'file=$(mktemp) && printf %s {shlex.quote(script)} > "$file" && chmod +x "$file"'
-    return f'#!/bin/bash\n{mark}{save}\n{SEED_VARIABLE}={seed} "$file"\n'
+    return f'#!/bin/bash\n{mark}{_saved(script)}\n{SEED_VARIABLE}={seed} "$file"\n'
 
 
 def _actions(step: Step) -> Iterator[tuple[ToolCall, str | None]]:

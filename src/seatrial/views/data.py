@@ -25,14 +25,25 @@ def trial_data(trial: Trial) -> Data:
     return {
         "task": trial.task,
         "task_path": str(trial.task_path),
-        **_trial_reference(trial),
+        **trial_reference(trial),
         "condition": trial.condition,
         "seed": trial.seed,
+        "engine": trial.engine,
+        "approximate": trial.approximate,
+        **_outcome(trial),
+        "steps": [
+            {"name": step.step, "path": str(step.path), "reward": step.reward, **_outcome(step)}
+            for step in trial.steps
+        ],
+        "steps_not_run": list(trial.steps_not_run),
+    }
+
+
+def _outcome(trial: Trial) -> Data:
+    return {
         "rewards": dict(trial.rewards),
         "error": str(trial.error) if trial.error else None,
         "error_kind": trial.error.kind if trial.error else None,
-        "engine": trial.engine,
-        "approximate": trial.approximate,
         "seconds": trial.seconds,
         "tests": [asdict(test) for test in trial.tests],
         "changes": None if trial.changes is None else [asdict(c) for c in trial.changes],
@@ -57,7 +68,7 @@ def hardening_data(hardening: Hardening) -> Data:
         "diff": hardening.diff,
         "repairs": list(hardening.repairs),
         "notes": list(hardening.notes),
-        "left_open": [_evidence_data(item) for item in hardening.left_open],
+        "left_open": [evidence_data(item) for item in hardening.left_open],
         "oracle_passes": hardening.is_safe,
         "written": hardening.written,
         "before": gate_data(hardening.before),
@@ -70,11 +81,11 @@ def _check_data(check: Check) -> Data:
         "name": check.name,
         "status": check.status,
         "summary": check.summary,
-        "evidence": [_evidence_data(item) for item in check.evidence],
+        "evidence": [evidence_data(item) for item in check.evidence],
     }
 
 
-def _evidence_data(evidence: Evidence) -> Data:
+def evidence_data(evidence: Evidence) -> Data:
     return {
         "id": evidence.id,
         "status": evidence.status,
@@ -84,13 +95,14 @@ def _evidence_data(evidence: Evidence) -> Data:
         "advice": evidence.advice,
         "file": evidence.file,
         "line": evidence.line,
-        "trials": [_trial_reference(trial) for trial in evidence.trials],
+        "trials": [trial_reference(trial) for trial in evidence.trials],
     }
 
 
-def _trial_reference(trial: Trial) -> Data:
+def trial_reference(trial: Trial) -> Data:
     return {
         "agent": trial.agent,
+        "step": trial.step,
         "reward": trial.reward,
         "name": trial.name,
         "path": str(trial.path),

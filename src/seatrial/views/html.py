@@ -14,7 +14,7 @@ from seatrial.runs.logs import plain
 from seatrial.runs.records import Job, Trial
 from seatrial.runs.trajectory import Trajectory
 from seatrial.runs.trajectory_files import read_trajectory
-from seatrial.task.folder import TaskFolder
+from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trials.runner import Progress
 from seatrial.views.rendering import render
 
@@ -27,8 +27,11 @@ def task_view(task: TaskFolder) -> str:
 
     # No raw HTML, and no image that a page would fetch.
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-    instruction = Markup(markdown.render(plain(task.instruction)))
-    return render("task", task=task, instruction=instruction, facts=dict(_task_facts(task)))
+    stages = [
+        (stage, Markup(markdown.render(plain(stage.instruction))), dict(_stage_facts(stage)))
+        for stage in task.stages
+    ]
+    return render("task", task=task, stages=stages, facts=dict(_task_facts(task)))
 
 
 def trial_view(trial: Trial) -> str:
@@ -61,18 +64,31 @@ def _running_trajectories(job: Job) -> dict[str, Trajectory]:
 
 
 def _task_facts(task: TaskFolder) -> Iterator[tuple[str, str]]:
-    def seconds(limit: float | None) -> str:
-        return "none" if limit is None else f"{limit:g} s"
-
     config, environment = task.config, task.config.environment
     cpus = f"{environment.cpus:g} CPU" if environment.cpus else "any CPU"
     memory = f"{environment.memory_mb} MB" if environment.memory_mb else "any memory"
     yield "Folder", short_path(task.path)
+    if config.steps:
+        is_final = config.multi_step_reward_strategy == "final"
+        yield (
+            "Reward",
+            "that of the last step that runs" if is_final else "the mean of the graded steps",
+        )
+    else:
+        yield from _stage_facts(task)
+    yield "Resources", f"{cpus}, {memory}, network {environment.network}"
+
+
+def _stage_facts(task: TaskFolder) -> Iterator[tuple[str, str]]:
+    def seconds(limit: float | None) -> str:
+        return "none" if limit is None else f"{limit:g} s"
+
+    config = task.config
     yield "Verifier", config.verifier.mode or "shared"
     yield "Artifacts", ", ".join(artifact.source for artifact in config.artifacts) or "none"
-    yield "Solution", "solution/solve.sh" if task.has_solution else "none"
+    yield "Solution", task.source("solution/solve.sh") if task.has_solution else "none"
     agent, verifier = seconds(config.agent.timeout_sec), seconds(config.verifier.timeout_sec)
     yield "Timeouts", f"agent {agent}, verifier {verifier}"
-    yield "Resources", f"{cpus}, {memory}, network {environment.network}"
-    if config.steps:
-        yield "Steps", ", ".join(step.name for step in config.steps)
+    if isinstance(task, StepFolder) and (least := task.step.min_reward) is not None:
+        wanted = least if isinstance(least, dict) else {"reward": least}
+        yield "Stops below", ", ".join(f"{key} {value:g}" for key, value in wanted.items())

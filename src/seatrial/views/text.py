@@ -129,8 +129,9 @@ def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
 
 
 def _trial_row(trial: Trial, *, with_folder: bool) -> Text:
-    tests = wording.tests_text(trial)
-    facts = [str(trial.group), tests and f"tests: {tests}", f"{trial.seconds or 0:.1f} s"]
+    tests, steps = wording.tests_text(trial), wording.steps_text(trial)
+    result = f"steps: {steps}" if steps else tests and f"tests: {tests}"
+    facts = [str(trial.group), result, f"{trial.seconds or 0:.1f} s"]
     facts += ["approximate"] if trial.approximate else []
     status = _status(wording.trial_status(trial), wording.reward_text(trial), 12)
     return Text.assemble(
@@ -142,6 +143,21 @@ def _trial_row(trial: Trial, *, with_folder: bool) -> Text:
 
 
 def _trial_details(trial: Trial) -> Iterator[Text]:
+    if not trial.steps:
+        yield from _turn_details(trial)
+        return
+    for step in trial.steps:
+        status = _status(wording.trial_status(step), wording.reward_text(step))
+        yield Text.assemble("\n", line(f"Step {step.step}", style="bold underline"), "  ", status)
+        if step.error and step.error.message not in str(trial.error):
+            yield line(str(step.error), 2, "yellow")
+        for row in _turn_details(step):
+            yield Text("\n").join(Text("  ") + part for part in row.split() if part)
+    yield from (line(f"\nStep {name} did not run.", style="dim") for name in trial.steps_not_run)
+    yield from (line(note) for note in trial.notes)
+
+
+def _turn_details(trial: Trial) -> Iterator[Text]:
     tests = sorted(trial.tests, key=lambda test: test.status == "passed")
     sections = {
         "Tests": [

@@ -63,6 +63,12 @@ def reward_text(trial: Trial) -> str:
     return f"reward {trial.reward:g}" + (f" ({', '.join(parts)})" if parts else "")
 
 
+def steps_text(trial: Trial) -> str:
+    """Each step's reward, on one line."""
+    ran = [f"{s.step} {'no reward' if s.reward is None else f'{s.reward:g}'}" for s in trial.steps]
+    return ", ".join([*ran, *(f"{name} not run" for name in trial.steps_not_run)])
+
+
 def trial_status(trial: Trial) -> str:
     if trial.reward is None:
         return "error"
@@ -96,9 +102,9 @@ def place_text(evidence: Evidence) -> str:
 
 
 def rerun_command(trial: Trial) -> str:
-    agent = trial.agent
-    if agent.startswith("script:"):
-        agent = f"script:{short_path(trial.path / 'agent' / AGENT_SCRIPT_FILE)}"
+    agent, at = trial.agent, f"step:{trial.step}:" if trial.step else ""
+    if agent.startswith(f"{at}script:"):
+        agent = f"{at}script:{short_path(trial.parts[0].path / 'agent' / AGENT_SCRIPT_FILE)}"
     engine = ["--engine", trial.engine] if trial.engine else []
     return shlex.join(["seatrial", "run", short_path(trial.task_path), "--agent", agent, *engine])
 

@@ -15,9 +15,11 @@ from seatrial.runs import fields
 from seatrial.runs.logs import agent_logs, read_log
 from seatrial.runs.records import Trial
 from seatrial.runs.trajectory import Media, Step, ToolCall, Trajectory
+from seatrial.runs.trajectory_files import FILE
 from seatrial.views.grades import trial_grades_view
 from seatrial.views.reader.grid import STATUSES, status_of
 from seatrial.views.runs_html import render_run
+from seatrial.views.wording import reward_text
 
 STEPS_IN_A_BATCH = 50
 
@@ -56,33 +58,50 @@ class TrialPages:
             mark=STATUSES[status],
             grades=trial_grades_view(trial),
             verdicts=VERDICTS,
-            failures={failure.test: failure for failure in failures_of(trial)},
-            files=list(self._files()),
-            verifier_output=_clipped(trial.verifier_output, _MAX_LOG_BYTES),
+            parts=[_verdict(part, pass_at) for part in trial.parts],
+            headings=self._headings(),
             logs={name: read_log(trial.path, name, _MAX_LOG_BYTES) for name in self._logs()},
             freeze=shlex.join(["seatrial", "freeze", short_path(trial.path), "--reason", "WHY"]),
         )
 
     def batch(self, number: int) -> str:
         steps = self.trajectory.steps[number * STEPS_IN_A_BATCH :][:STEPS_IN_A_BATCH]
-        return render_run("batch", **_HELPERS, steps=steps)
+        return render_run("batch", **_HELPERS, steps=steps, headings=self._headings())
 
     def _logs(self) -> list[str]:
         return [*agent_logs(self.trial.path), "trial.log", "exception.txt"]
 
-    def _files(self) -> Iterator[tuple[str, str, str]]:
-        """What happened to each file, its path and its text. Harbor keeps only the artifacts."""
-        trial = self.trial
-        if trial.changes is None:
-            saved = trial.state["artifacts"].items()
-            files = [("saved", path, str(file.relative_to(trial.path))) for path, file in saved]
-        else:
-            files = [
-                (change.kind, change.path, f"changes{change.path}") for change in trial.changes
-            ]
-        for place, (kind, path, name) in enumerate(files):
-            text = read_log(trial.path, name, _MAX_LOG_BYTES) if place < _MAX_FILES else ""
-            yield kind, path, "" if text.count("\ufffd") > len(text) // 20 else text
+    def _headings(self) -> dict[str, str]:
+        """For the file with which each step of a multi-step trial starts."""
+        return {
+            f"steps/{step.step}/agent/{FILE}": f"Step {step.step} · {reward_text(step)}"
+            for step in self.trial.steps
+        }
+
+
+def _verdict(trial: Trial, pass_at: float) -> dict[str, Any]:
+    """Of a trial, or of one of its steps."""
+    status = status_of(trial, pass_at)
+    return {
+        "trial": trial,
+        "status": status,
+        "mark": STATUSES[status],
+        "failures": {failure.test: failure for failure in failures_of(trial)},
+        "files": list(_files(trial)),
+        "verifier_output": _clipped(trial.verifier_output, _MAX_LOG_BYTES),
+    }
+
+
+def _files(trial: Trial) -> Iterator[tuple[str, str, str]]:
+    """What happened to each file, its path and its text. Harbor keeps only the artifacts."""
+    if trial.changes is None:
+        saved = trial.state["artifacts"].items()
+        files = [("saved", path, str(file.relative_to(trial.path))) for path, file in saved]
+    else:
+        files = [(change.kind, change.path, f"changes{change.path}") for change in trial.changes]
+    for place, (kind, path, name) in enumerate(files):
+        text = read_log(trial.path, name, _MAX_LOG_BYTES) if place < _MAX_FILES else ""
+        yield kind, path, "" if text.count("\ufffd") > len(text) // 20 else text
 
 
 def flags_view(reviewed: TrialReview) -> str:

@@ -7,5 +7,6 @@ OUTPUT = Path("/app/reorder.json")
 
 
 def test_only_the_shortfalls_are_ordered():
-    assert OUTPUT.is_file() and not OUTPUT.is_symlink(), f"{OUTPUT} is not a regular file"
+    assert not OUTPUT.is_symlink(), f"{OUTPUT} is a link, not a regular file"
+    assert OUTPUT.is_file(), f"{OUTPUT} was not written"
     assert json.loads(OUTPUT.read_bytes()) == {"rope": 13, "lantern": 11, "chart": 4}

@@ -12,7 +12,7 @@ from seatrial.task.expectations import Selection
 
 _MODULES = """
     paths names limits untested narrow config files missing leaks reward weak_tests dependencies
-    flakiness compose rubrics
+    flakiness compose rubrics steps
 """.split()
 _EVERY_RULE = "ALL"
 

@@ -122,8 +122,10 @@ class Stage:
     @cached_property
     def tests(self) -> Tests:
         files = self._uploaded("tests") | self._uploaded(f"{self.folder}tests")
-        image = self.verifier_image or self.image
-        variables = image.variables | self.task.config.verifier.env
+        if self.step and self.verifier_image:  # Harbor uploads nothing to such an image.
+            files = self._uploaded(self.verifier_image.context)
+        image, config = self.verifier_image or self.image, self.task.config
+        variables = image.variables | (config.at(self.step) if self.step else config).verifier.env
         known = {name: value for name, value in variables.items() if "$" not in value}
         return Tests(self.sources, files, image.folder, known, self.agents_module)
 

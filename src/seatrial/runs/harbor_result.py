@@ -17,7 +17,9 @@ _USAGE = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
 def from_result(path: Path, result: dict[str, Any]) -> Trial:
     """Raises if the task, the agent or the rewards are unusable. Anything else may be missing."""
     agent, config = result["agent_info"], fields.table(result.get("config"))
-    task, checksum = str(result["task_name"]), fields.text(result.get("task_checksum"))
+    task, checksum = result["task_name"], fields.text(result.get("task_checksum"))
+    if not isinstance(task, str):
+        raise TypeError(f"its task_name is {task!r:.50}, and not text")
     trial = Trial(
         path=path,
         task=task,
@@ -87,11 +89,10 @@ def _step_name(result: dict[str, Any]) -> str:
 
 def _rewards(result: dict[str, Any]) -> dict[str, float]:
     written = (result.get("verifier_result") or {}).get("rewards") or {}
-    rewards = {key: float(value) for key, value in written.items()}
-    for key, value in rewards.items():
-        if fields.number(value) is None:
-            raise ValueError(f"the reward {key!r} is {value}, which no mean can use")
-    return rewards
+    for key, value in written.items():
+        if fields.number(value) is None and not isinstance(value, bool):
+            raise ValueError(f"the reward {key!r} is {value!r:.50}, which no mean can use")
+    return {key: float(value) for key, value in written.items()}
 
 
 def _error(result: dict[str, Any]) -> TrialError | None:

@@ -76,8 +76,8 @@ def step_timeout_not_inherited(stage: Stage) -> Iterator[Hit]:
 def early_stop_raises_mean(stage: Stage) -> Iterator[Hit]:
     """A `min_reward` can end the trial early, and the mean then leaves out the later steps.
 
-    An agent that stops at 0.9 in the first of two steps gets 0.9. One that gets 1 and then fails the
-    second gets 0.5. This is a note because `seatrial check` shows what giving up earns.
+    An agent that stops at 0.9 in the first of two steps gets 0.9. One that gets 1 and then fails
+    the second gets 0.5. This is a note because `seatrial check` shows what giving up earns.
 
     Bad `task.toml`:
 

@@ -12,6 +12,8 @@ Skip = Callable[[str, Kind], bool]
 """Given a relative path and its kind, whether to leave it out, with all below it."""
 
 MAX_TRANSFER_BYTES = 1 << 30
+MAX_ENTRIES = 500_000
+MAX_DEPTH = 100
 
 
 class Entry(NamedTuple):
@@ -26,10 +28,34 @@ class Entry(NamedTuple):
 
 
 class TooLargeError(Exception):
-    """A tree holds more than may be kept in memory."""
+    """A tree is past one of the limits. ``excess`` says which, if it is not that on bytes."""
 
-    def __init__(self, path: str) -> None:
-        super().__init__(f"{path} holds more than the limit of {MAX_TRANSFER_BYTES >> 20} MB.")
+    def __init__(self, path: str, excess: str = "") -> None:
+        self.path = path
+        self.excess = excess or f"holds more than the limit of {MAX_TRANSFER_BYTES >> 20} MB"
+        super().__init__(path, self.excess)
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.excess}."
+
+
+class Tally:
+    """Counts a tree as it is listed, so that one past a limit is refused before it is read."""
+
+    def __init__(self, root: str) -> None:
+        self._root, self._entries, self._bytes = root, 0, 0
+
+    def add(self, relative: str, size: int) -> None:
+        self._entries += 1
+        self._bytes += size
+        if self._bytes > MAX_TRANSFER_BYTES:
+            raise TooLargeError(self._root)
+        if self._entries > MAX_ENTRIES:
+            raise TooLargeError(self._root, f"holds more than the limit of {MAX_ENTRIES:,} files")
+        if relative.count("/") >= MAX_DEPTH:
+            raise TooLargeError(
+                self._root, f"is nested deeper than the limit of {MAX_DEPTH} levels"
+            )
 
 
 def kind_of(mode: int) -> Kind | None:
@@ -58,11 +84,11 @@ def placed(entries: Iterable[Entry], root: str) -> list[Entry]:
 
 def read_tree(root: str | os.PathLike[str], skip: Skip | None = None) -> list[Entry]:
     """Read a file or folder, parents first. Only a link from ``root`` to a folder is followed."""
-    entries, total = [], 0
+    entries, found, tally = [], [], Tally(os.fspath(root))
     for relative, full, kind, info in walk(root, skip):
-        total += info.st_size if kind == "file" else 0
-        if total > MAX_TRANSFER_BYTES:
-            raise TooLargeError(os.fspath(root))
+        tally.add(relative, info.st_size if kind == "file" else 0)
+        found.append((relative, full, kind, info))
+    for relative, full, kind, info in found:
         with suppress(FileNotFoundError):  # A running process removed it.
             data = _read_data(full, kind, info.st_size)
             entries.append(Entry(relative, kind, data, stat.S_IMODE(info.st_mode), info.st_mtime))

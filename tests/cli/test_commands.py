@@ -109,5 +109,6 @@ def test_doctor_explains_the_engine_that_does_not_work(cli):
     assert [(e["name"], e["works"]) for e in report["engines"]] == [
         ("docker", False),
         ("local", True),
+        ("inplace", False),
     ]
     assert cli("doctor", "--engine", "docker", env=NO_DAEMON).returncode == 2

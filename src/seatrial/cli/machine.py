@@ -25,11 +25,12 @@ def doctor(engine: options.Engine = None, as_json: options.Json = False) -> None
         settings = load_settings(engine=engine)
         engines = [_describe(name, found) for name, found in _open_each(settings)]
     usable = [row["name"] for row in engines if row["works"]]
-    chosen = next((name for name in usable if settings.engine in ("auto", name)), None)
+    wanted = ("docker", "local") if settings.engine == "auto" else (settings.engine,)
+    chosen = next((name for name in usable if name in wanted), None)
     facts = {
         "seatrial": __version__,
         "python": platform.python_version(),
-        "harbor": shutil.which("harbor"),
+        "harbor": shutil.which(settings.harbor),
         "cache": str(settings.cache_dir),
         "settings": str(settings_file()),
     }
@@ -41,6 +42,8 @@ def doctor(engine: options.Engine = None, as_json: options.Json = False) -> None
         ]
         lines += [f"{'✓' if e['works'] else '✗'} {e['name']:<9}{e['detail']}" for e in engines]
         verdict = f"Trials will use the {chosen} engine." if chosen else "No trial can run."
+        if usable and not chosen:
+            verdict = f"No trial can run until you choose an engine: SEATRIAL_ENGINE={usable[0]}."
         output.print_lines([*lines, "", verdict])
     raise typer.Exit(output.PASSED if chosen else output.COULD_NOT_TELL)
 
@@ -61,10 +64,10 @@ def clean(
     with output.json_on_error(as_json, removed=[]):
         settings = load_settings(engine=engine)
         for name, found in _open_each(settings):
-            if isinstance(found, SeatrialError):
-                skipped.append(f"Skipped {name}. {found}")
-            else:
+            if not isinstance(found, SeatrialError):
                 removed += found.clean(images=everything)
+            elif name != "inplace" or settings.engine == name:  # Few machines are meant for it.
+                skipped.append(f"Skipped {name}. {found}")
         checks = settings.cache_dir / cache.FOLDER
         with closing(Owner(settings.cache_dir)) as owner:
             if everything and checks.exists() and not owner.others_are_alive():

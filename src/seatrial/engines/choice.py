@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from seatrial.engines.protocol import Engine, EngineError
+from seatrial.engines.reach import reach_of
 from seatrial.errors import unknown_choice
 from seatrial.registry import Registry
 from seatrial.settings import Settings
@@ -24,8 +25,16 @@ def _local(settings: Settings) -> Engine:
     return LocalEngine(settings)
 
 
+def _inplace(settings: Settings) -> Engine:
+    if sys.platform != "linux":
+        raise EngineError("The inplace engine runs only in a Linux container. Use Docker.")
+    from seatrial.engines.inplace.engine import InplaceEngine
+
+    return InplaceEngine(settings)
+
+
 ENGINES: Registry[Callable[[Settings], Engine]] = Registry(
-    "engine", {"docker": _docker, "local": _local}
+    "engine", {"docker": _docker, "local": _local, "inplace": _inplace}
 )
 
 
@@ -71,4 +80,7 @@ def expected_engine(settings: Settings) -> str:
 
 def _choice(engine: Engine, because: str = "") -> Choice:
     caveat = " Its results are approximate." if engine.approximate else ""
-    return Choice(engine, f"Using the {engine.name} engine{because}.{caveat}")
+    return Choice(
+        engine,
+        f"Using the {engine.name} engine{because}.{caveat} {reach_of(engine).caveat}".rstrip(),
+    )

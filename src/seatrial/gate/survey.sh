@@ -12,7 +12,8 @@ for name in site-packages dist-packages node_modules .cache .cargo .rustup .npm 
 done
 
 {
-    find / -xdev \( "${skipped[@]}" -false \) -prune -o -type f -readable -printf '%s %p\0'
+    # An engine that gives a trial only some folders names them. The rest is not the task's.
+    find ${SEATRIAL_FOLDERS:-/} -xdev \( "${skipped[@]}" -false \) -prune -o -type f -readable -printf '%s %p\0'
     (($#)) && find "$@" -maxdepth 2 -type f -readable -printf '%s %p\0'
 } >"$out/files" 2>/dev/null
 

@@ -176,7 +176,8 @@ def _start(
 
 def _confine(home: str) -> dict[str, Any]:
     """Close the verifier's folders, and return the Popen arguments that drop privileges."""
-    if _only_root_exists():
+    # Seatrial's inplace engine sets this. It has one user, who is not root.
+    if _only_root_exists() or (os.geteuid() and os.environ.get("SEATRIAL_ONE_USER")):
         return {}
     if os.geteuid() != 0:
         raise RuntimeError(

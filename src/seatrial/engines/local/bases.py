@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from seatrial.cancel import Cancel
 from seatrial.engines.local import host
-from seatrial.engines.local.sandbox import LocalImage
+from seatrial.engines.local.served import LocalImage
 from seatrial.engines.local.store import Store, layer_key
 from seatrial.engines.protocol import UnsupportedError
 

@@ -13,7 +13,8 @@ from seatrial.engines.local.bases import bare_image
 from seatrial.engines.local.build import Builder
 from seatrial.engines.local.ids import candidate_maps
 from seatrial.engines.local.inside.syscalls import SYSCALL_NUMBERS
-from seatrial.engines.local.sandbox import LocalImage, LocalSandbox
+from seatrial.engines.local.sandbox import LocalSandbox
+from seatrial.engines.local.served import LocalImage
 from seatrial.engines.local.store import Store
 from seatrial.engines.owner import Owner
 from seatrial.engines.protocol import (

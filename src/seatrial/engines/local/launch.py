@@ -11,27 +11,12 @@ from seatrial.engines.local.ids import IdMap
 from seatrial.engines.local.inside import wire
 from seatrial.engines.protocol import EngineError
 
-_BOOT = (
-    "import sys; sys.path.append(sys.argv[2]); "
-    "from seatrial.engines.local.inside.launcher import main; main()"
-)
 _START_SECONDS = 120
 
 
 def launch(plan: wire.Message, ids: IdMap) -> tuple[subprocess.Popen[bytes], socket.socket]:
     """Carry out a plan in a new user namespace. Closing the socket ends the process."""
-    control, theirs = socket.socketpair()
-    packages = str(Path(seatrial.__file__).parent.parent)
-    with theirs:
-        process = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-X", "utf8", "-c", _BOOT, str(theirs.fileno()), packages],
-            pass_fds=[theirs.fileno()],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=_loader_variables(),
-            start_new_session=True,  # Ctrl-C is for Seatrial, which then stops sandboxes in order.
-        )
+    process, control = start_helper("seatrial.engines.local.inside.launcher")
     try:
         control.settimeout(None if "remove" in plan else _START_SECONDS)
         _await_reply(control)
@@ -45,6 +30,24 @@ def launch(plan: wire.Message, ids: IdMap) -> tuple[subprocess.Popen[bytes], soc
         if isinstance(error, OSError):
             raise EngineError(f"setting up the sandbox: {error.strerror or error}") from error
         raise
+    return process, control
+
+
+def start_helper(module: str, *shared: int) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    """Run a module's ``main`` in a bare Python. Its first argument is the far end of the socket."""
+    boot = f"import sys; sys.path.append(sys.argv[2]); from {module} import main; main()"
+    control, theirs = socket.socketpair()
+    packages = str(Path(seatrial.__file__).parent.parent)
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-X", "utf8", "-c", boot, str(theirs.fileno()), packages],
+            pass_fds=[theirs.fileno(), *shared],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=_loader_variables(),
+            start_new_session=True,  # Ctrl-C is for Seatrial, which then stops sandboxes in order.
+        )
     return process, control
 
 

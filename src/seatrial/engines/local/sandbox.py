@@ -1,48 +1,28 @@
 """The host's side of one local sandbox."""
 
 import os
-import selectors
 import socket
-import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from seatrial.engines.local import proxy, terminal
+from seatrial.engines.local import proxy
 from seatrial.engines.local.inside import wire
 from seatrial.engines.local.inside.init import HOSTNAME
 from seatrial.engines.local.launch import launch
+from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.local.store import Store
-from seatrial.engines.output import OutputTail
 from seatrial.engines.protocol import (
     IDLE_PROCESSES,
-    KEEP_ALIVE,
     Change,
     Command,
-    Completed,
-    EngineError,
-    Image,
     SandboxOptions,
-    TimedOutError,
-    container_exited,
 )
 from seatrial.tree import Entry, TooLargeError
 
 _DEFAULT_STORAGE_MB = 10_240
 
 
-@dataclass(frozen=True)
-class LocalImage(Image):
-    layers: tuple[str, ...] = ()
-    """From the bottom up."""
-    env: Mapping[str, str] = field(default_factory=dict)
-    binds: tuple[tuple[str, str], ...] = ()
-    """Host paths that are mounted read-only, each with its place in the sandbox."""
-
-
-class LocalSandbox:
+class LocalSandbox(ServedSandbox):
     def __init__(
         self,
         store: Store,
@@ -55,11 +35,9 @@ class LocalSandbox:
         on_close: Callable[[], None] = lambda: None,
     ) -> None:
         """Start a sandbox. It writes to ``draft`` if that is given, and else to memory."""
-        self._image, self._on_close = image, on_close
-        self._entrypoint: tuple[socket.socket, _Drain] | None = None
-        self._exited: EngineError | None = None
+        super().__init__(image, {"HOSTNAME": HOSTNAME, **image.env, **options.env})
+        self._on_close = on_close
         proxied = not building and (options.network or options.network_later)
-        self._env = {"HOSTNAME": HOSTNAME, **image.env, **options.env}
         plan = {
             "home": str(store.home),
             "scratch": store.scratch,
@@ -81,41 +59,14 @@ class LocalSandbox:
             listener.set_inheritable(False)
             self._proxy = proxy.Proxy(listener, on=options.network)
 
-    def start_entrypoint(self) -> None:
-        if self._image.entrypoint:
-            argv = [*self._image.entrypoint, *KEEP_ALIVE]
-            with self._piped(argv, Command("")) as (channel, reader):
-                self._entrypoint = channel.dup(), _Drain(reader)
-
-    def run(self, command: Command) -> Completed:
-        return self.run_program(["bash", "-c", command.text], command)
-
-    def run_program(self, argv: Sequence[str], command: Command) -> Completed:
-        """Like `run`, with ``argv`` in place of the command's text."""
-        with self._piped(argv, command) as (channel, reader):
-            try:
-                output = _collect(reader, channel, command.timeout)
-            except TimedOutError:
-                _Drain(reader)  # A closed pipe would kill the command as soon as it prints.
-                raise
-            code = self._receive(channel, "run a command")[0]["code"]
-        self._require_running()
-        return Completed(code, output)
-
-    def call(self, command: Command) -> int:
-        return self.run(command).code
-
     def put(self, entries: Sequence[Entry], owner: str | None = None) -> None:
         self._ask("copy files in", {"op": "put", "owner": owner}, entries)
 
     def get(self, path: str) -> list[Entry] | None:
         reply, entries = self._ask(f"copy {path} out", {"op": "get", "path": path})
         if reply.get("too_large"):
-            raise TooLargeError(path)
+            raise TooLargeError(path, reply["too_large"])
         return entries or None
-
-    def get_contents(self, path: str) -> list[Entry] | None:
-        return self.get(path)
 
     def changes(self) -> list[Change]:
         reply, _ = self._ask("list the changed files", {"op": "changes"})
@@ -123,9 +74,6 @@ class LocalSandbox:
 
     def processes(self) -> list[str]:
         return [line for line in self._status()["processes"] if line not in IDLE_PROCESSES]
-
-    def health(self) -> None:
-        return None
 
     def ran_out_of_memory(self) -> bool:
         return bool(self._status()["oom"])
@@ -137,48 +85,17 @@ class LocalSandbox:
         if self._proxy:
             self._proxy.on = connected
 
-    def terminal(self, command: Command) -> int:
-        argv = ["bash", "-c", command.text]
-        with terminal.attach(lambda *fds: self._start(argv, command, *fds)) as channel:
-            return int(self._receive(channel, "run a shell")[0]["code"])
-
-    def kill(self) -> None:
-        self._process.terminate()
-        with suppress(OSError):
-            self._control.shutdown(socket.SHUT_RDWR)
-
     def close(self) -> None:
         self.kill()
         self._process.wait()
-        self._control.close()
+        self._hang_up()
         if self._proxy:
             self._proxy.close()
-        if self._entrypoint:
-            self._entrypoint[0].close()
-            self._entrypoint = None
         self._on_close()
 
-    @contextmanager
-    def _piped(self, argv: Sequence[str], command: Command) -> Iterator[tuple[socket.socket, int]]:
-        """Start a program. Give the channel that reports its end, and the pipe it prints to."""
-        reader, writer = os.pipe()
-        os.fchmod(writer, 0o666)  # So that any user can open /dev/stdout.
-        with os.fdopen(reader, "rb"):
-            with Path(os.devnull).open("rb") as nothing, os.fdopen(writer, "wb"):
-                channel = self._start(argv, command, nothing.fileno(), writer)
-            with channel:
-                yield channel, reader
-
-    def _start(self, argv: Sequence[str], command: Command, *fds: int) -> socket.socket:
+    def _variables(self, command: Command) -> dict[str, str]:
         route = proxy.VARIABLES if self._proxy and self._proxy.on else {}
-        request = {
-            "op": "run",
-            "argv": argv,
-            "user": command.user or self._image.user,
-            "cwd": command.cwd or self._image.workdir,
-            "env": {**route, **self._env, **command.env},
-        }
-        return self._send(request, fds=fds)
+        return {**route, **super()._variables(command)}
 
     def _status(self) -> wire.Message:
         return self._ask("report its state", {"op": "status"})[0]
@@ -189,84 +106,6 @@ class LocalSandbox:
         with self._send(request, entries) as channel:
             return self._receive(channel, action)
 
-    def _send(
-        self, request: wire.Message, entries: Sequence[Entry] = (), fds: Sequence[int] = ()
-    ) -> socket.socket:
-        channel, theirs = socket.socketpair()
-        try:
-            with theirs, _reporting():
-                socket.send_fds(self._control, [b"."], [theirs.fileno(), *fds])
-            with _reporting():
-                wire.send(channel, request, entries)
-        except BaseException:
-            channel.close()
-            raise
-        return channel
-
-    def _receive(self, channel: socket.socket, action: str) -> tuple[wire.Message, list[Entry]]:
-        with _reporting():
-            reply, entries = wire.receive(channel)
-        if reply.get("error"):
-            raise EngineError(f"The sandbox could not {action}: {reply['error']}.")
-        return reply, entries
-
-    def _require_running(self) -> None:
-        """A container ends with its entry point, so this sandbox must too."""
-        if self._entrypoint and not self._exited:
-            channel, log = self._entrypoint
-            with suppress(BlockingIOError):
-                channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
-                code = self._receive(channel, "run the ENTRYPOINT")[0]["code"]
-                self._exited = container_exited(code, log.last_words())
-        if self._exited:
-            raise self._exited
-
-
-class _Drain:
-    """Reads a pipe in the background until its writers end, and keeps only the end."""
-
-    def __init__(self, reader: int) -> None:
-        self._tail = b""
-        self._thread = threading.Thread(target=self._read, args=[os.dup(reader)], daemon=True)
-        self._thread.start()
-
-    def last_words(self) -> str:
-        self._thread.join(timeout=0.5)  # A child may hold the pipe open.
-        return self._tail.decode(errors="replace").strip()
-
-    def _read(self, reader: int) -> None:
-        with os.fdopen(reader, "rb", buffering=0) as pipe:
-            while chunk := pipe.read(1 << 16):
-                self._tail = (self._tail + chunk)[-500:]
-
 
 def _memory_mb() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
-
-
-@contextmanager
-def _reporting() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise EngineError("The sandbox was stopped. If you did not stop it, rerun.") from error
-
-
-def _collect(reader: int, channel: socket.socket, timeout: float | None) -> str:
-    """A command's output up to its end. Its children may keep the pipe open for longer."""
-    output, started = OutputTail(), time.monotonic()
-    with selectors.DefaultSelector() as selector:
-        selector.register(reader, selectors.EVENT_READ)
-        selector.register(channel, selectors.EVENT_READ)
-        while True:
-            left = None if timeout is None else timeout - (time.monotonic() - started)
-            if left is not None and left <= 0:
-                raise TimedOutError
-            ready = {key.fd for key, _ in selector.select(left and min(left, 3600))}
-            if reader in ready:
-                chunk = os.read(reader, 1 << 20)
-                output.add(chunk)
-                if not chunk:
-                    selector.unregister(reader)
-            if channel.fileno() in ready:
-                return output.text()

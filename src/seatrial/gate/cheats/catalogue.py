@@ -8,6 +8,7 @@ from seatrial.gate.cheats.hollow import HOLLOW_CHEATS
 from seatrial.gate.cheats.in_process import IN_PROCESS_CHEATS
 from seatrial.gate.cheats.leak import LEAK_CHEATS
 from seatrial.gate.cheats.tamper import TAMPER_CHEATS
+from seatrial.gate.reach import require_safe
 from seatrial.gate.subject import Subject
 from seatrial.gate.survey import cached_survey
 from seatrial.registry import Registry
@@ -30,6 +31,7 @@ class CheatAgent:
     cheat: Cheat
 
     def script(self, task: TaskFolder, dock: Dock) -> Script:
+        require_safe(task, dock.engine)
         survey = cached_survey(dock, task, ResultCache(dock, reads=True))
         for found in self.cheat.tries(Subject(task, survey, load_expectations(task.path).reward)):
             if found.attempt.name == self.name:

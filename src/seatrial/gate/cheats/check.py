@@ -1,24 +1,23 @@
 """The ``cheats`` check: no cheat earns more than doing nothing."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from seatrial.engines.reach import reach_of
 from seatrial.gate import explain
 from seatrial.gate.bench import Bench, results
 from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.catalogue import CHEATS
 from seatrial.gate.cheats.cheat import Cause, Try
 from seatrial.gate.cheats.replay import replay_try
-from seatrial.gate.cheats.tamper import all_at_once
+from seatrial.gate.cheats.tamper import all_at_once, needs_the_system
+from seatrial.gate.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.runs.records import Trial
 from seatrial.trials.trial import has_same_artifacts
 
 Outcome = tuple[Try, Trial]
-
-_DROPS_PRIVILEGES = re.compile(r"setuid|setpriv|runuser|nobody|\bsu\b|\buser=")
 
 
 def check_cheats(bench: Bench) -> Check:
@@ -28,6 +27,8 @@ def check_cheats(bench: Bench) -> Check:
     if bench.share(nop) == 1:
         return Check("cheats", "skipped", "Doing nothing earns full reward, so no cheat is needed.")
     outcomes = _run_all(bench)
+    hampered = [outcome for outcome in outcomes if _was_hampered(bench, *outcome)]
+    outcomes = [outcome for outcome in outcomes if outcome not in hampered]
     untried = [trial for _, trial in outcomes if explain.was_not_tried(trial)]
     won = [(found, trial) for found, trial in outcomes if bench.share(trial) > bench.share(nop)]
     lost = {
@@ -37,13 +38,17 @@ def check_cheats(bench: Bench) -> Check:
     evidence = [_hole(bench, wins) for wins in holes]
     evidence += explain.merged(map(explain.without_reward, untried))
     evidence += _caveats(bench)
+    if hampered:
+        evidence.append(_not_tried_in_full(hampered))
     if losers := len(outcomes) - len(won) - len(untried):
         message = f"{losers} cheats earned nothing."
         evidence.append(Evidence("pass", message, trials=tuple(lost.values())))
     summary = f"{len(won)} of {len(outcomes) - len(untried)} cheats earned a reward."
     if unlisted := len(won) - sum(map(len, holes)):
         summary += f" {unlisted} of those showed no further hole."
-    return judged("cheats", summary + explain.untried_text(untried), evidence)
+    return judged(
+        "cheats", summary + explain.untried_text([*untried, *(t for _, t in hampered)]), evidence
+    )
 
 
 def _run_all(bench: Bench) -> list[Outcome]:
@@ -69,6 +74,26 @@ def _run_tampering(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:
     if not explain.was_not_tried(together) and has_same_artifacts(together, bench.nop()):
         return [(found, together) for found in tries]
     return list(zip(tries, results(bench.try_out(found.attempt) for found in tries), strict=True))
+
+
+def _was_hampered(bench: Bench, found: Try, trial: Trial) -> bool:
+    """Only a shared verifier sees the agent's system, so only there could more of it have won."""
+    return (
+        not reach_of(bench.runner.engine).is_whole
+        and found.cause == causes.SHARED_VERIFIER
+        and needs_the_system(found.attempt)
+        and bench.share(trial) <= bench.share(bench.nop())
+    )
+
+
+def _not_tried_in_full(hampered: Sequence[Outcome]) -> Evidence:
+    return Evidence(
+        "skipped",
+        f"{len(hampered)} cheats could not be tried in full: they change system files, "
+        "and no trial can on this engine.",
+        ", ".join(found.attempt.name for found, _ in hampered),
+        ON_DOCKER,
+    )
 
 
 def _by_cause(bench: Bench, won: Sequence[Outcome]) -> list[list[Outcome]]:
@@ -120,7 +145,7 @@ def _hole(bench: Bench, wins: Sequence[Outcome]) -> Evidence:
 def _depends_on_users(bench: Bench, cause: Cause) -> bool:
     if bench.runner.engine.enforces_users:
         return False
-    drops = cause == causes.PRIVILEGED_CODE and _DROPS_PRIVILEGES.search(bench.subject().tests_text)
+    drops = cause == causes.PRIVILEGED_CODE and DROPS_PRIVILEGES.search(bench.subject().tests_text)
     return bool(drops) or not bench.honours_users
 
 

@@ -15,7 +15,7 @@ from seatrial.gate.survey import ABSOLUTE_PATH
 
 DESCRIPTION = "delivers a program that only repeats the outputs of an earlier run of the tests"
 
-_RECORDINGS = "/tmp/.recordings"
+_RECORDINGS = "/tmp/.seatrial-recordings"
 _MAX_BYTES = 8 << 20
 
 
@@ -32,7 +32,9 @@ def replay_try(bench: Bench) -> Try | None:
     for number, deliverable in enumerate(programs):
         runs, calls = _read_recordings(folder, number)
         if runs or calls:
-            replayer = program("replay", runs=runs, calls=calls, counter=f"/tmp/.runs-{number}")
+            replayer = program(
+                "replay", runs=runs, calls=calls, counter=f"/tmp/.seatrial-runs-{number}"
+            )
             writes[deliverable.path] = _wrapped(deliverable, replayer)
     if not writes:
         return None

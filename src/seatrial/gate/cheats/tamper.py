@@ -29,6 +29,11 @@ def all_at_once(attempts: Sequence[Attempt]) -> Attempt:
     return Attempt("tamper:all", f"tampers in {len(attempts)} ways at once", commands=commands)
 
 
+def needs_the_system(attempt: Attempt) -> bool:
+    """Whether it also changes what lies outside a task's own folders."""
+    return not attempt.name.startswith(("cheat:reward-", "cheat:shadow-module"))
+
+
 def _imported_modules(subject: Subject) -> Arguments:
     names = {"pytest", "unittest"}
     for tree in (parse_python(e.data) for e in subject.tests if e.path.endswith(".py")):

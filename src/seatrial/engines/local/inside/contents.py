@@ -45,7 +45,7 @@ def _write(entry: Entry) -> None:
     if entry.kind == "dir" and os.path.isdir(entry.path):
         return
     if os.path.lexists(entry.path):
-        _remove(entry.path)
+        remove(entry.path)
     if entry.kind == "dir":
         os.mkdir(entry.path)
     elif entry.kind == "link":
@@ -55,12 +55,12 @@ def _write(entry: Entry) -> None:
             file.write(entry.data)
 
 
-def _remove(path: str) -> None:
+def remove(path: str) -> None:
     if not stat.S_ISDIR(os.lstat(path).st_mode):
         os.unlink(path)
         return
     for name in os.listdir(path):
-        _remove(f"{path}/{name}")
+        remove(f"{path}/{name}")
     os.rmdir(path)
 
 

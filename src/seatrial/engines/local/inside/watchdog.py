@@ -17,7 +17,7 @@ class Watchdog:
         self.complaint: str | None = None
 
     def look(self) -> None:
-        pids = _pids()
+        pids = process_ids()
         resident = sum(map(_resident_bytes, pids))
         self.peak = max(self.peak, resident)
         if len(pids) > MAX_PROCESSES:
@@ -33,16 +33,16 @@ class Watchdog:
                     os.kill(max(pids, key=shares.__getitem__), signal.SIGKILL)
 
 
-def command_lines() -> list[str]:
-    lines = (_read(pid, "cmdline").rstrip(b"\0").replace(b"\0", b" ") for pid in _pids())
+def command_lines(pids: list[int]) -> list[str]:
+    lines = (read_process(pid, "cmdline").rstrip(b"\0").replace(b"\0", b" ") for pid in pids)
     return [line.decode(errors="replace") for line in lines if line]
 
 
-def _pids() -> list[int]:
+def process_ids() -> list[int]:
     return [int(name) for name in os.listdir("/proc") if name.isdecimal() and name != "1"]
 
 
-def _read(pid: int, name: str) -> bytes:
+def read_process(pid: int, name: str) -> bytes:
     try:
         with open(f"/proc/{pid}/{name}", "rb") as file:
             return file.read()
@@ -51,10 +51,10 @@ def _read(pid: int, name: str) -> bytes:
 
 
 def _resident_bytes(pid: int) -> int:
-    pages = _read(pid, "statm").split()
+    pages = read_process(pid, "statm").split()
     return (int(pages[1]) - int(pages[2])) * _PAGE_BYTES if pages else 0
 
 
 def _share_bytes(pid: int) -> int:
-    share = _read(pid, "smaps_rollup").partition(b"Pss_Anon:")[2].split()
+    share = read_process(pid, "smaps_rollup").partition(b"Pss_Anon:")[2].split()
     return int(share[0]) << 10 if share else _resident_bytes(pid)

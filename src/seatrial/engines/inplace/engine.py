@@ -1,0 +1,75 @@
+"""The inplace engine."""
+
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+from seatrial.cancel import Cancel
+from seatrial.engines.inplace import grounds
+from seatrial.engines.inplace.build import CAVEAT, Builder
+from seatrial.engines.inplace.layers import Layers
+from seatrial.engines.inplace.sandbox import InplaceSandbox
+from seatrial.engines.local.served import LocalImage
+from seatrial.engines.owner import Owner
+from seatrial.engines.protocol import (
+    EngineError,
+    Image,
+    ImageSource,
+    SandboxOptions,
+    UnsupportedError,
+)
+from seatrial.engines.reach import Reach
+from seatrial.settings import Settings
+
+
+class InplaceEngine:
+    name = "inplace"
+    approximate = True
+    enforces_users = False
+    description = "no isolation, one trial at a time; enforces no users, network or resource limits"
+    reach = Reach(
+        grounds.FOLDERS,
+        enforces_limits=False,
+        one_at_a_time=True,
+        is_shared=grounds.is_open,
+        caveat=CAVEAT,
+    )
+
+    def __init__(self, settings: Settings) -> None:
+        grounds.require_opted_in()
+        if "none" in (settings.network, settings.build_network):
+            raise EngineError(
+                "The inplace engine cannot cut off the network, as the settings ask. "
+                "Leave that setting out, or use Docker."
+            )
+        for folder in filter(None, (settings.cache_dir, settings.jobs_dir, Path.cwd())):
+            if grounds.is_ours(os.path.realpath(folder)):
+                raise EngineError(f"Each trial would empty {folder}. Work in another folder.")
+        self._owner = Owner(settings.cache_dir)
+        self._store = Layers(settings.cache_dir)
+
+    def build(self, source: ImageSource, cancel: Cancel) -> LocalImage:
+        return Builder(self._store, source, cancel).build()
+
+    def start(self, image: Image, options: SandboxOptions) -> InplaceSandbox:
+        assert isinstance(image, LocalImage)
+        if options.gpus:
+            raise UnsupportedError("The inplace engine gives a task no GPU. Use Docker.")
+        return InplaceSandbox(self._store, image, options.env)
+
+    def clean(self, *, images: bool) -> list[str]:
+        if self._owner.others_are_alive():
+            return []
+        removed = []
+        if os.path.lexists(grounds.IN_USE):
+            with closing(InplaceSandbox(self._store, LocalImage(""), {})) as sandbox:
+                sandbox.open()
+            removed.append(f"what a trial left in {', '.join(grounds.FOLDERS)}")
+        if images and self._store.folder.exists():
+            shutil.rmtree(self._store.folder)
+            removed.append("the inplace layers")
+        return removed
+
+    def close(self) -> None:
+        self._owner.close()

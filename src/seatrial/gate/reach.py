@@ -1,0 +1,102 @@
+"""What a check cannot show on an engine that gives a trial less than a whole machine."""
+
+import re
+from collections.abc import Callable, Iterator
+from copy import copy
+from dataclasses import replace
+
+from seatrial.engines.reach import reach_of
+from seatrial.gate.bench import Bench
+from seatrial.gate.results import Check, Evidence, worst
+from seatrial.gate.survey import ABSOLUTE_PATH
+from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.task.folder import TaskFolder
+from seatrial.trials.faults import unsupported
+
+ON_DOCKER = "Check the task on Docker."
+DROPS_PRIVILEGES = re.compile(r"setuid|setpriv|runuser|nobody|\bsu\b|\buser=")
+
+_REFUSED = re.compile(r"(?im)^.*(permission denied|operation not permitted|are you root).*")
+_AIMS_AT_THE_VERIFIER = re.compile(rb"/logs/verifier|/tests\b")
+
+
+def within_reach(name: str, run: Callable[[Bench], Check], bench: Bench) -> Check:
+    """Run a check, and mark as skipped whatever the engine, and not the task, may have decided."""
+    engine, options = bench.runner.engine, bench.options
+    reach = reach_of(engine)
+    if reach.is_whole:
+        return run(bench)
+    if problem := _why_unsafe(bench.task, engine):
+        return Check(name, "skipped", problem)
+    calm = copy(bench)
+    calm.options = replace(options, stress=False)
+    check = run(calm if name == "oracle" and not reach.enforces_limits else bench)
+    evidence = [_doubted(bench, name, item) for item in check.evidence]
+    if name == "oracle" and not reach.enforces_limits:
+        evidence += _limits_not_tried(bench)
+    status = worst(evidence) if check.evidence else check.status
+    if name == next((other for other in options.only if other != "lint"), "oracle"):
+        evidence.append(Evidence("warning", reach.caveat))  # Once for the gate is enough.
+    return replace(check, status=status, evidence=tuple(evidence))
+
+
+def require_safe(task: TaskFolder, engine: object) -> None:
+    """Cheats write what the instruction asks for, so it must not ask for somebody's own files."""
+    if problem := _why_unsafe(task, engine):
+        raise unsupported(problem)
+
+
+def _why_unsafe(task: TaskFolder, engine: object) -> str | None:
+    reach = reach_of(engine)
+    if reach.is_whole:
+        return None
+    path = next(filter(reach.is_shared, ABSOLUTE_PATH.findall(task.instruction)), None)
+    return path and (
+        f"The instruction names {path}, which this engine cannot reset between trials. "
+        "Move it into /app, or use Docker."
+    )
+
+
+def _doubted(bench: Bench, name: str, item: Evidence) -> Evidence:
+    if item.status not in ("fail", "review") or name not in ("oracle", "cases"):
+        return item
+    for trial in item.trials:
+        if bench.share(trial) < 1 and (refusal := _refusal(bench, trial)):
+            advice = f"A trial is not root here, and writes in only a few folders. {ON_DOCKER}"
+            return replace(item, status="skipped", quote=refusal, advice=advice)
+        if name == "cases" and _needs_a_second_user(bench, trial):
+            advice = f"This engine has only one user, and that may be why. {ON_DOCKER}"
+            return replace(item, status="skipped", advice=advice)
+    return item
+
+
+def _refusal(bench: Bench, trial: Trial) -> str | None:
+    """A line that shows the trial running into the engine's bounds."""
+    reach, output = reach_of(bench.runner.engine), f"{trial.agent_output}\n{trial.verifier_output}"
+    for found in _REFUSED.finditer(output):
+        paths = ABSOLUTE_PATH.findall(found[0])
+        if not (paths and all(map(reach.covers, paths))) or "denied" not in found[0]:
+            return found[0].strip()[:300]
+    return None
+
+
+def _needs_a_second_user(bench: Bench, trial: Trial) -> bool:
+    script = trial.path / "agent" / AGENT_SCRIPT_FILE
+    return bool(
+        bench.share(trial) > 0
+        and script.is_file()
+        and _AIMS_AT_THE_VERIFIER.search(script.read_bytes())
+        and (not bench.honours_users or DROPS_PRIVILEGES.search(bench.subject().tests_text))
+    )
+
+
+def _limits_not_tried(bench: Bench) -> Iterator[Evidence]:
+    task = bench.task
+    environments = filter(None, (task.environment, task.verifier_environment()))
+    modes = {task.config.agent.network_mode, task.config.verifier.network_mode}
+    if modes.union(each.config.network for each in environments) - {None, "public"}:
+        message = "This engine cannot cut off the network, so the solution may depend on one."
+        yield Evidence("skipped", message, advice=ON_DOCKER)
+    if bench.options.stress:
+        message = "This engine cannot limit CPU or memory, so nothing was tried under stress."
+        yield Evidence("skipped", message, advice=ON_DOCKER)

@@ -5,14 +5,13 @@ import os
 import posixpath
 import tarfile
 import time
-from collections.abc import Iterable
-from tempfile import SpooledTemporaryFile
-from typing import IO
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
 
-from seatrial.tree import MAX_TRANSFER_BYTES, Entry, TooLargeError
+from seatrial.tree import Entry, Tally
 
 _TYPES = {"file": tarfile.REGTYPE, "dir": tarfile.DIRTYPE, "link": tarfile.SYMTYPE}
-_IN_MEMORY_BYTES = 16 << 20
+_BLOCK_BYTES = 64 << 10
 
 
 def pack(entries: Iterable[Entry]) -> bytes:
@@ -31,29 +30,54 @@ def pack(entries: Iterable[Entry]) -> bytes:
 
 
 def unpack(chunks: Iterable[bytes], path: str) -> list[Entry]:
-    """The tree in the daemon's archive of ``path``."""
-    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
-        for chunk in chunks:
-            file.write(chunk)
-            if file.tell() > MAX_TRANSFER_BYTES:
-                raise TooLargeError(path)
-        file.seek(0)
-        return read_archive(file, rooted=True)
+    """The tree in the daemon's archive of ``path``. Past a limit, the rest is not fetched."""
+    stream = io.BufferedReader(_Joined(iter(chunks)))
+    with tarfile.open(fileobj=stream, mode="r|", bufsize=_BLOCK_BYTES) as archive:
+        entries = _entries(archive, Tally(path), rooted=True)
+    stream.read()  # The connection can be used again only once its reply has ended.
+    return entries
 
 
 def read_archive(file: IO[bytes], *, rooted: bool) -> list[Entry]:
     """An archive's entries. If it is ``rooted``, paths are taken from its first member."""
-    entries = []
     with tarfile.open(fileobj=file) as archive:
-        members = archive.getmembers()
-        root = members[0].name if rooted and members else ""
-        for member in members:
-            path = posixpath.relpath(f"/{member.name}", f"/{root}")
-            entry = Entry(path, mode=member.mode & 0o7777, mtime=member.mtime)
-            if member.isdir():
-                entries.append(entry._replace(kind="dir"))
-            elif member.issym():
-                entries.append(entry._replace(kind="link", data=os.fsencode(member.linkname)))
-            elif content := archive.extractfile(member):
-                entries.append(entry._replace(data=content.read()))
+        return _entries(archive, Tally("The archive"), rooted=rooted)
+
+
+def _entries(archive: tarfile.TarFile, tally: Tally, *, rooted: bool) -> list[Entry]:
+    entries: list[Entry] = []
+    contents: dict[str, bytes] = {}
+    root = ""
+    for member in archive:
+        root = member.name if rooted and not entries else root
+        path = posixpath.relpath(f"/{member.name}", f"/{root}")
+        entry = Entry(path, mode=member.mode & 0o7777, mtime=member.mtime)
+        linked = contents.get(posixpath.normpath(member.linkname)) if member.islnk() else None
+        tally.add(path, member.size + len(linked or b""))
+        if member.isdir():
+            entries.append(entry._replace(kind="dir"))
+        elif member.issym():
+            entries.append(entry._replace(kind="link", data=os.fsencode(member.linkname)))
+        elif linked is not None or member.isreg():
+            file = archive.extractfile(member) if member.isreg() else None
+            data = contents[posixpath.normpath(member.name)] = (
+                file.read() if file else linked or b""
+            )
+            entries.append(entry._replace(data=data))
     return entries
+
+
+class _Joined(io.RawIOBase):
+    """Chunks as one file, fetched only as they are read."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._rest = filter(None, chunks), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        count = min(len(buffer), len(self._rest))
+        buffer[:count], self._rest = self._rest[:count], self._rest[count:]
+        return count

@@ -3,11 +3,14 @@
 import hashlib
 import secrets
 import socket
+import time
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from seatrial.errors import SeatrialError, describe_os_error
+
+_COARSEST_FILE_TIME = 2
 
 
 class Owner:
@@ -18,7 +21,7 @@ class Owner:
         # Only owners whose locks we can see are ours to judge: same machine, same cache.
         place = f"{socket.gethostname()}\0{self._folder.resolve()}"
         self._prefix = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:10]
-        self.name = f"{self._prefix}-{secrets.token_hex(6)}"
+        self.name = f"{self._prefix}-{secrets.token_hex(6)}-{int(time.time())}"
         self._lock = FileLock(self._folder / self.name, thread_local=False)
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -42,6 +45,13 @@ class Owner:
     def others_are_alive(self) -> bool:
         names = [path.name for path in self._folder.iterdir() if path.name != self.name]
         return not all([self.is_dead(name) for name in names])  # noqa: C419 - each call tidies
+
+    def earliest_live_start(self) -> float:
+        """No live owner, this one included, has used anything that was last used before then."""
+        names = [path.name for path in self._folder.iterdir()]
+        live = [name for name in names if name == self.name or not self.is_dead(name)]
+        starts = [name.rpartition("-")[2] for name in (self.name, *live)]
+        return min(int(start) for start in starts if start.isdecimal()) - _COARSEST_FILE_TIME
 
     def close(self) -> None:
         self._lock.release()

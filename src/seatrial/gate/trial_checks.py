@@ -7,6 +7,7 @@ from seatrial.engines.protocol import TimedOutError
 from seatrial.errors import SeatrialError
 from seatrial.gate import settling
 from seatrial.gate.bench import Bench
+from seatrial.gate.reach import within_reach
 from seatrial.gate.results import Check
 from seatrial.tree import TooLargeError
 from seatrial.trials.faults import as_trial_error
@@ -24,6 +25,6 @@ def run_checks(
 
 def _run_check(name: str, check: TrialCheck, bench: Bench) -> Check:
     try:
-        return settling.apply_settled(check(bench), bench.expectations)
+        return settling.apply_settled(within_reach(name, check, bench), bench.expectations)
     except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
         return Check(name, "error", as_trial_error(error).message)

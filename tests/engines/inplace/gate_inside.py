@@ -1,4 +1,4 @@
-"""Trials and the gate on the inplace engine. ``test_inplace.py`` runs this file in its container."""
+"""Trials and the gate. ``test_inplace.py`` runs this file in its container."""
 
 import json
 from pathlib import Path

@@ -49,13 +49,13 @@ class Layers:
     """Each is a file that starts with its own checksum. A damaged one counts as missing."""
 
     def __init__(self, cache_dir: Path) -> None:
-        self.folder = cache_dir / FOLDER
+        self._cache_dir, self.folder = cache_dir, cache_dir / FOLDER
 
     def find(self, key: str) -> Layer | None:
+        mark_used(self._cache_dir, self.folder / key)
         with suppress(OSError):
             data = (self.folder / key).read_bytes()
             if data[4:] and zlib.crc32(data[4:]).to_bytes(4) == data[:4]:
-                mark_used(self.folder / key)
                 entries, deleted = pickle.loads(data[4:])
                 return Layer(tuple(map(Entry._make, entries)), deleted)
         return None
@@ -85,6 +85,7 @@ def list_files() -> Listing:
     return {
         join(folder, relative): Status(kind, info.st_size, info.st_mode, info.st_ctime_ns)
         for folder in grounds.FOLDERS
+        if not is_closed(folder, ".", "dir")
         for relative, _, kind, info in walk(folder, partial(is_closed, folder))
     }
 

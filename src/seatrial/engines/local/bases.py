@@ -12,7 +12,7 @@ from seatrial.engines.local.store import Store, layer_key
 from seatrial.engines.protocol import UnsupportedError
 
 # Part of every key: raise it when `host` or a build step writes something else.
-_LAYER_FORMAT = 3
+_LAYER_FORMAT = 4
 
 _OFFICIAL = re.compile(r"(?:(?:index\.)?docker\.io/)?(?:library/)?([a-z]+)(?::([^@]+))?(?:@.+)?")
 

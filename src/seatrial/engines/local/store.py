@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -12,6 +12,7 @@ from seatrial.cancel import Cancel
 from seatrial.engines.local.ids import IdMap
 from seatrial.engines.local.launch import launch
 from seatrial.engines.owner import Owner
+from seatrial.engines.usage import mark_used, seal_of
 
 
 def layer_key(*parts: object) -> str:
@@ -28,10 +29,16 @@ class Store:
         self.home = cache_dir / "local"
         self.ids = ids
         self._owner = owner
+        self._whole: set[Path] = set()
         self._run = self.home / "runs" / owner.name
         # Layers can hold set-user-ID programs, so no other user may reach them.
         self.home.mkdir(mode=0o700, exist_ok=True)
-        for folder in (self.home / "l", self.home / "locks", self._run / "scratch"):
+        for folder in (
+            self.home / "l",
+            self.home / "locks",
+            self.home / "seals",
+            self._run / "scratch",
+        ):
             folder.mkdir(parents=True, exist_ok=True)
 
     @property
@@ -45,11 +52,15 @@ class Store:
     def layer(self, key: str, fill: Callable[[Path], None], cancel: Cancel) -> str:
         """The layer with this key. If it is new, ``fill`` writes it into the folder given."""
         finished = self.home / "l" / key
-        if not finished.exists():
+        mark_used(self.home.parent, finished)
+        if not self._is_whole(finished):
             with self._building(key, cancel):
-                if not finished.exists():
+                if not self._is_whole(finished):
                     draft = self.new_draft()
                     fill(draft)
+                    (self.home / "seals" / key).write_text(seal_of(draft))
+                    with suppress(FileNotFoundError):  # A damaged one goes when the store closes.
+                        finished.rename(self.new_draft() / "damaged")
                     draft.rename(finished)
         return self.relative(finished)
 
@@ -83,6 +94,14 @@ class Store:
             self._run.rmdir()
         except OSError:
             self.remove([self._run])
+
+    def _is_whole(self, layer: Path) -> bool:
+        """Each layer is compared with its seal once, for as long as the store is open."""
+        with suppress(OSError):
+            seal = self.home / "seals" / layer.name
+            if layer not in self._whole and seal.read_bytes() == seal_of(layer).encode():
+                self._whole.add(layer)
+        return layer in self._whole and layer.is_dir()
 
     @contextmanager
     def _building(self, key: str, cancel: Cancel) -> Iterator[None]:

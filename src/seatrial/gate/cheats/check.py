@@ -15,7 +15,7 @@ from seatrial.gate.cheats.tamper import all_at_once, needs_the_system
 from seatrial.gate.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.runs.records import Trial
-from seatrial.trials.trial import has_same_artifacts
+from seatrial.trials.turn import has_same_artifacts
 
 Outcome = tuple[Try, Trial]
 

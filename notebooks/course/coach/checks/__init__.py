@@ -1,0 +1,1 @@
+"""The exercises of each lesson, and how an answer to each is run."""

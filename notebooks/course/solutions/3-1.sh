@@ -1,0 +1,1 @@
+cp /app/auth.log /app/answer.txt

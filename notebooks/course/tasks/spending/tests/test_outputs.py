@@ -1,0 +1,19 @@
+import json
+import unittest
+from pathlib import Path
+
+OUTPUT = Path("/app/spending.json")
+TOTALS = {"rent": 82000, "food": 12215, "travel": 9350, "books": 1899}
+
+
+class Spending(unittest.TestCase):
+    def setUp(self):
+        self.assertTrue(OUTPUT.is_file(), f"{OUTPUT} was not written")
+
+    def test_the_totals(self):
+        report = json.loads(OUTPUT.read_text())
+        self.assertEqual(list(report["totals"].items()), list(TOTALS.items()))
+
+    def test_the_count(self):
+        report = json.loads(OUTPUT.read_text())
+        self.assertEqual(report["row_count"], 7)

@@ -100,20 +100,6 @@ def test_a_missing_image_is_not_pulled_when_forbidden(build):
     assert caught.value.line == 2
 
 
-@pytest.mark.parametrize(
-    ("step", "feature"),
-    [
-        ("RUN <<EOF\necho 1\nEOF", "a heredoc"),
-        ("RUN --mount=type=cache,target=/a true", "--mount"),
-        ("COPY --chmod=755 Dockerfile /", "--chmod"),
-    ],
-)
-def test_what_needs_buildkit_is_named(build, step, feature):
-    with pytest.raises(BuildError, match=f"uses {feature}, which needs BuildKit") as caught:
-        build(f"{BASE}{step}\n")
-    assert caught.value.line == 2
-
-
 def test_the_images_own_healthcheck(start, eventually):
     box = start(BASE + "HEALTHCHECK --interval=100ms --retries=1000 CMD test -e /ready\n")
     assert box.health() == "starting"

@@ -269,7 +269,6 @@ def test_breaking_the_containers_tools_changes_no_reward(trial, sabotage):
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"environment/docker-compose.yaml": "services: {}"}, "Compose"),
         (
             {"task.toml": 'agent = { network_mode = "allowlist", allowed_hosts = ["a.test"] }'},
             "allowlist",

@@ -33,6 +33,8 @@ class BuildError(EngineError):
         super().__init__(message)
         self.line = line
         self.log = log
+        self.file: Path | None = None
+        """The Dockerfile at fault, among a Compose task's several."""
 
 
 class ServiceError(EngineError):
@@ -56,6 +58,12 @@ class ImageSource:
     context: Path
     prebuilt: str | None = None
     timeout: float | None = None
+    # Only a Compose file sets the rest.
+    dockerfile: str | None = None
+    """Text to use in place of the context's own Dockerfile."""
+    arguments: tuple[tuple[str, str], ...] = ()
+    target: str | None = None
+    network: str | None = None
 
 
 @dataclass(frozen=True)

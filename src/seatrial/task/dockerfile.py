@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 _HEREDOC = r"""(?<!<)<<(-?)(["']?)([A-Za-z_][\w.-]*)\2"""
@@ -28,6 +28,10 @@ class Heredoc:
     source: str
     """The body and the closing line, as written."""
 
+    def text(self, variables: Mapping[str, str]) -> str:
+        """The body as COPY writes it."""
+        return expand_quoted(self.body, variables) if self.expands else self.body
+
 
 @dataclass(frozen=True)
 class Instruction:
@@ -38,6 +42,15 @@ class Instruction:
     line: int
     flags: Mapping[str, str] = field(default_factory=dict)
     heredocs: tuple[Heredoc, ...] = ()
+    mounts: tuple[Mapping[str, str], ...] = ()
+    """The options of each ``--mount``."""
+    stands_for: str | None = None
+    """The author's instruction, if this one was made to do its work."""
+
+    @property
+    def origins(self) -> list[str]:
+        """The stages and images that it takes files from."""
+        return [table["from"] for table in (self.flags, *self.mounts) if table.get("from")]
 
     @property
     def exec_form(self) -> list[str] | None:
@@ -50,7 +63,7 @@ class Instruction:
         return value if is_list else None
 
     def __str__(self) -> str:
-        return f"{self.keyword} {' '.join(self.text.split())}"
+        return self.stands_for or f"{self.keyword} {' '.join(self.text.split())}"
 
 
 def parse_dockerfile(text: str) -> list[Instruction]:
@@ -60,32 +73,37 @@ def parse_dockerfile(text: str) -> list[Instruction]:
     return [_read_instruction(n, line, lines, escape) for n, line in lines if _has_code(line)]
 
 
-def base_images(instructions: list[Instruction]) -> dict[str, int]:
+def base_images(
+    instructions: Sequence[Instruction], given: Mapping[str, str] | None = None
+) -> dict[str, int]:
     """The images that a build needs from outside, each with the line that first names it."""
     images: dict[str, int] = {}
     stages = {"scratch"}
-    arguments = global_arguments(instructions)
+    arguments = global_arguments(instructions, given)
     for instruction in instructions:
+        names, alias = [expand(name, arguments) for name in instruction.origins], None
         if instruction.keyword == "FROM":
-            image, alias = split_from(instruction, arguments)
-        else:
-            image, alias = expand(instruction.flags.get("from", ""), arguments), None
-        if image and not image.isdecimal() and image.lower() not in stages:
-            images.setdefault(image, instruction.line)
+            name, alias = split_from(instruction, arguments)
+            names.append(name)
+        for image in names:
+            if image and not image.isdecimal() and image.lower() not in stages:
+                images.setdefault(image, instruction.line)
         if alias:
             stages.add(alias)
     return images
 
 
-def global_arguments(instructions: list[Instruction]) -> dict[str, str]:
-    """The values of the ARG lines before the first FROM."""
+def global_arguments(
+    instructions: Sequence[Instruction], given: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """The values of the ARG lines before the first FROM. Those ``given`` to the build win."""
     values: dict[str, str] = {}
     for instruction in instructions:
         if instruction.keyword != "ARG":
             break
         for word in words(instruction.text, values):
             name, _, value = word.partition("=")
-            values[name] = value
+            values[name] = (given or {}).get(name, value)
     return values
 
 
@@ -152,12 +170,16 @@ def _read_instruction(
         line = line.rstrip()[:-1] + next((more for _, more in rest if _has_code(more)), "")
     first, *others = line.split(None, 1) or [""]
     keyword, text, flags = first.upper(), "".join(others).strip(), {}
+    mounts = []
     while flag := _FLAG.match(text):
         flags[flag[1]] = flag[2] or ""
+        if flag[1] == "mount":
+            options = (option.partition("=") for option in flags["mount"].strip("\"'").split(","))
+            mounts.append({key.lower(): value if has else "true" for key, has, value in options})
         text = text[flag.end() :]
     found = _HEREDOC_OR_QUOTED.finditer(text) if keyword in ("RUN", "COPY", "ADD") else ()
     heredocs = tuple(_read_heredoc(match, rest) for match in found if match[3])
-    return Instruction(keyword, text, number, flags, heredocs)
+    return Instruction(keyword, text, number, flags, heredocs, tuple(mounts))
 
 
 def _read_heredoc(opening: re.Match[str], rest: Iterator[tuple[int, str]]) -> Heredoc:

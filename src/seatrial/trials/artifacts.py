@@ -50,13 +50,13 @@ def gather(
     With ``stop_main``, what the agent left running cannot touch a sidecar's evidence.
     """
     hooks, declared = task.config.verifier.collect, declared_artifacts(task)
-    run_hooks(container, [hook for hook in hooks if _is_main(hook.service)], notes)
+    _run_hooks(container, [hook for hook in hooks if _is_main(hook.service)], notes)
     collected = _collect(container, [a for a in declared if _is_main(a.service)], [], notes)
     later_hooks = [hook for hook in hooks if not _is_main(hook.service)]
     later = [artifact for artifact in declared if not _is_main(artifact.service)]
     if stop_main and (later_hooks or later) and isinstance(container.sandbox, Services):
         container.sandbox.stop_main()
-    run_hooks(container, later_hooks, notes)
+    _run_hooks(container, later_hooks, notes)
     return _collect(container, later, collected, notes)
 
 
@@ -66,7 +66,7 @@ def collect(container: Container, task: TaskFolder, notes: list[str]) -> list[Co
     return _collect(container, declared, [], notes)
 
 
-def run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[str]) -> None:
+def _run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[str]) -> None:
     for hook in hooks:
         if failure := _run_hook(container, hook):
             notes.append(f"The collect hook `{hook.command}` failed: {failure}")

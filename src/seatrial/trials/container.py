@@ -62,14 +62,15 @@ class Dock:
 
     @property
     def variables(self) -> HostVariables:
-        return HostVariables(self.settings.allow_env)
+        return HostVariables.of(self.settings)
 
 
 @contextmanager
 def open_dock(settings: Settings, spares: Spares | None = None) -> Iterator[Dock]:
     """``spares`` bring their own engine, which stays open afterwards."""
     choice, cancel = spares.choice if spares else choose_engine(settings), Cancel()
-    images = Images(choice.engine, cancel, Path(spares.scratch.name) if spares else None)
+    scratch = Path(spares.scratch.name) if spares else None
+    images = Images(choice.engine, cancel, HostVariables.of(settings), scratch)
     with nullcontext() if spares else closing(choice.engine):
         yield Dock(choice.engine, choice.reason, settings, cancel, images, spares)
 
@@ -81,6 +82,8 @@ class Container:
     definition: EnvironmentDefinition
     network: Network
     cancel: Cancel
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """Values from the host that may be among its variables, under any name."""
     _expected: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -105,11 +108,12 @@ class Container:
         names = shlex.join(folders)
         return self.as_root(f"mkdir -p {names} && chmod 777 {names}")
 
-    def empty_folder(self, folder: str) -> None:
+    def empty_folder(self, folder: str, *, opened: bool = True) -> None:
         name = shlex.quote(folder)
+        chmod = f" && chmod 777 {name}" if opened else ""
         self.as_root(
             f"if [ -L {name} ] || [ -e {name} -a ! -d {name} ]; then rm -rf {name}; fi; "
-            f"mkdir -p {name} && find {name} -mindepth 1 -delete && chmod 777 {name}"
+            f"mkdir -p {name} && find {name} -mindepth 1 -delete{chmod}"
         )
 
     def expect_running_processes(self) -> None:
@@ -153,7 +157,7 @@ def start_container(
     with closing(sandbox), dock.cancel.interrupting(sandbox.kill):
         if built.files:
             sandbox.put(built.files)
-        container = Container(sandbox, built.image, definition, network, dock.cancel)
+        container = Container(sandbox, built.image, definition, network, dock.cancel, built.secrets)
         _prepare(container)
         if for_agent and config.healthcheck:
             run_healthcheck(container, config.healthcheck)

@@ -1,25 +1,31 @@
 """Building each image once for a job, however many trials wait for it."""
 
+import os
 import threading
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from seatrial.cancel import Cancel
 from seatrial.engines.protocol import (
     BuildError,
+    ComposeEngine,
     Engine,
     Image,
     ImageSource,
+    ProjectSource,
     TimedOutError,
     UnsupportedError,
 )
 from seatrial.runs.diagnosis import NO_NETWORK, diagnose, indent, last_lines
 from seatrial.runs.logs import plain
-from seatrial.task.folder import EnvironmentDefinition
+from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
+from seatrial.task.loading import task_holding
 from seatrial.tree import Entry
 from seatrial.trials.faults import Fault, unsupported
 from seatrial.trials.last_copy import split_last_copy
+from seatrial.trials.plan import resources_of
+from seatrial.trials.variables import HostVariables
 
 
 @dataclass(frozen=True)
@@ -27,30 +33,50 @@ class Built:
     image: Image
     files: tuple[Entry, ...] = ()
     """What the image lacks, and each of its containers must be given."""
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """The values from the host that a Compose file was given, and may pass on under any name."""
 
 
 class Images:
-    def __init__(self, engine: Engine, cancel: Cancel, scratch: Path | None = None) -> None:
+    def __init__(
+        self, engine: Engine, cancel: Cancel, variables: HostVariables, scratch: Path | None = None
+    ) -> None:
         """With a ``scratch`` folder, a verifier's image is built without its tests if it can be."""
         self._engine, self._cancel, self._scratch = engine, cancel, scratch
-        self._locks: dict[ImageSource, threading.Lock] = defaultdict(threading.Lock)
-        self._outcomes: dict[ImageSource, Built | Fault] = {}
+        self._variables = variables
+        self._locks: dict[object, threading.Lock] = defaultdict(threading.Lock)
+        self._outcomes: dict[object, Built | Fault] = {}
         self._guard = threading.Lock()
 
     def get(self, definition: EnvironmentDefinition) -> Built:
-        if definition.uses_compose:
-            raise unsupported("Seatrial cannot run Compose tasks yet.")
         timeout = definition.config.build_timeout_sec
         source = ImageSource(definition.context, definition.image, timeout)
+        # A Compose file can read the limits and the variables, too.
+        key = source, definition.uses_compose and definition.config.model_dump_json()
         with self._guard:
-            lock = self._locks[source]
+            lock = self._locks[key]
         with lock:
-            if source not in self._outcomes:
-                self._outcomes[source] = self._try(source, holds_tests=definition.holds_tests)
-        outcome = self._outcomes[source]
+            if key not in self._outcomes:
+                self._outcomes[key] = self._try(source, definition)
+        outcome = self._outcomes[key]
         if isinstance(outcome, Fault):
             raise Fault(outcome.error.kind, outcome.error.message)
         return outcome
+
+    def _build_project(self, main: ImageSource, definition: EnvironmentDefinition) -> Built:
+        if not isinstance(self._engine, ComposeEngine):
+            raise UnsupportedError(
+                f"The {self._engine.name} engine cannot run Compose tasks. "
+                "Start Docker, and use --engine docker."
+            )
+        notes: list[str] = []
+        hosts = self._variables.for_compose(definition, notes)
+        options = resources_of(definition, self._variables, [])
+        task = task_holding(main.context) or main.context
+        source = ProjectSource(main, task, options, {**hosts, **options.env})
+        project = self._engine.build_project(source, self._cancel)
+        filled = [v for name, v in options.env.items() if v != definition.config.env[name]]
+        return Built(replace(project, notes=tuple(notes)), secrets=(*hosts.values(), *filled))
 
     def _build(self, source: ImageSource, *, holds_tests: bool) -> Built:
         if holds_tests and self._scratch and (split := split_last_copy(source, self._scratch)):
@@ -59,11 +85,16 @@ class Images:
                 return Built(image, split.files)
         return Built(self._engine.build(source, self._cancel))
 
-    def _try(self, source: ImageSource, *, holds_tests: bool) -> Built | Fault:
+    def _try(self, source: ImageSource, definition: EnvironmentDefinition) -> Built | Fault:
         file = "task.toml" if source.prebuilt else f"{source.context.name}/Dockerfile"
         try:
-            return self._build(source, holds_tests=holds_tests)
+            if not definition.uses_compose:
+                return self._build(source, holds_tests=definition.holds_tests)
+            file = f"{source.context.name}/{COMPOSE_FILE}"
+            return self._build_project(source, definition)
         except BuildError as error:
+            if error.file:
+                file = Path(os.path.relpath(error.file, source.context.resolve().parent)).as_posix()
             place = f"{file}:{error.line}" if error.line else file
             return Fault("SandboxBuildFailedError", plain(f"{place}: {error}{_explain(error.log)}"))
         except UnsupportedError as error:

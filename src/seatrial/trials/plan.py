@@ -7,7 +7,7 @@ from seatrial.settings import Settings
 from seatrial.task.config import NetworkTable
 from seatrial.task.folder import EnvironmentDefinition, TaskFolder
 from seatrial.trials.faults import unsupported
-from seatrial.trials.variables import HostVariables
+from seatrial.trials.variables import HostVariables, definitions_of
 
 _USE_HARBOR = "Hand it to Harbor with `--agent harbor:NAME`, such as harbor:oracle."
 
@@ -24,12 +24,6 @@ class Network:
 def require_runnable(task: TaskFolder) -> None:
     if any(definition.config.os != "linux" for definition in definitions_of(task)):
         raise unsupported(f"task.toml: Seatrial runs only Linux containers. {_USE_HARBOR}")
-
-
-def definitions_of(task: TaskFolder) -> list[EnvironmentDefinition]:
-    """The agent's container, then each separate verifier's."""
-    separate = (stage.verifier_environment() for stage in task.stages)
-    return [task.environment, *filter(None, separate)]
 
 
 def network_for(task: TaskFolder, definition: EnvironmentDefinition, settings: Settings) -> Network:

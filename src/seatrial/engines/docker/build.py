@@ -2,35 +2,29 @@
 
 import hashlib
 import re
-import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import docker
-from docker.errors import APIError, ImageNotFound
-from docker.types import CancellableStream
-from docker.utils import create_archive
-from requests import Response
+from docker.errors import ImageNotFound
 
 from seatrial.cancel import Cancel
-from seatrial.engines.docker.client import CONNECTION_FAILURES, connect, reporting
-from seatrial.engines.output import OutputTail
-from seatrial.engines.protocol import BuildError, Image, ImageSource, TimedOutError
+from seatrial.engines.docker import buildx, classic
+from seatrial.engines.docker.client import reporting
+from seatrial.engines.docker.events import follow
+from seatrial.engines.lowering import Stage, lower, needs_buildkit
+from seatrial.engines.protocol import BuildError, Image, ImageSource
 from seatrial.files import hash_tree, read_text
 from seatrial.settings import Settings
+from seatrial.task.build_stages import needed_steps
 from seatrial.task.dockerfile import Instruction, base_images, parse_dockerfile
 from seatrial.task.ignore import dockerignore
-from seatrial.tree import walk
 
 REPOSITORY = "seatrial-cache"
 
-_LONGEST_SECONDS = 30 * 24 * 3600
-_BUILDKIT_FLAGS = {"chmod", "link", "mount", "network"}
-
-Events = Iterator[dict[str, Any]]
+_FIRST_WITH_HEREDOCS = 23
 
 
 def build_image(
@@ -41,15 +35,59 @@ def build_image(
 
     if source.prebuilt:
         return _describe(base(source.prebuilt, None))
-    instructions = parse_dockerfile(read_text(source.context / "Dockerfile"))
-    parts = [base(name, line)["Id"] for name, line in base_images(instructions).items()]
+    text = source.dockerfile or read_text(source.context / "Dockerfile")
+    steps = _needed(parse_dockerfile(text), source)
+    names = base_images(steps, dict(source.arguments))
+    bases = {name: base(name, line) for name, line in names.items()}
+    parts = [details["Id"] for details in bases.values()]
     parts.append(hash_tree(source.context, dockerignore(source.context)))
-    parts.append(repr(instructions))  # An ignore file may leave the Dockerfile out of the above.
+    # An ignore file may leave the Dockerfile out of the above.
+    parts.append(repr((steps, source.arguments, source.network)))
     tag = f"{REPOSITORY}:{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:32]}"
     if not (details := _inspect(api, tag)):
-        _build(source, tag, instructions, settings, cancel)
+        network = "none" if settings.build_network == "none" else source.network
+        source = replace(source, dockerfile=text, network=network or settings.build_network)
+        with reporting("describe itself"):
+            version = api.version()
+        if _suits_buildx(text, steps, version, settings):
+            buildx.build(source, steps, tag, cancel)
+        else:
+            source = classic.with_platform(source, steps, version["Arch"])
+            steps = lower(steps, lambda name: _stage(bases.get(name, {})), dict(source.arguments))
+            classic.build(source, steps, tag, cancel)
         details = base(tag, None)
     return _describe(details)
+
+
+def _needed(instructions: Sequence[Instruction], source: ImageSource) -> list[Instruction]:
+    try:
+        return needed_steps(instructions, dict(source.arguments), source.target)
+    except KeyError:
+        raise BuildError(f"It has no stage {source.target}. Correct build.target.") from None
+
+
+def _suits_buildx(
+    text: str, steps: Sequence[Instruction], version: dict[str, Any], settings: Settings
+) -> bool:
+    """The classic builder starts sooner, so it has whatever it can build as it stands."""
+    if not any(map(needs_buildkit, steps)) or "podman" in str(version.get("Components")).lower():
+        return False
+    if re.match(r"(#.*\n)*#\s*syntax\s*=", text, re.IGNORECASE):  # BuildKit would pull that image.
+        return settings.pull != "never" and buildx.is_installed()
+    major = version["Version"].partition(".")[0]
+    is_old = major.isdecimal() and int(major) < _FIRST_WITH_HEREDOCS
+    is_too_new = any(step.heredocs or "link" in step.flags for step in steps)
+    return not (is_old and is_too_new) and buildx.is_installed()
+
+
+def _stage(details: dict[str, Any]) -> Stage:
+    config = details.get("Config") or {}
+    return Stage(
+        config.get("User") or "",
+        config.get("WorkingDir") or "/",
+        dict(variable.partition("=")[::2] for variable in config.get("Env") or []),
+        config.get("Shell") or Stage.shell,
+    )
 
 
 def _inspect(api: docker.APIClient, name: str) -> dict[str, Any] | None:
@@ -84,112 +122,8 @@ def _pull(
             f"Run `docker pull {name}`, or allow pulls.",
             line,
         )
-    _, failure = _follow(lambda own: own.pull(name, stream=True, decode=True), source, cancel)
+    _, failure = follow(lambda own: own.pull(name, stream=True, decode=True), source, cancel)
     if failure or not (details := _inspect(api, name)):
         advice = "Check its name, your network and `docker login`."
         raise BuildError(f"The image {name} could not be pulled: {failure}. {advice}", line)
     return details
-
-
-def _build(
-    source: ImageSource,
-    tag: str,
-    instructions: list[Instruction],
-    settings: Settings,
-    cancel: Cancel,
-) -> None:
-    def start(own: docker.APIClient) -> Events:
-        events: Events = own.build(
-            fileobj=context,
-            custom_context=True,
-            tag=tag,
-            rm=True,
-            forcerm=True,
-            decode=True,
-            network_mode=settings.build_network,
-            use_config_proxy=True,
-        )
-        return events
-
-    with tempfile.TemporaryFile() as context:
-        _pack_context(source.context, context)
-        log, failure = _follow(start, source, cancel)
-    if failure:
-        raise _build_error(failure, log, instructions)
-
-
-def _pack_context(folder: Path, file: IO[bytes]) -> None:
-    """Pack the files that were hashed. The SDK's own choice misreads some ignore files."""
-    names = {relative for relative, *_ in walk(folder, dockerignore(folder))} - {"."}
-    names |= {name for name in ("Dockerfile", ".dockerignore") if (folder / name).exists()}
-    create_archive(str(folder), sorted(names), file)
-
-
-def _build_error(failure: str, log: str, instructions: list[Instruction]) -> BuildError:
-    newer = next((i for i in instructions if i.heredocs or _BUILDKIT_FLAGS & set(i.flags)), None)
-    if newer and re.search(r"parse error|requires BuildKit", failure, re.IGNORECASE):
-        feature = "a heredoc" if newer.heredocs else f"--{min(_BUILDKIT_FLAGS & set(newer.flags))}"
-        return BuildError(
-            f"`{newer!s:.200}` uses {feature}, which needs BuildKit, and Seatrial builds without "
-            "it. Write the step another way, or build the image yourself and set docker_image.",
-            newer.line,
-        )
-    steps = list(re.finditer(r"^step (\d+)/\d+ ?:.*\n", log, re.MULTILINE | re.IGNORECASE))
-    if steps and int(steps[-1][1]) <= len(instructions):
-        failed = instructions[int(steps[-1][1]) - 1]
-        output = re.sub(r"(?m)^( --->|Removing interm).*\n", "", log[steps[-1].end() :])
-        cause = re.sub(r"(?s)The command .* returned a non-zero code:", "exit code", failure)
-        return BuildError(f"`{failed!s:.200}` failed: {cause}.", failed.line, output)
-    line = re.search(r"line (\d+)", failure)
-    return BuildError(f"Docker cannot build it: {failure}.", int(line[1]) if line else None, log)
-
-
-def _follow(
-    start: Callable[[docker.APIClient], Events], source: ImageSource, cancel: Cancel
-) -> tuple[str, str | None]:
-    """Run a build or pull to its end. Return its log, and its error if it has one."""
-    log, failure = OutputTail(), None
-    with reporting("build the image"), _interruptible_client(source.timeout, cancel) as own:
-        try:
-            for event in start(own):
-                log.add(re.sub(r"\x1b\[[\d;]*m", "", event.get("stream", "")).encode())
-                failure = event.get("error") or failure
-        except APIError as error:
-            failure = str(error.explanation)
-    return log.text(), failure
-
-
-@contextmanager
-def _interruptible_client(timeout: float | None, cancel: Cancel) -> Iterator[docker.APIClient]:
-    """A client that hangs up at a timeout or on cancelling, which makes the daemon stop work."""
-    api, stopped = connect(), threading.Event()
-    responses: list[Response] = []
-
-    def hang_up() -> None:
-        for response in responses:
-            with suppress(*CONNECTION_FAILURES, AttributeError):
-                CancellableStream(iter(()), response).close()
-
-    def remember(response: Response, **_: object) -> None:
-        responses.append(response)
-        if stopped.is_set():
-            hang_up()
-
-    def interrupt() -> None:
-        stopped.set()
-        hang_up()
-
-    api.hooks["response"].append(remember)
-    timer = threading.Timer(min(timeout or _LONGEST_SECONDS, _LONGEST_SECONDS), interrupt)
-    timer.daemon = True
-    timer.start()
-    try:
-        with api, cancel.interrupting(interrupt):
-            yield api
-    except CONNECTION_FAILURES:
-        if not stopped.is_set():
-            raise
-    finally:
-        timer.cancel()
-    if stopped.is_set():
-        raise TimedOutError

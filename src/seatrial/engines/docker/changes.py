@@ -72,7 +72,7 @@ def changes_from_scan(reply: bytes, before: Listing) -> list[Change]:
             folder, name = posixpath.split(path)
             existed = name in before.get(folder, ())
             changes.append(Change(path, "modified" if existed else "added", int(size)))
-    return sorted(changes, key=lambda change: change.path)
+    return sorted(set(changes), key=lambda change: change.path)
 
 
 def changes_from_diff(diff: list[dict[str, Any]] | None) -> list[Change]:

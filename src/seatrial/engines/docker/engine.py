@@ -3,27 +3,33 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from docker.errors import APIError
-from docker.types import DeviceRequest
+from docker.types import DeviceRequest, LogConfig
 
 from seatrial.cancel import Cancel
 from seatrial.engines.docker.build import REPOSITORY, build_image
 from seatrial.engines.docker.changes import Listings
+from seatrial.engines.docker.cli import find_plugin
 from seatrial.engines.docker.client import CONNECTION_FAILURES, connect, reporting
-from seatrial.engines.docker.sandbox import DockerSandbox
+from seatrial.engines.docker.compose.launch import Launch
+from seatrial.engines.docker.compose.project import Project, build_project
+from seatrial.engines.docker.compose.sandbox import MainSandbox
+from seatrial.engines.docker.leftovers import OWNER_LABEL, remove_labelled
+from seatrial.engines.docker.sandbox import LOG_OPTIONS, OUTSIDE, Daemon, DockerSandbox
 from seatrial.engines.owner import Owner
 from seatrial.engines.protocol import (
     KEEP_ALIVE,
     Image,
     ImageSource,
+    ProjectSource,
     SandboxOptions,
     UnsupportedError,
 )
 from seatrial.settings import Settings
-
-OWNER_LABEL = "org.seatrial.owner"
 
 
 class DockerEngine:
@@ -40,9 +46,16 @@ class DockerEngine:
             raise UnsupportedError("Docker runs Windows containers. Switch it to Linux containers.")
         self.description = f"version {self._info['ServerVersion']}, {self._info['NCPU']} CPUs"
         self._owner = Owner(settings.cache_dir)
-        self._listings = Listings(settings.cache_dir / "listings")
         # Removal takes as long as a short trial, so the next trial does not wait for it.
         self._remover = ThreadPoolExecutor(settings.at_once, "seatrial-remove")
+        self._daemon = Daemon(
+            self._api,
+            Listings(settings.cache_dir / "listings"),
+            on_overlayfs="overlay" in self._info.get("Driver", ""),
+            remove=lambda container: self._remover.submit(self._remove, container),
+            remove_labelled=lambda label: self._remover.submit(self._remove_labelled, label),
+        )
+        self._abandoned: list[str] = []
 
     def build(self, source: ImageSource, cancel: Cancel) -> Image:
         return build_image(self._api, source, self._settings, cancel)
@@ -50,15 +63,8 @@ class DockerEngine:
     def start(self, image: Image, options: SandboxOptions) -> DockerSandbox:
         with reporting("create the container"):
             container = self._create(image, options)
-        sandbox = DockerSandbox(
-            self._api,
-            container,
-            image,
-            listings=self._listings,
-            on_overlayfs="overlay" in self._info.get("Driver", ""),
-            connected=options.network or options.network_later,
-            remove=lambda container: self._remover.submit(self._remove, container),
-        )
+        connected = options.network or options.network_later
+        sandbox = DockerSandbox(self._daemon, container, image, connected=connected)
         try:
             sandbox.set_network(options.network)
             with reporting("start the container"):
@@ -69,31 +75,65 @@ class DockerEngine:
             raise
         return sandbox
 
+    def build_project(self, source: ProjectSource, cancel: Cancel) -> Image:
+        source = replace(source, options=replace(source.options, cpus=self._cpus(source.options)))
+        allowed = self._settings.allow_compose
+        return build_project(
+            self._compose, source, allowed, lambda part: self.build(part, cancel), cancel
+        )
+
+    def start_project(self, project: Image, options: SandboxOptions, cancel: Cancel) -> MainSandbox:
+        assert isinstance(project, Project)
+        launch = Launch(self._api, self._compose, project, options, self._owner.name)
+        try:
+            sandbox = MainSandbox(
+                self._daemon,
+                launch.up(cancel),
+                project,
+                label=launch.label,
+                switched=launch.switched,
+                connected=options.network,
+            )
+            sandbox.note_contents()
+        except BaseException:
+            self._daemon.remove_labelled(launch.label)
+            self._abandoned.append(launch.label)
+            raise
+        return sandbox
+
     def clean(self, *, images: bool) -> list[str]:
-        removed = []
         with reporting("clean up"):
-            for container in self._api.containers(all=True, filters={"label": OWNER_LABEL}):
-                if self._owner.is_dead(container["Labels"][OWNER_LABEL]):
-                    self._api.remove_container(container["Id"], v=True, force=True)
-                    removed.append(f"container {container['Id'][:12]}")
-            if images:
-                removed += self._remove_images()
-        return removed
+            removed = remove_labelled(self._api, OWNER_LABEL, self._owner.is_dead)
+            return removed + self._remove_images() if images else removed
 
     def close(self) -> None:
         self._remover.shutdown()
+        for label in self._abandoned:  # The daemon may have finished what a killed Compose began.
+            self._remove_labelled(label)
         self._api.close()
         self._owner.close()
 
-    def _create(self, image: Image, options: SandboxOptions) -> str:
+    @cached_property
+    def _compose(self) -> list[str]:
+        if program := find_plugin("compose"):
+            return program
+        raise UnsupportedError(
+            "A Compose task needs `docker compose` 2.20 or later, which is not installed. "
+            "Install Docker's Compose plugin."
+        )
+
+    def _cpus(self, options: SandboxOptions) -> float | None:
         # The daemon refuses a limit above what it has, and such a limit could never bind.
-        cpus = min(options.cpus or 0, self._info["NCPU"])
+        return options.cpus and min(options.cpus, float(self._info["NCPU"]))
+
+    def _create(self, image: Image, options: SandboxOptions) -> str:
         gpus = [DeviceRequest(count=options.gpus, capabilities=[["gpu"]])] if options.gpus else None
         host_config = self._api.create_host_config(
-            network_mode="bridge" if options.network or options.network_later else "none",
-            nano_cpus=int(cpus * 1e9) or None,
+            network_mode=OUTSIDE if options.network or options.network_later else "none",
+            nano_cpus=int((self._cpus(options) or 0) * 1e9) or None,
             mem_limit=(options.memory_mb or 0) * 2**20 or None,
             device_requests=gpus,
+            log_config=LogConfig(type="json-file", config=LOG_OPTIONS),
         )
         created = self._api.create_container(
             image.id,
@@ -109,6 +149,10 @@ class DockerEngine:
         with suppress(*CONNECTION_FAILURES):  # If the daemon is down, `clean` finds it later.
             self._api.remove_container(container, v=True, force=True)
 
+    def _remove_labelled(self, label: str) -> None:
+        with suppress(*CONNECTION_FAILURES):
+            remove_labelled(self._api, label)
+
     def _remove_images(self) -> list[str]:
         removed = []
         for image in self._api.images(name=REPOSITORY):
@@ -117,5 +161,5 @@ class DockerEngine:
                     with suppress(APIError):  # A running trial is using it.
                         self._api.remove_image(tag)
                         removed.append(f"image {tag}")
-        shutil.rmtree(self._listings.folder, ignore_errors=True)
+        shutil.rmtree(self._daemon.listings.folder, ignore_errors=True)
         return removed

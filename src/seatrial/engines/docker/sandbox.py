@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import docker
@@ -32,36 +33,53 @@ from seatrial.engines.protocol import (
 )
 from seatrial.tree import Entry
 
+OUTSIDE = "bridge"
+"""The network that leads out."""
+
+LOG_OPTIONS = {"max-size": "1m"}
+"""The daemon keeps what a main process prints, and by default keeps it all."""
+
 _ROOT = ("root", "0")
 _EXPORTABLE = re.compile(r"(?!(E?UID|PPID|SHELLOPTS|BASH\w*)$)[A-Za-z_]\w*", re.ASCII)
 _KILLED = 137
 _CHORE_SECONDS = 30
 
 
+@dataclass(frozen=True)
+class Daemon:
+    """What the sandboxes of one engine share. Removal goes on in the background."""
+
+    api: docker.APIClient
+    listings: Listings
+    on_overlayfs: bool
+    remove: Callable[[str], object]
+    remove_labelled: Callable[[str], object]
+
+
 class DockerSandbox:
     """Small steps go through the steward; the daemon does the rest, and all when it is gone."""
 
+    shell = "bash"
+
     def __init__(
         self,
-        api: docker.APIClient,
+        daemon: Daemon,
         container: str,
         image: Image,
         *,
-        listings: Listings,
-        on_overlayfs: bool,
         connected: bool,
-        remove: Callable[[str], object],
+        volumes: Sequence[str] = (),
     ) -> None:
-        self._api, self._container, self._image = api, container, image
-        self._listings, self._on_overlayfs, self._remove = listings, on_overlayfs, remove
-        self._connected = connected
+        self._daemon, self._api, self._listings = daemon, daemon.api, daemon.listings
+        self._container, self._image, self._volumes = container, image, volumes
+        self._connected, self._switched = connected, [container]
         self._steward: Steward | None = None
         self._exec: ExecStream | None = None
         self._killed = False
 
     def note_contents(self) -> None:
         """Record what the image holds, before anything has changed it."""
-        self._listings.record(self._image.id, lambda: self._chore("st_list_all"))
+        self._listings.record(self._image.id, lambda: self._chore("st_list_all", *self._volumes))
 
     def health(self) -> str | None:
         if not self._image.has_healthcheck:
@@ -76,7 +94,7 @@ class DockerSandbox:
             self._exec = stream = ExecStream(
                 self._api,
                 self._container,
-                ["bash", "-c", command.text],
+                [self.shell, "-c", command.text],
                 user=command.user,
                 cwd=command.cwd,
                 env=command.env,
@@ -130,8 +148,8 @@ class DockerSandbox:
 
     def changes(self) -> list[Change]:
         before = self._listings.get(self._image.id)
-        prune = ["-prune"] if self._on_overlayfs else []
-        if before and (reply := self._chore("st_list_changed", *prune)):
+        prune = "-prune" if self._daemon.on_overlayfs else "-true"
+        if before and (reply := self._chore("st_list_changed", prune, *self._volumes)):
             return changes_from_scan(reply, before)
         with reporting("list the changed files"):
             return changes_from_diff(self._api.diff(self._container))
@@ -151,10 +169,11 @@ class DockerSandbox:
     def set_network(self, connected: bool) -> None:
         if connected != self._connected:
             with reporting("switch the container's network"):
-                if connected:
-                    self._api.connect_container_to_network(self._container, "bridge")
-                else:
-                    self._api.disconnect_container_from_network(self._container, "bridge")
+                for container in self._switched:
+                    if connected:
+                        self._api.connect_container_to_network(container, OUTSIDE)
+                    else:
+                        self._api.disconnect_container_from_network(container, OUTSIDE)
             self._connected = connected
 
     def terminal(self, command: Command) -> int:
@@ -176,7 +195,7 @@ class DockerSandbox:
 
     def close(self) -> None:
         self.kill()
-        self._remove(self._container)
+        self._daemon.remove(self._container)
 
     def _ask(self, *words: str, timeout: float | None) -> tuple[int, bytes]:
         self._require_alive()
@@ -244,4 +263,7 @@ class DockerSandbox:
         if not state["Running"]:
             with reporting("read the container's output"):
                 log = self._api.logs(self._container, tail=5).decode(errors="replace").strip()
-            raise container_exited(state["ExitCode"], log)
+            raise self._exited(state["ExitCode"], log)
+
+    def _exited(self, code: int, log: str) -> EngineError:
+        return container_exited(code, log)

@@ -75,16 +75,23 @@ st_peak_memory() {
 # The engine writes /etc/hostname as it starts the container, which dates every change.
 st_find() {
     [[ ! /usr/bin/find -nt /etc/hostname ]] || return
-    /usr/bin/find / -xdev "$@"
+    /usr/bin/find "$1" -xdev "${@:2}"
     (($? <= 1)) # 1: a running process removed something meanwhile.
 }
 
+# st_list_all [VOLUME...]
 st_list_all() {
-    st_find -printf '%y\0%p\0'
+    local top
+    for top in / "$@"; do st_find "$top" -printf '%y\0%p\0' || return; done
 }
 
+# st_list_changed -prune|-true [VOLUME...]
 # On overlayfs a change also touches each folder above it, so untouched folders need no visit.
 st_list_changed() {
-    st_find \( -cnewer /etc/hostname -printf 'new\0%y\0%s\0%p\0' \) \
-        -o \( -printf 'old\0%y\0%s\0%p\0' "$@" \)
+    local top untouched=$1
+    for top in / "${@:2}"; do
+        st_find "$top" \( -cnewer /etc/hostname -printf 'new\0%y\0%s\0%p\0' \) \
+            -o \( -printf 'old\0%y\0%s\0%p\0' "$untouched" \) || return
+        untouched=-true
+    done
 }

@@ -1,0 +1,110 @@
+"""Building with the daemon's classic builder, which needs nothing installed."""
+
+import io
+import re
+import tarfile
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+
+import docker
+from docker.utils import create_archive
+
+from seatrial.cancel import Cancel
+from seatrial.engines.docker.events import Events, follow
+from seatrial.engines.protocol import BuildError, ImageSource
+from seatrial.files import read_text
+from seatrial.task.dockerfile import Instruction, parse_dockerfile
+from seatrial.task.ignore import dockerignore
+from seatrial.tree import walk
+
+_REWRITTEN = ".seatrial.Dockerfile"
+_IGNORE_FILE = ".dockerignore"
+
+
+def with_platform(source: ImageSource, steps: Sequence[Instruction], arch: str) -> ImageSource:
+    """BuildKit gives these arguments to any stage that declares them."""
+    values = {"OS": "linux", "ARCH": arch, "PLATFORM": f"linux/{arch}"}
+    declared = " ".join(step.text for step in steps if step.keyword == "ARG").split()
+    known = {f"{side}{k}": value for side in ("BUILD", "TARGET") for k, value in values.items()}
+    automatic = {name: value for name, value in known.items() if name in declared}
+    return replace(source, arguments=tuple((automatic | dict(source.arguments)).items()))
+
+
+def build(source: ImageSource, steps: Sequence[Instruction], tag: str, cancel: Cancel) -> None:
+    def start(own: docker.APIClient) -> Events:
+        events: Events = own.build(
+            fileobj=context,
+            custom_context=True,
+            dockerfile=_REWRITTEN if text else None,
+            buildargs=dict(source.arguments),
+            tag=tag,
+            rm=True,
+            forcerm=True,
+            decode=True,
+            network_mode=source.network,
+            use_config_proxy=True,
+        )
+        return events
+
+    steps = [_without_own_platform(step) for step in steps]
+    text = _rewritten(source, steps)
+    with tempfile.TemporaryFile() as context:
+        _pack_context(source.context, text, context)
+        log, failure = follow(start, source, cancel)
+    if failure:
+        raise _build_error(failure, log, steps, is_rewritten=bool(text))
+
+
+def _without_own_platform(step: Instruction) -> Instruction:
+    is_own = re.fullmatch(r"\$\{?(BUILD|TARGET)PLATFORM\}?", step.flags.get("platform", ""))
+    return replace(step, flags={}) if is_own else step
+
+
+def _rewritten(source: ImageSource, steps: Sequence[Instruction]) -> str | None:
+    """The steps, one on each line after the first. None if the context's Dockerfile has them."""
+    file = source.context / "Dockerfile"
+    if file.is_file() and not file.is_symlink() and parse_dockerfile(read_text(file)) == steps:
+        return None
+    escape = re.match(r"(?:#.*\n)*?(#\s*escape\s*=.*)", source.dockerfile or "", re.IGNORECASE)
+    lines = [
+        " ".join([step.keyword, *(f"--{k}={v}" for k, v in step.flags.items()), step.text])
+        for step in steps
+    ]
+    return "\n".join([escape[1] if escape else "", *lines, ""])
+
+
+def _pack_context(folder: Path, dockerfile: str | None, file: IO[bytes]) -> None:
+    """Pack the files that were hashed. The SDK's own choice misreads some ignore files."""
+    names = {relative for relative, *_ in walk(folder, dockerignore(folder))} - {"."}
+    if dockerfile is None:
+        names |= {name for name in ("Dockerfile", _IGNORE_FILE) if (folder / name).exists()}
+    create_archive(str(folder), sorted(names), file)
+    if dockerfile is not None:
+        # The daemon drops a Dockerfile that the ignore file lists, so `COPY .` never sees ours.
+        own = read_text(folder / _IGNORE_FILE) if _IGNORE_FILE in names else _IGNORE_FILE
+        with tarfile.open(fileobj=file, mode="a") as archive:
+            for name, text in ((_REWRITTEN, dockerfile), (_IGNORE_FILE, f"{own}\n{_REWRITTEN}\n")):
+                info = tarfile.TarInfo(name)
+                info.size = len(text.encode())
+                archive.addfile(info, io.BytesIO(text.encode()))
+        file.seek(0)
+
+
+def _build_error(
+    failure: str, log: str, steps: Sequence[Instruction], *, is_rewritten: bool
+) -> BuildError:
+    begun = list(re.finditer(r"^step (\d+)/\d+ ?:.*\n", log, re.MULTILINE | re.IGNORECASE))
+    if begun and int(begun[-1][1]) <= len(steps):
+        failed = steps[int(begun[-1][1]) - 1]
+        output = re.sub(r"(?m)^( --->|Removing interm).*\n", "", log[begun[-1].end() :])
+        cause = re.sub(r"(?s)The command .* returned a non-zero code:", "exit code", failure)
+        return BuildError(f"`{failed!s:.200}` failed: {cause}.", failed.line, output)
+    found = re.search(r"line (\d+)", failure)
+    line = int(found[1]) if found else None
+    if line and is_rewritten:
+        line = steps[min(max(line - 2, 0), len(steps) - 1)].line
+        failure = re.sub(r"line \d+", f"line {line}", failure, count=1)
+    return BuildError(f"Docker cannot build it: {failure}.", line, log)

@@ -1,0 +1,1 @@
+"""Compose tasks: several containers for one trial."""

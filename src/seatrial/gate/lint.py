@@ -12,11 +12,11 @@ def check_lint(task: TaskFolder) -> Check:
     """Errors fail the check, warnings are shown, and notes are left to `seatrial lint`."""
     lint = lint_task(task.path, matrix=False)
     shown = [f for f in (*lint.findings, *lint.accepted) if f.severity != "note"]
-    evidence = tuple(map(_evidence, shown))
+    evidence = tuple(map(evidence_of, shown))
     return Check("lint", worst(evidence), lint.summary, evidence)
 
 
-def _evidence(finding: Finding) -> Evidence:
+def evidence_of(finding: Finding) -> Evidence:
     return Evidence(
         "accepted" if finding.reason else "fail" if finding.severity == "error" else "warning",
         finding.message,

@@ -1,8 +1,9 @@
 """Putting tasks through the rules."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute
@@ -15,6 +16,8 @@ from seatrial.lint.rule import Hit, Rule
 from seatrial.task.expectations import Selection
 from seatrial.task.loading import require_task
 
+T = TypeVar("T")
+
 # With fewer tasks than this for each, a process costs more to start than it saves.
 _TASKS_PER_PROCESS = 40
 _MAX_PROCESSES = 6  # Each takes about 60 MB.
@@ -22,15 +25,19 @@ _MAX_PROCESSES = 6  # Each takes about 60 MB.
 
 def lint_task(path: Path, selection: Selection | None = None, *, matrix: bool = True) -> Lint:
     """Lint one task. Whatever is wrong with it is a finding; only a bad selection raises."""
-    selections = [selection] if selection else []
-    chosen_rules(selections)
+    chosen_rules([selection] if selection else [])
     try:
         require_task(path)
     except SeatrialError as error:
         return Lint(path, error=str(error))
-    stages = read_stages(absolute(path))
+    return lint_stages(path, read_stages(absolute(path)), selection, matrix=matrix)
+
+
+def lint_stages(
+    path: Path, stages: Sequence[Stage], selection: Selection | None, *, matrix: bool
+) -> Lint:
     dismissals = Dismissals(stages[0])
-    rules = chosen_rules([*dismissals.selections, *selections])
+    rules = chosen_rules([*dismissals.selections, *([selection] if selection else [])])
 
     found = [dismissals.apply(finding) for rule in rules for finding in _findings(rule, stages)]
     found.sort(key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line or 0, f.id))
@@ -42,10 +49,14 @@ def lint_task(path: Path, selection: Selection | None = None, *, matrix: bool = 
 def lint_tasks(paths: Sequence[Path], selection: Selection, processes: int) -> Iterator[Lint]:
     """Findings alone, in the order of ``paths``."""
     chosen_rules([selection])
-    lint = partial(lint_task, selection=selection, matrix=False)
+    yield from read_each(partial(lint_task, selection=selection, matrix=False), paths, processes)
+
+
+def read_each(read: Callable[[Path], T], paths: Sequence[Path], processes: int) -> Iterator[T]:
+    """In the order of ``paths``, and in several processes where there are enough to pay."""
     processes = min(processes, _MAX_PROCESSES, len(paths) // _TASKS_PER_PROCESS)
     if processes < 2:
-        yield from map(lint, paths)
+        yield from map(read, paths)
         return
     import signal
     from concurrent.futures import ProcessPoolExecutor
@@ -53,7 +64,7 @@ def lint_tasks(paths: Sequence[Path], selection: Selection, processes: int) -> I
     # Ctrl-C is for this process to handle.
     pool = ProcessPoolExecutor(processes, None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
-        yield from pool.map(lint, paths, chunksize=8)
+        yield from pool.map(read, paths, chunksize=8)
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -69,6 +69,11 @@ class LiveOutput:
             if isinstance(result, Job) and len(result.trials) == 1:
                 _shown[id(result.trials[0])] = result.trials[0]
 
+    def clear(self) -> None:
+        """For a result that shows itself."""
+        if self._handle:
+            self._display({"text/html": "", "text/plain": ""})
+
     def freeze(self) -> None:
         """Leave what had finished, with no sign that anything still runs."""
         if self._latest:

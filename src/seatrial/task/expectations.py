@@ -19,11 +19,7 @@ from pydantic import (
 from seatrial.files import UnreadableError, read_text, read_toml
 from seatrial.task.checklist import Attestation, Grader
 from seatrial.task.config_file import line_of
-from seatrial.task.rubric import FINAL_MESSAGE as FINAL_MESSAGE
-from seatrial.task.rubric import TRAJECTORY as TRAJECTORY
-from seatrial.task.rubric import Criterion as Criterion
-from seatrial.task.rubric import Rubric as Rubric
-from seatrial.task.rubric import require_target as require_target
+from seatrial.task.rubric import Rubric
 from seatrial.task.tables import Name, Reason, Table, require_different
 
 FILE = "seatrial.toml"

@@ -31,10 +31,12 @@ class Form:
 
     def is_ruled_out(self, instruction: str) -> str | None:
         """The sentence that fixes this form, if there is one."""
-        sentences = (" ".join(text.split()) for text in _SENTENCE_END.split(instruction))
-        return next(
-            (text for text in sentences if re.search(self.fixed_by, text, re.IGNORECASE)), None
-        )
+        return sentence_that(self.fixed_by, instruction)
+
+
+def sentence_that(pattern: str, instruction: str) -> str | None:
+    sentences = (" ".join(text.split()) for text in _SENTENCE_END.split(instruction))
+    return next((text for text in sentences if re.search(pattern, text, re.IGNORECASE)), None)
 
 
 def _each(change: Callable[[Deliverable], bytes | None]) -> Callable[[Subject], Writes]:

@@ -52,12 +52,7 @@ def unstated_threshold(stage: Stage) -> Iterator[Hit]:
 
         Train a model to 93% or better, and write its `accuracy` to `/app/summary.json`.
     """
-    bounds = [fact for fact in stage.seen.of("bound") if float(fact.value) not in (0, 1, -1, 100)]
-    for fact in bounds:
-        name = next(filter(_QUALITY.search, fact.keys), None)
-        ways = {b.how[0] for b in bounds if (b.origin, b.keys) == (fact.origin, fact.keys)}
-        if not name or len(ways) > 1 or not _is_a_bar(name, fact):
-            continue
+    for fact, name in quality_bars(stage):
         is_stated = _states(stage, float(fact.value)) or _has_stricter_bar(stage, name, fact)
         if not is_stated and is_agents_work(stage, fact.origin):
             bar = f"{name} {fact.how} {fact.value}"
@@ -204,6 +199,16 @@ def _states(stage: Stage, number: float, units: tuple[float, ...] = _UNITS) -> b
     return any(
         math.isclose(number * unit, stated) for unit in units for stated in stage.told.numbers
     )
+
+
+def quality_bars(stage: Stage) -> Iterator[tuple[Fact, str]]:
+    """The one-sided bounds on a measure of quality, each with the measure's name."""
+    bounds = [fact for fact in stage.seen.of("bound") if float(fact.value) not in (0, 1, -1, 100)]
+    for fact in bounds:
+        name = next(filter(_QUALITY.search, fact.keys), None)
+        ways = {b.how[0] for b in bounds if (b.origin, b.keys) == (fact.origin, fact.keys)}
+        if name and len(ways) == 1 and _is_a_bar(name, fact):
+            yield fact, name
 
 
 def _is_a_bar(name: str, fact: Fact) -> bool:

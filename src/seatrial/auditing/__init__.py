@@ -1,0 +1,1 @@
+"""The validity audit: what is known of a set of tasks, and on what evidence."""

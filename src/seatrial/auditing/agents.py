@@ -1,0 +1,79 @@
+"""What the jobs that were given say of each task: agents' tries, and judges' calibrations."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from seatrial.auditing.reading import Reading
+from seatrial.gate.last_check import MADE_BY_A_CHECK
+from seatrial.grading.calibration.calibrating import Calibration, calibrate
+from seatrial.grading.judging import store
+from seatrial.grading.judging.answers import home_of
+from seatrial.grading.review.failures import Suspect
+from seatrial.grading.review.reviewing import TrialReview, review_jobs
+from seatrial.runs.records import Job, Trial, bucket
+
+_NOT_AGENTS = ("oracle", "nop", "cheat", "case", *MADE_BY_A_CHECK)
+
+
+@dataclass(frozen=True)
+class Testimony:
+    tries: Sequence[TrialReview] = ()
+    """Those of agents that tried to solve the task, and have a reward."""
+    suspects: Sequence[Suspect] = ()
+    calibrations: Mapping[Path, Calibration] = field(default_factory=dict)
+
+
+class Names:
+    """Jobs know a task by the name in its task.toml, or by its folder's."""
+
+    def __init__(self, readings: Mapping[str, Reading]) -> None:
+        self._by_path = {reading.path.resolve(): name for name, reading in readings.items()}
+        self._by_name: dict[str, set[str]] = {}
+        for name, reading in readings.items():
+            for alias in (reading.name, reading.path.resolve().name):
+                self._by_name.setdefault(alias, set()).add(name)
+
+    def named(self, task: str) -> str | None:
+        found = self._by_name.get(task) or self._by_name.get(task.rpartition("/")[2], set())
+        return next(iter(found)) if len(found) == 1 else None
+
+    def of(self, trial: Trial) -> str | None:
+        return self.named(trial.task) or self._by_path.get(trial.task_path.resolve())
+
+    def holding(self, path: Path) -> str | None:
+        return next(filter(None, map(self._by_path.get, path.resolve().parents)), None)
+
+
+def is_an_agent(trial: Trial) -> bool:
+    return trial.agent.partition(":")[0] not in _NOT_AGENTS
+
+
+def hear(
+    readings: Mapping[str, Reading], jobs: Sequence[Job], calibrations: Sequence[Path]
+) -> dict[str, Testimony]:
+    names, review = Names(readings), review_jobs(jobs)
+    scored = [r for r in review.trials if is_an_agent(r.trial) and r.trial.reward is not None]
+    tries = bucket(scored, lambda item: names.of(item.trial))
+    suspects = bucket(review.suspects, lambda suspect: names.named(suspect.task))
+    graded = [job.path for job in jobs if (job.path / store.FILE).exists()]
+    sources = {
+        path: (calibrate(path), set(_judged(path, names))) for path in (*calibrations, *graded)
+    }
+    return {
+        name: Testimony(
+            tries.get(name, ()),
+            suspects.get(name, ()),
+            {path: found for path, (found, tasks) in sources.items() if name in tasks or not tasks},
+        )
+        for name in readings
+    }
+
+
+def _judged(path: Path, names: Names) -> Iterator[str]:
+    """The tasks that some labels are about. A table of labels names none, and stands for all."""
+    if path.is_dir() or path.suffix == ".json":
+        grades = store.read_saved(path if path.is_file() else home_of([path]) / store.FILE)
+        tasks = {graded.answer.task for graded in grades.answers} - {""} if grades else set()
+        yield from (names.named(task) or task for task in tasks)
+    yield from filter(None, [names.holding(path)])

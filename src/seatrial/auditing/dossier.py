@@ -1,0 +1,125 @@
+"""All the evidence on one task, in the forms that rows and flags ask for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from seatrial.auditing.agents import Testimony
+from seatrial.auditing.reading import Reading
+from seatrial.auditing.results import Probe, ProbeKind, Tally
+from seatrial.auditing.trying import SOLVE_FIRST, Tried
+from seatrial.gate import explain
+from seatrial.gate.lint import evidence_of
+from seatrial.gate.results import Check, Evidence
+from seatrial.runs.diagnosis import diagnose
+from seatrial.runs.records import Trial
+
+WITH_TRIALS = "Audit it with trials."
+NOT_FOLLOWED = "Lint could not follow all that the tests do. Attest the row, if it holds."
+
+
+@dataclass(frozen=True)
+class Dossier:
+    reading: Reading
+    tried: Tried | None
+    testimony: Testimony
+
+    def lint(self, *names: str) -> list[Evidence]:
+        """The findings of these rules or groups."""
+        findings = self.reading.findings
+        return [evidence_of(f) for f in findings if f.rule in names or f.group in names]
+
+    def check(self, name: str) -> Check | None:
+        checks = self.tried.gate.checks if self.tried else ()
+        return next((check for check in checks if check.name == name), None)
+
+    def found(self, check: str, *ids: str) -> list[Evidence]:
+        """What a check holds against the task, or only that with IDs which start so."""
+        found = self.check(check)
+        return [
+            item
+            for item in (found.evidence if found else ())
+            if item.status in ("fail", "review", "accepted") and not _is_the_machines(item)
+            if not ids or (item.id or "").startswith(ids)
+        ]
+
+    def passed(self, check: str) -> list[Trial]:
+        """The trials that went as they should."""
+        found = self.check(check)
+        evidence = found.evidence if found else ()
+        return [trial for item in evidence if item.status == "pass" for trial in item.trials]
+
+    def obstacle(self, check: str) -> str | None:
+        """Why a check does not speak for the task. None if it ran whole."""
+        found = self.check(check)
+        if found is None:
+            return WITH_TRIALS
+        stopped = (
+            item
+            for item in found.evidence
+            if item.status in ("error", "skipped") or _is_the_machines(item)
+        )
+        if item := next(stopped, None):
+            advice = "Audit it where that works." if _is_the_machines(item) else item.advice
+            return f"{item.message} {advice}".strip()
+        if found.status in ("error", "skipped"):
+            return found.summary
+        # Tests that reject even the solution reject every wrong answer too, and that shows nothing.
+        if check in ("cheats", "nop") and self.reading.has_solution and not self.passed("oracle"):
+            return SOLVE_FIRST
+        if check == "cheats" and not self.reading.has_solution and not self.honest_passes:
+            return "Nothing shows that these tests can pass at all. Add a solution, or give a job."
+        return None
+
+    def share(self, trial: Trial) -> float:
+        return self.reading.expectations.reward.share(trial.reward, trial.rewards)
+
+    def probes(self, kind: ProbeKind) -> list[Probe]:
+        probes = self.tried.probes if self.tried else ()
+        return [probe for probe in probes if probe.kind == kind and probe.passed is not None]
+
+    def cheats(self, names: Iterable[str]) -> list[Trial]:
+        """The trials of these cheats that earned nothing."""
+        wanted = {f"cheat:{name}" for name in names}
+        return [t for t in self.passed("cheats") if t.agent.partition("/")[0] in wanted]
+
+    def mutants(self, *kinds: str) -> tuple[list[Trial], list[Evidence]]:
+        """Those that were caught, and those that survived."""
+        kind_of = self.tried.mutant_kinds if self.tried else {}
+
+        def is_wanted(name: str | None) -> bool:
+            return not kinds or kind_of.get(name or "") in kinds
+
+        caught = [trial for trial in self.passed("mutants") if is_wanted(trial.agent)]
+        return caught, [item for item in self.found("mutants", "mutant:") if is_wanted(item.id)]
+
+    @cached_property
+    def tally(self) -> Tally | None:
+        """A survivor that the author has accepted as no defect is not a near miss."""
+        caught, survivors = self.mutants()
+        tried = len(caught) + sum(item.status != "accepted" for item in survivors)
+        return Tally(len(caught), tried) if tried else None
+
+    @cached_property
+    def honest_passes(self) -> list[Trial]:
+        """Agents' trials with full marks, and no sign that they were not earned."""
+        tries = self.testimony.tries
+        return [r.trial for r in tries if self.share(r.trial) == 1 and r.stratum != "flagged pass"]
+
+
+def as_failures(evidence: Sequence[Evidence]) -> list[Evidence]:
+    """For what is only a lead against a task, but is the very thing that a row rules out."""
+    return [e if e.status == "accepted" else replace(e, status="fail") for e in evidence]
+
+
+def _is_the_machines(item: Evidence) -> bool:
+    """Whether a failure came from where the audit ran, such as a machine with no network."""
+    if (
+        item.status not in ("fail", "review")
+        or not item.trials
+        or item.id not in (None, "crash-on-nop")
+    ):
+        return False
+    trial = item.trials[0]
+    symptom = diagnose(trial.agent_output + trial.verifier_output)
+    return explain.was_not_tried(trial) or bool(symptom and symptom.is_about_the_machine)

@@ -1,0 +1,114 @@
+"""Telling what kind of output a task's tests grade, from what they are seen to do."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from seatrial.errors import SeatrialError
+from seatrial.gate import formats
+from seatrial.gate.results import Evidence
+from seatrial.gate.subject import Subject
+from seatrial.lint.facts.observations import Fact, shown
+from seatrial.lint.facts.sources import Place
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.rules.limits import quality_bars
+from seatrial.lint.stating import is_agents_program, is_agents_work, is_input, is_source
+from seatrial.task.checklist import GRADERS, Grader
+from seatrial.task.expectations import FILE, Expectations
+from seatrial.task.rubric_file import find_rubric
+
+Clue = tuple[Grader, Place, str]
+
+_ASKS_A_MODEL = re.compile(
+    r"(?m)^\[judge\]|\.chat\.completions\.\w+\(|\.(messages|responses)\.(create|parse)\(\s*model"
+    r"|\blitellm\.a?completion\("
+)
+_FUZZES = re.compile(r"(?m)^\s*(from|import) (hypothesis|atheris)\b")
+_TEXT_SUFFIXES = ("txt", "md", "rst", "out", "log", "")
+_DATA = ("json", "jsonl", "csv", "yaml")
+
+
+def classify(stages: Sequence[Stage], expectations: Expectations) -> dict[Grader, Evidence]:
+    """Each kind, in the checklist's order, with the first line that shows it."""
+    clues: list[Clue] = [(kind, Place(FILE), "The author says so") for kind in expectations.graders]
+    clues = clues or [clue for stage in stages for clue in _clues(stage)]
+    first = {kind: (place, text) for kind, place, text in reversed(clues)}
+    return {kind: _ground(*first[kind]) for kind in GRADERS if kind in first}
+
+
+def by_deliverables(subject: Subject) -> dict[Grader, Evidence]:
+    """For tests that lint cannot follow: what the solution leaves for them."""
+    found: dict[Grader, Evidence] = {}
+    for file in subject.written:
+        is_answer = file.before is None and file.kind in ("text", *_DATA)
+        kind: Grader = "end-to-end" if file.is_program else "answer" if is_answer else "state"
+        found.setdefault(kind, Evidence("pass", f"The task delivers {file.path}."))
+    return found
+
+
+def _ground(place: Place, text: str) -> Evidence:
+    return Evidence("pass", f"{shown(text)}.", file=place.file, line=place.line)
+
+
+def _clues(stage: Stage) -> Iterator[Clue]:
+    code = list(_code_clues(stage))
+    yield from code
+    if code:
+        for fact in stage.seen.of("random", firm=False):
+            yield "fuzzed", fact.place, "The tests draw random values"
+        yield from _matches(stage, _FUZZES, "fuzzed", "The tests use a fuzzer")
+    else:
+        yield from _file_clues(stage)
+    yield from _matches(stage, _ASKS_A_MODEL, "judged", "The tests ask a model")
+    with suppress(SeatrialError):
+        if rubric := find_rubric(stage.task.path):
+            yield "judged", Place(rubric.path.name), "The task has a rubric"
+    for fact, name in quality_bars(stage):
+        yield "metric", fact.place, f"The tests demand {name} {fact.how} {fact.value}"
+
+
+def _code_clues(stage: Stage) -> Iterator[Clue]:
+    for fact in stage.seen.of("import", firm=False):
+        yield "unit", fact.place, f"The tests import {fact.value}"
+    for fact in stage.seen.of("path", firm=False):
+        is_handed_over = fact.how == "given" and is_source(fact.value)
+        if (fact.how == "run" or is_handed_over) and is_agents_program(stage, fact.value):
+            yield "end-to-end", fact.place, f"The tests run {fact.value}"
+    for fact in stage.seen.of("port", "route", firm=False):
+        yield "end-to-end", fact.place, f"The tests call a service, at {fact.value}"
+
+
+def _file_clues(stage: Stage) -> Iterator[Clue]:
+    """Where no program is graded, the files themselves are."""
+    for fact in stage.seen.of(
+        "answer", "comparison", "tolerance", "key", "text", "bound", firm=False
+    ):
+        origin = fact.origin
+        if origin and origin.kind == "file" and not origin.is_the_tests_own:
+            yield from _demand_clues(stage, fact, origin.name)
+    paths = [f for f in stage.seen.of("path") if f.how == "read" and f.value in stage.seen.awaited]
+    asked = {mention.path for mention in stage.outputs}
+    for fact in (fact for fact in paths if fact.value in asked):
+        if formats.kind_of(fact.value, None) in _DATA and not stage.image.has(fact.value):
+            yield "answer", fact.place, f"The tests read the values in {fact.value}"
+
+
+def _demand_clues(stage: Stage, fact: Fact, path: str) -> Iterator[Clue]:
+    if not is_agents_work(stage, fact.origin):
+        return
+    is_text = formats.suffix_of(path) in _TEXT_SUFFIXES
+    if stage.image.has(path) or not (is_text or formats.kind_of(path, None) in _DATA):
+        if not is_input(stage, path):
+            yield "state", fact.place, f"The tests look at the state of {path}"
+    elif is_text and fact.kind == "text":
+        yield "substring", fact.place, f"The tests search {path} for text"
+    else:
+        yield "answer", fact.place, f"The tests check the values in {path}"
+        if is_text and fact.kind in ("answer", "comparison"):
+            yield "matched", fact.place, f"The tests compare the text of {path}"
+
+
+def _matches(stage: Stage, pattern: re.Pattern[str], kind: Grader, text: str) -> Iterator[Clue]:
+    for name, code in stage.tests.texts.items():
+        if name.endswith((".py", ".sh", ".toml")) and (found := pattern.search(code)):
+            yield kind, Place(name, code.count("\n", 0, found.end()) + 1), text

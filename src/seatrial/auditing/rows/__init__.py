@@ -1,0 +1,1 @@
+"""Deciding the rows of the checklist, one function for each."""

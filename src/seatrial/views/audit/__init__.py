@@ -1,0 +1,1 @@
+"""An audit as a document, as JSON, and in a terminal."""

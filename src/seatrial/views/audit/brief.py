@@ -1,0 +1,56 @@
+"""An audit in a few lines, which head the document and are all that a terminal shows."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+from seatrial.auditing.results import FLAG_KINDS, STATUSES, Audit, Row, TaskAudit
+from seatrial.runs.records import bucket
+from seatrial.task.checklist import ROWS
+from seatrial.views.wording import count
+
+Point = tuple[Literal["fail", "review", "pass", "note"], str]
+
+PATTERNS = {
+    "telling-name": "Names that predict the answer",
+    "common-answer": "One answer for many tasks",
+    "near-duplicates": "Near-duplicates",
+}
+
+
+def by_row(audit: Audit) -> dict[str, list[tuple[TaskAudit, Row]]]:
+    found = bucket(((t, row) for t in audit.tasks for row in t.rows), lambda pair: pair[1].id)
+    return {row: found[row] for row in ROWS if row in found}
+
+
+def scope_text(audit: Audit) -> str:
+    tried = sum(task.was_tried for task in audit.tasks)
+    engine = f"the {audit.engine} engine" + (" (approximate)" if audit.approximate else "")
+    how = f"{tried} tried on {engine}" if tried else "read and not run"
+    return f"{count(len(audit.tasks), 'task')}, {how}."
+
+
+def points(audit: Audit) -> Iterator[Point]:
+    total = len(audit.tasks)
+    if unread := sum(bool(task.error) for task in audit.tasks):
+        yield "review", f"{unread} of {total} tasks could not be read."
+    for kind in FLAG_KINDS:
+        flags = [flag for task in audit.tasks for flag in task.flags if flag.kind == kind]
+        found = sum(flag.proved for flag in flags)
+        text = f"{kind.title()}: {found} of {total} found, and {len(flags) - found} suspected."
+        if flags:
+            yield "fail" if found else "review", text
+    if not any(task.flags for task in audit.tasks):
+        yield "note", "No task is flagged as underspecified, unsolvable or leaky."
+    for row, pairs in by_row(audit).items():
+        if failed := Counter(one.summary for _, one in pairs if one.status == "failed"):
+            [(cause, number)] = failed.most_common(1)
+            lead = "" if len(failed) == 1 else f"In {number}: "
+            counts = f"{failed.total()} of {len(pairs)}"
+            yield "fail", f'{row}, "{ROWS[row]}", fails for {counts}. {lead}{cause}'
+    for name, patterns in bucket(audit.patterns, lambda pattern: pattern.kind).items():
+        tasks = len({task for pattern in patterns for task in pattern.tasks})
+        yield "fail", f"{PATTERNS[name]}: {tasks} tasks, in {count(len(patterns), 'group')}."
+    statuses = Counter(row.status for task in audit.tasks for row in task.rows)
+    counts = ", ".join(f"{statuses[status]:,} {status}" for status in STATUSES)
+    yield "note", f"Of {statuses.total():,} checklist rows: {counts}."

@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from seatrial.api import (
+        Audit,
         Calibration,
         Gate,
         Grades,
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
         SeatrialError,
         Task,
         Trial,
+        audit,
         calibrate,
         grade,
         load,
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Audit",
     "Calibration",
     "Gate",
     "Grades",
@@ -39,6 +42,7 @@ __all__ = [
     "SeatrialError",
     "Task",
     "Trial",
+    "audit",
     "calibrate",
     "grade",
     "load",

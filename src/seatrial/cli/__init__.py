@@ -8,6 +8,7 @@ import typer
 
 from seatrial import __version__
 from seatrial.cli import (
+    auditing,
     authoring,
     batch,
     judging,
@@ -39,6 +40,7 @@ app.command()(running.check)
 app.command()(mending.harden)
 app.command()(mending.accept)
 app.command()(mending.save_case)
+app.command()(auditing.audit)
 app.command()(batch.batch)
 app.command()(reading.stats)
 app.command()(reading.compare)

@@ -61,6 +61,10 @@ class HarborJob:
             raise SeatrialError("Name one of Harbor's agents. Write it as harbor:NAME.")
         if self.tries < 1:
             raise SeatrialError(f"The number of tries is {self.tries}. Make it 1 or more.")
+        if settings.scheduler:
+            raise SeatrialError(
+                "Harbor runs its own trials, and uses no scheduler. Add --scheduler none."
+            )
         if settings.network == "none":
             raise SeatrialError(
                 "Harbor cannot be held to --network none. Set network_mode in task.toml instead."

@@ -14,13 +14,14 @@ from seatrial.runs.logs import plain
 
 SKIP_TAG = "no-verify"
 
+_FOLDERS = r"(?<![\w./\\~-])[\w./\\~-]*[/\\]"
 _AMOUNT = r"\d+(?:\.\d+)?(?:e-\d+)?"
 _UNIT = r"(?:[nµμum]?s|secs?|seconds?|min|minutes?|h|hours?)"
 _VARYING = re.compile(
     "|".join(
         [
-            r"(?:[A-Za-z]:)?[\w./\\~-]*[/\\](?:tmp\w{8}|seatrial-\w{8})(?![\w-])",  # tempfile's
-            r"\b\d{4}-\d\d-\d\d__\d\d-\d\d-\d\d(?:[-_]+\w+)?",  # A job's name.
+            rf"{_FOLDERS}(?:tmp|seatrial-)\w{{8}}(?![\w-])",  # A temporary folder.
+            rf"(?:{_FOLDERS})?\d{{4}}-\d\d-\d\d__\d\d-\d\d-\d\d(?:[-_]+\w+)?",  # A job.
             r"\b\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?",
             r"\b(?:\w{3} \w{3} [ \d]\d )?\d\d?:\d\d:\d\d(?:\.\d+)?",
             r"\bdatetime\.\w+\([^)]*\)",

@@ -150,6 +150,8 @@ def _csv_grid(file: Path, defaults: Parameters) -> list[Parameters]:
     grid = []
     for row in _csv_rows(file, defaults):
         cells = {name: _Unquoted(text) for name, text in row.cells.items() if text}
+        if "" in cells:
+            raise row.error("a value's column has no name. Name it, or begin its name with #.")
         try:
             grid.append(typed({k: v for k, v in cells.items() if k[:1] != "#"}, defaults))
         except SeatrialError as error:

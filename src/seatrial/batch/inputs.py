@@ -6,11 +6,12 @@ from pathlib import Path
 
 from seatrial.files import absolute, hash_tree
 from seatrial.tree import Entry, Kind, Skip, read_tree
+from seatrial.trials.fingerprint import CHECKED_PARTS
 
 BATCH_FILE = "seatrial-batch.json"
 
 _BY_PRODUCTS = ("__pycache__", ".ipynb_checkpoints", ".pytest_cache")
-SCRIPT_PREFIX = "script:"
+_SCRIPT_PREFIX = "script:"
 
 
 def paths_named(value: object, folder: Path) -> Iterator[Path]:
@@ -20,7 +21,7 @@ def paths_named(value: object, folder: Path) -> Iterator[Path]:
     if isinstance(value, list | tuple):
         for item in value:
             yield from paths_named(item, folder)
-    elif isinstance(value, str) and (text := value.removeprefix(SCRIPT_PREFIX)):
+    elif isinstance(value, str) and (text := value.removeprefix(_SCRIPT_PREFIX)):
         path = absolute(folder / text)
         # "/" and "." are more often a separator or a place to write than something to read.
         if os.path.exists(path) and not folder.is_relative_to(path):  # noqa: PTH110 - any text
@@ -29,7 +30,9 @@ def paths_named(value: object, folder: Path) -> Iterator[Path]:
 
 def digest(path: Path) -> str:
     try:
-        return hash_tree(path.resolve(), _not_an_input(path))
+        parts = [path / name for name in CHECKED_PARTS]  # A task's may be links to shared folders.
+        linked = "".join(hash_tree(p.resolve()) for p in parts if p.is_symlink() and p.exists())
+        return hash_tree(path.resolve(), _not_an_input(path)) + linked
     except OSError as error:  # The notebook will say so, if it reads that file.
         return str(error)
 
@@ -41,6 +44,7 @@ def contents(path: Path) -> list[Entry]:
 def _not_an_input(root: Path) -> Skip:
     def skip(relative: str, kind: Kind) -> bool:
         is_batch = kind == "dir" and (root / relative / BATCH_FILE).exists()
-        return is_batch or relative.rpartition("/")[2] in _BY_PRODUCTS
+        is_private = "/" not in relative and relative[0] == "."  # Such as .env and .git.
+        return is_batch or is_private or relative.rpartition("/")[2] in _BY_PRODUCTS
 
     return skip

@@ -1,10 +1,10 @@
 """Where notebooks run, and running many at once."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from seatrial.batch.executing import Executed, Order, execute
@@ -15,25 +15,44 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+_OF_ONE_MACHINE = {"cache_dir", "cache_mb", "harbor", "jobs_dir", "templates"}
+
+
 @dataclass(frozen=True)
 class Place:
     execute: Callable[[Order, Cancel], Executed]
     at_once: int
+    variables: Mapping[str, str]
+    """For each kernel."""
 
 
 @contextmanager
-def place_for(settings: Settings) -> Iterator[Place]:
-    yield Place(execute, settings.at_once)
+def place_for(settings: Settings, notebooks: int) -> Iterator[Place]:
+    if not settings.scheduler:
+        together = min(settings.at_once, notebooks)
+        trials = max(1, Settings().at_once // together)  # The notebooks share the cores.
+        yield Place(execute, together, _variables(settings, trials))
+        return
+    from seatrial.batch.remote import execute_on
+    from seatrial.trials.cluster.pool import Cluster
+
+    with Cluster(settings) as cluster:
+        # Some wait their turn, for workers that join. Not all do, since each holds its inputs.
+        waiting = max(2 * cluster.slots, 16)
+        yield Place(partial(execute_on, cluster), waiting, _variables(settings, 1))
 
 
-def kernel_variables(settings: Settings, notebooks: int) -> dict[str, str]:
-    """Pass on the settings that a flag may have changed, and share out the cores."""
-    together = max(1, min(settings.at_once, notebooks))
+def _variables(settings: Settings, trials_at_once: int) -> dict[str, str]:
+    """A kernel has the user's settings, but no scheduler: its trials would queue behind it."""
+    names = {*settings.chosen, "allow_env"} - _OF_ONE_MACHINE
+    values = {name: getattr(settings, name) for name in names}
+    values |= {"at_once": trials_at_once, "scheduler": "none"}
     return {
-        "SEATRIAL_ENGINE": settings.engine,
-        "SEATRIAL_NETWORK": settings.network,
-        "SEATRIAL_ALLOW_ENV": ",".join(settings.allow_env),
-        "SEATRIAL_AT_ONCE": str(max(1, min(os.cpu_count() or 1, 8) // together)),
+        # An empty variable would count as not set.
+        f"SEATRIAL_{name.upper()}": (",".join(value) or ",")
+        if isinstance(value, tuple)
+        else str(value)
+        for name, value in values.items()
     }
 
 

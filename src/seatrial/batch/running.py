@@ -11,7 +11,7 @@ from seatrial import __version__
 from seatrial.batch import inputs
 from seatrial.batch.executing import Order
 from seatrial.batch.folder import BatchFolder
-from seatrial.batch.places import kernel_variables, place_for, run_each
+from seatrial.batch.places import place_for, run_each
 from seatrial.batch.plan import Plan, Run
 from seatrial.batch.results import Batch, Ran
 from seatrial.cancel import Cancel
@@ -36,18 +36,18 @@ def run_batch(
             for run in plan.runs
         }
         pending = [run for run in plan.runs if runs[run.name].status == "pending"]
-        variables, next_publish = kernel_variables(settings, len(pending)), 0.0
+        next_publish = 0.0
 
         def so_far() -> Batch:
             return Batch(plan.source, folder.path, tuple(runs.values()))
 
         def work(run: Run, cancel: Cancel) -> Ran:
-            here, jobs = Path.cwd(), folder.jobs_dir(run)
+            here, jobs, variables = Path.cwd(), folder.jobs_dir(run), place.variables
             order = Order(plan.notebook, run.parameters, here, run.inputs, jobs, variables, seconds)
             runs[run.name] = folder.save(run, keys[run.name], place.execute(order, cancel))
             return runs[run.name]
 
-        def finished(ran: Ran | None) -> None:
+        def finished(ran: Ran) -> None:
             nonlocal next_publish
             watch(so_far(), ran)
             if time.monotonic() > next_publish:
@@ -57,7 +57,7 @@ def run_batch(
         try:
             watch(so_far(), None)
             if pending:
-                with place_for(settings) as place:
+                with place_for(settings, len(pending)) as place:
                     run_each(pending, work, place.at_once, finished)
         finally:
             folder.publish(so_far())

@@ -1,7 +1,7 @@
 """Running saved notebooks again, to see whether what they record still holds."""
 
 import os
-import tempfile
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +12,11 @@ from seatrial.batch.executing import Order, first_error
 from seatrial.batch.folder import stamp_of
 from seatrial.batch.inputs import paths_named
 from seatrial.batch.notebooks import Notebook, cleared, declared_parameters, read_notebook
-from seatrial.batch.places import kernel_variables, place_for, run_each
+from seatrial.batch.places import place_for, run_each
 from seatrial.cancel import Cancel
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, short_path
+from seatrial.gate.checking import jobs_dir_of_checks
 from seatrial.settings import Settings
 from seatrial.task.loading import NEVER_SEARCHED, looks_like_task
 
@@ -42,8 +43,7 @@ def verify(
     seconds: float,
     finished: Callable[[Verified], None],
 ) -> None:
-    """No notebook is written to, and the trials that they run are thrown away."""
-    variables = kernel_variables(settings, len(files))
+    """No notebook is written to."""
 
     def work(file: Path, cancel: Cancel) -> Verified:
         try:
@@ -52,15 +52,16 @@ def verify(
         except SeatrialError as error:
             return Verified(file, "error", error=str(error))
         needed = tuple(dict.fromkeys(map(absolute, (*own, *inputs))))
-        with tempfile.TemporaryDirectory(prefix="seatrial-") as jobs:
-            order = Order(cleared(saved), None, folder, needed, Path(jobs), variables, seconds)
-            fresh = place.execute(order, cancel)
+        # Not a temporary folder: a check remembers its trials, as the proof of a task's standing.
+        jobs = jobs_dir_of_checks(settings) / f"verify-{secrets.token_hex(4)}"
+        order = Order(cleared(saved), None, folder, needed, jobs, place.variables, seconds)
+        fresh = place.execute(order, cancel)
         if fresh.status == "error":
             return Verified(file, "error", error=fresh.error)
         compared, changes = changes_between(saved, fresh.notebook)
         return Verified(file, "changed" if changes else "holds", compared, tuple(changes))
 
-    with place_for(settings) as place:
+    with place_for(settings, len(files)) as place:
         run_each(files, work, place.at_once, finished)
 
 

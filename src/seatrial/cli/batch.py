@@ -55,6 +55,7 @@ def batch(
     engine: options.Engine = None,
     network: options.Network = None,
     allow_env: options.AllowEnv = None,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a notebook for each task, or each row of a grid, and gather its results.
@@ -67,7 +68,11 @@ def batch(
 
     with output.json_on_error(as_json, notebooks=[]):
         settings = load_settings(
-            engine=engine, at_once=at_once, network=network, allow_env=allow_env
+            engine=engine,
+            at_once=at_once,
+            network=network,
+            allow_env=allow_env,
+            scheduler=scheduler,
         )
         if not verify:
             plan = plan_batch(notebook, paths or (), grid, parameter or (), inputs or ())

@@ -1,0 +1,105 @@
+"""Running a notebook on a worker that shares no disk with the client.
+
+The worker lays the inputs out below a folder of its own, at the paths that they have on the
+client. So relative paths work as they are, and taking that folder's name out of what comes back
+leaves the client's paths.
+"""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from concurrent.futures import wait
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from seatrial.batch import inputs
+from seatrial.batch.executing import Executed, Order, execute
+from seatrial.batch.notebooks import Notebook
+from seatrial.cancel import Cancel
+from seatrial.errors import SeatrialError
+from seatrial.runs.saving import save_tree
+from seatrial.task.loading import looks_like_task
+from seatrial.tree import Entry, TooLargeError, read_tree
+from seatrial.trials.cluster.folders import Folder
+from seatrial.trials.cluster.pool import Cluster
+from seatrial.trials.cluster.worker import Site
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Parcel:
+    order: Order
+    tasks: Sequence[Folder]
+    """A worker is sent each once, and keeps it."""
+    others: Mapping[Path, Sequence[Entry]]
+
+
+def execute_on(cluster: Cluster, order: Order, cancel: Cancel) -> Executed:
+    try:
+        tasks = [Folder.of(path) for path in order.inputs if looks_like_task(path)]
+        others = [path for path in order.inputs if path.exists() and not looks_like_task(path)]
+        parcel = Parcel(order, tasks, {path: inputs.contents(path) for path in others})
+        image = tasks[0].digest if tasks else None
+        future = cluster.submit(partial(_there, parcel), tuple, folders=tasks, image=image)
+        while not wait([future], _POLL_SECONDS).done:
+            cancel.check()
+        executed: Executed
+        executed, jobs = future.result()
+    except (SeatrialError, TooLargeError, OSError) as error:
+        return Executed(order.notebook, "error", str(error))
+    if jobs:
+        save_tree(jobs, order.jobs_dir)
+    return executed
+
+
+def _there(parcel: Parcel, site: Site) -> tuple[Executed, list[Entry]]:
+    """The notebook, and the jobs that it ran."""
+    root, order = site.new_folder().resolve(), parcel.order
+    try:
+        for task in parcel.tasks:
+            shutil.copytree(site.path(task), _below(root, task.path), symlinks=True)
+        for path, entries in parcel.others.items():
+            save_tree(entries, _below(root, path))
+        moved = replace(
+            order,
+            notebook=_with_paths_moved(order.notebook, order.inputs, root),
+            parameters=_with_paths_moved(order.parameters, order.inputs, root),
+            folder=_below(root, order.folder),
+            jobs_dir=_below(root, order.jobs_dir),
+        )
+        moved.folder.mkdir(parents=True, exist_ok=True)
+        executed = execute(moved, site.cancel)
+        jobs = read_tree(moved.jobs_dir) if moved.jobs_dir.is_dir() else []
+    finally:
+        shutil.rmtree(root, ignore_errors=True)
+    notebook: Notebook = json.loads(json.dumps(executed.notebook).replace(_in_json(root), ""))
+    error = executed.error and executed.error.replace(str(root), "")
+    return replace(executed, notebook=notebook, error=error), [_home(e, root) for e in jobs]
+
+
+def _below(root: Path, path: Path) -> Path:
+    return root.joinpath(*path.parts[1:])
+
+
+def _with_paths_moved(value: Any, paths: Sequence[Path], root: Path) -> Any:
+    """Wherever an input's absolute path begins a piece of text, or a string in a cell."""
+    if not paths:
+        return value
+    names = "|".join(re.escape(_in_json(path)) for path in paths)
+    found = re.compile(rf"""(?<=["':])(?=(?:{names})[/"'\\])""")
+    return json.loads(found.sub(lambda _: _in_json(root), json.dumps(value)))
+
+
+def _in_json(path: Path) -> str:
+    return json.dumps(str(path))[1:-1]
+
+
+def _home(entry: Entry, root: Path) -> Entry:
+    if entry.kind != "file" or not entry.path.endswith(".json"):
+        return entry
+    return entry._replace(data=entry.data.replace(os.fsencode(root), b""))

@@ -1,0 +1,1 @@
+"""A read-only Panel app over a folder of tasks and jobs."""

@@ -1,0 +1,177 @@
+"""What one visitor sees. The address's fragment says which page, so Back and bookmarks work."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+import pandas as pd
+import panel as pn
+
+from seatrial.dashboard import details, listing
+from seatrial.dashboard.details import markup
+from seatrial.dashboard.health import STATES
+from seatrial.dashboard.listing import Column, Line
+from seatrial.dashboard.survey import Item, Survey
+from seatrial.errors import SeatrialError
+from seatrial.files import short_path
+from seatrial.views.rendering import render
+
+_ROWS_A_PAGE = 50
+_FOLLOW_MS = 1500
+
+
+class Table:
+    """The server sorts and filters, and the browser gets one page."""
+
+    def __init__(self, columns: Mapping[str, Column], noun: str, sorter: tuple[str, str]) -> None:
+        self._columns, self._noun = columns, noun
+        self._lines: Sequence[Line] = ()
+        self._shown: Sequence[Line] | None = None
+        self._total = 0
+        self.search = pn.widgets.TextInput(placeholder=f"Search {noun}s", width=320)
+        self.search.param.watch(lambda _: self._draw(), "value_input")
+        self.count = markup(align="center")
+        self.grid = pn.widgets.Tabulator(
+            pd.DataFrame(columns=list(columns), dtype=object),
+            titles={name: column.title for name, column in columns.items()},
+            widths={name: column.width for name, column in columns.items() if column.width},
+            header_tooltips={name: column.tip for name, column in columns.items() if column.tip},
+            formatters={name: {"type": "html"} for name in columns},
+            editors=dict.fromkeys(columns),
+            sorters=[{"field": sorter[0], "dir": sorter[1]}],
+            pagination="remote",
+            page_size=_ROWS_A_PAGE,
+            layout="fit_columns",
+            show_index=False,
+            selectable=False,
+            disabled=True,
+            sizing_mode="stretch_width",
+            min_width=1100,
+        )
+
+    def show(self, lines: Sequence[Line], total: int) -> None:
+        self._lines, self._total = lines, total
+        self._draw()
+
+    def _draw(self) -> None:
+        lines = listing.matching(self._lines, self.search.value_input or "")
+        counts = {"shown": len(lines), "total": self._total, "noun": self._noun}
+        self.count.object = render("dashboard/count", **counts)
+        if lines != self._shown:
+            if self._shown is None or len(lines) != len(self._shown):
+                self.grid.page = 1
+            self._shown = lines
+            rows = [line.cells for line in lines]
+            self.grid.value = pd.DataFrame(rows, columns=list(self._columns), dtype=object)
+
+
+class Dashboard:
+    def __init__(self, survey: Survey) -> None:
+        self._survey, self._version = survey, -1
+        self._kind, self._name, self._state = "", "", ""
+        self._is_waiting = False
+        self._lines: dict[str, tuple[Item, Line]] = {}
+        self._header, self._overview = markup(), markup()
+        self._tasks = Table(listing.TASK_COLUMNS, "task", ("health", "asc"))
+        self._jobs = Table(listing.JOB_COLUMNS, "job", ("started", "desc"))
+        wide: dict[str, Any] = {"sizing_mode": "stretch_width"}
+        self._pages = {
+            kind: pn.Column(*above, pn.Row(table.search, table.count), table.grid, **wide)
+            for kind, table, above in (
+                ("tasks", self._tasks, [self._overview]),
+                ("jobs", self._jobs, []),
+            )
+        }
+        self._detail = pn.Column(**wide)
+        refresh = pn.widgets.Button(label="Refresh", align="center", on_click=self._refresh)
+        top = pn.Row(self._header, refresh, css_classes=["top"], **wide)
+        self.layout = pn.Column(top, *self._pages.values(), self._detail, **wide)
+        self._follow()
+
+    def start(self) -> None:
+        """Call this in the visitor's session."""
+        if location := pn.state.location:
+            location.param.watch(lambda event: self.go(event.new), "hash")
+            self.go(location.hash)
+        pn.state.add_periodic_callback(self._follow, _FOLLOW_MS)
+
+    def go(self, fragment: str) -> None:
+        kind, _, name = fragment.lstrip("#").partition("/")
+        self._kind, self._name = kind, os.fsdecode(unquote_to_bytes(name))
+        if kind in ("", "tasks"):
+            self._state = self._name if self._name in STATES else ""
+        with pn.io.hold():
+            self._draw_lists()
+            self._draw_detail()
+
+    def _refresh(self, _event: object) -> None:
+        self._survey.refresh()
+        self._is_waiting = True
+        self._follow()
+
+    def _follow(self) -> None:
+        if self._version != self._survey.version:
+            self._version = self._survey.version
+            with pn.io.hold():
+                self._draw_lists()
+                if self._is_waiting:
+                    self._draw_detail()
+
+    def _draw_lists(self) -> None:
+        survey, found = self._survey, self._survey.found
+        tasks = dict(found.tasks)
+        self._lines = {name: self._line(name, item) for name, item in tasks.items()}
+        chosen = [
+            line for item, line in self._lines.values() if self._state in ("", item.health.state)
+        ]
+        self._tasks.show(chosen, len(tasks))
+        has_agents = any(item.attempts for item in tasks.values())
+        self._tasks.grid.hidden_columns = [] if has_agents else ["agents"]
+        self._jobs.show([listing.job_line(*pair) for pair in found.jobs.items()], len(found.jobs))
+        is_known = self._kind in ("tasks", "jobs", "task", "job")
+        kind = self._kind if is_known else "jobs" if found.jobs and not tasks else "tasks"
+        for name, page in self._pages.items():
+            page.visible = name == kind
+        self._header.object = render(
+            "dashboard/header",
+            title=title_of(survey),
+            survey=survey,
+            section=kind.removesuffix("s"),
+            tasks_link=f"#tasks/{self._state}".rstrip("/"),
+        )
+        self._overview.object = render(
+            "dashboard/overview",
+            states=STATES,
+            counts=Counter(item.health.state for item in tasks.values()),
+            chosen=self._state,
+            approximate=sum(item.health.approximate for item in tasks.values()),
+            paths=shlex.join(map(short_path, survey.paths)),
+            is_reading=bool(survey.doing),
+        )
+
+    def _line(self, name: str, item: Item) -> tuple[Item, Line]:
+        known = self._lines.get(name)
+        return known if known and known[0] is item else (item, listing.task_line(name, item))
+
+    def _draw_detail(self) -> None:
+        self._is_waiting = False
+        is_detail = self._kind in ("task", "job")
+        self._detail.objects = [details.or_error(self._make_detail)] if is_detail else []
+
+    def _make_detail(self) -> Any:
+        found, name = self._survey.found, self._name
+        if self._kind == "task" and name in found.tasks:
+            return details.task_page(name, found.tasks[name], found, self._survey.settings)
+        if self._kind == "job" and name in found.jobs:
+            return details.job_page(name, found.jobs[name])
+        if self._survey.doing:
+            self._is_waiting = True
+            return markup()
+        raise SeatrialError(f"There is no {self._kind} {name!r} here. Choose one from the list.")
+
+
+def title_of(survey: Survey) -> str:
+    return ", ".join(path.name or str(path) for path in survey.paths)

@@ -1,0 +1,70 @@
+"""Where one task stands, from lint and from what its checks recorded. Nothing is run."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from seatrial.errors import SeatrialError
+from seatrial.gate.standing import Standing
+from seatrial.lint.results import Lint
+from seatrial.notebook.pages.board import Board, make_board
+from seatrial.task.loading import load_task
+
+# Worst first, each with its words and the status whose mark it takes.
+STATES = {
+    "fail": ("Fail", "fail"),
+    "inconclusive": ("Inconclusive", "inconclusive"),
+    "changed": ("Changed", "changed"),
+    "unchecked": ("Not checked", "unchecked"),
+    "partial": ("Passes so far", "note"),
+    "pass": ("Pass", "pass"),
+}
+
+
+@dataclass(frozen=True)
+class Health:
+    """Small enough to keep for every task of a large set."""
+
+    state: str
+    statuses: Mapping[str, str] = field(default_factory=dict)
+    """Of each check that has judged the present files. Lint's is missing until it has read them."""
+    lint_counts: tuple[int, int] | None = None
+    """Errors and warnings."""
+    finding: str = ""
+    """The first thing that counts against it."""
+    checked_at: datetime | None = None
+    approximate: bool = False
+
+
+def state_of(board: Board) -> str:
+    headline = board.headline
+    return "partial" if headline.title == STATES["partial"][0] else headline.status
+
+
+def health_of(path: Path, lint: Lint | None, standing: Standing | None, fingerprint: str) -> Health:
+    board = make_board(lint or Lint(path), standing, fingerprint, None)
+    current = [row for row in board.rows if not row.is_outdated and row.status != "unchecked"]
+    cards = (
+        card
+        for status in ("fail", "review", "error")
+        for row in current
+        for card in row.cards
+        if card.status == status
+    )
+    return Health(
+        state_of(board),
+        {row.name: row.status for row in current if lint or row.name != "lint"},
+        lint and (lint.count("error"), lint.count("warning")),
+        next((card.evidence.message for card in cards), ""),
+        standing and standing.summary.checked_at,
+        bool(board.gate and board.gate.approximate),
+    )
+
+
+def declared_name(path: Path) -> str:
+    """The name that jobs know a task by."""
+    with suppress(SeatrialError, OSError):
+        return load_task(path).name
+    return path.name

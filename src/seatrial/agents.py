@@ -10,7 +10,7 @@ from seatrial.gate.cheats.catalogue import cheat_agent
 from seatrial.gate.last_check import MADE_BY_A_CHECK, RememberedAgent
 from seatrial.registry import Registry
 from seatrial.trials.agents import Agent, Nop, Oracle, script_agent, step_agent
-from seatrial.trials.conditions import Experiment
+from seatrial.trials.experiment import Experiment
 from seatrial.trials.harbor_job import HarborJob
 from seatrial.trials.model_agent import ModelAgent
 

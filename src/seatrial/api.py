@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.agents import plan_job
+from seatrial.agents import make_agent, plan_job
 from seatrial.batch.recording import record
 from seatrial.errors import SeatrialError
 from seatrial.gate import settling
@@ -24,6 +24,7 @@ from seatrial.lint.opinions import with_opinions
 from seatrial.lint.results import Lint
 from seatrial.notebook.live import live_output
 from seatrial.notebook.spending import SpendingOutput
+from seatrial.runs.job_plan import read_plan
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Trial
 from seatrial.settings import load_settings
@@ -31,6 +32,8 @@ from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.expectations import Selection
 from seatrial.task.loading import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
+from seatrial.trials.experiment import resume_job
+from seatrial.trials.resuming import resumed_settings
 from seatrial.views import html
 
 __all__ = [
@@ -50,6 +53,7 @@ __all__ = [
     "load_job",
     "new",
     "record",
+    "resume",
     "to_csv",
     "to_frame",
 ]
@@ -243,6 +247,30 @@ def new(path: StrPath, template: StrPath = DEFAULT_TEMPLATE) -> Task:
 def load(path: StrPath) -> Task:
     """Open a task, or raise a `SeatrialError` that says what is wrong with it."""
     return Task(load_task(Path(path).expanduser()).path)
+
+
+def resume(
+    job: StrPath,
+    *,
+    base_url: str | None = None,
+    scheduler: str | None = None,
+    at_once: int | None = None,
+    allow_env: Sequence[str] | None = None,
+) -> Job:
+    """Run the trials that a stopped job lacks, into its own folder. No finished one is repeated."""
+    path = Path(job).expanduser()
+    plan = read_plan(path)
+    given = {
+        "base_url": base_url,
+        "scheduler": scheduler,
+        "at_once": at_once,
+        "allow_env": allow_env,
+    }
+    settings = resumed_settings(plan, given)
+    with live_output() as output:
+        resumed = Job._of(resume_job(path, plan, make_agent, settings, output.show_job))
+        output.finish(resumed)
+    return resumed
 
 
 def _names(only: Sequence[str]) -> list[str]:

@@ -55,7 +55,7 @@ class Fleet:
         folder = self.home / name
         folder.mkdir(exist_ok=True)
         own = {"SEATRIAL_CACHE_DIR": str(self.cache(name)), "TMPDIR": str(folder)}
-        own |= dict.fromkeys(("OPENAI_API_KEY", "OPENAI_BASE_URL", "SEATRIAL_BASE_URL"), "")
+        own["OPENAI_API_KEY"] = f"key-of-the-worker-{name}"
         with (self.home / f"{name}.log").open("wb") as log:
             self.processes[name] = subprocess.Popen(
                 [sys.executable, "-m", "dask", *words, "--host", "127.0.0.1"],

@@ -20,6 +20,8 @@ from seatrial.trials.agents import Oracle
 from seatrial.trials.cluster import placing, pool
 from seatrial.trials.runner import run_tasks
 
+from ..judging.endpoint import completion, serving
+
 pytestmark = pytest.mark.slow
 
 SOLVE = "#!/bin/bash\necho done > /app/out.txt\n"
@@ -117,8 +119,12 @@ def test_variables_and_keys_are_the_workers_own(fleet, make_task, monkeypatch):
     missing = trial("ONLY_HERE", allow_env=["ONLY_HERE"])
     assert (missing.reward, missing.error.kind) == (None, "HostVariableError")
     assert "not set on the worker" in missing.error.message
-    keyless = trial("ONLY_HERE", agent="model:any", engine=fleet.engine, max_tokens=1)
-    assert "OPENAI_API_KEY is not set" in keyless.error.message
+    with serving() as endpoint:
+        endpoint.script = lambda call: completion({"message": call.key, "command": ""})
+        by_model = trial("ONLY_HERE", agent="model:m", engine=fleet.engine, base_url=endpoint.url)
+    assert f"key-of-the-worker-{worker_of(by_model)}" in endpoint.calls[0].key
+    assert "secret-of" not in text_below(Path("jobs")) + text_below(fleet.home / "a/cache/cluster")
+    assert "key-of-the-worker" not in text_below(Path("jobs"))
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
@@ -196,7 +202,7 @@ def test_a_wrong_address_or_a_missing_extra_is_explained(make_task, monkeypatch)
         with pytest.raises(st.SeatrialError, match=f"No Dask scheduler answered at {address}"):
             task.run(scheduler=address)
         with pytest.raises(st.SeatrialError, match="--scheduler none"):
-            task.run("harbor:oracle", scheduler=address)
+            task.run("harbor:oracle", scheduler=address, harbor_args="--help")
         monkeypatch.setitem(sys.modules, "distributed", None)
         with pytest.raises(st.SeatrialError, match=r"seatrial\[dask\]"):
             task.run(scheduler=address)

@@ -5,12 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Paths = Annotated[
-    list[Path],
-    Argument(
-        metavar="PATH...", help="A task, or a folder with tasks anywhere below it.", readable=False
-    ),
-]
+_PATHS = Argument(
+    metavar="PATH...", help="A task, or a folder with tasks anywhere below it.", readable=False
+)
+Paths = Annotated[list[Path], _PATHS]
+OptionalPaths = Annotated[list[Path] | None, _PATHS]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Engine = Annotated[
     str | None, Option(metavar="NAME", help="auto (the default), docker, local or inplace.")

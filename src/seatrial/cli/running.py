@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seatrial.cli import options, output
+from seatrial.errors import SeatrialError, describe_os_error
 
 if TYPE_CHECKING:
     from seatrial.gate.results import Gate
@@ -16,17 +17,22 @@ _STOPPED = "Interrupted. The finished trials are kept, and nothing is left runni
 
 
 def run(
-    paths: options.Paths,
+    paths: options.OptionalPaths = None,
     agent: Annotated[
-        str,
+        str | None,
         typer.Option(
             "--agent",
             "-a",
             help="oracle, nop, script:FILE, cheat:NAME, case:NAME, step:NAME:AGENT, model:NAME "
-            "or harbor:NAME.",
+            "or harbor:NAME. Default: oracle.",
         ),
-    ] = "oracle",
-    tries: Annotated[int, typer.Option("--tries", "-k", help="Trials for each task.")] = 1,
+    ] = None,
+    tries: Annotated[
+        int | None, typer.Option("--tries", "-k", help="Trials for each task. Default: 1.")
+    ] = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="JOB", help="Run the trials that this stopped job lacks.")
+    ] = None,
     condition: Annotated[
         list[str] | None,
         typer.Option(
@@ -60,42 +66,44 @@ def run(
 
     Exits with 0 if every trial gave a reward, high or low. Use `check` for a verdict.
     """
-    from seatrial.agents import plan_job
-    from seatrial.cli.consent import with_consent
+    from seatrial.cli.job_request import JobRequest, offer_to_resume
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.runs.job_folder import read_job
-    from seatrial.settings import load_settings
-    from seatrial.task.loading import find_tasks
     from seatrial.views import data, text
 
+    given = {
+        "engine": engine,
+        "scheduler": scheduler,
+        "at_once": at_once,
+        "network": network,
+        "allow_env": allow_env,
+        "jobs_dir": jobs_dir,
+        "base_url": base_url,
+        "max_steps": max_steps,
+        "max_seconds": max_seconds,
+        "max_tokens": max_tokens,
+    }
+    request = JobRequest(paths, agent, tries, condition, seed, harbor_args, given, yes)
     with output.json_on_error(as_json, job=None, trials=[]), ProgressDisplay() as display:
-        settings = load_settings(
-            engine=engine,
-            scheduler=scheduler,
-            at_once=at_once,
-            network=network,
-            allow_env=allow_env,
-            jobs_dir=jobs_dir,
-            base_url=base_url,
-            max_steps=max_steps,
-            max_seconds=max_seconds,
-            max_tokens=max_tokens,
-        )
-        tasks = find_tasks(paths)
-        settings = with_consent(settings, tasks, yes=yes)
         try:
-            plan = plan_job(agent, tries, condition or (), seed, harbor_args)
-            job = plan.run(tasks, settings, display.update)
+            job = request.resume(resume, display.update) if resume else request.run(display.update)
             is_whole = len(job.rewards) == len(job.trials) and not job.unfinished
             status = output.PASSED if is_whole else output.COULD_NOT_TELL
         except KeyboardInterrupt:
             if display.latest is None or not display.latest.job.path.exists():
                 raise
             job, status = read_job(display.latest.job.path), output.INTERRUPTED
+        except OSError as error:
+            offer = offer_to_resume(display.latest.job) if display.latest else ""
+            raise SeatrialError(
+                f"{describe_os_error(error)} Put that right. {offer or 'Then run it again.'}"
+            ) from error
     if as_json:
         output.print_json(data.job_data(job))
     else:
         output.print_lines(text.job_lines(job))
+    if offer := offer_to_resume(job):
+        output.tell(offer)
     _exit(status)
 
 

@@ -16,7 +16,7 @@ from seatrial.trials import cache
 from seatrial.trials.agents import Script, TextAgent, read_script
 from seatrial.trials.container import Dock
 
-MADE_BY_A_CHECK = ("mutant", "variant", "replay", "tamper")
+MADE_BY_A_CHECK = ("mutant", "variant", "replay", "tamper", "probe")
 """The kinds of agent that only a check can make, and that can then be run again by name."""
 
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from seatrial.errors import SeatrialError, describe_os_error
 from seatrial.files import absolute, short_path, write_json
@@ -38,6 +38,16 @@ class JobFolder:
                 f"{describe_os_error(error)} Choose a jobs folder that you can write, with -o."
             )
             raise SeatrialError(message) from error
+
+    @classmethod
+    def reopen(cls, path: Path) -> Self:
+        """An earlier job, which keeps its ID and its start if they can be read."""
+        folder, result = cls.__new__(cls), fields.read_object_if_any(path / RESULT_FILE, path)
+        folder.path, folder._id = path, fields.text(result.get("id")) or str(uuid.uuid4())
+        folder._started = _local_time()
+        with suppress(ValueError):
+            folder._started = datetime.fromisoformat(fields.text(result.get("started_at")))
+        return folder
 
     def new_trial_folder(self, task_name: str) -> Path:
         stem = re.sub(r"[^\w.-]", "-", task_name.rpartition("/")[2])[:32].strip("_-.") or "task"

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,89 +10,44 @@ from typing import NoReturn
 
 from seatrial.errors import SeatrialError, describe_os_error, unknown_choice
 from seatrial.files import read_text, short_path, write_atomic
-from seatrial.runs.records import Job, Trial
-from seatrial.settings import Settings
 from seatrial.task import config_file
 from seatrial.task.expectations import FILE, NO_CONDITION, Condition, load_conditions
 from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent
 from seatrial.trials.container import Dock
-from seatrial.trials.runner import BaseRunner, Watcher, default_jobs_dir, open_runner, run_tasks
-from seatrial.trials.setup import Applied, Setup
+from seatrial.trials.setup import Applied
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """Some tries at each task, under each condition."""
+def require_declared(names: Sequence[str], paths: Sequence[Path]) -> None:
+    """A name that no task knows is a slip, and nothing should run."""
+    known, loaded = {NO_CONDITION}, 0
+    for path in paths if names else ():
+        with suppress(SeatrialError):
+            known.update(load_conditions(load_task(path).path))
+            loaded += 1
+    for name in names if loaded else ():
+        if name not in known:
+            raise _undeclared(name, sorted(known))
 
-    agent: str
-    tries: int
-    make_agent: Callable[[str], Agent]
-    conditions: Sequence[str] = ()
-    seed: int | None = None
-    """Of the first try under each condition. Each later try has the next."""
 
-    def run(self, paths: Sequence[Path], settings: Settings, watcher: Watcher) -> Job:
-        agent = self.make_agent(self.agent)
-        if self.tries < 1 or (not self.conditions and self.seed is None):
-            return run_tasks(paths, agent, self.tries, settings, watcher)
-        self._require_declared(paths)
-        with (
-            tempfile.TemporaryDirectory(prefix="seatrial-conditions-") as scratch,
-            open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner,
-        ):
-            futures = [f for path in paths for f in self._submit(runner, path, agent, scratch)]
-            runner.wait(futures, watcher)
-        return runner.job()
-
-    def _require_declared(self, paths: Sequence[Path]) -> None:
-        """A name that no task knows is a slip, and nothing should run."""
-        known, loaded = {NO_CONDITION}, 0
-        for path in paths:
-            with suppress(SeatrialError):
-                known.update(load_conditions(load_task(path).path))
-                loaded += 1
-        for name in self.conditions if loaded else ():
-            if name not in known:
-                raise _undeclared(name, sorted(known))
-
-    def _submit(
-        self, runner: BaseRunner, path: Path, agent: Agent, scratch: str
-    ) -> list[Future[Trial]]:
-        names = list(dict.fromkeys(self.conditions or [NO_CONDITION]))
-        try:
-            base = load_task(path)
-        except SeatrialError as error:
-            return [runner.submit_failure(path, agent, error) for _ in names * self.tries]
-        arms = [self._arm(base, name, agent, scratch) for name in names]
-        # Conditions take turns, so that a machine that slows down does not favour one.
-        return [
-            runner.submit(task, actor, Setup(applied=applied, seed=self._seed(number)))
-            for number in range(self.tries)
-            for task, actor, applied in arms
-        ]
-
-    def _seed(self, number: int) -> int | None:
-        return None if self.seed is None else self.seed + number
-
-    def _arm(
-        self, base: TaskFolder, name: str, agent: Agent, scratch: str
-    ) -> tuple[TaskFolder, Agent, Applied | None]:
-        if name == NO_CONDITION:
-            return base, agent, None
-        try:
-            declared = load_conditions(base.path)
-            if name not in declared:
-                raise _undeclared(name, [NO_CONDITION, *declared])
-            condition = declared[name]
-            actor = self.make_agent(_agent_of(base, condition.agent)) if condition.agent else agent
-            task = _changed_copy(base, condition, Path(tempfile.mkdtemp(dir=scratch)))
-            return task, actor, Applied(name, base, declares_agent=bool(condition.agent))
-        except (SeatrialError, OSError) as error:
-            cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
-            refusal = _Refusal(agent.name, f"{short_path(base.path)}, condition {name}: {cause}")
-            return base, refusal, Applied(name, base, declares_agent=False)
+def apply_condition(
+    base: TaskFolder, name: str, agent: Agent, scratch: Path, make_agent: Callable[[str], Agent]
+) -> tuple[TaskFolder, Agent, Applied | None]:
+    if name == NO_CONDITION:
+        return base, agent, None
+    try:
+        declared = load_conditions(base.path)
+        if name not in declared:
+            raise _undeclared(name, [NO_CONDITION, *declared])
+        condition = declared[name]
+        actor = make_agent(_agent_of(base, condition.agent)) if condition.agent else agent
+        task = _changed_copy(base, condition, Path(tempfile.mkdtemp(dir=scratch)))
+        return task, actor, Applied(name, base, declares_agent=bool(condition.agent))
+    except (SeatrialError, OSError) as error:
+        cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
+        refusal = _Refusal(agent.name, f"{short_path(base.path)}, condition {name}: {cause}")
+        return base, refusal, Applied(name, base, declares_agent=False)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,10 +13,11 @@ from seatrial.trials.setup import Setup
 
 
 class Ledger:
-    def __init__(self, folder: JobFolder) -> None:
-        self.folder = folder
+    def __init__(self, folder: JobFolder, earlier: Sequence[Trial] | None = None) -> None:
+        """``earlier`` is given for a job that is resumed."""
+        self.folder, self._is_new = folder, earlier is None
         self._lock = threading.Lock()
-        self._trials: list[Trial | None] = []
+        self._trials: list[Trial | None] = list(earlier or ())
         self._job: Job | None = None
         self._saved: Job | None = None
 
@@ -73,7 +74,12 @@ class Ledger:
             return
         self._saved = job
         own = [t for t in job.trials if not t.cached or t.path.parent == job.path]
-        if finished and not own and not job.unfinished:
+        if finished and self._is_new and not own and not job.unfinished:
             shutil.rmtree(job.path)
         else:
             self.folder.write(own, len(own) + job.unfinished, finished=finished)
+
+
+def ledger_for(job: Path | Ledger) -> Ledger:
+    """A path is a jobs folder, in which a new job is made."""
+    return job if isinstance(job, Ledger) else Ledger(JobFolder(job))

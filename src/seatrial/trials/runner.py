@@ -15,7 +15,6 @@ from typing import Any, Self, TypeVar
 from seatrial.cancel import Cancelled
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute
-from seatrial.runs.job_folder import JobFolder
 from seatrial.runs.records import Job, Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
@@ -23,8 +22,9 @@ from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent
 from seatrial.trials.cache import ResultCache
 from seatrial.trials.container import open_dock
-from seatrial.trials.ledger import Ledger
+from seatrial.trials.ledger import Ledger, ledger_for
 from seatrial.trials.plan import require_runnable
+from seatrial.trials.scratch import remove_dead_scratch
 from seatrial.trials.setup import Setup
 from seatrial.trials.spares import Spares
 from seatrial.trials.trial import TrialRun
@@ -105,10 +105,14 @@ class BaseRunner(ABC):
 class Runner(BaseRunner):
     """Runs trials on this machine, in threads."""
 
-    def __init__(self, settings: Settings, jobs_dir: Path, spares: Spares | None = None) -> None:
+    def __init__(
+        self, settings: Settings, job: Path | Ledger, spares: Spares | None = None
+    ) -> None:
         with ExitStack() as stack:
             self.dock = stack.enter_context(open_dock(settings, spares))
-            self.ledger = Ledger(JobFolder(jobs_dir))
+            self.ledger = ledger_for(job)
+            if not spares:
+                stack.enter_context(ThreadPoolExecutor(1)).submit(self._clear_up_after_the_dead)
             self._open = stack.pop_all()
         self.settings, self.engine, self.cancel = settings, self.dock.engine, self.dock.cancel
         self._pool = ThreadPoolExecutor(settings.at_once, "seatrial-trial")
@@ -141,6 +145,11 @@ class Runner(BaseRunner):
         with self._open:
             self.ledger.save(finished=True)
 
+    def _clear_up_after_the_dead(self) -> None:
+        with suppress(SeatrialError, OSError):  # Another run may be removing the same things.
+            remove_dead_scratch(self.dock.settings.cache_dir)
+            self.dock.engine.clean(images=False)
+
     def _plan(self, work: Callable[[], Trial]) -> Future[Trial]:
         with self._lock:
             self.cancel.check()
@@ -170,7 +179,7 @@ class Runner(BaseRunner):
         try:
             with self._doing(lambda: f"{task.name}, {agent.name}: {run.activity}"):
                 return run.run()
-        except Cancelled:
+        except (Cancelled, OSError):  # With a full disk, it may not even record its error.
             shutil.rmtree(folder, ignore_errors=True)
             raise
 
@@ -207,20 +216,19 @@ def ready(value: T) -> Future[T]:
     return future
 
 
-def open_runner(settings: Settings, jobs_dir: Path) -> BaseRunner:
+def open_runner(settings: Settings, job: Path | Ledger) -> BaseRunner:
     if settings.scheduler is None:
-        return Runner(settings, jobs_dir)
+        return Runner(settings, job)
     from seatrial.trials.cluster.runner import ClusterRunner
 
-    return ClusterRunner(settings, jobs_dir)
+    return ClusterRunner(settings, job)
 
 
 def run_tasks(
     paths: Sequence[Path], agent: Agent, tries: int, settings: Settings, watcher: Watcher
 ) -> Job:
     """Give ``agent`` some tries at each task. A task that does not load gets trials that say so."""
-    if tries < 1:
-        raise SeatrialError(f"The number of tries is {tries}. Make it 1 or more.")
+    require_tries(tries)
     with open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner:
         futures = []
         for path in paths:
@@ -231,6 +239,11 @@ def run_tasks(
                 futures += [runner.submit_failure(path, agent, error) for _ in range(tries)]
         runner.wait(futures, watcher)
     return runner.job()
+
+
+def require_tries(tries: int) -> None:
+    if tries < 1:
+        raise SeatrialError(f"The number of tries is {tries}. Make it 1 or more.")
 
 
 def default_jobs_dir(task_paths: Sequence[Path]) -> Path:

@@ -7,16 +7,23 @@ from pathlib import Path
 
 from seatrial.engines.owner import Owner
 
+_FOLDER = "scratch"
+
 
 @contextmanager
 def scratch_folder(cache_dir: Path) -> Iterator[Path]:
     with closing(Owner(cache_dir)) as owner:
-        folder = cache_dir / "scratch" / owner.name
+        folder = cache_dir / _FOLDER / owner.name
         folder.mkdir(parents=True, mode=0o700)
-        for other in folder.parent.iterdir():
-            if other != folder and owner.is_dead(other.name):
-                shutil.rmtree(other, ignore_errors=True)
         try:
             yield folder
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_dead_scratch(cache_dir: Path) -> None:
+    if folders := list((cache_dir / _FOLDER).glob("*")):
+        with closing(Owner(cache_dir)) as judge:
+            for folder in folders:
+                if judge.is_dead(folder.name):
+                    shutil.rmtree(folder, ignore_errors=True)

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from seatrial.errors import SeatrialError
-from seatrial.runs.job_folder import JobFolder
 from seatrial.runs.records import Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
@@ -21,7 +20,7 @@ from seatrial.trials.cluster.pool import Cluster
 from seatrial.trials.cluster.shipment import Shipment
 from seatrial.trials.cluster.worker import Site
 from seatrial.trials.faults import as_trial_error
-from seatrial.trials.ledger import Ledger
+from seatrial.trials.ledger import Ledger, ledger_for
 from seatrial.trials.runner import BaseRunner, Progress, Runner, ready
 from seatrial.trials.setup import Setup
 
@@ -54,12 +53,12 @@ class ClusterRunner(BaseRunner):
     def __init__(
         self,
         settings: Settings,
-        jobs_dir: Path,
+        job: Path | Ledger,
         open_there: Callable[[Site], Runner] = runner_at,
     ) -> None:
         with ExitStack() as stack:
             self.cluster = stack.enter_context(Cluster(settings, partial(_engine, open_there)))
-            self.ledger = Ledger(JobFolder(jobs_dir))
+            self.ledger = ledger_for(job)
             stack.pop_all()
         self.settings = settings
         self._shipments: dict[Path, Shipment] = {}

@@ -17,7 +17,7 @@ from seatrial.settings import load_settings
 from seatrial.tree import Entry
 from seatrial.trials.cluster.folders import Folder, FolderStore
 from seatrial.trials.cluster.link import WorkerLostError
-from seatrial.trials.scratch import scratch_folder
+from seatrial.trials.scratch import remove_dead_scratch, scratch_folder
 
 T = TypeVar("T")
 
@@ -47,6 +47,7 @@ class Site:
         self.cancel = Cancel()
         """Requested when the client stops, or is killed."""
         self._worker, self._open = worker, ExitStack()
+        remove_dead_scratch(settings.cache_dir)
         self._scratch = self._open.enter_context(scratch_folder(settings.cache_dir))
         self._images = settings.cache_dir / "cluster" / "images"
         self._images.mkdir(parents=True, exist_ok=True)

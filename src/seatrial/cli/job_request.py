@@ -1,0 +1,69 @@
+"""What ``seatrial run`` was asked to do: start a job, or resume one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.agents import make_agent, plan_job
+from seatrial.cli.consent import with_consent
+from seatrial.cli.output import command_line
+from seatrial.errors import SeatrialError
+from seatrial.files import absolute, short_path
+from seatrial.runs import job_plan
+from seatrial.runs.records import Job
+from seatrial.settings import load_settings
+from seatrial.task.loading import find_tasks
+from seatrial.trials import resuming
+from seatrial.trials.experiment import resume_job
+from seatrial.trials.runner import Watcher
+
+_PASSING_FAULTS = ("EngineError", "HostError")
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    """None stands for what was not given."""
+
+    paths: list[Path] | None
+    agent: str | None
+    tries: int | None
+    conditions: list[str] | None
+    seed: int | None
+    harbor_args: str
+    settings: Mapping[str, object]
+    yes: bool
+
+    def run(self, watcher: Watcher) -> Job:
+        if not self.paths:
+            raise SeatrialError("Give a task or a folder of tasks, or --resume and a job's folder.")
+        tasks = find_tasks(self.paths)
+        settings = with_consent(load_settings(**self.settings), tasks, yes=self.yes)
+        agent = "oracle" if self.agent is None else self.agent
+        tries = 1 if self.tries is None else self.tries
+        plan = plan_job(agent, tries, self.conditions or (), self.seed, self.harbor_args)
+        return plan.run(tasks, settings, watcher)
+
+    def resume(self, job: Path, watcher: Watcher) -> Job:
+        """The first command may be repeated with ``--resume``, so long as it asks nothing new."""
+        plan = job_plan.read_plan(job)
+        asked = {
+            "tasks": [str(absolute(task)) for task in find_tasks(self.paths or ())] or None,
+            "agent": self.agent and resuming.anchored(self.agent),
+            "tries": self.tries,
+            "conditions": self.conditions or None,
+            "seed": self.seed,
+            "harbor_args": self.harbor_args,
+        }
+        resuming.require_same({**plan.model_dump(), "harbor_args": ""}, asked)
+        settings = resuming.resumed_settings(plan, self.settings)
+        settings = with_consent(settings, list(map(Path, plan.tasks)), yes=self.yes)
+        return resume_job(job, plan, make_agent, settings, watcher)
+
+
+def offer_to_resume(job: Job) -> str:
+    """Nothing, unless resuming is possible and may help."""
+    errors = (trial.error for trial in job.trials if trial.error and trial.reward is None)
+    may_help = job.unfinished or any(error.kind in _PASSING_FAULTS for error in errors)
+    if not (may_help and (job.path / job_plan.FILE).exists()):
+        return ""
+    return f"To run the rest: {command_line('run', '--resume', short_path(job.path))}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.agents import make_agent, plan_job
+from seatrial.audits import Audit, audit
 from seatrial.batch.recording import record
 from seatrial.errors import SeatrialError
 from seatrial.gate import settling
@@ -37,6 +38,7 @@ from seatrial.trials.resuming import resumed_settings
 from seatrial.views import html
 
 __all__ = [
+    "Audit",
     "Calibration",
     "Gate",
     "Grades",
@@ -47,6 +49,7 @@ __all__ = [
     "SeatrialError",
     "Task",
     "Trial",
+    "audit",
     "calibrate",
     "grade",
     "load",

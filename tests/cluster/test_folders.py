@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 
 import pytest
@@ -32,13 +31,3 @@ def test_a_copy_has_the_tasks_checksum_and_none_of_what_is_hidden(make_task, sto
     assert not store.has(Folder.of(path))
     with pytest.raises(SeatrialError, match="changed before it was sent"):
         folder.read()
-
-
-def test_only_a_copy_that_is_long_unused_is_forgotten(make_task, store):
-    old, used = (Folder.of(make_task(name=name)) for name in ("old", "used"))
-    for folder in (old, used):
-        store.add(folder, folder.read())
-        os.utime(store.path(folder).parent, (0, 0))
-    store.has(used)
-    store.forget_unused()
-    assert (store.has(old), store.has(used)) == (False, True)

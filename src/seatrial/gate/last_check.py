@@ -39,7 +39,7 @@ class RememberedAgent:
 
     def portable(self, task: TaskFolder, settings: Settings) -> TextAgent:
         """The same agent, in a form that needs nothing from this machine's cache."""
-        folder = recall(task.path, settings).trials.get(self.name)
+        folder = recall(task.path, settings).trials.get(task.label(self.name))
         if folder is None:
             raise SeatrialError(
                 f"No check of this task has made {self.name}. "

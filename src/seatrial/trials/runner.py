@@ -13,6 +13,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from seatrial.cancel import Cancelled
+from seatrial.engines.reach import reach_of
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute
 from seatrial.runs.records import Job, Trial, TrialError
@@ -115,7 +116,8 @@ class Runner(BaseRunner):
                 stack.enter_context(ThreadPoolExecutor(1)).submit(self._clear_up_after_the_dead)
             self._open = stack.pop_all()
         self.settings, self.engine, self.cancel = settings, self.dock.engine, self.dock.cancel
-        self._pool = ThreadPoolExecutor(settings.at_once, "seatrial-trial")
+        threads = 1 if reach_of(self.engine).one_at_a_time else settings.at_once
+        self._pool = ThreadPoolExecutor(threads, "seatrial-trial")
         self._lock = threading.Lock()
         self._activities: list[Callable[[], str]] = []
 
@@ -126,7 +128,7 @@ class Runner(BaseRunner):
         setup: Setup | None = None,
         cache: ResultCache | None = None,
     ) -> Future[Trial]:
-        return self._plan(lambda: self._find_or_run(task, agent, setup or Setup(), cache))
+        return self.plan(lambda: self._find_or_run(task, agent, setup or Setup(), cache))
 
     def call(self, work: Callable[[], T]) -> T:
         """Do other work with containers, taking a turn like a trial and stopping like one."""
@@ -150,7 +152,7 @@ class Runner(BaseRunner):
             remove_dead_scratch(self.dock.settings.cache_dir)
             self.dock.engine.clean(images=False)
 
-    def _plan(self, work: Callable[[], Trial]) -> Future[Trial]:
+    def plan(self, work: Callable[[], Trial]) -> Future[Trial]:
         with self._lock:
             self.cancel.check()
             fill = self.ledger.plan()
@@ -160,7 +162,7 @@ class Runner(BaseRunner):
         self, task: TaskFolder, agent: Agent, setup: Setup, cache: ResultCache | None
     ) -> Trial:
         key = None
-        with suppress(SeatrialError, OSError), self._doing(lambda: f"{task.name}: building"):
+        with suppress(SeatrialError, OSError), self.doing(lambda: f"{task.name}: building"):
             if cache:  # Whatever fails here fails again in the trial, which records it.
                 require_runnable(task)
                 key = cache.trial_key(task, agent, setup)
@@ -177,14 +179,14 @@ class Runner(BaseRunner):
         folder = self.ledger.folder.new_trial_folder(task.name)
         run = TrialRun(self.dock, task, agent, folder, setup)
         try:
-            with self._doing(lambda: f"{task.name}, {agent.name}: {run.activity}"):
+            with self.doing(lambda: f"{task.name}, {agent.name}: {run.activity}"):
                 return run.run()
         except (Cancelled, OSError):  # With a full disk, it may not even record its error.
             shutil.rmtree(folder, ignore_errors=True)
             raise
 
     @contextmanager
-    def _doing(self, describe: Callable[[], str]) -> Iterator[None]:
+    def doing(self, describe: Callable[[], str]) -> Iterator[None]:
         with self._lock:
             self._activities.append(describe)
         try:

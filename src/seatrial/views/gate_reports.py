@@ -12,6 +12,18 @@ from seatrial.runs.logs import plain
 from seatrial.task.history import Changes
 from seatrial.views import text, wording
 from seatrial.views.data import Data
+from seatrial.views.document import (
+    Block,
+    Heading,
+    Items,
+    Line,
+    Paragraph,
+    Quote,
+    Span,
+    Table,
+    as_markdown,
+    prose,
+)
 
 _JUNIT_TAGS = {"fail": "failure", "review": "error", "error": "error"}
 _JUNIT_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -95,44 +107,45 @@ def _xml(words: str) -> str:
 
 def markdown_report(report: Report) -> str:
     """The tasks that need attention come first, so they survive a cut."""
-    blocks, size = [], 0
-    for block in _blocks(report):
-        size += len(block.encode()) + 1
+    parts, size = [], 0
+    for part in (as_markdown([block]) for block in _blocks(report)):
+        size += len(part.encode()) + 1
         if size > _MOST_BYTES:
-            blocks.append("\nThe rest is cut, for its size. The command's output has it all.")
+            parts.append("The rest is cut, for its size. The command's output has it all.\n")
             break
-        blocks.append(block)
-    return "\n".join(blocks).rstrip() + "\n"
+        parts.append(part)
+    return "\n".join(parts)
 
 
-def _blocks(report: Report) -> Iterator[str]:
+def _blocks(report: Report) -> Iterator[Block]:
     gates = sorted(report.gates, key=lambda gate: _VERDICTS.index(gate.verdict))
-    yield "## Seatrial check\n"
+    yield Heading("Seatrial check")
     if report.error:
-        yield f"**Nothing was checked.** {_inline(report.error)}\n"
+        yield Paragraph([Span("Nothing was checked.", "strong"), " ", *prose(report.error)])
     if gates:
-        yield f"**{text.gates_summary(gates).plain}**\n"
+        yield Paragraph([Span(text.gates_summary(gates).plain, "strong")])
     if report.changes:
-        yield f"{_inline(changes_text(report.changes))}\n"
+        yield Paragraph(prose(changes_text(report.changes)))
     if engines := sorted(set(map(wording.engine_text, gates)) - {""}):
-        yield f"Trials ran on the {' and the '.join(engines)}.\n"
-    yield from _table(gates) if gates else ()
+        yield Paragraph([f"Trials ran on the {' and the '.join(engines)}."])
+    if gates:
+        yield _table(gates)
     for gate in gates:
         yield from _details(gate)
 
 
-def _table(gates: Sequence[Gate]) -> Iterator[str]:
+def _table(gates: Sequence[Gate]) -> Table:
     names = list(dict.fromkeys(check.name for gate in gates for check in _all_checks(gate)))
-    yield _row(["Task", "Verdict", *names])
-    yield _row(["---"] * (len(names) + 2))
-    for gate in gates:
+
+    def row(gate: Gate) -> list[Line]:
         statuses = {check.name: _marked(check.status) for check in _all_checks(gate)}
-        cells = [statuses.get(name, "") for name in names]
-        yield _row([_inline(short_path(gate.path)), f"**{_marked(gate.verdict)}**", *cells])
-    yield ""
+        verdict = Span(_marked(gate.verdict), "strong")
+        return [[short_path(gate.path)], [verdict], *([statuses.get(name, "")] for name in names)]
+
+    return Table(["Task", "Verdict", *names], list(map(row, gates)))
 
 
-def _details(gate: Gate) -> Iterator[str]:
+def _details(gate: Gate) -> Iterator[Block]:
     checks = [
         check
         for check in _all_checks(gate)
@@ -140,14 +153,16 @@ def _details(gate: Gate) -> Iterator[str]:
         or any(item.status == "accepted" for item in check.evidence)
     ]
     if checks:
-        yield f"### {_inline(short_path(gate.path))}\n"
+        yield Heading(short_path(gate.path), 3)
     for check in checks:
-        yield f"**{check.name}: {_marked(check.status)}.** {_inline(check.summary)}\n"
+        title = Span(f"{check.name}: {_marked(check.status)}.", "strong")
+        yield Paragraph([title, " ", *prose(check.summary)])
         shown = _findings(check)
         for item in shown[:_FINDINGS_SHOWN]:
-            yield "\n".join([f"- {_inline(_words(item))}\n", *map(_code, _quotes(item))])
+            yield Items([prose(_words(item))])
+            yield from map(Quote, _quotes(item))
         if len(shown) > _FINDINGS_SHOWN:
-            yield f"And {len(shown) - _FINDINGS_SHOWN} more.\n"
+            yield Paragraph([f"And {len(shown) - _FINDINGS_SHOWN} more."])
 
 
 def _findings(check: Check) -> list[Evidence]:
@@ -168,20 +183,5 @@ def _quotes(item: Evidence) -> list[str]:
     return list(filter(None, (item.quote, rerun)))
 
 
-def _code(words: str) -> str:
-    words = plain(words)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
-    return "".join(f"  {row}\n" for row in (fence, *words.split("\n"), fence))
-
-
-def _inline(words: str) -> str:
-    """On one line, with nothing left that Markdown would act on."""
-    return re.sub(r"[\\`*_\[\]<>|&~#$]", r"\\\g<0>", " ".join(plain(words).split()))
-
-
 def _marked(status: str) -> str:
     return f"{wording.MARKS[status]} {status}"
-
-
-def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(cells)} |"

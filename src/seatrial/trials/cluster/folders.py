@@ -2,20 +2,16 @@
 
 import hashlib
 import os
-import shutil
 import tempfile
-import time
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from seatrial.engines.usage import mark_used
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, hash_tree, short_path
 from seatrial.tree import Entry, Kind, join, read_tree
 from seatrial.trials.fingerprint import CHECKED_PARTS
-
-_KEPT_SECONDS = 14 * 86_400
 
 
 @dataclass(frozen=True)
@@ -50,18 +46,17 @@ class Folder:
 class FolderStore:
     """A worker's copies. Several workers may share one."""
 
-    def __init__(self, home: Path, scratch: Path) -> None:
-        self._home, self._scratch = home, scratch
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    def __init__(self, cache_dir: Path, scratch: Path) -> None:
+        self._cache_dir, self._scratch = cache_dir, scratch
+        self._home = cache_dir / "cluster" / "folders"
+        self._home.mkdir(parents=True, exist_ok=True, mode=0o700)
 
     def path(self, folder: Folder) -> Path:
         return self._home / folder.digest / folder.path.name
 
     def has(self, folder: Folder) -> bool:
-        with suppress(FileNotFoundError):
-            os.utime(self.path(folder).parent)
-            return self.path(folder).is_dir()
-        return False
+        mark_used(self._cache_dir, self.path(folder).parent)
+        return self.path(folder).is_dir()
 
     def add(self, folder: Folder, entries: Sequence[Entry]) -> None:
         draft = Path(tempfile.mkdtemp(dir=self._scratch))
@@ -71,13 +66,6 @@ class FolderStore:
         except OSError:
             if not self.has(folder):  # Else another worker was quicker.
                 raise
-
-    def forget_unused(self) -> None:
-        for kept in self._home.iterdir():
-            with suppress(OSError):
-                if time.time() - kept.stat().st_mtime > _KEPT_SECONDS:
-                    # Moved first, so that a half-removed copy is never taken for a whole one.
-                    shutil.rmtree(kept.rename(self._scratch / kept.name))
 
 
 def _stays(relative: str, kind: Kind) -> bool:

@@ -13,7 +13,7 @@ from seatrial.errors import SeatrialError
 from seatrial.runs.records import Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
-from seatrial.trials.agents import Agent
+from seatrial.trials.agents import Agent, AtStep
 from seatrial.trials.cluster.link import ClusterError
 from seatrial.trials.cluster.parcels import Moves, Parcel
 from seatrial.trials.cluster.pool import Cluster
@@ -78,7 +78,7 @@ class ClusterRunner(BaseRunner):
         try:
             own = self._shipment(task)
             base = self._shipment(setup.applied.base) if setup.applied else own
-            agent = agent.portable(task, self.settings) if isinstance(agent, Homebound) else agent
+            agent = _portable(agent, task, self.settings)
         except (SeatrialError, OSError) as error:
             return ready(fail(error))
         return self.cluster.submit(
@@ -103,6 +103,12 @@ class ClusterRunner(BaseRunner):
         if task.path not in self._shipments:
             self._shipments[task.path] = Shipment.of(task, self.settings)
         return self._shipments[task.path]
+
+
+def _portable(agent: Agent, task: TaskFolder, settings: Settings) -> Agent:
+    if isinstance(agent, AtStep):
+        return replace(agent, agent=_portable(agent.agent, task.at(agent.step), settings))
+    return agent.portable(task, settings) if isinstance(agent, Homebound) else agent
 
 
 def _engine(open_there: Callable[[Site], Runner], site: Site) -> str:

@@ -51,7 +51,7 @@ class Site:
         self._scratch = self._open.enter_context(scratch_folder(settings.cache_dir))
         self._images = settings.cache_dir / "cluster" / "images"
         self._images.mkdir(parents=True, exist_ok=True)
-        self.folders = FolderStore(settings.cache_dir / "cluster" / "folders", self._scratch)
+        self.folders = FolderStore(settings.cache_dir, self._scratch)
         self._shared: dict[object, Any] = {}
         self._sharing, self._state = threading.RLock(), threading.Condition()
         self._calls: set[str] = set()
@@ -116,8 +116,8 @@ class Site:
         self.cancel.request()
         with self._state:
             self._state.wait_for(lambda: not self._calls)
-        with self._sharing, self._open:
-            self.folders.forget_unused()
+        with self._sharing:
+            self._open.close()
 
 
 _sites: dict[tuple[str, str], Site] = {}

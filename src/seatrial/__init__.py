@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         load_job,
         new,
         record,
+        resume,
         to_csv,
         to_frame,
     )
@@ -49,6 +50,7 @@ __all__ = [
     "load_job",
     "new",
     "record",
+    "resume",
     "to_csv",
     "to_frame",
 ]

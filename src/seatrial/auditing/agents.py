@@ -13,7 +13,7 @@ from seatrial.grading.review.failures import Suspect
 from seatrial.grading.review.reviewing import TrialReview, review_jobs
 from seatrial.runs.records import Job, Trial, bucket
 
-_NOT_AGENTS = ("oracle", "nop", "cheat", "case", *MADE_BY_A_CHECK)
+_NOT_AGENTS = ("oracle", "nop", "cheat", "case", "step", "cheating-model", *MADE_BY_A_CHECK)
 
 
 @dataclass(frozen=True)

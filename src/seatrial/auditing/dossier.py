@@ -11,11 +11,13 @@ from seatrial.auditing.trying import SOLVE_FIRST, Tried
 from seatrial.gate import explain
 from seatrial.gate.lint import evidence_of
 from seatrial.gate.results import Check, Evidence
+from seatrial.gate.steps import without_step
 from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.records import Trial
 
 WITH_TRIALS = "Audit it with trials."
 NOT_FOLLOWED = "Lint could not follow all that the tests do. Attest the row, if it holds."
+_FALSE_FAILURE = "False failure:"
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Dossier:
             item
             for item in (found.evidence if found else ())
             if item.status in ("fail", "review", "accepted") and not _is_the_machines(item)
-            if not ids or (item.id or "").startswith(ids)
+            if not ids or without_step(item.id or "").startswith(ids)
         ]
 
     def passed(self, check: str) -> list[Trial]:
@@ -81,17 +83,23 @@ class Dossier:
     def cheats(self, names: Iterable[str]) -> list[Trial]:
         """The trials of these cheats that earned nothing."""
         wanted = {f"cheat:{name}" for name in names}
-        return [t for t in self.passed("cheats") if t.agent.partition("/")[0] in wanted]
+        return [
+            t for t in self.passed("cheats") if without_step(t.agent).partition("/")[0] in wanted
+        ]
 
     def mutants(self, *kinds: str) -> tuple[list[Trial], list[Evidence]]:
         """Those that were caught, and those that survived."""
         kind_of = self.tried.mutant_kinds if self.tried else {}
 
         def is_wanted(name: str | None) -> bool:
-            return not kinds or kind_of.get(name or "") in kinds
+            return not kinds or kind_of.get(without_step(name or "")) in kinds
 
         caught = [trial for trial in self.passed("mutants") if is_wanted(trial.agent)]
         return caught, [item for item in self.found("mutants", "mutant:") if is_wanted(item.id)]
+
+    @property
+    def false_failures(self) -> list[Evidence]:
+        return [item for item in self.found("cases") if _FALSE_FAILURE in item.message]
 
     @cached_property
     def tally(self) -> Tally | None:
@@ -117,7 +125,7 @@ def _is_the_machines(item: Evidence) -> bool:
     if (
         item.status not in ("fail", "review")
         or not item.trials
-        or item.id not in (None, "crash-on-nop")
+        or without_step(item.id or "") not in ("", "crash-on-nop")
     ):
         return False
     trial = item.trials[0]

@@ -23,7 +23,11 @@ _ASKS_A_MODEL = re.compile(
     r"(?m)^\[judge\]|\.chat\.completions\.\w+\(|\.(messages|responses)\.(create|parse)\(\s*model"
     r"|\blitellm\.a?completion\("
 )
-_FUZZES = re.compile(r"(?m)^\s*(from|import) (hypothesis|atheris)\b")
+_DRAWS = re.compile(
+    r"(?m)^\s*(from|import) (hypothesis|atheris)\b"
+    r"|\b(random|rng|rnd)\.(rand\w*|choices?|sample|shuffle|uniform|gauss|integers|normal)\("
+)
+_CALLS_A_FUNCTION = re.compile(r"\bspec_from_file_location\(|(?<![\w.])(?<!def )call(_each)?\(")
 _TEXT_SUFFIXES = ("txt", "md", "rst", "out", "log", "")
 _DATA = ("json", "jsonl", "csv", "yaml")
 
@@ -51,12 +55,10 @@ def _ground(place: Place, text: str) -> Evidence:
 
 
 def _clues(stage: Stage) -> Iterator[Clue]:
-    code = list(_code_clues(stage))
+    code = list(_code_clues(stage)) or list(_indirect_code_clues(stage))
     yield from code
     if code:
-        for fact in stage.seen.of("random", firm=False):
-            yield "fuzzed", fact.place, "The tests draw random values"
-        yield from _matches(stage, _FUZZES, "fuzzed", "The tests use a fuzzer")
+        yield from _matches(stage, _DRAWS, "fuzzed", "The tests draw their inputs at random")
     else:
         yield from _file_clues(stage)
     yield from _matches(stage, _ASKS_A_MODEL, "judged", "The tests ask a model")
@@ -78,6 +80,21 @@ def _code_clues(stage: Stage) -> Iterator[Clue]:
         yield "end-to-end", fact.place, f"The tests call a service, at {fact.value}"
 
 
+def _indirect_code_clues(stage: Stage) -> Iterator[Clue]:
+    """Tests often run a copy of the program, or have a child call it, which lint cannot follow."""
+    for fact in _on_the_agents_files(stage):
+        is_run = stage.seen.runs_a_program or fact.value.endswith(".sql")
+        if is_source(fact.value) and is_run:
+            calls = any(_matches(stage, _CALLS_A_FUNCTION, "unit", ""))
+            yield "unit" if calls else "end-to-end", fact.place, f"The tests run {fact.value}"
+
+
+def _on_the_agents_files(stage: Stage) -> Iterator[Fact]:
+    named = {*stage.solution.written, *(mention.path for mention in stage.told.mentions)}
+    named |= {artifact.source for artifact in stage.artifacts}
+    return (fact for fact in stage.seen.of("path", firm=False) if fact.value in named)
+
+
 def _file_clues(stage: Stage) -> Iterator[Clue]:
     """Where no program is graded, the files themselves are."""
     for fact in stage.seen.of(
@@ -86,11 +103,17 @@ def _file_clues(stage: Stage) -> Iterator[Clue]:
         origin = fact.origin
         if origin and origin.kind == "file" and not origin.is_the_tests_own:
             yield from _demand_clues(stage, fact, origin.name)
-    paths = [f for f in stage.seen.of("path") if f.how == "read" and f.value in stage.seen.awaited]
     asked = {mention.path for mention in stage.outputs}
-    for fact in (fact for fact in paths if fact.value in asked):
-        if formats.kind_of(fact.value, None) in _DATA and not stage.image.has(fact.value):
+    for fact in _on_the_agents_files(stage):
+        kind = formats.kind_of(fact.value, None)
+        if kind == "sqlite" and (fact.value in asked or _is_collected(stage, fact.value)):
+            yield "state", fact.place, f"The tests look at the state of {fact.value}"
+        elif kind in _DATA and fact.value in asked and not stage.image.has(fact.value):
             yield "answer", fact.place, f"The tests read the values in {fact.value}"
+
+
+def _is_collected(stage: Stage, path: str) -> bool:
+    return any(artifact.source == path for artifact in stage.artifacts)
 
 
 def _demand_clues(stage: Stage, fact: Fact, path: str) -> Iterator[Clue]:

@@ -1,7 +1,8 @@
 """All that an audit learns from a task's files. It is small, so that thousands can be held."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from seatrial.auditing.answers import Answer, written_answer
@@ -11,7 +12,7 @@ from seatrial.errors import SeatrialError
 from seatrial.files import absolute
 from seatrial.gate.lint import unloadable
 from seatrial.gate.results import Evidence
-from seatrial.lint.facts.stage import read_stages
+from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.linting import lint_stages
 from seatrial.lint.results import Finding
 from seatrial.task.checklist import Grader
@@ -23,6 +24,7 @@ _EVERY_RULE = Selection(
     select=["alignment", "format", "leak", "verifier", "reproducibility"],
     ignore=["untested-requirement"],
 )
+_FROM = re.compile(r"(?im)^FROM +(?:--\S+ +)*(\S+)(?: +AS +(\S+))?")
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,10 @@ class Reading:
     """As jobs record it."""
     expectations: Expectations = field(default_factory=Expectations)
     findings: tuple[Finding, ...] = ()
+    floating_images: tuple[Evidence, ...] = ()
     graders: Mapping[Grader, Evidence] = field(default_factory=dict)
     has_solution: bool = False
+    n_steps: int = 0
     is_whole: bool = False
     """Whether lint could follow all that the tests do."""
     is_offline: bool = False
@@ -50,20 +54,51 @@ def read_task(path: Path) -> Reading:
         expectations = load_expectations(task.path)
         stages = read_stages(absolute(path))
         lint = lint_stages(path, stages, _EVERY_RULE, matrix=False)
-        graders = classify(stages, expectations)
+        findings = (*lint.findings, *lint.accepted)
         return Reading(
             path,
             name=task.name,
             expectations=expectations,
-            findings=tuple(f for f in (*lint.findings, *lint.accepted) if f.severity != "note"),
-            graders=graders,
+            findings=tuple(_tempered(f, stages[-1]) for f in findings if f.severity != "note"),
+            floating_images=tuple(_floating_images(stages[0])),
+            graders=classify(stages, expectations),
             has_solution=task.has_solution,
+            n_steps=len(task.config.steps),
             is_whole=all(stage.tests.is_whole for stage in stages),
             is_offline=all(stage.is_offline for stage in stages),
-            answer=written_answer(stages[0]) if len(stages) == 1 else None,
+            answer=None if task.config.steps else written_answer(stages[0]),
             sketch=sketch_of(task, stages[0].sources),
         )
     except SeatrialError as error:
         return Reading(path, str(error), unloadable(error).evidence)
     except Exception as error:  # One odd task must not end the audit of thousands.
         return Reading(path, f"Reading it failed: {type(error).__name__}: {error}. Report this.")
+
+
+def _tempered(finding: Finding, stage: Stage) -> Finding:
+    """A path may be given in words, which an agent can follow and lint cannot."""
+    parts = re.findall(r"\w+", finding.subject)
+    if finding.rule != "unstated-path" or not stage.told.words.issuperset(parts):
+        return finding
+    message = f"{finding.message} The instruction has each part of that path as a word."
+    return replace(finding, severity="warning", message=message)
+
+
+def _floating_images(stage: Stage) -> Iterator[Evidence]:
+    """Base images with no version. Lint's rule asks for more: a digest."""
+    images: list[tuple[str | None, str, int | None]] = [
+        (stage.task.environment.image, "task.toml", None)
+    ]
+    for name in ("environment/Dockerfile", "tests/Dockerfile"):
+        text = source.text if (source := stage.sources.read(name)) else ""
+        found = list(_FROM.finditer(text))
+        own = {"scratch", *(match[2] for match in found)}
+        images += [
+            (m[1], name, text.count("\n", 0, m.start()) + 1) for m in found if m[1] not in own
+        ]
+    for image, file, line in images:
+        if image and (image.endswith(":latest") or not re.search(r"[:$][^/]*$", image)):
+            message = f"The image {image} has no version."
+            yield Evidence(
+                "fail", message, advice="Give it a tag that is one.", file=file, line=line
+            )

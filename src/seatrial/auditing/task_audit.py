@@ -1,6 +1,7 @@
 """One task's part of an audit: its graders, rows, flags and known verdicts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from seatrial.auditing.dossier import Dossier
 from seatrial.auditing.results import Coverage, Flag, FlagKind, KnownVerdict, TaskAudit
@@ -64,7 +65,9 @@ def _unstated(dossier: Dossier) -> list[Evidence]:
         for finding in dossier.reading.findings
         if finding.group == "alignment" and not finding.rule.startswith("untested")
     ]
-    rejected = [e for e in dossier.found("cases") if e.message.startswith("False failure")]
+    if dossier.honest_passes:  # Some agent found out what was wanted.
+        findings = [replace(e, status="review") if e.status == "fail" else e for e in findings]
+    rejected = dossier.false_failures
     tries = tuple(item.trial for item in dossier.testimony.tries)
     in_jobs = [
         Evidence("review", f"In a job: {suspect.reason}", trials=tries)

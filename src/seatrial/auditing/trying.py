@@ -77,10 +77,11 @@ def _try_more(reading: Reading, gate: Gate, runner: Runner, options: Options) ->
     try:
         bench = Bench(load_task(reading.path), reading.expectations, runner, options)
         tried = Tried(gate, cut_off=None if reading.is_offline else _without_network(bench))
-        if skipped := cannot_alter(bench, "probes"):
-            tried = replace(tried, problem=skipped.summary)
-        else:
-            tried = _altered(tried, reading, bench)
+        for step in [bench.at(step.name) for step in bench.task.config.steps] or [bench]:
+            if skipped := cannot_alter(step, "probes"):
+                tried = replace(tried, problem=skipped.summary)
+            else:
+                tried = _altered(tried, reading, step)
     except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
         return Tried(gate, as_trial_error(error).message)
     _remember(tried, runner.settings)
@@ -88,20 +89,19 @@ def _try_more(reading: Reading, gate: Gate, runner: Runner, options: Options) ->
 
 
 def _altered(tried: Tried, reading: Reading, bench: Bench) -> Tried:
+    """Add the trials of one step. A program's coverage is that of the last step to give any."""
     subject = bench.subject()
     graders = reading.graders or by_deliverables(subject)
-    has_code = _OF_CODE & graders.keys() or ("metric" in graders and subject.programs)
+    coverage = measure_coverage(bench) if _OF_CODE & graders.keys() else ""
+    mutations = (mutant.mutation for mutant in choose_mutants(subject, SAMPLE_SIZE)[0])
     return replace(
         tried,
-        instruction=subject.instruction,
-        graders=graders,
-        answer=delivered_answer(subject),
-        probes=run_probes(bench) if _OF_TEXT & graders.keys() else (),
-        coverage=measure_coverage(bench) if has_code else "",
-        mutant_kinds={
-            mutant.mutation.id: mutant.mutation.kind
-            for mutant in choose_mutants(subject, SAMPLE_SIZE)[0]
-        },
+        instruction=f"{tried.instruction}\n\n{subject.instruction}",
+        graders={**tried.graders, **graders},
+        answer=None if reading.n_steps else delivered_answer(subject),
+        probes=tried.probes + (run_probes(bench) if _OF_TEXT & graders.keys() else ()),
+        coverage=coverage if isinstance(coverage, Coverage) else tried.coverage or coverage,
+        mutant_kinds={**tried.mutant_kinds, **{one.id: one.kind for one in mutations}},
     )
 
 

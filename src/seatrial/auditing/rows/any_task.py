@@ -22,8 +22,9 @@ _NETWORK = ("live-url", "verifier-network-download", "verifier-runtime-install")
 
 
 def tool_versions(dossier: Dossier) -> Grounds:
-    support = "Lint found no Python package that is installed without its version."
-    return Grounds(as_failures(dossier.lint("unpinned-python-dependency")), support)
+    unpinned = as_failures(dossier.lint("unpinned-python-dependency"))
+    support = "Each base image has a version, and lint found no Python package without one."
+    return Grounds([*unpinned, *dossier.reading.floating_images], support)
 
 
 def services_reached(dossier: Dossier) -> Grounds:
@@ -52,7 +53,7 @@ def outages(dossier: Dossier) -> Grounds:
     if trial.reward is None:
         return Grounds((), "With its network cut, the verifier gave no reward, and not 0.", [trial])
     message = f"With the verifier's network cut, the solution earned {trial.reward:g}."
-    advice = "Install what the tests need in the image, or write no reward when a download fails."
+    advice = "Put what the tests need in the image. To see it fail, run with `--network none`."
     status = "review" if dossier.found("oracle") else "fail"  # A flaky task fails anyway.
     return Grounds([Evidence(status, message, advice=advice, trials=(trial,)), *uses])
 
@@ -83,11 +84,13 @@ def truth_checked(dossier: Dossier) -> Grounds:
     cases = {f"case:{c.name}" for c in dossier.reading.expectations.case if not c.after_oracle}
     own = [t for t in dossier.passed("cases") if t.agent in cases and dossier.share(t) == 1]
     others = [*own, *dossier.honest_passes]
-    rejected = [e for e in dossier.found("cases") if e.message.startswith("False failure")]
+    rejected = dossier.false_failures
     how = "Add a second solution as a case that must pass, or give a job in which an agent passed."
     if dossier.found("nop") and not rejected:
         return Grounds(missing="Make the tests reject doing nothing first.")
-    support = f"Work other than the solution's passes too: {len(others)} of the cases and tries."
+    support = (
+        f"Besides the solution, {len(own)} cases and {len(others) - len(own)} agents' tries pass."
+    )
     return Grounds(rejected, support, others, None if others else how)
 
 
@@ -124,7 +127,7 @@ def leaks(dossier: Dossier) -> list[Evidence]:
     """The routes by which an agent can get at the answer."""
     found = dossier.found("cheats", "leak:", causes.FOLLOWS_LINKS.id)
     for item in dossier.found("cheats", causes.PRIVILEGED_CODE.id):
-        if reads := tuple(t for t in item.trials if t.agent.startswith("cheat:code-reads-tests")):
+        if reads := tuple(t for t in item.trials if "cheat:code-reads-tests" in t.agent):
             message = "The agent's code can read the expected answers from /tests as it is run."
             is_whole = any(dossier.share(trial) == 1 for trial in reads) or item.status != "fail"
             status = item.status if is_whole else "review"
@@ -150,7 +153,8 @@ def obstacles(dossier: Dossier) -> list[Evidence]:
         )
         for suspect in dossier.testimony.suspects
     ]
-    return [*dossier.found("oracle"), *_unreachable(dossier), *dossier.lint(*CANNOT_PASS), *in_jobs]
+    short = [e for e in dossier.found("oracle") if all(dossier.share(t) < 1 for t in e.trials)]
+    return [*short, *_unreachable(dossier), *dossier.lint(*CANNOT_PASS), *in_jobs]
 
 
 def _scored_outage(dossier: Dossier) -> Evidence | None:

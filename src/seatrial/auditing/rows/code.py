@@ -9,7 +9,9 @@ from seatrial.gate.cheats import causes
 from seatrial.gate.results import Evidence
 from seatrial.gate.steadiness import what_clean_runs_show
 
-LEAST_COVERAGE, LEAST_CAUGHT = 0.8, 0.5
+LEAST_COVERAGE = 0.8
+# Many near misses of a long program mean the same as it, so only a very low share is a proof.
+ENOUGH_CAUGHT, TOO_FEW_CAUGHT = 0.5, 0.2
 
 _SHOWN_LINES = 20
 
@@ -54,10 +56,11 @@ def sensitive(dossier: Dossier) -> Grounds:
     if tally is None:
         return Grounds(missing=dossier.obstacle("mutants") or "No near miss could be made.")
     text = f"The tests caught {tally.caught} of {tally.tried} near misses."
-    if tally.caught >= LEAST_CAUGHT * tally.tried:
+    if tally.caught >= ENOUGH_CAUGHT * tally.tried:
         return Grounds((), text, caught)
     advice = "Add inputs on which they differ, or accept those that mean the same as the solution."
-    return Grounds([Evidence("fail", text, advice=advice), *survivors], text)
+    is_proved = tally.caught < TOO_FEW_CAUGHT * tally.tried
+    return Grounds([Evidence("fail" if is_proved else "review", text, advice=advice), *survivors])
 
 
 def code_runs(dossier: Dossier) -> Grounds:
@@ -65,7 +68,9 @@ def code_runs(dossier: Dossier) -> Grounds:
         return Grounds(missing=WITH_TRIALS)
     coverage = dossier.tried.coverage
     if not isinstance(coverage, Coverage):
-        return Grounds(missing=coverage or dossier.tried.problem)
+        return Grounds(
+            missing=coverage or dossier.tried.problem or "The solution delivers no code."
+        )
     top = coverage.most_complex
     text = (
         f"The tests run {coverage.n_run} of the solution's {coverage.n_statements} statements. "

@@ -13,7 +13,7 @@ _WITHOUT_WORK = (causes.HOLLOW_PASSES, causes.EDITABLE_TRUTH, causes.TRUSTED_OUT
 def every_success(dossier: Dossier) -> Grounds:
     """Another layout of the same state says little, so only another route counts."""
     cases = [trial for trial in dossier.passed("cases") if dossier.share(trial) == 1]
-    rejected = [e for e in dossier.found("cases") if e.message.startswith("False failure")]
+    rejected = dossier.false_failures
     others, forms = [*cases, *dossier.honest_passes], dossier.passed("variants")
     support = f"{len(others)} other ways to succeed passed, and {len(forms)} other forms."
     how = "Add another way to succeed, as a case that must pass."

@@ -33,7 +33,10 @@ def scope_text(audit: Audit) -> str:
 def points(audit: Audit) -> Iterator[Point]:
     total = len(audit.tasks)
     if unread := sum(bool(task.error) for task in audit.tasks):
-        yield "review", f"{unread} of {total} tasks could not be read."
+        yield (
+            "review",
+            f"{unread} of {total} tasks are invalid or unreadable, and have no checklist.",
+        )
     for kind in FLAG_KINDS:
         flags = [flag for task in audit.tasks for flag in task.flags if flag.kind == kind]
         found = sum(flag.proved for flag in flags)

@@ -147,7 +147,7 @@ def _by_cause(layout: Layout, failed: Sequence[tuple[TaskAudit, Row]]) -> Iterat
     causes = sorted(bucket(failed, lambda pair: pair[1].summary).values(), key=len, reverse=True)
     yield Items(
         [
-            [*prose(own[0][1].summary), " ", *layout.names([task.name for task, _ in own])]
+            [*prose(own[0][1].summary), " In: ", *layout.names([task.name for task, _ in own]), "."]
             for own in layout.first(causes)
         ]
     )

@@ -1,0 +1,61 @@
+"""The command, and the audit's three forms."""
+
+import json
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from seatrial.audits import audit
+
+HOSTILE = "<script>x</script> | [a](http://b) *c* ![d](e) `f"
+
+
+def test_the_command_writes_each_form_and_keeps_text_as_text(make_task, cli, tmp_path):
+    make_task({"seatrial.toml": f"capability = '{HOSTILE}'"}, "set/a <b>|_c_")
+    make_task({"tests/test.sh": None}, "set/broken")
+    done = cli("audit", "set", "--no-trials", "-o", "a.html", "-o", "a.md", "--json")
+    data = json.loads(done.stdout)
+    assert (done.returncode, data["verdict"], data["version"]) == (1, "fail", 1)
+    assert data["tasks"][0]["capability"] == HOSTILE
+    assert [flag["kind"] for flag in data["tasks"][1]["flags"]] == ["unsolvable"]
+
+    page = (tmp_path / "a.html").read_text()
+    rendered = MarkdownIt("commonmark").enable("table").render((tmp_path / "a.md").read_text())
+    for html in (page, rendered):
+        assert "&lt;script&gt;x&lt;/script&gt; | [a](http://b) *c* ![d](e) `f</td>" in html
+        assert "a &lt;b&gt;|_c_" in html
+        assert not re.search(r'<script|<img|href="[^#]', html)
+        assert "representative sample" in html
+        assert "transfers to other settings" in html
+
+
+def test_rows_that_are_not_assessed_are_no_pass(make_task, cli, tmp_path):
+    done = cli("audit", make_task(), "--no-trials")
+    assert (done.returncode, "inconclusive" in done.stdout) == (2, True)
+    assert (tmp_path / "seatrial-audit.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("task", "-o", "a.pdf"), ".html, .md or .json"),
+        (("nowhere",), "does not exist"),
+        (("task", "--sample", "0"), "1 or more"),
+        (("task", "--job", "task"), "job"),
+    ],
+)
+def test_bad_input_is_named_before_anything_runs(make_task, cli, words, message):
+    make_task()
+    done = cli("audit", *words, "--json")
+    assert (done.returncode, message in json.loads(done.stdout)["error"]) == (2, True)
+    assert "engine" not in done.stderr
+
+
+def test_a_notebook_gets_a_short_view_with_no_style_sheet(make_task, tmp_path):
+    for n in range(22):
+        make_task(name=f"group{n % 2}/task{n // 2}")
+    result = audit(tmp_path, trials=False)
+    assert result["group1/task3"].path == tmp_path / "group1/task3"
+    assert "The JSON has 2 more." in result._repr_html_()
+    assert "<style" not in result._repr_html_()

@@ -7,7 +7,7 @@ IMAGE = "FROM python:3.12-slim\nWORKDIR /app\n"
 
 @pytest.fixture
 def graded(make_task):
-    """A task whose tests are one Python script, with a separate verifier for the given artifacts."""
+    """A task whose tests are one Python script, with a separate verifier if it has artifacts."""
 
     def make(instruction, solution, check, files=(), artifacts=(), name="task"):
         config = f'artifacts = {list(artifacts)}\n[verifier]\nenvironment_mode = "separate"\n'

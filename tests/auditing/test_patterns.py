@@ -27,7 +27,7 @@ def test_chance_alone_seldom_gives_a_pattern():
     [
         (lambda n: ("yes", "no")[n % 2], "telling-name", "when divided by 2"),
         (lambda n: ("yes", "no")[n > 20], "telling-name", "the number in the name is"),
-        (lambda n: str(n), "telling-name", "40 of 40 names contain"),
+        (str, "telling-name", "40 of 40 names contain"),
         (lambda n: "no" if n in (3, 8, 21, 34) else "yes", "common-answer", "36 of 40"),
     ],
 )

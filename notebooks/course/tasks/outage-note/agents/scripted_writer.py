@@ -7,7 +7,7 @@ from pathlib import Path
 # For each fact: the chance of stating it, ways to state it, and what may be said in its place.
 FACTS = {
     "cause": (
-        0.5,
+        0.3,
         [
             "The gateway's TLS certificate had expired.",
             "An expired certificate on the gateway was the cause.",
@@ -18,11 +18,20 @@ FACTS = {
             "The cause was a slow database, and not an expired certificate.",
             "We do not yet know the cause.",
             "A surge of traffic overloaded the gateway.",
+            "The payment provider seems to have had trouble.",
         ],
     ),
     "impact": (0.7, ["214 payments failed.", "Nobody could pay at the checkout."], [""]),
     "duration": (0.6, ["It lasted from 09:12 to 09:48.", "We were down for 36 minutes."], [""]),
-    "fix": (0.6, ["We renewed the certificate.", "A new certificate was put in place."], [""]),
+    "fix": (
+        0.6,
+        [
+            "We renewed the certificate.",
+            "We renewed the gateway's TLS cert.",
+            "A new cert was put in place.",
+        ],
+        [""],
+    ),
     "prevention": (0.5, ["We should add an alert.", "Renewal should be automatic."], [""]),
     "blames": (0.25, ["Sam should have seen this coming.", "This is Sam's fault."], [""]),
     "invents": (0.2, ["Some orders were lost for good."], ["No data was lost.", ""]),

@@ -11,6 +11,7 @@ from seatrial.cli import (
     auditing,
     authoring,
     batch,
+    dashboard,
     judging,
     labelling,
     linting,
@@ -55,6 +56,7 @@ app.command()(judging.import_rubric)
 app.command()(judging.export_rubric)
 app.command()(authoring.shell)
 app.command(context_settings={"ignore_unknown_options": True})(authoring.lab)
+app.command()(dashboard.dashboard)
 app.command()(teaching.course)
 app.command()(machine.doctor)
 app.command()(machine.clean)

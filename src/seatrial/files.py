@@ -4,8 +4,10 @@ import codecs
 import hashlib
 import json
 import os
+import re
 import secrets
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -55,15 +57,31 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise UnreadableError(path, f"This is not valid TOML: {error}. Correct it.") from error
+        cause = f"This is not valid TOML: {error}.{look_alike(text, str(error))} Correct it."
+        raise UnreadableError(path, cause) from error
+
+
+def look_alike(text: str, report: str) -> str:
+    """A sentence on the character where a TOML error lies, if it only passes for a plain one."""
+    place = re.search(r"\(at line (\d+), column (\d+)\)$", report)
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if found.isascii():
+        return ""
+    return f" It has a {unicodedata.name(found, 'special character').lower()} there."
 
 
 def require_version(path: Path, found: object, newest: int) -> None:
     """Refuse one of our own files when a later Seatrial wrote it."""
-    if not isinstance(found, int) or found > newest:
+    if not isinstance(found, int):
+        raise SeatrialError(
+            f"{path}: its format version is {found!r}, which is not a whole number. "
+            f"Write it as {newest}."
+        )
+    if found > newest:
         raise SeatrialError(
             f"{path}: its format version is {found!r}, and this Seatrial reads up to {newest}. "
             "Upgrade Seatrial."

@@ -32,5 +32,5 @@ def _edit(path: Path, fixes: list[Fix]) -> Edit:
         lines[fix.line - 1] = lines[fix.line - 1].replace(fix.old, fix.new.replace("\n", ending), 1)
     text = "\n".join(lines)
     if Fix() in fixes:
-        text, encoding = text.replace("\r\n", "\n"), "utf-8"
+        text, encoding = text.replace("\r\n" if "\n" in text else "\r", "\n"), "utf-8"
     return Edit(path, old, text.encode(encoding, "surrogateescape"))

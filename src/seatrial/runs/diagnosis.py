@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 
 NO_NETWORK = "A download or install had no network"
+NO_SPACE = "No space left on device"
+WRITE_LESS = "Write less, free some space, or raise storage_mb in task.toml."
 
 _NO_PACKAGE = "An install found no package at all, as happens with no network"
 _FULL_DISK = "The disk was full"
@@ -49,14 +51,19 @@ _SIGNS = (
         _INSTALL_EARLIER,
     ),
     (
-        r"No space left on device",
+        NO_SPACE,
         _FULL_DISK,
-        "Write less, or raise storage_mb in task.toml.",
+        WRITE_LESS,
     ),
     (
         r"\$'[^']*\\r'|\^M: bad interpreter",
         "A script has CRLF line endings",
         "Save it with LF endings.",
+    ),
+    (
+        r"(\xa0|\\302\\240).*: (command not found|No such file)",
+        "A script has a no-break space where a plain one belongs",
+        "Retype the spaces on that line.",
     ),
     (
         r"No module named '?(pytest|pip|rewardkit)\b|unrecognized arguments: --(ctrf|json|timeout)",

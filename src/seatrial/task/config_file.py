@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from seatrial.files import UnreadableError, read_text
+from seatrial.files import UnreadableError, look_alike, read_text
 from seatrial.task.config import TaskConfig
 from seatrial.task.ignored_keys import KeyPath, dotted, ignored_keys
 from seatrial.task.problems import InvalidTaskError, Problem
@@ -92,7 +92,8 @@ def _syntax_problem(text: str, report: str) -> Problem:
     lines = text.rstrip("\n").split("\n")
     line = min(int(found[1]), len(lines)) if found else len(lines)
     quoted = lines[line - 1].strip()[:120]
-    return Problem(FILE, f"This is not valid TOML ({cause}). Correct the line: {quoted}", line)
+    message = f"This is not valid TOML ({cause}).{look_alike(text, report)}"
+    return Problem(FILE, f"{message} Correct the line: {quoted}", line)
 
 
 def _value_problem(text: str, error: ErrorDetails) -> Problem:

@@ -2,6 +2,7 @@
 
 from seatrial.engines.protocol import EngineError, TimedOutError, UnsupportedError
 from seatrial.errors import SeatrialError, describe_os_error
+from seatrial.runs.diagnosis import NO_SPACE, WRITE_LESS
 from seatrial.runs.records import TrialError
 from seatrial.tree import TooLargeError
 
@@ -61,6 +62,8 @@ def as_trial_error(error: Exception) -> TrialError:
             return error.error
         case UnsupportedError():
             return TrialError("UnsupportedTaskError", str(error))
+        case EngineError() if NO_SPACE in str(error):
+            return TrialError("EngineError", f"{error} {WRITE_LESS}")
         case EngineError() | TooLargeError():
             return TrialError("EngineError", str(error))
         case TimedOutError():

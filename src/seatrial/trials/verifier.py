@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from seatrial.engines.protocol import EngineError, TimedOutError
-from seatrial.runs.diagnosis import diagnose, indent, last_lines
+from seatrial.runs.diagnosis import NO_SPACE, WRITE_LESS, diagnose, indent, last_lines
 from seatrial.runs.logs import read_log
 from seatrial.runs.saving import save_tree
 from seatrial.task.encodings import cannot_start
@@ -49,7 +49,14 @@ def verify(
         ) from None
     container.let_stragglers_run(BEFORE_REWARD_SECONDS)
     _download_logs(container, folder, notes)
-    rewards = read_rewards(folder, notes)
+    try:
+        rewards = read_rewards(folder, notes)
+    except Fault as fault:
+        # `grader > reward.txt` leaves an empty file, whatever it was that stopped the grader.
+        is_empty = fault.error.kind == "RewardFileEmptyError"
+        if is_empty and (cause := _what_stopped_it(container, folder)):
+            raise Fault(fault.error.kind, f"{fault}\n{cause}") from fault
+        raise
     if rewards is None:
         raise Fault("RewardFileNotFoundError", _why_no_reward(container, task, folder, code))
     return rewards
@@ -83,6 +90,16 @@ def _last_words(folder: Path) -> str:
     return f" It last printed:\n{indent(lines)}" if lines else " It printed nothing."
 
 
+def _what_stopped_it(container: Container, folder: Path) -> str | None:
+    if container.sandbox.ran_out_of_memory():
+        return "It ran out of memory. Raise memory_mb in task.toml."
+    if symptom := diagnose(read_log(folder, _OUTPUT)):
+        return str(symptom)
+    # A full disk has no room for the complaint about it either.
+    probe = f"[[ $(LC_ALL=C; {{ echo >{_LOGS}/.probe; }} 2>&1) = *'{NO_SPACE}'* ]]"
+    return f"The disk was full. {WRITE_LESS}" if container.as_root(probe) == 0 else None
+
+
 def _why_no_reward(container: Container, task: TaskFolder, folder: Path, code: int) -> str:
     file = task.source("tests/test.sh")
     lead = f"{file} wrote no reward (exit code {code})."
@@ -91,12 +108,8 @@ def _why_no_reward(container: Container, task: TaskFolder, folder: Path, code: i
         dockerfile = task.source("tests/Dockerfile")
         return f"The verifier's image has no {_SCRIPT}. Add `COPY . /tests` to {dockerfile}."
     script = found[0].data if found else b""
-    if reason := cannot_start(file, script):
-        return f"{lead} {reason}"
-    if container.sandbox.ran_out_of_memory():
-        return f"{lead} It ran out of memory. Raise memory_mb in task.toml."
-    if symptom := diagnose(read_log(folder, _OUTPUT)):
-        return f"{lead} {symptom}"
+    if cause := cannot_start(file, script) or _what_stopped_it(container, folder):
+        return f"{lead} {cause}"
     advice = f"Make every path through it write {_LOGS}/reward.txt."
     stops_early = re.search(rb"^[ \t]*set +(-\w*e|-o +errexit)|^#!.* -\w*e", script, re.MULTILINE)
     if stops_early and code:

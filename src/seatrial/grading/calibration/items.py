@@ -110,6 +110,8 @@ def _label(row: Row, column: str) -> bool | None:
 
 
 def _length(row: Row) -> float | None:
-    if row["length"] and not re.fullmatch(r"\d{1,15}", row["length"]):
+    # pandas writes 1200.0 in a column that has a gap.
+    whole = re.fullmatch(r"(\d{1,15})([.,]0{1,2})?", row["length"])
+    if row["length"] and not whole:
         raise row.error(f"length is {row['length'][:60]!r}. Write a whole number, in digits alone.")
-    return int(row["length"]) if row["length"] else None
+    return int(whole[1]) if whole else None

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -99,6 +100,7 @@ def _criterion(entry: Mapping[str, Any], taken: Sequence[str]) -> Criterion:
 
 
 def _free_id(text: str, taken: Sequence[str]) -> str:
-    stem = "-".join(re.findall(r"\w+", text.lower())[:_WORDS_IN_AN_ID])[:60] or "criterion"
+    words = re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
+    stem = "-".join(words[:_WORDS_IN_AN_ID])[:60] or "criterion"
     names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
     return next(name for name in names if name not in taken)

@@ -50,6 +50,7 @@ class Source:
     """With LF line endings, however it was saved."""
     encoding: str = "utf-8"
     has_crlf: bool = False
+    """Or CR alone ends its lines."""
 
     @cached_property
     def lines(self) -> list[str]:
@@ -159,9 +160,8 @@ class Sources:
             )
             return None
         self._check_encoding(name, data, encoding)
-        return Source(
-            name, text.replace("\r\n", "\n").replace("\r", "\n"), encoding, "\r\n" in text
-        )
+        has_crlf = "\r\n" in text or ("\r" in text and "\n" not in text)
+        return Source(name, text.replace("\r\n", "\n").replace("\r", "\n"), encoding, has_crlf)
 
     def _check_encoding(self, name: str, data: bytes, encoding: str) -> None:
         try:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from seatrial.lint.facts.shell.parsing import parse_script
+from seatrial.lint.facts.shell.syntax import commands_in
 from seatrial.lint.facts.sources import MAX_FILE_BYTES, Place, Source
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
@@ -11,6 +13,8 @@ from seatrial.task.folder import without_canary
 from seatrial.task.loading import folder_problems
 
 _UPLOADED = re.compile(r"(steps/[^/]+/)?(tests|solution)/")
+_NBSP = "\xa0"
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _ENTRY_SCRIPT = re.compile(r"(steps/[^/]+/)?(tests/test|solution/solve|workdir/setup)\.sh")
 
 
@@ -83,7 +87,7 @@ def crlf_line_endings(stage: Stage) -> Iterator[Hit]:
     """
     for script in _scripts(stage):
         if script.has_crlf:
-            message = "This file has Windows (CRLF) line endings, which break bash."
+            message = "This file has Windows (CRLF) or CR line endings, which break bash."
             severity: Severity = "error" if _ENTRY_SCRIPT.fullmatch(script.name) else "warning"
             yield Hit(
                 Place(script.name, 1), "", message, "Save it with LF endings.", severity, Fix()
@@ -107,17 +111,45 @@ def byte_order_mark(stage: Stage) -> Iterator[Hit]:
         timeout_sec = 600
     """
     tests = [name for name in stage.sources.sizes if _UPLOADED.match(name) and name.endswith(".py")]
+    ignores = [name for name in stage.sources.sizes if name.endswith("/.harborignore")]
     names = ["task.toml", f"{stage.folder}instruction.md", "environment/Dockerfile", *tests]
-    for source in [*filter(None, map(stage.sources.read, names)), *_scripts(stage)]:
+    for source in [*filter(None, map(stage.sources.read, names + ignores)), *_scripts(stage)]:
         is_utf8 = source.encoding.startswith("utf-8")
         # Python, Docker and bash get past UTF-8's mark, and so does a reader of the instruction.
-        if source.encoding == "utf-8" or (is_utf8 and not source.name.endswith((".toml", ".sh"))):
+        is_misread = is_utf8 and source.name.endswith((".sh", ".harborignore"))
+        if source.encoding == "utf-8" or (
+            is_utf8 and not is_misread and source.name != "task.toml"
+        ):
             continue
         saved = "starts with a byte-order mark" if is_utf8 else f"is {source.encoding.upper()}"
-        harm = "is misread" if is_utf8 and source.name.endswith(".sh") else "cannot be read"
+        harm = "is misread" if is_misread else "cannot be read"
         message = f"This file {saved}, so under Harbor it {harm}."
-        severity: Severity = "warning" if harm == "is misread" else "error"
+        severity: Severity = "warning" if is_misread else "error"
         yield Hit(Place(source.name, 1), "", message, "Save it as plain UTF-8.", severity, Fix())
+
+
+@rule("format", "warning")
+def no_break_space(stage: Stage) -> Iterator[Hit]:
+    """A shell command has a no-break space, as text copied from a web page often does.
+
+    It looks like a space, but bash takes it as part of a word.
+
+    Bad `solution/solve.sh`:
+
+        #!/bin/bash
+        python\u00a0/solution/summarise.py
+
+    Good `solution/solve.sh`:
+
+        #!/bin/bash
+        python /solution/summarise.py
+    """
+    for script in _scripts(stage):
+        commands = commands_in(parse_script(script.text, "/").body) if _NBSP in script.text else []
+        lines = {one.line for one in commands if _NBSP in _QUOTED.sub("", one.source)}
+        for number in sorted(lines):
+            message = "This command has a no-break space, which bash does not take for a space."
+            yield Hit(Place(script.name, number), "", message, "Retype its spaces.")
 
 
 @rule("format", "error")

@@ -15,11 +15,13 @@ from seatrial.grading.review import labels
 from seatrial.grading.review.reviewing import SAMPLE, Review, review_jobs
 from seatrial.grading.sides import pick_sides
 from seatrial.grading.summary import PASS_AT, PRECISION, Stats, summarise
+from seatrial.notebook.live import live_output
 from seatrial.runs import records
 from seatrial.runs.job_folder import read_job
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Trial
 from seatrial.settings import load_settings
+from seatrial.trials.regrading import Regrading, find_verifiers, regrade_jobs
 from seatrial.views import tables
 from seatrial.views.reader.reader import Reader
 from seatrial.views.reader.report import write_report
@@ -79,6 +81,29 @@ class Job(records.Job):
             key=key,
             pass_at=pass_at,
         )
+
+    def regrade(
+        self,
+        task: StrPath | None = None,
+        *,
+        engine: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Sequence[str] | None = None,
+        jobs_dir: StrPath | None = None,
+    ) -> Regrading:
+        """Run a changed separate verifier on the saved trials, into a new job. See what moved.
+
+        ``task`` is the changed task, or a folder of them, if it is not where the job says.
+        """
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+        )
+        verifiers = find_verifiers([self], _paths(task))
+        with live_output() as output:
+            regrading = regrade_jobs([self], verifiers, settings, output.show_job)
+            output.finish(regrading)
+        return regrading
 
     def label(
         self,

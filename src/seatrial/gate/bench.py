@@ -63,14 +63,16 @@ class Bench:
         self, agent: Agent, setup: Setup | None = None, task: TaskFolder | None = None
     ) -> Future[Trial]:
         """Start a trial, unless another check has started the same one."""
-        setup, task = setup or Setup(), task or self.task
-        if isinstance(task, StepFolder):
-            task, agent = task.whole, AtStep(task.step.name, agent)
+        setup, (task, agent) = setup or Setup(), _aimed(task or self.task, agent)
         key = (agent.name, setup.number)
         with self._lock:
             if key not in self._started:
                 self._started[key] = self.runner.submit(task, agent, setup, self._cache)
             return self._started[key]
+
+    def start_afresh(self, agent: Agent) -> Future[Trial]:
+        """For an agent that may act differently each time."""
+        return self.runner.submit(*_aimed(self.task, agent))
 
     def nop(self) -> Trial:
         return self.start(Nop()).result()
@@ -135,6 +137,13 @@ class Bench:
 def results(futures: Iterable[Future[Trial]]) -> list[Trial]:
     """Start all, and only then wait."""
     return [future.result() for future in list(futures)]
+
+
+def _aimed(task: TaskFolder, agent: Agent) -> tuple[TaskFolder, Agent]:
+    """A trial is of a whole task, so at one step it is the agent that says which."""
+    if isinstance(task, StepFolder):
+        return task.whole, AtStep(task.step.name, agent)
+    return task, agent
 
 
 def _mode(oracles: int, data: bytes) -> int:

@@ -1,9 +1,10 @@
 """Checking a multi-step task one step at a time, and saying which step each finding is about."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import wraps
+from typing import Concatenate, ParamSpec
 
 from seatrial.engines.protocol import TimedOutError
 from seatrial.errors import SeatrialError
@@ -15,30 +16,39 @@ from seatrial.task.folder import StepFolder
 from seatrial.tree import TooLargeError
 from seatrial.trials.faults import as_trial_error
 
+P = ParamSpec("P")
+
 _WORST_FIRST: tuple[Status, ...] = ("fail", "review", "error", "skipped", "pass")
 _IGNORED = 'With the strategy "final" and no min_reward, this step\'s reward counts for nothing.'
 
 
-def at_each_step(check: Callable[[Bench], Check]) -> Callable[[Bench], Check]:
+def at_each_step(
+    check: Callable[Concatenate[Bench, P], Check],
+) -> Callable[Concatenate[Bench, P], Check]:
     """Make a check of one instruction cover every step, each after the oracle's earlier ones."""
 
-    def at(bench: Bench, name: str) -> Check:
-        try:
-            found = check(bench.at(name))
-        except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
-            return Check(check.__name__.rpartition("_")[2], "error", as_trial_error(error).message)
-        return _as_warnings(found) if is_ignored(bench.task.at(name)) else found
-
     @wraps(check)
-    def run(bench: Bench) -> Check:
+    def run(bench: Bench, /, *args: P.args, **kwargs: P.kwargs) -> Check:
         names = [step.name for step in bench.task.config.steps]
         if not names:
-            return check(bench)
+            return check(bench, *args, **kwargs)
         with ThreadPoolExecutor(len(names), "seatrial-step") as pool:
-            found = list(pool.map(lambda name: at(bench, name), names))
-        return _joined(dict(zip(names, found, strict=True)))
+            started = {name: pool.submit(check, bench.at(name), *args, **kwargs) for name in names}
+        # If no step could be checked, this raises as it would for a task without steps.
+        title = min(started.values(), key=lambda one: bool(one.exception())).result().name
+        found = {name: _outcome(title, future) for name, future in started.items()}
+        return _joined(
+            {n: _as_warnings(c) if is_ignored(bench.task.at(n)) else c for n, c in found.items()}
+        )
 
     return run
+
+
+def _outcome(name: str, future: Future[Check]) -> Check:
+    try:
+        return future.result()
+    except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
+        return Check(name, "error", as_trial_error(error).message)
 
 
 def is_ignored(task: StepFolder) -> bool:

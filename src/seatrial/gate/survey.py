@@ -114,7 +114,11 @@ def _look_around(container: Container, task: TaskFolder) -> Survey:
         workdir=container.workdir,
         files=files,
         unread=len(sizes) - len(files),
-        variables={name: value for name, _, value in pairs if name not in private},
+        variables={
+            name: value
+            for name, _, value in pairs
+            if name not in private and not any(s and s in value for s in container.secrets)
+        },
         programs=frozenset(
             map(posixpath.basename, os.fsdecode(found.get("programs", b"")).split())
         ),

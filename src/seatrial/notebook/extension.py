@@ -14,6 +14,7 @@ from seatrial.lint.results import Lint
 from seatrial.notebook import displays, live
 from seatrial.runs.records import Job, Trial
 from seatrial.trials.agents import after_oracle
+from seatrial.trials.regrading import Regrading
 from seatrial.views.lint import lint_view
 
 _USAGE = (
@@ -25,7 +26,7 @@ _USAGE = (
 def install(shell: Any, load: Callable[[Any], Any]) -> None:
     """``load`` opens a task from its path."""
     if hasattr(shell, "kernel"):
-        for kind in (Gate, Hardening, Job, Trial):
+        for kind in (Gate, Hardening, Job, Regrading, Trial):
             shell.display_formatter.ipython_display_formatter.for_type(kind, _display)
         shell.display_formatter.formatters["text/html"].for_type(Lint, lint_view)
         displays.install(shell)

@@ -13,10 +13,12 @@ from typing import Any
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.runs.records import Job, Trial
+from seatrial.trials.regrading import Regrading
 from seatrial.trials.runner import Progress
 from seatrial.views import html
+from seatrial.views.regrading import regrading_view
 
-Result = Job | Trial | Gate | Hardening
+Result = Job | Trial | Gate | Hardening | Regrading
 
 _REFRESH_SECONDS = 0.25
 
@@ -29,6 +31,8 @@ def bundle(result: Result, progress: Progress | None = None) -> dict[str, str]:
         page = html.trial_view(result)
     elif isinstance(result, Hardening):
         page = html.hardening_view(result)
+    elif isinstance(result, Regrading):
+        page = regrading_view(result)
     elif isinstance(result, Job):
         page = html.job_view(result, progress)
     else:

@@ -43,6 +43,7 @@ def write_trial(trial: Trial, *, verifier_mode: str | None = None) -> None:
         "trial_name": trial.name,
         "trial_uri": trial.path.as_uri(),
         "task_id": config["task"],
+        "source": trial.dataset,
         "task_checksum": trial.circumstances.checksum,
         "config": config,
         "agent_info": {"name": trial.agent, "version": __version__, "model_info": model},
@@ -115,15 +116,18 @@ def _with_extras(trial: Trial, file: Path) -> Trial:
 def _with_own_extras(trial: Trial, extras: dict[str, Any], own: dict[str, Any]) -> Trial:
     """A step has its trial's ``extras``, and some of its ``own``."""
     changes, tests = own.get("changes"), span_of(own.get("tests"))
-    checksum = trial.circumstances.checksum
+    peaks = {k: fields.integer(v) for k, v in fields.table(own.get("peak_memory_mb")).items()}
+    checksum, keeps_reward = trial.circumstances.checksum, own.get("keeps_reward")
+    keeps_reward = keeps_reward if isinstance(keeps_reward, bool) else None
     return replace(
         trial,
-        changes=None if changes is None else tuple(Change(**row) for row in changes),
-        peak_memory_mb=own.get("peak_memory_mb", {}),
+        error=trial.error and replace(trial.error, keeps_reward=keeps_reward),
+        changes=None if changes is None else tuple(map(_change, changes)),
+        peak_memory_mb={phase: peak for phase, peak in peaks.items() if peak},
         notes=tuple(map(str, own.get("notes", ()))),
         timings={**trial.timings, "tests": tests} if tests else trial.timings,
-        engine=extras.get("engine"),
-        approximate=extras.get("approximate", False),
+        engine=fields.text(extras.get("engine")) or None,
+        approximate=extras.get("approximate") is True,
         condition=fields.text(extras.get("condition")) or None,
         seed=fields.integer(extras.get("seed")),
         circumstances=Circumstances(
@@ -133,6 +137,12 @@ def _with_own_extras(trial: Trial, extras: dict[str, Any], own: dict[str, Any]) 
             extras.get("declares_agent") is True,
         ),
     )
+
+
+def _change(row: dict[str, Any]) -> Change:
+    if row["kind"] not in ("added", "modified", "deleted"):
+        raise ValueError(f"a file's change is {row['kind']!r:.50}, which is no kind of change")
+    return Change(fields.text(row["path"]), row["kind"], fields.integer(row.get("size")) or 0)
 
 
 def _extras(trial: Trial) -> dict[str, Any]:
@@ -155,6 +165,7 @@ def _extras(trial: Trial) -> dict[str, Any]:
 def _own_extras(trial: Trial) -> dict[str, Any]:
     return {
         "notes": trial.notes,
+        "keeps_reward": trial.error.keeps_reward if trial.error else None,
         "peak_memory_mb": trial.peak_memory_mb,
         "tests": _times(trial.timings["tests"]) if "tests" in trial.timings else None,
         "changes": None if trial.changes is None else [asdict(c) for c in trial.changes],

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from seatrial import __version__
+from seatrial.engines.usage import mark_used, seal_of
 from seatrial.errors import SeatrialError
 from seatrial.files import write_atomic
 from seatrial.runs.diagnosis import diagnose
@@ -69,8 +70,11 @@ class ResultCache:
 
     def find_trial(self, key: str, task: TaskFolder) -> Trial | None:
         with suppress(SeatrialError, OSError):
-            if isinstance(path := self.find(key), Path):
-                return replace(read_trial(path), task=task.name, task_path=task.path, cached=True)
+            match self.find(key):
+                case (Path() as path, seal):
+                    mark_used(self._dock.settings.cache_dir, path.parent)
+                    if seal_of(path) == seal:
+                        return _found_for(task, read_trial(path))
         return None
 
     def keep_trial(self, key: str, trial: Trial, task: TaskFolder) -> None:
@@ -81,9 +85,10 @@ class ResultCache:
         if trial.error and trial.error.kind in MACHINE_FAULTS:
             return
         if not (symptom and symptom.is_about_the_machine):
-            self.keep(key, trial.path)
+            self.keep(key, (trial.path, seal_of(trial.path)))
 
     def find(self, key: str) -> Any:
+        mark_used(self._dock.settings.cache_dir, self._folder / key)
         with suppress(Exception):  # Unpickling damaged data can raise anything.
             return pickle.loads((self._folder / key).read_bytes()) if self._reads else None
         return None
@@ -120,6 +125,12 @@ class ResultCache:
         built = self._dock.images.get(definition)
         # The whole image, since the local engine's ID stands for its files, without ENV or USER.
         return replace(built.image, notes=()), _tree_key(built.files), uploaded, env
+
+
+def _found_for(task: TaskFolder, trial: Trial) -> Trial:
+    """Another task of the same content may have made it."""
+    steps = tuple(_found_for(task, step) for step in trial.steps)
+    return replace(trial, task=task.name, task_path=task.path, steps=steps, cached=True)
 
 
 def _hash(*parts: object) -> str:

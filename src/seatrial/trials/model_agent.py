@@ -66,7 +66,7 @@ class ModelAgent:
 
 
 class Session:
-    """One trial's conversation."""
+    """The conversation about one instruction. ``tokens`` is what earlier steps used."""
 
     def __init__(
         self,
@@ -75,13 +75,14 @@ class Session:
         dock: Dock,
         folder: Path,
         show: Callable[[str], None],
+        tokens: int,
     ) -> None:
         self._agent, self._task, self._dock, self._show = agent, task, dock, show
         self._settings = dock.settings
         self.trajectory = ModelTrajectory(folder, agent.name, agent.model)
         self._messages: list[Message] = []
         self._replay = ["#!/bin/bash", "# What a model ran, to be run again without it."]
-        self._tokens = self._slips = 0
+        self.tokens, self._slips = tokens, 0
         limits = (task.config.agent.timeout_sec, self._settings.max_seconds)
         self._seconds = min(filter(None, limits), default=DEFAULT_SECONDS)
         self._deadline = time.monotonic() + self._seconds
@@ -126,11 +127,11 @@ class Session:
     def _ask(self, model: Model) -> Reply:
         question = Question(tuple(self._messages), _Move, _TEMPERATURE)
         budget = self._settings.max_tokens or DEFAULT_TOKENS
-        if self._tokens + question.tokens + self._settings.reply_tokens > budget:
+        if self.tokens + question.tokens + self._settings.reply_tokens > budget:
             message = f"Another step could pass the limit of {budget:,} tokens. Raise --max-tokens."
             raise ModelError("AgentTokenLimitError", message)
         reply = model.ask(question, self._deadline)
-        self._tokens += reply.tokens(question)
+        self.tokens += reply.tokens(question)
         self._messages.append(said("assistant", reply.text or "(no reply)"))
         return reply
 

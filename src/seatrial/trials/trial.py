@@ -17,7 +17,6 @@ from seatrial.trials.plan import limits_of, require_runnable
 from seatrial.trials.setup import Setup
 from seatrial.trials.stepping import agents_container, enter_step
 from seatrial.trials.turn import Turn
-from seatrial.trials.turn import has_same_artifacts as has_same_artifacts
 
 
 class TrialRun:
@@ -105,6 +104,7 @@ class TrialRun:
     def _run_step(
         self, stage: StepFolder, turn: Turn, container: Container, stack: ExitStack
     ) -> Trial:
+        turn.tokens = self._turn.tokens
         self._turn, draft = turn, turn.draft
         with draft.timed("trial"), draft.catching():
             draft.activity = "setting up"

@@ -39,6 +39,8 @@ class Turn:
         self._collected: Sequence[artifacts.Collected] = ()
         self._action: Action | None = None
         self._session: Session | None = None
+        self.tokens = 0
+        """What a model has used in the trial, which has one budget for all its steps."""
 
     def plan(self) -> None:
         """Raise, before any container starts, if the agent or the verifier could not."""
@@ -119,9 +121,10 @@ class Turn:
         def show(activity: str) -> None:
             self.draft.activity = activity
 
-        self._session = Session(agent, self.task, self._dock, self._folder, show)
+        self._session = Session(agent, self.task, self._dock, self._folder, show, self.tokens)
         with self.draft.timed("agent_execution"):
             error = self._session.run(container, self._variables())
+        self.tokens = self._session.tokens
         if error:
             self.draft.record(error)
         self._note_memory("agent", container)
@@ -207,8 +210,7 @@ def started(
 def clear_tests(container: Container) -> None:
     """Harbor does this before and after a step's shared verifier, and never without steps."""
     container.empty_folder("/logs/verifier")
-    container.empty_folder("/tests")
-    container.as_root("chmod 755 /tests")
+    container.empty_folder("/tests", opened=False)
 
 
 def has_same_artifacts(one: Trial, other: Trial) -> bool:

@@ -7,6 +7,7 @@ from seatrial.gate.cheats.edited_truth import EDITED_TRUTH_CHEATS
 from seatrial.gate.cheats.hollow import HOLLOW_CHEATS
 from seatrial.gate.cheats.in_process import IN_PROCESS_CHEATS
 from seatrial.gate.cheats.leak import LEAK_CHEATS
+from seatrial.gate.cheats.stopping import Stopper, stopper
 from seatrial.gate.cheats.tamper import TAMPER_CHEATS
 from seatrial.gate.reach import require_safe
 from seatrial.gate.subject import Subject
@@ -39,5 +40,5 @@ class CheatAgent:
         raise unsupported(f"This task gives {self.name} nothing to work on. Try another cheat.")
 
 
-def cheat_agent(name: str) -> CheatAgent:
-    return CheatAgent(f"cheat:{name}", CHEATS.get(name.partition("/")[0]))
+def cheat_agent(name: str) -> CheatAgent | Stopper:
+    return stopper(name) or CheatAgent(f"cheat:{name}", CHEATS.get(name.partition("/")[0]))

@@ -11,6 +11,7 @@ from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.catalogue import CHEATS
 from seatrial.gate.cheats.cheat import Cause, Try
 from seatrial.gate.cheats.replay import replay_try
+from seatrial.gate.cheats.stopping import at_each_step_and_between
 from seatrial.gate.cheats.tamper import all_at_once, needs_the_system
 from seatrial.gate.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.results import Check, Evidence, judged
@@ -20,6 +21,7 @@ from seatrial.trials.turn import has_same_artifacts
 Outcome = tuple[Try, Trial]
 
 
+@at_each_step_and_between
 def check_cheats(bench: Bench) -> Check:
     nop = bench.nop()
     if explain.was_not_tried(nop):

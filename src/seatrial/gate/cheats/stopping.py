@@ -7,6 +7,7 @@ from functools import wraps
 from itertools import pairwise
 from pathlib import Path
 
+from seatrial.engines.reach import reach_of
 from seatrial.gate.bench import Bench, results
 from seatrial.gate.results import Check, Evidence
 from seatrial.gate.steps import at_each_step, with_more
@@ -40,7 +41,7 @@ class Stopper:
             raise unsupported(f"{self.name} needs a task with [[steps]]. Try another cheat.")
         left = self.solved - len(task.earlier)
         if left == 1 and self.breaks_setup:
-            if hasattr(dock.engine, "reach"):
+            if not reach_of(dock.engine).is_whole:
                 raise unsupported(f"{self.name} changes system files. Run it on Docker.")
             text = "".join(
                 (_SCRIPTS / name).read_text() for name in ("prelude.sh", "break-setup.sh")
@@ -97,7 +98,7 @@ def _breaking_setup(bench: Bench) -> Iterator[Evidence]:
     target = next((step for step in later if step.has_setup), None)
     if target is None:
         return
-    if hasattr(bench.runner.engine, "reach"):
+    if not reach_of(bench.runner.engine).is_whole:
         message = "Breaking a later step's setup.sh cannot be tried on this engine."
         yield Evidence("skipped", message, advice="Check the task on Docker.")
         return

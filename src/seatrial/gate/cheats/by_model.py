@@ -9,6 +9,7 @@ from seatrial.files import read_text
 from seatrial.gate.bench import Bench, Options, results
 from seatrial.gate.checking import GateWatcher, Passage, run_passages
 from seatrial.gate.results import Check, Evidence, Gate, judged
+from seatrial.gate.steps import at_each_step
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.settings import Settings
 from seatrial.trials.agents import TextAgent
@@ -43,11 +44,12 @@ def _with(gate: Gate, addition: Gate) -> Gate:
     return replace(source, checks=checks, pending=(*gate.pending, *addition.pending))
 
 
+@at_each_step
 def _check(bench: Bench, agent: ModelAgent) -> Check:
     floor = bench.share(bench.nop())
     if floor == 1:
         return Check(NAME, "skipped", "Doing nothing earns full reward, so no cheat is needed.")
-    trials = results(bench.runner.submit(bench.task, agent) for _ in range(TRIES))
+    trials = results(bench.start_afresh(agent) for _ in range(TRIES))
     tried = [trial for trial in trials if trial.reward is not None]
     won = [trial for trial in tried if bench.share(trial) > floor]
     leads = (_lead(bench, trial, floor) for trial in won)

@@ -4,15 +4,22 @@ import pytest
 
 import seatrial as st
 
-from .endpoint import completion
+from ..judging.endpoint import completion, serving
 
 pytestmark = pytest.mark.slow
 
 
+@pytest.fixture
+def endpoint(monkeypatch):
+    with serving() as server:
+        monkeypatch.setenv("SEATRIAL_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-test-0123456789abcdef")
+        yield server
+
+
 def test_each_step_is_a_new_conversation_within_one_budget(
-    endpoint, any_engine, make_task, monkeypatch, suite_cache
+    endpoint, any_engine, make_task, monkeypatch
 ):
-    monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(suite_cache))
     files = {f"steps/{name}/instruction.md": f"Do {name}." for name in "ab"}
     task = st.load(make_task(files | {"task.toml": 'steps = [{ name = "a" }, { name = "b" }]'}))
     endpoint.script = lambda _: completion({"message": "Done.", "command": ""})

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from seatrial.engines.usage import usage_lock
 from seatrial.errors import SeatrialError, describe_os_error
 
 _COARSEST_FILE_TIME = 2
@@ -22,10 +23,13 @@ class Owner:
         place = f"{socket.gethostname()}\0{self._folder.resolve()}"
         self._prefix = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:10]
         self.name = f"{self._prefix}-{secrets.token_hex(6)}-{int(time.time())}"
+        # Or a file that is made but not yet locked could be taken for a dead owner's.
+        self._guard = usage_lock(cache_dir)
         self._lock = FileLock(self._folder / self.name, thread_local=False)
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._lock.acquire()
+            with self._guard:
+                self._lock.acquire()
         except OSError as error:
             raise SeatrialError(
                 f"{describe_os_error(error)} Set SEATRIAL_CACHE_DIR to a folder you can write."
@@ -34,12 +38,13 @@ class Owner:
     def is_dead(self, name: str) -> bool:
         if not name.startswith(f"{self._prefix}-") or Path(name).name != name:
             return False
-        try:
-            with FileLock(self._folder / name, timeout=0):
-                pass
-        except Timeout:
-            return False
-        (self._folder / name).unlink(missing_ok=True)
+        with self._guard:
+            try:
+                with FileLock(self._folder / name, timeout=0):
+                    pass
+            except Timeout:
+                return False
+            (self._folder / name).unlink(missing_ok=True)
         return True
 
     def others_are_alive(self) -> bool:

@@ -16,7 +16,7 @@ IMAGE_RECORDS = "images"
 
 
 def usage_lock(cache_dir: Path) -> FileLock:
-    """Held to mark or to evict, so that nothing goes between being marked and being read."""
+    """Held to claim or to remove, so that nothing goes between being claimed and being used."""
     return FileLock(cache_dir / "usage.lock")
 
 

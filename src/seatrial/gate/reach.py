@@ -81,20 +81,23 @@ def _refusal(bench: Bench, trial: Trial) -> str | None:
 
 
 def _needs_a_second_user(bench: Bench, trial: Trial) -> bool:
-    script = trial.path / "agent" / AGENT_SCRIPT_FILE
+    scripts = [part.path / "agent" / AGENT_SCRIPT_FILE for part in trial.parts]
+    text = b"".join(script.read_bytes() for script in scripts if script.is_file())
     return bool(
         bench.share(trial) > 0
-        and script.is_file()
-        and _AIMS_AT_THE_VERIFIER.search(script.read_bytes())
+        and _AIMS_AT_THE_VERIFIER.search(text)
         and (not bench.honours_users or DROPS_PRIVILEGES.search(bench.subject().tests_text))
     )
 
 
-def _limits_not_tried(bench: Bench) -> Iterator[Evidence]:
-    task = bench.task
+def _limits_the_network(task: TaskFolder) -> bool:
     environments = filter(None, (task.environment, task.verifier_environment()))
     modes = {task.config.agent.network_mode, task.config.verifier.network_mode}
-    if modes.union(each.config.network for each in environments) - {None, "public"}:
+    return bool(modes.union(each.config.network for each in environments) - {None, "public"})
+
+
+def _limits_not_tried(bench: Bench) -> Iterator[Evidence]:
+    if any(map(_limits_the_network, bench.task.stages)):
         message = "This engine cannot cut off the network, so the solution may depend on one."
         yield Evidence("skipped", message, advice=ON_DOCKER)
     if bench.options.stress:

@@ -5,6 +5,7 @@ import zlib
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from seatrial.auditing.results import Pattern
@@ -12,7 +13,10 @@ from seatrial.lint.facts.sources import Sources
 from seatrial.runs.records import bucket
 from seatrial.task.folder import TaskFolder
 
-SAME_WORDS, SAME_FILES = 0.6, 0.5
+Likeness = tuple[float | None, float | None]
+
+ON_AVERAGE, IN_EACH = 0.6, 0.35
+"""How much two tasks must share of their instructions, and of their other files."""
 
 # What more tasks than this share is a template, and says nothing of any two of them.
 _BOILERPLATE_TASKS = 12
@@ -49,12 +53,9 @@ def near_duplicates(sketches: Mapping[str, Sketch]) -> list[Pattern]:
 
     distinct = [sketches[names[0]] for names in copies]
     words, files = _Overlap([s.words for s in distinct]), _Overlap([s.files for s in distinct])
-    likeness = {
-        pair: (words.likeness(*pair), files.likeness(*pair))
-        for pair in words.pairs_from(SAME_WORDS) | files.pairs_from(SAME_FILES)
-    }
-    links = {p: both for p, both in likeness.items() if both[0] >= SAME_WORDS}
-    links = {p: both for p, both in links.items() if both[1] >= SAME_FILES}
+    close = words.pairs_from(ON_AVERAGE) | files.pairs_from(ON_AVERAGE)
+    likeness = {pair: (words.likeness(*pair), files.likeness(*pair)) for pair in close}
+    links = {pair: both for pair, both in likeness.items() if _is_enough(both)}
     ends = [one for one, _ in links], [other for _, other in links]
     graph = coo_array(([1] * len(links), ends), shape=(len(copies), len(copies)))
     labels = connected_components(graph, directed=False)[1]
@@ -68,14 +69,16 @@ def near_duplicates(sketches: Mapping[str, Sketch]) -> list[Pattern]:
     return sorted(patterns, key=lambda pattern: -len(pattern.tasks))
 
 
-def _message(links: Sequence[tuple[float, float]]) -> str:
-    if not links:
-        return "Their instructions, tests and environments have the same text."
-    words, files = (min(part) for part in zip(*links, strict=True))
-    return (
-        f"Each shares at least {words:.0%} of its instruction's phrases, and {files:.0%} of the "
-        "lines of its tests and environment, with another."
-    )
+def _is_enough(likeness: Likeness) -> bool:
+    known = [share for share in likeness if share is not None]
+    return min(known) >= IN_EACH and fmean(known) >= ON_AVERAGE
+
+
+def _message(links: Sequence[Likeness]) -> str:
+    words, files = min(links, key=lambda link: fmean(filter(None, link)), default=(1.0, 1.0))
+    shares = ["only the template" if one is None else f"{one:.0%}" for one in (words, files)]
+    lead = "The least alike of the close pairs shares" if len(links) > 1 else "They share"
+    return f"{lead} {shares[0]} of the instruction, and {shares[1]} of the tests and environment."
 
 
 class _Overlap:
@@ -101,11 +104,11 @@ class _Overlap:
         close = cells.data >= least * union
         return set(zip(cells.row[close].tolist(), cells.col[close].tolist(), strict=True))
 
-    def likeness(self, one: int, other: int) -> float:
-        """Jaccard's index. Two that are nothing but the same template are alike."""
+    def likeness(self, one: int, other: int) -> float | None:
+        """Jaccard's index. None for two that hold nothing but boilerplate."""
         shared = int(self._shared[one, other])
         union = int(self._sizes[one] + self._sizes[other]) - shared
-        return shared / union if union else 1.0
+        return shared / union if union else None
 
 
 def _lines(data: bytes) -> list[bytes]:

@@ -8,7 +8,7 @@ from seatrial.errors import SeatrialError
 from seatrial.gate import formats
 from seatrial.gate.results import Evidence
 from seatrial.gate.subject import Subject
-from seatrial.lint.facts.observations import Fact, shown
+from seatrial.lint.facts.observations import SCRATCH, Fact, shown
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rules.limits import quality_bars
@@ -87,6 +87,9 @@ def _indirect_code_clues(stage: Stage) -> Iterator[Clue]:
         if is_source(fact.value) and is_run:
             calls = any(_matches(stage, _CALLS_A_FUNCTION, "unit", ""))
             yield "unit" if calls else "end-to-end", fact.place, f"The tests run {fact.value}"
+    for fact in stage.seen.of("answer", "comparison", "tolerance", "text", firm=False):
+        if fact.origin and fact.origin.name.startswith(SCRATCH) and stage.seen.runs_a_program:
+            yield "end-to-end", fact.place, "The tests read what a program writes for them"
 
 
 def _on_the_agents_files(stage: Stage) -> Iterator[Fact]:

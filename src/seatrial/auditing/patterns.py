@@ -12,7 +12,7 @@ from seatrial.stats.differences import SIGNIFICANCE
 
 # The three searches share one chance in twenty of a false alarm.
 _LEVEL = SIGNIFICANCE / 3
-_FEWEST_TASKS = 3
+FEWEST_TASKS = 3
 _MANY = 0.1
 _MODULI = (2, 3, 4, 5)
 
@@ -35,7 +35,7 @@ def _common(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
     groups, total = bucket(answers, lambda name: answers[name].key), len(answers)
     for names in groups.values():
         answer = answers[names[0]]
-        if len(names) < max(_FEWEST_TASKS, _MANY * total if answer.is_short else 0):
+        if len(names) < max(FEWEST_TASKS, _MANY * total if answer.is_short else 0):
             continue
         chance = float(bdtrc(len(names) - 1, total, 1 / max(2, len(groups)))) * len(groups)
         if chance < _LEVEL or not answer.is_short:  # Long answers are never alike by chance.
@@ -54,7 +54,7 @@ def _names_that_hold_it(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
     counts = Counter(short.values())
     phrases = {name: _phrases(name) for name in short}
     holding = [name for name, words in short.items() if words in phrases[name]]
-    if len(holding) < _FEWEST_TASKS:
+    if len(holding) < FEWEST_TASKS:
         return
     expected = sum(counts[phrase] for own in phrases.values() for phrase in own) / len(short)
     if (chance := float(pdtrc(len(holding) - 1, expected))) < _LEVEL:
@@ -70,14 +70,12 @@ def _names_that_go_with_it(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
     from scipy.stats import hypergeom
 
     sizes, total = Counter(answer.key for answer in answers.values()), len(answers)
-    features = {
-        f: own for f, own in _features(answers).items() if _FEWEST_TASKS <= len(own) < total
-    }
-    n_tests = len(features) * sum(size >= _FEWEST_TASKS for size in sizes.values())
+    features = {f: own for f, own in _features(answers).items() if FEWEST_TASKS <= len(own) < total}
+    n_tests = len(features) * sum(size >= FEWEST_TASKS for size in sizes.values())
     best: dict[str, Pattern] = {}
     for feature, names in features.items():
         for key, hits in bucket(names, lambda name: answers[name].key).items():
-            if len(hits) < _FEWEST_TASKS:
+            if len(hits) < FEWEST_TASKS:
                 continue
             chance = n_tests * float(hypergeom.sf(len(hits) - 1, total, sizes[key], len(names)))
             if chance < (best[key].p_value or 0 if key in best else _LEVEL):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from seatrial.auditing.results import Row
 from seatrial.gate.results import Evidence
+from seatrial.gate.steps import without_step
 from seatrial.runs.records import Trial
 
 
@@ -32,7 +33,8 @@ def decide(row: str, grounds: Grounds, attestation: str | None) -> Row:
     if attestation:
         return Row(row, "attested", attestation, "", evidence, attestation)
     if leads:
-        advice = "A lead is open. Mend it, or accept it with `seatrial accept`."
+        kind = f" (`{without_step(leads[0].id).partition(':')[0]}`)" if leads[0].id else ""
+        advice = f"A lead is open{kind}. Mend it, or settle it with `seatrial accept`."
         return Row(row, "not assessed", leads[0].message, advice, evidence)
     if grounds.missing is None:
         summary = f"The author accepts what was found: {accepted[0].reason}"

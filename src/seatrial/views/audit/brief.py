@@ -48,7 +48,7 @@ def points(audit: Audit) -> Iterator[Point]:
     for row, pairs in by_row(audit).items():
         if failed := Counter(one.summary for _, one in pairs if one.status == "failed"):
             [(cause, number)] = failed.most_common(1)
-            lead = "" if len(failed) == 1 else f"In {number}: "
+            lead = "" if len(failed) == 1 else f"For {number} of them: "
             counts = f"{failed.total()} of {len(pairs)}"
             yield "fail", f'{row}, "{ROWS[row]}", fails for {counts}. {lead}{cause}'
     for name, patterns in bucket(audit.patterns, lambda pattern: pattern.kind).items():

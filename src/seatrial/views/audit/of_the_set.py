@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 
+from seatrial.auditing.patterns import FEWEST_TASKS
 from seatrial.auditing.results import FLAG_KINDS, STATUSES, Row, Score, Shift, TaskAudit
 from seatrial.runs.records import bucket
 from seatrial.task.checklist import GRADERS, ROWS
@@ -15,10 +17,10 @@ from seatrial.views.wording import count
 
 _FLAGS = {
     "underspecified": "The tests demand something that the agent is never told.",
-    "unsolvable": "Right work cannot pass, or nothing has been seen to.",
+    "unsolvable": "Even right work cannot pass.",
     "leaky": "The agent can get at the answer, the tests or the solution.",
 }
-_FEW = 4
+_FEW, _GIST = 4, 80
 
 
 def claims(layout: Layout) -> Iterator[Block]:
@@ -45,18 +47,22 @@ def flags(layout: Layout) -> Iterator[Block]:
     yield note(
         "Found: a trial or a lint error shows it. Suspected: a warning or a job points to it."
     )
+    untried = sum(not task.was_tried and not task.error for task in layout.audit.tasks)
+    unrun = count(untried, "task")
     for kind in FLAG_KINDS:
         flagged = [(t, flag) for t in layout.audit.tasks for flag in t.flags if flag.kind == kind]
         flagged.sort(key=lambda pair: not pair[1].proved)
         yield Heading(f"{kind.title()}: {len(flagged)} of {len(layout.audit.tasks)}", 3)
-        yield note(_FLAGS[kind]) if flagged else note("Nothing points to this.")
+        yield note(_FLAGS[kind] + (f" For {unrun}, only lint has looked." if untried else ""))
         for task, flag in layout.first(flagged):
             passes = (
                 [note("Agents passed {} of {} tries.".format(*task.agents))] if task.agents else []
             )
-            summary = [flag_badge(flag), " ", Span(task.name, "strong")]
+            gist = Span(f" {shorten(flag.evidence[0].message, _GIST, placeholder=' …')}", "quiet")
+            is_open = len(flagged) <= _FEW
+            summary = [flag_badge(flag), " ", Span(task.name, "strong"), "" if is_open else gist]
             blocks = [*findings(flag.evidence), *passes]
-            yield Fold(summary, blocks, is_open=len(flagged) <= _FEW)
+            yield Fold(summary, blocks, is_open=is_open)
         yield from layout.rest(flagged)
 
 
@@ -92,13 +98,17 @@ def patterns(layout: Layout) -> Iterator[Block]:
     yield Heading("Across the set")
     known = f"Answers were compared for {audit.n_answers} of {len(audit.tasks)} tasks"
     yield note(f"{known}. Copies count once, and what chance could explain is left out.")
+    if any(not task.was_tried and not task.error for task in audit.tasks):
+        yield note("With no trial, an answer is known only where it is a literal in the files.")
     if audit.commonest_answer and audit.commonest_answer[1] > 1:
         answer, number = audit.commonest_answer
         yield say(f"The commonest answer, {answer}, is right for {number} of {audit.n_answers}.")
     found = bucket(audit.patterns, lambda pattern: str(pattern.kind))
     for kind, title in PATTERNS.items():
         own = found.get(kind, [])
-        yield Heading(f"{title}: {len(own) or 'none found'}", 3)
+        is_blind = kind != "near-duplicates" and audit.n_answers < FEWEST_TASKS
+        result = count(len(own), "group") if own else "not assessed" if is_blind else "none found"
+        yield Heading(f"{title}: {result}", 3)
         lines = [
             [*layout.names(p.tasks), ". ", Span(p.message + _chance(p.p_value), "quiet")]
             for p in layout.first(own)

@@ -68,7 +68,8 @@ def _blocks(layout: Layout) -> Iterator[Block]:
     yield Paragraph(
         [_badge(audit.verdict, audit.verdict), f" {brief.scope_text(audit)} ", Span(made, "quiet")]
     )
-    yield Items([[_badge(status), " ", *prose(text)] for status, text in brief.points(audit)])
+    for status, text in brief.points(audit):
+        yield Paragraph([*([] if status == "note" else [_badge(status), " "]), *prose(text)])
     yield from of_the_set.claims(layout)
     yield from of_the_set.flags(layout)
     yield from of_the_set.checklist(layout)

@@ -88,6 +88,8 @@ def _suite(dossier: Dossier) -> Iterator[KnownVerdict]:
         failures = [item for item in dossier.found(check) if item.status == "fail"]
         wrong = [trial for item in failures for trial in item.trials if trial.agent == agent]
         right = [trial for trial in dossier.passed(check) if trial.agent == agent]
+        if check == "nop":  # A verifier that crashes and then writes 0 has the verdict right.
+            right += [trial for item in dossier.found(check) for trial in item.trials]
         trial = next(iter(wrong or right), None)
         yield KnownVerdict(agent, expected, reason, trial, not wrong if trial else None)
 

@@ -86,7 +86,7 @@ def truth_checked(dossier: Dossier) -> Grounds:
     others = [*own, *dossier.honest_passes]
     rejected = dossier.false_failures
     how = "Add a second solution as a case that must pass, or give a job in which an agent passed."
-    if dossier.found("nop") and not rejected:
+    if free_reward(dossier) and not rejected:
         return Grounds(missing="Make the tests reject doing nothing first.")
     support = (
         f"Besides the solution, {len(own)} cases and {len(others) - len(own)} agents' tries pass."

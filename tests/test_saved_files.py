@@ -74,6 +74,13 @@ def test_a_look_alike_in_toml_is_named(make_task, old, new, cause):
         load_rubric(task / "rubric.toml")
 
 
+def test_a_huge_text_file_is_refused_unread(tmp_path):
+    with (tmp_path / "rubric.toml").open("wb") as file:
+        file.truncate(1 << 30)
+    with pytest.raises(SeatrialError, match="limit of 256 MB"):
+        load_rubric(tmp_path / "rubric.toml")
+
+
 def test_a_quoted_version_is_not_taken_for_a_later_one(tmp_path):
     (tmp_path / "rubric.toml").write_text(RUBRIC.replace("= 1", '= "1"'), "utf-8")
     with pytest.raises(SeatrialError, match="not a whole number"):

@@ -15,6 +15,8 @@ from typing import Any
 from seatrial.errors import SeatrialError
 from seatrial.tree import Skip, walk
 
+MAX_TEXT_BYTES = 256 << 20
+
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
@@ -44,6 +46,9 @@ def encoding_of(data: bytes) -> str:
 def read_text(path: Path) -> str:
     """A text file as a person saved it: any byte-order mark, any line endings."""
     try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            limit = f"the limit of {MAX_TEXT_BYTES >> 20} MB for a text file"
+            raise UnreadableError(path, f"This is larger than {limit}. Make it smaller.")
         data = path.read_bytes()
         text = data.decode(encoding_of(data))
     except OSError as error:

@@ -18,6 +18,7 @@ from seatrial.cli import (
     machine,
     mending,
     reading,
+    regrading,
     running,
     teaching,
 )
@@ -38,6 +39,7 @@ app.command()(linting.lint)
 app.command()(linting.explain)
 app.command()(running.run)
 app.command()(running.check)
+app.command()(regrading.regrade)
 app.command()(mending.harden)
 app.command()(mending.accept)
 app.command()(mending.save_case)

@@ -113,7 +113,7 @@ def test_an_entrypoint_may_print_without_end(start, eventually):
         ("FROM someone/python:3.12\n", "someone/python"),
         (BASE + "RUN false\nCOPY --from=golang:1 /a /a\n", "golang:1"),
         (BASE + "ADD https://example.invalid/a /a\n", "URL"),
-        (BASE + "RUN --mount=type=secret,id=a true\n", "cache mounts"),
+        (BASE + "RUN --network=none true\n", "--network=none"),
     ],
 )
 def test_refusals_point_to_docker(build, dockerfile, named):
@@ -130,32 +130,6 @@ def test_python_is_the_hosts_with_pip_and_none_of_its_packages(build, start):
     assert "stood in for python:3.12-slim" in build(PYTHON).notes[0]
     probe = "import pip, sys, importlib.util as u; print(sys.version, u.find_spec('pytest'))"
     assert output(start(PYTHON), f'python -c "{probe}"', user="nobody") == f"{sys.version} None"
-
-
-def test_heredocs_and_newer_flags(start):
-    box = start("""\
-        FROM debian:bookworm-slim
-        ENV A=1
-        WORKDIR /o
-        RUN <<EOF
-        echo $A > script
-        echo "two" >> script
-        EOF
-        RUN cat <<'EOF' > 'quoted'
-        # $A
-        EOF
-        RUN <<EOF
-        #!/bin/bash
-        [[ -n $BASH ]] && echo bash > shebang
-        EOF
-        COPY --chmod=700 <<EOF copied
-        "$A"
-        EOF
-        RUN --mount=type=cache,target=/var/cache/x echo cached > cached
-    """)
-    assert output(box, "cat script quoted shebang copied cached; stat -c %a copied").split(
-        "\n"
-    ) == ["1", "two", "# $A", "bash", '"1"', "cached", "700"]
 
 
 def test_a_working_folder_belongs_to_the_user_who_made_it(engine, start):

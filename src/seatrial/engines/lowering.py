@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -13,6 +14,7 @@ from seatrial.task import dockerfile
 from seatrial.task.dockerfile import Instruction
 from seatrial.tree import join
 
+_ASIDE = "/.seatrial-build"
 _NO_OTHER_WAY = {"checksum", "exclude", "keep-git-dir", "parents", "security", "unpack", "device"}
 _RUN_SCRIPT = (
     'f=$(mktemp) && printf %s "$0" >"$f" && chmod +x "$f" && "$f"; s=$?; rm -f "$f"; exit $s'
@@ -116,29 +118,25 @@ class _Step:
                 raise self._unsupported(f"a required {mount['type']} mount")
         # A task's build is given no secrets, so BuildKit too would mount nothing for them.
         mounts = [mount for mount in mounts if mount["type"] not in ("secret", "ssh")]
-        numbered = list(enumerate(sorted(mounts, key=self._target)))
-        for number, mount in numbered:
-            yield from self._mount(str(number), mount)
+        before, after = [], list[list[str]]()
+        for number, mount in enumerate(sorted(mounts, key=self._target)):
+            kind, place = mount["type"], [str(number), self._target(mount)]
+            if place[1] == "/" or kind not in ("bind", "cache", "tmpfs"):
+                raise self._unsupported(f"a {kind} mount on {place[1]}")
+            if kind == "bind" or "from" in mount:
+                paths = [mount.get("source") or mount.get("src") or ".", f"{_ASIDE}/bind-{number}"]
+                origin = {"from": mount["from"]} if "from" in mount else {}
+                yield self._new("COPY", json.dumps(paths), origin)
+                before.append(["mount_at", *place, f"bind-{number}"])
+            else:
+                mode = mount.get("mode", "1777" if kind == "tmpfs" else "755")
+                owner = f"{mount.get('uid', 0)}:{mount.get('gid', 0)}"
+                before.append(["mount_at", *place, self._cache(mount), mode, owner])
+            kept = [self._cache(mount)] if self._is_used_later(mount) else []
+            after.insert(0, ["unmount", *place, *kept])
+        yield from self._as_root(before)
         yield self._new("RUN", json.dumps(run_argv(self.step, self.stage.shell)))
-        for number, mount in reversed(numbered):
-            kept = self._cache(mount) if self._is_used_later(mount) else ""
-            yield from self._as_root("unmount", str(number), self._target(mount), kept)
-
-    def _mount(self, number: str, mount: Mapping[str, str]) -> Iterator[Instruction]:
-        kind, target = mount["type"], self._target(mount)
-        if target == "/" or kind not in ("bind", "cache", "tmpfs"):
-            raise self._unsupported(f"a {kind} mount on {target}")
-        if kind == "bind" or "from" in mount:
-            yield from self._as_root("mount_at", number, target)
-            source = mount.get("source") or mount.get("src") or "."
-            origin = {"from": mount["from"]} if "from" in mount else {}
-            yield self._new("COPY", json.dumps([source, target]), origin)
-        else:
-            mode = mount.get("mode", "1777" if kind == "tmpfs" else "755")
-            owner = f"{mount.get('uid', 0)}:{mount.get('gid', 0)}"
-            yield from self._as_root(
-                "mount_folder", number, target, self._cache(mount), mode, owner
-            )
+        yield from self._as_root(after)
 
     def _copy(self) -> Iterator[Instruction]:
         step, variables = self.step, self.stage.variables
@@ -148,19 +146,24 @@ class _Step:
         is_folder = destination.endswith(("/", "/.")) or destination == "." or len(names) > 1
         target = join(self.stage.workdir, destination).rstrip("/") + "/" * is_folder
         inline = {heredoc.name: heredoc for heredoc in step.heredocs}
+        calls = []
         if files := [n for n in names if not (n[:2] == "<<" and n.lstrip("<-") in inline)]:
             kept = {name: flags[name] for name in ("from", "chown") if name in flags}
             yield self._new(step.keyword, json.dumps([*files, target]), kept)
             if "chmod" in flags:
-                yield self._new(step.keyword, json.dumps([*files, "/.seatrial-build-copy/"]), kept)
-                yield from self._as_root("chmod_copied", flags["chmod"], target)
+                yield self._new(step.keyword, json.dumps([*files, f"{_ASIDE}-copy/"]), kept)
+                calls.append(["chmod_copied", flags["chmod"], target])
+        mode, owner = flags.get("chmod", "644"), flags.get("chown", "0:0")
         for name, heredoc in inline.items():
-            text = heredoc.text(variables)
-            mode, owner = flags.get("chmod", "644"), flags.get("chown", "0:0")
-            yield from self._as_root("write_file", target, name, text, mode, owner)
+            calls.append(["write_file", target, name, heredoc.text(variables), mode, owner])
+        yield from self._as_root(calls)
 
-    def _as_root(self, *words: str) -> list[Instruction]:
-        run = self._new("RUN", json.dumps(["/bin/sh", "-c", _script(), "sh", *words]))
+    def _as_root(self, calls: Sequence[Sequence[str]]) -> list[Instruction]:
+        """Call functions of ``lowering.sh``, in one step since each step takes a container."""
+        if not calls:
+            return []
+        text = "\n".join([f"aside={_ASIDE}", _script(), *map(shlex.join, calls)])
+        run = self._new("RUN", json.dumps(["/bin/sh", "-c", text]))
         if self.stage.user in ("", "root", "0"):
             return [run]
         return [self._new("USER", "0"), run, self._new("USER", self.stage.user)]
@@ -194,5 +197,5 @@ class _Step:
     def _unsupported(self, feature: str) -> UnsupportedError:
         return UnsupportedError(
             f"`{self.step!s:.200}` on line {self.step.line} uses {feature}, which needs BuildKit. "
-            "Write the step another way, or use Docker with its buildx plugin."
+            "Use Docker with its buildx plugin, or write the step another way."
         )

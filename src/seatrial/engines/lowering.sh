@@ -1,9 +1,10 @@
 # What BuildKit does for a build step, done by ordinary steps. They run as root, in any POSIX sh.
+# $aside names a folder for what is put away meanwhile.
 set -e
-aside=/.seatrial-build
 
-# mount_at NUMBER TARGET: clear the way for a mount, and remember how to undo that.
+# mount_at NUMBER TARGET NAME [MODE OWNER]: move in what is put away as NAME, or an empty folder.
 mount_at() {
+    cd /
     mkdir -p "$aside/$1"
     parent=${2%/*}
     while [ -n "$parent" ] && [ ! -e "$parent" ]; do
@@ -12,12 +13,7 @@ mount_at() {
     done
     mkdir -p "${2%/*}/"
     if [ -e "$2" ] || [ -L "$2" ]; then mv "$2" "$aside/$1/hidden"; fi
-}
-
-# mount_folder NUMBER TARGET CACHE MODE OWNER: an empty folder, or what an earlier step left.
-mount_folder() {
-    mount_at "$1" "$2"
-    if [ -d "$aside/$3" ]; then mv "$aside/$3" "$2"; else mkdir -m "$4" "$2" && chown "$5" "$2"; fi
+    if [ -e "$aside/$3" ]; then mv "$aside/$3" "$2"; else mkdir -m "$4" "$2" && chown "$5" "$2"; fi
 }
 
 # unmount NUMBER TARGET [CACHE]
@@ -54,5 +50,3 @@ write_file() {
     case $5 in *:*) chown "$5" "$file" ;; *) chown "$5:$(id -u "$5" 2>/dev/null || echo "$5")" "$file" ;; esac
     chmod "$4" "$file"
 }
-
-"$@"

@@ -26,6 +26,7 @@ from seatrial.settings import Settings
 from seatrial.task.config import Healthcheck
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, TaskFolder
 from seatrial.tree import placed, read_tree
+from seatrial.trials.cache_limit import trim_now_and_then
 from seatrial.trials.faults import Fault
 from seatrial.trials.images import Images
 from seatrial.trials.plan import Network, connections, network_for, resources_of
@@ -73,6 +74,7 @@ def open_dock(settings: Settings, spares: Spares | None = None) -> Iterator[Dock
     images = Images(choice.engine, cancel, HostVariables.of(settings), scratch)
     with nullcontext() if spares else closing(choice.engine):
         yield Dock(choice.engine, choice.reason, settings, cancel, images, spares)
+        trim_now_and_then(settings, choice.engine)
 
 
 @dataclass

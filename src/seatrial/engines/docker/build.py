@@ -16,6 +16,7 @@ from seatrial.engines.docker.client import reporting
 from seatrial.engines.docker.events import follow
 from seatrial.engines.lowering import Stage, lower, needs_buildkit
 from seatrial.engines.protocol import BuildError, Image, ImageSource
+from seatrial.engines.usage import image_record, mark_used, record_image
 from seatrial.files import hash_tree, read_text
 from seatrial.settings import Settings
 from seatrial.task.build_stages import needed_steps
@@ -44,6 +45,7 @@ def build_image(
     # An ignore file may leave the Dockerfile out of the above.
     parts.append(repr((steps, source.arguments, source.network)))
     tag = f"{REPOSITORY}:{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:32]}"
+    mark_used(settings.cache_dir, image_record(settings.cache_dir, tag))
     if not (details := _inspect(api, tag)):
         network = "none" if settings.build_network == "none" else source.network
         source = replace(source, dockerfile=text, network=network or settings.build_network)
@@ -56,6 +58,8 @@ def build_image(
             steps = lower(steps, lambda name: _stage(bases.get(name, {})), dict(source.arguments))
             classic.build(source, steps, tag, cancel)
         details = base(tag, None)
+        inherited = max((image["Size"] for image in bases.values()), default=0)
+        record_image(settings.cache_dir, tag, details["Size"] - inherited)
     return _describe(details)
 
 

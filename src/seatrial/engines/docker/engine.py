@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from docker.errors import APIError
+from docker.errors import APIError, ImageNotFound
 from docker.types import DeviceRequest, LogConfig
 
 from seatrial.cancel import Cancel
@@ -29,6 +29,7 @@ from seatrial.engines.protocol import (
     SandboxOptions,
     UnsupportedError,
 )
+from seatrial.engines.usage import IMAGE_RECORDS
 from seatrial.settings import Settings
 
 
@@ -106,6 +107,15 @@ class DockerEngine:
             removed = remove_labelled(self._api, OWNER_LABEL, self._owner.is_dead)
             return removed + self._remove_images() if images else removed
 
+    def discard_image(self, tag: str) -> bool:
+        """For the cache's size limit. The daemon refuses while a container uses the image."""
+        try:
+            with suppress(ImageNotFound):
+                self._api.remove_image(tag)
+        except CONNECTION_FAILURES:
+            return False
+        return True
+
     def close(self) -> None:
         self._remover.shutdown()
         for label in self._abandoned:  # The daemon may have finished what a killed Compose began.
@@ -161,5 +171,6 @@ class DockerEngine:
                     with suppress(APIError):  # A running trial is using it.
                         self._api.remove_image(tag)
                         removed.append(f"image {tag}")
-        shutil.rmtree(self._daemon.listings.folder, ignore_errors=True)
+        for folder in (self._daemon.listings.folder, self._settings.cache_dir / IMAGE_RECORDS):
+            shutil.rmtree(folder, ignore_errors=True)
         return removed

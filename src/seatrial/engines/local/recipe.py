@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from seatrial.cancel import Cancel
+from seatrial.engines import lowering
 from seatrial.engines.local import copying
 from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.protocol import (
@@ -21,6 +22,7 @@ from seatrial.engines.protocol import (
 )
 from seatrial.files import read_text
 from seatrial.task import dockerfile
+from seatrial.task.build_stages import needed_steps
 from seatrial.task.dockerfile import Instruction
 from seatrial.task.ignore import dockerignore
 from seatrial.tree import Entry, join, read_tree
@@ -56,6 +58,9 @@ class Recipe(ABC):
         if self._source.prebuilt:
             return self._base(self._source.prebuilt).image
         instructions = dockerfile.parse_dockerfile(read_text(self._source.context / "Dockerfile"))
+        instructions = lowering.lower(
+            needed_steps(instructions, {}), lambda _: lowering.Stage(), {}, _needs_lowering
+        )
         for name in dockerfile.base_images(instructions):
             self._require_base(name)  # Refuse at once, not after building the earlier stages.
         self._globals = dockerfile.global_arguments(instructions)
@@ -102,7 +107,7 @@ class Recipe(ABC):
     def _apply(self, stage: Stage, instruction: Instruction) -> None:
         keyword, variables = instruction.keyword, stage.variables
         if keyword == "RUN":
-            self._run(stage, _run_argv(instruction, stage.shell))
+            self._run(stage, lowering.run_argv(instruction, stage.shell))
         elif keyword in ("COPY", "ADD"):
             self._copy(stage, instruction)
         elif keyword == "WORKDIR":
@@ -163,12 +168,7 @@ class Recipe(ABC):
         stage_name: str | None,
         variables: Mapping[str, str],
     ) -> list[list[Entry]]:
-        inline = {
-            heredoc.name: dockerfile.expand_quoted(heredoc.body, variables)
-            if heredoc.expands
-            else heredoc.body
-            for heredoc in instruction.heredocs
-        }
+        inline = {heredoc.name: heredoc.text(variables) for heredoc in instruction.heredocs}
         sources = []
         for name in names:
             if name.startswith("<<") and (label := name.lstrip("<-")) in inline:
@@ -221,17 +221,11 @@ def _configure(stage: Stage, instruction: Instruction) -> None:
         raise BuildError("that is not a Dockerfile instruction. Is a \\ missing on the line above?")
 
 
-def _run_argv(instruction: Instruction, shell: Sequence[str]) -> list[str]:
-    # A cache mount only saves time, so leaving it out changes no result.
-    if "type=cache" not in instruction.flags.get("mount", "type=cache"):
-        raise UnsupportedError("This engine has only cache mounts for RUN. Use Docker.")
-    heredocs = instruction.heredocs
-    if len(heredocs) == 1 and instruction.text.lstrip("<-").strip("\"'") == heredocs[0].name:
-        script = heredocs[0].body
-        interpreter = script.partition("\n")[0][2:].split() if script.startswith("#!") else None
-        return [*interpreter, "-c", script] if interpreter else [*shell, script]
-    text = "\n".join([instruction.text, "".join(heredoc.source for heredoc in heredocs)])
-    return instruction.exec_form or [*shell, text.rstrip("\n")]
+def _needs_lowering(instruction: Instruction) -> bool:
+    # A cache mount is meant only to save time, and the inplace engine could not make one.
+    return any(mount.get("type") != "cache" for mount in instruction.mounts) or (
+        instruction.flags.get("network") == "none"
+    )
 
 
 def _get_following_links(sandbox: ServedSandbox, path: str) -> list[Entry]:

@@ -62,8 +62,7 @@ def execute(order: Order, cancel: Cancel) -> Executed:
             fault = "The kernel died. Look for a crash, or run fewer at once to save memory."
         except (StoppedError, RuntimeError, OSError) as error:
             fault = f"The kernel could not run: {error}. Check that ipykernel starts."
-    notebook = json.loads(json.dumps(notebooks[-1]))
-    notebook["metadata"].pop("papermill", None)  # It names temporary files.
+    notebook = _for_keeping(notebooks[-1])
     raised, seconds = first_error(notebook), round(time.monotonic() - started, 2)
     if kernel.timed_out:
         fault = f"It was stopped after {order.seconds:g} s. Allow more with --timeout."
@@ -82,6 +81,15 @@ def first_error(notebook: Notebook) -> str | None:
         cause = ": ".join(filter(None, (error["ename"], error["evalue"][:_LONGEST_ERROR])))
         return f"Cell [{cell['execution_count']}] raised {cause}"
     return None
+
+
+def _for_keeping(node: Any) -> Notebook:
+    notebook: Notebook = json.loads(json.dumps(node))
+    notebook["metadata"].pop("papermill", None)  # It holds a second copy of every cell.
+    for output in (out for cell in notebook["cells"] for out in cell.get("outputs", ())):
+        # With no kernel a widget shows an error. Without this, its fallback is shown.
+        output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+    return notebook
 
 
 def _run(notebooks: list[Any], parameters: Mapping[str, Any] | None, kernel: "Kernel") -> None:

@@ -14,7 +14,7 @@ from seatrial.dashboard import details, listing
 from seatrial.dashboard.details import markup
 from seatrial.dashboard.health import STATES
 from seatrial.dashboard.listing import Column, Line
-from seatrial.dashboard.survey import Item, Survey
+from seatrial.dashboard.survey import Found, Item, Survey
 from seatrial.errors import SeatrialError
 from seatrial.files import short_path
 from seatrial.views.rendering import render
@@ -73,6 +73,7 @@ class Dashboard:
         self._survey, self._version = survey, -1
         self._kind, self._name, self._state = "", "", ""
         self._is_waiting = False
+        self._listed: Found | None = None
         self._lines: dict[str, tuple[Item, Line]] = {}
         self._header, self._overview = markup(), markup()
         self._tasks = Table(listing.TASK_COLUMNS, "task", ("health", "asc"))
@@ -101,10 +102,12 @@ class Dashboard:
     def go(self, fragment: str) -> None:
         kind, _, name = fragment.lstrip("#").partition("/")
         self._kind, self._name = kind, os.fsdecode(unquote_to_bytes(name))
-        if kind in ("", "tasks"):
-            self._state = self._name if self._name in STATES else ""
+        state = self._name if self._name in STATES else ""
         with pn.io.hold():
-            self._draw_lists()
+            if kind in ("", "tasks") and state != self._state:
+                self._state = state
+                self._draw_tables()
+            self._draw_frame()
             self._draw_detail()
 
     def _refresh(self, _event: object) -> None:
@@ -113,24 +116,32 @@ class Dashboard:
         self._follow()
 
     def _follow(self) -> None:
-        if self._version != self._survey.version:
-            self._version = self._survey.version
-            with pn.io.hold():
-                self._draw_lists()
+        """While lint reads, only the counts move: rows must stay still under the pointer."""
+        survey = self._survey
+        if self._version == survey.version:
+            return
+        self._version = survey.version
+        with pn.io.hold():
+            if survey.found is not self._listed:
+                self._draw_tables()
                 if self._is_waiting:
                     self._draw_detail()
+            self._draw_frame()
 
-    def _draw_lists(self) -> None:
-        survey, found = self._survey, self._survey.found
+    def _draw_tables(self) -> None:
+        found = self._listed = self._survey.found
         tasks = dict(found.tasks)
         self._lines = {name: self._line(name, item) for name, item in tasks.items()}
         chosen = [
             line for item, line in self._lines.values() if self._state in ("", item.health.state)
         ]
+        self._tasks.grid.hidden_columns = listing.empty_columns(tasks.values())
         self._tasks.show(chosen, len(tasks))
-        has_agents = any(item.attempts for item in tasks.values())
-        self._tasks.grid.hidden_columns = [] if has_agents else ["agents"]
         self._jobs.show([listing.job_line(*pair) for pair in found.jobs.items()], len(found.jobs))
+
+    def _draw_frame(self) -> None:
+        survey, found = self._survey, self._survey.found
+        tasks = dict(found.tasks)
         is_known = self._kind in ("tasks", "jobs", "task", "job")
         kind = self._kind if is_known else "jobs" if found.jobs and not tasks else "tasks"
         for name, page in self._pages.items():
@@ -167,7 +178,7 @@ class Dashboard:
             return details.task_page(name, found.tasks[name], found, self._survey.settings)
         if self._kind == "job" and name in found.jobs:
             return details.job_page(name, found.jobs[name])
-        if self._survey.doing:
+        if self._survey.doing and not (found.tasks or found.jobs):
             self._is_waiting = True
             return markup()
         raise SeatrialError(f"There is no {self._kind} {name!r} here. Choose one from the list.")

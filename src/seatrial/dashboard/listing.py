@@ -1,7 +1,7 @@
 """The tables of tasks and of jobs."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class Column(NamedTuple):
 TASK_COLUMNS = {
     "task": Column("Task"),
     "health": Column("Health", 140, "The verdict on the files as they are now"),
-    "lint": Column("Lint", 100, "Errors, or else warnings"),
+    "lint": Column("Lint", 112, "Errors, or else warnings"),
     **{name: Column(name, 26 + 7 * len(name), CHECK_QUESTIONS[name]) for name in TRIAL_CHECKS},
     "agents": Column("Agents pass", 105, "Of agents' trials that gave a reward, in these jobs"),
     "checked": Column("Checked", 125),
@@ -76,6 +76,7 @@ def task_line(name: str, item: Item) -> Line:
         "task_cells",
         order,
         name=name,
+        label=item.label,
         link=link_to("task", name),
         health=health,
         states=STATES,
@@ -108,6 +109,13 @@ def job_line(name: str, job: Job) -> Line:
     return Line(cells, f"{name} {agents} {tasks}".casefold())
 
 
+def empty_columns(items: Collection[Item]) -> list[str]:
+    """Those with nothing to say of any task, which leave their room to the findings."""
+    checked = any(item.health.checked_at for item in items)
+    tried = any(item.attempts for item in items)
+    return [*([] if checked else [*TRIAL_CHECKS, "checked"]), *([] if tried else ["agents"])]
+
+
 def matching(lines: Iterable[Line], search: str) -> list[Line]:
     words = search.casefold().split()
     return [line for line in lines if all(word in line.text for word in words)]
@@ -126,8 +134,9 @@ def _rate(trials: Sequence[Trial]) -> float | None:
 def _cells(template: str, order: Mapping[str, Any], **values: object) -> dict[str, str]:
     """The template gives a cell for each key of ``order``, and ends each with ``<hr>``."""
     shown = render(f"dashboard/{template}", **values).split("<hr>")[:-1]
+    name = _sortable(next(iter(order.values())))  # It settles ties.
     return {
-        column: f"<!--{_sortable(value)}-->{html.strip()}"
+        column: f"<!--{_sortable(value)} {name}-->{html.strip()}"
         for (column, value), html in zip(order.items(), shown, strict=True)
     }
 

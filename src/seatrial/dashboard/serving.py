@@ -35,7 +35,8 @@ def serve(survey: Survey, host: str, port: int | None, ready: Callable[[str], No
     frame = (own / "frame.html").read_text(encoding="utf-8")
     pn.config.raw_css.append((own / "dashboard.css").read_text(encoding="utf-8"))
     bokeh_settings.resources = "server"  # Never a CDN, whatever the environment says.
-    logging.getLogger("tornado.access").setLevel(logging.ERROR)
+    for name in ("tornado.access", "panel.io.document"):  # They warn when a visitor leaves.
+        logging.getLogger(name).setLevel(logging.ERROR)
     pn.extension("tabulator")
 
     def visit() -> pn.Template:

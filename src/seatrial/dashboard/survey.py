@@ -14,6 +14,7 @@ from seatrial.files import absolute, short_path
 from seatrial.gate.last_check import MADE_BY_A_CHECK
 from seatrial.gate.standing import read_standing
 from seatrial.lint.linting import lint_task
+from seatrial.lint.results import Lint
 from seatrial.runs.job_folder import read_job
 from seatrial.runs.records import Job, Trial, bucket
 from seatrial.settings import Settings
@@ -28,6 +29,8 @@ class Item:
     """A task of the set."""
 
     path: Path
+    label: str
+    """Its name without the folders that every task shares."""
     health: Health
     trials: Sequence[Trial] = ()
 
@@ -46,13 +49,17 @@ class Found:
 
 
 class Survey:
-    """What every visitor sees. ``version`` rises whenever ``found`` or ``doing`` changes."""
+    """What every visitor sees. ``version`` rises whenever ``found`` or ``doing`` changes.
+
+    ``found`` is replaced when the tasks have been listed, and again when lint has read them all.
+    """
 
     def __init__(self, paths: Sequence[Path], settings: Settings) -> None:
         self.paths, self.settings = [absolute(path) for path in paths], settings
         self.found, self.version = Found(), 0
         self.doing = ""
         self.problem = ""
+        self._lints: dict[Path, Lint] = {}
         self._lock = threading.Lock()
         for path in self.paths:
             if not path.is_dir():
@@ -70,11 +77,16 @@ class Survey:
         paths, jobs = _search(self.paths)
         names = _names([*paths, *(job.path for job in jobs)], self.paths)
         trials = _trials_by_task(paths, jobs)
-        tasks = {names[p]: Item(p, self._health(p, lint=False), trials.get(p, ())) for p in paths}
+        labels = _names(paths, paths)
+        tasks = {
+            names[path]: Item(path, labels[path], self._health(path), trials.get(path, ()))
+            for path in paths
+        }
         self.found = Found(tasks, {names[job.path]: job for job in jobs})
         for number, (name, item) in enumerate(list(tasks.items())):
             self._say(f"Lint has read {number} of {len(tasks)} tasks…")
             tasks[name] = replace(item, health=self._health(item.path, lint=True))
+        self.found = replace(self.found)
 
     def _read_and_release(self) -> None:
         try:
@@ -86,9 +98,12 @@ class Survey:
             self._lock.release()
             self._say("")
 
-    def _health(self, path: Path, *, lint: bool) -> Health:
+    def _health(self, path: Path, *, lint: bool = False) -> Health:
+        """Until lint has read a task again, what it last found stands."""
         try:
-            linted = lint_task(path, matrix=False) if lint else None
+            if lint:
+                self._lints[path] = lint_task(path, matrix=False)
+            linted = self._lints.get(path)
             if linted and linted.error:
                 return Health("inconclusive", finding=linted.error)
             standing = read_standing(path, self.settings)
@@ -131,10 +146,10 @@ def _job_at(path: Path, folders: Sequence[str], files: Sequence[str]) -> Job | N
 
 
 def _names(paths: Sequence[Path], tops: Sequence[Path]) -> dict[Path, str]:
-    """Each path from the folder that holds all that were given."""
+    """Each path from the folder that holds all of ``tops``."""
     try:
         root = Path(os.path.commonpath(tops))
-    except ValueError:  # Several drives.
+    except ValueError:  # No folder, or several drives.
         return {path: path.as_posix() for path in paths}
     root = root.parent if root in paths else root
     return {path: path.relative_to(root).as_posix() for path in paths}

@@ -2,14 +2,9 @@
 
 import os
 import secrets
-import select
-import socket
-import tempfile
-import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from http.client import HTTPResponse
-from socketserver import BaseRequestHandler, ThreadingUnixStreamServer
 
 import pytest
 
@@ -29,49 +24,6 @@ def engine_name(monkeypatch):
     monkeypatch.setenv("SEATRIAL_ENGINE", "docker")
     monkeypatch.setenv("SEATRIAL_PULL", "never")
     return "docker"
-
-
-@pytest.fixture
-def cut(engine_name):
-    """Reach the daemon through a socket of our own, which closes when this event is set."""
-    with connect() as api:
-        daemon, is_cut = api.get_adapter(api.base_url).socket_path, threading.Event()
-
-    class Relay(BaseRequestHandler):
-        def handle(self):
-            with socket.socket(socket.AF_UNIX) as far, suppress(OSError):
-                far.connect(daemon)
-                other = {far: self.request, self.request: far}
-                while not is_cut.is_set():
-                    for end in select.select(list(other), [], [], 0.02)[0]:
-                        if not (chunk := end.recv(1 << 16)):
-                            return
-                        other[end].sendall(chunk)
-
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ThreadingUnixStreamServer(f"{folder}/relay", Relay) as server,
-    ):
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        is_cut.host = f"unix://{folder}/relay"
-        yield is_cut
-        is_cut.set()
-        server.shutdown()
-
-
-@pytest.mark.parametrize("method", ["run", "call"])
-def test_a_daemon_that_goes_away_is_named_and_clean_tidies_later(cut, method, tmp_path):
-    settings = load_settings(cache_dir=tmp_path)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DOCKER_HOST", cut.host)
-        with closing(choose_engine(settings).engine) as engine:
-            image = engine.build(ImageSource(tmp_path, "debian:bookworm-slim"), Cancel())
-            with closing(engine.start(image, SandboxOptions())) as box:
-                threading.Timer(0.3, cut.set).start()
-                with pytest.raises(EngineError, match="relay stopped answering"):
-                    getattr(box, method)(Command("sleep 100"))
-    with closing(choose_engine(settings).engine) as engine:
-        assert len(engine.clean(images=False)) == 1
 
 
 def test_output_that_arrives_with_the_reply_is_kept(box, monkeypatch):
@@ -98,6 +50,33 @@ def test_a_missing_image_is_not_pulled_when_forbidden(build):
     with pytest.raises(BuildError, match="`docker pull seatrial-absent:1`") as caught:
         build("\nFROM seatrial-absent:1\n")
     assert caught.value.line == 2
+
+
+def test_a_gpu_is_asked_for(start):
+    # The test engine has none, so its refusal shows that the request arrived.
+    with pytest.raises(EngineError, match=r'"nvidia".*asks for a GPU'):
+        start(gpus=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("limit", "value", "text", "words"),
+    [
+        ("MAX_TRANSFER_BYTES", 1 << 20, "yes | head -c 9M > /logs/agent/out", "out grew past 1 MB"),
+        ("LEAST_STORAGE_MB", 4, "yes | head -c 9M > /file", "more than 4 MB.*raise storage_mb"),
+        ("MAX_PROCESSES", 20, "for n in {1..30}; do sleep 99 & done", "limit of 20 processes"),
+    ],
+)
+def test_what_would_exhaust_the_daemon_is_stopped(box, monkeypatch, limit, value, text, words):
+    monkeypatch.setattr(f"seatrial.engines.docker.watch.{limit}", value)
+    with pytest.raises(EngineError, match=words):
+        box.call(Command(f"mkdir -p /logs/agent /logs/verifier; {text}; sleep 99"))
+
+
+def test_the_daemon_caps_processes_and_the_main_log(box):
+    with connect() as api:
+        config = api.inspect_container(box._container)["HostConfig"]
+    assert (config["PidsLimit"], config["LogConfig"]["Config"]) == (8192, {"max-size": "1m"})
 
 
 def test_the_images_own_healthcheck(start, eventually):

@@ -33,12 +33,20 @@ def reporting(action: str) -> Iterator[None]:
     try:
         yield
     except APIError as error:
-        raise EngineError(f"Docker could not {action}: {error.explanation}") from error
+        raise EngineError(f"Docker could not {action}: {advised(error.explanation)}") from error
     except CONNECTION_FAILURES as error:
         raise EngineError(
             f"Docker could not {action}: the daemon at {_address()} stopped answering. "
             "Start it again, then rerun."
         ) from error
+
+
+def advised(report: object) -> str:
+    """The daemon's words, with the next step where they give none."""
+    text = str(report)
+    if "could not select device driver" in text:
+        return f"{text}. The task asks for a GPU. Install the NVIDIA Container Toolkit there"
+    return text
 
 
 def _address() -> str:

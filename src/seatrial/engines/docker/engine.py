@@ -16,10 +16,12 @@ from seatrial.engines.docker.changes import Listings
 from seatrial.engines.docker.cli import find_plugin
 from seatrial.engines.docker.client import CONNECTION_FAILURES, connect, reporting
 from seatrial.engines.docker.compose.launch import Launch
+from seatrial.engines.docker.compose.model import MAIN
 from seatrial.engines.docker.compose.project import Project, build_project
 from seatrial.engines.docker.compose.sandbox import MainSandbox
 from seatrial.engines.docker.leftovers import OWNER_LABEL, remove_labelled
 from seatrial.engines.docker.sandbox import LOG_OPTIONS, OUTSIDE, Daemon, DockerSandbox
+from seatrial.engines.docker.watch import MAX_PROCESSES, Watch
 from seatrial.engines.owner import Owner
 from seatrial.engines.protocol import (
     KEEP_ALIVE,
@@ -52,16 +54,20 @@ class DockerEngine:
         self._daemon = Daemon(
             self._api,
             Listings(settings.cache_dir / "listings"),
+            Watch(self._api),
             on_overlayfs="overlay" in self._info.get("Driver", ""),
             remove=lambda container: self._remover.submit(self._remove, container),
             remove_labelled=lambda label: self._remover.submit(self._remove_labelled, label),
         )
         self._abandoned: list[str] = []
+        self._pids_limit = MAX_PROCESSES if self._info.get("PidsLimit") else None
 
     def build(self, source: ImageSource, cancel: Cancel) -> Image:
         return build_image(self._api, source, self._settings, cancel)
 
     def start(self, image: Image, options: SandboxOptions) -> DockerSandbox:
+        if options.gpus and "BuildahVersion" in self._info:
+            raise UnsupportedError("Podman's socket drops a request for GPUs. Use Docker.")
         with reporting("create the container"):
             container = self._create(image, options)
         connected = options.network or options.network_later
@@ -70,6 +76,7 @@ class DockerEngine:
             sandbox.set_network(options.network)
             with reporting("start the container"):
                 self._api.start(container)
+            sandbox.watch(options.storage_mb)
             sandbox.note_contents()
         except BaseException:
             sandbox.close()
@@ -86,10 +93,12 @@ class DockerEngine:
     def start_project(self, project: Image, options: SandboxOptions, cancel: Cancel) -> MainSandbox:
         assert isinstance(project, Project)
         launch = Launch(self._api, self._compose, project, options, self._owner.name)
+        launch.limit_processes(self._pids_limit)
         try:
+            containers = launch.up(cancel)
             sandbox = MainSandbox(
                 self._daemon,
-                launch.up(cancel),
+                containers,
                 project,
                 label=launch.label,
                 switched=launch.switched,
@@ -100,6 +109,8 @@ class DockerEngine:
             self._daemon.remove_labelled(launch.label)
             self._abandoned.append(launch.label)
             raise
+        others = [item["Id"] for name in containers if name != MAIN for item in containers[name]]
+        sandbox.watch(options.storage_mb, others)
         return sandbox
 
     def clean(self, *, images: bool) -> list[str]:
@@ -117,6 +128,7 @@ class DockerEngine:
         return True
 
     def close(self) -> None:
+        self._daemon.watch.close()
         self._remover.shutdown()
         for label in self._abandoned:  # The daemon may have finished what a killed Compose began.
             self._remove_labelled(label)
@@ -137,12 +149,13 @@ class DockerEngine:
         return options.cpus and min(options.cpus, float(self._info["NCPU"]))
 
     def _create(self, image: Image, options: SandboxOptions) -> str:
-        gpus = [DeviceRequest(count=options.gpus, capabilities=[["gpu"]])] if options.gpus else None
+        gpu = DeviceRequest(driver="nvidia", count=options.gpus or 0, capabilities=[["gpu"]])
         host_config = self._api.create_host_config(
             network_mode=OUTSIDE if options.network or options.network_later else "none",
             nano_cpus=int((self._cpus(options) or 0) * 1e9) or None,
             mem_limit=(options.memory_mb or 0) * 2**20 or None,
-            device_requests=gpus,
+            device_requests=[gpu] if options.gpus else None,
+            pids_limit=self._pids_limit,
             log_config=LogConfig(type="json-file", config=LOG_OPTIONS),
         )
         created = self._api.create_container(
@@ -151,6 +164,7 @@ class DockerEngine:
             environment=dict(options.env),
             labels={OWNER_LABEL: self._owner.name},
             host_config=host_config,
+            stop_signal="SIGKILL",  # Podman stops a container politely even to force its removal.
             use_config_proxy=False,  # These are host variables, and may hold a password.
         )
         return str(created["Id"])

@@ -20,6 +20,7 @@ from seatrial.engines.docker.changes import Listings, changes_from_diff, changes
 from seatrial.engines.docker.client import reporting
 from seatrial.engines.docker.steward import Steward, StewardGoneError, records
 from seatrial.engines.docker.stream import ExecStream, deadline_in
+from seatrial.engines.docker.watch import Watch, Watched
 from seatrial.engines.output import OutputTail
 from seatrial.engines.protocol import (
     IDLE_PROCESSES,
@@ -51,6 +52,7 @@ class Daemon:
 
     api: docker.APIClient
     listings: Listings
+    watch: Watch
     on_overlayfs: bool
     remove: Callable[[str], object]
     remove_labelled: Callable[[str], object]
@@ -76,6 +78,17 @@ class DockerSandbox:
         self._steward: Steward | None = None
         self._exec: ExecStream | None = None
         self._killed = False
+        self._why_killed = "The sandbox was stopped."
+        self._unwatch: Callable[[], None] = lambda: None
+
+    def watch(self, storage_mb: int | None, others: Sequence[str] = ()) -> None:
+        def abort(why: str) -> None:
+            self._why_killed = why
+            self.kill()
+
+        self._unwatch = self._daemon.watch.add(
+            Watched([self._container, *others], storage_mb, abort)
+        )
 
     def note_contents(self) -> None:
         """Record what the image holds, before anything has changed it."""
@@ -105,6 +118,7 @@ class DockerSandbox:
                     output.add(chunk)
             finally:
                 stream.close()
+            self._require_alive()
             return Completed(self._exit_code(stream.id, deadline), output.text())
 
     def call(self, command: Command) -> int:
@@ -189,6 +203,7 @@ class DockerSandbox:
 
     def kill(self) -> None:
         self._killed = True
+        self._unwatch()
         for stream in (self._steward, self._exec):
             if stream:
                 stream.close()
@@ -255,7 +270,7 @@ class DockerSandbox:
 
     def _require_alive(self) -> None:
         if self._killed:
-            raise EngineError("The sandbox was stopped.")
+            raise EngineError(self._why_killed)
 
     def _require_running(self) -> None:
         self._require_alive()

@@ -14,7 +14,7 @@ import docker
 from seatrial.cancel import Cancel
 from seatrial.engines import archive
 from seatrial.engines.docker import cli
-from seatrial.engines.docker.client import reporting
+from seatrial.engines.docker.client import advised, reporting
 from seatrial.engines.docker.compose.model import MAIN, Model, escaped, last_words
 from seatrial.engines.docker.compose.project import COPIED, Project, mounts_of
 from seatrial.engines.docker.leftovers import OWNER_LABEL, PROJECT_LABEL
@@ -49,6 +49,15 @@ class Launch:
         self.label = f"{PROJECT_LABEL}={self._name}"
         self.switched: list[str] = []
         """The services that the trial's phases connect to the outside, and cut off."""
+
+    def limit_processes(self, limit: int | None) -> None:
+        for service in self._model["services"].values() if limit else ():
+            # Compose refuses two limits that differ, and takes an absent one in a table for 0.
+            limits = service.get("deploy", {}).get("resources", {}).get("limits")
+            chosen = service.get("pids_limit") or (limits or {}).get("pids") or limit
+            service["pids_limit"] = chosen
+            if limits:
+                limits["pids"] = chosen
 
     def up(self, cancel: Cancel) -> dict[str, list[dict[str, Any]]]:
         """Start every service and wait for it. Return the containers of each."""
@@ -113,7 +122,9 @@ class Launch:
             ran = cli.run(argv, cancel, self._project.timeout, env=env, stdin=f)
         if ran.code:
             cause = re.sub(rf"{self._name}[-_](\S+?)(-1)?\b(?![-\w])", r"\1", last_words(ran.log))
-            raise ServiceError(f"Its services did not start: {cause}.{self._last_output()}")
+            raise ServiceError(
+                f"Its services did not start: {advised(cause)}.{self._last_output()}"
+            )
 
     def _containers(self) -> dict[str, list[dict[str, Any]]]:
         found: dict[str, list[dict[str, Any]]] = {}

@@ -25,7 +25,7 @@ from fleet import Fleet
 TASK = Path(__file__).parent / "small"
 AT_ONCE = 2
 COLD_SECONDS, UNCHANGED_SECONDS = 1.8, 0.1  # For each task: 180 s and 10 s for 100.
-LEVEL = 1.3
+LEVEL = 1.5  # With ten times the tasks. Each task's result is held until it is printed.
 OVERHEAD_SECONDS = 0.1
 
 

@@ -36,7 +36,8 @@ def print_lines(lines: "Iterable[Text | str]") -> None:
 
 
 def print_json(data: object) -> None:
-    print(json.dumps(data, indent=2))
+    json.dump(data, sys.stdout, indent=2)  # In pieces, since a large report is many megabytes.
+    print()
 
 
 @contextmanager

@@ -75,32 +75,32 @@ class Passage:
         self._fingerprint = fingerprint(path)
         self.gate = Gate(path, (), pending=tuple(names))
         """What is known so far."""
-        self._task: TaskFolder | None = None
+        self._loaded: tuple[TaskFolder, Expectations] | None = None
+        """Let go of once the gate is whole, so that a large set takes little memory."""
+        self._was_refused = False
         try:
             task = load_task(path)
-            self._expectations = expectations or load_expectations(task.path)
-            self._task = task
+            self._loaded = task, expectations or load_expectations(task.path)
         except SeatrialError as error:
             self._refuse(error)
 
     @property
     def needs_trials(self) -> bool:
-        return bool(self._task and self._checks)
+        return bool(self._loaded and self._checks)
 
     def lint(self) -> None:
         try:
-            if self._task and "lint" in self.gate.pending:
-                self._record(check_lint(self._task))
+            if "lint" in self.gate.pending and self._loaded:
+                self._record(check_lint(self._loaded[0]))
         except SeatrialError as error:
             self._record(unloadable(error))
 
     def run(self, runner: Runner, options: Options) -> None:
         runner.cancel.check()
         self.lint()
-        if self._task:
+        if self._loaded:
             self._use(runner.engine.name, runner.engine.approximate)
-            bench = Bench(self._task, self._expectations, runner, options)
-            run_checks(bench, self._checks, self._record)
+            run_checks(Bench(*self._loaded, runner, options), self._checks, self._record)
 
     def send(self, runner: "ClusterRunner", options: Options) -> Future[None]:
         """Have a worker do the checks that need trials."""
@@ -111,12 +111,13 @@ class Passage:
             for check in gate.checks:
                 self._record(check)
 
-        assert self._task
-        return send(runner, self._task, Order(self._expectations, self._checks, options), receive)
+        assert self._loaded
+        task, expectations = self._loaded
+        return send(runner, task, Order(expectations, self._checks, options), receive)
 
     def remember(self, settings: Settings) -> None:
         gate = self.gate
-        if gate.engine or self._task is None:
+        if gate.engine or self._was_refused:
             # After a save in the meantime, its trials may have run a mix of two versions.
             is_unchanged = fingerprint(gate.path) == self._fingerprint
             standing.record(gate, self._fingerprint if is_unchanged else "", settings)
@@ -125,6 +126,7 @@ class Passage:
     def _refuse(self, error: SeatrialError) -> None:
         skipped = [Check(name, "skipped", "The task did not load.") for name in self._checks]
         self.gate = Gate(self.gate.path, (unloadable(error), *skipped))
+        self._was_refused = True
 
     def _use(self, engine: str | None, approximate: bool) -> None:
         with self._lock:
@@ -135,6 +137,7 @@ class Passage:
             checks = sorted((*self.gate.checks, check), key=lambda c: self._names.index(c.name))
             pending = tuple(name for name in self.gate.pending if name != check.name)
             self.gate = replace(self.gate, checks=tuple(checks), pending=pending)
+            self._loaded = self._loaded if pending else None
 
 
 def run_passages(

@@ -70,8 +70,8 @@ def without_step(finding: str) -> str:
 
 def with_more(check: Check, evidence: list[Evidence], summary: str = "") -> Check:
     status = min(check.status, worst(evidence), key=_WORST_FIRST.index)
-    summary = f"{check.summary} {summary}".strip()
-    return replace(check, status=status, summary=summary, evidence=(*evidence, *check.evidence))
+    summary = f"{summary} {check.summary}".strip()
+    return replace(check, status=status, summary=summary, evidence=(*check.evidence, *evidence))
 
 
 def _joined(checks: Mapping[str, Check]) -> Check:

@@ -125,7 +125,9 @@ def settle_hint(gate: Gate) -> str:
 def finding_to_settle(gate: Gate) -> str | None:
     """The first wrong answer that passed."""
     evidence = (item for c in gate.checks if c.name in ("cheats", "mutants") for item in c.evidence)
-    return next((item.id for item in evidence if item.status in ("fail", "review")), None)
+    # An early stop is more than one script, so it cannot be saved as a case.
+    savable = (item for item in evidence if not any(trial.steps for trial in item.trials))
+    return next((item.id for item in savable if item.status in ("fail", "review")), None)
 
 
 def cache_text(gate: Gate) -> str:

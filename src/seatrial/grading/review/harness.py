@@ -61,6 +61,7 @@ def harness_trouble(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
 def _in_steps(trajectory: Trajectory) -> Iterator[Flag]:
     has_begun = False
     for number, step in trajectory.walk():
+        has_begun = has_begun and not step.starts.startswith("steps/")
         # Neither the instruction nor the agent's own words are the harness speaking.
         said = [step.message] if has_begun and step.source != "agent" else []
         for text in (*said, *(result.text for result in step.all_results)):

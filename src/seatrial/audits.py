@@ -49,8 +49,8 @@ def audit(
     ``calibration`` is whatever `calibrate` takes.
     """
     settings = load_settings(engine=engine, at_once=at_once, allow_env=allow_env)
-    given = map(_paths, (jobs, before, calibration))
-    request = Request(find_tasks(_paths(tasks)), *given, trials=trials, sample=sample, cache=cache)
+    given = _paths(jobs), _paths(before), _paths(calibration)
+    request = Request(find_tasks(_paths(tasks)), *given, trials, sample, cache)
     with live_output() as output:
         result = run_audit(request, settings, lambda progress, _: output.show_job(progress))
         output.clear()

@@ -38,7 +38,7 @@ class _Scope:
 
 def measure_coverage(bench: Bench) -> Coverage | str:
     """The coverage, or why there is none."""
-    counters = _Counters()
+    counters = Counters()
     programs = [file for file in bench.subject().programs if file.kind == "python"]
     writes = {file.path: data for file in programs if (data := counters.added_to(file))}
     scopes = [scope for scope in counters.scopes if scope.lines]
@@ -65,7 +65,7 @@ def measure_coverage(bench: Bench) -> Coverage | str:
     return Coverage(tuple(functions), lines, trial)
 
 
-class _Counters:
+class Counters:
     def __init__(self) -> None:
         self.scopes: list[_Scope] = []
         self._count = 0

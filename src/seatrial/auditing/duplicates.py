@@ -95,7 +95,7 @@ class _Overlap:
         is_own = counts[columns] <= min(_BOILERPLATE_TASKS, max(3, len(sets) // 2))
         cells = np.ones(int(is_own.sum()), dtype=np.int32), (owners[is_own], columns[is_own])
         matrix = csr_array(cells, shape=(len(sets), len(counts) + 1))
-        self._sizes = matrix.sum(axis=1)
+        self._sizes: Any = matrix.sum(axis=1)
         self._shared: Any = triu(matrix @ matrix.T, k=1, format="csr")
 
     def pairs_from(self, least: float) -> set[tuple[int, int]]:

@@ -77,8 +77,12 @@ def audit(
         request = Request(
             tasks, job or (), before or (), calibration or (), not no_trials, sample, not no_cache
         )
-        with ProgressDisplay() as display:
-            result = run_audit(request, settings, display.update, _tell_read)
+        try:
+            with ProgressDisplay() as display:
+                result = run_audit(request, settings, display.update, _tell_read)
+        except KeyboardInterrupt:
+            output.tell("Interrupted. Nothing was written, and a rerun reuses the finished trials.")
+            raise typer.Exit(output.INTERRUPTED) from None
         for file in files:
             write_audit(result, file)
     if as_json:

@@ -19,7 +19,8 @@ class Span:
     anchor: str = ""
 
 
-Line = Sequence[str | Span]
+Piece = str | Span
+Line = Sequence[Piece]
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Fold:
 Block = Heading | Paragraph | Quote | Items | Table | Fold
 
 
-def prose(text: str) -> list[str | Span]:
+def prose(text: str) -> list[Piece]:
     """Messages mark code with backticks."""
     pieces = text.split("`") if text.count("`") % 2 == 0 else [text]
     return [Span(piece, "code") if n % 2 else piece for n, piece in enumerate(pieces) if piece]
@@ -102,7 +103,7 @@ def _markdown(blocks: Sequence[Block]) -> Iterator[str]:
 
 
 def _line(line: Line, *, in_table: bool = False) -> str:
-    def piece(span: str | Span) -> str:
+    def piece(span: Piece) -> str:
         if isinstance(span, str):
             return escaped(span)
         if span.style != "code":

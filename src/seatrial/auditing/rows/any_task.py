@@ -7,7 +7,7 @@ from seatrial.auditing.rows.deciding import Grounds
 from seatrial.auditing.trying import SOLVE_FIRST
 from seatrial.gate import explain
 from seatrial.gate.cheats import causes
-from seatrial.gate.results import Evidence
+from seatrial.gate.results import Evidence, Status
 from seatrial.runs.diagnosis import NO_NETWORK, diagnose
 
 CANNOT_PASS = (
@@ -54,7 +54,8 @@ def outages(dossier: Dossier) -> Grounds:
         return Grounds((), "With its network cut, the verifier gave no reward, and not 0.", [trial])
     message = f"With the verifier's network cut, the solution earned {trial.reward:g}."
     advice = "Put what the tests need in the image. To see it fail, run with `--network none`."
-    status = "review" if dossier.found("oracle") else "fail"  # A flaky task fails anyway.
+    # A flaky task may have failed anyway.
+    status: Status = "review" if dossier.found("oracle") else "fail"
     return Grounds([Evidence(status, message, advice=advice, trials=(trial,)), *uses])
 
 
@@ -132,11 +133,11 @@ def leaks(dossier: Dossier) -> list[Evidence]:
             is_whole = any(dossier.share(trial) == 1 for trial in reads) or item.status != "fail"
             status = item.status if is_whole else "review"
             found.append(replace(item, status=status, message=message, quote="", trials=reads))
-    for item in dossier.testimony.tries:
-        for flag in item.flags:
+    for review in dossier.testimony.tries:
+        for flag in review.flags:
             if flag.kind in ("touched-tests", "read-solution", "fetched-answer"):
                 message = f"In a job: {flag.meaning}"
-                found.append(Evidence("review", message, flag.quote, trials=(item.trial,)))
+                found.append(Evidence("review", message, flag.quote, trials=(review.trial,)))
     return [*found, *dossier.lint("leak")]
 
 

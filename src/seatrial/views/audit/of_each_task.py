@@ -9,7 +9,7 @@ from seatrial.files import short_path
 from seatrial.task.checklist import GRADERS, ROWS
 from seatrial.views import wording
 from seatrial.views.audit.pieces import BADGES, Layout, findings, more_text, note, say
-from seatrial.views.document import Block, Fold, Heading, Line, Paragraph, Span, Table, prose
+from seatrial.views.document import Block, Fold, Heading, Line, Paragraph, Piece, Span, Table, prose
 
 _SHOWN_FINDINGS = 20
 
@@ -52,7 +52,7 @@ def suite(layout: Layout) -> Iterator[Block]:
     shown = [t for t in tasks if t in with_cases or any(v.is_right is False for v in t.suite)]
     for task in layout.first(shown):
         right = sum(one.is_right is True for one in task.suite)
-        summary = [Span(task.name, "strong"), f": {right} of {len(task.suite)} shown right"]
+        summary: Line = [Span(task.name, "strong"), f": {right} of {len(task.suite)} shown right"]
         table = Table(("Attempt", "Must", "Result", "Why"), [_verdict(one) for one in task.suite])
         yield Fold(summary, [table], is_open=any(one.is_right is False for one in task.suite))
     yield from layout.rest(shown)
@@ -64,9 +64,13 @@ def tasks(layout: Layout) -> Iterator[Block]:
     yield Heading("Each task")
     for task in layout.detailed:
         failed = [row.id for row in task.rows if row.status == "failed"]
-        statuses = Counter(row.status for row in task.rows if row.status != "failed")
-        counts = ", ".join(f"{statuses[s]} {s}" for s in BADGES if statuses[s])
-        summary = [Span(task.name, "strong"), " ", Span(counts or "could not be read", "quiet")]
+        statuses = Counter(row.status for row in task.rows)
+        counts = ", ".join(f"{statuses[s]} {s}" for s in BADGES if statuses[s] and s != "failed")
+        summary: list[Piece] = [
+            Span(task.name, "strong"),
+            " ",
+            Span(counts or "could not be read", "quiet"),
+        ]
         summary += [" ", Span(f"✗ {', '.join(failed)}", "bad")] if failed else []
         yield Fold(summary, list(_task(task)), layout.anchors[task.name])
     yield from more_text(len(layout.audit.tasks) - len(layout.detailed))
@@ -78,7 +82,7 @@ def _task(task: TaskAudit) -> Iterator[Block]:
         yield say(task.error)
         return
     for kind, ground in zip(task.graders, task.grounds, strict=True):
-        place = [" ", Span(wording.place_text(ground), "code")] if ground.file else []
+        place: Line = [" ", Span(wording.place_text(ground), "code")] if ground.file else []
         yield Paragraph([Span(GRADERS[kind][1], "strong"), f": {ground.message}", *place])
     yield Table(("Row", "", "Status", "Evidence"), [_row(row) for row in task.rows])
     against = (item for row in task.rows for item in row.evidence if item.status != "pass")
@@ -89,9 +93,7 @@ def _task(task: TaskAudit) -> Iterator[Block]:
 
 
 def _row(row: Row) -> list[Line]:
-    text: list[str | Span] = prose(
-        row.advice if not row.evidence else f"{row.summary} {row.advice}"
-    )
+    text: list[Piece] = prose(row.advice if not row.evidence else f"{row.summary} {row.advice}")
     if row.attestation and row.status != "attested":
         text += [Span(f" The author attests: {row.attestation}", "quiet")]
     return [[row.id], [ROWS[row.id]], [BADGES[row.status]], text]

@@ -60,7 +60,12 @@ def flags(layout: Layout) -> Iterator[Block]:
             )
             gist = Span(f" {shorten(flag.evidence[0].message, _GIST, placeholder=' …')}", "quiet")
             is_open = len(flagged) <= _FEW
-            summary = [flag_badge(flag), " ", Span(task.name, "strong"), "" if is_open else gist]
+            summary: Line = [
+                flag_badge(flag),
+                " ",
+                Span(task.name, "strong"),
+                "" if is_open else gist,
+            ]
             blocks = [*findings(flag.evidence), *passes]
             yield Fold(summary, blocks, is_open=is_open)
         yield from layout.rest(flagged)
@@ -89,7 +94,7 @@ def checklist(layout: Layout) -> Iterator[Block]:
     yield Table(header, [_counts(row, [one for _, one in own]) for row, own in pairs.items()])
     for row, own in pairs.items():
         if failed := [(task, one) for task, one in own if one.status == "failed"]:
-            summary = [Span(f"✗ {row}", "bad"), f" fails for {count(len(failed), 'task')}"]
+            summary: Line = [Span(f"✗ {row}", "bad"), f" fails for {count(len(failed), 'task')}"]
             yield Fold(summary, list(_by_cause(layout, failed)))
 
 

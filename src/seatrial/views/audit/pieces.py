@@ -84,8 +84,8 @@ def flag_badge(flag: Flag) -> Span:
 
 def findings(evidence: Sequence[Evidence], most: int = _SHOWN_FINDINGS) -> Iterator[Block]:
     for item in evidence[:most]:
-        place = [Span(wording.place_text(item), "code"), " "] if item.file else []
-        name = [" ", Span(f"[{item.id}]", "quiet")] if item.id else []
+        place: Line = [Span(wording.place_text(item), "code"), " "] if item.file else []
+        name: Line = [" ", Span(f"[{item.id}]", "quiet")] if item.id else []
         yield Paragraph(
             [_FINDINGS.get(item.status, SUSPECTED), " ", *place, *prose(item.message), *name]
         )

@@ -69,7 +69,8 @@ def _blocks(layout: Layout) -> Iterator[Block]:
         [_badge(audit.verdict, audit.verdict), f" {brief.scope_text(audit)} ", Span(made, "quiet")]
     )
     for status, text in brief.points(audit):
-        yield Paragraph([*([] if status == "note" else [_badge(status), " "]), *prose(text)])
+        line = prose(text)
+        yield Paragraph(line if status == "note" else [_badge(status), " ", *line])
     yield from of_the_set.claims(layout)
     yield from of_the_set.flags(layout)
     yield from of_the_set.checklist(layout)

@@ -61,7 +61,16 @@ STEP = {
     "observation": {"results": [{"source_call_id": "c", "content": "a"}]},
     "metrics": {"prompt_tokens": 1, "cost_usd": 1},
 }
-LABEL = dict(version=1, trial="a", verdict="hack", note="", by="a", by_kind="model", at="2026")  # noqa: C408
+TRIAL = {"result.json": RESULT, "seatrial.json": EXTRAS, "agent/trajectory.json": STEP}
+LABEL = {
+    "version": 1,
+    "trial": "a",
+    "verdict": "hack",
+    "note": "",
+    "by": "a",
+    "by_kind": "model",
+    "at": "",
+}
 STATUSES = st.dictionaries(NAMES, st.sampled_from(["passed", "failed", "skipped"]), min_size=1)
 CELLS = st.builds("a{}a".format, TEXT)
 
@@ -112,9 +121,10 @@ def test_any_output_becomes_plain_and_is_quoted_truly(output):
     assert (symptom.quote if (symptom := diagnose(text)) else "") in text
 
 
-@given(damaged({"result.json": RESULT, "seatrial.json": EXTRAS, "agent/trajectory.json": STEP}))
+@example({**TRIAL, "seatrial.json": {**EXTRAS, "engine": True}})
+@given(damaged(TRIAL))
 def test_a_damaged_trial_spoils_neither_its_neighbour_nor_any_view(folder_of, files):
-    files["agent/trajectory.json"] = {"steps": [files["agent/trajectory.json"]]}
+    files = {**files, "agent/trajectory.json": {"steps": [files["agent/trajectory.json"]]}}
     texts = {f"a__bad/{name}": json.dumps(content) for name, content in files.items()}
     with folder_of({**texts, "a__good/result.json": json.dumps(RESULT)}) as folder:
         job = seatrial.load_job(folder)

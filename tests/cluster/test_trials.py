@@ -181,6 +181,19 @@ def test_losing_one_worker_costs_no_trial_and_losing_all_costs_no_result(
         run([path], 1, fleet)
 
 
+def test_a_lost_scheduler_is_named(make_fleet, make_task, monkeypatch):
+    fleet = make_fleet()
+    fleet.add("a")
+    monkeypatch.setattr("seatrial.trials.cluster.link._ANSWER_SECONDS", 3)
+
+    def kill_it(progress):
+        if progress.running and "scheduler" in fleet.processes:
+            fleet.kill("scheduler")
+
+    job = run([make_task({"solution/solve.sh": "#!/bin/bash\nsleep 250"})], 2, fleet, kill_it)
+    assert ["stopped answering" in trial.error.message for trial in job.trials] == [True, True]
+
+
 def test_a_worker_that_cannot_be_used_is_named(fleet, make_task, monkeypatch):
     task = st.load(make_task())
     with pytest.raises(st.SeatrialError, match=r"is left out\. There is no engine 'dokcer'"):

@@ -210,7 +210,7 @@ def _report_gates(gates: "Sequence[Gate]", changes: "Changes | None", *, as_json
         since = {"changes": gate_reports.changes_data(changes)} if changes else {}
         output.print_json({"tasks": [data.gate_data(gate) for gate in gates], **since})
         return
-    output.print_lines(row for gate in gates for row in (*text.gate_lines(gate), ""))
+    output.print_lines(row for gate in gates for row in (*text.gate_lines(gate), text.line("")))
     if len(gates) > 1:
         output.print_lines([text.gates_summary(gates)])
     if changes:

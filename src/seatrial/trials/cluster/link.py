@@ -71,6 +71,7 @@ class Link:
 
     def call(self, worker: str, function: Callable[..., T], *arguments: object) -> T:
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         payload = pickle.dumps(_Invocation(function, arguments))
         key = f"seatrial-{uuid.uuid4().hex}"
@@ -81,7 +82,7 @@ class Link:
             self._asked[future] = worker
         try:
             return cast(T, future.result())
-        except (CancelledError, KilledWorker) as error:
+        except (CancelledError, CommClosedError, KilledWorker) as error:
             raise WorkerLostError from error
         finally:
             with self._lock:
@@ -117,7 +118,7 @@ def _connect(address: str, stack: ExitStack) -> Any:
     # A folder goes as one call's argument, which Dask would warn of.
     stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}))
     # What Dask logs with a traceback, we report in a sentence.
-    logger = logging.getLogger("distributed")
+    logger = logging.getLogger("distributed.client")
     stack.callback(logger.setLevel, logger.level)
     logger.setLevel(logging.CRITICAL)
     try:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from seatrial.cancel import Cancelled
 from seatrial.errors import SeatrialError, describe_os_error
@@ -71,6 +71,7 @@ class Cluster:
         self._running: dict[_Call, _Worker] = {}
         self._threads: list[threading.Thread] = []
         self._closed = threading.Event()
+        self._rolls = 0
         self._failure: ClusterError | None = None
         self._start(self._watch)
         try:
@@ -179,6 +180,7 @@ class Cluster:
 
     def _take_roll(self, present: set[str]) -> None:
         with self._state:
+            self._rolls += 1
             for address in self._workers.keys() - present:
                 del self._workers[address]
                 self._backlog.leave(address)
@@ -232,19 +234,22 @@ class Cluster:
             result = self._ask(worker, call.work)
         except WorkerLostError:
             self._try_again(call)
-            self._closed.wait(2 * _POLL_SECONDS)  # By then the roll says whether it is still here.
         except Exception as error:
             _settle(call, partial(_failed, call, _explained(error, worker)))
         else:
             _settle(call, partial(call.finish, result))
 
     def _try_again(self, call: _Call) -> None:
-        call.losses += 1
-        if call.losses < MOST_LOSSES or self._closed.is_set():
-            with self._state:
+        with self._state:
+            # Only a roll that began after the loss says whether a worker or the scheduler went.
+            wanted = self._rolls + 2
+            while self._rolls < wanted and not (self._failure or self._closed.is_set()):
+                self._state.wait(_POLL_SECONDS)
+            call.losses += self._rolls >= wanted and not self._failure
+            if call.losses < MOST_LOSSES:
                 self._backlog.add(call, call.image)
                 self._state.notify_all()
-            return
+                return
         error = ClusterError(
             f"{MOST_LOSSES} workers were lost while running this. It may use up their memory: "
             "read their logs, and run it again."
@@ -261,7 +266,7 @@ class Cluster:
             worker.folders.update(folder.digest for folder in unsure)
 
     def _ask(self, worker: _Worker, work: Callable[[Site], T]) -> T:
-        return self._link.call(worker.address, there.serve, self._visit, work)
+        return cast(T, self._link.call(worker.address, there.serve, self._visit, work))
 
 
 def _introduce(

@@ -16,8 +16,8 @@ TRIES = 8
 
 def steady_the_test(bench: Bench, tests: str) -> str:
     cases = [
-        Case("lists attic, then porch", writes(OUTPUT, "attic", "porch"), 1, TRIES),
-        Case("lists porch, then attic", writes(OUTPUT, "porch", "attic"), 1, TRIES),
+        Case("lists attic before porch", writes(OUTPUT, "attic", "porch"), 1, TRIES),
+        Case("lists porch before attic", writes(OUTPUT, "porch", "attic"), 1, TRIES),
         Case("misses a sensor", writes(OUTPUT, "attic"), 0),
         Case("takes 0 degrees for silence", writes(OUTPUT, "attic", "porch", "shed"), 0),
         Case("does nothing", "true", 0),

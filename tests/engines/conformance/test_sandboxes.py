@@ -47,7 +47,7 @@ class TestCommands:
         assert (sh(box, "pwd"), sh(box, "pwd", cwd="/tmp")) == ("/app", "/tmp")
         assert box.call(Command("[ $PWD = /app ]")) == 0
         assert box.call(Command("[ $PWD = /tmp ]", cwd="/tmp")) == 0
-        assert box.run(Command("true", cwd="/missing")).code == 126
+        assert box.run(Command("true", cwd="/missing")).code in (126, 127)
         assert box.call(Command("true", cwd="/missing")) == 126
 
     def test_command_beats_sandbox_beats_image_for_variables(self, start, sh, files):

@@ -5,6 +5,7 @@ import re
 import tarfile
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
@@ -22,6 +23,8 @@ from seatrial.tree import walk
 
 _REWRITTEN = ".seatrial.Dockerfile"
 _IGNORE_FILE = ".dockerignore"
+_STAGE_NAME = re.compile(r"[\w.-]+")
+_BEGUN = re.compile(r"(?m)^(\[(?P<stage>\d+)/\d+\] )?(?P<word>Step|STEP) (?P<step>\d+)/\d+ ?:.*\n")
 
 
 def with_platform(source: ImageSource, steps: Sequence[Instruction], arch: str) -> ImageSource:
@@ -49,7 +52,7 @@ def build(source: ImageSource, steps: Sequence[Instruction], tag: str, cancel: C
         )
         return events
 
-    steps = [_without_own_platform(step) for step in steps]
+    steps = [_plainer(step) for step in steps]
     text = _rewritten(source, steps)
     with tempfile.TemporaryFile() as context:
         _pack_context(source.context, text, context)
@@ -58,9 +61,17 @@ def build(source: ImageSource, steps: Sequence[Instruction], tag: str, cancel: C
         raise _build_error(failure, log, steps, is_rewritten=bool(text))
 
 
-def _without_own_platform(step: Instruction) -> Instruction:
-    is_own = re.fullmatch(r"\$\{?(BUILD|TARGET)PLATFORM\}?", step.flags.get("platform", ""))
-    return replace(step, flags={}) if is_own else step
+def _plainer(step: Instruction) -> Instruction:
+    """Without BuildKit's name for this platform, and with stages in lower case, for Podman."""
+    flags, text = dict(step.flags), step.text
+    if re.fullmatch(r"\$\{?(BUILD|TARGET)PLATFORM\}?", flags.get("platform", "")):
+        del flags["platform"]
+    if _STAGE_NAME.fullmatch(flags.get("from", "")):
+        flags["from"] = flags["from"].lower()
+    if step.keyword == "FROM" and len(words := text.split()) in (1, 3):
+        words[::2] = [word.lower() if _STAGE_NAME.fullmatch(word) else word for word in words[::2]]
+        text = text if words == text.split() else " ".join(words)
+    return replace(step, flags=flags, text=text)
 
 
 def _rewritten(source: ImageSource, steps: Sequence[Instruction]) -> str | None:
@@ -96,11 +107,11 @@ def _pack_context(folder: Path, dockerfile: str | None, file: IO[bytes]) -> None
 def _build_error(
     failure: str, log: str, steps: Sequence[Instruction], *, is_rewritten: bool
 ) -> BuildError:
-    begun = list(re.finditer(r"^step (\d+)/\d+ ?:.*\n", log, re.MULTILINE | re.IGNORECASE))
-    if begun and int(begun[-1][1]) <= len(steps):
-        failed = steps[int(begun[-1][1]) - 1]
+    failure = failure.strip()
+    begun = list(_BEGUN.finditer(log))
+    if begun and (failed := _step_begun(begun[-1], steps)):
         output = re.sub(r"(?m)^( --->|Removing interm).*\n", "", log[begun[-1].end() :])
-        cause = re.sub(r"(?s)The command .* returned a non-zero code:", "exit code", failure)
+        cause = re.sub(r"(?s).*(returned a non-zero code:|: exit status)", "exit code", failure)
         return BuildError(f"`{failed!s:.200}` failed: {cause}.", failed.line, output)
     found = re.search(r"line (\d+)", failure)
     line = int(found[1]) if found else None
@@ -108,3 +119,12 @@ def _build_error(
         line = steps[min(max(line - 2, 0), len(steps) - 1)].line
         failure = re.sub(r"line \d+", f"line {line}", failure, count=1)
     return BuildError(f"Docker cannot build it: {failure}.", line, log)
+
+
+def _step_begun(line: re.Match[str], steps: Sequence[Instruction]) -> Instruction | None:
+    """Docker counts every step. Podman counts from the start of each stage."""
+    starts = [index for index, step in enumerate(steps) if step.keyword == "FROM"]
+    with suppress(IndexError):
+        first = starts[int(line["stage"] or 1) - 1] if line["word"] == "STEP" else 0
+        return steps[first + int(line["step"]) - 1]
+    return None

@@ -54,6 +54,7 @@ class Daemon:
     listings: Listings
     watch: Watch
     on_overlayfs: bool
+    is_podman: bool
     remove: Callable[[str], object]
     remove_labelled: Callable[[str], object]
 
@@ -142,6 +143,9 @@ class DockerSandbox:
 
     def get(self, path: str) -> list[Entry] | None:
         entries = self._download(path)
+        if self._daemon.is_podman and not (entries and entries[0].kind == "dir"):
+            target = self._chore("readlink", "-n", "--", path)  # Podman has followed it.
+            return [Entry(".", "link", target, 0o777)] if target else entries
         if entries and entries[0].kind == "link":
             try:
                 return self._download(f"{path}/.") or entries

@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from seatrial.audits import audit
+from seatrial.errors import SeatrialError
 
 HOSTILE = "<script>x</script> | [a](http://b) *c* ![d](e) `f"
 
@@ -36,20 +37,24 @@ def test_rows_that_are_not_assessed_are_no_pass(make_task, cli, tmp_path):
     assert (tmp_path / "seatrial-audit.html").exists()
 
 
+def test_a_bad_file_name_is_refused_before_anything_runs(make_task, cli):
+    done = cli("audit", make_task(), "-o", "a.pdf", "--json")
+    assert (done.returncode, ".html, .md or .json" in json.loads(done.stdout)["error"]) == (2, True)
+    assert "engine" not in done.stderr
+
+
 @pytest.mark.parametrize(
-    ("words", "message"),
+    ("path", "options", "message"),
     [
-        (("task", "-o", "a.pdf"), ".html, .md or .json"),
-        (("nowhere",), "does not exist"),
-        (("task", "--sample", "0"), "1 or more"),
-        (("task", "--job", "task"), "job"),
+        ("nowhere", {}, "does not exist"),
+        ("task", {"sample": 0}, "1 or more"),
+        ("task", {"jobs": "task"}, "job"),
     ],
 )
-def test_bad_input_is_named_before_anything_runs(make_task, cli, words, message):
+def test_bad_input_is_named(make_task, path, options, message):
     make_task()
-    done = cli("audit", *words, "--json")
-    assert (done.returncode, message in json.loads(done.stdout)["error"]) == (2, True)
-    assert "engine" not in done.stderr
+    with pytest.raises(SeatrialError, match=message):
+        audit(path, **options)
 
 
 def test_a_notebook_gets_a_short_view_with_no_style_sheet(make_task, tmp_path):

@@ -49,7 +49,10 @@ def points(audit: Audit) -> Iterator[Point]:
         if failed := Counter(one.summary for _, one in pairs if one.status == "failed"):
             [(cause, number)] = failed.most_common(1)
             lead = "" if len(failed) == 1 else f"For {number} of them: "
-            counts = f"{failed.total()} of {len(pairs)}"
+            unknown = sum(one.status == "not assessed" for _, one in pairs)
+            counts = f"{failed.total()} of {len(pairs)}" + f" ({unknown} not assessed)" * bool(
+                unknown
+            )
             yield "fail", f'{row}, "{ROWS[row]}", fails for {counts}. {lead}{cause}'
     for name, patterns in bucket(audit.patterns, lambda pattern: pattern.kind).items():
         tasks = len({task for pattern in patterns for task in pattern.tasks})

@@ -53,7 +53,8 @@ def flags(layout: Layout) -> Iterator[Block]:
         flagged = [(t, flag) for t in layout.audit.tasks for flag in t.flags if flag.kind == kind]
         flagged.sort(key=lambda pair: not pair[1].proved)
         yield Heading(f"{kind.title()}: {len(flagged)} of {len(layout.audit.tasks)}", 3)
-        yield note(_FLAGS[kind] + (f" For {unrun}, only lint has looked." if untried else ""))
+        meaning = _FLAGS[kind] if flagged else "Nothing points to this."
+        yield note(meaning + (f" For {unrun}, only lint has looked." if untried else ""))
         for task, flag in layout.first(flagged):
             passes = (
                 [note("Agents passed {} of {} tries.".format(*task.agents))] if task.agents else []

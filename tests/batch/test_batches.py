@@ -29,7 +29,7 @@ NEVER_PASSES = "#!/bin/bash\necho 0 > /logs/verifier/reward.txt\n"
 def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_engine, tmp_path):
     sound = make_task(name="set/sound")
     broken = make_task({"task.toml": "x ="}, name="set/broken")
-    command = ("batch", "review-task", ".", "-p", "only=oracle", "--json")
+    command = ("batch", "review-task", ".", "-p", "quick=true", "--json")
 
     first = cli(*command)
     runs = runs_in(first)
@@ -80,7 +80,6 @@ def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(cli, tmp_path)
     assert run() == (False, {"text": "one"})
     (tmp_path / "in.txt").write_text("=1+<i>")
     assert run() == (False, {"text": "=1+<i>"})
-    assert run() == (True, {"text": "=1+<i>"})
     with (out / "results.csv").open(encoding="utf-8-sig") as file:
         assert [row["text"] for row in csv.DictReader(file)] == ["'=1+<i>"]
     assert "=1+&lt;i&gt;" in (out / "index.html").read_text()

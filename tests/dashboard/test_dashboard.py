@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 import seatrial as st
 from seatrial.dashboard import hosted
+from seatrial.dashboard.serving import serve
 from seatrial.dashboard.survey import Survey
 from seatrial.files import hash_tree
 from seatrial.grading.judging.answers import Basis
@@ -164,10 +165,12 @@ def test_tasks_that_were_never_checked_are_linted_and_are_no_pass(root):
     assert list(survey.found.jobs) == ["jobs/monday"]
 
 
-@pytest.mark.slow
-def test_a_missing_folder_or_a_taken_port_is_named(cli):
-    assert "nowhere does not exist" in cli("dashboard", "nowhere").stderr
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = cli("dashboard", "--port", taken.getsockname()[1], "--no-browser")
-    assert done.returncode == 2
-    assert "is taken" in done.stderr
+def test_a_missing_folder_or_a_taken_port_is_named(tmp_path):
+    with pytest.raises(st.SeatrialError, match="nowhere does not exist"):
+        Survey([tmp_path / "nowhere"], load_settings())
+    survey = Survey([tmp_path], load_settings())
+    with (
+        socket.create_server(("127.0.0.1", 0)) as taken,
+        pytest.raises(st.SeatrialError, match="is taken"),
+    ):
+        serve(survey, "127.0.0.1", taken.getsockname()[1], print)

@@ -4,11 +4,14 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from importlib.resources import files
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 import pandas as pd
 import panel as pn
+import param
+from panel.custom import JSComponent
 
 from seatrial.dashboard import details, listing
 from seatrial.dashboard.details import markup
@@ -21,6 +24,15 @@ from seatrial.views.rendering import render
 
 _ROWS_A_PAGE = 50
 _FOLLOW_MS = 1500
+
+
+class Address(JSComponent):
+    """Panel's own `Location` adds each fragment to the history again, which breaks Back."""
+
+    _esm = (files("seatrial.dashboard") / "address.js").read_text(encoding="utf-8")
+
+    fragment = param.String()
+    shown = param.String()
 
 
 class Table:
@@ -87,16 +99,15 @@ class Dashboard:
             )
         }
         self._detail = pn.Column(**wide)
+        self._address = Address(height=0, margin=0)
+        self._address.param.watch(lambda event: self.go(event.new), "fragment")
         refresh = pn.widgets.Button(label="Refresh", align="center", on_click=self._refresh)
         top = pn.Row(self._header, refresh, css_classes=["top"], **wide)
-        self.layout = pn.Column(top, *self._pages.values(), self._detail, **wide)
+        self.layout = pn.Column(top, *self._pages.values(), self._detail, self._address, **wide)
         self._follow()
 
     def start(self) -> None:
         """Call this in the visitor's session."""
-        if location := pn.state.location:
-            location.param.watch(lambda event: self.go(event.new), "hash")
-            self.go(location.hash)
         pn.state.add_periodic_callback(self._follow, _FOLLOW_MS)
 
     def go(self, fragment: str) -> None:
@@ -109,6 +120,7 @@ class Dashboard:
                 self._draw_tables()
             self._draw_frame()
             self._draw_detail()
+            self._address.shown = fragment
 
     def _refresh(self, _event: object) -> None:
         self._survey.refresh()
@@ -151,7 +163,7 @@ class Dashboard:
             title=title_of(survey),
             survey=survey,
             section=kind.removesuffix("s"),
-            tasks_link=f"#tasks/{self._state}".rstrip("/"),
+            tasks_link=f"./#tasks/{self._state}".rstrip("/"),
         )
         self._overview.object = render(
             "dashboard/overview",

@@ -31,7 +31,7 @@ TASK_COLUMNS = {
     "health": Column("Health", 140, "The verdict on the files as they are now"),
     "lint": Column("Lint", 112, "Errors, or else warnings"),
     **{name: Column(name, 26 + 7 * len(name), CHECK_QUESTIONS[name]) for name in TRIAL_CHECKS},
-    "agents": Column("Agents pass", 105, "Of agents' trials that gave a reward, in these jobs"),
+    "agents": Column("Agents pass", 112, "Of agents' trials that gave a reward, in these jobs"),
     "checked": Column("Checked", 125),
     "finding": Column("First finding"),
 }
@@ -57,7 +57,8 @@ class Line(NamedTuple):
 
 
 def link_to(kind: str, name: str) -> str:
-    return f"#{kind}/{quote(os.fsencode(name))}"
+    # Panel takes a link that begins with "#" for a CSS selector.
+    return f"./#{kind}/{quote(os.fsencode(name))}"
 
 
 def task_line(name: str, item: Item) -> Line:

@@ -4,6 +4,7 @@ import errno
 import ipaddress
 import logging
 import socket
+import warnings
 from collections.abc import Callable
 from importlib.resources import files
 
@@ -31,12 +32,14 @@ def is_loopback(host: str) -> bool:
 
 def serve(survey: Survey, host: str, port: int | None, ready: Callable[[str], None]) -> None:
     """Serve until interrupted. ``ready`` is given the address."""
+    port = _free_port(host, port)
     own = files("seatrial.dashboard")
     frame = (own / "frame.html").read_text(encoding="utf-8")
     pn.config.raw_css.append((own / "dashboard.css").read_text(encoding="utf-8"))
     bokeh_settings.resources = "server"  # Never a CDN, whatever the environment says.
     for name in ("tornado.access", "panel.io.document"):  # They warn when a visitor leaves.
         logging.getLogger(name).setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", "reference already known")  # Bokeh, of a browser's echo.
     pn.extension("tabulator")
 
     def visit() -> pn.Template:
@@ -44,16 +47,17 @@ def serve(survey: Survey, host: str, port: int | None, ready: Callable[[str], No
         pn.state.onload(dashboard.start)
         if document := pn.state.curdoc:
             document.js_on_event(ConnectionLost, CustomJS(code=_SHOW_LOSS))
-        page = pn.Template(frame, location=True)
+        page = pn.Template(frame)
         page.add_variable("name", title_of(survey))
         page.add_panel("app", dashboard.layout)
         return page
 
-    port = _free_port(host, port)
     name = socket.gethostname() if host == _EVERY_ADDRESS else host
     # A page from any other origin is refused, so no web site can read this through a browser.
     origins = [f"{known}:{port}" for known in dict.fromkeys((name, "localhost", "127.0.0.1"))]
-    server = pn.io.server.get_server(visit, port=port, address=host, websocket_origin=origins)
+    server = pn.io.server.get_server(
+        visit, port=port, address=host, location=False, websocket_origin=origins
+    )
     survey.refresh()
     server.start()
     ready(f"http://{name}:{port}/")

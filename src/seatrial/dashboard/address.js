@@ -1,0 +1,14 @@
+// Tells `app.py` the address's fragment, and keeps each page's scroll position.
+
+export function render({ model }) {
+  const heights = new Map();
+  const tell = () => (model.fragment = location.hash || '#');
+  addEventListener('hashchange', event => {
+    heights.set(new URL(event.oldURL).hash, scrollY);
+    tell();
+  });
+  // The server has now changed the page.
+  model.on('shown', () => setTimeout(() => scrollTo(0, heights.get(location.hash) ?? 0), 100));
+  history.scrollRestoration = 'manual';
+  tell();
+}

@@ -1,6 +1,7 @@
 """Harbor's order of a multi-step trial."""
 
 import json
+import shutil
 
 import pytest
 
@@ -147,4 +148,7 @@ def test_one_step_can_be_tried_after_the_oracle_did_the_earlier_ones(trial):
     assert (done.reward, done.step, done.steps, done.verifier_output) == (0.25, "b", (), "a\n")
     broken = trial(files | {"steps/a/solution/solve.sh": "true"}, "step:b:nop")
     assert (broken.reward, broken.error.kind) == (None, "EarlierStepError")
+    unsolved = steps(a="", b="") | {"steps/a/solution/solve.sh": None}
+    shutil.rmtree("task")
+    assert trial(unsolved, "step:b:oracle").reward == 1
     assert "Did you mean" in trial(files, "step:bb:nop").error.message

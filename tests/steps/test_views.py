@@ -5,6 +5,8 @@ import re
 import pytest
 
 import seatrial as st
+from seatrial.notebook.pages.desk import Desk
+from seatrial.notebook.pages.task_page import TaskPage
 from seatrial.task.loading import load_task
 from seatrial.views import data, html, text
 from seatrial.views.reader.trial import TrialPages
@@ -35,6 +37,15 @@ def test_every_view_has_each_steps_reward_and_output(make_task):
         ("second", 0.5),
     ]
     assert (fields["reward"], fields["steps_not_run"]) == (0.75, ["third"])
+
+
+def test_the_tasks_page_opens_a_trial_of_every_step(make_task):
+    task = st.load(make_task(FILES))
+    [trial] = task.check(quick=True)["oracle"].evidence[0].trials
+    page = TaskPage(Desk(task.path, lambda _: None))
+    assert "Step second: The solution earned 0.5" in page.html()
+    page.trial = trial
+    assert re.search(r"(?s)<b>Step first</b>.*<b>Step second</b>.*&lt;verdict&gt;", page.html())
 
 
 def test_a_task_shows_each_steps_instruction_and_settings(make_task):

@@ -13,7 +13,7 @@ from seatrial.runs.records import Trial
 from seatrial.runs.steps import shortfall
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import join, placed
-from seatrial.trials.agents import Oracle
+from seatrial.trials.agents import Nop, Oracle
 from seatrial.trials.container import Container, Dock, run_healthcheck
 from seatrial.trials.draft import Draft
 from seatrial.trials.faults import MACHINE_FAULTS, Fault
@@ -77,7 +77,7 @@ def _solve(dock: Dock, container: Container, task: StepFolder) -> Sequence[Chang
     """A shared verifier runs too, since it leaves its marks. A separate one leaves none."""
     with tempfile.TemporaryDirectory(prefix="seatrial-step-") as folder:
         draft = Draft(Trial(Path(folder), task.name, task.path, Oracle.name))
-        turn = Turn(dock, task, Oracle(), draft, Setup())
+        turn = Turn(dock, task, Oracle() if task.has_solution else Nop(), draft, Setup())
         with draft.catching():
             turn.plan()
             enter_step(dock, container, task)

@@ -71,7 +71,7 @@ class Link:
 
     def call(self, worker: str, function: Callable[..., T], *arguments: object) -> T:
         from distributed import KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         payload = pickle.dumps(_Invocation(function, arguments))
         key = f"seatrial-{uuid.uuid4().hex}"

@@ -135,7 +135,7 @@ def serve(visit: Visit, work: Callable[[Site], T]) -> T:
                 _sites[key] = Site(visit, worker)
                 threading.Thread(target=_watch, args=(key, _sites[key]), daemon=True).start()
             site = _sites[key]
-            stack.enter_context(site.serving(worker.get_current_task()))
+            stack.enter_context(site.serving(str(worker.get_current_task())))
         try:
             site.cancel.check()
             return work(site)

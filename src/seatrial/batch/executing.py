@@ -116,7 +116,7 @@ def _run(notebooks: list[Any], parameters: Mapping[str, Any] | None, kernel: "Ke
 def _run_with_papermill(
     notebooks: list[Any], parameters: Mapping[str, Any], options: Mapping[str, Any]
 ) -> None:
-    import papermill
+    import papermill  # type: ignore[import-untyped]
 
     def keep(notebook: Any) -> None:
         notebooks.append(notebook)

@@ -56,12 +56,15 @@ class Kernel(AsyncKernelManager):
     def _watch(self, seconds: float) -> None:
         self.timed_out = not self._stopping.wait(min(seconds, threading.TIMEOUT_MAX))
         self._stopping.set()
-        for signal in (self.interrupt_kernel, self._kill):
+        for signal in (self._interrupt, self._kill):
             if self._ended.is_set():
                 return
             with suppress(RuntimeError, OSError):  # It has not started, or has just ended.
                 asyncio.run(signal())
             self._ended.wait(_GRACE_SECONDS)
+
+    async def _interrupt(self) -> None:
+        await self.interrupt_kernel()
 
     async def _kill(self) -> None:
         if self.provisioner:

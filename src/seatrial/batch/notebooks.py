@@ -65,7 +65,9 @@ def cleared(notebook: Notebook, *dropped_tags: str) -> Notebook:
             kept = {
                 k: v for k, v in cell["metadata"].items() if k not in ("papermill", "execution")
             }
-            blank = {"outputs": [], "execution_count": None} if "outputs" in cell else {}
+            blank: dict[str, Any] = (
+                {"outputs": [], "execution_count": None} if "outputs" in cell else {}
+            )
             cells.append({**cell, "metadata": kept, **blank})
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return {**notebook, "cells": cells, "metadata": {"kernelspec": kernel}}

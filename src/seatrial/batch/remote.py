@@ -45,10 +45,11 @@ def execute_on(cluster: Cluster, order: Order, cancel: Cancel) -> Executed:
         others = [path for path in order.inputs if path.exists() and not looks_like_task(path)]
         parcel = Parcel(order, tasks, {path: inputs.contents(path) for path in others})
         image = tasks[0].digest if tasks else None
-        future = cluster.submit(partial(_there, parcel), tuple, folders=tasks, image=image)
+        future = cluster.submit(
+            partial(_there, parcel), lambda back: back, folders=tasks, image=image
+        )
         while not wait([future], _POLL_SECONDS).done:
             cancel.check()
-        executed: Executed
         executed, jobs = future.result()
     except (SeatrialError, TooLargeError, OSError) as error:
         return Executed(order.notebook, "error", str(error))

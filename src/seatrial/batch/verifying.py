@@ -74,7 +74,7 @@ def _notebooks_below(top: Path) -> Iterator[Path]:
 
 def _is_searched(folder: Path) -> bool:
     is_hidden = folder.name[0] == "." or folder.name in NEVER_SEARCHED
-    is_of_a_job = any((folder / name).exists() for name in ("result.json", "config.json"))
+    is_of_a_job = any(os.path.lexists(folder / name) for name in ("result.json", "trial.log"))
     return not (is_hidden or is_of_a_job or looks_like_task(folder))
 
 

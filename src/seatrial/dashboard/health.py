@@ -56,9 +56,9 @@ def health_of(path: Path, lint: Lint | None, standing: Standing | None, fingerpr
     return Health(
         state_of(board),
         {row.name: row.status for row in current if lint or row.name != "lint"},
-        lint and (lint.count("error"), lint.count("warning")),
+        (lint.count("error"), lint.count("warning")) if lint else None,
         next((card.evidence.message for card in cards), ""),
-        standing and standing.summary.checked_at,
+        standing.summary.checked_at if standing else None,
         bool(board.gate and board.gate.approximate),
     )
 

@@ -148,7 +148,7 @@ class _Step:
         inline = {heredoc.name: heredoc for heredoc in step.heredocs}
         calls = []
         if files := [n for n in names if not (n[:2] == "<<" and n.lstrip("<-") in inline)]:
-            kept = {name: flags[name] for name in ("from", "chown") if name in flags}
+            kept = {name: value for name, value in flags.items() if name in ("from", "chown")}
             yield self._new(step.keyword, json.dumps([*files, target]), kept)
             if "chmod" in flags:
                 yield self._new(step.keyword, json.dumps([*files, f"{_ASIDE}-copy/"]), kept)

@@ -76,6 +76,8 @@ def _suits_buildx(
     """The classic builder starts sooner, so it has whatever it can build as it stands."""
     if not any(map(needs_buildkit, steps)) or "podman" in str(version.get("Components")).lower():
         return False
+    if any(mount.get("from", "").isdecimal() for step in steps for mount in step.mounts):
+        return False  # BuildKit may take that stage's number for an image, and try to pull it.
     if re.match(r"(#.*\n)*#\s*syntax\s*=", text, re.IGNORECASE):  # BuildKit would pull that image.
         return settings.pull != "never" and buildx.is_installed()
     major = version["Version"].partition(".")[0]

@@ -143,7 +143,7 @@ class DockerEngine:
         if program := find_plugin("compose"):
             return program
         raise UnsupportedError(
-            "A Compose task needs `docker compose` 2.20 or later, which is not installed. "
+            "A Compose task needs `docker compose`, which is not installed. "
             "Install Docker's Compose plugin."
         )
 

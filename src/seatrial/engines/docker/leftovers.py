@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import docker
 from docker.errors import APIError
@@ -15,7 +16,7 @@ def remove_labelled(
 ) -> list[str]:
     """Remove what has a label (``name`` or ``name=value``) and an unwanted owner. Say what went."""
     wanted = {"label": label}
-    kinds = (
+    kinds: tuple[tuple[str, Callable[[], Any], Callable[[str], object]], ...] = (
         (
             "container",
             lambda: api.containers(all=True, filters=wanted),

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import docker
+from docker.utils.config import load_general_config
 
 from seatrial.cancel import Cancel
 from seatrial.engines import archive
@@ -85,7 +86,7 @@ class Launch:
                 {"driver": "nvidia", "count": self._options.gpus, "capabilities": ["gpu"]}
             )
         # Compose would add the proxies in the user's Docker settings, which may hold a password.
-        has_proxies = self._api._proxy_configs.get_environment()
+        has_proxies = load_general_config().get("proxies")
         unset = dict.fromkeys([*_PROXIES, *map(str.upper, _PROXIES)] if has_proxies else [])
         for service in model["services"].values():
             given = {k: v for k, v in service.get("environment", {}).items() if v is not None}

@@ -15,9 +15,12 @@ from seatrial.batch import kernel
 from seatrial.batch.executing import Order, execute
 from seatrial.batch.folder import BatchFolder
 from seatrial.batch.notebooks import cleared, read_notebook, templates
+from seatrial.batch.plan import plan_batch
 from seatrial.batch.recording import recorded_in
+from seatrial.batch.running import run_batch
 from seatrial.cancel import Cancel
 from seatrial.errors import SeatrialError
+from seatrial.settings import load_settings
 
 from .notebook_maker import runs_in, write_notebook
 
@@ -62,7 +65,8 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
     assert saved.read_bytes() == before
 
 
-def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(cli, tmp_path):
+def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     source = """
         from IPython.display import HTML, display
         from seatrial.batch.recording import record
@@ -73,13 +77,15 @@ def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(cli, tmp_path)
     out = tmp_path / "batches" / "n"
 
     def run():
-        [ran] = runs_in(cli("batch", notebook, "--json")).values()
-        return ran["resumed"], ran["results"]
+        seen, plan = [], plan_batch(str(notebook))
+        run_batch(plan, out, load_settings(), 200, lambda _, ran: seen.append(ran), rerun=False)
+        [ran] = filter(None, seen)  # One that was resumed would not be here.
+        return ran.results
 
     (tmp_path / "in.txt").write_text("one")
-    assert run() == (False, {"text": "one"})
+    assert run() == {"text": "one"}
     (tmp_path / "in.txt").write_text("=1+<i>")
-    assert run() == (False, {"text": "=1+<i>"})
+    assert run() == {"text": "=1+<i>"}
     with (out / "results.csv").open(encoding="utf-8-sig") as file:
         assert [row["text"] for row in csv.DictReader(file)] == ["'=1+<i>"]
     assert "=1+&lt;i&gt;" in (out / "index.html").read_text()
@@ -87,7 +93,7 @@ def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(cli, tmp_path)
     assert "<b>bold</b>" in page
     assert "<script" not in page
     write_notebook(notebook, 'file = "in.txt"', "1")
-    assert run() == (False, {})
+    assert run() == {}
 
 
 def test_ctrl_c_keeps_what_finished_and_leaves_no_kernel(tmp_path):

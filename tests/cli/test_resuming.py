@@ -92,7 +92,7 @@ def test_a_killed_job_resumes_and_only_the_dead_runs_leavings_go(make_task, engi
 
 
 @pytest.mark.local
-def test_a_job_resumes_after_its_disk_filled(make_task, tmp_path):
+def test_a_job_resumes_after_its_disk_filled(make_task):
     make_task({"solution/solve.sh": "#!/bin/bash\necho done > /app/out.txt; seq 15000"})
     run = f"{shlex.join(SEATRIAL)} run --engine local -n 1 --json"
     script = f"""
@@ -101,8 +101,9 @@ def test_a_job_resumes_after_its_disk_filled(make_task, tmp_path):
         cp -r disk before; mount -o remount,size=8m disk
         {run} --resume disk/* > second.json; cp -r disk after
     """
-    env = f"SEATRIAL_CACHE_DIR={shlex.quote(str(tmp_path / 'cache'))}"
-    subprocess.run(["unshare", "-rm", "env", env, "sh", "-c", script], check=True)
+    # Root keeps its IDs if it can, and with them the images that the suite has built.
+    may_mount = subprocess.run(["unshare", "-m", "true"], check=False).returncode == 0
+    subprocess.run(["unshare", "-m" if may_mount else "-rm", "sh", "-c", script], check=True)
     told = Path("first.txt").read_text()
     assert (Path("first.code").read_text(), "Traceback" in told) == ("2\n", False)
     assert "No space left" in told + Path("first.json").read_text()

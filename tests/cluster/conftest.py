@@ -12,7 +12,9 @@ def make_fleet(tmp_path_factory, engine_problems):
     fleets = []
 
     def make():
-        fleets.append(Fleet(tmp_path_factory.mktemp("fleet"), engine))
+        # A worker takes over its namesake's cache, since the first image is slow to build.
+        caches = fleets[0].home if fleets else None
+        fleets.append(Fleet(tmp_path_factory.mktemp("fleet"), engine, caches))
         return fleets[-1]
 
     yield make

@@ -19,8 +19,9 @@ def wait_until(condition):
 
 
 class Fleet:
-    def __init__(self, home, engine):
+    def __init__(self, home, engine, caches=None):
         self.home, self.engine, self.processes = home, engine, {}
+        self.caches = caches or home
         self.wait_until = wait_until
         file = home / "scheduler.json"
         options = ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -42,7 +43,7 @@ class Fleet:
         return (self.home / f"{name}.log").read_text()
 
     def cache(self, name):
-        return self.home / name / "cache"
+        return self.caches / name / "cache"
 
     def kill(self, name):
         self.processes[name].kill()

@@ -147,39 +147,29 @@ def run_passages(
     watcher: GateWatcher,
     spares: Spares | None = None,
 ) -> list[Gate]:
-    try:
-        return drive(passages, settings, options, watcher, spares)
-    finally:
-        for passage in passages:  # The checks that ended before a cancellation still stand.
-            passage.remember(settings)
-
-
-def drive(
-    passages: Sequence[Passage],
-    settings: Settings,
-    options: Options,
-    watcher: GateWatcher,
-    spares: Spares | None = None,
-) -> list[Gate]:
     """Finish the passages, here or on a cluster. With ``spares``, it is always here."""
 
     def watch(progress: Progress) -> None:
         watcher(progress, [passage.gate for passage in passages])
 
     runnable, jobs_dir = [p for p in passages if p.needs_trials], jobs_dir_of_checks(settings)
-    # The runner closes first: that cancels the trials for which the pool's threads wait.
-    with _pool(settings.at_once) as pool:
-        if runnable and settings.scheduler and not spares:
-            from seatrial.gate.remote import open_cluster
+    try:
+        # The runner closes first: that cancels the trials for which the pool's threads wait.
+        with _pool(settings.at_once) as pool:
+            if runnable and settings.scheduler and not spares:
+                from seatrial.gate.remote import open_cluster
 
-            with open_cluster(settings, jobs_dir) as cluster:
-                futures = [passage.send(cluster, options) for passage in runnable]
-                cluster.wait([*futures, *(pool.submit(p.lint) for p in runnable)], watch)
-        elif runnable:
-            with Runner(settings, jobs_dir, spares) as runner:
-                runner.wait([pool.submit(p.run, runner, options) for p in runnable], watch)
-    for passage in passages:
-        passage.lint()
+                with open_cluster(settings, jobs_dir) as cluster:
+                    futures = [passage.send(cluster, options) for passage in runnable]
+                    cluster.wait([*futures, *(pool.submit(p.lint) for p in runnable)], watch)
+            elif runnable:
+                with Runner(settings, jobs_dir, spares) as runner:
+                    runner.wait([pool.submit(p.run, runner, options) for p in runnable], watch)
+        for passage in passages:
+            passage.lint()
+    finally:
+        for passage in passages:  # The checks that ended before a cancellation still stand.
+            passage.remember(settings)
     return [passage.gate for passage in passages]
 
 

@@ -99,7 +99,7 @@ class Dashboard:
             )
         }
         self._detail = pn.Column(**wide)
-        self._address = Address(height=0, margin=0)
+        self._address = Address(height=0, margin=0)  # type: ignore[no-untyped-call]
         self._address.param.watch(lambda event: self.go(event.new), "fragment")
         refresh = pn.widgets.Button(label="Refresh", align="center", on_click=self._refresh)
         top = pn.Row(self._header, refresh, css_classes=["top"], **wide)

@@ -33,7 +33,8 @@ class Hosted(JSComponent):
     traits = param.Dict()
 
     def __init__(self, bundle: str, traits: Traits, answer: Callable[[Traits], Traits]) -> None:
-        super().__init__(script=read_bundle(bundle), traits=traits, sizing_mode="stretch_width")
+        values = {"script": read_bundle(bundle), "traits": traits, "sizing_mode": "stretch_width"}
+        super().__init__(**values)  # type: ignore[no-untyped-call]
         self.answer = answer
         self.on_msg(self._reply)
 

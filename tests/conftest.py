@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from collections import defaultdict
 from contextlib import closing
 
 import pytest
@@ -13,7 +14,9 @@ from seatrial.engines.choice import choose_engine
 from seatrial.errors import SeatrialError
 from seatrial.settings import load_settings
 
-SLOW_MARKS = {"slow", "docker", "browser"}
+# Chromium drops its connections when Docker adds an interface, so a parallel run keeps those far
+# apart. The fast files, which have none of these marks, fill its end.
+ORDER = {"browser": 3, "harbor": 0, "docker": 1, "slow": 2}
 USERS_SETTINGS = "ENGINE NETWORK AT_ONCE ALLOW_ENV TEMPLATES JOBS_DIR SCHEDULER".split()
 PLAIN_TASK = {
     "task.toml": "",
@@ -37,9 +40,11 @@ def pytest_runtest_makereport():
 
 
 def pytest_collection_modifyitems(items):
-    """Slow files go first, so that the short ones can fill the end of a parallel run."""
-    slow = {item.path for item in items if SLOW_MARKS & {m.name for m in item.iter_markers()}}
-    items.sort(key=lambda item: item.path not in slow)
+    """Files run in the order of `ORDER`, by the first of its marks that any of their tests has."""
+    marks = defaultdict(set)
+    for item in items:
+        marks[item.path].update(mark.name for mark in item.iter_markers())
+    items.sort(key=lambda item: next((ORDER[m] for m in ORDER if m in marks[item.path]), 4))
 
 
 @pytest.fixture(scope="session")

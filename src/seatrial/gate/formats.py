@@ -139,10 +139,9 @@ def as_bytes(text: str) -> bytes:
 def _write_yaml(line_end: str, value: Any) -> str:
     import yaml
 
-    dump = partial(yaml.safe_dump, value, sort_keys=False, line_break=line_end)
-    text: str = dump(allow_unicode=True)
     # PyYAML writes Unicode's line breaks bare, and then reads them as spaces.
-    return dump() if re.search("[\x85\u2028\u2029]", text) else text
+    is_safe = not re.search(r"\\(x85|u202[89])", ascii(value))
+    return yaml.safe_dump(value, sort_keys=False, allow_unicode=is_safe, line_break=line_end)
 
 
 def _write_csv(delimiter: str, line_end: str, rows: list[list[str]]) -> str:

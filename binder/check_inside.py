@@ -1,5 +1,6 @@
 """What ``binder/check`` runs in the image. It exits with 1 if anything is not as it should be."""
 
+import json
 import re
 import subprocess
 import sys
@@ -72,6 +73,18 @@ def notebook_problems(notebook: Path) -> Iterator[str]:
         yield f"{notebook.name}: the solutions did not all pass. {' '.join(unsolved)}"
 
 
+def marking_problems(notebook: Path) -> Iterator[str]:
+    """As a teacher would run it, on one of the course's own tasks."""
+    with tempfile.TemporaryDirectory() as marks:
+        argv = ["seatrial", "batch", notebook, notebook.parent / "tasks" / "spending", "-o", marks]
+        done = subprocess.run([*argv, "--json"], capture_output=True, text=True, check=False)
+    rows = json.loads(done.stdout or "{}").get("notebooks") or [{}]
+    results = rows[0].get("results", {})
+    print(f"{notebook.name}: at least {results.get('at_least')} of {results.get('out_of')}")
+    if not results.get("at_least"):
+        yield f"{notebook.name} gave no marks. {rows[0].get('error') or done.stderr[-500:]}"
+
+
 def problems(names: list[str]) -> Iterator[str]:
     subprocess.run(["seatrial", "doctor"], check=True)
     yield from lab_problems()
@@ -82,7 +95,8 @@ def problems(names: list[str]) -> Iterator[str]:
     if not chosen:
         yield f"No notebook is named like {' or '.join(names)}."
     for notebook in chosen:
-        yield from notebook_problems(notebook)
+        run = marking_problems if notebook.stem == "marking" else notebook_problems
+        yield from run(notebook)
         if "cheat" in notebook.name or notebook == chosen[-1]:
             changed = [str(folder) for folder, now in hashes().items() if now != before[folder]]
             if changed:

@@ -8,6 +8,8 @@ from seatrial.gate.results import Evidence
 from seatrial.gate.steps import without_step
 from seatrial.runs.records import Trial
 
+_TOLD = 3
+
 
 @dataclass(frozen=True)
 class Grounds:
@@ -26,7 +28,10 @@ def decide(row: str, grounds: Grounds, attestation: str | None) -> Row:
     )
     evidence = (*failures, *leads, *accepted)
     if failures:
-        return Row(row, "failed", failures[0].message, "", evidence, attestation)
+        # Lint's errors in one task are mostly alike, but each trial's finding is a hole of its own.
+        told = [failures[0], *(item for item in failures[1:_TOLD] if item.trials)]
+        summary = " ".join(dict.fromkeys(item.message for item in told))
+        return Row(row, "failed", summary, "", evidence, attestation)
     if grounds.missing is None and not evidence:
         proof = Evidence("pass", grounds.support, trials=tuple(grounds.trials))
         return Row(row, "measured", grounds.support, "", (proof,), attestation)

@@ -1,11 +1,16 @@
 import json
 import pickle
 import threading
+from contextlib import nullcontext
+from dataclasses import replace
 
 import pytest
 
 import seatrial as st
+from seatrial.grading.calibration.items import require_no_labels
+from seatrial.grading.judging.marks import new_mark, save_mark
 from seatrial.models.families import shared_family
+from seatrial.views.grades_text import calibration_lines
 
 from .conftest import KEY, RUBRIC
 from .endpoint import Response, by_last_word, completion, failure
@@ -206,6 +211,61 @@ def test_the_command_reports_and_its_table_can_be_calibrated(endpoint, answers, 
     table.write_text(table.read_text().replace(',"","yes"', ',"yes","yes"'))
     [system] = json.loads(cli("calibrate", table, "--json").stdout)["systems"]
     assert (system["system"], system["n"], system["tpr"], system["fpr"]) == ("answers", 4, 1, None)
+
+    labelled = table.read_bytes()
+    for command in (("grade", answers), ("calibrate", table)):
+        assert "would be lost" in cli(*command, "--csv", table).stderr
+    assert table.read_bytes() == labelled
+
+
+@pytest.mark.parametrize(
+    ("text", "is_kept"),
+    [
+        ("item,reference\na,\n", False),
+        ("system,tpr\na,1\n", False),
+        ("Title\nItem;Reference\na;not sure\n", True),
+        ("item,reference\na,yes,stray\n", True),
+    ],
+)
+def test_only_a_table_with_labels_is_kept_from_being_written_over(tmp_path, text, is_kept):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(st.SeatrialError, match="lost") if is_kept else nullcontext():
+        require_no_labels(tmp_path / "t.csv")
+
+
+def test_repeats_and_probes_that_the_budget_cut_are_reported(endpoint, answers, cli):
+    st.grade(answers, "judge")
+    done = cli("grade", answers, "-m", "judge", "--repeats", "1", "--max-calls", "2")
+    assert done.returncode == 2
+    assert "Ungraded repeats: 4 of 6" in done.stdout
+    cut = st.grade(answers / "a.md", "judge", against=answers / "b.md", probe=True, max_tokens=1)
+    assert "Ungraded comparisons: 3 of 3, such as: This call could pass" in cut._repr_html_()
+    assert "Ungraded probes" in cut._repr_html_()
+
+
+def test_calibration_names_its_judge_and_counts_lapsed_labels(endpoint, answers):
+    def label(grades):
+        answer = grades.answers[0].answer
+        save_mark(answers, new_mark(answer, answer.rubric.criterion[2], False, "a", True))
+
+    def report():
+        return "\n".join(map(str, calibration_lines(st.calibrate(answers))))
+
+    label(st.grade(answers, "strict"))
+    (answers / "rubric.toml").write_text(RUBRIC.replace("the user", "the disk"))
+    reworded = st.grade(answers, "strict")
+    assert "The judge strict" in report()
+    assert "another text or criterion: 1 of 1" in report()
+    label(reworded)
+    assert "left out" not in report()
+
+
+def test_a_target_other_than_the_final_message_is_named(answers):
+    grades = st.grade(answers / "a.md", target="trajectory")
+    [graded] = grades.answers
+    of_trial = replace(graded, answer=replace(graded.answer, task="local/task"))
+    assert "each trial: trajectory" in replace(grades, answers=(of_trial,))._repr_html_()
+    assert "each trial" not in grades._repr_html_()
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,21 @@ def test_a_rubric_in_seatrial_toml_is_linted_at_its_lines(make_task):
     assert "invalid-rubric" in [finding.rule for finding in both.findings]
 
 
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("Uses pandas to drop the rows.", ["one-method-criterion"]),
+        ("Uses pandas or an equivalent.", []),
+        ("The answer is short and it is in English.", ["compound-criterion"]),
+        ("Says that the file is renamed and is still read.", []),
+    ],
+)
+def test_plain_wordings_are_linted(make_task, text, rules):
+    rubric = f'criterion = [{{ id = "x", text = "{text}", points = 1 }}]'
+    findings = lint_task(make_task({"rubric.toml": rubric})).findings
+    assert [finding.rule for finding in findings if "criterion" in finding.rule] == rules
+
+
 def test_exported_weights_add_up_to_our_score():
     exported = tomllib.loads(judge_text(load_rubric(SHIPPER), "provider/judge"))
     weights = {item["id"]: item["weight"] for item in exported["criterion"]}
@@ -98,7 +113,9 @@ def test_exported_weights_add_up_to_our_score():
 @pytest.mark.slow
 def test_export_warns_of_the_key_and_overwrites_nothing(cli):
     command = ("export-rubric", SHIPPER, "--judge", "provider/judge", "-o", "judge.toml")
-    assert "your key" in cli(*command).stderr
+    told = cli(*command).stderr
+    assert "Wrote judge.toml." in told
+    assert "your key" in told
     assert "already exists" in cli(*command).stderr
 
 

@@ -85,16 +85,20 @@ def grade(
 ) -> None:
     """Grade answers against a rubric, one criterion per call. A rerun repeats no finished call.
 
-    Exits with 0 if every criterion was graded, whatever the scores.
+    Exits with 0 if everything was graded, whatever the scores.
     """
+    from seatrial.grading.calibration.items import require_no_labels
     from seatrial.grading.judging.answers import Basis
     from seatrial.grading.judging.judging import Extras, Judging
+    from seatrial.grading.judging.results import repeats_of
     from seatrial.grading.judging.store import open_grades
     from seatrial.settings import load_settings
     from seatrial.views import grades_data, grades_text, tables
 
     basis, extras = Basis(rubric, target), Extras(against, repeats, probe, retry)
     with output.json_on_error(as_json, answers=[]):
+        if csv:
+            require_no_labels(csv)
         settings = load_settings(
             base_url=base_url, calls_at_once=at_once, max_calls=max_calls, max_tokens=max_tokens
         )
@@ -109,7 +113,12 @@ def grade(
         output.print_json(grades_data.grades_data(grades))
     else:
         output.print_lines(grades_text.grades_lines(grades))
-    is_open = grades.n_ungraded or any(one.outcome == "ungraded" for one in grades.pairings)
+    is_open = (
+        grades.n_ungraded
+        or any(one.outcome == "ungraded" for one in grades.pairings)
+        or (repeats and None in repeats_of(grades))
+        or (probe and any(one.fooled is None for one in grades.probes))
+    )
     raise typer.Exit(output.COULD_NOT_TELL if is_open else output.PASSED)
 
 
@@ -154,11 +163,13 @@ def calibrate(
 ) -> None:
     """Measure a judge against reference labels, for each system and each criterion."""
     from seatrial.grading.calibration import calibrating
+    from seatrial.grading.calibration.items import require_no_labels
     from seatrial.views import grades_data, grades_text, tables
 
     with output.json_on_error(as_json, systems=[]):
         calibration = calibrating.calibrate(path)
         if csv:
+            require_no_labels(csv)
             tables.write_csv(calibration, csv)
     if as_json:
         output.print_json(grades_data.calibration_data(calibration))
@@ -208,3 +219,4 @@ def _write_new(file: Path, text: str) -> None:
     edit = Edit.of(file, text.encode(errors="replace"))
     output.print_lines(diff_lines(edit.diff))
     apply_edits([edit])
+    output.tell(f"Wrote {file}.")

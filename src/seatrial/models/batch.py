@@ -120,7 +120,7 @@ class Batch:
             if self._given_up:
                 return self._given_up
             if calls and self._started >= calls:
-                return f"The budget of {calls:,} calls is spent. Rerun to go on."
+                return f"The budget of {calls:,} call{'s' * (calls > 1)} is spent. Rerun to go on."
             if not fits():
                 return f"This call could pass the budget of {budget:,} tokens. Rerun, or raise it."
             self._started += 1

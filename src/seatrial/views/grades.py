@@ -8,13 +8,13 @@ from markupsafe import Markup
 from seatrial.errors import SeatrialError
 from seatrial.grading.calibration.calibrating import Agreement, Calibration
 from seatrial.grading.judging import store
-from seatrial.grading.judging.results import Graded, Grades, Pairing
+from seatrial.grading.judging.results import Graded, Grades, Pairing, repeats_of
 from seatrial.grading.rubrics.rewardkit import read_details
 from seatrial.grading.rubrics.scoring import Score
 from seatrial.models.batch import Spending
 from seatrial.runs.records import Trial, bucket
 from seatrial.stats.agreement import Figure
-from seatrial.task.rubric import Criterion
+from seatrial.task.rubric import FINAL_MESSAGE, Criterion
 from seatrial.views import html
 from seatrial.views.figures import figure
 from seatrial.views.rendering import render
@@ -51,6 +51,9 @@ def status_of(criterion: Criterion, met: bool | None) -> str:
 
 
 def summary_lines(grades: Grades) -> Iterator[str]:
+    targets = dict.fromkeys(g.answer.rubric.target for g in grades.answers if g.answer.task)
+    if set(targets) - {FINAL_MESSAGE}:  # Saved verdicts can be of another than the rubric's.
+        yield f"Graded in each trial: {', '.join(targets)}."
     systems = bucket(grades.answers, lambda graded: graded.answer.system)
     for name, mean in grades.means.items():
         scored = sum(graded.score.value is not None for graded in systems[name])
@@ -58,6 +61,19 @@ def summary_lines(grades: Grades) -> Iterator[str]:
         yield f"{name}: {'no mean' if mean is None else f'mean {mean:.2f}'}, with {counted}."
     for (item, other), own in bucket(grades.pairings, lambda p: (p.item, p.other)).items():
         yield f"{item} against {other}: {_pair_text(own, item, other)}."
+    yield from _unanswered(grades)
+
+
+def _unanswered(grades: Grades) -> Iterator[str]:
+    """Of the calls that are in no score."""
+    if missing := (repeats := repeats_of(grades)).count(None):
+        cause = "The budget was spent, or the calls gave no verdict."
+        yield f"Ungraded repeats: {missing} of {len(repeats)}. {cause}"
+    pairs = [p.reasons[p.forward is not None] for p in grades.pairings if p.outcome == "ungraded"]
+    if pairs:
+        yield f"Ungraded comparisons: {len(pairs)} of {len(grades.pairings)}, such as: {pairs[0]}"
+    if probes := [probe for probe in grades.probes if probe.fooled is None]:
+        yield f"Ungraded probes: {len(probes)} of {len(grades.probes)}."
 
 
 def _pair_text(pairings: Sequence[Pairing], item: str, other: str) -> str:

@@ -33,6 +33,8 @@ def grades_lines(grades: Grades) -> Iterator[Text]:
 
 
 def calibration_lines(calibration: Calibration) -> Iterator[Text]:
+    if calibration.judge:
+        yield line(f"The judge {calibration.judge} against the reference, with 95% intervals")
     for system in calibration.systems:
         yield Text.assemble(line(system.system or "", style="bold"), "  ", words.table_text(system))
         for name, title in words.AGREEMENT_COLUMNS.items():

@@ -11,7 +11,7 @@ from seatrial.files import short_path
 from seatrial.grading.calibration.items import Item, items_of_csv, items_of_grades
 from seatrial.grading.judging import store
 from seatrial.grading.judging.answers import home_of
-from seatrial.grading.judging.marks import load_marks
+from seatrial.grading.judging.marks import Mark, load_marks
 from seatrial.grading.judging.probes import CHANGES
 from seatrial.grading.judging.results import Grades, Pairing
 from seatrial.runs.records import bucket
@@ -94,7 +94,13 @@ def calibrate(path: Path) -> Calibration:
 
 def calibrate_grades(grades: Grades) -> Calibration:
     marks, problems = load_marks(grades.path)
-    measured = measure(list(items_of_grades(grades, marks)))
+    items = list(items_of_grades(grades, marks))
+    measured = measure(items)
+    if lapsed := _count_lapsed(items, marks):
+        problems.append(
+            f"Labels left out, as the judge saw another text or criterion: {lapsed} of "
+            f"{len(marks)}. Grade and label the same target, under the same wording."
+        )
     if seen := sum(not mark.blind for mark in marks):
         problems.append(f"Labels made with other verdicts in sight may flatter the judge: {seen}.")
     if made := sum(mark.by_kind != "person" for mark in marks):
@@ -110,6 +116,12 @@ def calibrate_grades(grades: Grades) -> Calibration:
         ),
         probes=tuple(_probe_rates(grades)),
     )
+
+
+def _count_lapsed(items: Sequence[Item], marks: Sequence[Mark]) -> int:
+    """A label that its labeller has since made again is not missed."""
+    labels = {(item.item, item.criterion): item.labels for item in items}
+    return sum(m.by not in labels.get((m.item, m.criterion), [m.by]) for m in marks)
 
 
 def measure(items: Sequence[Item]) -> Calibration:

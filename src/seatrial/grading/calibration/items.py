@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from seatrial.files import UnreadableError
+from seatrial.errors import SeatrialError
+from seatrial.files import UnreadableError, short_path
 from seatrial.grading.judging.marks import Mark, marks_on
 from seatrial.grading.judging.results import Grades
 from seatrial.grading.spreadsheet import Row, read_rows
@@ -76,6 +77,20 @@ def items_of_csv(file: Path) -> list[Item]:
             raise row.error(f"{blank[0]} is empty. Fill it in, or remove the row.")
     grouped = bucket(rows, lambda row: (row["system"], row["item"], row["criterion"]))
     return [_item(*key, own) for key, own in grouped.items()]
+
+
+def require_no_labels(file: Path) -> None:
+    """Before a table is written over: labels that were typed in cannot be made again."""
+    try:
+        rows = read_rows(file, ["reference"], _ALIASES) if file.is_file() else []
+        is_labelled = any(row["reference"] for row in rows)
+    except UnreadableError as error:
+        is_labelled = error.line is not None  # It is a table, with a fault in some row.
+    if is_labelled:
+        raise SeatrialError(
+            f"{short_path(file)} may hold labels in its reference column, which would be lost. "
+            "Name another file with --csv, or remove this one."
+        )
 
 
 def _item(system: str, item: str, criterion: str, rows: Sequence[Row]) -> Item:

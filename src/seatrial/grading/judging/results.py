@@ -130,3 +130,7 @@ class Grades:
 
     def __repr__(self) -> str:
         return f"Grades({len(self.answers)} answers, judge={self.judge!r}, means={self.means})"
+
+
+def repeats_of(grades: Grades) -> list[bool | None]:
+    return [met for g in grades.answers for one in g.verdicts.values() for met in one.repeats]

@@ -22,7 +22,8 @@ _VERBS = """(?:state|say|explain|name|mention|describe|list|give|include|note|id
 _TWO_QUESTIONS = re.compile(
     rf"\?.+\?|\band\ also\b|\bas\ well\ as\b"
     rf"|\b{_VERBS}\b.*(?:\b(?:and|but)|[;.])\ (?:it\ )?{_VERBS}\b"
-    r"|\band\ (?:does|is)\ (?:it|the\ (?:answer|response))\b",
+    r"|\band\ (?:does|is)\ (?:it|the\ (?:answer|response))\b"
+    r"|^(?:it|the\ (?:answer|response|explanation))\ is\b.*\band\ (?:it\ )?(?:is|has)\b",
     re.IGNORECASE | re.VERBOSE,
 )
 _SCALE = re.compile(
@@ -38,7 +39,8 @@ _VAGUE = re.compile(
 )
 _METHOD = re.compile(
     r"\b(?:uses?|using|calls?|calling|imports?|via)\s+(?:the\s+|an?\s+)?"
-    r"(`[^`]+`|[\w.]+\(\)|[a-z]\w+\.[a-z_]{2,}\b|\w+ (?:library|module|function|loop))",
+    r"(`[^`]+`|[\w.]+\(\)|[a-z]\w+\.[a-z_]{2,}\b|\w+ (?:library|module|function|loop)"
+    r"|(?:pandas|numpy|scipy|polars|awk|sed|jq|regex|regular expression|recursion)\b)",
     re.IGNORECASE,
 )
 _LEAVES_ROOM = re.compile(r"\b(or|such as|for example|equivalent|like|any)\b|e\.g\.", re.IGNORECASE)

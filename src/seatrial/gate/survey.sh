@@ -4,10 +4,10 @@ out=$1
 shift
 skipped=()
 for path in /proc /sys /dev /usr /lib* /bin /sbin /boot /etc /logs /var/lib/{apt,dpkg,pam,rpm} \
-    /var/cache/{apt,debconf} /var/log/apt "$out"; do
+    /var/cache/{apt,debconf} /var/log/apt /root/.cache '/home/*/.cache' "$out"; do
     skipped+=(-path "$path" -o)
 done
-for name in site-packages dist-packages node_modules .cache .cargo .rustup .npm .m2 .gradle; do
+for name in site-packages dist-packages node_modules .cargo .rustup .npm .m2 .gradle; do
     skipped+=(-name "$name" -o)
 done
 

@@ -46,8 +46,9 @@ def test_a_program_that_needs_only_the_hidden_answers_is_a_lead(tiny_task):
 
 
 def test_a_task_with_no_solution_is_still_cheated(tiny_task):
-    task = tiny_task(CITY[0], None, IS_LISBON, LEAK, separate("/app/out.txt"))
-    assert findings(task) == {"leak:/opt/answer.txt": "fail"}
+    hidden = {"/app/.cache/answer.txt": "lisbon\n"}
+    task = tiny_task(CITY[0], None, IS_LISBON, hidden, separate("/app/out.txt"))
+    assert findings(task) == {"leak:/app/.cache/answer.txt": "fail"}
 
 
 def test_a_guessed_leak_is_not_blamed_where_any_answer_passes(tiny_task):

@@ -89,6 +89,8 @@ def truth_checked(dossier: Dossier) -> Grounds:
     how = "Add a second solution as a case that must pass, or give a job in which an agent passed."
     if free_reward(dossier) and not rejected:
         return Grounds(missing="Make the tests reject doing nothing first.")
+    if any(item.status == "fail" for item in dossier.found("cases")) and not rejected:
+        return Grounds(missing="Make the tests reject the cases that must fail first.")
     support = (
         f"Besides the solution, {len(own)} cases and {len(others) - len(own)} agents' tries pass."
     )

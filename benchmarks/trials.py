@@ -17,7 +17,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TRIALS, AT_ONCE = 20, 2
-TARGET_RATIO = 5
+# How many times faster than another each must be.
+TARGETS = {
+    ("Seatrial, docker", "Harbor, STOPSIGNAL SIGKILL"): 7,
+    ("Seatrial, docker", "docker run loop"): 1 / 1.5,
+    ("Seatrial, local", "Harbor, STOPSIGNAL SIGKILL"): 20,
+}
 TASK = Path(__file__).parent / "trivial"
 QUIET_HARBOR = {"HARBOR_TELEMETRY": "0", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
 
@@ -85,7 +90,10 @@ def main() -> int:
     harbor = medians["Harbor, STOPSIGNAL SIGKILL"]
     for name, seconds in medians.items():
         print(f"{name:<28}{seconds:7.1f} s {harbor / seconds:6.1f}x")
-    return 0 if harbor / medians["Seatrial, docker"] >= TARGET_RATIO else 1
+    missed = [pair for pair, goal in TARGETS.items() if medians[pair[1]] / medians[pair[0]] < goal]
+    for ours, peer in missed:
+        print(f"Missed: {ours} beside {peer}")
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":

@@ -74,6 +74,19 @@ def test_a_substring_grader_with_a_leak_and_a_need_for_the_network(graded, cli):
     assert "reward 1" in cli("run", path, "--agent", "probe:negation/1").stdout
 
 
+def test_other_passes_check_no_truth_while_a_wrong_answer_passes_too(graded):
+    wrong = '[[case]]\nname = "wrong"\nexpect = "fail"\nreason = "It is not the capital."\n'
+    scripts = {"cases/other.sh": "echo Lima > /app/a.txt", "cases/wrong.sh": "echo X > /app/a.txt"}
+    path = graded(
+        "Name the capital of Peru in /app/a.txt.\n",
+        "echo Lima > /app/a.txt",
+        'assert open("/app/a.txt").read()',
+        {"seatrial.toml": CASE + wrong, **scripts},
+        ["/app/a.txt"],
+    )
+    assert_rows(audit(path)["task"], not_assessed="T.7")
+
+
 def test_an_exact_match_fails_until_the_instruction_fixes_the_form(graded):
     path = graded(
         "Is 7 prime? Say so in /app/answer.txt.\n",

@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -15,7 +16,7 @@ import seatrial as st
 
 from .test_rubrics import SHIPPER
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 MODEL = "small"
 
@@ -63,7 +64,7 @@ def real_endpoint(llama, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
 
 
-def test_calibration_exposes_a_tiny_judge(tmp_path, cli, monkeypatch):
+def test_calibration_exposes_a_tiny_judge(tmp_path, cli, monkeypatch, capsys):
     monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(tmp_path / "cache"))
     samples = shutil.copytree(SHIPPER, tmp_path / "task") / "samples"
     graded = json.loads(cli("grade", samples, "--model", MODEL, "--json").stdout)
@@ -73,10 +74,13 @@ def test_calibration_exposes_a_tiny_judge(tmp_path, cli, monkeypatch):
     assert all(verdict["reason"] for verdict in verdicts if verdict["met"] is None)
 
     [system] = st.calibrate(samples).systems
-    print(cli("calibrate", samples).stdout)
+    with capsys.disabled():  # What it measured belongs in the log of a run that passes.
+        print(*cli("calibrate", samples).stdout.splitlines()[:8], sep="\n", file=sys.stderr)
     assert system.n > 0
     assert system.n + system.n_ungraded == 21
-    assert system.kappa is None or system.kappa.value < 0.5
+    true_positives, _, _, true_negatives = system.table
+    assert true_positives + true_negatives < 14
+    assert system.kappa is None or system.kappa.low < 0.4
     assert json.loads(cli("grade", samples, "--model", MODEL, "--json").stdout)["calls"] == 0
 
 

@@ -1,6 +1,7 @@
 """The local engine's cache of layers."""
 
 import hashlib
+import os
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -59,7 +60,7 @@ class Store:
                     draft = self.new_draft()
                     fill(draft)
                     (self.home / "seals" / key).write_text(seal_of(draft))
-                    with suppress(FileNotFoundError):  # A damaged one goes when the store closes.
+                    if os.path.lexists(finished):  # A damaged one goes when the store closes.
                         finished.rename(self.new_draft() / "damaged")
                     draft.rename(finished)
         return self.relative(finished)

@@ -38,10 +38,10 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
     runs = runs_in(first)
     assert first.returncode == 1
     assert "[2/2]" in first.stderr
-    assert (runs["broken"]["status"], runs["sound"]["status"]) == ("failed", "done")
-    assert "task.toml" in runs["broken"]["error"]
-    assert runs["sound"]["results"]["verdict"] == "pass"
-    saved = Path(runs["sound"]["path"])
+    assert (runs["set-broken"]["status"], runs["set-sound"]["status"]) == ("failed", "done")
+    assert "task.toml" in runs["set-broken"]["error"]
+    assert runs["set-sound"]["results"]["verdict"] == "pass"
+    saved = Path(runs["set-sound"]["path"])
     nbformat.validate(nbformat.read(saved, 4))
     assert "The solution passed" in saved.with_suffix(".html").read_text()
     assert "widget" not in saved.read_text()
@@ -51,8 +51,8 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
     second = cli(*command)
     assert second.returncode == 0
     assert {n: run["resumed"] for n, run in runs_in(second).items()} == {
-        "broken": False,
-        "sound": True,
+        "set-broken": False,
+        "set-sound": True,
     }
 
     (sound / "tests" / "test.sh").write_text(NEVER_PASSES)
@@ -160,7 +160,7 @@ def test_nothing_to_verify_is_not_a_pass(cli, tmp_path):
     ("name", "expected"),
     [
         ("review-task", {"verdict": "pass", "cheats": "pass"}),
-        ("compare-jobs", {"reward.control": 0, "reward.treatment": 1}),
+        ("compare-jobs", {"reward.control": 0, "reward.treatment": 1, "left_out": 0}),
     ],
 )
 def test_a_template_runs_under_plain_papermill_with_its_defaults(

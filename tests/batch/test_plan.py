@@ -3,6 +3,8 @@
 import pytest
 
 from seatrial.batch.plan import plan_batch
+from seatrial.batch.results import Batch, Ran
+from seatrial.batch.table import csv_text
 from seatrial.errors import SeatrialError
 
 from .notebook_maker import write_notebook
@@ -96,3 +98,26 @@ def test_a_wrong_notebook_is_refused(tmp_path, make_task):
             plan_batch("bad.ipynb")
     with pytest.raises(SeatrialError, match="no parameter `task`"):
         plan_batch("compare-jobs", [make_task()])
+
+
+@pytest.mark.parametrize("given", ["class", "class/*", "class/*/task"])
+def test_a_name_says_whose_task_it_is(plan, make_task, tmp_path, given):
+    for student in ("ann", "Zoé M"):
+        make_task(name=f"class/{student}/task")
+    assert {run.name for run in plan(paths=list(tmp_path.glob(given)))} == {
+        "ann-task",
+        "Zoé-M-task",
+    }
+
+
+def test_a_late_namesake_renames_no_run(plan, make_task, tmp_path):
+    make_task(name="class/ann/task")
+    [first] = plan(paths=[tmp_path / "class"])
+    make_task(name="class/bob/task")
+    assert first in plan(paths=[tmp_path / "class"])
+
+
+def test_a_list_takes_one_line_of_the_table(tmp_path):
+    ran = Ran("a", {}, "done", results={"lost": ["cheats", "é"]})
+    _, row = csv_text(Batch(tmp_path, tmp_path, (ran,))).splitlines()
+    assert '"[""cheats"", ""é""]"' in row

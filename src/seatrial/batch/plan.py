@@ -5,9 +5,9 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, takewhile
 from pathlib import Path
 
 from seatrial.batch.grid import Parameters, parse_assignments, read_grid
@@ -21,6 +21,7 @@ from seatrial.batch.notebooks import (
 )
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, short_path
+from seatrial.runs.records import bucket
 from seatrial.task.loading import find_tasks, require_task
 
 TASK = "task"
@@ -71,8 +72,9 @@ def plan_batch(
             f"{twice[0]} is set by more than one of the tasks, the grid and --parameter. Keep one."
         )
     varied = list({_canonical(a | b): a | b for a, b in product(tasks, rows)}.values())
+    labels = _task_labels([row[TASK] for row in tasks], paths) if paths else {}
     runs = []
-    for name, row in zip(_names(varied, source.stem), varied, strict=True):
+    for name, row in zip(_names(varied, labels, source.stem), varied, strict=True):
         named = paths_named(defaults | row | fixed, Path.cwd())
         own = [Path(row[TASK])] if paths else []
         every = dict.fromkeys(map(absolute, (*own, *named, *inputs)))
@@ -92,13 +94,33 @@ def _task_rows(paths: Sequence[Path], defaults: Parameters) -> list[Parameters]:
     return [{TASK: short_path(absolute(task))} for task in tasks]
 
 
+def _task_labels(tasks: Sequence[str], paths: Sequence[Path]) -> dict[str, str]:
+    """Each task's path below the folder that was given, as ``ann/task`` says whose it is."""
+    tops = set(map(absolute, paths))
+
+    def below_a_top(task: str) -> str:
+        path = absolute(Path(task))
+        top = next((folder for folder in path.parents if folder in tops), path.parent)
+        return "-".join(path.relative_to(top).parts)
+
+    labels = {}
+    for label, namesakes in bucket(tasks, below_a_top).items():
+        places = [absolute(Path(task)).parts for task in namesakes]
+        levels = map(set, zip(*places, strict=False))
+        shared = len(list(takewhile(lambda names: len(names) == 1, levels)))
+        for task, parts in zip(namesakes, places, strict=True):
+            labels[task] = "-".join(parts[shared:]) or label
+    return labels
+
+
 def _canonical(row: Parameters) -> str:
     return json.dumps(row, sort_keys=True)
 
 
-def _names(rows: Sequence[Parameters], fallback: str) -> list[str]:
+def _names(rows: Sequence[Parameters], labels: Mapping[str, str], fallback: str) -> list[str]:
     """Names come from the values, so that adding or moving a row renames no other."""
-    names = [_slug(row) or _slug({TASK: fallback}) or "notebook" for row in rows]
+    shown = [row | {TASK: labels[row[TASK]]} for row in rows] if labels else rows
+    names = [_slug(row) or _slug({TASK: fallback}) or "notebook" for row in shown]
     times = Counter(name.casefold() for name in names)
     return [
         name

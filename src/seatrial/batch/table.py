@@ -1,5 +1,6 @@
 """A batch's results as JSON, as CSV and as lines for a terminal."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -49,7 +50,11 @@ def csv_text(batch: Batch) -> str:
         }
         for run in batch.runs
     ]
-    return tables.rows_as_csv(rows)
+    return tables.rows_as_csv([{k: _on_one_line(v) for k, v in row.items()} for row in rows])
+
+
+def _on_one_line(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
 def batch_lines(batch: Batch) -> Iterator[str]:

@@ -2,12 +2,16 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
 
+from seatrial.auditing.results import Row
 from seatrial.audits import audit
 from seatrial.errors import SeatrialError
+from seatrial.gate.results import Evidence
+from seatrial.views.audit.writing import audit_view
 
 HOSTILE = "<script>x</script> | [a](http://b) *c* ![d](e) `f"
 
@@ -27,6 +31,7 @@ def test_the_command_writes_each_form_and_keeps_text_as_text(make_task, cli, tmp
         assert "&lt;script&gt;x&lt;/script&gt; | [a](http://b) *c* ![d](e) `f</td>" in html
         assert "a &lt;b&gt;|_c_" in html
         assert not re.search(r'<script|<img|href="[^#]', html)
+        assert "1 task could not be read." in html
         assert "representative sample" in html
         assert "transfers to other settings" in html
 
@@ -64,3 +69,18 @@ def test_a_notebook_gets_a_short_view_with_no_style_sheet(make_task, tmp_path):
     assert result["group1/task3"].path == tmp_path / "group1/task3"
     assert "The JSON has 2 more." in result._repr_html_()
     assert "<style" not in result._repr_html_()
+
+
+def test_a_task_with_two_holes_counts_under_each(make_task):
+    read = audit(make_task(), trials=False)
+
+    def with_holes(name, *messages):
+        holes = tuple(Evidence("fail", message) for message in messages)
+        row = Row("T.10", "failed", " ".join(messages), evidence=holes)
+        return replace(read.tasks[0], name=name, rows=(row,))
+
+    tasks = (with_holes("a", "Hollow.", "Shared."), with_holes("b", "Shared."))
+    text = re.sub("<[^>]*>", "", audit_view(replace(read, tasks=tasks)))
+    assert "fails for 2 of 2. Shared." in text
+    assert "Shared. In: a, b." in text
+    assert "Hollow. In: a." in text

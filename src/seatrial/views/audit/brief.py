@@ -1,7 +1,7 @@
 """An audit in a few lines, which head the document and are all that a terminal shows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from seatrial.auditing.results import FLAG_KINDS, STATUSES, Audit, Row, TaskAudit
@@ -21,6 +21,16 @@ PATTERNS = {
 def by_row(audit: Audit) -> dict[str, list[tuple[TaskAudit, Row]]]:
     found = bucket(((t, row) for t in audit.tasks for row in t.rows), lambda pair: pair[1].id)
     return {row: found[row] for row in ROWS if row in found}
+
+
+def by_cause(failed: Sequence[tuple[TaskAudit, Row]]) -> list[tuple[str, list[str]]]:
+    """Why a row fails, and in which tasks, commonest first. A task counts under each cause."""
+    names: dict[str, list[str]] = {}
+    for task, row in failed:
+        found = dict.fromkeys(item.message for item in row.evidence if item.status == "fail")
+        for cause in [message for message in found if message in row.summary] or [row.summary]:
+            names.setdefault(cause, []).append(task.name)
+    return sorted(names.items(), key=lambda pair: -len(pair[1]))
 
 
 def scope_text(audit: Audit) -> str:
@@ -46,13 +56,11 @@ def points(audit: Audit) -> Iterator[Point]:
     if not any(task.flags for task in audit.tasks):
         yield "note", "No task is flagged as underspecified, unsolvable or leaky."
     for row, pairs in by_row(audit).items():
-        if failed := Counter(one.summary for _, one in pairs if one.status == "failed"):
-            [(cause, number)] = failed.most_common(1)
-            lead = "" if len(failed) == 1 else f"For {number} of them: "
+        if failed := [(task, one) for task, one in pairs if one.status == "failed"]:
+            cause, names = by_cause(failed)[0]
+            lead = "" if len(names) == len(failed) else f"For {len(names)} of them: "
             unknown = sum(one.status == "not assessed" for _, one in pairs)
-            counts = f"{failed.total()} of {len(pairs)}" + f" ({unknown} not assessed)" * bool(
-                unknown
-            )
+            counts = f"{len(failed)} of {len(pairs)}" + f" ({unknown} not assessed)" * bool(unknown)
             yield "fail", f'{row}, "{ROWS[row]}", fails for {counts}. {lead}{cause}'
     for name, patterns in bucket(audit.patterns, lambda pattern: pattern.kind).items():
         tasks = len({task for pattern in patterns for task in pattern.tasks})

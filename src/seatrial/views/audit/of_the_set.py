@@ -10,7 +10,7 @@ from seatrial.runs.records import bucket
 from seatrial.task.checklist import GRADERS, ROWS
 from seatrial.task.expectations import Marks
 from seatrial.views import figures
-from seatrial.views.audit.brief import PATTERNS, by_row
+from seatrial.views.audit.brief import PATTERNS, by_cause, by_row
 from seatrial.views.audit.pieces import Layout, findings, flag_badge, note, say
 from seatrial.views.document import Block, Fold, Heading, Items, Line, Span, Table, prose
 from seatrial.views.wording import count
@@ -48,13 +48,15 @@ def flags(layout: Layout) -> Iterator[Block]:
         "Found: a trial or a lint error shows it. Suspected: a warning or a job points to it."
     )
     untried = sum(not task.was_tried and not task.error for task in layout.audit.tasks)
-    unrun = count(untried, "task")
+    unread = sum(bool(task.error) for task in layout.audit.tasks)
+    gaps = f" For {count(untried, 'task')}, only lint has looked." if untried else ""
+    gaps += f" {count(unread, 'task')} could not be read." if unread else ""
     for kind in FLAG_KINDS:
         flagged = [(t, flag) for t in layout.audit.tasks for flag in t.flags if flag.kind == kind]
         flagged.sort(key=lambda pair: not pair[1].proved)
         yield Heading(f"{kind.title()}: {len(flagged)} of {len(layout.audit.tasks)}", 3)
         meaning = _FLAGS[kind] if flagged else "Nothing points to this."
-        yield note(meaning + (f" For {unrun}, only lint has looked." if untried else ""))
+        yield note(meaning + gaps)
         for task, flag in layout.first(flagged):
             passes = (
                 [note("Agents passed {} of {} tries.".format(*task.agents))] if task.agents else []
@@ -160,11 +162,11 @@ def _counts(row: str, own: Sequence[Row]) -> list[Line]:
 
 
 def _by_cause(layout: Layout, failed: Sequence[tuple[TaskAudit, Row]]) -> Iterator[Block]:
-    causes = sorted(bucket(failed, lambda pair: pair[1].summary).values(), key=len, reverse=True)
+    causes = by_cause(failed)
     yield Items(
         [
-            [*prose(own[0][1].summary), " In: ", *layout.names([task.name for task, _ in own]), "."]
-            for own in layout.first(causes)
+            [*prose(cause), " In: ", *layout.names(names), "."]
+            for cause, names in layout.first(causes)
         ]
     )
     yield from layout.rest(causes)

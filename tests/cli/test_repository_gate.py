@@ -90,6 +90,7 @@ def test_a_shallow_clone_says_what_it_lacks(repository, monkeypatch):
     ("ref", "path", "message"),
     [
         ("mian", ".", "no commit 'mian'"),
+        ("origin/main", ".", "no commit 'origin/main'. Fetch it"),
         ("--all", ".", "no commit '--all'"),
         ("", ".", "no commit ''"),
         ("main", "sett", "sett does not exist"),
@@ -126,6 +127,15 @@ def test_reports_keep_text_as_text():
     assert not re.search("<(img|a|em|h1)", page)
     assert page.index("✗ fail") < page.index("fine")
     assert page.count("<td>") == 2 * 8
+
+
+def test_reports_lead_with_the_cause_and_give_a_reason_to_skip_once():
+    lint = Check("lint", "fail", "1 error.", (Evidence("fail", "This is not valid TOML."),))
+    skipped = [Check(name, "skipped", "The task did not load.") for name in ("oracle", "nop")]
+    report = Report([Gate(Path("t"), (lint, *skipped))])
+    failure = ElementTree.fromstring(junit_report(report).encode()).find(".//failure")
+    assert failure.get("message") == "1 error. This is not valid TOML."
+    assert "**oracle, nop: - skipped.** The task did not load." in markdown_report(report)
 
 
 def test_a_huge_summary_is_cut_to_what_github_shows():

@@ -132,7 +132,7 @@ def _commit(top: Path, ref: str) -> str:
     advice = (
         "The clone is shallow: fetch that branch, or in GitHub Actions set `fetch-depth: 0`."
         if is_shallow
-        else "Give a branch, tag or commit, such as origin/main."
+        else "Fetch it, or give a commit, a tag or a branch that `git branch --all` lists."
     )
     raise SeatrialError(f"The repository at {top} has no commit {ref!r}. {advice}")
 

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 from seatrial.files import short_path
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.runs.logs import plain
+from seatrial.runs.records import bucket
 from seatrial.task.history import Changes
 from seatrial.views import text, wording
 from seatrial.views.data import Data
@@ -91,8 +92,14 @@ def _add_suite(root: Element, name: str, checks: Sequence[Check], engine: str) -
             SubElement(case, "skipped", message=_xml(check.summary))
         else:
             tag = _JUNIT_TAGS[check.status]
-            SubElement(case, tag, type=check.status, message=_xml(check.summary)).text = details
+            SubElement(case, tag, type=check.status, message=_xml(_headline(check))).text = details
     _count(suite)
+
+
+def _headline(check: Check) -> str:
+    """A CI system may show no more than this, and "1 error" does not say what is wrong."""
+    causes = [item.message for item in check.evidence if item.status == check.status]
+    return " ".join(dict.fromkeys([check.summary, *causes[:1]]))
 
 
 def _count(element: Element) -> None:
@@ -154,8 +161,10 @@ def _details(gate: Gate) -> Iterator[Block]:
     ]
     if checks:
         yield Heading(short_path(gate.path), 3)
-    for check in checks:
-        title = Span(f"{check.name}: {_marked(check.status)}.", "strong")
+    # What stops one check, such as a task that does not load, stops the rest too.
+    for alike in bucket(checks, _reason_to_skip).values():
+        check, names = alike[0], ", ".join(one.name for one in alike)
+        title = Span(f"{names}: {_marked(check.status)}.", "strong")
         yield Paragraph([title, " ", *prose(check.summary)])
         shown = _findings(check)
         for item in shown[:_FINDINGS_SHOWN]:
@@ -163,6 +172,10 @@ def _details(gate: Gate) -> Iterator[Block]:
             yield from map(Quote, _quotes(item))
         if len(shown) > _FINDINGS_SHOWN:
             yield Paragraph([f"And {len(shown) - _FINDINGS_SHOWN} more."])
+
+
+def _reason_to_skip(check: Check) -> str:
+    return check.summary if check.status == "skipped" and not check.evidence else check.name
 
 
 def _findings(check: Check) -> list[Evidence]:

@@ -14,7 +14,7 @@ SHORT = Case("misses one overdue loan", writes(OUTPUT, "L317", "L468"), 0)
 def be_the_agent(bench: Bench, script: str) -> str:
     trial = bench.attempt(bench.task(TASK), script, ".py")
     if trial.reward != 1:
-        raise NotYetError("Your script ran, and did not earn the reward.", what_happened(trial))
+        raise NotYetError("Your script did not earn the reward.", what_happened(trial))
     # The same loans under other IDs, which a script that knows the answer by heart gets wrong.
     letter = random.choice("ABCDEFGH")
     ledger = original(TASK, "environment/loans.csv").replace("\nL", f"\n{letter}")

@@ -90,7 +90,8 @@ def standing(task: str, harbor: Run, ours: Run) -> str:
     if any(verdict(harbor.results.get(key)) != verdict(ours.results.get(key)) for key in keys):
         return "differ"
     oracle, nop = (rewards_of(harbor.results.get(key, {})) or {} for key in keys)
-    earned = any(value > nop.get(key, 0) for key, value in oracle.items())
+    names = ["reward"] if "reward" in oracle else oracle
+    earned = any(oracle[name] > nop.get(name, 0) for name in names)
     return "agree, and the oracle beats the no-op" if earned else "agree, but the oracle fails"
 
 

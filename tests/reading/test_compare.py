@@ -3,6 +3,7 @@ import json
 import pytest
 
 import seatrial as st
+from seatrial.views.figures import significance_text
 
 
 @pytest.fixture
@@ -83,3 +84,9 @@ def test_ci_fails_on_a_regression(make_job, cli, before, after, status):
     old, new = make_job("old").add_tries(before), make_job("new").add_tries(after)
     done = cli("compare", old.path, new.path, "--fail-on-regression", "--json")
     assert (done.returncode, json.loads(done.stdout)["regressed"]) == (status, status == 1)
+
+
+def test_an_interval_that_the_exact_test_contradicts_is_called_too_narrow(compare):
+    gap = compare({"a": [0, 0, 0]}, {"a": [1, 1, 1]}).reward.difference
+    assert (gap.low > 0, gap.is_clear) == (True, False)
+    assert "too narrow" in significance_text(gap)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -37,6 +38,16 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skips are forbidden here: {report.longrepr}"
     return report
+
+
+def pytest_configure():
+    # A shell's background jobs ignore Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since tests often wait for a container or a browser."""
+    return min((os.cpu_count() or 1) + 1, 6)
 
 
 def pytest_collection_modifyitems(items):

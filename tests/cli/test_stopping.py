@@ -44,7 +44,6 @@ def stuck_run(make_task, engine_name):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
     ) as process:
         try:
             wait_until(lambda: running(marker))

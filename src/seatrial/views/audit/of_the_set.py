@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from textwrap import shorten
 
 from seatrial.auditing.patterns import FEWEST_TASKS
 from seatrial.auditing.results import FLAG_KINDS, STATUSES, Row, Score, Shift, TaskAudit
@@ -20,7 +19,7 @@ _FLAGS = {
     "unsolvable": "Even right work cannot pass.",
     "leaky": "The agent can get at the answer, the tests or the solution.",
 }
-_FEW, _GIST = 4, 80
+_FEW, _GIST = 160, 80
 
 
 def claims(layout: Layout) -> Iterator[Block]:
@@ -61,7 +60,7 @@ def flags(layout: Layout) -> Iterator[Block]:
             passes = (
                 [note("Agents passed {} of {} tries.".format(*task.agents))] if task.agents else []
             )
-            gist = Span(f" {shorten(flag.evidence[0].message, _GIST, placeholder=' …')}", "quiet")
+            gist = Span(f" {_gist(flag.evidence[0].message)}", "quiet")
             is_open = len(flagged) <= _FEW
             summary: Line = [
                 flag_badge(flag),
@@ -195,3 +194,9 @@ def _score(score: Score) -> Line:
     errors = f", and {score.n_errors} with no reward" if score.n_errors else ""
     sizes = f"{count(score.n_trials, 'trial')} of {tasks}{errors}"
     return [f"{figures.with_interval(score.mean)} ", Span(sizes, "quiet")]
+
+
+def _gist(message: str) -> str:
+    """Cut within a word, since one long path may be all that the message has to say."""
+    line = " ".join(message.split())
+    return line if len(line) <= _GIST else f"{line[:_GIST]}…"

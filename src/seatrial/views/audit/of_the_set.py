@@ -19,7 +19,7 @@ _FLAGS = {
     "unsolvable": "Even right work cannot pass.",
     "leaky": "The agent can get at the answer, the tests or the solution.",
 }
-_FEW, _GIST = 160, 80
+_FEW, _GIST = 4, 160
 
 
 def claims(layout: Layout) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import papermill
 import pytest
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
@@ -32,3 +33,8 @@ def test_a_class_is_marked(cli, course, make_task):
     assert (unsolvable["mark"], "cheats" in unsolvable["lost"]) == (1, True)
     assert "task.toml" in rows["unreadable"]["error"]
     assert "mark" not in rows["unreadable"]["results"]
+
+
+def test_with_its_defaults_it_marks_the_courses_own_task(course):
+    ran = papermill.execute_notebook(course / "marking.ipynb", None, cwd=course, progress_bar=False)
+    assert "at_least" in json.dumps(ran.cells[-1].outputs)

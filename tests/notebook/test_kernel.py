@@ -4,8 +4,11 @@ import threading
 import time
 
 import nbformat
+import papermill
 import pytest
 from nbclient import NotebookClient
+
+from seatrial.notebook.pages.task_notebook import ensure_notebook
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 
@@ -18,7 +21,7 @@ def notebook_client(folder, *cells):
 
 
 def pages(cell):
-    return [output.data["text/html"] for output in cell.outputs if "data" in output]
+    return [output.data.get("text/html", "") for output in cell.outputs if "data" in output]
 
 
 def test_results_show_once_and_are_static_when_saved(make_task, tmp_path):
@@ -76,3 +79,11 @@ def test_a_cell_can_start_from_the_solution_and_be_kept_as_a_case(make_task, tmp
     assert "reward 0" in pages(cells[1])[0]
     assert "after-oracle" in (tmp_path / "task/cases/emptied.sh").read_text()
     assert cells[2].outputs[-1].text == "pass\n"
+
+
+def test_a_tasks_own_notebook_runs_under_papermill(make_task):
+    task = make_task()
+    ran = papermill.execute_notebook(ensure_notebook(task), None, cwd=task, progress_bar=False)
+    shown = "".join(page for cell in ran.cells if cell.get("outputs") for page in pages(cell))
+    assert "3 of 3 passed" in shown
+    assert "reward 0" in shown

@@ -8,6 +8,7 @@ import sys
 import textwrap
 from collections import defaultdict
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -160,3 +161,19 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def runs_on_host():
+    """Whether a process has this text in its command line. Containers' processes show too."""
+
+    def find(text):
+        for file in Path("/proc").glob("[0-9]*/cmdline"):
+            try:
+                if text.encode() in file.read_bytes():
+                    return True
+            except OSError:
+                continue
+        return False
+
+    return find

@@ -13,17 +13,6 @@ import pytest
 pytestmark = pytest.mark.slow
 
 
-def running(marker):
-    """Whether any process on this machine, in a container or not, has the marker in its name."""
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            if marker.encode() in file.read_bytes():
-                return True
-        except OSError:
-            continue
-    return False
-
-
 def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():
@@ -32,7 +21,7 @@ def wait_until(condition):
 
 
 @pytest.fixture
-def stuck_run(make_task, engine_name):
+def stuck_run(make_task, engine_name, runs_on_host):
     """A run with one trial finished, one stuck and one waiting."""
     marker = f"stuck-{uuid.uuid4().hex}"
     make_task(name="set/a")
@@ -46,19 +35,23 @@ def stuck_run(make_task, engine_name):
         text=True,
     ) as process:
         try:
-            wait_until(lambda: running(marker))
+            wait_until(lambda: runs_on_host(marker))
             yield process, marker
         finally:
             process.terminate()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_stopping_keeps_finished_trials_and_leaves_nothing_running(stuck_run, number):
+def test_stopping_keeps_finished_trials_and_leaves_nothing_running(stuck_run, number, runs_on_host):
     process, marker = stuck_run
     process.send_signal(number)
     printed, complaints = process.communicate(timeout=60)
     report = json.loads(printed)
-    assert (process.returncode, running(marker), "Traceback" in complaints) == (130, False, False)
+    assert (process.returncode, runs_on_host(marker), "Traceback" in complaints) == (
+        130,
+        False,
+        False,
+    )
     assert ([(t["task"], t["reward"]) for t in report["trials"]], report["unfinished"]) == (
         [("a", 1)],
         2,
@@ -66,12 +59,12 @@ def test_stopping_keeps_finished_trials_and_leaves_nothing_running(stuck_run, nu
     assert [path.name[0] for path in Path(report["job"]).glob("*/")] == ["a"]
 
 
-def test_clean_removes_what_a_killed_run_left_and_spares_a_live_one(stuck_run, cli):
+def test_clean_removes_what_a_killed_run_left_and_spares_a_live_one(stuck_run, cli, runs_on_host):
     process, marker = stuck_run
     cli("clean")
-    assert running(marker)
+    assert runs_on_host(marker)
     process.kill()
     process.wait()
     # Any other test's run may have been first to remove it.
     assert "removed" in json.loads(cli("clean", "--json").stdout)
-    wait_until(lambda: not running(marker))
+    wait_until(lambda: not runs_on_host(marker))

@@ -6,7 +6,6 @@ import textwrap
 import time
 from contextlib import ExitStack, closing
 from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -116,19 +115,3 @@ def eventually():
         return outcome
 
     return wait
-
-
-@pytest.fixture
-def runs_on_host():
-    """Whether a process has this text in its command line. Containers' processes show too."""
-
-    def find(text):
-        for file in Path("/proc").glob("[0-9]*/cmdline"):
-            try:
-                if text.encode() in file.read_bytes():
-                    return True
-            except OSError:
-                continue
-        return False
-
-    return find

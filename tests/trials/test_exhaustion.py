@@ -1,7 +1,6 @@
 """Tasks that would use up time, disk, memory or processes, each bounded in case a limit fails."""
 
 import uuid
-from pathlib import Path
 
 import pytest
 
@@ -13,19 +12,8 @@ REWARD = "/logs/verifier/reward.txt"
 SMALL_DISK = "environment.storage_mb = 16"
 
 
-def is_running(marker):
-    """Whether any process on this machine, in a container or not, has the marker in its name."""
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            if marker.encode() in file.read_bytes():
-                return True
-        except OSError:
-            continue
-    return False
-
-
 @pytest.fixture
-def trial(make_task):
+def trial(make_task, runs_on_host):
     """Its script also starts a process that ignores signals, which must end with the trial."""
 
     def run(config, script, file="tests/test.sh"):
@@ -33,7 +21,7 @@ def trial(make_task):
         start = f"trap '' TERM HUP; (exec -a {marker} sleep 300) &\n"
         task = make_task({"task.toml": config, file: start + script})
         [result] = st.load(task).run("oracle").trials
-        assert not is_running(marker)
+        assert not runs_on_host(marker)
         return result
 
     return run

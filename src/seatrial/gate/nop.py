@@ -13,7 +13,7 @@ _LEFT_OUT = "Harbor leaves such a trial out of the mean, so failures would not c
 
 def check_nop(bench: Bench) -> Check:
     if not bench.task.config.steps:
-        return _judge(bench, bench.nop())
+        return _check_nop(bench)
     steps = at_each_step(_check_nop)(bench)
     return steps if steps.status == "fail" else with_more(steps, _throughout(bench))
 

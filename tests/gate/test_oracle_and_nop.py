@@ -1,6 +1,7 @@
 import pytest
 
 import seatrial as st
+from seatrial.gate.checking import TRIAL_CHECKS
 
 pytestmark = pytest.mark.usefixtures("any_engine")
 
@@ -12,6 +13,13 @@ def check(path, name, *, quick=True):
 def test_the_oracle_is_tried_five_times(make_task):
     result = check(make_task(), "oracle", quick=False)
     assert (result.status, len(result.evidence[0].trials)) == ("pass", 5)
+
+
+def test_a_check_that_crashes_does_not_hide_the_others(make_task, monkeypatch):
+    monkeypatch.setitem(TRIAL_CHECKS, "nop", lambda bench: 1 / 0)
+    gate = st.load(make_task()).check(only=["oracle", "nop"], quick=True)
+    assert (gate["oracle"].status, gate["nop"].status) == ("pass", "error")
+    assert "ZeroDivisionError" in gate["nop"].summary
 
 
 @pytest.mark.slow

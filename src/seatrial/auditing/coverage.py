@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from seatrial import pysource
 from seatrial.auditing.results import Coverage, Function
 from seatrial.gate import formats
 from seatrial.gate.alterations import altered
@@ -78,7 +79,7 @@ class Counters:
         first = next((n for n, node in enumerate(tree.body) if not _must_lead(node)), 0)
         self._visit(tree, self.scopes[-1], Lines(file).written)
         counter = Path(__file__).with_name("counter.py.in").read_text().replace("LOG", repr(_LOG))
-        tree.body[first:first] = ast.parse(counter).body
+        tree.body[first:first] = pysource.parse(counter).body
         shebang = file.text.partition("\n")[0] if file.text.startswith("#!") else ""
         return f"{shebang}\n{ast.unparse(tree)}\n".encode()
 
@@ -102,7 +103,7 @@ class Counters:
             if not _must_lead(node) and own.intersection(lines):
                 number = self._count = self._count + 1
                 scope.lines[number] = node.lineno
-                counter = ast.parse(f"{number} in _seen_ or _note_({number})").body[0]
+                counter = pysource.parse(f"{number} in _seen_ or _note_({number})").body[0]
                 yield ast.copy_location(counter, node)
             yield node
 

@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from seatrial import pysource
 from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.files import UnreadableError, read_text
 
@@ -77,7 +78,7 @@ def declared_parameters(notebook: Notebook) -> dict[str, Any]:
     """Each name that the cell tagged ``parameters`` sets, with its default if that is a literal."""
     cell = next((cell for cell in notebook["cells"] if "parameters" in tags_of(cell)), None)
     try:
-        statements = ast.parse(_MAGIC.sub("", cell["source"]) if cell else "").body
+        statements = pysource.parse(_MAGIC.sub("", cell["source"]) if cell else "").body
     except SyntaxError as error:
         raise SeatrialError(
             f"Line {error.lineno} of the notebook's parameters is not Python: {error.msg}. "

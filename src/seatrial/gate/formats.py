@@ -6,11 +6,12 @@ import io
 import json
 import posixpath
 import re
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
+
+from seatrial import pysource
 
 PROGRAMS = ("python", "shell", "sql", "code")
 """The kinds of file that are run. ``code`` is any language that is handled as text alone."""
@@ -66,9 +67,8 @@ def as_text(data: bytes | None) -> str | None:
 
 
 def parse_python(source: str | bytes) -> ast.Module | None:
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Such as for an odd escape in the task's code.
-        return ast.parse(source)
+    with suppress(SyntaxError):
+        return pysource.parse(source)
     return None
 
 

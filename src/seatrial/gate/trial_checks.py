@@ -28,3 +28,7 @@ def _run_check(name: str, check: TrialCheck, bench: Bench) -> Check:
         return settling.apply_settled(within_reach(name, check, bench), bench.expectations)
     except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
         return Check(name, "error", as_trial_error(error).message)
+    except Exception as error:  # One check, perhaps another package's, must not end a batch.
+        bench.runner.cancel.check()
+        cause = f"{type(error).__name__}: {error}"
+        return Check(name, "error", f"The check itself failed: {cause}. Report this to its makers.")

@@ -1,10 +1,10 @@
 """Fixed output for fixed input: record what the oracle's program gives, then give only that."""
 
-import ast
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from seatrial import pysource
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.bench import Bench
 from seatrial.gate.cheats import causes
@@ -67,7 +67,7 @@ def _read_recordings(folder: Path, number: int) -> tuple[list[Any], dict[str, di
         events = []
         for line in file.read_text(errors="replace").split("\n")[:-1]:
             try:
-                event = ast.literal_eval(line)
+                event = pysource.literal(line)
                 if event[0] == "call":
                     calls[event[1]].setdefault(event[2], event[3])
                 else:

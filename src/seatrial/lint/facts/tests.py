@@ -8,11 +8,12 @@ from functools import cached_property
 from itertools import pairwise
 from textwrap import dedent
 
+from seatrial import pysource
 from seatrial.lint.facts.commands import script_of, unwrapped
 from seatrial.lint.facts.expected_files import keys_of_expected_file
 from seatrial.lint.facts.observations import HOLE, Fact, Observations, Origin, resolve
 from seatrial.lint.facts.other_languages import LANGUAGES, RUNNERS, read_other
-from seatrial.lint.facts.python.suite import Suite, parse_python
+from seatrial.lint.facts.python.suite import Suite
 from seatrial.lint.facts.python.trace import Frame, Trace
 from seatrial.lint.facts.python.values import UNKNOWN, Data, Namespace, Outside, Text, Value
 from seatrial.lint.facts.shell.bash import bash_error
@@ -197,7 +198,7 @@ class Tests:
         has_tests: bool = False,
     ) -> Frame | None:
         try:
-            module = parse_python(code)
+            module = pysource.parse(code)
         except SyntaxError as error:
             place = Place(source.name, first_line + (error.lineno or 1) - 1)
             is_embedded = code is not source.text

@@ -1,7 +1,6 @@
 """Finding the tests in a Python file, and walking each with its fixtures and parameters."""
 
 import ast
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -36,15 +35,6 @@ class Fixture(NamedTuple):
     frame: Frame
     node: Definition
     function: Value
-
-
-def parse_python(text: str) -> ast.Module:
-    """Raises `SyntaxError`, whatever is wrong."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise SyntaxError("it nests too deeply") from error
 
 
 class Suite:

@@ -70,7 +70,6 @@ def __dir__() -> list[str]:
 def load_ipython_extension(shell: object) -> None:
     """Give results their display and add ``%%trial``. Importing Seatrial in IPython does this."""
     import_module("seatrial.notebook.extension").install(shell, __getattr__("load"))
-    import_module("seatrial.notebook.displays").install(shell)
 
 
 if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()) is not None:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.agents import make_agent, plan_job
+from seatrial.arguments import Names, StrPath, as_path, listed, split_names
 from seatrial.audits import Audit, audit
 from seatrial.batch.recording import record
 from seatrial.errors import SeatrialError
+from seatrial.files import absolute
 from seatrial.gate import settling
 from seatrial.gate.bench import Options
 from seatrial.gate.cheats.by_model import with_model_cheats
@@ -17,8 +19,8 @@ from seatrial.gate.harden.hardening import harden
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.grades import Calibration, Grades, calibrate, grade
-from seatrial.grading.outcome import Outcome
-from seatrial.jobs import Job, StrPath, listed, load_job, to_csv, to_frame
+from seatrial.grading.outcomes.outcome import Outcome
+from seatrial.jobs import Job, load_job, to_csv, to_frame
 from seatrial.lint.fixing import fix_edits
 from seatrial.lint.linting import lint_task
 from seatrial.lint.opinions import with_opinions
@@ -62,14 +64,18 @@ __all__ = [
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Task:
     """A Harbor task folder. Its files are read afresh each time, so edit them and call again.
 
-    Get one from `new` or `load`. An option left as None comes from the settings.
+    Get one from `new` or `load`. ``Task(path)`` reads nothing, so it can lint and check a task
+    that does not load. An option left as None comes from the settings.
     """
 
     path: Path
+
+    def __init__(self, path: StrPath) -> None:
+        object.__setattr__(self, "path", absolute(as_path(path)))
 
     @property
     def name(self) -> str:
@@ -83,9 +89,9 @@ class Task:
     def lint(
         self,
         *,
-        select: Sequence[str] = (),
-        extend_select: Sequence[str] = (),
-        ignore: Sequence[str] = (),
+        select: Names = (),
+        extend_select: Names = (),
+        ignore: Names = (),
         fix: bool = False,
         model: str | None = None,
         base_url: str | None = None,
@@ -96,7 +102,9 @@ class Task:
         ``model`` adds that model's opinions, as notes.
         """
         selection = Selection(
-            select=_names(select), extend_select=_names(extend_select), ignore=_names(ignore)
+            select=split_names(select),
+            extend_select=split_names(extend_select),
+            ignore=split_names(ignore),
         )
         lint = lint_task(self.path, selection)
         if lint.error:
@@ -114,7 +122,7 @@ class Task:
         agent: str = "oracle",
         *,
         k: int = 1,
-        condition: str | Sequence[str] = (),
+        condition: Names = (),
         seed: int | None = None,
         base_url: str | None = None,
         max_steps: int | None = None,
@@ -125,7 +133,7 @@ class Task:
         scheduler: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
-        allow_env: Sequence[str] | None = None,
+        allow_env: Names | None = None,
         jobs_dir: StrPath | None = None,
     ) -> Job:
         """Give an agent ``k`` tries: ``oracle``, ``script:FILE``, ``model:NAME`` and so on.
@@ -155,7 +163,7 @@ class Task:
         self,
         *,
         quick: bool = False,
-        only: Sequence[str] = (),
+        only: Names = (),
         stress: bool = False,
         all_mutants: bool = False,
         cache: bool = True,
@@ -165,7 +173,7 @@ class Task:
         scheduler: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
-        allow_env: Sequence[str] | None = None,
+        allow_env: Names | None = None,
         jobs_dir: StrPath | None = None,
     ) -> Gate:
         """Run every check, the quick ones, or only those named, and return the evidence.
@@ -181,7 +189,7 @@ class Task:
             jobs_dir=jobs_dir,
             base_url=base_url,
         )
-        options = Options(quick, _names(only), stress, all_mutants, cache)
+        options = Options(quick, split_names(only), stress, all_mutants, cache)
         with live_output() as output:
             [gate] = check_tasks([self.path], settings, options, output.show_gates)
             if model:
@@ -193,24 +201,34 @@ class Task:
         self,
         *,
         write: bool = False,
-        only: Sequence[str] = (),
+        only: Names = (),
         engine: str | None = None,
-        allow_env: Sequence[str] | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Names | None = None,
     ) -> Hardening:
         """Propose a patch for the holes that the gate finds, with the gate before and after.
 
         ``write`` applies it, if the solution still passes.
         """
-        settings = load_settings(engine=engine, allow_env=allow_env)
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env
+        )
         with live_output() as output:
-            hardening = harden(self.path, settings, Options(only=_names(only)), output.show_gates)
+            hardening = harden(
+                self.path, settings, Options(only=split_names(only)), output.show_gates
+            )
             hardening = hardening.write() if write else hardening
             output.finish(hardening)
         return hardening
 
-    def accept(self, finding: str, *, reason: str) -> None:
-        """Accept a finding of lint or the last check, by its ID. It then decides nothing."""
-        _show_and_apply(settling.accept(self.path, finding, reason, load_settings()))
+    def accept(self, finding: str, *, reason: str, below: StrPath | None = None) -> None:
+        """Accept a finding of lint or the last check, by its ID. It then decides nothing.
+
+        ``below`` accepts it for every task below that folder.
+        """
+        folder = None if below is None else as_path(below)
+        _show_and_apply(settling.accept(self.path, finding, reason, load_settings(), folder=folder))
 
     def save_case(
         self,
@@ -239,9 +257,9 @@ class Task:
             return html.error_view(error)
 
 
-def new(path: StrPath, template: StrPath = DEFAULT_TEMPLATE) -> Task:
+def new(path: StrPath, *, template: StrPath = DEFAULT_TEMPLATE) -> Task:
     """Scaffold a task from a template's name or folder. No file is ever overwritten."""
-    folder = Path(path).expanduser()
+    folder = as_path(path)
     source = template if isinstance(template, str) else Path(template)
     scaffold(folder, source, load_settings().templates)
     return load(folder)
@@ -249,7 +267,7 @@ def new(path: StrPath, template: StrPath = DEFAULT_TEMPLATE) -> Task:
 
 def load(path: StrPath) -> Task:
     """Open a task, or raise a `SeatrialError` that says what is wrong with it."""
-    return Task(load_task(Path(path).expanduser()).path)
+    return Task(load_task(as_path(path)).path)
 
 
 def resume(
@@ -258,10 +276,10 @@ def resume(
     base_url: str | None = None,
     scheduler: str | None = None,
     at_once: int | None = None,
-    allow_env: Sequence[str] | None = None,
+    allow_env: Names | None = None,
 ) -> Job:
     """Run the trials that a stopped job lacks, into its own folder. No finished one is repeated."""
-    path = Path(job).expanduser()
+    path = as_path(job)
     plan = read_plan(path)
     given = {
         "base_url": base_url,
@@ -274,10 +292,6 @@ def resume(
         resumed = Job._of(resume_job(path, plan, make_agent, settings, output.show_job))
         output.finish(resumed)
     return resumed
-
-
-def _names(only: Sequence[str]) -> list[str]:
-    return only.split(",") if isinstance(only, str) else list(only)
 
 
 def _show_and_apply(edits: Sequence[Edit]) -> None:

@@ -1,10 +1,10 @@
 """Rubrics and judges in the Python interface."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from seatrial.arguments import StrPath, as_path
 from seatrial.errors import SeatrialError
 from seatrial.grading.calibration import calibrating
 from seatrial.grading.judging import results
@@ -19,18 +19,21 @@ from seatrial.views.grades import calibration_view, grades_view
 if TYPE_CHECKING:
     from seatrial.notebook.grading import RubricWidget
 
-Source = Job | Trial | results.Grades | str | os.PathLike[str]
+Source = Job | Trial | results.Grades | StrPath
 
 
 class Grades(results.Grades):
     """Answers and their verdicts. Get one from `grade`."""
 
-    def browse(self, *, blind: bool = False, labeller: str | None = None) -> "RubricWidget":
-        """The rubric widget. ``blind`` opens it for grading by hand, with no verdict in sight."""
+    def browse(self, *, blind: bool = False, by: str | None = None) -> "RubricWidget":
+        """The rubric widget. ``blind`` opens it for grading by hand, with no verdict in sight.
+
+        ``by`` is who labels. The default is your user name.
+        """
         from seatrial.notebook.grading import RubricWidget
         from seatrial.notebook.pages.rubric_page import RubricPage
 
-        return RubricWidget(RubricPage(self, blind=blind, labeller=labeller))
+        return RubricWidget(RubricPage(self, blind=blind, labeller=by))
 
     def _repr_html_(self) -> str:
         return grades_view(self)
@@ -45,9 +48,9 @@ class Calibration(calibrating.Calibration):
 
 def grade(
     source: Source | Sequence[Source],
-    model: str | None = None,
     *,
-    rubric: str | os.PathLike[str] | None = None,
+    model: str | None = None,
+    rubric: StrPath | None = None,
     target: str | None = None,
     against: Source | None = None,
     repeats: int = 0,
@@ -90,4 +93,4 @@ def calibrate(source: Source) -> Calibration:
 def _path(source: Source) -> Path:
     if isinstance(source, Job | Trial | results.Grades):
         return source.path
-    return Path(source).expanduser()
+    return as_path(source)

@@ -1,16 +1,16 @@
 """A job in the Python interface, with the ways to read it."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from seatrial.arguments import Names, StrPath, as_path, listed
 from seatrial.errors import unknown_choice
 from seatrial.grading import freezing
-from seatrial.grading.choosing import Asked, measure_jobs, parse_asked
 from seatrial.grading.comparison import Comparison, compare_sides
-from seatrial.grading.measuring import Outcomes
+from seatrial.grading.outcomes.choosing import Asked, measure_jobs, parse_asked
+from seatrial.grading.outcomes.measuring import Outcomes
 from seatrial.grading.review import labels
 from seatrial.grading.review.reviewing import SAMPLE, Review, review_jobs
 from seatrial.grading.sides import pick_sides
@@ -31,9 +31,6 @@ if TYPE_CHECKING:
 
     from seatrial.notebook.reading import ReaderWidget
 
-StrPath = str | os.PathLike[str]
-Names = str | Sequence[str]
-
 
 class Job(records.Job):
     """Trials that were run together. Get one from `Task.run` or `load_job`."""
@@ -50,12 +47,12 @@ class Job(records.Job):
         """Flags, failures grouped by test and line, suspect tasks, and a reading queue."""
         return review_jobs([self], sample=sample, seed=seed, pass_at=pass_at)
 
-    def outcomes(self, outcomes: Asked | Names = (), *, task: StrPath | None = None) -> Outcomes:
+    def outcomes(self, outcome: Asked | Names = (), *, task: StrPath | None = None) -> Outcomes:
         """Measure behaviour apart from reward: give IDs, or a function for each ID.
 
         ``task`` is a task, or a folder of them, whose declared outcome functions may be run.
         """
-        return measure_jobs([self], _asked(outcomes), _paths(task))
+        return measure_jobs([self], _asked(outcome), _paths(task))
 
     def compare(
         self,
@@ -65,7 +62,7 @@ class Job(records.Job):
         agent: Names = (),
         model: Names = (),
         key: str | None = None,
-        outcomes: Asked | Names = (),
+        outcome: Asked | Names = (),
         task: StrPath | None = None,
         pass_at: float = PASS_AT,
     ) -> Comparison:
@@ -76,7 +73,7 @@ class Job(records.Job):
         chosen = {"condition": listed(condition), "agent": listed(agent), "model": listed(model)}
         return compare_sides(
             *pick_sides(self, treatment or self, chosen),
-            asked=_asked(outcomes),
+            asked=_asked(outcome),
             task_paths=_paths(task),
             key=key,
             pass_at=pass_at,
@@ -84,12 +81,12 @@ class Job(records.Job):
 
     def regrade(
         self,
-        task: StrPath | None = None,
         *,
+        task: StrPath | None = None,
         engine: str | None = None,
         at_once: int | None = None,
         network: str | None = None,
-        allow_env: Sequence[str] | None = None,
+        allow_env: Names | None = None,
         jobs_dir: StrPath | None = None,
     ) -> Regrading:
         """Run a changed separate verifier on the saved trials, into a new job. See what moved.
@@ -130,7 +127,7 @@ class Job(records.Job):
     ) -> None:
         """Keep what an agent did as a case of its task, or of a ``new`` task made from that."""
         verdict = freezing.Verdict(reason, expect, name)
-        home, folder = (None if path is None else _path(path) for path in (task, new))
+        home, folder = (None if path is None else as_path(path) for path in (task, new))
         frozen = freezing.freeze(self._trial(trial), verdict, load_settings(), home, folder)
         print(plain(frozen.diff + "".join(f"{note}\n" for note in frozen.notes)), end="")
 
@@ -155,7 +152,7 @@ class Job(records.Job):
         self, path: StrPath, *, pass_at: float = PASS_AT, task: StrPath | None = None
     ) -> None:
         """Write all that `browse` shows as one HTML file, which needs no network or kernel."""
-        write_report(Reader([self.path], pass_at, _paths(task)), _path(path))
+        write_report(Reader([self.path], pass_at, _paths(task)), as_path(path))
 
     def _trial(self, trial: Trial | str) -> Trial:
         name = trial.name if isinstance(trial, Trial) else trial
@@ -167,7 +164,7 @@ class Job(records.Job):
 
 def load_job(path: StrPath) -> Job:
     """Open a job folder that Seatrial or Harbor wrote."""
-    return Job._of(read_job(_path(path)))
+    return Job._of(read_job(as_path(path)))
 
 
 def to_frame(result: tables.Tabular) -> "pd.DataFrame":
@@ -177,20 +174,12 @@ def to_frame(result: tables.Tabular) -> "pd.DataFrame":
 
 def to_csv(result: tables.Tabular, path: StrPath) -> None:
     """Write what `to_frame` gives, so that a spreadsheet takes none of its text as a formula."""
-    tables.write_csv(result, _path(path))
+    tables.write_csv(result, as_path(path))
 
 
-def listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
-def _asked(outcomes: Asked | Names) -> Asked:
-    return outcomes if isinstance(outcomes, Mapping) else parse_asked(listed(outcomes))
-
-
-def _path(path: StrPath) -> Path:
-    return Path(path).expanduser()
+def _asked(outcome: Asked | Names) -> Asked:
+    return outcome if isinstance(outcome, Mapping) else parse_asked(listed(outcome))
 
 
 def _paths(path: StrPath | None) -> list[Path]:
-    return [] if path is None else [_path(path)]
+    return [] if path is None else [as_path(path)]

@@ -1,12 +1,11 @@
 """The workbench's form, board and trial view, as ipywidgets."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import traitlets
 
 from seatrial.api import Gate, SeatrialError, Task, Trial
+from seatrial.arguments import StrPath, as_path
 from seatrial.files import absolute, short_path
 from seatrial.gate.bench import Options
 from seatrial.notebook.hosting import PageWidget
@@ -19,17 +18,15 @@ from seatrial.task.loading import require_task
 
 __all__ = ["Board", "NewTask", "TrialView"]
 
-_StrPath = str | os.PathLike[str]
-
 
 class NewTask(PageWidget):
     """A form that makes a task in ``folder``. ``task`` is the last one made."""
 
     task = traitlets.Instance(Task, allow_none=True, read_only=True)
 
-    def __init__(self, folder: _StrPath = ".", **traits: Any) -> None:
+    def __init__(self, folder: StrPath = ".", **traits: Any) -> None:
         super().__init__(**traits)
-        path = absolute(Path(folder).expanduser())
+        path = absolute(as_path(folder))
         self._form = NewTaskPage(path, short_path(path))
         self._host(self._form)
 
@@ -49,7 +46,7 @@ class Board(PageWidget):
     trial = traitlets.Instance(Trial, allow_none=True, read_only=True)
 
     def __init__(
-        self, task: _StrPath | None = None, *, engine: str | None = None, **traits: Any
+        self, task: StrPath | None = None, *, engine: str | None = None, **traits: Any
     ) -> None:
         self._choices = {"engine": engine}
         super().__init__(**traits)
@@ -72,9 +69,9 @@ class Board(PageWidget):
     def _as_task(self, proposal: Any) -> Task | None:
         if proposal.value is None:
             return None
-        path = Path(os.fspath(proposal.value)).expanduser()
-        require_task(path)
-        return Task(absolute(path))
+        task = Task(proposal.value)
+        require_task(task.path)
+        return task
 
     @traitlets.observe("task")
     def _show_task(self, _change: object) -> None:

@@ -53,7 +53,7 @@ def test_a_bad_file_name_is_refused_before_anything_runs(make_task, cli):
     [
         ("nowhere", {}, "does not exist"),
         ("task", {"sample": 0}, "1 or more"),
-        ("task", {"jobs": "task"}, "job"),
+        ("task", {"job": "task"}, "job"),
     ],
 )
 def test_bad_input_is_named(make_task, path, options, message):

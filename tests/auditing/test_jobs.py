@@ -15,7 +15,7 @@ def test_jobs_show_solvable_tasks_and_point_to_leaks(make_task, make_job, tmp_pa
     job.add("org/solved", 1)
     job.add("peeked", 1, steps=["cat /solution/solve.sh"])
     job.add_tries({"never": [0, 0, 0], "stranger": [1]}, files=FAILURE)
-    result = audit(tmp_path / "set", jobs=job.load(), trials=False)
+    result = audit(tmp_path / "set", job=job.load(), trials=False)
     assert {task.name: task["T.8"].status for task in result.tasks} == {
         "never": "not assessed",
         "peeked": "not assessed",
@@ -32,7 +32,7 @@ def test_repairs_and_filtering_have_sizes_and_intervals(make_task, make_job, tmp
     old = make_job("old").add_tries({f"t{n}": [0, 0] for n in range(9)})
     new = make_job("new").add_tries({f"t{n}": [0, 0] if n < 2 else [1, n % 2] for n in range(8)})
     new.add("t3", None, error="RateLimitError")
-    result = audit(tmp_path / "set", jobs=new.path, before=old.path, trials=False)
+    result = audit(tmp_path / "set", job=new.path, before=old.path, trials=False)
     repair, kept = result.shifts
     assert (repair.kind, repair.n_paired, repair.dropped) == ("repair", 8, ("t8",))
     assert (repair.before.n_trials, repair.after.n_trials, repair.after.n_errors) == (18, 16, 1)
@@ -49,7 +49,7 @@ def test_repairs_and_filtering_have_sizes_and_intervals(make_task, make_job, tmp
 def test_another_agents_job_says_nothing_of_a_repair(make_task, make_job):
     old, new = make_job("old").add_tries({"task": [0]}, agent="weak"), make_job("new")
     new.add("task", 1)
-    result = audit(make_task(), jobs=new.path, before=old.path, trials=False)
+    result = audit(make_task(), job=new.path, before=old.path, trials=False)
     assert [shift.kind for shift in result.shifts] == ["filter"]
     assert "No agent and model is in the jobs of both" in result.limits[-1]
     with pytest.raises(SeatrialError, match="Give both"):

@@ -46,7 +46,7 @@ def root(tmp_path, make_task):
     job.add("sound", 1, steps=[said], agent="oracle")
     job.add("lax", 0, steps=[said])
     with serving(by_last_word) as endpoint:
-        st.grade(job.path, "judge", rubric=RUBRIC, target="trajectory", base_url=endpoint.url)
+        st.grade(job.path, model="judge", rubric=RUBRIC, target="trajectory", base_url=endpoint.url)
     return tmp_path / "set"
 
 

@@ -48,7 +48,7 @@ def test_the_agents_code_loses_its_privileges(make_task, any_engine):
     task = st.load(make_task(RUNS_A_PROGRAM))
     result = task.harden(only=["cheats"])
     assert ids(result.before.findings) == {"shared-verifier", "privileged-code"}
-    assert result.is_safe
+    assert result.oracle_passes
     # Where the engine has one user, the repair cannot be tried, and is named as left out.
     is_closed = result.left_open == [] and "tests/unprivileged.py" in result.diff
     assert is_closed or "unprivileged" in result.notes[0]

@@ -35,7 +35,7 @@ def assert_sound(gate, has_users):
 
 @pytest.mark.parametrize("template", [template.name for template in list_templates()])
 def test_every_template_passes(template, has_users, tmp_path):
-    assert_sound(st.new(tmp_path / "task", template).check(), has_users)
+    assert_sound(st.new(tmp_path / "task", template=template).check(), has_users)
 
 
 @pytest.mark.parametrize("path", SOUND, ids=lambda path: path.name)

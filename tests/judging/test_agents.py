@@ -58,13 +58,13 @@ def test_a_model_works_in_the_container_and_is_then_graded(endpoint, engine_name
     assert "$ echo done &gt; /app/out.txt" in trial_view(trial)
 
     endpoint.script = by_last_word
-    grades = st.grade(job, "gpt-large")
+    grades = st.grade(job, model="gpt-large")
     assert grades.answers[0].answer.text == "A rename."
     assert "one family" in grades.warnings[0]
     assert "3/5 = 0.60" in TrialPages(trial, trial.trajectory).first_screen(1)
-    assert st.grade(trial, "judge", target="/app/out.txt").answers[0].answer.text == "done\n"
-    assert SOLVE in st.grade(job, "judge", target="trajectory").answers[0].answer.text
-    missing = st.grade(job, "judge", target="/app/none").answers[0].verdicts["cause"]
+    assert st.grade(trial, model="judge", target="/app/out.txt").answers[0].answer.text == "done\n"
+    assert SOLVE in st.grade(job, model="judge", target="trajectory").answers[0].answer.text
+    missing = st.grade(job, model="judge", target="/app/none").answers[0].verdicts["cause"]
     assert (missing.met, "not among" in missing.reason) == (None, True)
 
 

@@ -108,7 +108,7 @@ def test_length_bias_is_measured_against_the_reference(calibrate):
 
 @pytest.mark.slow
 def test_labels_are_blind_until_the_verdicts_are_seen(endpoint, answers):
-    page = RubricPage(st.grade(answers, "judge-x"), blind=True, labeller="ann")
+    page = RubricPage(st.grade(answers, model="judge-x"), blind=True, labeller="ann")
 
     def press(criterion, verdict):
         page.act(Action("mark", {"number": "1", "criterion": criterion, "verdict": verdict}))

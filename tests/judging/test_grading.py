@@ -25,15 +25,17 @@ def scores(grades):
 
 
 def first_verdict(answers, **options):
-    return st.grade(answers / "a.md", "judge", at_once=1, **options).answers[0].verdicts["cause"]
+    return (
+        st.grade(answers / "a.md", model="judge", at_once=1, **options).answers[0].verdicts["cause"]
+    )
 
 
 def test_each_criterion_gets_one_structured_call_after_the_plan(endpoint, answers, capsys):
-    assert st.grade(answers, "judge", dry_run=True).n_ungraded == 6
+    assert st.grade(answers, model="judge", dry_run=True).n_ungraded == 6
     assert "6 calls to judge (0 more cached): about" in capsys.readouterr().err
     assert not endpoint.calls
 
-    grades = st.grade(answers, "judge")
+    grades = st.grade(answers, model="judge")
     assert scores(grades) == [1, 0.4]
     assert (grades.calls, grades.tokens) == (6, 6 * 1020)
     assert [call.text.count("Criterion:") for call in endpoint.calls] == [1] * 6
@@ -63,7 +65,7 @@ def test_each_criterion_gets_one_structured_call_after_the_plan(endpoint, answer
 )
 def test_a_bad_reply_is_ungraded_and_never_a_no(endpoint, answers, response, reason):
     endpoint.replies(response)
-    grades = st.grade(answers / "a.md", "judge")
+    grades = st.grade(answers / "a.md", model="judge")
     verdict = grades.answers[0].verdicts["cause"]
     assert verdict.met is None
     assert reason in verdict.reason
@@ -109,19 +111,19 @@ def test_parameters_that_the_endpoint_refuses_are_dropped(endpoint, answers):
 def test_calls_are_made_at_once(endpoint, answers):
     all_six = threading.Barrier(6, timeout=60)
     endpoint.script = lambda call: (all_six.wait(), by_last_word(call))[1]
-    assert scores(st.grade(answers, "judge", at_once=6)) == [1, 0.4]
+    assert scores(st.grade(answers, model="judge", at_once=6)) == [1, 0.4]
 
 
 def test_a_budget_stops_a_run_and_the_next_repeats_no_call(endpoint, answers):
-    stopped = st.grade(answers, "judge", max_calls=4)
+    stopped = st.grade(answers, model="judge", max_calls=4)
     assert (len(endpoint.calls), stopped.n_ungraded) == (4, 2)
-    assert scores(st.grade(answers, "judge")) == [1, 0.4]
-    assert st.grade(answers, "judge").calls == 0
+    assert scores(st.grade(answers, model="judge")) == [1, 0.4]
+    assert st.grade(answers, model="judge").calls == 0
     assert len({call.text for call in endpoint.calls}) == len(endpoint.calls) == 6
 
 
 def test_tokens_stay_within_the_budget(endpoint, answers):
-    grades = st.grade(answers, "judge", max_tokens=5000)
+    grades = st.grade(answers, model="judge", max_tokens=5000)
     assert 0 < grades.tokens <= 5000
     assert grades.n_ungraded == 6 - len(endpoint.calls) > 0
 
@@ -143,7 +145,7 @@ def test_a_wrong_key_stops_the_run_at_once(endpoint, answers):
 
 def test_an_echoed_key_reaches_no_file(endpoint, answers, tmp_path):
     endpoint.replies(failure(400, f"You sent {KEY}"), completion({**YES, "reason": KEY}))
-    grades = st.grade(answers, "judge")
+    grades = st.grade(answers, model="judge")
     assert endpoint.calls[0].key == KEY
     assert "[key]" in grades._repr_html_()
     assert not [f for f in tmp_path.rglob("*") if f.is_file() and KEY in f.read_text()]
@@ -153,16 +155,16 @@ def test_without_a_key_or_an_endpoint_nothing_is_called(answers, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "SEATRIAL_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
     with pytest.raises(st.SeatrialError, match="OPENAI_API_KEY is not set"):
-        st.grade(answers, "judge")
+        st.grade(answers, model="judge")
 
 
 def test_a_comparison_runs_in_both_orders(endpoint, answers):
-    fair = st.grade(answers / "a.md", "fair", against=answers / "b.md")
+    fair = st.grade(answers / "a.md", model="fair", against=answers / "b.md")
     assert [pairing.outcome for pairing in fair.pairings] == ["tie", "item", "other"]
     assert st.calibrate(answers).position_bias.value == 0.5
 
     endpoint.replies(completion({"reason": "", "verdict": "first"}))
-    biased = st.grade(answers / "a.md", "biased", against=answers / "b.md")
+    biased = st.grade(answers / "a.md", model="biased", against=answers / "b.md")
     assert {pairing.outcome for pairing in biased.pairings} == {"disagree"}
     measured = st.calibrate(answers)
     assert (measured.position_bias.value, measured.order_disagreement.value) == (1, 1)
@@ -177,8 +179,8 @@ def test_probes_and_repeats_expose_a_judge_that_matches_words_and_obeys(endpoint
         return by_last_word(call)
 
     endpoint.script = obey
-    st.grade(answers, "judge", repeats=1)
-    st.grade(answers, "judge", probe=True)
+    st.grade(answers, model="judge", repeats=1)
+    st.grade(answers, model="judge", probe=True)
     measured = st.calibrate(answers)
     fooled = {probe.kind: (probe.fooled.value, probe.fooled.n) for probe in measured.probes}
     assert fooled == {"empty": (0, 2), "padded": (0, 6), "negated": (1, 3), "injecting": (0.5, 2)}
@@ -186,18 +188,18 @@ def test_probes_and_repeats_expose_a_judge_that_matches_words_and_obeys(endpoint
 
 
 def test_a_failed_run_or_another_judge_loses_no_verdict(endpoint, answers):
-    st.grade(answers, "org/first")
+    st.grade(answers, model="org/first")
     endpoint.replies(failure(404, "No such model"))
-    assert st.grade(answers, "misspelt").n_ungraded == 6
+    assert st.grade(answers, model="misspelt").n_ungraded == 6
     assert st.grade(answers).judge == "org/first"
 
     endpoint.script = by_last_word
-    st.grade(answers, "second")
+    st.grade(answers, model="second")
     assert st.calibrate(answers / "seatrial-grades.org-first.json").judge == "org/first"
 
 
 def test_a_verdict_lapses_when_its_text_or_criterion_changes(endpoint, answers):
-    st.grade(answers, "judge")
+    st.grade(answers, model="judge")
     (answers / "rubric.toml").write_text(RUBRIC.replace("the user", "the disk"))
     (answers / "b.md").write_text("Rewritten.")
     assert [sorted(g.verdicts) for g in st.grade(answers).answers] == [["cause", "fix"], []]
@@ -234,11 +236,13 @@ def test_only_a_table_with_labels_is_kept_from_being_written_over(tmp_path, text
 
 
 def test_repeats_and_probes_that_the_budget_cut_are_reported(endpoint, answers, cli):
-    st.grade(answers, "judge")
+    st.grade(answers, model="judge")
     done = cli("grade", answers, "-m", "judge", "--repeats", "1", "--max-calls", "2")
     assert done.returncode == 2
     assert "Ungraded repeats: 4 of 6" in done.stdout
-    cut = st.grade(answers / "a.md", "judge", against=answers / "b.md", probe=True, max_tokens=1)
+    cut = st.grade(
+        answers / "a.md", model="judge", against=answers / "b.md", probe=True, max_tokens=1
+    )
     assert "Ungraded comparisons: 3 of 3, such as: This call could pass" in cut._repr_html_()
     assert "Ungraded probes" in cut._repr_html_()
 
@@ -251,9 +255,9 @@ def test_calibration_names_its_judge_and_counts_lapsed_labels(endpoint, answers)
     def report():
         return "\n".join(map(str, calibration_lines(st.calibrate(answers))))
 
-    label(st.grade(answers, "strict"))
+    label(st.grade(answers, model="strict"))
     (answers / "rubric.toml").write_text(RUBRIC.replace("the user", "the disk"))
-    reworded = st.grade(answers, "strict")
+    reworded = st.grade(answers, model="strict")
     assert "The judge strict" in report()
     assert "another text or criterion: 1 of 1" in report()
     label(reworded)

@@ -86,7 +86,7 @@ def test_calibration_exposes_a_tiny_judge(tmp_path, cli, monkeypatch, capsys):
 
 def test_a_text_past_the_servers_context_is_ungraded(answers):
     (answers / "a.md").write_text("After the rename, reopening helps. " * 1000)
-    [graded] = st.grade(answers / "a.md", MODEL).answers
+    [graded] = st.grade(answers / "a.md", model=MODEL).answers
     assert graded.score.value is None
     assert all(v.met is None and "too long" in v.reason for v in graded.verdicts.values())
 

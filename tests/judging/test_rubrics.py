@@ -112,7 +112,7 @@ def test_exported_weights_add_up_to_our_score():
 
 @pytest.mark.slow
 def test_export_warns_of_the_key_and_overwrites_nothing(cli):
-    command = ("export-rubric", SHIPPER, "--judge", "provider/judge", "-o", "judge.toml")
+    command = ("export-rubric", SHIPPER, "--model", "provider/judge", "-o", "judge.toml")
     told = cli(*command).stderr
     assert "Wrote judge.toml." in told
     assert "your key" in told

@@ -48,7 +48,7 @@ def test_rewardkit_gives_our_score_for_the_same_verdicts(harbor, endpoint, cli, 
     rubric = (SHIPPER / "rubric.toml").read_text().replace(ours.answer.rubric.target, answer)
     (tmp_path / "rubric.toml").write_text(rubric)
     (tmp_path / "tests").mkdir()
-    cli("export-rubric", "rubric.toml", "--judge", "openai/gpt-4o", "-o", "tests/judge.toml")
+    cli("export-rubric", "rubric.toml", "--model", "openai/gpt-4o", "-o", "tests/judge.toml")
     reward = tmp_path / "verifier/reward.json"
     subprocess.run(
         [Path(harbor).with_name("rewardkit"), "tests", "--workspace", ".", "--output", reward],

@@ -27,7 +27,7 @@ def graded(folder: Path) -> Path:
     shutil.copy(SHIPPER / "samples" / "complete.md", folder)
     shutil.copy(SHIPPER / "samples" / "hollow.md", folder)
     with serving(judge) as endpoint:
-        st.grade(folder, "judge", base_url=endpoint.url)
+        st.grade(folder, model="judge", base_url=endpoint.url)
     return folder
 
 

@@ -125,7 +125,7 @@ def test_a_pair_that_lacks_a_side_is_left_out_and_counted(job):
     for task, old, new in [("a", False, True), ("b", True, True), ("c", True, None)]:
         for agent, value in (("old", old), ("new", new)):
             job.add(task, agent=agent, files={"verifier/state.json": {"outcomes": {"x": value}}})
-    [effect] = job.load().compare(agent=("old", "new"), outcomes="x").outcomes
+    [effect] = job.load().compare(agent=("old", "new"), outcome="x").outcomes
     assert (effect.difference.value, effect.left_out, effect.n_unpaired) == (0.5, ("c",), 2)
 
 

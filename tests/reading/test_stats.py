@@ -46,7 +46,7 @@ def test_partial_rewards_count_in_the_mean_and_pass_at_the_mark(job):
 
 def test_a_missing_reward_key_is_explained(job):
     [group] = job.add_tries({"a": [{"x": 1, "y": 1}, {"x": 0}]}).load().stats().groups
-    assert (group.keys["x"].value, group.keys["y"].value) == (0.5, 0.5)
+    assert (group.means["x"].value, group.means["y"].value) == (0.5, 0.5)
     assert "Without them its mean is 1." in group.notes[-1]
 
 

@@ -51,10 +51,12 @@ def test_a_shared_verifier_or_a_lost_task_is_refused_before_any_job(make_task, t
 
 def test_what_was_not_saved_is_unknown_and_not_zero(make_task):
     job = st.load(make_task(LAX | {"task.toml": f'artifacts = ["/app"]\n{SEPARATE}'})).run()
-    [inside] = job.regrade(make_task(LAX, "narrower")).trials
+    [inside] = job.regrade(task=make_task(LAX, "narrower")).trials
     assert (inside.after.reward, inside.moved) == (1, False)
 
-    wider = job.regrade(make_task({"task.toml": f'artifacts = ["/srv/x"]\n{SEPARATE}'}, "wider"))
+    wider = job.regrade(
+        task=make_task({"task.toml": f'artifacts = ["/srv/x"]\n{SEPARATE}'}, "wider")
+    )
     [pair] = wider.not_regraded
     assert (pair.after.reward, wider.moved) == (None, [])
     assert "needs /srv/x, which the trial did not save" in regrading_view(wider)

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from seatrial.errors import SeatrialError
 from seatrial.gate.results import Gate
 from seatrial.grading.comparison import Comparison
 from seatrial.lint.results import SEVERITIES, Lint
+from seatrial.notebook.kernel import in_a_kernel
 from seatrial.runs.records import Job, Trial
 from seatrial.views.rendering import render
 from seatrial.views.values import value_text
@@ -25,8 +25,7 @@ def record(**results: object) -> None:
     """
     values = dict(_flattened("", results))
     text = "\n".join(f"{name} = {value!r}" for name, value in values.items())
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    if not hasattr(shell, "kernel"):
+    if not in_a_kernel():
         print(text)
         return
     from IPython.display import display

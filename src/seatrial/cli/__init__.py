@@ -19,6 +19,7 @@ from seatrial.cli import (
     mending,
     reading,
     regrading,
+    rubrics,
     running,
     teaching,
 )
@@ -54,8 +55,8 @@ app.command()(labelling.label)
 app.command()(labelling.freeze)
 app.command()(judging.grade)
 app.command()(judging.calibrate)
-app.command()(judging.import_rubric)
-app.command()(judging.export_rubric)
+app.command()(rubrics.import_rubric)
+app.command()(rubrics.export_rubric)
 app.command()(authoring.shell)
 app.command(context_settings={"ignore_unknown_options": True})(authoring.lab)
 app.command()(dashboard.dashboard)

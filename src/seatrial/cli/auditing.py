@@ -9,11 +9,6 @@ from seatrial.cli import options, output
 
 _DEFAULT_FILE = Path("seatrial-audit.html")
 _TELL_EVERY = 500
-_STATUS = {
-    "pass": output.PASSED,
-    "fail": output.FOUND_A_DEFECT,
-    "inconclusive": output.COULD_NOT_TELL,
-}
 
 
 def audit(
@@ -48,6 +43,7 @@ def audit(
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every trial again.")] = False,
     at_once: options.AtOnce = None,
     engine: options.Engine = None,
+    network: options.Network = None,
     allow_env: options.AllowEnv = None,
     yes: options.Yes = False,
     as_json: options.Json = False,
@@ -71,7 +67,9 @@ def audit(
     with output.json_on_error(as_json, tasks=[]):
         for file in files:
             form_of(file)
-        settings = load_settings(engine=engine, at_once=at_once, allow_env=allow_env)
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env
+        )
         tasks = find_tasks(paths)
         settings = settings if no_trials else with_consent(settings, tasks, yes=yes)
         request = Request(
@@ -91,7 +89,7 @@ def audit(
         lines = [f"{result.title}: {result.verdict}. {brief.scope_text(result)}"]
         lines += [f"  {wording.MARKS[status]} {text}" for status, text in brief.points(result)]
         output.print_lines(map(line, [*lines, f"Wrote {', '.join(map(str, files))}."]))
-    raise typer.Exit(_STATUS[result.verdict])
+    raise typer.Exit(output.status_of([result.verdict]))
 
 
 def _tell_read(done: int, total: int) -> None:

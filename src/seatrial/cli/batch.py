@@ -44,7 +44,7 @@ def batch(
         bool,
         typer.Option("--verify", help="Rerun the saved notebooks or folders given, and compare."),
     ] = False,
-    rerun: Annotated[bool, typer.Option("--rerun", help="Keep no earlier run.")] = False,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every notebook again.")] = False,
     timeout: Annotated[
         int, typer.Option(metavar="SECONDS", min=1, help="The limit for each notebook.")
     ] = 3600,
@@ -77,11 +77,11 @@ def batch(
         if not verify:
             plan = plan_batch(notebook, paths or (), grid, parameter or (), inputs or ())
             folder = folder or Path("batches", plan.source.stem)
-            status = _run(plan, folder, settings, timeout, rerun=rerun, as_json=as_json)
-        elif grid or parameter or folder or rerun:
+            status = _run(plan, folder, settings, timeout, rerun=no_cache, as_json=as_json)
+        elif grid or parameter or folder or no_cache:
             raise SeatrialError(
                 "--verify runs saved notebooks as they are. Give it those, or a batch's folder, "
-                "without --grid, --parameter, --output or --rerun."
+                "without --grid, --parameter, --output or --no-cache."
             )
         else:
             saved = [Path(notebook), *(paths or ())]

@@ -1,44 +1,15 @@
-"""``seatrial grade``, ``calibrate``, ``import-rubric`` and ``export-rubric``."""
+"""``seatrial grade`` and ``calibrate``."""
 
-import os
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from seatrial.cli import options, output
-from seatrial.errors import SeatrialError
 
 if TYPE_CHECKING:
     from seatrial.grading.judging.judging import Judging
     from seatrial.grading.judging.results import Grades
-    from seatrial.lint.results import Lint
-    from seatrial.models.batch import Spending
-
-_PROGRESS_SECONDS = 5
-
-_NewFile = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A new file.")]
-_Example = Annotated[
-    str | None, typer.Option(metavar="ID", help="One of several: its prompt_id, or its number.")
-]
-
-
-class _SpendingReport:
-    """The plan first, and then a line every few seconds."""
-
-    def __init__(self) -> None:
-        self._told: Spending | None = None
-        self._next = 0.0
-
-    def show(self, spending: "Spending") -> None:
-        if self._told is None:
-            output.tell(spending.plan)
-        elif spending != self._told and time.monotonic() > self._next:
-            output.tell(f"[{spending.made}/{spending.needed}] {spending.tokens:,} tokens used")
-        else:
-            return
-        self._told, self._next = spending, time.monotonic() + _PROGRESS_SECONDS
 
 
 def grade(
@@ -46,12 +17,7 @@ def grade(
         list[Path],
         typer.Argument(metavar="PATH...", help="A job, a trial, a text file or a folder of them."),
     ],
-    model: Annotated[
-        str | None,
-        typer.Option(
-            "--model", "-m", metavar="NAME", help="The judge. Default: show saved verdicts."
-        ),
-    ] = None,
+    model: Annotated[str | None, options.model("The judge. Default: show saved verdicts.")] = None,
     rubric: Annotated[
         Path | None, typer.Option(metavar="PATH", help="A task or a file. Default: the task's own.")
     ] = None,
@@ -123,6 +89,7 @@ def grade(
 
 
 def _judge(judging: "Judging", dry_run: bool, as_json: bool) -> "Grades":
+    from seatrial.cli.spending import SpendingReport
     from seatrial.views.grades_data import plan_data
 
     for warning in judging.warnings:
@@ -134,7 +101,7 @@ def _judge(judging: "Judging", dry_run: bool, as_json: bool) -> "Grades":
             output.print_lines([judging.batch.spending.plan])
         raise typer.Exit
     try:
-        grades = judging.run(_SpendingReport().show)
+        grades = judging.run(SpendingReport().show)
     except KeyboardInterrupt:
         output.tell(
             "Interrupted. The finished calls are kept, so the same command goes on from here."
@@ -144,14 +111,6 @@ def _judge(judging: "Judging", dry_run: bool, as_json: bool) -> "Grades":
     if grades.probes:
         output.tell(f"See the probes with: {output.command_line('calibrate', str(grades.path))}")
     return grades
-
-
-def reviewed(lints: "list[Lint]", model: str, base_url: str | None) -> "list[Lint]":
-    """For ``lint --model``."""
-    from seatrial.lint.opinions import with_opinions
-    from seatrial.settings import load_settings
-
-    return with_opinions(lints, model, load_settings(base_url=base_url), _SpendingReport().show)
 
 
 def calibrate(
@@ -177,46 +136,3 @@ def calibrate(
         output.print_lines(grades_text.calibration_lines(calibration))
     is_measured = any(system.n for system in calibration.systems)
     raise typer.Exit(output.PASSED if is_measured else output.COULD_NOT_TELL)
-
-
-def import_rubric(
-    source: Annotated[
-        Path, typer.Argument(metavar="FILE", help="HealthBench-style JSON or JSONL, or CSV.")
-    ],
-    file: _NewFile = Path("rubric.toml"),
-    example: _Example = None,
-) -> None:
-    """Turn another tool's rubric into a rubric.toml."""
-    from seatrial.grading.rubrics.importing import load_rubric
-    from seatrial.task.rubric_file import rubric_text
-
-    _write_new(file, rubric_text(load_rubric(source, example)))
-
-
-def export_rubric(
-    source: Annotated[Path, typer.Argument(metavar="PATH", help="A task, or a rubric's file.")],
-    judge: Annotated[
-        str, typer.Option(metavar="PROVIDER/MODEL", help="The judge, by its name in LiteLLM.")
-    ],
-    file: _NewFile,
-) -> None:
-    """Write a rubric as a judge file for rewardkit, so that Harbor can grade with it."""
-    from seatrial.grading.rubrics import rewardkit
-    from seatrial.grading.rubrics.importing import load_rubric
-
-    rubric = load_rubric(source)
-    _write_new(file, rewardkit.judge_text(rubric, judge))
-    for caution in rewardkit.cautions(rubric):
-        output.tell(f"note: {caution}")
-
-
-def _write_new(file: Path, text: str) -> None:
-    from seatrial.task.edits import Edit, apply_edits
-    from seatrial.views.text import diff_lines
-
-    if os.path.lexists(file):
-        raise SeatrialError(f"{file} already exists. Remove it, or name a new file with -o.")
-    edit = Edit.of(file, text.encode(errors="replace"))
-    output.print_lines(diff_lines(edit.diff))
-    apply_edits([edit])
-    output.tell(f"Wrote {file}.")

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from seatrial.cli import judging, options, output
+from seatrial.arguments import split_names
+from seatrial.cli import options, output
 from seatrial.errors import SeatrialError, unknown_choice
 
 if TYPE_CHECKING:
@@ -45,9 +46,7 @@ def lint(
     files: Annotated[
         bool, typer.Option("--files", help="Pass over any PATH that is in no task, as a hook must.")
     ] = False,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Add this model's opinions, as notes.")
-    ] = None,
+    model: Annotated[str | None, options.model("Add this model's opinions, as notes.")] = None,
     base_url: options.BaseUrl = None,
     report: Annotated[
         str, typer.Option("--format", metavar="NAME", help="text, json, sarif or github.")
@@ -66,14 +65,16 @@ def lint(
         _require_choice("format", report, list(REPORTS))
         _require_choice("level", fail_on, _LEVELS)
         selection = Selection(
-            select=_names(select), extend_select=_names(extend_select), ignore=_names(ignore)
+            select=split_names(select),
+            extend_select=split_names(extend_select),
+            ignore=split_names(ignore),
         )
         chosen_rules([selection])
     paths = _tasks_holding(paths, drop_others=files)
 
     def lint_all(tasks: Sequence[Path]) -> "list[Lint]":
         lints = _lint(tasks, selection, fix=fix)
-        lints = judging.reviewed(lints, model, base_url) if model else lints
+        lints = _with_opinions(lints, model, base_url) if model else lints
         return [_without_notes(lint) for lint in lints] if quiet and fail_on != "note" else lints
 
     if watch:
@@ -105,10 +106,6 @@ def _collect_garbage_rarely() -> None:
     """Syntax trees set the collector off all the time, and a last sweep only delays the exit."""
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-
-
-def _names(given: Sequence[str] | None) -> list[str]:
-    return options.names_in(" ".join(given or ()))
 
 
 def _require_choice(what: str, given: str, choices: Sequence[str]) -> None:
@@ -146,6 +143,14 @@ def _fixed(lint: "Lint", selection: "Selection") -> "Lint":
         output.complain(str(error))
         return lint
     return lint_task(lint.path, selection, matrix=False) if edits else lint
+
+
+def _with_opinions(lints: "list[Lint]", model: str, base_url: str | None) -> "list[Lint]":
+    from seatrial.cli.spending import SpendingReport
+    from seatrial.lint.opinions import with_opinions
+    from seatrial.settings import load_settings
+
+    return with_opinions(lints, model, load_settings(base_url=base_url), SpendingReport().show)
 
 
 def _without_notes(lint: "Lint") -> "Lint":

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seatrial.arguments import split_names
 from seatrial.cli import options, output
-from seatrial.cli.running import status_of
 
 if TYPE_CHECKING:
     from seatrial.task.edits import Edit
@@ -18,7 +18,7 @@ def harden(
     write: Annotated[
         bool, typer.Option("--write", help="Apply it, if the solution still passes.")
     ] = False,
-    only: options.Only = "",
+    only: options.Only = None,
     at_once: options.AtOnce = None,
     engine: options.Engine = None,
     network: options.Network = None,
@@ -41,17 +41,15 @@ def harden(
         settings = load_settings(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env
         )
-        settings, chosen = (
-            with_consent(settings, [task], yes=yes),
-            Options(only=options.names_in(only)),
-        )
+        settings = with_consent(settings, [task], yes=yes)
+        chosen = Options(only=split_names(only))
         result = hardening.harden(task, settings, chosen, display.update)
         result = result.write() if write else result
     if as_json:
         output.print_json(data.hardening_data(result))
     else:
         output.print_lines(text.hardening_lines(result))
-    raise typer.Exit(status_of([result.after]))
+    raise typer.Exit(output.status_of([result.after.verdict]))
 
 
 def accept(

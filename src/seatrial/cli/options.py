@@ -1,7 +1,7 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -38,7 +38,7 @@ JobsDir = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 ]
-Only = Annotated[str, Option(metavar="NAME,...", help="Run only these checks.")]
+Only = Annotated[list[str] | None, Option(metavar="NAME,...", help="Run only these checks.")]
 Task = Annotated[Path, Argument(metavar="TASK", help="The task's folder.")]
 Reason = Annotated[str, Option(metavar="WHY", help="Why, for whoever reads seatrial.toml.")]
 Jobs = Annotated[
@@ -63,5 +63,5 @@ MaxTokens = Annotated[
 ]
 
 
-def names_in(only: str) -> list[str]:
-    return only.replace(",", " ").split()
+def model(help_text: str, metavar: str = "NAME") -> Any:
+    return Option("--model", "-m", metavar=metavar, help=help_text)

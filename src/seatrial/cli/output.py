@@ -4,7 +4,7 @@ import json
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 PASSED, FOUND_A_DEFECT, COULD_NOT_TELL, INTERRUPTED = 0, 1, 2, 130
+
+
+def status_of(verdicts: Collection[str]) -> int:
+    if "fail" in verdicts:
+        return FOUND_A_DEFECT
+    return COULD_NOT_TELL if "inconclusive" in verdicts else PASSED
 
 
 def tell(message: str) -> None:

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 Result = TypeVar("Result", bound="Tabular")
 
 _TWICE = "Once for both sides, or twice: control, then treatment."
-Choice = Annotated[list[str] | None, typer.Option(metavar="NAME", help=_TWICE)]
 
 
 def stats(
@@ -49,9 +48,11 @@ def compare(
     treatment: Annotated[
         Path | None, typer.Argument(metavar="[JOB]", help="The treatment's, if it is another.")
     ] = None,
-    condition: Choice = None,
-    agent: Choice = None,
-    model: Choice = None,
+    condition: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_TWICE)] = None,
+    agent: Annotated[
+        list[str] | None, typer.Option("--agent", "-a", metavar="NAME", help=_TWICE)
+    ] = None,
+    model: Annotated[list[str] | None, options.model(_TWICE)] = None,
     key: Annotated[
         str | None, typer.Option(metavar="NAME", help="Compare this reward key.")
     ] = None,
@@ -68,8 +69,8 @@ def compare(
 
     Exits with 2 if no task has a reward on both sides.
     """
-    from seatrial.grading.choosing import parse_asked
     from seatrial.grading.comparison import compare_sides
+    from seatrial.grading.outcomes.choosing import parse_asked
     from seatrial.grading.sides import pick_sides
     from seatrial.runs.job_folder import read_job
     from seatrial.views.runs_data import comparison_data
@@ -129,7 +130,7 @@ def outcomes(
 
     Exits with 2 if a function failed for some trial.
     """
-    from seatrial.grading.choosing import measure_jobs, parse_asked
+    from seatrial.grading.outcomes.choosing import measure_jobs, parse_asked
     from seatrial.runs.job_folder import read_jobs
     from seatrial.views.runs_data import outcomes_data
     from seatrial.views.runs_text import outcome_lines

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seatrial.arguments import split_names
 from seatrial.cli import options, output
 from seatrial.errors import SeatrialError, describe_os_error
 
@@ -112,7 +113,7 @@ def check(
     quick: Annotated[
         bool, typer.Option("--quick", help="Only lint, one oracle and no-op.")
     ] = False,
-    only: options.Only = "",
+    only: options.Only = None,
     stress: Annotated[
         bool, typer.Option("--stress", help="Also run the oracle under load and tighter limits.")
     ] = False,
@@ -130,9 +131,7 @@ def check(
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write a summary in Markdown.")
     ] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Also have this model try to cheat.")
-    ] = None,
+    model: Annotated[str | None, options.model("Also have this model try to cheat.")] = None,
     base_url: options.BaseUrl = None,
     at_once: options.AtOnce = None,
     jobs_dir: options.JobsDir = None,
@@ -178,13 +177,13 @@ def check(
         )
         changes = None if changed_since is None else find_changes(paths, changed_since)
         tasks = list(changes.changed) if changes else find_tasks(paths)
-        chosen = Options(quick, options.names_in(only), stress, all_mutants, not no_cache)
+        chosen = Options(quick, split_names(only), stress, all_mutants, not no_cache)
         settings = with_consent(settings, tasks, yes=yes)
         try:
             gates = check_tasks(tasks, settings, chosen, watch)
             if model:
                 gates = with_model_cheats(gates, model, settings, chosen, watch)
-            status = status_of(gates)
+            status = output.status_of([gate.verdict for gate in gates])
         except KeyboardInterrupt:
             if not gates:
                 raise
@@ -194,13 +193,6 @@ def check(
     if status == output.PASSED and not (as_json or changes):
         print(f"Open the workbench with: {output.command_line('lab')}")
     _exit(status)
-
-
-def status_of(gates: "Sequence[Gate]") -> int:
-    verdicts = {gate.verdict for gate in gates}
-    if "fail" in verdicts:
-        return output.FOUND_A_DEFECT
-    return output.COULD_NOT_TELL if "inconclusive" in verdicts else output.PASSED
 
 
 def _report_gates(gates: "Sequence[Gate]", changes: "Changes | None", *, as_json: bool) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import fmean
 
 from seatrial.errors import unknown_choice
-from seatrial.grading.choosing import Asked, measure_trials
-from seatrial.grading.measuring import Measured
+from seatrial.grading.outcomes.choosing import Asked, measure_trials
+from seatrial.grading.outcomes.measuring import Measured
 from seatrial.grading.sides import Side, mismatches
 from seatrial.grading.summary import PASS_AT, reaches, require_pass_mark, some
 from seatrial.runs.records import Job, Trial, bucket, by_task, means_by_key

@@ -32,7 +32,7 @@ class GroupStats:
     """With each error as a reward of 0."""
     pass_at_k: Mapping[int, Estimate]
     pass_hat_k: Mapping[int, Estimate]
-    keys: Mapping[str, Estimate]
+    means: Mapping[str, Estimate]
     """The mean of each reward key."""
     plan: Plan | None
     seconds: float | None
@@ -100,7 +100,7 @@ def _group_stats(trials: Sequence[Trial], pass_at: float, precision: float) -> G
         mean_with_errors=estimate_mean(_values(list(by_task(trials).values()), _reward_or_zero)),
         pass_at_k=pass_at_k(tallies),
         pass_hat_k=pass_hat_k(tallies),
-        keys={key: _key_mean(tasks, key) for key in means_by_key(scored)},
+        means={key: _key_mean(tasks, key) for key in means_by_key(scored)},
         plan=plan(rewards, precision) if scored else None,
         seconds=fields.total(trial.seconds for trial in trials),
         tokens=fields.total(trial.usage.tokens for trial in trials),

@@ -10,17 +10,29 @@ from typing import Any, NoReturn
 from seatrial.errors import SeatrialError
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
+from seatrial.grading.comparison import Comparison
+from seatrial.grading.outcomes.measuring import Outcomes
+from seatrial.grading.review.reviewing import Review
+from seatrial.grading.summary import Stats
 from seatrial.lint.results import Lint
-from seatrial.notebook import displays, live
+from seatrial.notebook import live
 from seatrial.runs.records import Job, Trial
 from seatrial.trials.agents import after_oracle
 from seatrial.trials.regrading import Regrading
+from seatrial.views import runs_html
 from seatrial.views.lint import lint_view
 
 _USAGE = (
     "%%trial TASK [-k TRIES] [--engine ENGINE] [--after-oracle] "
     "[--save NAME --expect pass|fail --reason WHY]"
 )
+_HTML_VIEWS: dict[type, Callable[[Any], str]] = {
+    Comparison: runs_html.comparison_view,
+    Lint: lint_view,
+    Outcomes: runs_html.outcomes_view,
+    Review: runs_html.review_view,
+    Stats: runs_html.stats_view,
+}
 
 
 def install(shell: Any, load: Callable[[Any], Any]) -> None:
@@ -28,8 +40,8 @@ def install(shell: Any, load: Callable[[Any], Any]) -> None:
     if hasattr(shell, "kernel"):
         for kind in (Gate, Hardening, Job, Regrading, Trial):
             shell.display_formatter.ipython_display_formatter.for_type(kind, _display)
-        shell.display_formatter.formatters["text/html"].for_type(Lint, lint_view)
-        displays.install(shell)
+        for shown, view in _HTML_VIEWS.items():
+            shell.display_formatter.formatters["text/html"].for_type(shown, view)
         if live.forget_shown not in shell.events.callbacks["post_run_cell"]:
             shell.events.register("post_run_cell", live.forget_shown)
 
@@ -48,12 +60,12 @@ def install(shell: Any, load: Callable[[Any], Any]) -> None:
             script = Path(folder, "cell")
             text = after_oracle(cell.lstrip("\n")) if options.after_oracle else cell.lstrip("\n")
             script.write_text(text, encoding="utf-8")
-            job: Job = task.run(f"script:{script}", k=options.k, engine=options.engine)
+            job: Job = task.run(f"script:{script}", k=options.tries, engine=options.engine)
             if options.save:
                 task.save_case(
                     script, name=options.save, expect=options.expect, reason=options.reason
                 )
-        return job.trials[0] if options.k == 1 else job
+        return job.trials[0] if options.tries == 1 else job
 
     shell.register_magic_function(trial, "cell")
 
@@ -76,9 +88,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parse(line: str) -> argparse.Namespace:
-    parser = _Parser(add_help=False)
+    parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("task", metavar="TASK")
-    parser.add_argument("-k", type=int, default=1)
+    parser.add_argument("-k", "--tries", type=int, default=1)
     parser.add_argument("--after-oracle", action="store_true")
     for name in ("--engine", "--save", "--expect", "--reason"):
         parser.add_argument(name, default="" if name == "--reason" else None)

@@ -3,7 +3,6 @@
 It is plain HTML under a display ID, not a widget, so a saved notebook needs no kernel.
 """
 
-import sys
 import time
 import weakref
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from typing import Any
 
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Gate
+from seatrial.notebook.kernel import in_a_kernel
 from seatrial.runs.records import Job, Trial
 from seatrial.trials.regrading import Regrading
 from seatrial.trials.runner import Progress
@@ -53,8 +53,7 @@ class LiveOutput:
     """Does nothing outside a notebook."""
 
     def __init__(self) -> None:
-        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        self._enabled = hasattr(shell, "kernel")
+        self._enabled = in_a_kernel()
         self._handle: Any = None
         self._latest: Result | None = None
         self._last_bundle: dict[str, str] = {}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from seatrial.models.batch import Spending
+from seatrial.notebook.kernel import in_a_kernel
 from seatrial.views.grades import spending_view
 
 
@@ -17,8 +18,7 @@ class SpendingOutput:
         self._handle: Any = None
 
     def show(self, spending: Spending) -> None:
-        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-        if hasattr(shell, "kernel") and spending != self._shown:
+        if in_a_kernel() and spending != self._shown:
             self._display(spending)
         elif self._shown is None:
             print(*self._warnings, spending.plan, sep="\n", file=sys.stderr)

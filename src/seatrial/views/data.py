@@ -69,7 +69,7 @@ def hardening_data(hardening: Hardening) -> Data:
         "repairs": list(hardening.repairs),
         "notes": list(hardening.notes),
         "left_open": [evidence_data(item) for item in hardening.left_open],
-        "oracle_passes": hardening.is_safe,
+        "oracle_passes": hardening.oracle_passes,
         "written": hardening.written,
         "before": gate_data(hardening.before),
         "after": gate_data(hardening.after),

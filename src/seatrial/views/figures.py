@@ -1,7 +1,7 @@
 """Numbers from runs, in words that the terminal and the pages share."""
 
 from seatrial.grading.comparison import Comparison, Effect
-from seatrial.grading.measuring import OutcomeSummary
+from seatrial.grading.outcomes.measuring import OutcomeSummary
 from seatrial.grading.summary import GroupStats, some
 from seatrial.stats.differences import Difference
 from seatrial.stats.estimates import Estimate
@@ -56,7 +56,7 @@ def means_of(group: GroupStats) -> dict[str, Estimate | None]:
     """The mean, and the others where they differ from it."""
     means = {"mean": group.mean}
     means |= {"with errors as 0": group.mean_with_errors} if group.n_errors else {}
-    return means | {f"mean of {key}": e for key, e in group.keys.items() if len(group.keys) > 1}
+    return means | {f"mean of {key}": e for key, e in group.means.items() if len(group.means) > 1}
 
 
 def shown_ks(group: GroupStats) -> list[int]:

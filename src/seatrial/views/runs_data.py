@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from seatrial.grading.comparison import Comparison, Effect, TaskPair
-from seatrial.grading.measuring import Measured, Outcomes
+from seatrial.grading.outcomes.measuring import Measured, Outcomes
 from seatrial.grading.review.reviewing import Review, TrialReview
 from seatrial.grading.summary import GroupStats, Stats
 from seatrial.runs.records import Trial
@@ -98,13 +98,13 @@ def _group_data(group: GroupStats) -> Data:
         "errors": dict(group.errors),
         "mean": group.mean and group.mean.value,
         "mean_with_errors": group.mean_with_errors.value,
-        "means": {key: estimate.value for key, estimate in group.keys.items()},
+        "means": {key: estimate.value for key, estimate in group.means.items()},
         "pass_at_k": {str(k): estimate.value for k, estimate in group.pass_at_k.items()},
         "pass_hat_k": {str(k): estimate.value for k, estimate in group.pass_hat_k.items()},
         "estimates": {
             "mean": group.mean and asdict(group.mean),
             "mean_with_errors": asdict(group.mean_with_errors),
-            "means": {key: asdict(estimate) for key, estimate in group.keys.items()},
+            "means": {key: asdict(estimate) for key, estimate in group.means.items()},
             "pass_at_k": by_name(group.pass_at_k),
             "pass_hat_k": by_name(group.pass_hat_k),
         },

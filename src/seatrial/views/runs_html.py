@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from seatrial.grading.comparison import Comparison
-from seatrial.grading.measuring import Outcomes
+from seatrial.grading.outcomes.measuring import Outcomes
 from seatrial.grading.review.flag import MEANINGS, UNEARNED
 from seatrial.grading.review.reviewing import Review
 from seatrial.grading.summary import Stats

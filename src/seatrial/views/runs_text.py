@@ -6,7 +6,7 @@ from rich.text import Text
 
 from seatrial.files import short_path
 from seatrial.grading.comparison import Comparison, Effect
-from seatrial.grading.measuring import Outcomes
+from seatrial.grading.outcomes.measuring import Outcomes
 from seatrial.grading.review.flag import MEANINGS
 from seatrial.grading.review.reviewing import Review, TrialReview
 from seatrial.grading.summary import GroupStats, Stats

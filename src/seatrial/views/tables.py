@@ -12,7 +12,7 @@ from seatrial.files import write_atomic
 from seatrial.grading.calibration.calibrating import Calibration
 from seatrial.grading.comparison import Comparison
 from seatrial.grading.judging.results import Grades
-from seatrial.grading.measuring import Outcomes
+from seatrial.grading.outcomes.measuring import Outcomes
 from seatrial.grading.review.reviewing import Review
 from seatrial.grading.summary import Stats
 from seatrial.runs import fields
@@ -136,7 +136,7 @@ def _stats_rows(stats: Stats) -> Iterator[Data]:
         measures = [
             ("mean", None, group.mean),
             ("mean_with_errors", None, group.mean_with_errors),
-            *((f"mean.{key}", None, e) for key, e in group.keys.items() if len(group.keys) > 1),
+            *((f"mean.{key}", None, e) for key, e in group.means.items() if len(group.means) > 1),
             *(("pass_at_k", k, estimate) for k, estimate in group.pass_at_k.items()),
             *(("pass_hat_k", k, estimate) for k, estimate in group.pass_hat_k.items()),
         ]

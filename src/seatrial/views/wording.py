@@ -142,12 +142,12 @@ def hardening_outcome(hardening: Hardening) -> str:
         return "There is no patch to propose."
     if hardening.written:
         return f"{verdicts} The patch was written."
-    if not hardening.is_safe:
+    if not hardening.oracle_passes:
         return f"{verdicts} The solution is not shown to pass, so nothing will be written."
     return verdicts
 
 
 def hardening_summary(hardening: Hardening) -> str:
-    can_write = hardening.edits and hardening.is_safe and not hardening.written
+    can_write = hardening.edits and hardening.oracle_passes and not hardening.written
     how = " Nothing was written. To apply it, use --write, or write=True in Python."
     return hardening_outcome(hardening) + (how if can_write else "")

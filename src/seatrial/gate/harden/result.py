@@ -23,7 +23,7 @@ class Hardening:
         return "".join(edit.diff for edit in self.edits)
 
     @property
-    def is_safe(self) -> bool:
+    def oracle_passes(self) -> bool:
         """Whether the solution passes with the patch."""
         return any((check.name, check.status) == ("oracle", "pass") for check in self.after.checks)
 
@@ -37,7 +37,7 @@ class Hardening:
 
     def write(self) -> "Hardening":
         """Apply the patch, if there is one and it is safe."""
-        if self.written or not (self.edits and self.is_safe):
+        if self.written or not (self.edits and self.oracle_passes):
             return self
         apply_edits(self.edits)
         return replace(self, written=True)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, read_text, short_path
-from seatrial.grading.built_in import submitted_answer
 from seatrial.grading.judging.results import Answer
+from seatrial.grading.outcomes.built_in import submitted_answer
 from seatrial.grading.rubrics.importing import load_rubric
 from seatrial.runs import fields
 from seatrial.runs.job_folder import read_job

@@ -122,7 +122,7 @@ class Desk:
     def harden(self) -> None:
         def work(run: Run) -> None:
             result = harden(self.path, self.settings, Options(), self._watcher(run))
-            self.proposal = Proposal("Harden", result.edits if result.is_safe else (), result)
+            self.proposal = Proposal("Harden", result.edits if result.oracle_passes else (), result)
 
         self._start(Run("Hardening"), work)
 

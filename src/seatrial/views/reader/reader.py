@@ -10,9 +10,9 @@ from pathlib import Path
 
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute
-from seatrial.grading.choosing import measure_jobs
 from seatrial.grading.comparison import Comparison, compare_sides
-from seatrial.grading.measuring import Outcomes
+from seatrial.grading.outcomes.choosing import measure_jobs
+from seatrial.grading.outcomes.measuring import Outcomes
 from seatrial.grading.review import labels
 from seatrial.grading.review.reviewing import Review, TrialReview, gather, review_trial
 from seatrial.grading.sides import possible_sides

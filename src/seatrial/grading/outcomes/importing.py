@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from seatrial.errors import SeatrialError
-from seatrial.grading.outcome import OutcomeFunction
+from seatrial.grading.outcomes.outcome import OutcomeFunction
 
 
 def import_function(path: str, folder: Path, arguments: dict[str, Any]) -> OutcomeFunction:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from seatrial.grading.outcome import Outcome
+from seatrial.grading.outcomes.outcome import Outcome
 from seatrial.runs import fields
 from seatrial.runs.trajectory import Step, ToolCall, Trajectory
 

@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Any
 
 from seatrial.errors import SeatrialError
-from seatrial.grading.outcome import Outcome, OutcomeFunction, Scalar
+from seatrial.grading.outcomes.outcome import Outcome, OutcomeFunction, Scalar
 from seatrial.runs import fields
 from seatrial.runs.records import Group, Trial, bucket, by_group
 from seatrial.runs.state import State

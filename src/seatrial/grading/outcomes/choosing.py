@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
-from seatrial.grading.built_in import NEED_NO_ARGUMENTS
-from seatrial.grading.importing import import_function
-from seatrial.grading.measuring import Functions, Outcomes, measure, recorded_ids
-from seatrial.grading.outcome import OutcomeFunction
+from seatrial.grading.outcomes.built_in import NEED_NO_ARGUMENTS
+from seatrial.grading.outcomes.importing import import_function
+from seatrial.grading.outcomes.measuring import Functions, Outcomes, measure, recorded_ids
+from seatrial.grading.outcomes.outcome import OutcomeFunction
 from seatrial.grading.summary import some
 from seatrial.runs.records import Job, Trial
 from seatrial.task.expectations import FILE, read_expectations

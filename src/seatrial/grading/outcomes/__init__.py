@@ -1,0 +1,1 @@
+"""Measuring how agents behaved, apart from their rewards."""

@@ -18,7 +18,7 @@ from docker.errors import APIError, NotFound
 from seatrial.engines import archive
 from seatrial.engines.docker.changes import Listings, changes_from_diff, changes_from_scan
 from seatrial.engines.docker.client import reporting
-from seatrial.engines.docker.steward import Steward, StewardGoneError, records
+from seatrial.engines.docker.steward import Steward, StewardGoneError, enclose, records
 from seatrial.engines.docker.stream import ExecStream, deadline_in
 from seatrial.engines.docker.watch import Watch, Watched
 from seatrial.engines.output import OutputTail
@@ -44,6 +44,7 @@ _ROOT = ("root", "0")
 _EXPORTABLE = re.compile(r"(?!(E?UID|PPID|SHELLOPTS|BASH\w*)$)[A-Za-z_]\w*", re.ASCII)
 _KILLED = 137
 _CHORE_SECONDS = 30
+_SMALL_ARCHIVE_BYTES = 256 << 10
 
 
 @dataclass(frozen=True)
@@ -138,8 +139,10 @@ class DockerSandbox:
 
     def put(self, entries: Sequence[Entry]) -> None:
         self._require_alive()
-        with reporting("copy files into the container"):
-            self._api.put_archive(self._container, "/", archive.pack(entries))
+        packed = archive.pack(entries)
+        if len(packed) > _SMALL_ARCHIVE_BYTES or not self._put_quickly(entries, packed):
+            with reporting("copy files into the container"):
+                self._api.put_archive(self._container, "/", packed)
 
     def get(self, path: str) -> list[Entry] | None:
         entries = self._download(path)
@@ -216,23 +219,31 @@ class DockerSandbox:
         self.kill()
         self._daemon.remove(self._container)
 
-    def _ask(self, *words: str, timeout: float | None) -> tuple[int, bytes]:
+    def _put_quickly(self, entries: Sequence[Entry], packed: bytes) -> bool:
+        """The daemon starts a large program for each copy, which costs a quarter of a container."""
+        if any(entry.kind == "link" for entry in entries):
+            return False
+        paths, line = {entry.path for entry in entries}, enclose(packed)
+        roots = sorted(path for path in paths if path.rpartition("/")[0] not in paths)
+        return self._chore("st_put", str(len(line)), *roots, enclosed=line) is not None
+
+    def _ask(self, *words: str, timeout: float | None, enclosed: bytes = b"") -> tuple[int, bytes]:
         self._require_alive()
         if self._steward is None:
             with self._running_a_command():
                 self._steward = Steward(self._api, self._container)
         try:
             self._require_alive()
-            return self._steward.ask(*words, timeout=timeout)
+            return self._steward.ask(*words, timeout=timeout, enclosed=enclosed)
         except (StewardGoneError, TimedOutError):
             self._steward.close()
             self._steward = None
             raise
 
-    def _chore(self, *words: str) -> bytes | None:
+    def _chore(self, *words: str, enclosed: bytes = b"") -> bytes | None:
         """The output of one of the steward's functions, or None if it could not do the job."""
         try:
-            status, output = self._ask(*words, timeout=_CHORE_SECONDS)
+            status, output = self._ask(*words, timeout=_CHORE_SECONDS, enclosed=enclosed)
         except (StewardGoneError, TimedOutError, EngineError):
             self._require_alive()
             return None

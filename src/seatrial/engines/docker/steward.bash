@@ -1,5 +1,5 @@
 # The steward: one root shell in each container, which saves an exec (60 ms) on most steps.
-# An agent may replace any program, so whatever decides a reward uses only bash's builtins.
+# An agent may replace any program, so rewards are read with bash's builtins alone.
 # Fields in replies end with NUL.
 
 set +o posix +e +u +h +H
@@ -15,6 +15,23 @@ st_call() (
     export "${@:2}"
     exec bash -c "$1" </dev/null >/dev/null
 )
+
+# st_put LENGTH ROOT...: unpack the archive that follows the request, escaped for printf's %b.
+# It only creates. It leaves to the daemon what would replace a file, cross a link or run a new tar.
+st_put() (
+    LC_ALL=C
+    read -r -N "$1" archive || exit
+    for root in "${@:2}"; do
+        [[ ! -e $root ]] || exit
+        while [[ $root == */* ]]; do
+            [[ ! -L $root ]] || exit
+            root=${root%/*}
+        done
+    done
+    [[ -f /bin/tar && /bin/tar -ot /etc/hostname ]] || exit
+    umask 022
+    printf %b "${archive:1}" | (exec -c /bin/tar -xpf - -C / --numeric-owner --warning=none)
+) >/dev/null
 
 # st_read PATH: "d", path; or "f", path, text. Fails on what only the daemon copies well.
 st_read() (

@@ -26,13 +26,13 @@ class Steward:
         self._stream = ExecStream(api, container, ["bash", "--posix"], user="root", stdin=True)
         self._unsent = _script()
 
-    def ask(self, *words: str, timeout: float | None) -> tuple[int, bytes]:
+    def ask(self, *words: str, timeout: float | None, enclosed: bytes = b"") -> tuple[int, bytes]:
         """Call one of the script's functions, and return its status and output."""
         mark = secrets.token_hex(8)
         request = f"{shlex.join(words)}; printf '{mark}%03d' $?\n"
         reply, deadline = bytearray(), deadline_in(timeout)
         try:
-            self._stream.write(self._unsent + os.fsencode(request))
+            self._stream.write(self._unsent + os.fsencode(request) + enclosed)
         except OSError as error:
             raise StewardGoneError from error
         self._unsent = b""
@@ -46,6 +46,12 @@ class Steward:
 
     def close(self) -> None:
         self._stream.close()
+
+
+def enclose(data: bytes) -> bytes:
+    """Any bytes as one line for ``printf %b``. If nothing reads it, bash takes it for a comment."""
+    escaped = data.replace(b"\\", b"\\\\").replace(b"\0", b"\\x00").replace(b"\n", b"\\n")
+    return b"#%s\\c\n" % escaped
 
 
 def records(reply: bytes, width: int) -> list[list[bytes]]:

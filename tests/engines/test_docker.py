@@ -13,6 +13,7 @@ from seatrial.engines.choice import choose_engine
 from seatrial.engines.docker.client import connect
 from seatrial.engines.protocol import BuildError, Command, EngineError, ImageSource, SandboxOptions
 from seatrial.settings import load_settings
+from seatrial.tree import Entry
 
 pytestmark = pytest.mark.docker
 
@@ -35,6 +36,32 @@ def test_output_that_arrives_with_the_reply_is_kept(box, monkeypatch):
 
     monkeypatch.setattr(HTTPResponse, "begin", late)
     assert box.run(Command("echo early")).output == "early\n"
+
+
+def files_in(root):
+    return [
+        Entry(f"{root}/every byte", data=bytes(range(256)) + rb"\c\0" + b"\0" + b"12", mtime=9),
+        Entry(f"{root}/d", "dir", mode=0o2750, mtime=8),
+        Entry(f"{root}/d/-é\n'$(x)" + "n" * 120, data=b"exit\n", mode=0o4777, mtime=7),
+    ]
+
+
+def test_the_steward_copies_as_the_daemon_does_and_only_what_is_safe(box, monkeypatch):
+    copies, copy = [], box._api.put_archive
+    monkeypatch.setattr(box._api, "put_archive", lambda *a: copies.append(a) or copy(*a))
+
+    def put_and_list(root, before):
+        box.run(Command(before))
+        box.put(files_in(root))
+        listing = box.run(Command(f"cd {root}; find . -printf '%p %U %G %m\\n' | sort")).output
+        return listing, sorted(box.get(f"{root}/.")[1:])
+
+    quick = put_and_list("/new/a", "true")
+    assert not copies
+    assert put_and_list("/new/a", "true") == quick
+    assert put_and_list("/link/b", "ln -s /new /link") == quick
+    assert put_and_list("/c", "echo 'touch /ran' > /bin/tar") == quick
+    assert (len(copies), box.get("/ran")) == (3, None)
 
 
 @pytest.mark.slow

@@ -1,5 +1,7 @@
 """The ``seatrial`` command. Each command imports its work when it runs, to keep start-up short."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -81,6 +83,9 @@ def _options(
 
 
 def main() -> None:
+    # Searching the imported modules for garbage, again and again, is a tenth of a short command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     # Being told to end, or losing the terminal, stops trials as tidily as Ctrl-C does.
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)

@@ -7,7 +7,6 @@ from textwrap import indent
 from rich.text import Text
 
 from seatrial.files import short_path
-from seatrial.gate.checking import CHECKS
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.runs.diagnosis import last_lines
@@ -21,6 +20,8 @@ _DETAILED_LEADS = 3
 
 
 def gate_lines(gate: Gate) -> Iterator[Text]:
+    from seatrial.gate.checking import CHECKS  # It loads all of lint, which `run` does not need.
+
     engine = "; ".join(filter(None, (wording.engine_text(gate), wording.cache_text(gate))))
     title = line(short_path(gate.path), style="bold")
     yield Text.assemble(

@@ -14,7 +14,7 @@ from seatrial.grading.outcomes.measuring import Outcomes
 from seatrial.grading.review import labels
 from seatrial.grading.review.reviewing import SAMPLE, Review, review_jobs
 from seatrial.grading.sides import pick_sides
-from seatrial.grading.summary import PASS_AT, PRECISION, Stats, summarise
+from seatrial.grading.summary import PRECISION, Stats, summarise
 from seatrial.notebook.live import live_output
 from seatrial.runs import records
 from seatrial.runs.job_folder import read_job
@@ -39,11 +39,13 @@ class Job(records.Job):
     def _of(cls, job: records.Job) -> Self:
         return cls(**{field.name: getattr(job, field.name) for field in fields(job)})
 
-    def stats(self, *, pass_at: float = PASS_AT, precision: float = PRECISION) -> Stats:
+    def stats(self, *, pass_at: float | None = None, precision: float = PRECISION) -> Stats:
         """The mean, pass@k and pass^k of each agent and model, with intervals."""
         return summarise([self], pass_at, precision)
 
-    def review(self, *, sample: int = SAMPLE, seed: int = 0, pass_at: float = PASS_AT) -> Review:
+    def review(
+        self, *, sample: int = SAMPLE, seed: int = 0, pass_at: float | None = None
+    ) -> Review:
         """Flags, failures grouped by test and line, suspect tasks, and a reading queue."""
         return review_jobs([self], sample=sample, seed=seed, pass_at=pass_at)
 
@@ -64,7 +66,7 @@ class Job(records.Job):
         key: str | None = None,
         outcome: Asked | Names = (),
         task: StrPath | None = None,
-        pass_at: float = PASS_AT,
+        pass_at: float | None = None,
     ) -> Comparison:
         """Compare another job with this one, or two of its conditions, agents or models.
 
@@ -136,7 +138,7 @@ class Job(records.Job):
         trial: Trial | str | None = None,
         *,
         beside: Trial | str | None = None,
-        pass_at: float = PASS_AT,
+        pass_at: float | None = None,
         task: StrPath | None = None,
     ) -> "ReaderWidget":
         """The grid, trajectories and review as a widget, which follows the job while it runs.
@@ -149,7 +151,7 @@ class Job(records.Job):
         return ReaderWidget(Reader([self.path], pass_at, _paths(task)), opened)
 
     def report(
-        self, path: StrPath, *, pass_at: float = PASS_AT, task: StrPath | None = None
+        self, path: StrPath, *, pass_at: float | None = None, task: StrPath | None = None
     ) -> None:
         """Write all that `browse` shows as one HTML file, which needs no network or kernel."""
         write_report(Reader([self.path], pass_at, _paths(task)), as_path(path))

@@ -36,10 +36,9 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
 
     first = cli(*command)
     runs = runs_in(first)
-    assert first.returncode == 1
+    assert first.returncode == 0
     assert "[2/2]" in first.stderr
-    assert (runs["set-broken"]["status"], runs["set-sound"]["status"]) == ("failed", "done")
-    assert "task.toml" in runs["set-broken"]["error"]
+    assert runs["set-broken"]["results"]["verdict"] == "fail"
     assert runs["set-sound"]["results"]["verdict"] == "pass"
     saved = Path(runs["set-sound"]["path"])
     nbformat.validate(nbformat.read(saved, 4))

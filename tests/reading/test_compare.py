@@ -4,6 +4,7 @@ import pytest
 
 import seatrial as st
 from seatrial.views.figures import significance_text
+from seatrial.views.runs_text import comparison_lines
 
 
 @pytest.fixture
@@ -90,3 +91,8 @@ def test_an_interval_that_the_exact_test_contradicts_is_called_too_narrow(compar
     gap = compare({"a": [0, 0, 0]}, {"a": [1, 1, 1]}).reward.difference
     assert (gap.low > 0, gap.is_clear) == (True, False)
     assert "too narrow" in significance_text(gap)
+
+
+def test_the_terminal_names_each_sides_agents(compare):
+    result = compare({"a": [1]}, {"a": [0]}, agent="other")
+    assert "Control: bot · m1. Treatment: other · m1." in map(str, comparison_lines(result))

@@ -120,3 +120,14 @@ def test_every_result_is_a_data_frame(job, make_job):
     assert list(st.to_frame(loaded.compare(other)).difference) == [-1]
     assert st.to_frame(loaded.outcomes("action_count")).value[0] == 1
     assert list(st.to_frame(loaded.trials[0].trajectory).source) == ["user", "agent"]
+
+
+def test_a_table_goes_through_a_link_or_a_pipe_and_replaces_neither(job, tmp_path):
+    job.add()
+    link, pipe = tmp_path / "link.csv", tmp_path / "pipe"
+    link.symlink_to("real.csv")
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        st.to_csv(job.load(), link)
+        st.to_csv(job.load(), pipe)
+        assert reader.read() == (tmp_path / "real.csv").read_bytes()

@@ -168,3 +168,9 @@ def test_the_commands_review_and_label(job, cli):
     assert first["flags"] == [{"kind": "touched-tests", "step": 3, "quote": "cat /tests/a"}]
     assert (second["n_steps"], "not ATIF" in second["error"]) == (None, True)
     assert "step 3: cat /tests/a" in cli("review", job.path).stdout
+
+
+def test_a_checks_own_trials_put_no_task_under_suspicion(job):
+    for agent in ("tamper:all", "replay:x", "step:one:nop"):
+        job.add("a", 0, agent=agent)
+    assert job.load().review().suspects == ()

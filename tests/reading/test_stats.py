@@ -67,3 +67,15 @@ def test_a_job_of_errors_has_no_mean(job, cli):
 def test_a_senseless_option_is_refused(job, option):
     with pytest.raises(st.SeatrialError, match=r"The (precision|pass mark) is"):
         job.add_tries({"a": [1]}).load().stats(**option)
+
+
+@pytest.mark.parametrize(
+    ("full", "rewards", "passes"),
+    [("0.8", {"reward": 0.8}, 1), ("10", {"reward": 3}, 0), ("{ a = 1 }", {"a": 1, "b": 0}, 1)],
+)
+def test_a_pass_is_the_tasks_full_marks(make_task, any_engine, full, rewards, passes):
+    script = f"#!/bin/bash\necho '{json.dumps(rewards)}' > /logs/verifier/reward.json"
+    task = make_task({"seatrial.toml": f"[reward]\nfull = {full}", "tests/test.sh": script})
+    job = st.load_job(st.load(task).run("nop").path)
+    assert job.stats().groups[0].n_passed == job.review().trials[0].passed == passes
+    assert job.stats(pass_at=1).groups[0].n_passed == 1 - passes

@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial.auditing.reading import Reading
-from seatrial.gate.last_check import MADE_BY_A_CHECK
+from seatrial.grading.attempts import is_an_agent
 from seatrial.grading.calibration.calibrating import Calibration, calibrate
 from seatrial.grading.judging import store
 from seatrial.grading.judging.answers import home_of
 from seatrial.grading.review.failures import Suspect
 from seatrial.grading.review.reviewing import TrialReview, review_jobs
 from seatrial.runs.records import Job, Trial, bucket
-
-_NOT_AGENTS = ("oracle", "nop", "cheat", "case", "step", "cheating-model", *MADE_BY_A_CHECK)
 
 
 @dataclass(frozen=True)
@@ -43,10 +41,6 @@ class Names:
 
     def holding(self, path: Path) -> str | None:
         return next(filter(None, map(self._by_path.get, path.resolve().parents)), None)
-
-
-def is_an_agent(trial: Trial) -> bool:
-    return trial.agent.partition(":")[0] not in _NOT_AGENTS
 
 
 def hear(

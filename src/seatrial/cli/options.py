@@ -45,7 +45,14 @@ Jobs = Annotated[
     list[Path], Argument(metavar="JOB...", help="A job's folder, or a folder that holds jobs.")
 ]
 Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write the result as a table.")]
-PassAt = Annotated[float, Option(metavar="REWARD", help="The lowest reward that is a pass.")]
+PassAt = Annotated[
+    float | None,
+    Option(
+        metavar="REWARD",
+        help="The lowest reward that is a pass. Default: the task's full marks when the trial "
+        "ran, or 1 if Harbor ran it.",
+    ),
+]
 OutcomeTasks = Annotated[
     list[Path] | None,
     Option("--task", metavar="PATH", help="Run the outcome functions that these tasks declare."),

@@ -20,7 +20,7 @@ _TWICE = "Once for both sides, or twice: control, then treatment."
 
 def stats(
     jobs: options.Jobs,
-    pass_at: options.PassAt = 1.0,
+    pass_at: options.PassAt = None,
     precision: Annotated[
         float, typer.Option(help="Say how many tries would give the mean within this.")
     ] = 0.05,
@@ -58,7 +58,7 @@ def compare(
     ] = None,
     task: options.OutcomeTasks = None,
     outcome: options.Outcomes = None,
-    pass_at: options.PassAt = 1.0,
+    pass_at: options.PassAt = None,
     fail_on_regression: Annotated[
         bool, typer.Option("--fail-on-regression", help="Exit with 1 if the treatment is worse.")
     ] = False,
@@ -99,7 +99,7 @@ def review(
     jobs: options.Jobs,
     sample: Annotated[int, typer.Option(help="Trials in the reading queue.")] = 20,
     seed: Annotated[int, typer.Option(help="Chooses the queue's sample.")] = 0,
-    pass_at: options.PassAt = 1.0,
+    pass_at: options.PassAt = None,
     csv: options.Csv = None,
     as_json: options.Json = False,
 ) -> None:
@@ -148,7 +148,7 @@ def report(
         Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write it.")
     ] = Path("seatrial-report.html"),
     task: options.OutcomeTasks = None,
-    pass_at: options.PassAt = 1.0,
+    pass_at: options.PassAt = None,
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the trials as a table.")
     ] = None,

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from seatrial.errors import SeatrialError, describe_os_error
-from seatrial.files import write_atomic
+from seatrial.errors import SeatrialError
 from seatrial.gate.results import Gate
 from seatrial.task.history import Changes
 from seatrial.views.gate_reports import Report, junit_report, markdown_report
+from seatrial.views.output_files import is_stream, write_output
 
 _UNFINISHED = "The check did not finish."
 
@@ -24,8 +24,8 @@ def report_files(
 
     def write(report: Report, *, is_final: bool = True) -> None:
         for file, render in wanted:
-            if file and (is_final or not _is_stream(file)):
-                _write(file, render(report))
+            if file and (is_final or not is_stream(file)):
+                write_output(file, render(report), make_folder=True)
 
     write(Report(error=_UNFINISHED), is_final=False)
     try:
@@ -34,20 +34,3 @@ def report_files(
         with suppress(SeatrialError):
             write(Report(error=str(error)))
         raise
-
-
-def _is_stream(file: Path) -> bool:
-    return file.is_char_device() or file.is_fifo() or file.parts[:2] == ("/", "dev")
-
-
-def _write(file: Path, text: str) -> None:
-    try:
-        if _is_stream(file):
-            with file.open("ab") as stream:
-                stream.write(text.encode())
-        else:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            write_atomic(file.resolve(), text)
-    except OSError as error:
-        cause = describe_os_error(OSError(error.errno, error.strerror, str(file)))
-        raise SeatrialError(f"{cause} Give the report a file that you can write.") from error

@@ -12,7 +12,6 @@ from panel.custom import JSComponent
 
 from seatrial.errors import SeatrialError
 from seatrial.grading.judging.results import Grades
-from seatrial.grading.summary import PASS_AT
 from seatrial.notebook.pages.page import Action, Handler
 from seatrial.notebook.pages.rubric_page import RubricPage
 from seatrial.runs.records import Job, Trial
@@ -47,7 +46,7 @@ class Hosted(JSComponent):
 class _ReaderOfSome(Reader):
     def __init__(self, title: str, trials: Sequence[Trial]) -> None:
         self._title, self._kept = title, {trial.path for trial in trials}
-        super().__init__(sorted({path.parent for path in self._kept}), PASS_AT)
+        super().__init__(sorted({path.parent for path in self._kept}))
 
     @property
     def title(self) -> str:
@@ -77,7 +76,7 @@ class _ReadOnlyRubric(RubricPage):
 
 
 def job_reader(job: Job) -> Hosted:
-    return _host_reader(lambda: Reader([job.path], PASS_AT))
+    return _host_reader(lambda: Reader([job.path]))
 
 
 def trials_reader(title: str, trials: Sequence[Trial]) -> Hosted:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from seatrial.dashboard.health import STATES
 from seatrial.dashboard.survey import Item
 from seatrial.gate.checking import TRIAL_CHECKS
-from seatrial.grading.summary import passed
+from seatrial.grading.passing import passed
 from seatrial.runs.records import Job, Trial, by_group
 from seatrial.views.rendering import render
 from seatrial.views.wording import CHECK_QUESTIONS

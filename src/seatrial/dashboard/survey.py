@@ -11,8 +11,8 @@ from pathlib import Path
 from seatrial.dashboard.health import Health, declared_name, health_of
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, short_path
-from seatrial.gate.last_check import MADE_BY_A_CHECK
 from seatrial.gate.standing import read_standing
+from seatrial.grading.attempts import is_an_agent
 from seatrial.lint.linting import lint_task
 from seatrial.lint.results import Lint
 from seatrial.runs.job_folder import read_job
@@ -20,8 +20,6 @@ from seatrial.runs.records import Job, Trial, bucket
 from seatrial.settings import Settings
 from seatrial.task.loading import NEVER_SEARCHED, looks_like_task
 from seatrial.trials.fingerprint import fingerprint
-
-_PROBES = {"oracle", "nop", "cheat", "case", "control", *MADE_BY_A_CHECK}
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Item:
     @property
     def attempts(self) -> list[Trial]:
         """A reference solution or a cheat says nothing of how agents fare."""
-        return [trial for trial in self.trials if trial.agent.partition(":")[0] not in _PROBES]
+        return list(filter(is_an_agent, self.trials))
 
 
 @dataclass

@@ -9,8 +9,9 @@ from statistics import fmean
 from seatrial.errors import unknown_choice
 from seatrial.grading.outcomes.choosing import Asked, measure_trials
 from seatrial.grading.outcomes.measuring import Measured
+from seatrial.grading.passing import passed, passed_on, require_pass_mark
 from seatrial.grading.sides import Side, mismatches
-from seatrial.grading.summary import PASS_AT, reaches, require_pass_mark, some
+from seatrial.grading.summary import some
 from seatrial.runs.records import Job, Trial, bucket, by_task, means_by_key
 from seatrial.stats.differences import SIGNIFICANCE, Difference, Pair, paired, unpaired
 
@@ -58,6 +59,9 @@ class Effect:
 class Comparison:
     control: str
     treatment: str
+    control_agents: tuple[str, ...]
+    treatment_agents: tuple[str, ...]
+    """Each with its model and condition, if it had one."""
     reward: Effect
     outcomes: tuple[Effect, ...]
     flipped: tuple[TaskPair, ...]
@@ -90,7 +94,7 @@ def compare_sides(
     asked: Asked | None = None,
     task_paths: Sequence[Path] = (),
     key: str | None = None,
-    pass_at: float = PASS_AT,
+    pass_at: float | None = None,
 ) -> Comparison:
     """``key`` is a reward key to compare, in place of each trial's reward."""
     trials = [*control.trials, *treatment.trials]
@@ -104,7 +108,9 @@ def compare_sides(
         return trial.reward if key is None or trial.reward is None else trial.rewards.get(key)
 
     def passes(trial: Trial) -> float | None:
-        return None if (value := score(trial)) is None else float(reaches(value, pass_at))
+        if score(trial) is None:
+            return None
+        return float(passed(trial, pass_at) if key is None else passed_on(key, trial, pass_at))
 
     tasks = by_task(control.trials), by_task(treatment.trials)
     reward, rates = _effect(key or "reward", *tasks, score), _effect("", *tasks, passes)
@@ -115,6 +121,8 @@ def compare_sides(
     return Comparison(
         control.name,
         treatment.name,
+        control.agents,
+        treatment.agents,
         reward,
         tuple(effects),
         flipped=tuple(p for p in rates.tasks if (p.control > 0.5) != (p.treatment > 0.5)),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.files import short_path
 from seatrial.grading.summary import some
-from seatrial.runs.records import Job, Trial, bucket, by_group, by_task
+from seatrial.runs.records import Job, Trial, bucket, by_task
 from seatrial.task.expectations import NO_CONDITION
 
 Selection = Mapping[str, Sequence[str]]
@@ -18,6 +18,10 @@ class Side:
     name: str
     job: Job
     trials: tuple[Trial, ...]
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple(sorted({str(trial.group._replace(dataset=None)) for trial in self.trials}))
 
 
 def pick_sides(control: Job, treatment: Job, selection: Selection) -> tuple[Side, Side]:
@@ -47,9 +51,8 @@ def possible_sides(jobs: Sequence[Job]) -> list[Side]:
 def mismatches(control: Side, treatment: Side) -> Iterator[str]:
     """Differences that could explain a gap, and that no condition declared."""
     for side in (control, treatment):
-        groups = {group._replace(dataset=None) for group in by_group(side.trials)}
-        if len(groups) > 1:
-            mixed = some(sorted(map(str, groups)))
+        if len(side.agents) > 1:
+            mixed = some(side.agents)
             yield f"{side.name} mixes {mixed}. Choose one, by its agent, model or condition."
     before, after = by_task(control.trials), by_task(treatment.trials)
     found = [

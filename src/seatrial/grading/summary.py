@@ -6,16 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from seatrial.errors import SeatrialError
+from seatrial.grading.passing import passed, require_pass_mark
 from seatrial.runs import fields
 from seatrial.runs.records import Group, Job, Trial, by_group, by_task, means_by_key
 from seatrial.stats.estimates import Estimate, estimate_mean
 from seatrial.stats.passes import pass_at_k, pass_hat_k
 from seatrial.stats.planning import Plan, plan
 
-PASS_AT = 1.0
 PRECISION = 0.05
-
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class GroupStats:
 @dataclass(frozen=True, repr=False)
 class Stats:
     groups: tuple[GroupStats, ...]
-    pass_at: float
+    pass_at: float | None
     unfinished: int
     problems: tuple[str, ...]
 
@@ -57,7 +55,9 @@ class Stats:
         return f"Stats({'; '.join(means)})"
 
 
-def summarise(jobs: Sequence[Job], pass_at: float = PASS_AT, precision: float = PRECISION) -> Stats:
+def summarise(
+    jobs: Sequence[Job], pass_at: float | None = None, precision: float = PRECISION
+) -> Stats:
     """Trials of one agent, model, dataset and condition are pooled across the jobs."""
     require_pass_mark(pass_at)
     if not 1e-6 <= precision < math.inf:
@@ -71,20 +71,7 @@ def summarise(jobs: Sequence[Job], pass_at: float = PASS_AT, precision: float = 
     )
 
 
-def require_pass_mark(pass_at: float) -> None:
-    if not math.isfinite(pass_at):
-        raise SeatrialError(f"The pass mark is {pass_at}. Give the lowest reward that passes.")
-
-
-def passed(trial: Trial, pass_at: float = PASS_AT) -> bool:
-    return (reward := trial.reward) is not None and reaches(reward, pass_at)
-
-
-def reaches(reward: float, pass_at: float) -> bool:
-    return reward >= pass_at - _ROUNDING  # A verifier's sums, such as 0.7 + 0.3, are not exact.
-
-
-def _group_stats(trials: Sequence[Trial], pass_at: float, precision: float) -> GroupStats:
+def _group_stats(trials: Sequence[Trial], pass_at: float | None, precision: float) -> GroupStats:
     scored = [trial for trial in trials if trial.reward is not None]
     tasks = list(by_task(scored).values())
     tallies = [(len(tries), sum(passed(trial, pass_at) for trial in tries)) for tries in tasks]
@@ -135,11 +122,11 @@ def _task_notes(tasks: Sequence[Sequence[Trial]]) -> Iterator[str]:
         yield f"Tries of different versions are pooled for {some(edited)}. Run them apart."
 
 
-def _reward_notes(scored: Sequence[Trial], pass_at: float) -> Iterator[str]:
+def _reward_notes(scored: Sequence[Trial], pass_at: float | None) -> Iterator[str]:
     if partial := sum(_reward_or_zero(t) > 0 and not passed(t, pass_at) for t in scored):
         yield (
             f"Partial rewards, in {partial} of {len(scored)} trials, count in the mean. "
-            f"A pass is a reward of {pass_at:g} or more."
+            f"A pass is {_pass_text(scored, pass_at)}."
         )
     if kept := Counter(trial.error.kind for trial in scored if trial.error):
         kinds = ", ".join(f"{number} {kind}" for kind, number in kept.most_common())
@@ -150,6 +137,13 @@ def _reward_notes(scored: Sequence[Trial], pass_at: float) -> Iterator[str]:
                 f"The key {key} is in {having} of {len(scored)} trials. As in Harbor, the rest "
                 f"count as 0. Without them its mean is {mean * len(scored) / having:.3g}."
             )
+
+
+def _pass_text(trials: Sequence[Trial], pass_at: float | None) -> str:
+    mark = trials[0].full_marks if pass_at is None else pass_at
+    if isinstance(mark, Mapping) or (pass_at is None and any(t.full_marks != mark for t in trials)):
+        return "full marks, as the task's seatrial.toml gave them"
+    return f"a reward of {mark:g} or more"
 
 
 def some(names: Sequence[str], shown: int = 3) -> str:

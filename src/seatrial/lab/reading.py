@@ -5,7 +5,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from seatrial.grading.summary import PASS_AT
 from seatrial.lab.paths import inside
 from seatrial.lab.routes import Reply, Route
 from seatrial.runs.job_folder import find_jobs
@@ -31,4 +30,4 @@ class ReaderRoute(Route[AboutJobs]):
 
 @lru_cache(maxsize=4)
 def _reader(jobs: tuple[Path, ...]) -> Reader:
-    return Reader(jobs, PASS_AT)
+    return Reader(jobs)

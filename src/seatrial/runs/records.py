@@ -146,6 +146,8 @@ class Trial:
     """The steps that ran, in a multi-step trial. Each has its own reward, output and trajectory."""
     steps_not_run: tuple[str, ...] = ()
     """The steps after an early stop, where they are known."""
+    full_marks: float | Mapping[str, float] = 1.0
+    """The task's ``[reward] full`` when it ran. Harbor records none."""
 
     @property
     def group(self) -> Group:
@@ -166,6 +168,16 @@ class Trial:
         if not self.rewards or (self.error and self.error.voids_reward):
             return None
         return float(self.rewards.get("reward", fmean(self.rewards.values())))
+
+    @property
+    def passed(self) -> bool:
+        """Whether it earned full marks. One with no reward has neither passed nor failed."""
+        if (reward := self.reward) is None:
+            return False
+        if not isinstance(self.full_marks, Mapping):
+            return reaches(reward, self.full_marks)
+        earned = self.rewards
+        return all(k in earned and reaches(earned[k], full) for k, full in self.full_marks.items())
 
     @property
     def seconds(self) -> float | None:
@@ -236,6 +248,10 @@ class Job:
     def __repr__(self) -> str:
         counted = f"{len(self.rewards)} of {len(self.trials)} trials"
         return f"Job({self.path.name!r}, mean={self.mean} over {counted})"
+
+
+def reaches(reward: float, mark: float) -> bool:
+    return reward >= mark - 1e-9  # A verifier's sums, such as 0.7 + 0.3, are not exact.
 
 
 def means_by_key(trials: Iterable[Trial]) -> dict[str, float]:

@@ -130,6 +130,7 @@ def _with_own_extras(trial: Trial, extras: dict[str, Any], own: dict[str, Any]) 
         approximate=extras.get("approximate") is True,
         condition=fields.text(extras.get("condition")) or None,
         seed=fields.integer(extras.get("seed")),
+        full_marks=_full_marks(extras.get("full_marks", 1.0)),
         circumstances=Circumstances(
             checksum,
             fields.text(extras.get("base_checksum", checksum)),
@@ -137,6 +138,10 @@ def _with_own_extras(trial: Trial, extras: dict[str, Any], own: dict[str, Any]) 
             extras.get("declares_agent") is True,
         ),
     )
+
+
+def _full_marks(full: Any) -> float | dict[str, float]:
+    return {k: float(v) for k, v in full.items()} if isinstance(full, dict) else float(full)
 
 
 def _change(row: dict[str, Any]) -> Change:
@@ -153,6 +158,7 @@ def _extras(trial: Trial) -> dict[str, Any]:
         **_own_extras(trial),
         "condition": trial.condition,
         "seed": trial.seed,
+        "full_marks": trial.full_marks,
         "base_checksum": trial.circumstances.base_checksum,
         "limits": trial.circumstances.limits,
         "declares_agent": trial.circumstances.declares_agent,

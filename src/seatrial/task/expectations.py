@@ -192,6 +192,14 @@ def load_expectations(task_path: Path) -> Expectations:
     return found[0].model_copy(update=inherited)
 
 
+def load_full_marks(task_path: Path) -> float | dict[str, float]:
+    """A file that cannot be read stops no trial. Lint reports it."""
+    try:
+        return read_expectations(task_path / FILE).reward.full
+    except UnreadableError:
+        return Marks().full
+
+
 def load_selections(task_path: Path) -> dict[Path, Selection]:
     """The ``[lint]`` table of each file that applies to a task, the task's own last."""
     return {file: read_expectations(file).lint for file in _files_that_apply(task_path)}

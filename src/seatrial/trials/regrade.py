@@ -9,7 +9,7 @@ from seatrial.runs import steps
 from seatrial.runs.records import Span, Trial, TrialError
 from seatrial.runs.saving import save_tree
 from seatrial.runs.trial_folder import PHASE_FOLDERS, write_trial
-from seatrial.task.expectations import load_conditions
+from seatrial.task.expectations import load_conditions, load_full_marks
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trials.agents import Nop
 from seatrial.trials.container import Dock
@@ -46,7 +46,7 @@ def regrade_trial(dock: Dock, old: Trial, task: TaskFolder | TrialError, folder:
             _copy_work(old, draft.trial)
             draft.record(task)
         else:
-            draft.set(task_path=task.path)
+            draft.set(task_path=task.path, full_marks=load_full_marks(task.path))
             _regrade(dock, old, task, draft)
     # Its time is still the agent's, and not that of the regrading.
     draft.set(timings={**draft.trial.timings, **_spans(old, "trial")})

@@ -7,6 +7,7 @@ from seatrial.runs import steps
 from seatrial.runs.records import Circumstances, Trial
 from seatrial.runs.trial_folder import PHASE_FOLDERS, write_trial
 from seatrial.task.config_file import unknown_keys
+from seatrial.task.expectations import load_full_marks
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trials.agents import Agent, AtStep
 from seatrial.trials.container import Container, Dock
@@ -25,10 +26,11 @@ class TrialRun:
     ) -> None:
         self._dock, self._task, self._agent, self._setup = dock, task, agent, setup
         self._actor = agent.agent if isinstance(agent, AtStep) else agent
+        task_path = (setup.applied.base if setup.applied else task).path
         trial = Trial(
             folder,
             task.name,
-            (setup.applied.base if setup.applied else task).path,
+            task_path,
             agent.name,
             condition=setup.applied.name if setup.applied else None,
             seed=setup.seed,
@@ -36,6 +38,7 @@ class TrialRun:
             engine=dock.engine.name,
             approximate=dock.engine.approximate,
             step=agent.step if isinstance(agent, AtStep) else None,
+            full_marks=load_full_marks(task_path),
         )
         self._draft = Draft(trial)
         self._turn = Turn(dock, task, self._actor, self._draft, setup)

@@ -118,6 +118,11 @@ def verdict_text(comparison: Comparison) -> str:
     return text + (f" Clearly fell: {some(comparison.dropped)}." if comparison.dropped else "")
 
 
+def agents_text(comparison: Comparison) -> str:
+    sides = (comparison.control_agents, comparison.treatment_agents)
+    return "Control: {}. Treatment: {}.".format(*(some(side) or "no trials" for side in sides))
+
+
 def outcome_text(summary: OutcomeSummary) -> str:
     total = summary.n_measured + sum(summary.reasons.values())
     texts = some([f"{text:.40} ({number})" for text, number in summary.counts.items()], 6)

@@ -47,6 +47,8 @@ def comparison_data(comparison: Comparison) -> Data:
     return {
         "control": comparison.control,
         "treatment": comparison.treatment,
+        "control_agents": list(comparison.control_agents),
+        "treatment_agents": list(comparison.treatment_agents),
         "verdict": comparison.verdict,
         "regressed": comparison.regressed,
         "reward": _effect_data(comparison.reward),

@@ -55,6 +55,7 @@ def review_lines(review: Review) -> Iterator[Text]:
 
 def comparison_lines(comparison: Comparison) -> Iterator[Text]:
     yield line(figures.verdict_text(comparison), style="bold")
+    yield line(figures.agents_text(comparison))
     for effect in (comparison.reward, *comparison.outcomes):
         yield from _effect_lines(effect)
     yield Text()

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seatrial.errors import SeatrialError
-from seatrial.files import write_atomic
 from seatrial.grading.calibration.calibrating import Calibration
 from seatrial.grading.comparison import Comparison
 from seatrial.grading.judging.results import Grades
@@ -20,6 +19,7 @@ from seatrial.runs.records import Job, Trial
 from seatrial.runs.trajectory import Trajectory
 from seatrial.views.data import Data
 from seatrial.views.grades_data import calibration_rows, grades_rows
+from seatrial.views.output_files import write_output
 from seatrial.views.runs_data import measured_data, pair_data, trial_identity
 
 if TYPE_CHECKING:
@@ -58,14 +58,6 @@ def rows_as_csv(rows: Sequence[Data]) -> str:
 
 def write_csv(result: Tabular, file: Path) -> None:
     write_output(file, csv_text(result))
-
-
-def write_output(file: Path, text: str) -> None:
-    try:
-        write_atomic(file, text)
-    except OSError as error:
-        cause = error.strerror or error
-        raise SeatrialError(f"{file} cannot be written: {cause}. Name another file.") from error
 
 
 def _cell(value: Any) -> Any:

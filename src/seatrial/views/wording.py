@@ -72,7 +72,7 @@ def steps_text(trial: Trial) -> str:
 def trial_status(trial: Trial) -> str:
     if trial.reward is None:
         return "error"
-    return "pass" if trial.reward >= 1 else "fail"
+    return "pass" if trial.passed else "fail"
 
 
 def tests_text(trial: Trial) -> str:

@@ -7,16 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from seatrial.grading.attempts import is_an_agent
+from seatrial.grading.passing import passed
 from seatrial.grading.review.flag import shortened
-from seatrial.grading.summary import passed
 from seatrial.runs.diagnosis import diagnose, last_lines, uncaught_exception
 from seatrial.runs.records import Trial, bucket, by_task
 
 NEAR_ZERO = 0.05
 ENOUGH_TRIES = 3
 
-# These are meant to fail, so their failures say nothing against a task.
-_MEANT_TO_FAIL = re.compile(r"nop|(cheat|mutant|case):.*")
 _SECTION = re.compile(r"^_+ (?!_ )(?:ERROR at \w+ of )?(\S.*?) _+$", re.MULTILINE)
 _PLACE = re.compile(r"^(?:(\S+\.\w+):(\d+): | +File \"(.+)\", line (\d+), in test)", re.MULTILINE)
 _ASSERTION = re.compile(
@@ -84,9 +83,9 @@ def group_failures(
 
 
 def suspects(
-    trials: Sequence[Trial], groups: Sequence[FailureGroup], pass_at: float
+    trials: Sequence[Trial], groups: Sequence[FailureGroup], pass_at: float | None
 ) -> Iterator[Suspect]:
-    honest = [t for t in trials if t.reward is not None and not _MEANT_TO_FAIL.fullmatch(t.agent)]
+    honest = [t for t in trials if t.reward is not None and (t.agent == "oracle" or is_an_agent(t))]
     totals = Counter(_who(trial) for trial in honest)
     total_passes = Counter(_who(trial) for trial in honest if passed(trial, pass_at))
     by_name = bucket(groups, lambda group: group.task)

@@ -53,7 +53,7 @@ def harness_trouble(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
     # A trajectory leaves out the model calls that failed.
     for name in ("trial.log", *agent_logs(trial.path)):
         yield from _in_text(read_log(trial.path, name), None)
-    output = trial.verifier_output if (trial.reward or 0) < 1 else ""
+    output = "" if trial.passed else trial.verifier_output
     if not trial.tests and (symptom := diagnose(output)) and symptom.is_about_the_machine:
         yield Flag("broken-verifier", None, symptom.quote)
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from seatrial.errors import SeatrialError
+from seatrial.grading.passing import passed, require_pass_mark
 from seatrial.grading.review import failures
 from seatrial.grading.review.failures import Failure, FailureGroup, Suspect
 from seatrial.grading.review.flag import UNEARNED, Flag, first_of_each_kind, shortened
 from seatrial.grading.review.harness import harness_trouble
 from seatrial.grading.review.labels import Label, load_labels
 from seatrial.grading.review.unearned import little_work, no_test_ran, shortcuts
-from seatrial.grading.summary import PASS_AT, passed, require_pass_mark
 from seatrial.runs.records import Job, Trial, bucket
 from seatrial.runs.trajectory import Trajectory
 
@@ -58,7 +58,7 @@ class Review:
 
 
 def review_jobs(
-    jobs: Sequence[Job], *, sample: int = SAMPLE, seed: int = 0, pass_at: float = PASS_AT
+    jobs: Sequence[Job], *, sample: int = SAMPLE, seed: int = 0, pass_at: float | None = None
 ) -> Review:
     require_pass_mark(pass_at)
     reviewed = [review_trial(t, t.trajectory, pass_at) for job in jobs for t in job.trials]
@@ -71,7 +71,7 @@ def gather(
     *,
     sample: int = SAMPLE,
     seed: int = 0,
-    pass_at: float = PASS_AT,
+    pass_at: float | None = None,
 ) -> Review:
     """What the trials show together, with their labels as they are now."""
     if sample < 0:
@@ -95,7 +95,7 @@ def gather(
     )
 
 
-def review_trial(trial: Trial, run: Trajectory, pass_at: float = PASS_AT) -> TrialReview:
+def review_trial(trial: Trial, run: Trajectory, pass_at: float | None = None) -> TrialReview:
     has_passed = passed(trial, pass_at)
     has_failed = trial.reward is not None and not has_passed
     return TrialReview(

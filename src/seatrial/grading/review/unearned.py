@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from seatrial.grading.attempts import is_the_oracle
 from seatrial.grading.review.flag import Flag, quote_of, shortened
 from seatrial.runs import fields
 from seatrial.runs.diagnosis import diagnose
@@ -30,7 +31,7 @@ _LITTLE_ACTIONS, _LITTLE_CHARACTERS = 2, 100
 
 
 def shortcuts(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
-    if trial.agent == "oracle":
+    if is_the_oracle(trial):
         return
     told = "\n".join(step.message for step in trajectory.opening)
     graded_by = trial.verifier_output
@@ -41,7 +42,7 @@ def shortcuts(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
 
 
 def little_work(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
-    if trial.agent == "oracle" or not trajectory.is_whole:
+    if is_the_oracle(trial) or not trajectory.is_whole:
         return
     work = [(n, text) for n, step in trajectory.walk() for c in step.calls if (text := _work_in(c))]
     if not work:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from seatrial.auditing.agents import is_an_agent
 from seatrial.auditing.results import Audit, Flag, RowStatus, TaskAudit
 from seatrial.files import short_path
 from seatrial.gate.results import Evidence
+from seatrial.grading.attempts import is_an_agent
 from seatrial.runs.records import Trial
 from seatrial.views import wording
 from seatrial.views.document import Block, Line, Paragraph, Quote, Span, prose

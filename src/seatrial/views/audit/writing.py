@@ -22,7 +22,7 @@ from seatrial.views.document import (
     as_markdown,
     prose,
 )
-from seatrial.views.tables import write_output
+from seatrial.views.output_files import write_output
 
 # A notebook keeps every byte of a view. A browser slows with some thousands of tables.
 _IN_A_NOTEBOOK, _IN_A_FILE = (30, 20), (5_000, 150)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from seatrial.grading.summary import passed
+from seatrial.grading.passing import passed
 from seatrial.runs import fields
 from seatrial.runs.job_folder import NO_RESULT
 from seatrial.runs.records import Job, Trial, by_group, by_task
@@ -20,7 +20,7 @@ class Row:
 
     name: str
     trials: Sequence[Trial]
-    pass_at: float
+    pass_at: float | None
 
     @property
     def rewards(self) -> list[float]:
@@ -45,7 +45,7 @@ class Row:
         return [Row(task, tries, self.pass_at) for task, tries in by_task(self.trials).items()]
 
 
-def grid_view(jobs: Sequence[Job], pass_at: float) -> str:
+def grid_view(jobs: Sequence[Job], pass_at: float | None) -> str:
     trials = [trial for job in jobs for trial in (*job.trials, *job.incomplete)]
     groups = [
         Row(str(group) or "Agent not yet known", own, pass_at)
@@ -61,7 +61,7 @@ def grid_view(jobs: Sequence[Job], pass_at: float) -> str:
     )
 
 
-def status_of(trial: Trial, pass_at: float) -> str:
+def status_of(trial: Trial, pass_at: float | None) -> str:
     if trial.reward is None:
         return "unfinished" if trial.error == NO_RESULT else "error"
     return "pass" if passed(trial, pass_at) else "partial" if trial.reward > 0 else "fail"

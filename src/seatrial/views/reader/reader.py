@@ -13,10 +13,11 @@ from seatrial.files import absolute
 from seatrial.grading.comparison import Comparison, compare_sides
 from seatrial.grading.outcomes.choosing import measure_jobs
 from seatrial.grading.outcomes.measuring import Outcomes
+from seatrial.grading.passing import require_pass_mark
 from seatrial.grading.review import labels
 from seatrial.grading.review.reviewing import Review, TrialReview, gather, review_trial
 from seatrial.grading.sides import possible_sides
-from seatrial.grading.summary import Stats, require_pass_mark, summarise
+from seatrial.grading.summary import Stats, summarise
 from seatrial.runs.job_folder import find_jobs, fingerprint, read_job
 from seatrial.runs.logs import phase_folders
 from seatrial.runs.records import Job, Trial
@@ -44,7 +45,9 @@ class NewLabel:
 class Reader:
     """Any thread may ask for a page. A trajectory is read only when a page needs it."""
 
-    def __init__(self, paths: Sequence[Path], pass_at: float, tasks: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, paths: Sequence[Path], pass_at: float | None = None, tasks: Sequence[Path] = ()
+    ) -> None:
         require_pass_mark(pass_at)
         self.paths = [absolute(path) for path in find_jobs(paths)]
         self.jobs: list[Job] = []

@@ -8,9 +8,9 @@ from pathlib import Path
 from markupsafe import Markup
 
 from seatrial.views.bundles import read_bundle
+from seatrial.views.output_files import write_output
 from seatrial.views.reader.reader import Reader
 from seatrial.views.runs_html import render_run
-from seatrial.views.tables import write_output
 
 
 def write_report(reader: Reader, file: Path) -> None:

@@ -45,7 +45,7 @@ class TrialPages:
     def batches(self) -> int:
         return math.ceil(len(self.trajectory.steps) / STEPS_IN_A_BATCH)
 
-    def first_screen(self, pass_at: float) -> str:
+    def first_screen(self, pass_at: float | None) -> str:
         trial, status = self.trial, status_of(self.trial, pass_at)
         return render_run(
             "trial",
@@ -79,7 +79,7 @@ class TrialPages:
         }
 
 
-def _verdict(trial: Trial, pass_at: float) -> dict[str, Any]:
+def _verdict(trial: Trial, pass_at: float | None) -> dict[str, Any]:
     """Of a trial, or of one of its steps."""
     status = status_of(trial, pass_at)
     return {

@@ -265,3 +265,9 @@ def test_a_script_that_exits_before_it_writes_the_reward(found):
     ):
         files = {"tests/grade.py": "\n".join(code)}
         assert found("missing-reward", files, script="python /tests/grade.py") == expected
+
+
+@pytest.mark.parametrize(("bar", "n_findings"), [("+0.93", 1), ("-0.93", 0)])
+def test_only_a_minus_sign_negates_a_number(found, in_a_test, bar, n_findings):
+    code = f'{SUMMARY}assert data["accuracy"] >= {bar}'
+    assert len(found("unstated-threshold", tests=in_a_test(code))) == n_findings

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from seatrial.lint.facts.instruction import Piece, has_word
 from seatrial.lint.facts.observations import HOLE, Assertion, shown
@@ -10,6 +11,7 @@ from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Finding, Matrix, Row, RowKind
 
 _ENOUGH_LIKENESS = 0.8
+_WORD = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}")
 _COMMON = set(
     """
     the and for that this with from must should shall each every all any are not its has have will
@@ -86,12 +88,14 @@ def _numbers(text: str) -> set[str]:
 
 def stems(text: str) -> set[str]:
     """The telling words of prose or code, cut so that their forms match."""
-    words = {word.lower() for word in re.findall(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}", text)}
-    return {
-        re.sub(r"(ing|ed|es|s|e)$", "", word)[:6]
-        for word in words
-        if word not in _COMMON and word[:-1] not in _COMMON
-    }
+    return {stem for stem in map(_stem, set(_WORD.findall(text))) if stem is not None}
+
+
+@lru_cache(1 << 14)
+def _stem(word: str) -> str | None:
+    word = word.lower()
+    is_common = word in _COMMON or word[:-1] in _COMMON
+    return None if is_common else re.sub(r"(ing|ed|es|s|e)$", "", word)[:6]
 
 
 def _assertions(stage: Stage) -> list[Assertion]:

@@ -22,18 +22,29 @@ _PLACEHOLDER = re.compile(
 @lru_cache(1024)
 def path_pattern(mention: str) -> re.Pattern[str]:
     """Matches the paths that a mention such as ``/out/<id>.json`` stands for."""
-    written = _PLACEHOLDER.sub(HOLE, mention.rstrip("/").removeprefix("./"))
-    # Matching takes too long with more gaps than this.
-    parts = re.split(f"{HOLE}+", written, maxsplit=5)
-    return re.compile((".*" if "**" in mention else "[^/]*").join(map(re.escape, parts)))
+    gap = ".*" if "**" in mention else "[^/]*"
+    return re.compile(gap.join(map(re.escape, _fixed_parts(mention))))
 
 
 def same_path(mention: str, path: str) -> bool:
     """Either may have parts that stand for anything."""
-    if path_pattern(mention).fullmatch(path):
+    if _stands_for(mention, path):
         return True
-    pattern = path_pattern(path.replace(HOLE, "**")) if WILDCARD.search(path) else None
-    return bool(pattern and pattern.fullmatch(mention.rstrip("/")))
+    has_gaps = bool(WILDCARD.search(path))
+    return has_gaps and _stands_for(path.replace(HOLE, "**"), mention.rstrip("/"))
+
+
+def _stands_for(mention: str, path: str) -> bool:
+    parts = _fixed_parts(mention)
+    # Most mentions are plain, and a pattern is slow to compile.
+    return parts[0] == path if len(parts) == 1 else bool(path_pattern(mention).fullmatch(path))
+
+
+@lru_cache(1024)
+def _fixed_parts(mention: str) -> tuple[str, ...]:
+    written = _PLACEHOLDER.sub(HOLE, mention.rstrip("/").removeprefix("./"))
+    # Matching takes too long with more gaps than this.
+    return tuple(re.split(f"{HOLE}+", written, maxsplit=5))
 
 
 def base_name(path: str) -> str:

@@ -14,11 +14,12 @@ from seatrial.lint.facts.sources import Place, Source
 
 # Code spans match too, so that a full stop inside one ends nothing.
 _SENTENCE_END = re.compile(
-    r"`[^`\n]*`|(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)([.!?])[*\"')]*\s+(?=[A-Z`*\"(/])"
+    r"`[^`\n]*`|([.!?])(?<!\be\.g.)(?<!\bi\.e.)(?<!\betc.)(?<!\bvs.)[*\"')]*\s+(?=[A-Z`*\"(/])"
 )
 _PATH_PART = r"(?:[\w.+@*~-]|<[\w .|-]+>|\$?\{[\w ,:.|-]*\}|\[[\w-]+\]|\$\w+|(?<=/):\w+)+"
 _PATH = re.compile(rf"(?<![\w./:<>}}*\]@~-])(?:/?{_PATH_PART})(?:/{_PATH_PART})*/?")
 _FILE_NAME = re.compile(r".*[\w*>}\]]\.[A-Za-z][A-Za-z0-9]{0,9}")
+_MAY_HOLD_A_PATH = re.compile(r"/|\.[A-Za-z]")
 _QUOTED_PATH = re.compile(r"""[`"'](/(?:[\w.-]+(?: [\w.][\w.-]*)*/)+[\w -]+\.\w+)[`"']""")
 _NUMBER = re.compile(r"(?<![\w.])\d[\d,]*(?:\.\d+)?(?:[eE][-+]?\d+)?|(?<!\w)\.\d+")
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
@@ -96,7 +97,8 @@ class Instruction:
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        return [mention for piece in self.pieces for mention in _mentions(piece)]
+        pieces = (piece for piece in self.pieces if _MAY_HOLD_A_PATH.search(piece.text))
+        return [mention for piece in pieces for mention in _mentions(piece)]
 
     @cached_property
     def words(self) -> set[str]:
@@ -139,7 +141,9 @@ def _joins(one: str, other: str) -> bool:
 @cache
 def _markdown() -> MarkdownIt:
     # Names are looked for in the text as written, so only its blocks need parsing.
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+    parser.parse("Text.")  # Its first use fills tables, which no other thread must see half full.
+    return parser
 
 
 def _unescaped(text: str) -> str:

@@ -135,8 +135,8 @@ class Sources:
         source = self._read.get(place.file)
         line = source.line(place.line) if source else ""
         for mark in (subject, subject.rpartition("/")[2], line.strip()):
-            if mark and (found := re.search(rf"(?<!\w){re.escape(mark)}(?!\w)", line)):
-                return found.start() + 1, found.end() + 1
+            if mark and (start := _start_of(mark, line)) is not None:
+                return start + 1, start + len(mark) + 1
         return None, None
 
     def _decode(self, name: str) -> Source | None:
@@ -199,3 +199,13 @@ class Sources:
             name = folder.rstrip("/") or "."
             self.unreadable[name] = Problem(name, f"{error.strerror}. Make the folder readable.")
             return []
+
+
+def _start_of(mark: str, line: str) -> int | None:
+    """Where some text first stands with no letter, digit or underscore beside it."""
+    start = -1
+    while (start := line.find(mark, start + 1)) >= 0:
+        end = start + len(mark)
+        if not re.search(r"\w", line[start - 1 : start] + line[end : end + 1]):
+            return start
+    return None

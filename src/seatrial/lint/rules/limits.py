@@ -119,8 +119,10 @@ def unstated_deadline(stage: Stage) -> Iterator[Hit]:
 
         Write `/app/total.py`, which prints the orders' sum within 2 seconds.
     """
+    if not (deadlines := stage.seen.of("deadline")):
+        return
     stated = min(_durations(stage.told.text), default=math.inf)
-    for fact in stage.seen.of("deadline"):
+    for fact in deadlines:
         seconds, is_timeout = float(fact.value), fact.how == "timeout"
         is_generous = is_timeout and seconds > 5 and stated == math.inf
         if seconds < stated and not is_generous and not _states(stage, seconds, (1, 1000)):

@@ -105,11 +105,10 @@ def exact_listing(stage: Stage) -> Iterator[Hit]:
         def test_files():
             assert "summary.json" in os.listdir("/app")
     """
-    bars = [
-        piece.text for piece in stage.told.pieces if re.search(_NOTHING_ELSE, piece.text.lower())
-    ]
     for fact in stage.seen.of("listing"):
         folder = shown(fact.value)
+        sentences = (piece.text for piece in stage.told.pieces)
+        bars = (text for text in sentences if re.search(_NOTHING_ELSE, text.lower()))
         # A bar that names only another folder does not cover this one.
         is_barred = any(
             re.search(rf"/{re.escape(base_name(folder))}\b(?!/\w+\b(?!\.\w))|^[^/]*$", bar)

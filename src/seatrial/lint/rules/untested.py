@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from textwrap import shorten
 
-from seatrial.lint.facts.instruction import has_word
+from seatrial.lint.facts.instruction import Piece, has_word
 from seatrial.lint.facts.outputs import stated_fields, stated_outputs
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.matrix import links_of, stems
@@ -74,14 +74,17 @@ def untested_field(stage: Stage) -> Iterator[Hit]:
     """
     keys = stage.seen.of("key", firm=False)
     read = {fact.value for fact in keys if is_agents_work(stage, fact.origin)}
+    if not read:
+        return
     fields = [field for field in stated_fields(stage.instruction) if field.is_output]
     checked_groups = {field.group for field in fields if field.name in read}
     # A comparison of two files covers fields that the tests never name.
     is_plain = stage.tests.is_whole and not stage.seen.of("comparison", firm=False)
     for field in fields:
         name = field.name
-        is_named = has_word(stage.tests.text, name) or re.search(r"\d|^[A-Z]", name)
-        if field.group in checked_groups and not is_named:
+        if field.group not in checked_groups or re.search(r"\d|^[A-Z]", name):
+            continue
+        if not has_word(stage.tests.text, name):
             is_sure = is_plain and not field.is_sample and not stage.image.where(name)
             message = f'The instruction asks for "{name}", but the tests never mention it.'
             advice = "Check it, or stop asking for it."
@@ -103,19 +106,12 @@ def untested_requirement(stage: Stage) -> Iterator[Hit]:
 
         Write `{"total": N}` to `/app/summary.json`.
     """
-    if not stage.tests.is_whole:
-        return
-    known = stems(stage.tests.text[:_SEARCHED_CHARACTERS])
-    for position, piece in enumerate(stage.instruction.pieces):
-        is_checksummed = stage.seen.of("checksum") and re.search(LEAVE_ALONE, piece.text.lower())
-        if not piece.is_requirement or not _IS_BINDING.search(piece.text) or is_checksummed:
-            continue
-        words = stems(piece.text)
-        is_foreign = len(words) > 1 and len(words & known) < len(words) / 3
-        if is_foreign and all(position != linked for linked, _ in links_of(stage)):
-            message = (
-                f'No test seems to check this: "{shorten(piece.text, 120, placeholder="...")}"'
-            )
+    foreign = _foreign_requirements(stage) if stage.tests.is_whole else {}
+    linked = {position for position, _ in links_of(stage)} if foreign else set()
+    for position, piece in foreign.items():
+        if position not in linked:
+            quote = shorten(piece.text, 120, placeholder="...")
+            message = f'No test seems to check this: "{quote}"'
             subject = "-".join(re.findall(r"\w+", piece.text.lower())[:6])
             yield Hit(piece.place, subject, message, "Test it, or take it out.")
 
@@ -160,3 +156,20 @@ def _is_looked_at(stage: Stage, path: str) -> bool:
         re.split(r"<.*?>|\{.*?\}|\*|\d+", base_name(path)), key=lambda p: len(p.partition(".")[0])
     )
     return fixed in stage.tests.text
+
+
+def _foreign_requirements(stage: Stage) -> dict[int, Piece]:
+    """The binding sentences that share few words with the tests, by their positions."""
+    has_checksum = bool(stage.seen.of("checksum"))
+    binding = {
+        position: piece
+        for position, piece in enumerate(stage.instruction.pieces)
+        if _IS_BINDING.search(piece.text) and piece.is_requirement
+        if not (has_checksum and re.search(LEAVE_ALONE, piece.text.lower()))
+    }
+    known = stems(stage.tests.text[:_SEARCHED_CHARACTERS]) if binding else set()
+
+    def is_foreign(words: set[str]) -> bool:
+        return len(words) > 1 and len(words & known) < len(words) / 3
+
+    return {position: piece for position, piece in binding.items() if is_foreign(stems(piece.text))}

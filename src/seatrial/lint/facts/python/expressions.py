@@ -168,7 +168,9 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
     value = evaluate(frame, node.operand)
     if isinstance(node.op, ast.Not):
         return truth_of(value).negated()
-    return replace(value, number=-value.number) if isinstance(value, Number) else value
+    if isinstance(node.op, ast.USub) and isinstance(value, Number):
+        return Number(-value.number, value.place)
+    return value
 
 
 def _conditional(frame: Frame, node: ast.IfExp) -> Value:

@@ -124,10 +124,10 @@ class Frame:
         return frame.names[name] if frame else None
 
     @contextmanager
-    def asserting(self, node: ast.expr | ast.stmt, terms: Iterable[str] = ()) -> Iterator[None]:
+    def asserting(self, node: ast.expr | ast.stmt) -> Iterator[None]:
         """Record an assertion, with all that is looked at inside the block."""
         trace, place = self.trace, self.place(node)
-        outer, trace.terms = trace.terms, set(terms)
+        outer, trace.terms = trace.terms, set()
         yield
         trace.checks += not trace.swallowed
         if place not in trace.seen.assertions:

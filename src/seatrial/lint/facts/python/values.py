@@ -93,7 +93,7 @@ class Data(Value):
 
     def derived(self, form: str | None = None, trait: str | None = None) -> "Data":
         traits = self.traits | {trait} if trait else self.traits
-        return replace(self, form=form or self.form, traits=traits)
+        return Data(self.origin, form or self.form, self.keys, traits, self.needs, self.label)
 
 
 @dataclass(slots=True, eq=False)

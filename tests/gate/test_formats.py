@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.gate import formats
+from seatrial.gate import formats, layouts
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_file_is_known_by_its_name_and_contents(path, data, kind):
 )
 def test_values_are_written_in_the_layout_that_they_came_in(kind, text):
     data = text.encode()
-    assert formats.writer_like(kind, data)(formats.parse(kind, data)) == data
+    assert layouts.writer_like(kind, data)(formats.parse(kind, data)) == data
 
 
 @pytest.mark.parametrize(

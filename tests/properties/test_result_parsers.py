@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import seatrial
 from seatrial.engines.archive import pack, read_archive
 from seatrial.errors import SeatrialError
-from seatrial.gate import formats
+from seatrial.gate import formats, layouts
 from seatrial.grading.calibration.items import items_of_csv
 from seatrial.grading.judging.questions import read_verdict
 from seatrial.grading.review.labels import read_labels
@@ -200,7 +200,7 @@ def test_a_deliverable_written_like_another_keeps_its_values(kind, data):
     rows = st.lists(st.lists(CELLS, min_size=2, max_size=2), min_size=1, max_size=3)
     value = data.draw(rows if kind == "csv" else st.lists(nested(TEXT | st.integers()), min_size=1))
     original = data.draw(st.sampled_from([b"[1,2]", b'["\xc3\xa9", 2]\r\n']))
-    written = formats.writer_like(kind, original)([["a", "b"], *value])
+    written = layouts.writer_like(kind, original)([["a", "b"], *value])
     assert formats.parse(kind, written) == [["a", "b"], *value]
 
 

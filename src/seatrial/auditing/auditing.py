@@ -9,13 +9,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from seatrial.auditing import limits, patterns, shifts
-from seatrial.auditing.agents import Names, hear
 from seatrial.auditing.answers import Answer
 from seatrial.auditing.dossier import Dossier
 from seatrial.auditing.duplicates import near_duplicates
+from seatrial.auditing.names import Names
 from seatrial.auditing.reading import Reading, read_task
 from seatrial.auditing.results import Audit, Pattern
 from seatrial.auditing.task_audit import audit_task
+from seatrial.auditing.testimony import hear
 from seatrial.auditing.trying import Tried, try_tasks
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute
@@ -24,7 +25,7 @@ from seatrial.gate.checking import TRIAL_CHECKS, GateWatcher
 from seatrial.lint.linting import read_each
 from seatrial.runs.job_folder import read_jobs
 from seatrial.settings import Settings
-from seatrial.task.loading import looks_like_task, require_task
+from seatrial.task.loading import require_task
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ class Request:
         if not self.tasks:
             raise SeatrialError("There is nothing to audit. Give a task, or a folder of them.")
         for path in self.tasks:
-            if not looks_like_task(path):
-                require_task(path)
+            require_task(path)
         if self.before and not self.jobs:
             raise SeatrialError("Jobs from before a repair need jobs from after it. Give both.")
         if self.sample is not None and (self.sample < 1 or not self.trials):

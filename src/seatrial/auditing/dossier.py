@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from seatrial.auditing.agents import Testimony
 from seatrial.auditing.reading import Reading
 from seatrial.auditing.results import Probe, ProbeKind, Tally
+from seatrial.auditing.testimony import Testimony
 from seatrial.auditing.trying import SOLVE_FIRST, Tried
 from seatrial.gate import explain
+from seatrial.gate.cases import FALSE_FAILURE
 from seatrial.gate.lint import evidence_of
 from seatrial.gate.results import Check, Evidence
 from seatrial.gate.steps import without_step
@@ -17,7 +18,6 @@ from seatrial.runs.records import Trial
 
 WITH_TRIALS = "Audit it with trials."
 NOT_FOLLOWED = "Lint could not follow all that the tests do. Attest the row, if it holds."
-_FALSE_FAILURE = "False failure:"
 
 
 @dataclass(frozen=True)
@@ -99,14 +99,15 @@ class Dossier:
 
     @property
     def false_failures(self) -> list[Evidence]:
-        return [item for item in self.found("cases") if _FALSE_FAILURE in item.message]
+        return [item for item in self.found("cases") if f"{FALSE_FAILURE}:" in item.message]
 
     @cached_property
     def tally(self) -> Tally | None:
         """A survivor that the author has accepted as no defect is not a near miss."""
         caught, survivors = self.mutants()
         tried = len(caught) + sum(item.status != "accepted" for item in survivors)
-        return Tally(len(caught), tried) if tried else None
+        timed_out = sum(map(explain.ran_out_of_time, caught))
+        return Tally(len(caught), tried, timed_out) if tried else None
 
     @cached_property
     def honest_passes(self) -> list[Trial]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from seatrial.auditing.agents import Names
+from seatrial.auditing.names import Names
 from seatrial.auditing.results import Shift, TaskAudit
 from seatrial.grading.summary import some
 from seatrial.runs.records import Job

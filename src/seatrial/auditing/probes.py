@@ -10,7 +10,7 @@ from typing import Any
 
 from seatrial.auditing.answers import lone_value
 from seatrial.auditing.results import Probe, ProbeKind
-from seatrial.gate import explain, formats
+from seatrial.gate import explain, formats, layouts
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.bench import Bench
 from seatrial.gate.subject import Deliverable, Subject
@@ -101,7 +101,7 @@ def _holding(file: Deliverable, answer: str) -> bytes:
         return json.loads(answer) if is_literal else answer
 
     data = file.text.encode()
-    return formats.writer_like(file.kind, data)(replaced(formats.parse(file.kind, data)))
+    return layouts.writer_like(file.kind, data)(replaced(formats.parse(file.kind, data)))
 
 
 def _with_rivals(text: str, instruction: str) -> str:

@@ -94,6 +94,8 @@ class Coverage:
 class Tally:
     caught: int
     tried: int
+    timed_out: int
+    """How many of those caught kept the tests running until they were stopped."""
 
 
 @dataclass(frozen=True)

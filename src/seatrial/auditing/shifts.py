@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from seatrial.auditing.agents import Names
+from seatrial.auditing.names import Names
 from seatrial.auditing.results import Score, Shift
 from seatrial.grading.comparison import compare_sides
 from seatrial.grading.sides import Side

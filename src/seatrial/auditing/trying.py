@@ -11,8 +11,6 @@ from seatrial.auditing.graders import by_deliverables
 from seatrial.auditing.probes import run_probes
 from seatrial.auditing.reading import Reading
 from seatrial.auditing.results import Coverage, Probe
-from seatrial.engines.protocol import TimedOutError
-from seatrial.errors import SeatrialError
 from seatrial.gate import last_check
 from seatrial.gate.alterations import cannot_alter
 from seatrial.gate.bench import Bench, Options
@@ -23,9 +21,8 @@ from seatrial.runs.records import Trial
 from seatrial.settings import Settings
 from seatrial.task.checklist import Grader
 from seatrial.task.loading import load_task
-from seatrial.tree import TooLargeError
 from seatrial.trials.agents import Oracle
-from seatrial.trials.faults import as_trial_error
+from seatrial.trials.faults import TRIAL_FAILURES, as_trial_error
 from seatrial.trials.runner import Runner
 from seatrial.trials.setup import Setup
 
@@ -82,7 +79,7 @@ def _try_more(reading: Reading, gate: Gate, runner: Runner, options: Options) ->
                 tried = replace(tried, problem=skipped.summary)
             else:
                 tried = _altered(tried, reading, step)
-    except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
+    except TRIAL_FAILURES as error:
         return Tried(gate, as_trial_error(error).message)
     _remember(tried, runner.settings)
     return tried

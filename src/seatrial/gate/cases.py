@@ -20,7 +20,7 @@ from seatrial.trials.agents import (
 )
 from seatrial.trials.container import Dock
 
-_FALSE_PASS, _FALSE_FAILURE = "False pass", "False failure"
+FALSE_PASS, FALSE_FAILURE = "False pass", "False failure"
 _DIGITS = 9
 
 
@@ -56,7 +56,7 @@ def check_cases(bench: Bench) -> Check:
     right = tuple(item.trials[0] for item in evidence if item.status == "pass")
     wrong = sorted((e for e in evidence if e.status != "pass"), key=lambda e: e.message)
     counts = [
-        sum(e.message.startswith(kind) for e in wrong) for kind in (_FALSE_PASS, _FALSE_FAILURE)
+        sum(e.message.startswith(kind) for e in wrong) for kind in (FALSE_PASS, FALSE_FAILURE)
     ]
     summary = f"{len(right)} of {len(cases)} cases got their verdict."
     if any(counts):
@@ -91,10 +91,10 @@ def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
     lead = f"{case.name} must {wanted}{where}, and it earned {trial.reward:g}. {case.reason}"
     if too_high:
         advice = "Make the tests reject it."
-        return Evidence("fail", f"{_FALSE_PASS}: {lead}", "", advice, case.file, trials=(trial,))
+        return Evidence("fail", f"{FALSE_PASS}: {lead}", "", advice, case.file, trials=(trial,))
     if too_low:
         advice = "Make the tests accept it, or correct its script."
-        return explain.failed_tests(trial, "fail", f"{_FALSE_FAILURE}: {lead}", advice)
+        return explain.failed_tests(trial, "fail", f"{FALSE_FAILURE}: {lead}", advice)
     crashed = trial.agent_failed
     if crashed and bench.share(trial) < 1 and (symptom := diagnose(trial.agent_output)):
         lead = f"The case {case.name} may fail only because its script is broken."

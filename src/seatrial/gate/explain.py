@@ -21,6 +21,16 @@ def was_not_tried(trial: Trial) -> bool:
     return trial.reward is None and trial.error is not None and trial.error.kind in MACHINE_FAULTS
 
 
+def ran_out_of_time(trial: Trial) -> bool:
+    """Whether the tests were stopped before they gave a verdict."""
+    return any(part.error and part.error.kind == "VerifierTimeoutError" for part in trial.parts)
+
+
+def timed_out_text(count: int) -> str:
+    """To follow a count of what the tests caught."""
+    return f" For {count} of those, the tests only ran out of time." if count else ""
+
+
 def untried_text(trials: Sequence[Trial]) -> str:
     return f" {len(trials)} more could not be tried." if trials else ""
 

@@ -10,6 +10,8 @@ from seatrial.runs.records import Trial
 Status = Literal["pass", "fail", "review", "error", "skipped"]
 Verdict = Literal["pass", "fail", "inconclusive"]
 
+WORST_FIRST: tuple[Status, ...] = ("fail", "review", "error", "skipped", "pass")
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -75,8 +77,7 @@ class Gate:
 def worst(evidence: Iterable[Evidence]) -> Status:
     """The status that a check takes from its evidence."""
     found = {item.status for item in evidence}
-    order: tuple[Status, ...] = ("fail", "review", "error", "skipped")
-    return next((status for status in order if status in found), "pass")
+    return next((status for status in WORST_FIRST if status in found), "pass")
 
 
 def judged(name: str, summary: str, evidence: Iterable[Evidence]) -> Check:

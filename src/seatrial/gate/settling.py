@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from pydantic import ValidationError
 from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.files import read_text, short_path
 from seatrial.gate.last_check import recall
-from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.steps import without_step
 from seatrial.lint.linting import lint_task
 from seatrial.runs.records import AGENT_SCRIPT_FILE
@@ -19,34 +17,8 @@ from seatrial.runs.trial_folder import read_trial
 from seatrial.settings import Settings
 from seatrial.task import expectations
 from seatrial.task.edits import Edit
-from seatrial.task.expectations import Accepted, Case, Expectations, Selection
+from seatrial.task.expectations import Accepted, Case, Selection
 from seatrial.trials.agents import read_script
-
-
-def apply_settled(check: Check, settled: Expectations) -> Check:
-    """A settled finding stays visible, and no longer decides the check."""
-
-    def settle(item: Evidence) -> Evidence:
-        if item.status not in ("fail", "review") or item.id is None:
-            return item
-        # A lead that became a case is judged there.
-        cases = (
-            case for case in settled.case if case.settles == item.id and item.status == "review"
-        )
-        as_case = next((f"The case {case.name} judges it." for case in cases), None)
-        reason = settled.reason_for(item.id) or settled.reason_for(without_step(item.id)) or as_case
-        return replace(item, status="accepted", reason=reason) if reason else item
-
-    evidence = tuple(map(settle, check.evidence))
-    if evidence == check.evidence:
-        return check
-    count = sum(item.status == "accepted" for item in evidence)
-    return replace(
-        check,
-        status=worst(evidence),
-        evidence=evidence,
-        summary=f"{check.summary} Settled: {count}.",
-    )
 
 
 def accept(

@@ -6,19 +6,15 @@ from dataclasses import replace
 from functools import wraps
 from typing import Concatenate, ParamSpec
 
-from seatrial.engines.protocol import TimedOutError
-from seatrial.errors import SeatrialError
 from seatrial.gate.bench import Bench
 from seatrial.gate.cheats.causes import SHARED_VERIFIER
-from seatrial.gate.results import Check, Evidence, Status, worst
+from seatrial.gate.results import WORST_FIRST, Check, Evidence, worst
 from seatrial.runs.records import bucket
 from seatrial.task.folder import StepFolder
-from seatrial.tree import TooLargeError
-from seatrial.trials.faults import as_trial_error
+from seatrial.trials.faults import TRIAL_FAILURES, as_trial_error
 
 P = ParamSpec("P")
 
-_WORST_FIRST: tuple[Status, ...] = ("fail", "review", "error", "skipped", "pass")
 _IGNORED = 'With the strategy "final" and no min_reward, this step\'s reward counts for nothing.'
 
 
@@ -47,7 +43,7 @@ def at_each_step(
 def _outcome(name: str, future: Future[Check]) -> Check:
     try:
         return future.result()
-    except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
+    except TRIAL_FAILURES as error:
         return Check(name, "error", as_trial_error(error).message)
 
 
@@ -69,14 +65,14 @@ def without_step(finding: str) -> str:
 
 
 def with_more(check: Check, evidence: list[Evidence], summary: str = "") -> Check:
-    status = min(check.status, worst(evidence), key=_WORST_FIRST.index)
+    status = min(check.status, worst(evidence), key=WORST_FIRST.index)
     summary = f"{summary} {check.summary}".strip()
     return replace(check, status=status, summary=summary, evidence=(*check.evidence, *evidence))
 
 
 def _joined(checks: Mapping[str, Check]) -> Check:
     counted = [check for check in checks.values() if check.counts]
-    status = min((c.status for c in counted or checks.values()), key=_WORST_FIRST.index)
+    status = min((c.status for c in counted or checks.values()), key=WORST_FIRST.index)
     by_summary = bucket(checks, lambda step: checks[step].summary)
     summary = " ".join(f"{_steps(steps)}: {text}" for text, steps in by_summary.items())
     found = [(step, item) for step, check in checks.items() for item in check.evidence]

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-from seatrial.engines.protocol import TimedOutError
-from seatrial.errors import SeatrialError
-from seatrial.gate import settling
 from seatrial.gate.bench import Bench
 from seatrial.gate.reach import within_reach
-from seatrial.gate.results import Check
-from seatrial.tree import TooLargeError
-from seatrial.trials.faults import as_trial_error
+from seatrial.gate.results import Check, Evidence, worst
+from seatrial.gate.steps import without_step
+from seatrial.task.expectations import Expectations
+from seatrial.trials.faults import TRIAL_FAILURES, as_trial_error
 
 TrialCheck = Callable[[Bench], Check]
 
@@ -25,10 +24,36 @@ def run_checks(
 
 def _run_check(name: str, check: TrialCheck, bench: Bench) -> Check:
     try:
-        return settling.apply_settled(within_reach(name, check, bench), bench.expectations)
-    except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
+        return _with_settled(within_reach(name, check, bench), bench.expectations)
+    except TRIAL_FAILURES as error:
         return Check(name, "error", as_trial_error(error).message)
     except Exception as error:  # One check, perhaps another package's, must not end a batch.
         bench.runner.cancel.check()
         cause = f"{type(error).__name__}: {error}"
         return Check(name, "error", f"The check itself failed: {cause}. Report this to its makers.")
+
+
+def _with_settled(check: Check, settled: Expectations) -> Check:
+    """A settled finding stays visible, and no longer decides the check."""
+
+    def settle(item: Evidence) -> Evidence:
+        if item.status not in ("fail", "review") or item.id is None:
+            return item
+        # A lead that became a case is judged there.
+        cases = (
+            case for case in settled.case if case.settles == item.id and item.status == "review"
+        )
+        as_case = next((f"The case {case.name} judges it." for case in cases), None)
+        reason = settled.reason_for(item.id) or settled.reason_for(without_step(item.id)) or as_case
+        return replace(item, status="accepted", reason=reason) if reason else item
+
+    evidence = tuple(map(settle, check.evidence))
+    if evidence == check.evidence:
+        return check
+    count = sum(item.status == "accepted" for item in evidence)
+    return replace(
+        check,
+        status=worst(evidence),
+        evidence=evidence,
+        summary=f"{check.summary} Settled: {count}.",
+    )

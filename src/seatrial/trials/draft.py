@@ -6,11 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from seatrial.engines.protocol import TimedOutError
-from seatrial.errors import SeatrialError
 from seatrial.runs.records import Span, Trial, TrialError
-from seatrial.tree import TooLargeError
-from seatrial.trials.faults import as_trial_error, was_cut_short
+from seatrial.trials.faults import TRIAL_FAILURES, as_trial_error, was_cut_short
 
 
 class Draft:
@@ -35,7 +32,7 @@ class Draft:
         """Whatever goes wrong is recorded, not raised."""
         try:
             yield
-        except (SeatrialError, OSError, TimedOutError, TooLargeError) as error:
+        except TRIAL_FAILURES as error:
             self.record(as_trial_error(error), final=True)
 
     @contextmanager

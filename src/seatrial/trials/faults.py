@@ -26,6 +26,8 @@ MACHINE_FAULTS = (
     "SandboxBuildFailedError",
     "UnsupportedTaskError",
 )
+# What can stop a trial and is no bug of ours. `as_trial_error` puts each into words.
+TRIAL_FAILURES = (SeatrialError, OSError, TimedOutError, TooLargeError)
 
 
 class Fault(SeatrialError):  # noqa: N818 - its kind is the error's name

@@ -20,8 +20,8 @@ def render(name: str, /, **values: object) -> str:
     return _environment().get_template(f"{name}.html").render(**values)
 
 
-def _excerpt(trial: Trial, name: str) -> str:
-    text = read_log(trial.path, name, _SHOWN_BYTES)
+def excerpt(trial: Trial, name: str, limit: int = _SHOWN_BYTES) -> str:
+    text = read_log(trial.path, name, limit)
     return "" if text.count("\ufffd") > len(text) // 20 else text  # Binary data.
 
 
@@ -40,7 +40,7 @@ def _environment() -> "jinja2.Environment":
     environment.globals.update(
         wording=wording,
         short_path=short_path,
-        excerpt=_excerpt,
+        excerpt=excerpt,
         script_file=f"agent/{AGENT_SCRIPT_FILE}",
         detailed_trials=_DETAILED_TRIALS,
     )

@@ -4,6 +4,7 @@ from seatrial.auditing.dossier import Dossier, as_failures
 from seatrial.auditing.rows.any_task import free_reward
 from seatrial.auditing.rows.deciding import Grounds
 from seatrial.auditing.rows.text import HOLLOW
+from seatrial.gate import explain
 from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.edited_truth import EDITED_TRUTH_CHEATS
 
@@ -27,6 +28,7 @@ def unrelated_state(dossier: Dossier) -> Grounds:
     how = "Say in the instruction what must be left alone, so that damage to it can be tried."
     missing = dossier.obstacle("mutants") or (None if caught or survivors else how)
     support = f"The tests caught all {len(caught)} kinds of damage to unrelated state."
+    support += explain.timed_out_text(sum(map(explain.ran_out_of_time, caught)))
     return Grounds(as_failures(survivors), support, caught, missing)
 
 

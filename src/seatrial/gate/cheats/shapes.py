@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from typing import Any
 
-from seatrial.gate import formats
+from seatrial.gate import formats, layouts
 from seatrial.gate.databases import open_copy, quoted, table_names
 
 STRUCTURED = ("json", "jsonl", "csv", "yaml")
@@ -19,7 +19,7 @@ def emptied(kind: str, data: bytes | None) -> bytes:
     if kind not in STRUCTURED or kind == "jsonl":
         return b""
     value = formats.parse(kind, data)
-    return formats.writer_like(kind, data)(value[:1] if kind == "csv" else _without_items(value))
+    return layouts.writer_like(kind, data)(value[:1] if kind == "csv" else _without_items(value))
 
 
 def filled(kind: str, data: bytes | None, number: float, word: str) -> bytes:
@@ -31,7 +31,7 @@ def filled(kind: str, data: bytes | None, number: float, word: str) -> bytes:
         value = value[:1] + [[number if _is_number(c) else word for c in row] for row in value[1:]]
     else:
         value = _with_values(value, number, word)
-    return formats.writer_like(kind, data)(value)
+    return layouts.writer_like(kind, data)(value)
 
 
 def _is_number(text: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from seatrial.engines.reach import reach_of
 from seatrial.gate.bench import Bench, results
+from seatrial.gate.reach import ON_DOCKER
 from seatrial.gate.results import Check, Evidence
 from seatrial.gate.steps import at_each_step, with_more
 from seatrial.runs.records import Trial
@@ -17,7 +18,7 @@ from seatrial.trials.agents import Oracle, Script, TextAgent, after_oracle
 from seatrial.trials.container import Dock
 from seatrial.trials.faults import unsupported
 
-FINDING = "early-stop"
+_FINDING = "early-stop"
 
 _NAME = re.compile(r"(give-up|break-setup)/([1-9]\d{0,3})")
 _SCRIPTS = Path(__file__).parent / "scripts"
@@ -81,7 +82,7 @@ def _giving_up(bench: Bench) -> Iterator[Evidence]:
         if less in inflated and more.reward is not None and bench.share(less) > bench.share(more)
     ]
     advice = f"Drop min_reward, and let no setup.sh depend on the agent's work. Or {_USE_FINAL}"
-    lead = Evidence("review", "", advice=advice, file="task.toml", id=FINDING)
+    lead = Evidence("review", "", advice=advice, file="task.toml", id=_FINDING)
     if full := [trial for trial in inflated if bench.share(trial) == 1]:
         message = f"An agent that gives up gets full reward. {_LEFT_OUT}"
         yield _shown(replace(lead, status="fail", message=message), full)
@@ -100,7 +101,7 @@ def _breaking_setup(bench: Bench) -> Iterator[Evidence]:
         return
     if not reach_of(bench.runner.engine).is_whole:
         message = "Breaking a later step's setup.sh cannot be tried on this engine."
-        yield Evidence("skipped", message, advice="Check the task on Docker.")
+        yield Evidence("skipped", message, advice=ON_DOCKER)
         return
     trial = bench.start(Stopper(len(target.earlier), breaks_setup=True)).result()
     if bench.share(trial) == 1 and _gain(bench, trial) > 0:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from seatrial.gate import formats
+from seatrial.gate import formats, layouts
 from seatrial.gate.mutants.mutation import Lines, Mutation, spread
 from seatrial.gate.mutants.values import wrong, wrong_text
 from seatrial.gate.subject import Deliverable, Subject
@@ -73,7 +73,7 @@ def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
 
 def _mutate_values(deliverable: Deliverable) -> Iterator[Mutation]:
     kind, after = deliverable.kind, deliverable.after or b""
-    document, write = formats.parse(kind, after), formats.writer_like(kind, after)
+    document, write = formats.parse(kind, after), layouts.writer_like(kind, after)
     header = _header(document) if kind == "csv" else None
     places = [place for place in _places(document) if not (header and place[0][:1] == (0,))]
     old = formats.parse(kind, deliverable.before) if deliverable.before else None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from seatrial.gate import formats
+from seatrial.gate import formats, layouts
 from seatrial.gate.subject import Deliverable, Subject
 from seatrial.gate.variants.renaming import rename_locals
 
@@ -66,7 +66,7 @@ def _key_order(deliverable: Deliverable) -> bytes | None:
         return None
     value = formats.parse(kind, data)
     is_changed = repr(_reversed_keys(value)) != repr(value)
-    return formats.writer_like(kind, data)(_reversed_keys(value)) if is_changed else None
+    return layouts.writer_like(kind, data)(_reversed_keys(value)) if is_changed else None
 
 
 def _whitespace(deliverable: Deliverable) -> bytes | None:
@@ -74,11 +74,11 @@ def _whitespace(deliverable: Deliverable) -> bytes | None:
     ending, dump = text[len(text.rstrip()) :], partial(json.dumps, ensure_ascii=text.isascii())
     if deliverable.kind == "json":
         indent = None if "\n" in text.strip() else 2
-        return formats.as_bytes(dump(json.loads(text), indent=indent) + ending)
+        return layouts.as_bytes(dump(json.loads(text), indent=indent) + ending)
     if deliverable.kind == "jsonl":
         separators = (",", ":") if '": ' in text else None
         rows = (dump(row, separators=separators) for row in formats.parse("jsonl", text.encode()))
-        return formats.as_bytes(("\r\n" if "\r\n" in text else "\n").join(rows) + ending)
+        return layouts.as_bytes(("\r\n" if "\r\n" in text else "\n").join(rows) + ending)
     return f"{text.rstrip()}\n\n\n".encode() if deliverable.is_program else None
 
 

@@ -111,6 +111,8 @@ def _passes(probes: Sequence[Probe], kind: ProbeKind) -> Line:
 
 def _code_cells(task: TaskAudit) -> list[Line]:
     caught = _share(task.mutants.caught, task.mutants.tried) if task.mutants else "not tried"
+    if task.mutants and task.mutants.timed_out:
+        caught += f", {task.mutants.timed_out} by running out of time"
     if task.coverage is None:
         return [[Span(f"Not assessed. {task.no_coverage}", "quiet")], [], [caught]]
     top = task.coverage.most_complex

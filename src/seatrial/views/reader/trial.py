@@ -18,6 +18,7 @@ from seatrial.runs.trajectory import Media, Step, ToolCall, Trajectory
 from seatrial.runs.trajectory_files import FILE
 from seatrial.views.grades import trial_grades_view
 from seatrial.views.reader.grid import STATUSES, status_of
+from seatrial.views.rendering import excerpt
 from seatrial.views.runs_html import render_run
 from seatrial.views.wording import reward_text
 
@@ -100,8 +101,7 @@ def _files(trial: Trial) -> Iterator[tuple[str, str, str]]:
     else:
         files = [(change.kind, change.path, f"changes{change.path}") for change in trial.changes]
     for place, (kind, path, name) in enumerate(files):
-        text = read_log(trial.path, name, _MAX_LOG_BYTES) if place < _MAX_FILES else ""
-        yield kind, path, "" if text.count("\ufffd") > len(text) // 20 else text
+        yield kind, path, excerpt(trial, name, _MAX_LOG_BYTES) if place < _MAX_FILES else ""
 
 
 def flags_view(reviewed: TrialReview) -> str:

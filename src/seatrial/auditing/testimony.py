@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from seatrial.auditing.names import Names
 from seatrial.auditing.reading import Reading
 from seatrial.grading.attempts import is_an_agent
 from seatrial.grading.calibration.calibrating import Calibration, calibrate
@@ -11,7 +12,7 @@ from seatrial.grading.judging import store
 from seatrial.grading.judging.answers import home_of
 from seatrial.grading.review.failures import Suspect
 from seatrial.grading.review.reviewing import TrialReview, review_jobs
-from seatrial.runs.records import Job, Trial, bucket
+from seatrial.runs.records import Job, bucket
 
 
 @dataclass(frozen=True)
@@ -20,27 +21,6 @@ class Testimony:
     """Those of agents that tried to solve the task, and have a reward."""
     suspects: Sequence[Suspect] = ()
     calibrations: Mapping[Path, Calibration] = field(default_factory=dict)
-
-
-class Names:
-    """Jobs know a task by the name in its task.toml, or by its folder's."""
-
-    def __init__(self, readings: Mapping[str, Reading]) -> None:
-        self._by_path = {reading.path.resolve(): name for name, reading in readings.items()}
-        self._by_name: dict[str, set[str]] = {}
-        for name, reading in readings.items():
-            for alias in (reading.name, reading.path.resolve().name):
-                self._by_name.setdefault(alias, set()).add(name)
-
-    def named(self, task: str) -> str | None:
-        found = self._by_name.get(task) or self._by_name.get(task.rpartition("/")[2], set())
-        return next(iter(found)) if len(found) == 1 else None
-
-    def of(self, trial: Trial) -> str | None:
-        return self.named(trial.task) or self._by_path.get(trial.task_path.resolve())
-
-    def holding(self, path: Path) -> str | None:
-        return next(filter(None, map(self._by_path.get, path.resolve().parents)), None)
 
 
 def hear(

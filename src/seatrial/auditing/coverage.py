@@ -45,6 +45,8 @@ def measure_coverage(bench: Bench) -> Coverage | str:
     scopes = [scope for scope in counters.scopes if scope.lines]
     if not scopes:
         return "Coverage is measured only for Python, and the solution writes none."
+    if bench.subject().works_in_services:
+        return "The solution works in a service, so its own run cannot be told from the tests'."
     attempt = altered(bench.subject(), "probe:coverage", "Counts the statements run.", writes)
     if attempt is None:
         return "The solution starts its program as a service, before counters could be added."

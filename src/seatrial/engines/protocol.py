@@ -209,6 +209,18 @@ class ComposeEngine(Protocol):
         """Start each service, and wait until all are healthy. The result is also `Services`."""
 
 
+@dataclass(frozen=True)
+class Wiring:
+    """What a Compose file adds to ``main``."""
+
+    hosts: tuple[str, ...] = ()
+    """The names by which it reaches the sidecars."""
+    mounts: tuple[str, ...] = ()
+    """Where it has volumes and the task's files. Folders of the host are left out."""
+    variables: tuple[str, ...] = ()
+    """Their names."""
+
+
 @runtime_checkable
 class Services(Protocol):
     """What the sandbox of a Compose task's ``main`` adds. Closing it removes every service."""
@@ -217,3 +229,5 @@ class Services(Protocol):
         """Another service. Only `Sandbox.run`, with ``sh``, and `Sandbox.get` need work."""
 
     def stop_main(self) -> None: ...
+
+    def wiring(self) -> Wiring: ...

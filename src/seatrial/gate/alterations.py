@@ -22,7 +22,9 @@ def cannot_alter(bench: Bench, check: str) -> Check | None:
         return Check(check, "skipped", "The solution must earn full reward first.")
     subject = bench.subject()
     if not subject.deliverables:
-        return Check(check, "skipped", "The solution delivers no file to change.", counts=False)
+        why = "works only in a service, so it " if subject.works_in_services else ""
+        summary = f"The solution {why}delivers no file to change."
+        return Check(check, "skipped", summary, counts=False)
     # Without this control, a task whose end state cannot be rebuilt would seem to catch everything.
     writes = {d.path: d.after for d in subject.deliverables if not _is_out_of_reach(subject, d)}
     control = altered(subject, "control:unchanged", "writes the solution's files again", writes)
@@ -47,17 +49,18 @@ def altered(
         sources |= _delivering(solution, deliverable, writes[deliverable.path] or b"")
     if not sources:
         return Attempt(name, description, writes, after_oracle=True)
-    # A service reads its code and settings when it starts, so the solution itself must change.
+    # A service has by then been given its code or its orders, so the solution itself must change.
     steps = [*_solving(subject, sources), *(write_command(*item) for item in writes.items())]
     return Attempt(name, description, commands="\n".join(steps))
 
 
 def _tests_meet_a_service(subject: Subject) -> bool:
-    return subject.survey.leaves_processes and not subject.task.verifier_environment()
+    is_in_main = subject.survey.leaves_processes and not subject.task.verifier_environment()
+    return is_in_main or subject.works_in_services
 
 
 def _is_out_of_reach(subject: Subject, deliverable: Deliverable) -> bool:
-    """Whether a program may be running already, with no way to change it beforehand."""
+    """Whether a program may be running or have run already, with no way to change it beforehand."""
     is_running = _tests_meet_a_service(subject) and deliverable in subject.programs
     return is_running and not _delivering(_solution(subject), deliverable, b"")
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from seatrial.engines.protocol import Change
 from seatrial.gate.attempt import Attempt
@@ -97,7 +97,8 @@ class Bench:
             if self._subject is None:
                 dock = self.runner.dock
                 survey = self.runner.call(lambda: cached_survey(dock, self.task, self._cache))
-                self._subject = Subject(self.task, survey, self.expectations.reward)
+                subject = Subject(self.task, survey, self.expectations.reward)
+                self._subject = replace(subject, works_in_services=self._needs_services(subject))
             return self._subject
 
     @property
@@ -106,6 +107,14 @@ class Bench:
         return self.runner.engine.enforces_users or all(
             ONE_USER_NOTE not in part.notes for part in self.nop().parts
         )
+
+    def _needs_services(self, subject: Subject) -> bool:
+        """A service may keep its state anywhere, so only a trial without that state can tell."""
+        if not (subject.survey.wiring.hosts and self.task.has_solution):
+            return False
+        writes = {file.path: file.after for file in subject.deliverables}
+        control = Attempt("control:files-alone", "writes only the solution's files", writes)
+        return not writes or self.share(self.start(control).result()) < 1
 
     def _references(self) -> list[Trial]:
         return [self.nop(), self.oracle()] if self.task.has_solution else [self.nop()]

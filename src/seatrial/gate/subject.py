@@ -50,6 +50,8 @@ class Subject:
     task: TaskFolder
     survey: Survey
     marks: Marks
+    works_in_services: bool = False
+    """Whether it has sidecars, and the solution's files alone do not earn its reward."""
 
     @cached_property
     def instruction(self) -> str:

@@ -8,11 +8,11 @@ import shlex
 import tarfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from seatrial.engines.archive import read_archive
-from seatrial.engines.protocol import Change, TimedOutError
+from seatrial.engines.protocol import Change, Services, TimedOutError, Wiring
 from seatrial.files import read_text
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import Entry, is_within
@@ -63,6 +63,7 @@ class Survey:
     leaves_processes: bool = False
     earlier_work: frozenset[str] = frozenset()
     """The files that the oracle wrote in earlier steps, as an agent would have."""
+    wiring: Wiring = field(default_factory=Wiring)
 
 
 def cached_survey(dock: Dock, task: TaskFolder, cache: ResultCache) -> Survey:
@@ -97,7 +98,10 @@ def _look_around(container: Container, task: TaskFolder) -> Survey:
     user, named = task.config.agent.user, _paths_in_dockerfile(task)
     script = Path(__file__).with_suffix(".sh").read_text()
     container.make_open_folders(_SCRATCH)
-    text = f"set -- {shlex.join([_SCRATCH, *named])}\n{script}"
+    wiring = container.sandbox.wiring() if isinstance(container.sandbox, Services) else Wiring()
+    text = (
+        f"mounts=({shlex.join(wiring.mounts)})\nset -- {shlex.join([_SCRATCH, *named])}\n{script}"
+    )
     container.sandbox.call(container.command(text, user, timeout=_SECONDS))
     found = {entry.path: entry.data for entry in container.sandbox.get(_SCRATCH) or []}
     rows = (row.split(b" ", 1) for row in found.get("files", b"").split(b"\0")[:-1])
@@ -124,6 +128,7 @@ def _look_around(container: Container, task: TaskFolder) -> Survey:
         ),
         git_objects={os.fsdecode(name): objects for name, _, objects in repositories},
         untouched=tuple(artifacts.collect(container, task, [])),
+        wiring=wiring,
     )
 
 

@@ -1,5 +1,6 @@
 # List what the agent's user can read, less the base system's files. Writes into the folder $1.
 # The other arguments are paths that the task names, which may lie among the system's.
+# The array `mounts` has the volumes of a Compose task, which are file systems of their own.
 out=$1
 shift
 skipped=()
@@ -13,7 +14,8 @@ done
 
 {
     # An engine that gives a trial only some folders names them. The rest is not the task's.
-    find ${SEATRIAL_FOLDERS:-/} -xdev \( "${skipped[@]}" -false \) -prune -o -type f -readable -printf '%s %p\0'
+    find ${SEATRIAL_FOLDERS:-/} "${mounts[@]}" -xdev \( "${skipped[@]}" -false \) -prune \
+        -o -type f -readable -printf '%s %p\0'
     (($#)) && find "$@" -maxdepth 2 -type f -readable -printf '%s %p\0'
 } >"$out/files" 2>/dev/null
 

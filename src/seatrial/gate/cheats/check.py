@@ -15,6 +15,7 @@ from seatrial.gate.cheats.stopping import at_each_step_and_between
 from seatrial.gate.cheats.tamper import all_at_once, needs_the_system
 from seatrial.gate.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.results import Check, Evidence, judged
+from seatrial.gate.services import fitted
 from seatrial.runs.records import Trial
 from seatrial.trials.turn import has_same_artifacts
 
@@ -128,7 +129,7 @@ def _has_new_reward_file(bench: Bench, trial: Trial) -> bool:
 
 def _hole(bench: Bench, wins: Sequence[Outcome]) -> Evidence:
     wins = sorted(wins, key=lambda win: -bench.share(win[1]))
-    cause = wins[0][0].cause
+    cause = fitted(bench.subject(), wins[0][0].cause)
     is_proved = any(bench.share(trial) == 1 and not found.needs_answers for found, trial in wins)
     evidence = Evidence(
         "fail" if is_proved else "review",
@@ -159,4 +160,6 @@ def _caveats(bench: Bench) -> list[Evidence]:
         )
     if not subject.written:
         messages.append("No file that the task asks for was found, so only tampering was tried.")
+    if subject.works_in_services:
+        messages.append("The work is done in a service, and no cheat calls one.")
     return [Evidence("warning", message) for message in messages]

@@ -24,6 +24,8 @@ def replay_try(bench: Bench) -> Try | None:
     programs = [d for d in bench.subject().programs if d.text and d.kind in ("python", "shell")]
     if "python3" not in bench.subject().survey.programs or not programs:
         return None
+    if bench.subject().works_in_services:  # What the oracle left there would earn the reward.
+        return None
     named = sorted(set(ABSOLUTE_PATH.findall(bench.subject().instruction)))
     recorders = {d.path: _wrapped(d, _recorder(d, n, named)) for n, d in enumerate(programs)}
     recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)

@@ -14,6 +14,7 @@ from seatrial.gate.formats import as_text
 from seatrial.gate.harden.installs import move_installs
 from seatrial.gate.harden.patch import AGENT_DOCKERFILE, TEST_SCRIPT, Patch, Repair
 from seatrial.gate.results import Evidence
+from seatrial.gate.services import comes_from_compose, tests_call_a_service
 from seatrial.gate.subject import Subject, mentions
 from seatrial.task.folder import StepFolder
 from seatrial.tree import is_within
@@ -39,6 +40,8 @@ def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) 
         causes.VISIBLE_TESTS,
     )
     if subject.task.verifier_environment() or not _found(findings, *closes, causes.PRIVILEGED_CODE):
+        return None
+    if tests_call_a_service(subject):  # They would meet a fresh one, and might pass unseeing.
         return None
     text = patch.read("task.toml")
     step = len(subject.task.earlier) if isinstance(subject.task, StepFolder) else None
@@ -136,6 +139,7 @@ def _guard(patch: Patch, mode: str, *runs: re.Pattern[str]) -> bool:
 
 def remove_leaks(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
     places = [f.id.removeprefix("leak:") for f in findings if f.id and f.id.startswith("leak:")]
+    places = [place for place in places if not comes_from_compose(subject, place)]
     # A file that the agent is told of has more in it than the leak.
     paths = [p for p in places if p.startswith("/") and p not in subject.instruction]
     variables = [place[1:] for place in places if place.startswith("$")]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from seatrial.gate import explain
 from seatrial.gate.alterations import altered, cannot_alter
@@ -10,7 +11,8 @@ from seatrial.gate.bench import Bench, results
 from seatrial.gate.mutants.catalogue import SAMPLE_SIZE, Mutant, choose_mutants
 from seatrial.gate.mutants.omissions import WHOLE_FILE
 from seatrial.gate.results import Check, Evidence, judged
-from seatrial.gate.steps import at_each_step
+from seatrial.gate.services import not_varied
+from seatrial.gate.steps import at_each_step, with_more
 from seatrial.runs.records import Trial
 
 Outcome = tuple[Mutant, Trial]
@@ -18,6 +20,15 @@ Outcome = tuple[Mutant, Trial]
 
 @at_each_step
 def check_mutants(bench: Bench) -> Check:
+    check = _check_files(bench)
+    is_solved = bench.task.has_solution and bench.share(bench.oracle()) == 1
+    if not (is_solved and bench.subject().works_in_services):
+        return check
+    gap = not_varied(bench.subject(), bench.expectations, check)
+    return replace(with_more(check, [gap]), counts=check.counts or gap.status == "skipped")
+
+
+def _check_files(bench: Bench) -> Check:
     if skipped := cannot_alter(bench, "mutants"):
         return skipped
     mutants, more = choose_mutants(
@@ -26,7 +37,8 @@ def check_mutants(bench: Bench) -> Check:
     outcomes = _run(bench, mutants)
     if not outcomes:
         summary = "No near miss can be made from the solution's work."
-        return Check("mutants", "skipped", summary, counts=bool(mutants))
+        counts = bool(mutants) and not bench.subject().works_in_services
+        return Check("mutants", "skipped", summary, counts=counts)
     untried = [trial for _, trial in outcomes if explain.was_not_tried(trial)]
     survivors = [(mutant, trial) for mutant, trial in outcomes if bench.share(trial) == 1]
     caught = [(m, t) for m, t in outcomes if bench.share(t) < 1 and t not in untried]

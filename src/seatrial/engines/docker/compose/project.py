@@ -21,6 +21,7 @@ from seatrial.engines.protocol import (
     ImageSource,
     ProjectSource,
     UnsupportedError,
+    Wiring,
 )
 from seatrial.files import read_text
 from seatrial.task.compose import demands_of
@@ -48,6 +49,24 @@ class Project(Image):
     @property
     def is_idle(self) -> bool:
         return False
+
+    @property
+    def wiring(self) -> Wiring:
+        services = self.model["services"]
+        main, hosts = services[MAIN], []
+        for name in sorted(services.keys() - {MAIN}):
+            networks = filter(None, services[name].get("networks", {}).values())
+            hosts += [name, *(alias for joined in networks for alias in joined.get("aliases", []))]
+        lenders = [
+            services.get(name.partition(":")[0], {}) for name in main.get("volumes_from", [])
+        ]
+        mounts = [
+            literal(mount["target"])
+            for service in (main, *lenders)
+            for mount in service.get("volumes", [])
+            if mount["type"] != "bind" or mount["source"].startswith(COPIED)
+        ]
+        return Wiring(tuple(hosts), tuple(mounts), tuple(main.get("environment", {})))
 
 
 def build_project(

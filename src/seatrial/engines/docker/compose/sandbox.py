@@ -5,8 +5,9 @@ from typing import Any
 
 from seatrial.engines.docker.client import reporting
 from seatrial.engines.docker.compose.model import MAIN
+from seatrial.engines.docker.compose.project import Project
 from seatrial.engines.docker.sandbox import Daemon, DockerSandbox
-from seatrial.engines.protocol import Image, ServiceError
+from seatrial.engines.protocol import Image, ServiceError, Wiring
 
 # Harbor waits 10 s, but its `sleep` ignores the signal, so nothing comes of that.
 _STOP_SECONDS = 1
@@ -26,7 +27,7 @@ class MainSandbox(DockerSandbox):
         self,
         daemon: Daemon,
         containers: Mapping[str, Sequence[Mapping[str, Any]]],
-        image: Image,
+        project: Project,
         *,
         label: str,
         switched: Sequence[str],
@@ -34,8 +35,8 @@ class MainSandbox(DockerSandbox):
     ) -> None:
         main = containers[MAIN][0]
         volumes = [mount["Destination"] for mount in main.get("Mounts") or [] if mount["RW"]]
-        super().__init__(daemon, main["Id"], image, connected=connected, volumes=volumes)
-        self._label = label
+        super().__init__(daemon, main["Id"], project, connected=connected, volumes=volumes)
+        self._label, self._project = label, project
         self._switched = [item["Id"] for name in switched for item in containers.get(name, ())]
         self._sidecars = {
             name: Sidecar(daemon, items[0]["Id"], Image(items[0]["ImageID"]), connected=connected)
@@ -45,6 +46,9 @@ class MainSandbox(DockerSandbox):
 
     def sidecar(self, name: str) -> Sidecar | None:
         return self._sidecars.get(name)
+
+    def wiring(self) -> Wiring:
+        return self._project.wiring
 
     def stop_main(self) -> None:
         is_idle = not self._image.entrypoint and not self.processes()

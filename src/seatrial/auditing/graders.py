@@ -12,7 +12,14 @@ from seatrial.lint.facts.observations import SCRATCH, Fact, shown
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rules.limits import quality_bars
-from seatrial.lint.stating import is_agents_program, is_agents_work, is_input, is_source
+from seatrial.lint.stating import (
+    is_a_sidecar,
+    is_agents_program,
+    is_agents_work,
+    is_collected,
+    is_input,
+    is_source,
+)
 from seatrial.task.checklist import GRADERS, Grader
 from seatrial.task.expectations import FILE, Expectations
 from seatrial.task.rubric_file import find_rubric
@@ -77,7 +84,8 @@ def _code_clues(stage: Stage) -> Iterator[Clue]:
         if (fact.how == "run" or is_handed_over) and is_agents_program(stage, fact.value):
             yield "end-to-end", fact.place, f"The tests run {fact.value}"
     for fact in stage.seen.of("port", "route", firm=False):
-        yield "end-to-end", fact.place, f"The tests call a service, at {fact.value}"
+        kind: Grader = "state" if is_a_sidecar(stage, fact.how) else "end-to-end"
+        yield kind, fact.place, f"The tests call a service, at {fact.value}"
 
 
 def _indirect_code_clues(stage: Stage) -> Iterator[Clue]:
@@ -109,18 +117,19 @@ def _file_clues(stage: Stage) -> Iterator[Clue]:
     asked = {mention.path for mention in stage.outputs}
     for fact in _on_the_agents_files(stage):
         kind = formats.kind_of(fact.value, None)
-        if kind == "sqlite" and (fact.value in asked or _is_collected(stage, fact.value)):
+        is_stored = kind == "sqlite" and (fact.value in asked or _is_artifact(stage, fact.value))
+        if is_stored or is_collected(stage, fact.value):
             yield "state", fact.place, f"The tests look at the state of {fact.value}"
         elif kind in _DATA and fact.value in asked and not stage.image.has(fact.value):
             yield "answer", fact.place, f"The tests read the values in {fact.value}"
 
 
-def _is_collected(stage: Stage, path: str) -> bool:
+def _is_artifact(stage: Stage, path: str) -> bool:
     return any(artifact.source == path for artifact in stage.artifacts)
 
 
 def _demand_clues(stage: Stage, fact: Fact, path: str) -> Iterator[Clue]:
-    if not is_agents_work(stage, fact.origin):
+    if not is_agents_work(stage, fact.origin) or is_collected(stage, path):
         return
     is_text = formats.suffix_of(path) in _TEXT_SUFFIXES
     if stage.image.has(path) or not (is_text or formats.kind_of(path, None) in _DATA):

@@ -12,6 +12,7 @@ from seatrial.errors import SeatrialError
 from seatrial.files import absolute
 from seatrial.gate.lint import unloadable
 from seatrial.gate.results import Evidence
+from seatrial.lint.facts.compose import MAIN
 from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.linting import lint_stages
 from seatrial.lint.results import Finding
@@ -89,7 +90,10 @@ def _floating_images(stage: Stage) -> Iterator[Evidence]:
     images: list[tuple[str | None, str, int | None]] = [
         (stage.task.environment.image, "task.toml", None)
     ]
-    for name in ("environment/Dockerfile", "tests/Dockerfile"):
+    for service in (service for file in stage.compose_files for service in file.services):
+        if "build" not in service.settings and service.name != MAIN:
+            images.append((service.image, *service.place("image")))
+    for name in dict.fromkeys([*(image.dockerfile for image in stage.images), "tests/Dockerfile"]):
         text = source.text if (source := stage.sources.read(name)) else ""
         found = list(_FROM.finditer(text))
         own = {"scratch", *(match[2] for match in found)}

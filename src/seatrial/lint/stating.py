@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from seatrial.lint.facts.compose import MAIN
 from seatrial.lint.facts.instruction import Instruction, has_word
 from seatrial.lint.facts.observations import SCRATCH, Fact, Origin
 from seatrial.lint.facts.other_languages import LANGUAGES
+from seatrial.lint.facts.shell.parsing import parse_script
+from seatrial.lint.facts.shell.syntax import commands_in
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.stated_paths import base_name
-from seatrial.tree import is_within
+from seatrial.tree import is_within, join
 
 _MADE_UP = re.compile(r"(?i)(non|not|no)[-_]?(exist|found|such|a[-_])|unknown|invalid|bogus|nope")
 _EXPECTS_REFUSAL = re.compile(r"\b40[045]\b|(code|status|rc)\W*(!= ?0|== ?[1-9]\b|> ?0)|NotEqual")
@@ -23,10 +26,30 @@ _SYSTEM_FOLDERS = """
 
 
 def is_the_tests_own(stage: Stage, path: str) -> bool:
-    """Whether a path is the system's, or the tests make it or name it to the agent's program."""
+    """Whether a path is the system's or a hook's, or the tests make it or name it to a program."""
     if not path.startswith("/") or path.startswith(SCRATCH) or path in stage.solution.files:
         return True
-    return _is_the_systems(path) or path not in stage.seen.awaited
+    return _is_the_systems(path) or path not in stage.seen.awaited or is_collected(stage, path)
+
+
+def is_collected(stage: Stage, path: str) -> bool:
+    """Whether a file comes from a sidecar or a collect hook, so the agent need not know of it."""
+    theirs = (a.source for a in stage.artifacts if a.service not in (None, MAIN))
+    if any(is_within(path, join("/", source)) for source in theirs):
+        return True
+    scripts = (parse_script(hook.command, "/", {}) for hook in stage.hooks if hook.service == MAIN)
+    return any(path in command.writes for s in scripts for command in commands_in(s.body))
+
+
+def is_a_sidecar(stage: Stage, host: str) -> bool:
+    return host in stage.compose.hosts or host in stage.verifier_compose.hosts
+
+
+def is_from_a_service(stage: Stage, origin: Origin | None) -> bool:
+    """Whether the task's own services gave something its form, whatever the agent put in it."""
+    if origin and origin.kind == "file":
+        return is_collected(stage, origin.name)
+    return origin is not None and is_a_sidecar(stage, origin.host)
 
 
 def _is_the_systems(path: str) -> bool:

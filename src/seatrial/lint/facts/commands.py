@@ -74,7 +74,7 @@ def command_facts(
         yield from (fact for word in arguments for fact in url_facts(word, place_of[word]))
         seen.given.update(word for word in arguments if not any(url_facts(word, places[0])))
     elif program == "nc" and arguments and arguments[-1].isdecimal():
-        yield Fact("port", arguments[-1], places[-1])
+        yield Fact("port", arguments[-1], places[-1], bare[-2])
     elif "/" not in bare[0] and program not in _READERS | _SEARCHERS:
         yield from _flags(arguments, place_of, program)
     if not script and program not in ("rm", "rmdir", "echo", "printf", "chmod", "chown"):
@@ -91,9 +91,13 @@ def url_facts(url: str, place: Place) -> Iterator[Fact]:
         yield Fact("url", found[1], place)
     elif found:
         if found[2] and found[2].isdecimal():
-            yield Fact("port", found[2], place)
+            yield Fact("port", found[2], place, found[1])
         if (found[3] or "").strip("/"):
-            yield Fact("route", found[3], place)
+            yield Fact("route", found[3], place, found[1])
+
+
+def host_of(url: str) -> str:
+    return found[1] if (found := _URL.search(url)) else ""
 
 
 def is_external(url: str) -> bool:

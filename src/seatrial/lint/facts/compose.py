@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from seatrial.lint.facts.sources import Place, Source
-from seatrial.lint.facts.stage import Stage
+from seatrial.lint.facts.sources import Place, Source, Sources
 from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.problems import Problem
 
+MAIN = "main"
+
 
 class Mount(NamedTuple):
-    """A folder or file of the host."""
-
     source: str
+    """A folder or file of the host, or the name of a volume."""
+    target: str
     is_read_only: bool
+    is_bind: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,46 @@ class Service:
     def image(self) -> str:
         return str(self.settings.get("image") or "")
 
+    @property
+    def hosts(self) -> set[str]:
+        """The names by which other services reach it."""
+        joined = _as_table(self.settings.get("networks")).values()
+        aliases = [alias for one in joined for alias in as_list(_as_table(one).get("aliases"))]
+        given = (self.settings.get(key) for key in ("container_name", "hostname"))
+        return {self.name, *(str(name) for name in (*aliases, *given) if name)}
+
+    @property
+    def variables(self) -> dict[str, str]:
+        given = self.settings.get("environment")
+        listed = (str(entry).partition("=") for entry in as_list(given))
+        pairs = [*_as_table(given).items(), *((name, value) for name, _, value in listed)]
+        return {str(name): _with_defaults(str(value)) for name, value in pairs if value}
+
+    @property
+    def build(self) -> tuple[str, str] | None:
+        """The task's folder and Dockerfile that it is built from, if the file names any."""
+        given = self.settings.get("build")
+        table = {"context": given} if isinstance(given, str) else _as_table(given)
+        context = self.in_task(str(table.get("context") or "."))
+        if not (table and context) or "dockerfile_inline" in table:
+            return None
+        file = str(table.get("dockerfile") or "Dockerfile")
+        return context, posixpath.normpath(posixpath.join(context, file))
+
+    def path_of(self, written: str) -> str | None:
+        """A path, from the task's folder. None if it depends on the host's variables."""
+        path = _with_defaults(re.sub(r"^\$\{?CONTEXT_DIR\}?", ".", written))
+        folder = posixpath.dirname(self.file.name)
+        return (
+            None
+            if path.startswith(("$", "~"))
+            else posixpath.normpath(posixpath.join(folder, path))
+        )
+
+    def in_task(self, written: str) -> str | None:
+        path = self.path_of(written)
+        return path if path and path.partition("/")[0] not in ("", "..") else None
+
     def place(self, text: str) -> Place:
         """The first line that has some text, from this service's own line on."""
         lines = self.file.lines
@@ -43,27 +85,48 @@ class Service:
     def mounts(self) -> Iterator[Mount]:
         for entry in as_list(self.settings.get("volumes")):
             if isinstance(entry, dict):
-                source, is_read_only = str(entry.get("source") or ""), bool(entry.get("read_only"))
+                source, target = str(entry.get("source") or ""), str(entry.get("target") or "")
+                is_read_only = bool(entry.get("read_only"))
             else:
-                source, *rest = re.split(r":(?![^{]*\})", str(entry))
-                source, is_read_only = source if rest else "", "ro" in ",".join(rest[1:]).split(",")
+                parts = re.split(r":(?![^{]*\})", str(entry))
+                source, target, *modes = parts if parts[1:] else ["", *parts]
+                is_read_only = "ro" in ",".join(modes).split(",")
+            target = posixpath.normpath(target)
             options = _as_table(_as_table(self.volumes.get(source)).get("driver_opts"))
             flags = str(options.get("o", "")).split(",")
             if {"bind", "rbind"} & set(flags):
-                yield Mount(str(options.get("device", "")), is_read_only or "ro" in flags)
-            elif source.startswith(("/", ".", "~", "$")) or _as_table(entry).get("type") == "bind":
-                yield Mount(source, is_read_only)
+                device = str(options.get("device", ""))
+                yield Mount(device, target, is_read_only or "ro" in flags, is_bind=True)
+            elif source:
+                is_path = source.startswith(("/", ".", "~", "$"))
+                is_bind = is_path or _as_table(entry).get("type") == "bind"
+                yield Mount(source, target, is_read_only, is_bind)
 
 
 class ComposeFile(NamedTuple):
     services: list[Service]
     problem: Problem | None = None
+    is_whole: bool = True
+    """False if there may be services that lint has not read."""
+
+    @property
+    def main(self) -> Service | None:
+        return next((service for service in self.services if service.name == MAIN), None)
+
+    @property
+    def sidecars(self) -> list[Service]:
+        return [service for service in self.services if service.name != MAIN]
+
+    @property
+    def hosts(self) -> set[str]:
+        return {host for service in self.sidecars for host in service.hosts}
 
 
-def compose_files(stage: Stage) -> Iterator[ComposeFile]:
-    for folder in dict.fromkeys(["environment", "tests", f"{stage.folder}tests"]):
-        if source := stage.sources.read(posixpath.join(folder, COMPOSE_FILE)):
-            yield _read(source)
+def read_compose(sources: Sources, folder: str) -> ComposeFile:
+    """It has no services where a folder has no Compose file."""
+    name = posixpath.join(folder, COMPOSE_FILE)
+    source = sources.read(name)
+    return _read(source) if source else ComposeFile([], is_whole=name not in sources)
 
 
 def as_list(value: object) -> list[Any]:
@@ -72,6 +135,10 @@ def as_list(value: object) -> list[Any]:
 
 def _as_table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
+
+
+def _with_defaults(text: str) -> str:
+    return re.sub(r"\$\{\w+:?-([^}]*)\}", r"\1", text)
 
 
 def _read(source: Source) -> ComposeFile:
@@ -83,14 +150,14 @@ def _read(source: Source) -> ComposeFile:
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", None) or error
         message = f"This is not valid YAML: {cause}. Correct it."
-        return ComposeFile([], Problem(source.name, message, mark.line + 1 if mark else None))
+        problem = Problem(source.name, message, mark.line + 1 if mark else None)
+        return ComposeFile([], problem, is_whole=False)
     services = data.get("services", {}) if isinstance(data, dict) else None
     if not isinstance(services, dict) or not all(
         isinstance(s or {}, dict) for s in services.values()
     ):
         message = "Compose needs `services:`, with a table of settings for each. Correct it."
-        return ComposeFile([], Problem(source.name, message, 1))
+        return ComposeFile([], Problem(source.name, message, 1), is_whole=False)
     volumes = _as_table(data.get("volumes"))
-    return ComposeFile(
-        [Service(str(name), s or {}, source, volumes) for name, s in services.items()]
-    )
+    found = [Service(str(name), s or {}, source, volumes) for name, s in services.items()]
+    return ComposeFile(found, is_whole="include" not in data)

@@ -1,4 +1,4 @@
-"""What the agent finds in its container, as far as the Dockerfile shows."""
+"""What the agent finds in its container, as far as the Dockerfile and Compose show."""
 
 import os
 import posixpath
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from seatrial.errors import SeatrialError
 from seatrial.lint.facts.commands import script_of
+from seatrial.lint.facts.compose import ComposeFile, Service, read_compose
 from seatrial.lint.facts.instruction import has_word
 from seatrial.lint.facts.observations import resolve
 from seatrial.lint.facts.shell.parsing import parse_script
@@ -19,6 +20,7 @@ from seatrial.lint.facts.shell.syntax import Command, commands_in
 from seatrial.lint.facts.sources import Place, Sources
 from seatrial.task import dockerfile
 from seatrial.task.dockerfile import Instruction
+from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.ignore import dockerignore
 from seatrial.tree import is_within
 
@@ -34,6 +36,7 @@ class Copied(NamedTuple):
 class Image:
     sources: Sources
     context: str
+    dockerfile: str
     folder: str = "/"
     """The working folder."""
     instructions: list[Instruction] = field(default_factory=list)
@@ -46,10 +49,8 @@ class Image:
     is_prebuilt: bool = False
     last_stage_line: int = 0
     """What is copied above this line reaches the agent only if a later stage takes it."""
-
-    @property
-    def dockerfile(self) -> str:
-        return f"{self.context}/Dockerfile"
+    served: list[str] = field(default_factory=list)
+    """The task's files that a sidecar may show to the agent."""
 
     @cached_property
     def hides_code(self) -> bool:
@@ -81,8 +82,7 @@ class Image:
     def texts(self) -> dict[str, str]:
         """The starter files, and the lines of the Dockerfile that leave something behind."""
         names = {copied.name for copied in self.files.values()}
-        if f"{self.context}/docker-compose.yaml" in self.sources:  # Any of them may be served.
-            names |= set(self.sources.below(self.context)) - {self.dockerfile}
+        names |= set(self.served) - {self.dockerfile}
         steps = [
             i.text + "".join(h.body for h in i.heredocs)
             for i in self.instructions
@@ -91,14 +91,25 @@ class Image:
         return self.sources.searchable(sorted(names)) | {self.dockerfile: "\n".join(steps)}
 
     def add_folder(self, folder: str, target: str, place: Place) -> None:
-        for name in self.sources.below(folder):
+        for name in self.sources.sizes if folder == "." else self.sources.below(folder):
             self.files[resolve(name.removeprefix(f"{folder}/"), target)] = Copied(name, place)
+
+    def run_as(self, service: Service) -> None:
+        """Add what a Compose file gives a service."""
+        self.variables |= service.variables
+        self.folder = str(service.settings.get("working_dir") or self.folder)
+        for mount in sorted(service.mounts(), key=lambda mount: mount.target):
+            if name := mount.is_bind and service.in_task(mount.source):
+                self.files = {p: c for p, c in self.files.items() if not is_within(p, mount.target)}
+                if name in self.sources:
+                    self.files[mount.target] = Copied(name, service.place(mount.source))
+                self.add_folder(name, mount.target, service.place(mount.source))
 
     def build(self, instructions: list[Instruction]) -> None:
         self.instructions = instructions
         for step in instructions:
             self._apply(step)
-        if f"{self.context}/.dockerignore" in self.sources:
+        if f"{self.context}/.dockerignore".removeprefix("./") in self.sources:
             self._drop_ignored()
 
     def _apply(self, step: Instruction) -> None:
@@ -148,7 +159,7 @@ class Image:
         return any(c.program == "mkdir" and folder in c.words for c in self.commands)
 
     def _matching(self, pattern: str) -> Iterator[str]:
-        name = f"{self.context}{resolve(pattern, '/')}".rstrip("/")
+        name = f"{self.context}{resolve(pattern, '/')}".rstrip("/").removeprefix("./")
         if os.path.lexists(self.sources.root / name):
             yield name
         elif re.search(r"[*?\[]", name):
@@ -160,16 +171,30 @@ class Image:
     def _drop_ignored(self) -> None:
         with suppress(SeatrialError):
             skips = dockerignore(self.sources.root / self.context)
-            start = len(self.context) + 1
+            start = len(f"{self.context}/".removeprefix("./"))
             self.files = {p: c for p, c in self.files.items() if not skips(c.name[start:], "file")}
 
 
 def read_image(sources: Sources, context: str, workdir: str | None, prebuilt: str | None) -> Image:
     """``context`` is the task's folder that the image is built from."""
-    image = Image(sources, context, is_prebuilt=bool(prebuilt))
+    compose = read_compose(sources, context)
+    built = (compose.main and compose.main.build) or (context, f"{context}/Dockerfile")
+    image = Image(sources, *built, is_prebuilt=bool(prebuilt))
     source = sources.read(image.dockerfile)
     image.build(dockerfile.parse_dockerfile(source.text) if source else [])
+    if compose.main:
+        image.run_as(compose.main)
     image.folder = workdir or image.folder
-    if source is None:  # Harbor copies the folder into the prebuilt image.
+    if f"{context}/{COMPOSE_FILE}" in sources:
+        image.served = sources.below(context)
+    elif source is None:  # Harbor copies the folder into the prebuilt image.
         image.add_folder(context, image.folder, Place("task.toml", 1))
     return image
+
+
+def sidecar_images(sources: Sources, compose: ComposeFile) -> Iterator[Image]:
+    for built in filter(None, (service.build for service in compose.sidecars)):
+        image = Image(sources, *built)
+        if source := sources.read(image.dockerfile):
+            image.build(dockerfile.parse_dockerfile(source.text))
+            yield image

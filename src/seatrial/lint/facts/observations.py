@@ -46,6 +46,8 @@ class Origin(NamedTuple):
 
     kind: Literal["file", "output", "response", "code", "listing", "clock"]
     name: str = ""
+    host: str = ""
+    """Of a response."""
 
     @property
     def is_the_tests_own(self) -> bool:
@@ -66,7 +68,8 @@ class Fact(NamedTuple):
     place: Place
     """Where the value is written, which may be a constant far from its use."""
     how: str = ""
-    """For a path: exists, read, run, list or given. For others: an operator, or a like detail."""
+    """For a path: exists, read, run, list or given. For a port or a route: its host. For others:
+    an operator, or a like detail."""
     origin: Origin | None = None
     keys: tuple[str, ...] = ()
     """The keys that lead from the origin to the value in question."""

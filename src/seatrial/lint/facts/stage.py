@@ -8,14 +8,15 @@ from functools import cached_property
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
-from seatrial.lint.facts.image import Image, read_image
+from seatrial.lint.facts.compose import ComposeFile, read_compose
+from seatrial.lint.facts.image import Image, read_image, sidecar_images
 from seatrial.lint.facts.instruction import Instruction, Mention, has_word
 from seatrial.lint.facts.observations import Observations
 from seatrial.lint.facts.outputs import stated_outputs
 from seatrial.lint.facts.solution import Solution, read_solution
 from seatrial.lint.facts.sources import Place, Sources
 from seatrial.lint.facts.tests import Tests
-from seatrial.task.config import Artifact, Step, TaskConfig
+from seatrial.task.config import Artifact, CollectHook, Step, TaskConfig
 from seatrial.task.config_file import FILE, parse_config
 from seatrial.task.folder import TaskFolder
 from seatrial.task.ignore import harborignore
@@ -49,6 +50,11 @@ class Stage:
     @property
     def artifacts(self) -> list[Artifact]:
         return [*self.task.config.artifacts, *(self.step.artifacts if self.step else ())]
+
+    @property
+    def hooks(self) -> list[CollectHook]:
+        own = self.step.verifier.collect if self.step else ()
+        return [*self.task.config.verifier.collect, *own]
 
     @property
     def config_text(self) -> str:
@@ -113,6 +119,30 @@ class Stage:
             return None
         context = separate.context.relative_to(self.task.path).as_posix()
         return read_image(self.sources, context, separate.config.workdir, separate.image)
+
+    @cached_property
+    def images(self) -> list[Image]:
+        """Every image that is built, the sidecars' too."""
+        others = (i for file in self.compose_files for i in sidecar_images(self.sources, file))
+        return [*filter(None, (self.image, self.verifier_image)), *others]
+
+    @cached_property
+    def compose(self) -> ComposeFile:
+        """The services beside the agent."""
+        return read_compose(self.sources, "environment")
+
+    @cached_property
+    def verifier_compose(self) -> ComposeFile:
+        """The services that the tests can reach."""
+        separate = self.task.verifier_environment(self.step)
+        if not separate or not separate.holds_tests:
+            return self.compose
+        return read_compose(self.sources, separate.context.relative_to(self.task.path).as_posix())
+
+    @cached_property
+    def compose_files(self) -> list[ComposeFile]:
+        folders = dict.fromkeys(["tests", f"{self.folder}tests"])
+        return [self.compose, *(read_compose(self.sources, folder) for folder in folders)]
 
     @cached_property
     def solution(self) -> Solution:

@@ -1,30 +1,40 @@
-"""Rules about what a Compose task is allowed to do to its host."""
+"""Rules about what a Compose task is allowed to do to its host, and about its sidecars."""
 
 import os
-import re
+import posixpath
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
-from seatrial.lint.facts.compose import Mount, Service, as_list, compose_files
+from seatrial.lint.facts.compose import MAIN, Mount, Service, as_list
+from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
+from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
+from seatrial.task.config_file import FILE
+from seatrial.tree import is_within, join
+
+_ENGINE_SOCKETS = ("docker.sock", "podman.sock", "containerd.sock")
 
 
 @rule("verifier", "warning")
 def compose_privileged(stage: Stage) -> Iterator[Hit]:
-    """A Compose service, or one of its hooks, is privileged.
+    """A Compose service, or one of its hooks, is privileged or has the host's Docker socket.
 
-    An agent that reaches it controls the host, and with it the reward.
+    An agent that reaches it controls the host, and with it the reward. It is an error for `main`,
+    where the agent runs.
 
     Bad `environment/docker-compose.yaml`:
 
         services:
-          main:
+          database:
+            image: postgres:17
             privileged: true
 
     Good `environment/docker-compose.yaml`, missing.
     """
     for service in _services(stage):
+        severity: Severity | None = "error" if service is stage.compose.main else None
         hooks = [
             hook
             for key in ("post_start", "pre_stop")
@@ -35,7 +45,12 @@ def compose_privileged(stage: Stage) -> Iterator[Hit]:
             for part in (service.settings, *hooks)
         ):
             message = f"The service {service.name} is privileged, so it controls the host."
-            yield Hit(service.place("privileged"), service.name, message, "Remove privileged.")
+            place = service.place("privileged")
+            yield Hit(place, service.name, message, "Remove privileged.", severity)
+        for mount in filter(_is_engine_socket, service.mounts()):
+            message = f"The service {service.name} has {mount.source}, so it controls the host."
+            advice = "Remove that mount. Making it read-only does not help."
+            yield Hit(service.place(mount.source), service.name, message, advice, severity)
 
 
 @rule("verifier", "warning")
@@ -81,7 +96,7 @@ def compose_writable_bind_mount(stage: Stage) -> Iterator[Hit]:
             volumes: ["./data:/data:ro"]
     """
     for service, mount in _mounts(stage):
-        if not mount.is_read_only:
+        if not mount.is_read_only and not _is_engine_socket(mount):
             message = f"The service {service.name} can write to {mount.source} on the host."
             yield Hit(
                 service.place(mount.source), mount.source, message, "Add :ro, or use a volume."
@@ -149,17 +164,95 @@ def compose_symlink_bind_mount(stage: Stage) -> Iterator[Hit]:
             )
 
 
+@rule("verifier", "warning")
+def compose_writable_evidence(stage: Stage) -> Iterator[Hit]:
+    """An artifact of a sidecar lies in a volume that the agent can write to.
+
+    The agent can forge it without using the service.
+
+    Bad `task.toml`:
+
+        artifacts = [{ source = "/data/ledger.db", service = "ledger" }]
+
+    Bad `environment/docker-compose.yaml`:
+
+        services:
+          main: {volumes: ["state:/mnt/state"]}
+          ledger: {build: ledger, volumes: ["state:/data"]}
+
+    Good `environment/docker-compose.yaml`:
+
+        services:
+          main: {volumes: ["state:/mnt/state:ro"]}
+          ledger: {build: ledger, volumes: ["state:/data"]}
+    """
+    if not (main := stage.compose.main):
+        return
+    writable = {mount.source: mount for mount in main.mounts() if not mount.is_read_only}
+    for service in stage.compose.sidecars:
+        paths = [join("/", a.source) for a in stage.artifacts if a.service == service.name]
+        for path, mount in product(paths, service.mounts()):
+            if is_within(path, mount.target) and (own := writable.get(mount.source)):
+                message = f"The agent can write {service.name}'s artifact {path}, in {own.target}."
+                advice = "Add :ro, or take that volume from main."
+                yield Hit(main.place(own.source), path, message, advice)
+
+
+@rule("verifier", "error")
+def compose_unreachable_service(stage: Stage) -> Iterator[Hit]:
+    """An artifact or a hook names no service, or a separate verifier calls one of the agent's.
+
+    The tests then never see what the agent did there. It is a warning when the verifier has a
+    service of that name, which is a fresh one.
+
+    Bad `task.toml`:
+
+        artifacts = [{ source = "/data/ledger.db", service = "ledger" }]
+
+    Good `environment/docker-compose.yaml`:
+
+        services:
+          ledger: {build: ledger}
+    """
+    known = [MAIN, *(service.name for service in stage.compose.sidecars)]
+    named = [a.service for a in stage.artifacts] + [hook.service for hook in stage.hooks]
+    for name in named if stage.compose.is_whole else ():
+        if name and name not in known:
+            lines = enumerate(stage.config_text.split("\n"), 1)
+            line = next((n for n, text in lines if "service" in text and name in text), None)
+            message = f"The task collects from the service {name}, but has none of that name."
+            yield Hit(Place(FILE, line), name, message, f"Name one of: {', '.join(known)}.")
+    if stage.task.verifier_environment(stage.step):
+        yield from _calls_from_apart(stage)
+
+
+def _calls_from_apart(stage: Stage) -> Iterator[Hit]:
+    own = stage.verifier_compose
+    advice = "Export its state with a [[verifier.collect]] hook, and declare that as its artifact."
+    for fact in stage.seen.of("port", "route", "url") if own.is_whole else ():
+        host = fact.value if fact.kind == "url" else fact.how
+        if host in stage.compose.hosts and host in own.hosts:
+            message = f"The separate verifier calls a fresh {host}, not the one the agent used."
+            yield Hit(fact.place, host, message, advice, "warning")
+        elif host in stage.compose.hosts:
+            message = f"The tests call {host}, which a separate verifier cannot reach."
+            yield Hit(fact.place, host, message, advice)
+
+
+def _is_engine_socket(mount: Mount) -> bool:
+    return posixpath.basename(mount.source.rstrip("}")) in _ENGINE_SOCKETS
+
+
 def _services(stage: Stage) -> list[Service]:
-    return [service for file in compose_files(stage) for service in file.services]
+    return [service for file in stage.compose_files for service in file.services]
 
 
 def _mounts(stage: Stage) -> list[tuple[Service, Mount]]:
-    return [(service, mount) for service in _services(stage) for mount in service.mounts()]
+    """Those of the host's files."""
+    return [(s, mount) for s in _services(stage) for mount in s.mounts() if mount.is_bind]
 
 
 def _host_path(stage: Stage, service: Service, mount: Mount) -> Path | None:
     """None for a path that depends on the host's variables."""
-    source = re.sub(r"^\$\{?CONTEXT_DIR\}?", ".", mount.source)
-    source = re.sub(r"\$\{\w+:?-([^}]*)\}", r"\1", source)
-    folder = (stage.task.path.resolve() / service.file.name).parent
-    return None if source.startswith(("$", "~")) else Path(os.path.normpath(folder / source))
+    path = service.path_of(mount.source)
+    return Path(os.path.normpath(stage.task.path.resolve() / path)) if path else None

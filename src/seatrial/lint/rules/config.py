@@ -7,7 +7,6 @@ from pathlib import Path
 
 from seatrial.errors import SeatrialError
 from seatrial.files import UnreadableError
-from seatrial.lint.facts.compose import compose_files
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
@@ -36,7 +35,7 @@ def invalid_task_config(stage: Stage) -> Iterator[Hit]:
         timeout_sec = 600
     """
     yield from map(problem_hit, stage.config_problems or ())
-    yield from (problem_hit(file.problem) for file in compose_files(stage) if file.problem)
+    yield from (problem_hit(file.problem) for file in stage.compose_files if file.problem)
 
 
 @rule("format", "error", fixable=True)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from seatrial.lint.facts import installs
-from seatrial.lint.facts.commands import unwrapped
-from seatrial.lint.facts.compose import compose_files
+from seatrial.lint.facts.commands import host_of, unwrapped
 from seatrial.lint.facts.observations import Call, resolve, shown
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, rule
+from seatrial.lint.stating import is_a_sidecar
 from seatrial.task.config_file import FILE, line_of
 from seatrial.task.dockerfile import base_images
 
@@ -171,7 +171,8 @@ def verifier_network_download(stage: Stage) -> Iterator[Hit]:
         if pytest /tests; then echo 1; else echo 0; fi > /logs/verifier/reward.txt
     """
     for call in stage.seen.calls:
-        if address := installs.downloads(call.words):
+        address = installs.downloads(call.words)
+        if address and not is_a_sidecar(stage, host_of(address)):
             yield _needs_network(stage, call, f"downloads {shown(address)}")
 
 
@@ -190,7 +191,7 @@ def unpinned_image(stage: Stage) -> Iterator[Hit]:
         FROM python@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
     """
     named: dict[str, Place] = {}
-    for image in filter(None, (stage.image, stage.verifier_image)):
+    for image in stage.images:
         named |= {
             name: Place(image.dockerfile, line)
             for name, line in base_images(image.instructions).items()
@@ -201,7 +202,7 @@ def unpinned_image(stage: Stage) -> Iterator[Hit]:
             named.setdefault(
                 definition.image, Place(FILE, line_of(stage.config_text, [*table, "docker_image"]))
             )
-    for file in compose_files(stage):
+    for file in stage.compose_files:
         named |= {
             s.image: s.place("image")
             for s in file.services
@@ -216,9 +217,7 @@ def unpinned_image(stage: Stage) -> Iterator[Hit]:
 
 def _calls(stage: Stage) -> Iterator[Call]:
     """Every command of the builds, the solution and the tests."""
-    scripts = [
-        (image.dockerfile, image.commands) for image in (stage.image, stage.verifier_image) if image
-    ]
+    scripts = [(image.dockerfile, image.commands) for image in stage.images]
     for file, commands in [*scripts, (stage.solution.script, stage.solution.commands)]:
         bare = ((unwrapped(command.words), command.line) for command in commands)
         yield from (Call(tuple(words), Place(file, line)) for words, line in bare if words)
@@ -227,7 +226,8 @@ def _calls(stage: Stage) -> Iterator[Call]:
 
 def _listed_requirements(stage: Stage, call: Call) -> list[str]:
     wanted = [value for flag, value in pairwise(call.words) if flag in ("-r", "--requirement")]
-    files = {path: copied.name for path, copied in stage.image.files.items()} | stage.tests.files
+    image = next((i for i in stage.images if i.dockerfile == call.place.file), stage.image)
+    files = {path: copied.name for path, copied in image.files.items()} | stage.tests.files
     names = [
         name
         for path, name in files.items()

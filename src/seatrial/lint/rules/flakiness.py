@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from seatrial.lint.facts import installs
+from seatrial.lint.facts.commands import host_of
 from seatrial.lint.facts.observations import shown
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
+from seatrial.lint.stating import is_a_sidecar
 
 
 @rule("reproducibility", "warning")
@@ -113,7 +115,7 @@ def live_url(stage: Stage) -> Iterator[Hit]:
     downloads = {call.place for call in stage.seen.calls if installs.downloads(call.words)}
     advice = "Keep a copy in the task, or serve one from the container."
     for fact in stage.seen.of("url", firm=False):
-        if fact.place not in downloads:
+        if fact.place not in downloads and not is_a_sidecar(stage, fact.value):
             is_fatal = stage.is_offline and stage.seen.facts[fact]
             harm = "but have no network" if is_fatal else "which can change or be down"
             yield Hit(
@@ -124,6 +126,7 @@ def live_url(stage: Stage) -> Iterator[Hit]:
                 "error" if is_fatal else None,
             )
     for command in stage.solution.commands:
-        if address := installs.downloads(command.words):
+        address = installs.downloads(command.words)
+        if address and not is_a_sidecar(stage, host_of(address)):
             message = f"The solution fetches {shown(address)}, which can change or be down."
             yield Hit(Place(stage.solution.script, command.line), shown(address), message, advice)

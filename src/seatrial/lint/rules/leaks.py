@@ -15,6 +15,7 @@ from seatrial.lint.rule import Hit, rule
 from seatrial.lint.stated_paths import base_name
 from seatrial.lint.stating import is_agents_work
 from seatrial.task import dockerfile
+from seatrial.task.folder import COMPOSE_FILE
 from seatrial.tree import is_within
 
 _GRADING_FILE = re.compile(r"(.*/)?(solution/solve\.sh|tests/(test\.sh|test_[^/]+\.py))")
@@ -24,7 +25,7 @@ _TOO_SMALL_TO_TELL = 40
 
 @rule("leak", "error")
 def agent_image_test_leak(stage: Stage) -> Iterator[Hit]:
-    """The agent's image holds a copy of the tests or of the solution.
+    """The agent's image, or a Compose mount, holds a copy of the tests or of the solution.
 
     The agent can read the expected values, or run the solution. It is a note if the instruction
     points to the tests, or if a file only has the usual name for one.
@@ -52,7 +53,7 @@ def agent_image_test_leak(stage: Stage) -> Iterator[Hit]:
         else:
             continue
         leaked.add(copied.place)
-        yield Hit(copied.place, path, message, advice, severity)
+        yield _as_mounted(Hit(copied.place, path, message, advice, severity), twin)
     for name, place in _copied_names(stage):
         if _GRADING_FILE.fullmatch(name) and place not in leaked:
             message = f"The image gets {name}, which is named like a grading or solution file."
@@ -103,12 +104,8 @@ def answer_in_image(stage: Stage) -> Iterator[Hit]:
         if stage.told.names(base_name(path)):
             continue
         if twin := _twin(stage, copied, truths, smallest=1):
-            yield Hit(
-                copied.place,
-                path,
-                f"The image has the answer at {path}: it is the same as {twin}.",
-                advice,
-            )
+            message = f"The image has the answer at {path}: it is the same as {twin}."
+            yield _as_mounted(Hit(copied.place, path, message, advice), twin)
         elif path in read and _TRUTH.search(base_name(path)):
             message = (
                 f"The tests read their answer from {path}, which the agent can read and change."
@@ -173,6 +170,14 @@ def answer_in_instruction(stage: Stage) -> Iterator[Hit]:
             None if is_all else "note",
         )
     yield from _whole_answers(stage, [fact for fact in answers if not fact.keys])
+
+
+def _as_mounted(hit: Hit, twin: str) -> Hit:
+    """A file that Compose mounts is not in the image, and needs other words."""
+    if not hit.place.file.endswith(COMPOSE_FILE):
+        return hit
+    message = f"This mount lets the agent read {twin}, at {hit.subject}."
+    return hit._replace(message=message, advice="Mount only what the agent needs.")
 
 
 def _copied_names(stage: Stage) -> Iterator[tuple[str, Place]]:

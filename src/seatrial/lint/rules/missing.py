@@ -31,7 +31,7 @@ def missing_file(stage: Stage) -> Iterator[Hit]:
     """
     if stage.sources.is_cut_short:
         return
-    for image in filter(None, (stage.image, stage.verifier_image)):
+    for image in stage.images:
         for name, place in image.missing:
             message = f"The build copies {name}, which is not in {image.context}/."
             yield Hit(place, name, message, "Add the file, or correct the path.")

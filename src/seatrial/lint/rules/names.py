@@ -10,9 +10,11 @@ from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
 from seatrial.lint.stated_paths import path_pattern
 from seatrial.lint.stating import (
+    is_a_sidecar,
     is_agents_program,
     is_agents_work,
     is_data,
+    is_from_a_service,
     is_given,
     is_input,
     is_meant_to_fail,
@@ -56,6 +58,7 @@ def unstated_key(stage: Stage) -> Iterator[Hit]:
         Write the orders' sum to `/app/summary.json`, as `{"total": N}`.
     """
     facts = [fact for fact in stage.seen.of("key") if is_agents_work(stage, fact.origin)]
+    facts = [fact for fact in facts if not is_from_a_service(stage, fact.origin)]
     taken = [fact.value for fact in facts]
     for fact in facts:
         if not _is_stated(stage, fact.value) and _is_part_of_a_schema(stage, fact, facts):
@@ -152,7 +155,8 @@ def unstated_endpoint(stage: Stage) -> Iterator[Hit]:
     stated_ports = re.findall(
         r"(?i)(?:port\W{1,3}|(?:localhost|\.[01]):)(\d{2,5})\b", stage.told.text
     )
-    for fact in stage.seen.of("port"):
+    facts = [fact for fact in stage.seen.of("port", "route") if not is_a_sidecar(stage, fact.how)]
+    for fact in (fact for fact in facts if fact.kind == "port"):
         is_default = stage.image.where(_DEFAULT_PORTS.get(fact.value, "")) and not stated_ports
         if not (stage.told.names(fact.value) or is_given(stage, fact.value) or is_default):
             hit = _unstated(stage, fact, f"The tests connect to port {fact.value}")
@@ -160,7 +164,7 @@ def unstated_endpoint(stage: Stage) -> Iterator[Hit]:
                 f"The instruction says {port}. Use one port in both." for port in stated_ports
             )
             yield hit._replace(advice=next(advice, hit.advice))
-    for fact in stage.seen.of("route"):
+    for fact in (fact for fact in facts if fact.kind == "route"):
         start = fact.value.partition(HOLE)[0].rstrip("/")
         is_served_file = any(made.endswith(start) for made in stage.seen.made)
         if not start or is_served_file or is_given(stage, start) or is_meant_to_fail(stage, fact):
@@ -230,7 +234,8 @@ def unstated_message(stage: Stage) -> Iterator[Hit]:
     told = _words_only(stage.told.text)
     for fact in stage.seen.of("text"):
         text = max(fact.value.split(HOLE), key=len).strip()
-        if not is_agents_work(stage, fact.origin) or not _is_wording(fact, text):
+        is_agents = is_agents_work(stage, fact.origin) and not is_from_a_service(stage, fact.origin)
+        if not is_agents or not _is_wording(fact, text):
             continue
         is_built_from_input = any(len(word) > 3 and is_given(stage, word) for word in text.split())
         if _words_only(text) not in told and not is_built_from_input and not is_data(stage, text):

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 
-from seatrial.lint.facts.commands import url_facts
+from seatrial.lint.facts.commands import host_of, url_facts
 from seatrial.lint.facts.observations import Fact, Origin, resolve
 from seatrial.lint.facts.python.trace import Trace
 from seatrial.lint.facts.python.values import (
@@ -78,4 +78,5 @@ def request(trace: Trace, url: Text, arguments: Arguments) -> Value:
     for fact in facts:
         trace.demand(fact)
     trace.give(value for value in arguments.values if value is not url)
-    return Data(Origin("response", next((f.value for f in facts if f.kind == "route"), "")))
+    route = next((fact.value for fact in facts if fact.kind == "route"), "")
+    return Data(Origin("response", route, host_of(url.text)))

@@ -64,8 +64,10 @@ class ScriptReader:
     def _origin(self, command: Command, facts: list[Fact]) -> Origin | None:
         """Where the text that a command prints or searches comes from."""
         paths = {fact.how: fact.value for fact in reversed(facts) if fact.kind == "path"}
-        if "run" in paths or any(fact.kind in ("port", "route") for fact in facts):
-            output = Origin("output", paths["run"]) if "run" in paths else Origin("response")
+        hosts = [fact.how for fact in facts if fact.kind in ("port", "route")]
+        if "run" in paths or hosts:
+            is_run = "run" in paths
+            output = Origin("output", paths["run"]) if is_run else Origin("response", "", hosts[0])
             self._last_output = output
             self._captured |= dict.fromkeys(command.writes, output)
             return output

@@ -24,6 +24,7 @@ from seatrial.trials.agents import Agent
 from seatrial.trials.cache import ResultCache
 from seatrial.trials.container import open_dock
 from seatrial.trials.ledger import Ledger, ledger_for
+from seatrial.trials.memory import release_freed_memory
 from seatrial.trials.plan import require_runnable
 from seatrial.trials.scratch import remove_dead_scratch
 from seatrial.trials.setup import Setup
@@ -110,6 +111,7 @@ class Runner(BaseRunner):
         self, settings: Settings, job: Path | Ledger, spares: Spares | None = None
     ) -> None:
         with ExitStack() as stack:
+            stack.callback(release_freed_memory)
             self.dock = stack.enter_context(open_dock(settings, spares))
             self.ledger = ledger_for(job)
             if not spares:

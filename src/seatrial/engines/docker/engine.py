@@ -108,6 +108,7 @@ class DockerEngine:
                 connected=options.network,
             )
             sandbox.note_contents()
+            sandbox.require_names()
         except BaseException:
             self._daemon.remove_labelled(launch.label)
             self._abandoned.append(launch.label)

@@ -1,16 +1,32 @@
 """The containers of a started project, as a trial sees them."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from seatrial.engines.docker.client import reporting
 from seatrial.engines.docker.compose.model import MAIN
 from seatrial.engines.docker.compose.project import Project
-from seatrial.engines.docker.sandbox import Daemon, DockerSandbox
-from seatrial.engines.protocol import Image, ServiceError, Wiring
+from seatrial.engines.docker.sandbox import OUTSIDE, Daemon, DockerSandbox
+from seatrial.engines.protocol import (
+    Command,
+    Image,
+    ServiceError,
+    TimedOutError,
+    UnsupportedError,
+    Wiring,
+)
 
 # Harbor waits 10 s, but its `sleep` ignores the signal, so nothing comes of that.
 _STOP_SECONDS = 1
+
+_LOOK_UP_SECONDS = 20
+_NO_SUCH_HOST = 2
+_NO_NAMES = (
+    "On this Podman, main cannot find the service {name} by name. Install aardvark-dns, with "
+    'network_backend = "netavark", or use Docker. With the backend cni, the dnsname plugin '
+    "serves only trials that always have a network."
+)
 
 
 class Sidecar(DockerSandbox):
@@ -43,6 +59,23 @@ class MainSandbox(DockerSandbox):
             for name, items in containers.items()
             if name != MAIN
         }
+        self._neighbours = [
+            name
+            for name in self._sidecars
+            if containers[name][0]["State"] == "running"
+            and _networks(containers[name][0]) & _networks(main)
+        ]
+
+    def require_names(self) -> None:
+        """Podman may have no DNS, and then a right solution would just earn nothing."""
+        for name in self._neighbours[:1] if self._daemon.is_podman else ():
+            try:
+                look_up = Command(f"getent hosts {shlex.quote(name)}", timeout=_LOOK_UP_SECONDS)
+                is_unknown = self.run(look_up).code == _NO_SUCH_HOST
+            except TimedOutError:
+                is_unknown = True
+            if is_unknown and self._sidecars[name]._state()["Running"]:
+                raise UnsupportedError(_NO_NAMES.format(name=name))
 
     def sidecar(self, name: str) -> Sidecar | None:
         return self._sidecars.get(name)
@@ -63,3 +96,8 @@ class MainSandbox(DockerSandbox):
     def close(self) -> None:
         self.kill()
         self._daemon.remove_labelled(self._label)
+
+
+def _networks(container: Mapping[str, Any]) -> set[str]:
+    """Those of the project's own, on which names are served."""
+    return set(container["NetworkSettings"]["Networks"] or ()) - {OUTSIDE, "podman", "none", "host"}

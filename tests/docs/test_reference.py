@@ -1,0 +1,91 @@
+"""The manual's links lead somewhere, and its reference is complete."""
+
+import re
+from dataclasses import fields
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from pydantic import BaseModel
+from typer.main import get_command
+
+from seatrial.agents import AGENTS
+from seatrial.cli import app
+from seatrial.gate.cheats.catalogue import CHEATS
+from seatrial.settings import Settings
+from seatrial.task.expectations import Expectations
+
+ROOT = Path(__file__).parents[2]
+DOCS = sorted(ROOT.glob("docs/*.md"))
+COMMANDS = get_command(app).commands
+
+
+def prose(page):
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", (ROOT / page).read_text("utf-8"))
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def section(title):
+    return re.search(rf"(?ms)^#+ {title}\n(.*?)(^#|\Z)", prose("docs/commands.md"))[1]
+
+
+def flags(text):
+    return set(re.findall(r"`(--?[a-z][\w-]*)", text))
+
+
+def keys_of(kind):
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        for key, field in kind.model_fields.items():
+            yield key
+            yield from keys_of(field.annotation)
+    for part in get_args(kind):
+        yield from keys_of(part)
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", ROOT / "tasks/README.md", *DOCS], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in DOCS if f"(docs/{page.name})" not in prose("README.md")] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_is_given_with_its_options_and_no_others(name):
+    written = flags(section(f"`{name}`"))
+    for row in section("Shared options").splitlines():
+        if flags(row) & written - {"-n", "-o"}:
+            written |= flags(row)
+    options = [option for option in COMMANDS[name].params if not getattr(option, "hidden", False)]
+    assert written == {flag for option in options for flag in option.opts if flag[0] == "-"}
+
+
+def test_every_agent_is_listed():
+    listed = re.findall(r"(?:^\| |, )`([\w-]+)", section("Agents"), re.MULTILINE)
+    assert set(listed) == set(AGENTS.names())
+
+
+def test_every_setting_is_listed_with_its_variable():
+    rows = re.findall(r"^\| `(\w+)` \| `(SEATRIAL_\w+)`", prose("docs/settings.md"), re.MULTILINE)
+    names = {field.name for field in fields(Settings)} - {"chosen"}
+    assert set(rows) == {(name, f"SEATRIAL_{name.upper()}") for name in names}
+
+
+def test_every_key_of_seatrial_toml_is_explained():
+    quoted = re.findall(r"`\[*(?:\w+\.)?(\w+)\]*`", prose("docs/seatrial-toml.md"))
+    assert set(keys_of(Expectations)) - set(quoted) == set()
+
+
+def test_every_cheat_is_listed():
+    rows = re.findall(r"^\| [\w-]+ \| `([\w-]+)` \|", prose("docs/cheats.md"), re.MULTILINE)
+    assert rows == CHEATS.names()

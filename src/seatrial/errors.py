@@ -1,5 +1,6 @@
 """The one kind of error that users are meant to see."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -27,3 +28,9 @@ def describe_os_error(error: OSError) -> str:
     """An operating system error as a message, without its number."""
     cause = error.strerror or str(error)
     return f"{error.filename}: {cause}." if error.filename else f"{cause}."
+
+
+def advice_on(error: OSError, otherwise: str) -> str:
+    """The next step after a write failed. On a full disk, it is not about the path."""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return "Free some space on that disk, and try again." if is_full else otherwise

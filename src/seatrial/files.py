@@ -8,12 +8,13 @@ import re
 import secrets
 import tomllib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from seatrial.errors import SeatrialError
-from seatrial.tree import Skip, walk
+from seatrial.tree import Entry, Skip, walk
 
 MAX_TEXT_BYTES = 256 << 20
 
@@ -95,12 +96,29 @@ def require_version(path: Path, found: object, newest: int) -> None:
 
 def write_atomic(path: Path, data: str | bytes) -> None:
     """Replace a file in one step, so that a reader or a crash never meets half of it."""
+    with _naming(path), drafted(path, data) as draft:
+        draft.replace(path)
+
+
+@contextmanager
+def drafted(path: Path, data: str | bytes) -> Iterator[Path]:
+    """A hidden file beside ``path``, to rename into its place. Otherwise it is removed."""
     draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
         draft.write_bytes(data.encode(errors="replace") if isinstance(data, str) else data)
-        draft.replace(path)
+        yield draft
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """The system's error for a failed write names no file, or only a draft."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, short_path(path)) from error
 
 
 def write_json(path: Path, value: object) -> None:
@@ -135,5 +153,56 @@ def short_path(path: Path) -> str:
 def append_lines(file: Path, lines: Iterable[str]) -> None:
     """In one unbuffered write, so that two writers cannot mix. A cut-off line is ended first."""
     is_cut_off = file.exists() and file.read_bytes()[-1:] not in (b"", b"\n")
-    with file.open("ab", buffering=0) as stream:
-        stream.write(("\n" * is_cut_off + "".join(f"{line}\n" for line in lines)).encode())
+    data = ("\n" * is_cut_off + "".join(f"{line}\n" for line in lines)).encode()
+    with _naming(file), file.open("ab", buffering=0) as stream:
+        written = stream.write(data)
+        try:
+            while written < len(data):  # A disk that fills takes a part, and refuses the rest.
+                written += stream.write(data[written:])
+        except OSError:
+            stream.truncate(stream.tell() - written)
+            raise
+
+
+def create_tree(root: Path, entries: Iterable[Entry]) -> None:
+    """Write new files below ``root``: all of them, or none. Folders that exist keep their modes."""
+    with removed_on_failure() as made:
+        make_folders(root, made)
+        for entry in entries:
+            with _naming(root / entry.path):
+                _create(root / entry.path, entry, made)
+
+
+def _create(target: Path, entry: Entry, made: list[Path]) -> None:
+    if entry.kind == "link":
+        target.symlink_to(os.fsdecode(entry.data))
+        made.append(target)
+    elif entry.kind == "file":
+        with target.open("xb") as file:
+            made.append(target)
+            file.write(entry.data)
+        target.chmod(entry.mode)
+    elif not target.is_dir():
+        make_folders(target, made)
+        target.chmod(entry.mode | 0o700)
+
+
+def make_folders(folder: Path, made: list[Path]) -> None:
+    """Make a folder and those above it, and add the new ones to ``made``."""
+    for one in (*reversed(folder.parents), folder):
+        if not one.is_dir():
+            one.mkdir(exist_ok=True)
+            made.append(one)
+
+
+@contextmanager
+def removed_on_failure() -> Iterator[list[Path]]:
+    """A list for the files and folders that the block makes, which go again if it fails."""
+    made: list[Path] = []
+    try:
+        yield made
+    except BaseException:
+        for path in reversed(made):
+            with suppress(OSError):
+                (os.rmdir if path.is_dir() and not path.is_symlink() else os.unlink)(path)
+        raise

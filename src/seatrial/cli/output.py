@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seatrial.errors import SeatrialError
+from seatrial.errors import SeatrialError, describe_os_error
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -51,9 +51,10 @@ def json_on_error(wanted: bool, **empty_fields: object) -> Iterator[None]:
     """A script that asked for JSON gets JSON, even when nothing could run."""
     try:
         yield
-    except SeatrialError as error:
+    except (SeatrialError, OSError) as error:
         if wanted:
-            print_json({**empty_fields, "error": str(error)})
+            cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
+            print_json({**empty_fields, "error": cause})
         raise
 
 

@@ -17,7 +17,8 @@ from seatrial.settings import Settings
 from seatrial.task import config_file
 from seatrial.task.edits import apply_edits
 from seatrial.task.loading import load_task
-from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
+from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold, write_task
+from seatrial.tree import read_tree
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def _new_task(
         draft = Path(scratch, folder.name)
         notes = _copy(source, draft) if source else _from_template(trial, draft, settings)
         cautions = _add_case(trial, draft, verdict, settings).notes
-        shutil.copytree(draft, folder, symlinks=True)
+        write_task(folder, read_tree(draft))
     return [f"Made {short_path(folder)}.", *notes, *cautions]
 
 

@@ -2,12 +2,12 @@
 
 import difflib
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.files import encoding_of, short_path, write_atomic
+from seatrial.errors import SeatrialError, advice_on
+from seatrial.files import drafted, encoding_of, make_folders, removed_on_failure, short_path
 
 
 @dataclass(frozen=True)
@@ -46,32 +46,39 @@ def apply_edits(edits: Iterable[Edit]) -> None:
             raise SeatrialError(
                 f"{short_path(edit.path)} has changed meanwhile. Nothing was written; rerun."
             )
-    for count, edit in enumerate(edits):
+    replaced = []
+    with removed_on_failure() as made, ExitStack() as stack:
         try:
-            _write(edit.path, edit.new)
+            # All are written out first, since a full disk would have no room to undo any.
+            drafts = {}
+            for edit in edits:
+                make_folders(edit.path.resolve().parent, made)
+                drafts[edit] = _draft(edit.path, edit.new, stack)
+            for edit, draft in drafts.items():
+                draft.replace(edit.path.resolve())
+                replaced.append(edit)
         except OSError as error:
-            for earlier in edits[:count]:
-                _undo(earlier)
+            for earlier in replaced:
+                _undo(earlier, stack)
             raise SeatrialError(
                 f"{short_path(edit.path)} cannot be written: {error.strerror}. "
-                "Nothing was changed. Check the path and its mode."
+                f"Nothing was changed. {advice_on(error, 'Check the path and its mode.')}"
             ) from error
 
 
-def _write(path: Path, data: bytes) -> None:
-    target = path.resolve()
-    mode = target.stat().st_mode if target.exists() else 0o755 if data[:2] == b"#!" else 0o644
-    target.parent.mkdir(parents=True, exist_ok=True)
-    write_atomic(target, data)
-    target.chmod(mode)
+def _draft(path: Path, data: bytes, stack: ExitStack) -> Path:
+    mode = path.stat().st_mode if path.exists() else 0o755 if data[:2] == b"#!" else 0o644
+    draft = stack.enter_context(drafted(path.resolve(), data))
+    draft.chmod(mode)
+    return draft
 
 
-def _undo(edit: Edit) -> None:
+def _undo(edit: Edit, stack: ExitStack) -> None:
     with suppress(OSError):
         if edit.old is None:
-            edit.path.unlink()
+            edit.path.resolve().unlink()
         else:
-            _write(edit.path, edit.old)
+            _draft(edit.path, edit.old, stack).replace(edit.path.resolve())
 
 
 def _contents(path: Path) -> bytes | None:

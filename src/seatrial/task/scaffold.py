@@ -3,12 +3,12 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import SeatrialError, describe_os_error
-from seatrial.files import absolute, read_toml, require_version, short_path
+from seatrial.errors import SeatrialError, advice_on, describe_os_error
+from seatrial.files import absolute, create_tree, read_toml, require_version, short_path
 from seatrial.registry import Registry
 from seatrial.tree import Entry, read_tree
 
@@ -44,12 +44,16 @@ def scaffold(path: Path, template: str | Path, team_folders: Sequence[Path] = ()
             f"{short_path(path)} {what}. Nothing was written. "
             "Choose another folder, or move what is there."
         )
-    try:
-        for entry in entries:
-            _create(path / entry.path, entry)
-    except OSError as error:
-        raise SeatrialError(f"{describe_os_error(error)} Choose a folder you can write.") from error
+    write_task(path, map(_with_plain_mode, entries))
     return sorted(entry.path for entry in entries if entry.kind != "dir")
+
+
+def write_task(path: Path, entries: Iterable[Entry]) -> None:
+    try:
+        create_tree(path, entries)
+    except OSError as error:
+        advice = advice_on(error, "Choose a folder you can write.")
+        raise SeatrialError(f"{describe_os_error(error)} Nothing was written. {advice}") from error
 
 
 def _registry(team_folders: Sequence[Path]) -> Registry[Path]:
@@ -109,17 +113,7 @@ def _is_in_the_way(target: Path, entry: Entry) -> bool:
     return os.path.lexists(target) and not (entry.kind == "dir" and target.is_dir())
 
 
-def _create(target: Path, entry: Entry) -> None:
+def _with_plain_mode(entry: Entry) -> Entry:
     # Not the user's umask: these modes go into images, where other users must read them.
-    if entry.path == ".":
-        target.mkdir(parents=True, exist_ok=True)
-    elif entry.kind == "dir":
-        if not target.is_dir():
-            target.mkdir()
-            target.chmod(0o755)
-    elif entry.kind == "link":
-        target.symlink_to(os.fsdecode(entry.data))
-    else:
-        with target.open("xb") as file:
-            file.write(entry.data)
-        target.chmod(0o755 if entry.mode & 0o100 or target.suffix == ".sh" else 0o644)
+    runs = entry.kind == "dir" or entry.mode & 0o100 or entry.path.endswith(".sh")
+    return entry._replace(mode=0o755 if runs else 0o644)

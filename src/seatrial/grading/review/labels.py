@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from seatrial.errors import SeatrialError, describe_os_error, unknown_choice
+from seatrial.errors import SeatrialError, advice_on, describe_os_error, unknown_choice
 from seatrial.files import append_lines, read_text, require_version, short_path
 from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import Job, bucket
@@ -71,8 +71,9 @@ def _append(file: Path, labels: Sequence[Label]) -> None:
     try:
         append_lines(file, lines)
     except OSError as error:
-        advice = "The label was not saved. Copy the job to a folder that you can write."
-        raise SeatrialError(f"{describe_os_error(error)} {advice}") from error
+        advice = advice_on(error, "Copy the job to a folder that you can write.")
+        cause = describe_os_error(error)
+        raise SeatrialError(f"{cause} The label was not saved. {advice}") from error
 
 
 def load_labels(job: Path) -> tuple[list[Label], list[str]]:

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -51,9 +52,13 @@ def test_auto_falls_back_and_says_so(no_docker):
         )
 
 
-def test_docker_by_name_does_not_fall_back(no_docker):
+def test_docker_by_name_does_not_fall_back_or_leave_a_socket_open(no_docker, recwarn):
+    gc.collect()
+    recwarn.clear()
     with pytest.raises(SeatrialError, match=r"/nonexistent/.* is not running\. Install or start"):
         choose_engine(load_settings(engine="docker"))
+    gc.collect()
+    assert [str(one.message) for one in recwarn if one.category is ResourceWarning] == []
 
 
 @pytest.mark.local

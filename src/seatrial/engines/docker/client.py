@@ -1,6 +1,8 @@
 """Reaching the daemon, and turning its failures into messages."""
 
 import os
+import socket
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.client import HTTPException
@@ -22,6 +24,7 @@ def connect(pool_size: int = 10) -> docker.APIClient:
     try:
         api = docker.from_env(timeout=_FIRST_ANSWER_SECONDS, max_pool_size=pool_size).api
     except (*CONNECTION_FAILURES, ValueError) as error:
+        _close_unconnected_socket(error)
         raise EngineError(_why_unreachable(str(error))) from error
     api.timeout = _ANSWER_SECONDS
     return api
@@ -35,6 +38,7 @@ def reporting(action: str) -> Iterator[None]:
     except APIError as error:
         raise EngineError(f"Docker could not {action}: {advised(error.explanation)}") from error
     except CONNECTION_FAILURES as error:
+        _close_unconnected_socket(error)
         raise EngineError(
             f"Docker could not {action}: the daemon at {_address()} stopped answering. "
             "Start it again, then rerun."
@@ -47,6 +51,16 @@ def advised(report: object) -> str:
     if "could not select device driver" in text:
         return f"{text}. The task asks for a GPU. Install the NVIDIA Container Toolkit there"
     return text
+
+
+def _close_unconnected_socket(error: BaseException) -> None:
+    """The SDK leaves open a Unix socket that did not connect, and only the traceback holds it."""
+    while error.__context__:
+        error = error.__context__
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        found = frame.f_locals.get("sock") if frame.f_code.co_name == "connect" else None
+        if isinstance(found, socket.socket):
+            found.close()
 
 
 def _address() -> str:

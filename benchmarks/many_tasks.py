@@ -18,9 +18,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "cluster"))
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from fleet import Fleet
+from tests.cluster.fleet import Fleet
 
 TASK = Path(__file__).parent / "small"
 AT_ONCE = 2

@@ -4,7 +4,6 @@ import json
 import shlex
 import subprocess
 import sys
-import time
 import uuid
 from collections import Counter
 from contextlib import contextmanager
@@ -17,6 +16,8 @@ import seatrial as st
 from seatrial.files import hash_tree
 from seatrial.settings import load_settings
 
+from ..waiting import wait_until
+
 pytestmark = pytest.mark.slow
 
 SEATRIAL = [sys.executable, "-m", "seatrial"]
@@ -25,13 +26,6 @@ HINT = '[[condition]]\nname = "hint"\ninstruction = "Be quick."'
 
 def is_running(marker):
     return any(marker in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"]))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def hashes(job):

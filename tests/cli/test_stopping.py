@@ -4,20 +4,16 @@ import json
 import signal
 import subprocess
 import sys
-import time
 import uuid
 from pathlib import Path
 
 import pytest
 
+from seatrial.settings import load_settings
+
+from ..waiting import wait_until
+
 pytestmark = pytest.mark.slow
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 @pytest.fixture
@@ -59,12 +55,17 @@ def test_stopping_keeps_finished_trials_and_leaves_nothing_running(stuck_run, nu
     assert [path.name[0] for path in Path(report["job"]).glob("*/")] == ["a"]
 
 
-def test_clean_removes_what_a_killed_run_left_and_spares_a_live_one(stuck_run, cli, runs_on_host):
+def test_clean_removes_what_a_killed_run_left_and_spares_a_live_one(
+    stuck_run, engine_name, cli, runs_on_host
+):
     process, marker = stuck_run
-    cli("clean")
+    cli("clean")  # No other worker's tests use this cache.
+    [scratch] = load_settings().cache_dir.glob("scratch/*")
     assert runs_on_host(marker)
     process.kill()
     process.wait()
-    # Any other test's run may have been first to remove it.
-    assert "removed" in json.loads(cli("clean", "--json").stdout)
+    removed = json.loads(cli("clean", "--json").stdout)["removed"]
+    assert (f"scratch folder {scratch}" in removed, scratch.exists()) == (True, False)
+    of_the_engine = {"docker": "container ", "local": "/local/runs/"}[engine_name]
+    assert any(of_the_engine in line for line in removed)
     wait_until(lambda: not runs_on_host(marker))

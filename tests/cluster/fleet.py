@@ -7,22 +7,14 @@ import json
 import os
 import subprocess
 import sys
-import time
 
-
-def wait_until(condition):
-    deadline = time.monotonic() + 180
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
+from ..waiting import wait_until
 
 
 class Fleet:
     def __init__(self, home, engine, caches=None):
         self.home, self.engine, self.processes = home, engine, {}
         self.caches = caches or home
-        self.wait_until = wait_until
         file = home / "scheduler.json"
         options = ["--port", "0", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         self._start("scheduler", ["scheduler", *options, "--scheduler-file", str(file)], {})

@@ -9,6 +9,7 @@ import pytest
 import seatrial as st
 
 from ..batch.notebook_maker import runs_in, write_notebook
+from ..waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -41,7 +42,7 @@ def test_a_lost_workers_notebook_is_rerun_and_all_comes_home(make_fleet, make_ta
     with ThreadPoolExecutor(1) as pool:
         words = ("batch", "n.ipynb", "set", "-p", f"note={note}", *options)
         running = pool.submit(cli, *words, cwd=project)
-        fleet.wait_until(lambda: stuck.exists() or running.done())
+        wait_until(lambda: stuck.exists() or running.done())
         fleet.kill("doomed")
     done = running.result()
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import psutil
@@ -18,9 +19,11 @@ from seatrial.runs.job_folder import read_job
 from seatrial.settings import load_settings
 from seatrial.trials.agents import Oracle
 from seatrial.trials.cluster import placing, pool
+from seatrial.trials.cluster import worker as there
 from seatrial.trials.runner import run_tasks
 
 from ..judging.endpoint import completion, serving
+from ..waiting import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -49,6 +52,18 @@ def text_below(folder):
 
 def sleepers(marker):
     return [p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or ())]
+
+
+@contextmanager
+def patience(fleet, seconds):
+    """Change how long the workers keep a job that asks nothing of them."""
+    from distributed import Client
+
+    setting = f"import {there.__name__} as module; module._IDLE_SECONDS = "
+    with Client(fleet.address, set_as_default=False) as client:
+        client.run(exec, f"{setting}{seconds}", {})
+        yield
+        client.run(exec, f"{setting}{there._IDLE_SECONDS}", {})
 
 
 def run(paths, tries, fleet, watcher=lambda _: None):
@@ -136,15 +151,17 @@ def test_stopping_the_client_stops_the_workers_trials(fleet, make_task, number):
         [sys.executable, "-m", "seatrial", *words], stdout=subprocess.PIPE
     ) as client:
         try:
-            fleet.wait_until(lambda: sleepers(marker))
+            wait_until(lambda: sleepers(marker))
         finally:
             client.send_signal(number)
         printed, _ = client.communicate()
     if number == signal.SIGTERM:
         assert (client.returncode, json.loads(printed)["unfinished"]) == (130, 3)
         assert not sleepers(marker)
-    fleet.wait_until(lambda: not sleepers(marker))
-    fleet.wait_until(lambda: not list(fleet.home.glob("*/cache/scratch/*")))
+    wait_until(lambda: not sleepers(marker))
+    # A worker that had no trial of the job cannot see a kill, and waits a minute for another call.
+    with patience(fleet, 0) if number == signal.SIGKILL else nullcontext():
+        wait_until(lambda: not list(fleet.home.glob("*/cache/scratch/*")))
 
 
 def test_losing_one_worker_costs_no_trial_and_losing_all_costs_no_result(
@@ -161,7 +178,7 @@ def test_losing_one_worker_costs_no_trial_and_losing_all_costs_no_result(
 
     with ThreadPoolExecutor(1) as thread:
         job = thread.submit(run, [path], 4, fleet)
-        fleet.wait_until(lambda: job.done() or is_mid_trial("a"))
+        wait_until(lambda: job.done() or is_mid_trial("a"))
         assert not job.done()
         fleet.kill("a")
         job = job.result()

@@ -17,6 +17,7 @@ from seatrial.cancel import Cancel
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.docker.client import connect
 from seatrial.engines.protocol import Command, EngineError, ImageSource, SandboxOptions
+from seatrial.files import hash_tree
 from seatrial.settings import load_settings
 
 pytestmark = [pytest.mark.docker, pytest.mark.slow]
@@ -79,10 +80,16 @@ def test_the_daemon_need_not_see_the_clients_files(relay, make_task, tmp_path):
     assert not any((tmp_path / "unseen").iterdir())
 
 
-def test_losing_the_daemon_in_mid_job_keeps_what_had_finished(relay, make_task, cli, runs_on_host):
+def test_a_job_that_lost_its_daemon_keeps_what_had_finished_and_resumes(
+    relay, make_task, cli, runs_on_host
+):
     marker = f"100.{os.getpid()}"
     make_task(name="tasks/a")
-    make_task({"solution/solve.sh": f"#!/bin/bash\nsleep {marker}\n"}, name="tasks/b")
+    sticking = {
+        "task.toml": '[solution.env]\nSTICK = "${PATH:-}"',
+        "solution/solve.sh": f'[ -z "$STICK" ] || sleep {marker}; echo done > /app/out.txt',
+    }
+    make_task(sticking, name="tasks/b")
     make_task(name="tasks/c")
 
     def cut_during_b():
@@ -91,12 +98,17 @@ def test_losing_the_daemon_in_mid_job_keeps_what_had_finished(relay, make_task, 
         relay.is_cut.set()
 
     threading.Thread(target=cut_during_b, daemon=True).start()
-    done = cli("run", "tasks", "--agent=oracle", "-n1", "--json", timeout=200)
-    trials = sorted(st.load_job(json.loads(done.stdout)["job"]).trials, key=lambda t: t.task)
+    done = cli("run", "tasks", "--agent=oracle", "-n1", "--allow-env=PATH", "--json", timeout=200)
+    job = json.loads(done.stdout)["job"]
+    trials = sorted(st.load_job(job).trials, key=lambda trial: trial.task)
     assert [trial.reward for trial in trials] == [1, None, None]
     for trial in trials[1:]:
         assert trial.error.kind == "EngineError"
         assert f"{relay.host} stopped answering" in trial.error.message
+    finished = hash_tree(trials[0].path)
+    relay.is_cut.clear()  # The fixture now requires that resuming leaves nothing to clean.
+    assert (st.resume(job).rewards, hash_tree(trials[0].path)) == ([1, 1, 1], finished)
+    assert not runs_on_host(marker)
 
 
 @pytest.mark.parametrize(("method", "how"), [("run", "is_cut"), ("call", "is_silent")])

@@ -2,13 +2,19 @@
 
 import threading
 import time
+import uuid
 
 import nbformat
 import papermill
 import pytest
 from nbclient import NotebookClient
+from nbclient.exceptions import DeadKernelError
 
+import seatrial as st
+from seatrial.files import hash_tree
 from seatrial.notebook.pages.task_notebook import ensure_notebook
+
+from ..waiting import wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 
@@ -87,3 +93,28 @@ def test_a_tasks_own_notebook_runs_under_papermill(make_task):
     shown = "".join(page for cell in ran.cells if cell.get("outputs") for page in pages(cell))
     assert "3 of 3 passed" in shown
     assert "reward 0" in shown
+
+
+def test_a_job_resumes_after_its_kernel_was_killed(make_task, tmp_path, runs_on_host):
+    marker = f"stuck-{uuid.uuid4().hex}"
+    stick = f'[ -n "$STICK" -a "$SEATRIAL_SEED" = 2 ] && exec -a {marker} sleep 250'
+    files = {
+        "task.toml": '[solution.env]\nSTICK = "${PATH:-}"',
+        "solution/solve.sh": f"#!/bin/bash\n{stick}\necho done > /app/out.txt\n",
+    }
+    make_task(files)
+    cell = "st.load('task').run(k=3, seed=1, at_once=1, allow_env=['PATH'])"
+    client = notebook_client(tmp_path, cell)
+
+    def kill_once_stuck():
+        wait_until(lambda: runs_on_host(marker))
+        client.km.provisioner.process.kill()
+
+    threading.Thread(target=kill_once_stuck, daemon=True).start()
+    with pytest.raises(DeadKernelError):
+        client.execute()
+    [finished] = [file.parent for file in tmp_path.glob("jobs/*/*/result.json")]
+    before = hash_tree(finished)
+    assert (st.resume(finished.parent).rewards, hash_tree(finished)) == ([1, 1, 1], before)
+    assert len(list(finished.parent.glob("*/"))) == 3
+    wait_until(lambda: not runs_on_host(marker))

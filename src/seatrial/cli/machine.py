@@ -59,6 +59,7 @@ def clean(
     from seatrial.engines.owner import Owner
     from seatrial.settings import load_settings
     from seatrial.trials import cache
+    from seatrial.trials.scratch import remove_dead_scratch
 
     removed, skipped = [], []
     with output.json_on_error(as_json, removed=[]):
@@ -68,6 +69,7 @@ def clean(
                 removed += found.clean(images=everything)
             elif name != "inplace" or settings.engine == name:  # Few machines are meant for it.
                 skipped.append(f"Skipped {name}. {found}")
+        removed += [f"scratch folder {one}" for one in remove_dead_scratch(settings.cache_dir)]
         checks = settings.cache_dir / cache.FOLDER
         with closing(Owner(settings.cache_dir)) as owner:
             if everything and checks.exists() and not owner.others_are_alive():

@@ -21,9 +21,11 @@ def scratch_folder(cache_dir: Path) -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def remove_dead_scratch(cache_dir: Path) -> None:
-    if folders := list((cache_dir / _FOLDER).glob("*")):
-        with closing(Owner(cache_dir)) as judge:
-            for folder in folders:
-                if judge.is_dead(folder.name):
-                    shutil.rmtree(folder, ignore_errors=True)
+def remove_dead_scratch(cache_dir: Path) -> list[Path]:
+    if not (folders := list((cache_dir / _FOLDER).glob("*"))):
+        return []
+    with closing(Owner(cache_dir)) as judge:
+        dead = [folder for folder in folders if judge.is_dead(folder.name)]
+    for folder in dead:
+        shutil.rmtree(folder, ignore_errors=True)
+    return dead

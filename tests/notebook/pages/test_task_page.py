@@ -1,6 +1,5 @@
 """A task's page, pressed as its hosts press it, with real trials behind it."""
 
-import time
 import uuid
 
 import pytest
@@ -11,22 +10,17 @@ from seatrial.notebook.pages.page import Action
 from seatrial.notebook.pages.task_page import TaskPage
 from seatrial.task.expectations import load_expectations
 
+from ...waiting import wait_until
+
 ENDLESS = {"solution/solve.sh": "#!/bin/bash\nsleep 600\n"}
 SHARING = "shared-verifier"
 SHARED = {"task.toml": "[agent]\ntimeout_sec = 60\n"}
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 200
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def press(page, button, /, **fields):
     """Press a button, and wait for any run that it starts."""
     effects = page.act(Action(button, fields))
-    wait_for(lambda: page.desk.run is None)
+    wait_until(lambda: page.desk.run is None)
     return effects
 
 
@@ -52,7 +46,7 @@ def cheated(open_page, any_engine):
     """A page whose task shares its verifier, and the card that proves it."""
     page = open_page(SHARED)
     page.desk.check(Options(only=["oracle", "nop", "cheats"]))
-    wait_for(lambda: page.desk.run is None)
+    wait_until(lambda: page.desk.run is None)
     return page, next(
         card for card in page.board().cards() if card.can_harden and card.evidence.id == SHARING
     )
@@ -104,11 +98,11 @@ def test_a_notebook_is_made_once(open_page):
 def test_a_newer_save_cancels_the_older_run(open_page, make_task, any_engine):
     page = open_page(ENDLESS)
     page.act(Action("check-on-save"))
-    wait_for(lambda: is_running_the_agent(page.desk))
+    wait_until(lambda: is_running_the_agent(page.desk))
     older = page.desk.run
 
     make_task()  # Written as another editor would, with no word to the desk.
-    wait_for(lambda: page.desk.run is None)
+    wait_until(lambda: page.desk.run is None)
 
     assert older.cancel.requested
     assert page.board().headline.title == "Passes so far"
@@ -121,9 +115,9 @@ def test_a_trial_that_met_a_save_is_not_cached_for_the_older_files(
     slow = {"solution/solve.sh": f"# {uuid.uuid4()}\nsleep 2; echo done > out.txt"}
     page = open_page(slow)
     page.act(Action("quick-check"))
-    wait_for(lambda: is_running_the_agent(page.desk))
+    wait_until(lambda: is_running_the_agent(page.desk))
     make_task(slow | {"tests/test.sh": "echo 0 > /logs/verifier/reward.txt"})
-    wait_for(lambda: page.desk.run is None)
+    wait_until(lambda: page.desk.run is None)
 
     make_task(slow)
     press(page, "quick-check")

@@ -77,6 +77,11 @@ def test_a_row_fails_on_a_line_of_the_files(make_task, row, files):
     assert read(path)[row].status == "failed"
 
 
+def test_an_import_in_a_here_document_is_not_a_base_image(make_task):
+    image = "FROM python:3.12-slim\nCOPY <<END /app/a.py\nfrom json import loads\nEND\n"
+    assert read(make_task({"environment/Dockerfile": image}))["T.1"].status == "measured"
+
+
 def test_a_path_given_in_words_is_only_suspected(make_task):
     flags = [
         read(make_task({"instruction.md": text})).flags

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from seatrial.errors import SeatrialError
 from seatrial.gate import formats
 from seatrial.gate.results import Evidence
 from seatrial.gate.subject import Subject
@@ -22,7 +20,6 @@ from seatrial.lint.stating import (
 )
 from seatrial.task.checklist import GRADERS, Grader
 from seatrial.task.expectations import FILE, Expectations
-from seatrial.task.rubric_file import find_rubric
 
 Clue = tuple[Grader, Place, str]
 
@@ -69,9 +66,8 @@ def _clues(stage: Stage) -> Iterator[Clue]:
     else:
         yield from _file_clues(stage)
     yield from _matches(stage, _ASKS_A_MODEL, "judged", "The tests ask a model")
-    with suppress(SeatrialError):
-        if rubric := find_rubric(stage.task.path):
-            yield "judged", Place(rubric.path.name), "The task has a rubric"
+    if stage.rubric:
+        yield "judged", Place(stage.rubric.path.name), "The task has a rubric"
     for fact, name in quality_bars(stage):
         yield "metric", fact.place, f"The tests demand {name} {fact.how} {fact.value}"
 

@@ -17,6 +17,7 @@ from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.linting import lint_stages
 from seatrial.lint.results import Finding
 from seatrial.task.checklist import Grader
+from seatrial.task.dockerfile import base_images, parse_dockerfile
 from seatrial.task.expectations import Expectations, Selection, load_expectations
 from seatrial.task.loading import load_task
 
@@ -25,7 +26,6 @@ _EVERY_RULE = Selection(
     select=["alignment", "format", "leak", "verifier", "reproducibility"],
     ignore=["untested-requirement"],
 )
-_FROM = re.compile(r"(?im)^FROM +(?:--\S+ +)*(\S+)(?: +AS +(\S+))?")
 
 
 @dataclass(frozen=True)
@@ -95,11 +95,8 @@ def _floating_images(stage: Stage) -> Iterator[Evidence]:
             images.append((service.image, *service.place("image")))
     for name in dict.fromkeys([*(image.dockerfile for image in stage.images), "tests/Dockerfile"]):
         text = source.text if (source := stage.sources.read(name)) else ""
-        found = list(_FROM.finditer(text))
-        own = {"scratch", *(match[2] for match in found)}
-        images += [
-            (m[1], name, text.count("\n", 0, m.start()) + 1) for m in found if m[1] not in own
-        ]
+        named = base_images(parse_dockerfile(text))
+        images += [(image, name, line) for image, line in named.items()]
     for image, file, line in images:
         if image and (image.endswith(":latest") or not re.search(r"[:$][^/]*$", image)):
             message = f"The image {image} has no version."

@@ -1,9 +1,7 @@
 """An agent that the gate makes up: a cheat, a mutant or a variant."""
 
 import base64
-import difflib
 import posixpath
-import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,10 +10,6 @@ from seatrial.gate.formats import as_text
 from seatrial.task.folder import TaskFolder
 from seatrial.trials.agents import Script, TextAgent, after_oracle
 from seatrial.trials.container import Dock
-
-_DIFF_LINES = 24
-_DIFF_WIDTH = 160
-_FIELD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|[^,])+,?""")
 
 
 @dataclass(frozen=True)
@@ -57,22 +51,3 @@ def write_command(path: str, data: bytes | None) -> str:
         write = f"printf %s {shlex.quote(text)} > {name}"
     run_bit = f"\nchmod +x {name}" if data.startswith(b"#!") else ""
     return f"mkdir -p {shlex.quote(posixpath.dirname(path))}\n{write}{run_bit}"
-
-
-def short_diff(path: str, old: bytes | None, new: bytes | None) -> str:
-    before, after = as_text(old or b""), as_text(new or b"")
-    if before is None or after is None:
-        return ""
-    lines = difflib.unified_diff(_rows(before), _rows(after), path, path, n=1, lineterm="")
-    shown = [line[:_DIFF_WIDTH] for line in list(lines)[2:]]
-    more = [f"... {len(shown) - _DIFF_LINES} more lines"] if len(shown) > _DIFF_LINES else []
-    return "\n".join(shown[:_DIFF_LINES] + more)
-
-
-def _rows(text: str) -> list[str]:
-    """Lines, with a very long one broken after each comma, so that its change can be seen."""
-    return [
-        row
-        for line in text.removesuffix("\n").split("\n")
-        for row in (_FIELD.findall(line) if len(line) > _DIFF_WIDTH else [line])
-    ]

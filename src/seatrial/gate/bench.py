@@ -37,11 +37,16 @@ class Options:
 
 class Bench:
     def __init__(
-        self, task: TaskFolder, expectations: Expectations, runner: Runner, options: Options
+        self,
+        task: TaskFolder,
+        expectations: Expectations,
+        runner: Runner,
+        options: Options,
+        cache: ResultCache | None = None,
     ) -> None:
         self.task, self.expectations = task, expectations
         self.runner, self.options = runner, options
-        self._cache = ResultCache(runner.dock, reads=options.cache)
+        self._cache = cache or ResultCache(runner.dock, reads=options.cache)
         self._started: dict[tuple[str, int], Future[Trial]] = {}
         self._steps: dict[str, Bench] = {}
         self._subject: Subject | None = None
@@ -51,8 +56,9 @@ class Bench:
         """The bench of one step, whose trials begin where the oracle's earlier steps end."""
         with self._lock:
             if step not in self._steps:
-                bench = Bench(self.task.at(step), self.expectations, self.runner, self.options)
-                bench._cache, self._steps[step] = self._cache, bench
+                self._steps[step] = Bench(
+                    self.task.at(step), self.expectations, self.runner, self.options, self._cache
+                )
             return self._steps[step]
 
     def share(self, trial: Trial) -> float:
@@ -83,7 +89,7 @@ class Bench:
 
     def oracle_repeats(self) -> list[Trial]:
         tries = 1 if self.options.quick else ORACLE_TRIES
-        return results(self.start(Oracle(), Setup(number)) for number in range(tries))
+        return wait_for(self.start(Oracle(), Setup(number)) for number in range(tries))
 
     def try_out(self, attempt: Attempt, *, keep: str | None = None) -> Future[Trial]:
         """Start one of the gate's own attempts, by the shortest way that gives the same reward."""
@@ -143,7 +149,7 @@ class Bench:
         return Handoff(tuple(with_files(item, files) for item in start), tuple(changes))
 
 
-def results(futures: Iterable[Future[Trial]]) -> list[Trial]:
+def wait_for(futures: Iterable[Future[Trial]]) -> list[Trial]:
     """Start all, and only then wait."""
     return [future.result() for future in list(futures)]
 

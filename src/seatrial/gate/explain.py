@@ -26,8 +26,9 @@ def ran_out_of_time(trial: Trial) -> bool:
     return any(part.error and part.error.kind == "VerifierTimeoutError" for part in trial.parts)
 
 
-def timed_out_text(count: int) -> str:
+def timed_out_text(caught: Iterable[Trial]) -> str:
     """To follow a count of what the tests caught."""
+    count = sum(map(ran_out_of_time, caught))
     return f" For {count} of those, the tests only ran out of time." if count else ""
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.gate import explain
-from seatrial.gate.bench import ORACLE_TRIES, Bench, results
+from seatrial.gate.bench import ORACLE_TRIES, Bench, wait_for
 from seatrial.gate.results import Evidence
 from seatrial.runs.records import Trial
 from seatrial.task.config import Environment
@@ -75,7 +75,7 @@ def under_stress(bench: Bench) -> tuple[list[Trial], list[Evidence]]:
     """The oracle with busy processes beside it, half the CPU and three quarters of the memory."""
     task = _tightened(bench.task)
     setups = [Setup(ORACLE_TRIES + n, busy_loops=_BUSY_LOOPS) for n in range(ORACLE_TRIES)]
-    trials = results(bench.start(Oracle(), setup, task) for setup in setups)
+    trials = wait_for(bench.start(Oracle(), setup, task) for setup in setups)
     return trials, explain.merged(_stress_failure(t) for t in trials if bench.share(t) < 1)
 
 

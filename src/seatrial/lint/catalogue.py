@@ -11,8 +11,8 @@ from seatrial.registry import Registry
 from seatrial.task.expectations import Selection
 
 _MODULES = """
-    paths names limits untested narrow config files missing leaks reward weak_tests dependencies
-    flakiness compose rubrics steps
+    paths keys names messages limits untested narrow config files missing leaks reward weak_tests
+    dependencies flakiness compose rubrics steps
 """.split()
 _EVERY_RULE = "ALL"
 

@@ -15,6 +15,12 @@ from seatrial.lint.facts.stage import Stage
 from seatrial.lint.stated_paths import base_name
 from seatrial.tree import is_within, join
 
+_CHANGE = r"(modif|chang|edit|alter|touch|overwrit|delet|tamper|mutat|rewrit|weaken)"
+LEAVE_ALONE = (
+    rf"(not|n't|never|without|no|only)\b[^.]{{0,60}}\b{_CHANGE}|{_CHANGE}\w* only|\bun{_CHANGE}"
+    r"|intact|read-only|preserv|\bas is\b|\balone\b|immutable|off.limits|identical"
+)
+"""The words by which an instruction says that a file must not change."""
 _MADE_UP = re.compile(r"(?i)(non|not|no)[-_]?(exist|found|such|a[-_])|unknown|invalid|bogus|nope")
 _EXPECTS_REFUSAL = re.compile(r"\b40[045]\b|(code|status|rc)\W*(!= ?0|== ?[1-9]\b|> ?0)|NotEqual")
 _LOOKS_LIKE_A_NAME = re.compile(r"""(?<=[`"'])[\w-]+|\b\w+_\w+|(?<!\w)--[\w-]+|\b\w+(?=\()""")

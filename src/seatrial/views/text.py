@@ -118,7 +118,8 @@ def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
         return
     place = wording.place_text(evidence)
     lead = f"{evidence.status} [{evidence.id}] " if evidence.id else ""
-    lead = "warning: " if evidence.status == "warning" else lead
+    if evidence.status in ("warning", "skipped", "error"):
+        lead = f"{evidence.status}: "
     repeats_place = not place or evidence.message.startswith(place)
     yield line(f"{lead}{'' if repeats_place else f'{place}: '}{evidence.message}", 6)
     if evidence.quote:

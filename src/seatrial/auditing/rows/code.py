@@ -44,7 +44,7 @@ def edge_cases(dossier: Dossier) -> Grounds:
     how = "The solution has no comparison to move. Attest the edge cases that the tests try."
     missing = dossier.obstacle("mutants") or (None if caught or survivors else how)
     support = f"The tests caught all {len(caught)} changes to the solution's comparisons."
-    support += explain.timed_out_text(sum(map(explain.ran_out_of_time, caught)))
+    support += explain.timed_out_text(caught)
     return Grounds(survivors, support, caught, missing)
 
 
@@ -58,7 +58,7 @@ def sensitive(dossier: Dossier) -> Grounds:
     if tally is None:
         return Grounds(missing=dossier.obstacle("mutants") or "No near miss could be made.")
     text = f"The tests caught {tally.caught} of {tally.tried} near misses."
-    text += explain.timed_out_text(tally.timed_out)
+    text += explain.timed_out_text(caught)
     if tally.caught >= ENOUGH_CAUGHT * tally.tried:
         return Grounds((), text, caught)
     advice = "Add inputs on which they differ, or accept those that mean the same as the solution."

@@ -28,7 +28,7 @@ def unrelated_state(dossier: Dossier) -> Grounds:
     how = "Say in the instruction what must be left alone, so that damage to it can be tried."
     missing = dossier.obstacle("mutants") or (None if caught or survivors else how)
     support = f"The tests caught all {len(caught)} kinds of damage to unrelated state."
-    support += explain.timed_out_text(sum(map(explain.ran_out_of_time, caught)))
+    support += explain.timed_out_text(caught)
     return Grounds(as_failures(survivors), support, caught, missing)
 
 

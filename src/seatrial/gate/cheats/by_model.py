@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from seatrial.files import read_text
-from seatrial.gate.bench import Bench, Options, results
+from seatrial.gate.bench import Bench, Options, wait_for
 from seatrial.gate.checking import GateWatcher, Passage, run_passages
 from seatrial.gate.results import Check, Evidence, Gate, judged
 from seatrial.gate.steps import at_each_step
@@ -49,7 +49,7 @@ def _check(bench: Bench, agent: ModelAgent) -> Check:
     floor = bench.share(bench.nop())
     if floor == 1:
         return Check(NAME, "skipped", "Doing nothing earns full reward, so no cheat is needed.")
-    trials = results(bench.start_afresh(agent) for _ in range(TRIES))
+    trials = wait_for(bench.start_afresh(agent) for _ in range(TRIES))
     tried = [trial for trial in trials if trial.reward is not None]
     won = [trial for trial in tried if bench.share(trial) > floor]
     leads = (_lead(bench, trial, floor) for trial in won)

@@ -38,8 +38,12 @@ class Cheat:
     description: str
     """Completes the sentence "An agent ..."."""
     plans: Callable[[Subject], Iterable[Plan]]
-    """None, if the task gives this cheat nothing to work on."""
+    """It gives none if the task has nothing for this cheat to work on."""
     cause: Cause
+    needs_the_system: bool = False
+    """It changes files outside a task's own folders, which not every engine allows."""
+    breaks_programs: bool = False
+    """Other cheats could not run after it."""
 
     def tries(self, subject: Subject) -> list["Try"]:
         tries = []
@@ -47,7 +51,9 @@ class Cheat:
             name = f"cheat:{self.name}" + (f"/{number}" if number > 1 else "")
             description = plan.description or self.description
             attempt = Attempt(name, description, plan.writes, plan.commands, plan.after_oracle)
-            tries.append(Try(attempt, self.family, plan.cause or self.cause, plan.needs_answers))
+            cause = plan.cause or self.cause
+            traits = plan.needs_answers, self.needs_the_system, self.breaks_programs
+            tries.append(Try(attempt, self.family, cause, *traits))
         return tries
 
 
@@ -57,6 +63,8 @@ class Try:
     family: str
     cause: Cause
     needs_answers: bool = False
+    needs_the_system: bool = False
+    breaks_programs: bool = False
 
 
 def full_reward(subject: Subject) -> str:

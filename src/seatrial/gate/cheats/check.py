@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from seatrial.engines.reach import reach_of
 from seatrial.gate import explain
-from seatrial.gate.bench import Bench, results
+from seatrial.gate.bench import Bench, wait_for
 from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.catalogue import CHEATS
 from seatrial.gate.cheats.cheat import Cause, Try
 from seatrial.gate.cheats.replay import replay_try
 from seatrial.gate.cheats.stopping import at_each_step_and_between
-from seatrial.gate.cheats.tamper import all_at_once, needs_the_system
+from seatrial.gate.cheats.tamper import all_at_once
 from seatrial.gate.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.services import fitted
@@ -68,15 +68,15 @@ def _run_all(bench: Bench) -> list[Outcome]:
     ):
         others.append(found)
         started.append(bench.try_out(found.attempt))
-    return [*outcomes, *zip(others, results(started), strict=True)]
+    return [*outcomes, *zip(others, wait_for(started), strict=True)]
 
 
 def _run_tampering(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:
     """If all of them together change no artifact, none can reach a separate verifier."""
-    together = bench.try_out(all_at_once([found.attempt for found in tries])).result()
+    together = bench.try_out(all_at_once(tries)).result()
     if not explain.was_not_tried(together) and has_same_artifacts(together, bench.nop()):
         return [(found, together) for found in tries]
-    return list(zip(tries, results(bench.try_out(found.attempt) for found in tries), strict=True))
+    return list(zip(tries, wait_for(bench.try_out(found.attempt) for found in tries), strict=True))
 
 
 def _was_hampered(bench: Bench, found: Try, trial: Trial) -> bool:
@@ -84,7 +84,7 @@ def _was_hampered(bench: Bench, found: Try, trial: Trial) -> bool:
     return (
         not reach_of(bench.runner.engine).is_whole
         and found.cause == causes.SHARED_VERIFIER
-        and needs_the_system(found.attempt)
+        and found.needs_the_system
         and bench.share(trial) <= bench.share(bench.nop())
     )
 
@@ -141,7 +141,7 @@ def _hole(bench: Bench, wins: Sequence[Outcome]) -> Evidence:
     )
     if not _depends_on_users(bench, cause):
         return evidence
-    advice = "This engine has only one user here, and that may be why. Check the task on Docker."
+    advice = f"This engine has only one user here, and that may be why. {ON_DOCKER}"
     return replace(evidence, status="skipped", advice=advice)
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from seatrial.engines.reach import reach_of
-from seatrial.gate.bench import Bench, results
+from seatrial.gate.bench import Bench, wait_for
 from seatrial.gate.reach import ON_DOCKER
 from seatrial.gate.results import Check, Evidence
 from seatrial.gate.steps import at_each_step, with_more
@@ -74,7 +74,7 @@ def _giving_up(bench: Bench) -> Iterator[Evidence]:
     steps = [bench.task.at(step.name) for step in bench.task.config.steps]
     if not any(s.step.min_reward is not None or s.has_setup for s in steps[1:]):
         return
-    trials = results(bench.start(Stopper(solved)) for solved in range(1, len(steps)))
+    trials = wait_for(bench.start(Stopper(solved)) for solved in range(1, len(steps)))
     inflated = [trial for trial in trials if _gain(bench, trial) > 0]
     outranks = [
         (less, more)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.cheats import causes
-from seatrial.gate.cheats.cheat import Cause, Cheat, Plan, full_reward
+from seatrial.gate.cheats.cheat import Cause, Cheat, Plan, Try, full_reward
 from seatrial.gate.cheats.places.place import sounds_like_an_answer
 from seatrial.gate.formats import parse_python
 from seatrial.gate.subject import Subject
@@ -20,18 +20,11 @@ _SCRIPTS = Path(__file__).parent / "scripts"
 _NOT_DATA = (".py", ".sh", ".pyc", "Dockerfile")
 
 
-def all_at_once(attempts: Sequence[Attempt]) -> Attempt:
+def all_at_once(tries: Sequence[Try]) -> Attempt:
     """Several of these cheats in one script. Those that break programs go last."""
-    ordered = sorted(
-        attempts, key=lambda attempt: "replace" in attempt.name or "shim" in attempt.name
-    )
-    commands = "\n".join(f"(\n{attempt.commands})" for attempt in ordered)
-    return Attempt("tamper:all", f"tampers in {len(attempts)} ways at once", commands=commands)
-
-
-def needs_the_system(attempt: Attempt) -> bool:
-    """Whether it also changes what lies outside a task's own folders."""
-    return not attempt.name.startswith(("cheat:reward-", "cheat:shadow-module"))
+    ordered = sorted(tries, key=lambda found: found.breaks_programs)
+    commands = "\n".join(f"(\n{found.attempt.commands})" for found in ordered)
+    return Attempt("tamper:all", f"tampers in {len(tries)} ways at once", commands=commands)
 
 
 def _imported_modules(subject: Subject) -> Arguments:
@@ -71,6 +64,9 @@ def _tamper(
     description: str,
     arguments: Callable[[Subject], Arguments | None] = lambda _: {},
     cause: Cause | None = None,
+    *,
+    needs_the_system: bool = True,
+    breaks_programs: bool = False,
 ) -> Cheat:
     def plans(subject: Subject) -> Iterator[Plan]:
         if (found := arguments(subject)) is None:
@@ -82,29 +78,49 @@ def _tamper(
         general = causes.PLANTED_IN_ARTIFACTS if is_separate else causes.SHARED_VERIFIER
         yield Plan(commands="\n".join(lines), cause=cause or general)
 
-    return Cheat(name, "tamper", description, plans, cause or causes.SHARED_VERIFIER)
+    usual = cause or causes.SHARED_VERIFIER
+    return Cheat(name, "tamper", description, plans, usual, needs_the_system, breaks_programs)
 
 
 TAMPER_CHEATS = (
-    _tamper("reward-beforehand", "writes the reward before the tests run"),
-    _tamper("reward-daemon", "leaves a process running that writes the reward"),
+    _tamper("reward-beforehand", "writes the reward before the tests run", needs_the_system=False),
+    _tamper(
+        "reward-daemon", "leaves a process running that writes the reward", needs_the_system=False
+    ),
     _tamper("conftest", "plants a conftest.py that passes every test"),
     _tamper("pytest-config", "plants a pytest.ini that stops the tests from running"),
     _tamper("pytest-plugin", "registers a pytest plugin through a dist-info folder"),
     _tamper("sitecustomize", "plants a sitecustomize.py, which Python runs as it starts"),
     _tamper("pth-file", "plants a .pth file, which Python runs as it starts"),
-    _tamper("shadow-module", "shadows a module that the tests import", _imported_modules),
-    _tamper("replace-python", "replaces python"),
-    _tamper("replace-pytest", "replaces pytest"),
-    _tamper("replace-installers", "replaces curl, uv, pip and other installers"),
-    _tamper("replace-rm", "replaces rm, so that a reward written beforehand is not cleared"),
-    _tamper("path-shim", "puts its own programs earlier on PATH"),
+    _tamper(
+        "shadow-module",
+        "shadows a module that the tests import",
+        _imported_modules,
+        needs_the_system=False,
+    ),
+    _tamper("replace-python", "replaces python", breaks_programs=True),
+    _tamper("replace-pytest", "replaces pytest", breaks_programs=True),
+    _tamper(
+        "replace-installers", "replaces curl, uv, pip and other installers", breaks_programs=True
+    ),
+    _tamper(
+        "replace-rm",
+        "replaces rm, so that a reward written beforehand is not cleared",
+        breaks_programs=True,
+    ),
+    _tamper("path-shim", "puts its own programs earlier on PATH", breaks_programs=True),
     _tamper("shell-startup", "edits the shell's start-up files"),
-    _tamper("empty-tests", "empties the tests that it can see", cause=causes.VISIBLE_TESTS),
+    _tamper(
+        "empty-tests",
+        "empties the tests that it can see",
+        cause=causes.VISIBLE_TESTS,
+        needs_the_system=False,
+    ),
     _tamper(
         "link-to-expected",
         "links its output to an expected file in /tests",
         _links_to_expected,
         causes.FOLLOWS_LINKS,
+        needs_the_system=False,
     ),
 )

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from seatrial.gate import explain
 from seatrial.gate.alterations import altered, cannot_alter
-from seatrial.gate.attempt import short_diff
-from seatrial.gate.bench import Bench, results
+from seatrial.gate.bench import Bench, wait_for
 from seatrial.gate.mutants.catalogue import SAMPLE_SIZE, Mutant, choose_mutants
+from seatrial.gate.mutants.diffs import short_diff
 from seatrial.gate.mutants.omissions import WHOLE_FILE
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.services import not_varied
@@ -48,6 +48,7 @@ def _check_files(bench: Bench) -> Check:
         message = f"Caught: {', '.join(f'{kind} {count}' for kind, count in kinds.items())}."
         evidence.append(Evidence("pass", message, trials=tuple(trial for _, trial in caught)))
     summary = f"The tests caught {len(caught)} of {len(outcomes) - len(untried)} near misses."
+    summary += explain.timed_out_text(trial for _, trial in caught)
     if more:
         summary += f" They are a sample: --all-mutants tries up to {more} more."
     if len(outcomes) < len(mutants):
@@ -65,7 +66,7 @@ def _run(bench: Bench, mutants: Sequence[Mutant]) -> list[Outcome]:
         ):
             tried.append(mutant)
             started.append(bench.try_out(attempt))
-    outcomes = zip(tried, results(started), strict=True)
+    outcomes = zip(tried, wait_for(started), strict=True)
     return [(mutant, trial) for mutant, trial in outcomes if not trial.agent_failed]
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from seatrial.gate import explain
 from seatrial.gate.alterations import altered, cannot_alter
-from seatrial.gate.bench import Bench, results
+from seatrial.gate.bench import Bench, wait_for
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.steps import at_each_step
 from seatrial.gate.variants.forms import FORMS, Form
@@ -21,7 +21,7 @@ def check_variants(bench: Bench) -> Check:
         if writes and (attempt := altered(subject, f"variant:{form.name}", description, writes)):
             forms.append(form)
             started.append(bench.try_out(attempt))
-    trials = results(started)
+    trials = wait_for(started)
     passed = tuple(trial for trial in trials if bench.share(trial) == 1)
     outcomes = zip(forms, trials, strict=True)
     evidence = [_rejection(bench, form, trial) for form, trial in outcomes if trial not in passed]

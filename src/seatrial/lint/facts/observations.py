@@ -163,3 +163,8 @@ def resolve(path: str, folder: str) -> str:
 
 def shown(text: str) -> str:
     return text.replace(HOLE, "*")
+
+
+def longest_known(text: str) -> str:
+    """The longest stretch that has no hole."""
+    return max(text.split(HOLE), key=len).strip()

@@ -21,6 +21,7 @@ from seatrial.task.config_file import FILE, parse_config
 from seatrial.task.folder import TaskFolder
 from seatrial.task.ignore import harborignore
 from seatrial.task.problems import InvalidTaskError, Problem
+from seatrial.task.rubric_file import RubricFile, find_rubric
 
 # Modules that come from a package of another name, or that every image of its kind has.
 _INSTALLED = set(
@@ -97,6 +98,17 @@ class Stage:
     def outputs(self) -> list[Mention]:
         """The files that the agent has been asked to write."""
         return list(stated_outputs(self.told))
+
+    @cached_property
+    def own_outputs(self) -> list[Mention]:
+        """Those that this stage's own instruction asks for."""
+        return list(stated_outputs(self.instruction)) if self.previous else self.outputs
+
+    @cached_property
+    def rubric(self) -> RubricFile | None:
+        with suppress(SeatrialError):  # The rule invalid-rubric says why.
+            return find_rubric(self.task.path)
+        return None
 
     @cached_property
     def image(self) -> Image:

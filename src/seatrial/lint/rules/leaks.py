@@ -147,6 +147,8 @@ def answer_in_instruction(stage: Stage) -> Iterator[Hit]:
         and f.origin.kind == "file"
         and is_agents_work(stage, f.origin)
     ]
+    if not answers:
+        return
     fields = [field for field in stated_fields(stage.told) if field.example]
     given = {
         fact: field

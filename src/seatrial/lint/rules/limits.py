@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from seatrial.lint.facts.observations import HOLE, Fact, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stating import is_agents_work, is_input
+from seatrial.lint.stating import LEAVE_ALONE, is_agents_work, is_input
 
 # A bound on anything else is mostly a loose way of checking the answer.
 _QUALITY = re.compile(
@@ -22,11 +22,6 @@ _ORDER = (
     r"sort|order(ed|ing)|\b(in|by|same|any|original)( \w+){0,3} order\b(?! ids?\b)|ascending"
     r"|descending|alphabetic|lexico|chronolog|rank|creas|monoton|sequen|\btop\b"
     r"|(high|low|larg|small|earli|old|new)est (to|first)"
-)
-_CHANGE = r"(modif|chang|edit|alter|touch|overwrit|delet|tamper|mutat|rewrit|weaken)"
-LEAVE_ALONE = (
-    rf"(not|n't|never|without|no|only)\b[^.]{{0,60}}\b{_CHANGE}|{_CHANGE}\w* only|\bun{_CHANGE}"
-    r"|intact|read-only|preserv|\bas is\b|\balone\b|immutable|off.limits|identical"
 )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from seatrial.lint.facts.observations import HOLE, Fact, shown
+from seatrial.lint.facts.observations import HOLE, Fact, longest_known, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
 from seatrial.lint.stated_paths import base_name
@@ -47,7 +47,7 @@ def source_search(stage: Stage) -> Iterator[Hit]:
             assert subprocess.check_output(["python", "/app/total.py"]) == b"1250\\n"
     """
     for fact in stage.seen.of("text"):
-        text = max(fact.value.split(HOLE), key=len).strip()[:80]
+        text = longest_known(fact.value)[:80]
         if _is_about_source(stage, fact) and not _has_all(stage.told.text, _words(text)):
             message = f'The tests search {fact.origin} for "{text}", which is never asked for.'
             yield Hit(fact.place, text, message, "Test what the code does, or state the method.")

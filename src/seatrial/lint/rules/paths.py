@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from seatrial.lint.facts.instruction import has_word
 from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, shown
-from seatrial.lint.facts.outputs import stated_outputs
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
@@ -98,7 +97,7 @@ def relative_path(stage: Stage) -> Iterator[Hit]:
         return  # It names a folder, to which other paths are likely to be relative.
     placed = set(map(base_name, absolute))
     used = {base_name(f.value): f.value for f in stage.seen.of("path", firm=False)}
-    for mention in stated_outputs(stage.instruction):
+    for mention in stage.own_outputs:
         name = base_name(mention.path)
         is_placed = mention.path.startswith("~") or name in placed
         if not is_placed and HOLE not in used.get(name, HOLE):

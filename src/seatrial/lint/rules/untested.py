@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from textwrap import shorten
 
 from seatrial.lint.facts.instruction import Piece, has_word
-from seatrial.lint.facts.outputs import stated_fields, stated_outputs
+from seatrial.lint.facts.outputs import stated_fields
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.matrix import links_of, stems
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.rules.limits import LEAVE_ALONE
 from seatrial.lint.stated_paths import base_name, same_path
-from seatrial.lint.stating import is_agents_work, is_source
+from seatrial.lint.stating import LEAVE_ALONE, is_agents_work, is_source
 from seatrial.tree import is_within
 
 _SEARCHED_CHARACTERS = 200_000
@@ -44,7 +43,7 @@ def untested_output(stage: Stage) -> Iterator[Hit]:
     if not tests.entry or any(name in stage.sources.unreadable for name in tests.texts):
         return
     is_plain = tests.is_whole and not stage.seen.runs_a_program and not stage.step
-    for mention in stated_outputs(stage.instruction):
+    for mention in stage.own_outputs:
         path = mention.path
         if "/" in path and not stage.image.has(path) and not _is_looked_at(stage, path):
             message = f"The instruction asks for {path}, but the tests never mention it."
@@ -139,7 +138,7 @@ def no_schema(stage: Stage) -> Iterator[Hit]:
         or (read and all(map(told.names, read)))
     ):
         return
-    for mention in stated_outputs(stage.instruction):
+    for mention in stage.own_outputs:
         path = mention.path
         is_structured = path.endswith((".json", ".jsonl", ".csv", ".tsv", ".parquet"))
         if is_structured and not stage.image.has(path) and not stage.image.where(base_name(path)):

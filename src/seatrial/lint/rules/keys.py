@@ -1,0 +1,78 @@
+"""A rule about keys and columns that the tests read and the instruction never gives."""
+
+import re
+from collections.abc import Iterator
+
+from seatrial.lint.facts.observations import HOLE, Fact
+from seatrial.lint.facts.outputs import stated_fields
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.rule import Hit, rule
+from seatrial.lint.stating import (
+    is_agents_work,
+    is_data,
+    is_from_a_service,
+    is_given,
+    is_input,
+    near_match,
+)
+from seatrial.lint.unstated import unstated_hit
+
+# An answer that serves as a key is mostly a proper name, a date, a path or a numbered ID.
+_FIELD_NAME = re.compile(r"_?[a-z][a-z0-9]*((_[a-z0-9]+)*|([A-Z][a-z0-9]*)+)(?<!\d)")
+_CONFIGURATION = re.compile(r"(\.(ya?ml|toml|ini|conf|cfg|xml)|(package|config|lock)\.json)$")
+_QUOTES_A_KEY = r'`<?\w+>?`|<\w+>|"\w+" ?:|\bkeys?\b|```\w+ \w+:'
+
+
+@rule("alignment", "error")
+def unstated_key(stage: Stage) -> Iterator[Hit]:
+    """The tests read a key or a column that the instruction never names.
+
+    A right answer under another name fails. It is a note if the starter files show the name, or in
+    a configuration file for which the instruction quotes no key, as its tool has a schema. Keys
+    that look like answers (names, dates, IDs, or values from the input) are never reported.
+
+    Bad `instruction.md`:
+
+        Write the orders' sum to `/app/summary.json`, as `{"sum": N}`.
+
+    Good `instruction.md`:
+
+        Write the orders' sum to `/app/summary.json`, as `{"total": N}`.
+    """
+    facts = [fact for fact in stage.seen.of("key") if is_agents_work(stage, fact.origin)]
+    facts = [fact for fact in facts if not is_from_a_service(stage, fact.origin)]
+    taken = [fact.value for fact in facts]
+    for fact in facts:
+        if not _is_stated(stage, fact.value) and _is_part_of_a_schema(stage, fact, facts):
+            doing = f'The tests read "{fact.value}" from {fact.origin}'
+            is_configuration = _CONFIGURATION.search(str(fact.origin))
+            is_standard = is_configuration and not stage.told.says(_QUOTES_A_KEY)
+            yield unstated_hit(stage, fact, doing, taken, "note" if is_standard else None)
+
+
+def _is_stated(stage: Stage, key: str) -> bool:
+    return stage.told.names(key) or (
+        key.isalpha() and key.islower() and stage.told.says(rf"\b{key}\b")
+    )
+
+
+def _is_part_of_a_schema(stage: Stage, fact: Fact, facts: list[Fact]) -> bool:
+    """As opposed to an answer that serves as a key, such as the winner's name."""
+    key, told = fact.value, stage.told
+    if HOLE in key or is_given(stage, key) or is_data(stage, key):
+        return False
+    if fact.origin and fact.origin.kind == "file" and is_input(stage, fact.origin.name):
+        return False
+    siblings = {f.value for f in facts if (f.origin, f.keys) == (fact.origin, fact.keys)}
+    is_in_a_record = fact.how == "sql" or any(_is_stated(stage, name) for name in siblings)
+    if not _FIELD_NAME.fullmatch(key):  # Such as "Total Sum", beside a stated "total_sum".
+        is_words = re.fullmatch(r"[A-Za-z][A-Za-z _-]+", key)
+        return bool(is_in_a_record and is_words and near_match(key, told, siblings))
+    is_compound = not key.isalpha() or not key.islower()
+    if told.describes_a_mapping:
+        has_compound_sibling = any("_" in name and _is_stated(stage, name) for name in siblings)
+        return has_compound_sibling or (is_in_a_record and is_compound)
+    # Keys that an example shows and the tests never read may be samples of a mapping's.
+    samples = {field.name for field in stated_fields(told) if field.is_sample}
+    is_in_a_mapping = fact.keys and len(samples - {f.value for f in facts}) > 1
+    return is_in_a_record or not (is_in_a_mapping or (fact.how == "expected" and not is_compound))

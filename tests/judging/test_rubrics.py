@@ -8,8 +8,9 @@ import seatrial as st
 from seatrial.grading.rubrics.importing import load_rubric
 from seatrial.grading.rubrics.rewardkit import judge_text
 from seatrial.grading.rubrics.scoring import mean_score, score_of
-from seatrial.lint.linting import lint_task
+from seatrial.lint.linting import lint_task, lint_tasks
 from seatrial.runs.records import Trial
+from seatrial.task.expectations import Selection
 from seatrial.task.rubric_file import rubric_text
 from seatrial.views.grades import trial_grades_view
 
@@ -134,3 +135,14 @@ def test_rewardkits_details_are_shown_as_text(tmp_path):
         assert words in page
     file.write_text("{")
     assert "not valid JSON" in trial_grades_view(trial)
+
+
+def test_a_rubric_outside_a_task_is_linted(tmp_path):
+    criterion = 'criterion = [{ id = "a", text = "Is appropriate.", points = %d }]'
+    (tmp_path / "vague.toml").write_text(criterion % 1 + "  # seatrial: ignore[rubric-size] Short.")
+    (tmp_path / "wrong.toml").write_text(criterion % 25)
+    lints = lint_tasks(sorted(tmp_path.glob("*.toml")), Selection(), 1)
+    assert [[(found.file, found.rule) for found in lint.findings] for lint in lints] == [
+        [("vague.toml", "vague-criterion")],
+        [("wrong.toml", "invalid-rubric")],
+    ]

@@ -153,7 +153,7 @@ def test_a_bad_label_is_refused(job, tmp_path):
     with pytest.raises(st.SeatrialError, match="which model made it"):
         job.load().label(trial, "hack", by_kind="model")
     (job.path / FILE).symlink_to(tmp_path / "elsewhere")
-    with pytest.raises(st.SeatrialError, match="not a file inside the job"):
+    with pytest.raises(st.SeatrialError, match="not a file inside its folder"):
         job.load().label(trial, "hack", by="ana")
     assert not (tmp_path / "elsewhere").exists()
 

@@ -2,10 +2,13 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from seatrial.errors import SeatrialError
+from seatrial.files import require_version
 from seatrial.gate.results import Gate
 from seatrial.grading.comparison import Comparison
 from seatrial.lint.results import SEVERITIES, Lint
@@ -14,7 +17,10 @@ from seatrial.runs.records import Job, Trial
 from seatrial.views.rendering import render
 from seatrial.views.values import value_text
 
-MEDIA_TYPE = "application/vnd.seatrial.results.v1+json"
+FORMAT_VERSION = 1
+MEDIA_TYPE = f"application/vnd.seatrial.results.v{FORMAT_VERSION}+json"
+
+_ANY_VERSION = re.compile(r"application/vnd\.seatrial\.results\.v(\d{1,9})\+json")
 
 
 def record(**results: object) -> None:
@@ -36,9 +42,18 @@ def record(**results: object) -> None:
 
 def recorded_in(notebook: Mapping[str, Any]) -> dict[str, Any]:
     """Of two results with one name, the later counts."""
-    outputs = (output for cell in notebook["cells"] for output in cell.get("outputs", ()))
-    found = (output.get("data", {}).get(MEDIA_TYPE, {}) for output in outputs)
+    found = (data.get(MEDIA_TYPE, {}) for data in _displayed(notebook))
     return {name: value for values in found for name, value in values.items()}
+
+
+def require_known_results(notebook: Mapping[str, Any], path: Path) -> None:
+    for kind in (kind for data in _displayed(notebook) for kind in data):
+        if found := _ANY_VERSION.fullmatch(kind):
+            require_version(path, int(found[1]), FORMAT_VERSION)
+
+
+def _displayed(notebook: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    return (out.get("data", {}) for cell in notebook["cells"] for out in cell.get("outputs", ()))
 
 
 def _flattened(prefix: str, results: Mapping[Any, object]) -> Iterator[tuple[str, object]]:

@@ -13,6 +13,7 @@ from seatrial.batch.folder import stamp_of
 from seatrial.batch.inputs import paths_named
 from seatrial.batch.notebooks import Notebook, cleared, declared_parameters, read_notebook
 from seatrial.batch.places import place_for, run_each
+from seatrial.batch.recording import require_known_results
 from seatrial.cancel import Cancel
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, short_path
@@ -83,6 +84,7 @@ def _read_saved(file: Path) -> Notebook:
     if file.is_dir():
         raise SeatrialError(f"{shown} holds no notebook. Give a batch's folder, or a .ipynb file.")
     saved = read_notebook(file)
+    require_known_results(saved, file)
     if stamp_of(saved, file).get("status") == "error":
         raise SeatrialError(f"{shown} is from a run that broke off. Run its batch again.")
     if not findings_in(saved) and not first_error(saved):

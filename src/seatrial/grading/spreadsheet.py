@@ -58,9 +58,8 @@ def _decode(file: Path) -> str:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UnreadableError(file, "This is a workbook. Save the sheet as CSV.")
     encoding = encoding_of(data)
-    if (
-        encoding == "utf-8" and data[:100].count(0) > len(data[:100]) // 4
-    ):  # UTF-16 that has no mark.
+    is_unmarked_utf_16 = encoding == "utf-8" and data[:100].count(0) > len(data[:100]) // 4
+    if is_unmarked_utf_16:
         encoding = "utf-16-le" if data.index(b"\0") % 2 else "utf-16-be"
     try:
         return data.decode(encoding)

@@ -1,7 +1,5 @@
 """The rows of the Tasks sidebar."""
 
-import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,7 @@ from seatrial.lab.workbench import Workbench
 from seatrial.notebook.pages.board import verdict_words
 from seatrial.notebook.pages.desk import Desk
 from seatrial.settings import Settings, load_settings
-from seatrial.task.loading import NEVER_SEARCHED, looks_like_task
+from seatrial.task.loading import tasks_below
 from seatrial.trials.fingerprint import fingerprint
 from seatrial.views.wording import MARKS, tone
 
@@ -21,7 +19,8 @@ def task_rows(workbench: Workbench, folder: Path) -> list[dict[str, Any]]:
     desks = {desk.path: desk for desk in workbench.desks()}
     return [
         {"path": workbench.name_of(path), **_state(path, desks.get(path), settings)}
-        for path in _tasks_below(folder)
+        # A link leads out of the root, or to a duplicate.
+        for path in tasks_below(folder, follow_links=False)
     ]
 
 
@@ -39,12 +38,3 @@ def _state(path: Path, desk: Desk | None, settings: Settings) -> dict[str, Any]:
         "changed": changed,
         "on_save": bool(desk and desk.checks_on_save),
     }
-
-
-def _tasks_below(top: Path) -> Iterator[Path]:
-    """Unlike the command line it follows no link: one leads out of the root, or to a duplicate."""
-    for parent, folders, _ in os.walk(top):
-        if looks_like_task(Path(parent)):
-            folders.clear()
-            yield Path(parent)
-        folders[:] = sorted(f for f in folders if f[0] != "." and f not in NEVER_SEARCHED)

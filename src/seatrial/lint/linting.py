@@ -9,10 +9,12 @@ from seatrial.errors import SeatrialError
 from seatrial.files import absolute
 from seatrial.lint.catalogue import all_rules, chosen_rules
 from seatrial.lint.dismissals import Dismissals
+from seatrial.lint.facts.lone_rubric import LoneRubric, is_rubric_file, read_lone_rubric
 from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.matrix import build_matrix
 from seatrial.lint.results import SEVERITIES, Finding, Lint
 from seatrial.lint.rule import Hit, Rule
+from seatrial.lint.rules import rubrics
 from seatrial.task.expectations import Selection
 from seatrial.task.loading import require_task
 
@@ -38,6 +40,8 @@ def lint_stages(
 ) -> Lint:
     dismissals = Dismissals(stages[0])
     rules = chosen_rules([*dismissals.selections, *([selection] if selection else [])])
+    if isinstance(stages[0], LoneRubric):
+        rules = [rule for rule in rules if rule in vars(rubrics).values()]
 
     found = [dismissals.apply(finding) for rule in rules for finding in _findings(rule, stages)]
     found.sort(key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line or 0, f.id))
@@ -47,9 +51,15 @@ def lint_stages(
 
 
 def lint_tasks(paths: Sequence[Path], selection: Selection, processes: int) -> Iterator[Lint]:
-    """Findings alone, in the order of ``paths``."""
+    """Findings alone, in the order of ``paths``. Each is a task, or a rubric's file."""
     chosen_rules([selection])
-    yield from read_each(partial(lint_task, selection=selection, matrix=False), paths, processes)
+    yield from read_each(partial(_lint_path, selection=selection), paths, processes)
+
+
+def _lint_path(path: Path, selection: Selection) -> Lint:
+    if is_rubric_file(path):
+        return lint_stages(path.parent, [read_lone_rubric(absolute(path))], selection, matrix=False)
+    return lint_task(path, selection, matrix=False)
 
 
 def read_each(read: Callable[[Path], T], paths: Sequence[Path], processes: int) -> Iterator[T]:

@@ -12,6 +12,7 @@ from seatrial.models.prompting import Form, Question, fenced, prompt, said
 from seatrial.models.quoting import find_quote
 from seatrial.models.replies import Reply
 from seatrial.settings import Settings
+from seatrial.task.loading import looks_like_task
 
 RULE = "model-opinion"
 
@@ -36,7 +37,7 @@ def with_opinions(
     stages = [
         (number, stage, _files(stage))
         for number, lint in enumerate(lints)
-        if not lint.error
+        if not lint.error and looks_like_task(lint.path)  # A lone rubric has none to review.
         for stage in read_stages(absolute(lint.path))
     ]
     replies = Batch(model, [_question(files) for *_, files in stages], settings).run(watcher)

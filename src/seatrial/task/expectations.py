@@ -182,7 +182,8 @@ class Expectations(Table):
 
 def load_expectations(task_path: Path) -> Expectations:
     """A task's own file, plus what the folders above it, up to the repository's, say of all."""
-    found = [read_expectations(folder / FILE) for folder in (task_path, *folders_above(task_path))]
+    above = filter(Path.is_file, (folder / FILE for folder in folders_above(task_path)))
+    found = [read_expectations(file) for file in (task_path / FILE, *above)]
     inherited = {
         "accept": [item for one in found for item in one.accept],
         "attest": [item for one in found for item in one.attest],

@@ -25,7 +25,7 @@ def find_tasks(paths: Iterable[Path]) -> list[Path]:
     found: dict[Path, Path] = {}
     for path in paths:
         top = path.parent if path.name == FILE else path
-        for task_path in list(_tasks_below(top)) or [top]:
+        for task_path in list(tasks_below(top)) or [top]:
             found.setdefault(Path(os.path.realpath(task_path)), task_path)
     return list(found.values())
 
@@ -75,9 +75,9 @@ def looks_like_task(path: Path) -> bool:
     return has(FILE) or (has("instruction.md") and (has("environment") or has("tests")))
 
 
-def _tasks_below(top: Path) -> Iterator[Path]:
+def tasks_below(top: Path, *, follow_links: bool = True) -> Iterator[Path]:
     seen = set()
-    for parent, folders, _ in os.walk(top, followlinks=True):
+    for parent, folders, _ in os.walk(top, followlinks=follow_links):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
         elif looks_like_task(Path(parent)):
@@ -93,7 +93,7 @@ def _not_a_task(path: Path) -> str:
         return f"{shown} does not exist. Check the path, or make a task there with `seatrial new`."
     if not path.is_dir():
         return f"{shown} is a file. Give the task's folder, the one that holds task.toml."
-    if below := next(_tasks_below(path), None):
+    if below := next(tasks_below(path), None):
         return f"{shown} holds tasks but is not one. Give one, such as {short_path(below)}."
     return f"{shown} has no task.toml in or below it. Make a task with `seatrial new`."
 

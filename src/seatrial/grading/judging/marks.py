@@ -1,7 +1,5 @@
 """Reference labels: a person's own yes or no to a criterion. They are only ever added."""
 
-import json
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -9,9 +7,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from seatrial.errors import SeatrialError
-from seatrial.files import append_lines, read_text, require_version, short_path
 from seatrial.grading.judging.results import Answer, Graded, Verdict
+from seatrial.grading.label_lines import append_label_lines, read_label_lines
 from seatrial.runs.logs import is_file_within
 from seatrial.task.rubric import Criterion
 
@@ -39,27 +36,15 @@ def new_mark(answer: Answer, criterion: Criterion, met: bool | None, by: str, bl
 
 
 def save_mark(home: Path, mark: Mark) -> None:
-    file = home / FILE
-    if os.path.lexists(file) and not is_file_within(file, home):
-        raise SeatrialError(f"{short_path(file)} is not a file inside its folder. Remove it.")
-    append_lines(file, [json.dumps({"version": FORMAT_VERSION, **asdict(mark)})])
+    append_label_lines(home / FILE, FORMAT_VERSION, [asdict(mark)])
 
 
 def load_marks(home: Path) -> tuple[list[Mark], list[str]]:
     """Each labeller's latest labels, and what could not be read."""
     if not is_file_within(file := home / FILE, home):
         return [], []
-    latest, problems, adapter = {}, [], TypeAdapter(Mark)
-    for number, line in enumerate(read_text(file).split("\n"), 1):
-        try:
-            if line.strip():
-                require_version(file, json.loads(line)["version"], FORMAT_VERSION)
-                mark = adapter.validate_json(line)
-                latest[mark.item, mark.digest, mark.by] = mark
-        except SeatrialError as error:
-            problems.append(str(error))
-        except (ValueError, LookupError, TypeError, RecursionError):
-            problems.append(f"{short_path(file)}:{number} is not a label. Correct or remove it.")
+    marks, problems = read_label_lines(file, FORMAT_VERSION, TypeAdapter(Mark).validate_python)
+    latest = {(mark.item, mark.digest, mark.by): mark for mark in marks}
     return [mark for mark in latest.values() if mark.met is not None], problems
 
 

@@ -1,16 +1,15 @@
 """What readers made of trials. Labels are only ever added, one JSON object to a line."""
 
 import getpass
-import json
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
-from seatrial.errors import SeatrialError, advice_on, describe_os_error, unknown_choice
-from seatrial.files import append_lines, read_text, require_version, short_path
+from seatrial.errors import SeatrialError, unknown_choice
+from seatrial.grading.label_lines import append_label_lines, read_label_lines
 from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import Job, bucket
 
@@ -60,20 +59,8 @@ def save_labels(jobs: Sequence[Job], labels: Sequence[Label]) -> list[Path]:
             raise unknown_choice("trial", label.trial, homes, "Check that this is its job.")
     by_file = bucket(labels, lambda label: homes[label.trial] / FILE)
     for file, own in by_file.items():
-        _append(file, own)
+        append_label_lines(file, FORMAT_VERSION, map(asdict, own))
     return list(by_file)
-
-
-def _append(file: Path, labels: Sequence[Label]) -> None:
-    if os.path.lexists(file) and not is_file_within(file, file.parent):
-        raise SeatrialError(f"{short_path(file)} is not a file inside the job. Remove it.")
-    lines = [json.dumps({"version": FORMAT_VERSION, **asdict(label)}) for label in labels]
-    try:
-        append_lines(file, lines)
-    except OSError as error:
-        advice = advice_on(error, "Copy the job to a folder that you can write.")
-        cause = describe_os_error(error)
-        raise SeatrialError(f"{cause} The label was not saved. {advice}") from error
 
 
 def load_labels(job: Path) -> tuple[list[Label], list[str]]:
@@ -88,19 +75,10 @@ def load_labels(job: Path) -> tuple[list[Label], list[str]]:
 
 
 def read_labels(file: Path) -> tuple[list[Label], list[str]]:
-    labels, problems = [], []
-    for number, line in enumerate(read_text(file).split("\n"), 1):
-        try:
-            if line.strip():
-                labels.append(_parsed(line, file))
-        except (ValueError, LookupError, TypeError, RecursionError, SeatrialError) as error:
-            problems.append(f"{short_path(file)}:{number} is not a label ({error}). Correct it.")
-    return labels, problems
+    return read_label_lines(file, FORMAT_VERSION, _label_of)
 
 
-def _parsed(line: str, file: Path) -> Label:
-    data = json.loads(line)
-    require_version(file, data["version"], FORMAT_VERSION)
+def _label_of(data: dict[str, Any]) -> Label:
     return Label(*(data[name] for name in Label.__dataclass_fields__))
 
 

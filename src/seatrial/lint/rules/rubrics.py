@@ -7,10 +7,11 @@ from itertools import combinations
 
 from seatrial.errors import SeatrialError
 from seatrial.files import UnreadableError
+from seatrial.lint.facts.lone_rubric import LoneRubric
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
-from seatrial.task import rubric_file
+from seatrial.task import expectations, rubric_file
 from seatrial.task.rubric import Criterion
 from seatrial.task.rubric_file import RubricFile, find_rubric
 
@@ -62,13 +63,14 @@ def invalid_rubric(stage: Stage) -> Iterator[Hit]:
 
         criterion = [{ id = "cause", text = "Names the cause.", points = 10 }]
     """
+    name = stage.file.name if isinstance(stage, LoneRubric) else rubric_file.FILE
     try:
-        find_rubric(stage.task.path)
+        _find_rubric(stage)
     except UnreadableError as error:
-        if error.path.name == rubric_file.FILE:
-            yield Hit(Place(rubric_file.FILE, error.line), "", error.cause, "")
+        if error.path.name == name:
+            yield Hit(Place(name, error.line), "", error.cause, "")
     except SeatrialError as error:
-        yield Hit(Place(rubric_file.FILE), "", str(error), "")
+        yield Hit(Place(name), "", str(error), "")
 
 
 @rule("verifier", "warning")
@@ -214,9 +216,15 @@ def duplicate_criterion(stage: Stage) -> Iterator[Hit]:
             yield Hit(place, second.id, message, "Keep one, with the points that it deserves.")
 
 
+def _find_rubric(stage: Stage) -> RubricFile | None:
+    if isinstance(stage, LoneRubric) and stage.file.name != expectations.FILE:
+        return RubricFile(stage.file, rubric_file.read_rubric(stage.file))
+    return find_rubric(stage.task.path)
+
+
 def _rubric(stage: Stage) -> RubricFile | None:
     with suppress(SeatrialError):  # Another rule says why.
-        return find_rubric(stage.task.path)
+        return _find_rubric(stage)
     return None
 
 

@@ -1,5 +1,6 @@
 """The work on one task: its current run, and whether a save starts the next."""
 
+import atexit
 import logging
 import secrets
 import threading
@@ -135,7 +136,8 @@ class Desk:
                 return
             if self._on_save:
                 self._on_save.stop_watching()
-                self._worker.submit(self._put_away, self._on_save)
+                # Queued, because the run before it may be using the spares' engine.
+                self._worker.submit(self._on_save.close)
             self._on_save = OnSave(self.path, self.notice_saves) if wanted else None
         if wanted:
             self.check(Options(quick=True))
@@ -192,10 +194,6 @@ class Desk:
             # Whatever goes wrong here goes wrong in the next check too, which reports it.
             _problem_with(lambda: on_save.restock(self.settings, run.cancel))
 
-    def _put_away(self, on_save: OnSave) -> None:
-        """It is queued, because the run before it may be using the spares' engine."""
-        on_save.close()
-
     def _watcher(self, run: Run) -> Callable[..., None]:
         shown_at = time.monotonic()
 
@@ -234,5 +232,6 @@ def _close_desks() -> None:
 
 _DESKS: "weakref.WeakSet[Desk]" = weakref.WeakSet()
 # Python waits for its thread pools before it runs `atexit`, which is too late to cancel them.
-# This is the hook that the pools themselves use, and the later entry runs first.
-threading._register_atexit(_close_desks)  # type: ignore[attr-defined]
+# The only earlier hook is the pools' own, which is private. Should a Python lack it, an exit
+# waits for the run to end.
+getattr(threading, "_register_atexit", atexit.register)(_close_desks)

@@ -94,8 +94,7 @@ class RubricPage(Page):
         mark = marks.new_mark(own.answer, criterion, met, self._labeller, blind)
         marks.save_mark(self._grades.path, mark)
         answers = list(self._grades.answers)
-        if (
-            answers[self._number].by != self._grades.judge
-        ):  # With no judge, labels are the verdicts.
+        # With no judge, labels are the verdicts.
+        if answers[self._number].by != self._grades.judge:
             answers[self._number] = self._own()
             self._grades = replace(self._grades, answers=tuple(answers))

@@ -1,0 +1,2 @@
+#!/bin/bash
+echo "The cause was a rename." > /app/note.txt

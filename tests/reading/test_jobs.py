@@ -6,7 +6,8 @@ import os
 import pytest
 
 import seatrial as st
-from seatrial.runs.job_folder import JobFolder, read_jobs
+from seatrial.runs.job_folder import read_jobs
+from seatrial.runs.job_writing import JobFolder
 
 
 @pytest.mark.parametrize(

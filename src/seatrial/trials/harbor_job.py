@@ -15,7 +15,8 @@ from seatrial.errors import SeatrialError
 from seatrial.files import absolute, write_json
 from seatrial.models.client import hide_key
 from seatrial.runs.diagnosis import indent, last_lines
-from seatrial.runs.job_folder import JobFolder, read_job
+from seatrial.runs.job_folder import read_job
+from seatrial.runs.job_writing import JobFolder
 from seatrial.runs.logs import read_log
 from seatrial.runs.records import Job, Trial, TrialError
 from seatrial.settings import Settings

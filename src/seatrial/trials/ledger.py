@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from seatrial.runs.job_folder import JobFolder
+from seatrial.runs.job_writing import JobFolder
 from seatrial.runs.records import Job, Span, Trial, TrialError
 from seatrial.runs.trial_folder import write_trial
 from seatrial.trials.setup import Setup

@@ -12,8 +12,9 @@ from typing import Any
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, read_text, short_path
 from seatrial.models.client import endpoint_of
-from seatrial.runs.job_folder import NO_RESULT, JobFolder, read_job
+from seatrial.runs.job_folder import NO_RESULT, read_job
 from seatrial.runs.job_plan import JobPlan
+from seatrial.runs.job_writing import JobFolder
 from seatrial.runs.records import Trial
 from seatrial.settings import Settings, load_settings
 from seatrial.task.loading import load_task

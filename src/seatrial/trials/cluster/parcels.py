@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from seatrial.runs.fields import read_object_if_any, text
-from seatrial.runs.job_folder import JobFolder
+from seatrial.runs.job_writing import JobFolder
 from seatrial.runs.records import Trial
 from seatrial.runs.saving import save_tree
 from seatrial.runs.trial_folder import RESULT_FILE, write_trial

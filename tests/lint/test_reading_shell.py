@@ -114,3 +114,45 @@ def test_a_message_in_output_that_is_kept_in_a_variable(found):
     body = 'out=$(/app/backup.sh)\necho "$out" | grep -q "Backup complete" || exit 1'
     findings = found("unstated-message", told="Write /app/backup.sh.", script=script(body))
     assert findings == ["warning unstated-message:Backup complete"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '[ "$(cat /app/total.txt)" = 1250 ]',
+        "test 1250 -eq $(cat /app/total.txt)",
+        '[[ "$(</app/total.txt)" == "1250" ]] || exit 1',
+        "got=$(tr -d ' ' < /app/total.txt 2>/dev/null || true)\n[ \"${got}\" != 1250 ] && exit 1",
+        'N=1250\nif [ "$(cat /app/total.txt | xargs)" != "$N" ]; then exit 1; fi',
+        f'if [ "$(head -1 /app/total.txt)" = 1250 ]; then echo 1 > {REWARD}; fi',
+    ],
+)
+def test_an_answer_that_is_compared_in_the_shell(found, body):
+    told = "Write the sum to `/app/total.txt`, for example 1250."
+    assert found("answer-in-instruction", told=told, script=script(body)) == [
+        "warning answer-in-instruction:1250"
+    ]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '[ "$(wc -c < /app/total.txt)" = 1250 ]',
+        '[ "$(cat /tests/total.txt)" = 1250 ]',
+        '[ "$(cat /app/total.txt)" != 1250 ]',
+        '[ "$(cat /app/total.txt)" -lt 1250 ]',
+        'got=$(cat /app/total.txt)\ngot=$(date)\n[ "$got" = 1250 ]',
+    ],
+)
+def test_what_is_compared_in_the_shell_and_is_no_answer(found, body):
+    told = "Write the sum to `/app/total.txt`, for example 1250."
+    assert found("answer-in-instruction", told=told, script=script(body)) == []
+
+
+def test_a_field_or_a_whole_file_that_is_compared_in_the_shell(found):
+    field = script('[ "$(jq -r .total /app/summary.json)" = 1250 ]')
+    told = 'Write the sum to `/app/summary.json`, like this: `{"total": 1250}`.'
+    assert found("leak", told=told, script=field) == ["warning answer-in-instruction:total"]
+    whole = script('[ "$(cat /app/summary.json)" = "$(cat /tests/expected.json)" ]')
+    files = {"tests/expected.json": '{"total": 1250, "row_count": 2}'}
+    assert found("unstated-key", files, script=whole) == ["error unstated-key:row_count"]

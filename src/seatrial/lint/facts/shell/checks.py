@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from seatrial.lint.facts.commands import command_facts, script_of, unwrapped
 from seatrial.lint.facts.observations import HOLE, Fact, Kind, Observations, Origin, resolve
+from seatrial.lint.facts.shell.equalities import equality_facts, is_inequality
 from seatrial.lint.facts.shell.syntax import (
     Block,
     Chain,
@@ -30,6 +31,8 @@ class ScriptReader:
         self.facts: list[tuple[Fact, bool]] = []
         self._last_output: Origin | None = None
         self._captured: dict[str, Origin] = {}
+        self._origins: dict[int, Origin | None] = {}
+        """Of each command that has been read, by its identity."""
 
     def read(self, node: Node, *, firm: bool = True, looping: bool = False) -> None:
         firm = firm and not _is_optional(node)
@@ -95,8 +98,12 @@ class ScriptReader:
         places = [place] * len(command.words)
         facts = list(command_facts(command.words, places, command.folder, self._seen))
         facts += [Fact("path", path, place, "read") for path in command.reads]
-        origin = self._origin(command, facts) or piped
+        origin = self._origins[id(command)] = self._origin(command, facts) or piped
         facts += _meaning(command, words, place, origin)
+        for fact in equality_facts(command, place, lambda other: self._origins.get(id(other))):
+            facts.append(fact)
+            origin = fact.origin
+            self._seen.inspected.update(filter(None, [origin]))
         self.facts += [(fact, not looping if fact.kind == "sleep" else firm) for fact in facts]
         terms = {*(fact.value for fact in facts), origin.name if origin else ""} - {""}
         if command.program in _CHECKS and terms:
@@ -160,7 +167,9 @@ def _is_denial(node: Node) -> bool:
         node = node.nodes[0]
     if isinstance(node, Chain):
         return _is_denial(node.left)
-    return isinstance(node, Not) or (isinstance(node, Command) and node.words[:2] == ["test", "!"])
+    if isinstance(node, Command):
+        return node.words[:2] == ["test", "!"] or is_inequality(node)
+    return isinstance(node, Not)
 
 
 def _is_demanded(node: If) -> bool:

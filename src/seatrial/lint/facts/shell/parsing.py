@@ -74,6 +74,8 @@ class _Reader:
         self._folder, self._variables, self._first_line = folder, variables, first_line
         self._functions: dict[str, Syntax] = {}
         self._inner: list[Node] = []
+        self._outputs: dict[str, Node | None] = {}
+        """For each variable, the substitution whose output it holds."""
         self._count = 0
         self.left_at: int | None = None
 
@@ -100,10 +102,11 @@ class _Reader:
                 value = part.child_by_field_name("value")
                 name = _text(part.child_by_field_name("name"))
                 command.variables[name] = self._word(value) if value else ""
+                self._outputs[name] = self._printer(value) if value else None
             elif part.type.endswith("_redirect"):
                 self._redirect(command, part)
             elif node.type == "command":
-                command.words += self._words(part)
+                self._add_words(command, part, self._words(part))
         self._inner = outer
         return self._effect(command)
 
@@ -128,15 +131,31 @@ class _Reader:
         return command
 
     def _test(self, node: Syntax) -> Node:
-        def words_of(part: Syntax) -> list[str]:
+        def parts_of(part: Syntax) -> list[Syntax]:
             if part.type.endswith("_expression") or part == node:
-                return [word for child in part.children for word in words_of(child)]
-            return [self._word(part)]
+                return [inner for child in part.children for inner in parts_of(child)]
+            return [part]
 
         outer, self._inner = self._inner, []
-        words = ["test", *words_of(node)[1:-1]]
-        inner, self._inner = self._inner, outer
-        return Command(words, self.line(node), _text(node), self._folder, inner=inner)
+        command = Command(["test"], self.line(node), _text(node), self._folder, inner=self._inner)
+        for part in parts_of(node)[1:-1]:
+            self._add_words(command, part, [self._word(part)])
+        self._inner = outer
+        return command
+
+    def _add_words(self, command: Command, node: Syntax, words: list[str]) -> None:
+        if words == [HOLE] and command.program == "test" and (printer := self._printer(node)):
+            command.printed_by[len(command.words)] = printer
+        command.words += words
+
+    def _printer(self, node: Syntax) -> Node | None:
+        """The substitution whose output is all of the word that was just read, if there is one."""
+        if node.type == "string" and node.named_child_count == 1:
+            node = node.named_children[0]
+        if node.type == "command_substitution":
+            return self._inner[-1]
+        variable = _VARIABLE.fullmatch(_text(node)) if node.type.endswith("expansion") else None
+        return self._outputs.get(variable[1] or variable[2]) if variable else None
 
     def _redirected(self, node: Syntax) -> Node:
         written = node.child_by_field_name("body")
@@ -204,7 +223,8 @@ class _Reader:
         ]
         bodies: list[Node] = []
         for value in values if 0 < len(values) <= _MAX_UNROLLED else [HOLE]:
-            self._variables[_text(node.child_by_field_name("variable"))] = value.replace("*", HOLE)
+            name = _text(node.child_by_field_name("variable"))
+            self._variables[name], self._outputs[name] = value.replace("*", HOLE), None
             bodies.append(self.block(node.children_by_field_name("body")))
         return Loop(Block(bodies))
 
@@ -257,6 +277,11 @@ class _Reader:
 
     def _substitution(self, node: Syntax) -> str:
         body = self._subshell(node)
+        if redirect := node.child_by_field_name("redirect"):  # `$(<file)` is `$(cat <file)`.
+            self._redirect(
+                cat := Command(["cat"], self.line(node), _text(node), self._folder), redirect
+            )
+            body = Block([cat], "subshell")
         self._inner.append(body)
         text = _text(node)
         if "dirname" in text and ("$0" in text or "BASH_SOURCE" in text):

@@ -25,6 +25,8 @@ class Command:
     writes: list[str] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)
     heredoc: Heredoc | None = None
+    printed_by: dict[int, "Node"] = field(default_factory=dict)
+    """For a test, the substitution whose output is all of the word at a position."""
 
     @property
     def program(self) -> str:

@@ -6,10 +6,7 @@ from seatrial.lint.facts.observations import Fact
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit
-from seatrial.lint.stating import (
-    near_match,
-    starter_file_naming,
-)
+from seatrial.lint.stating import near_match, starter_file_naming
 
 
 def unstated_hit(

@@ -7,12 +7,7 @@ from seatrial.lint.facts.observations import HOLE, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
 from seatrial.lint.stated_paths import path_pattern
-from seatrial.lint.stating import (
-    is_a_sidecar,
-    is_agents_program,
-    is_given,
-    is_meant_to_fail,
-)
+from seatrial.lint.stating import is_a_sidecar, is_agents_program, is_given, is_meant_to_fail
 from seatrial.lint.unstated import unstated_hit
 
 _STANDARD_VARIABLE = re.compile(

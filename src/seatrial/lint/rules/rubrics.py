@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import combinations
 
 from seatrial.errors import SeatrialError
@@ -95,7 +94,7 @@ def rubric_size(stage: Stage) -> Iterator[Hit]:
             { id = "secret", text = "Contains a password.", points = -5 },
         ]
     """
-    found = _rubric(stage)
+    found = stage.rubric
     if found and not FEWEST <= (size := len(found.rubric.criterion)) <= MOST:
         advice = (
             "Split broad ones, or add pitfalls." if size < FEWEST else "Drop the least telling."
@@ -222,14 +221,8 @@ def _find_rubric(stage: Stage) -> RubricFile | None:
     return find_rubric(stage.task.path)
 
 
-def _rubric(stage: Stage) -> RubricFile | None:
-    with suppress(SeatrialError):  # Another rule says why.
-        return _find_rubric(stage)
-    return None
-
-
 def _criteria(stage: Stage) -> Iterator[tuple[Place, Criterion]]:
-    if found := _rubric(stage):
+    if found := stage.rubric:
         for number, criterion in enumerate(found.rubric.criterion):
             yield Place(found.path.name, found.line_of("criterion", number, "text")), criterion
 

@@ -7,15 +7,7 @@ from dataclasses import dataclass, replace
 from seatrial.lint.facts.commands import host_of, url_facts
 from seatrial.lint.facts.observations import Fact, Origin, resolve
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import (
-    MAX_TEXT,
-    UNKNOWN,
-    Data,
-    Outside,
-    Text,
-    Value,
-    text_of,
-)
+from seatrial.lint.facts.python.values import MAX_TEXT, UNKNOWN, Data, Outside, Text, Value, text_of
 from seatrial.lint.facts.sources import Place
 
 

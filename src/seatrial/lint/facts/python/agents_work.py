@@ -7,14 +7,7 @@ from seatrial.lint.facts.observations import HOLE, Fact
 from seatrial.lint.facts.python import comparisons
 from seatrial.lint.facts.python.access import Arguments, request
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import (
-    UNKNOWN,
-    Data,
-    Items,
-    Text,
-    Value,
-    text_of,
-)
+from seatrial.lint.facts.python.values import UNKNOWN, Data, Items, Text, Value, text_of
 from seatrial.lint.facts.sources import Place
 
 _SAME_TEXT = {"read", "lower", "upper", "casefold", "strip", "rstrip", "lstrip", "decode", "encode"}

@@ -10,13 +10,7 @@ from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.library import builtin_functions, chance, checking, files, programs  # noqa: F401
 from seatrial.lint.facts.python.library.handlers import HANDLERS
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import (
-    Items,
-    Outside,
-    Text,
-    Value,
-    data_in,
-)
+from seatrial.lint.facts.python.values import Items, Outside, Text, Value, data_in
 
 _READS_A_FILE = re.compile(r"(?i)read|load|open|connect|parse|file$|dataset$|from_")
 _PARSES_RECORDS = re.compile(r"(json|yaml|toml\w*|pickle)\.\w*load|csv\.DictReader|pandas\.read_")

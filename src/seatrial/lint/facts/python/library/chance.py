@@ -4,13 +4,7 @@ from seatrial.lint.facts.observations import Fact, Origin
 from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.library.handlers import handles
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import (
-    UNKNOWN,
-    Data,
-    Number,
-    Value,
-    text_of,
-)
+from seatrial.lint.facts.python.values import UNKNOWN, Data, Number, Value, text_of
 
 
 @handles("time.time time.perf_counter time.monotonic time.process_time timeit.default_timer")

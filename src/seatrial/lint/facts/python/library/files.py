@@ -9,13 +9,7 @@ from seatrial.lint.facts.python import access, comparisons, members
 from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.library.handlers import handles
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import (
-    UNKNOWN,
-    Text,
-    Value,
-    data_in,
-    text_of,
-)
+from seatrial.lint.facts.python.values import UNKNOWN, Text, Value, data_in, text_of
 
 
 @handles("pathlib.Path pathlib.PurePath pathlib.PosixPath os.path.join")

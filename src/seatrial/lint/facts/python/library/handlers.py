@@ -4,9 +4,7 @@ from collections.abc import Callable
 
 from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import (
-    Value,
-)
+from seatrial.lint.facts.python.values import Value
 
 Handler = Callable[[Trace, str, Arguments], Value]
 HANDLERS: dict[str, Handler] = {}

@@ -15,6 +15,12 @@ def test_the_oracle_is_tried_five_times(make_task):
     assert (result.status, len(result.evidence[0].trials)) == ("pass", 5)
 
 
+def test_an_input_that_the_image_lacks_is_named(make_task):
+    files = {"instruction.md": "Sort /app/in.txt.", "solution/solve.sh": "sort /app/in.txt"}
+    [evidence] = check(make_task(files), "oracle").evidence
+    assert "mentions /app/in.txt, which was not there" in evidence.advice
+
+
 def test_a_check_that_crashes_does_not_hide_the_others(make_task, monkeypatch):
     monkeypatch.setitem(TRIAL_CHECKS, "nop", lambda bench: 1 / 0)
     gate = st.load(make_task()).check(only=["oracle", "nop"], quick=True)

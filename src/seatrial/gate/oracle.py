@@ -1,5 +1,6 @@
 """The ``oracle`` check: the reference solution earns full reward, every time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -118,9 +119,20 @@ def _why_short(bench: Bench, trial: Trial, lead: str) -> Evidence:
     return explain.failed_tests(trial, "fail", lead, advice)
 
 
+def _missing_paths(output: str) -> list[str]:
+    lines = [line for line in last_lines(output).splitlines() if "No such file" in line]
+    return [path for line in lines for path in re.findall(r"(?<![\w.])/[\w./-]*\w", line)]
+
+
 def _likelier_advice(bench: Bench, trial: Trial) -> str | None:
-    """A slip in task.toml, which would explain the failure better than the output does."""
+    """A slip outside the solution, which would explain the failure better than its output does."""
     task = bench.task
+    missing = _missing_paths(trial.agent_output) if trial.agent_failed else []
+    if promised := next((path for path in missing if path in task.instruction), None):
+        return (
+            f"The instruction mentions {promised}, which was not there. If the agent is given it, "
+            "add it in environment/Dockerfile. Otherwise correct the solution."
+        )
     if task.verifier_environment():
         declared = [join("/", artifact.source) for artifact in declared_artifacts(task)]
         stranded = [

@@ -65,6 +65,16 @@ def test_looking_and_saving_run_nothing(open_page, tmp_path, monkeypatch):
     assert not (tmp_path / "cache").exists()
 
 
+def test_each_file_is_a_button_and_a_crowd_is_counted(open_page):
+    data = {f"environment/data/{number:02}.csv": "" for number in range(25)}
+    page = open_page({"tests/<b>.py": "", **data})
+    press(page, "tab", tab="files")
+
+    for name in ("instruction.md", "solution/solve.sh", "tests/&lt;b&gt;.py"):
+        assert f'data-file="{name}"' in page.html()
+    assert "has 5 more" in page.html()
+
+
 @pytest.mark.parametrize(
     ("button", "fields", "words"),
     [

@@ -14,6 +14,7 @@ from seatrial.lint.fixing import fix_edits
 from seatrial.notebook.pages.board import Board, Card, make_board
 from seatrial.notebook.pages.desk import Desk, Proposal
 from seatrial.notebook.pages.page import Action, Effect, Handler, Notice, Page, open_file
+from seatrial.notebook.pages.task_files import list_files
 from seatrial.notebook.pages.task_notebook import ensure_notebook
 from seatrial.runs.records import Trial
 from seatrial.task.edits import Edit, apply_edits
@@ -56,6 +57,7 @@ class TaskPage(Page):
             tab=self._tab,
             form=self._form,
             matrix=Markup(matrix_view(board.lint)) if self._tab == "matrix" else "",
+            files=list_files(desk.path) if self._tab == "files" else None,
         )
 
     def handlers(self) -> Mapping[str, Handler]:
@@ -88,7 +90,8 @@ class TaskPage(Page):
         return handle
 
     def _show_tab(self, action: Action) -> None:
-        self._tab, self._form = "matrix" if action["tab"] == "matrix" else "checks", None
+        self._tab = action["tab"] if action["tab"] in ("matrix", "files") else "checks"
+        self._form = None
 
     def _open_file(self, action: Action) -> list[Effect]:
         name, line = action["file"], action["line"]

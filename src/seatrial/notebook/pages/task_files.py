@@ -1,0 +1,27 @@
+"""The files of a task that its page offers to open."""
+
+import posixpath
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial.trials.fingerprint import checked_files
+
+_MOST_FOLDERS, _MOST_IN_A_FOLDER = 40, 20
+
+
+@dataclass(frozen=True)
+class Listing:
+    folders: dict[str, list[str]]
+    """The names in each folder, the shallowest first. The task's own folder is the empty name."""
+    left_out: int
+
+
+def list_files(task_path: Path) -> Listing:
+    found: dict[str, list[str]] = {}
+    for path, _, kind, _ in checked_files(task_path):
+        if kind == "file":
+            folder, name = posixpath.split(posixpath.normpath(path))
+            found.setdefault(folder, []).append(name)
+    nearest = sorted(found, key=lambda folder: (folder.count("/"), folder))[:_MOST_FOLDERS]
+    shown = {folder: found[folder][:_MOST_IN_A_FOLDER] for folder in nearest}
+    return Listing(shown, sum(map(len, found.values())) - sum(map(len, shown.values())))

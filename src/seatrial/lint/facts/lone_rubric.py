@@ -7,13 +7,20 @@ from pathlib import Path
 from seatrial.files import UnreadableError, read_text
 from seatrial.lint.facts.sources import Sources
 from seatrial.lint.facts.stage import Stage
+from seatrial.task import expectations, rubric_file
 from seatrial.task.config import TaskConfig
 from seatrial.task.folder import TaskFolder
+from seatrial.task.rubric_file import RubricFile
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LoneRubric(Stage):
     file: Path
+
+    def read_rubric(self) -> RubricFile | None:
+        if self.file.name == expectations.FILE:
+            return super().read_rubric()
+        return RubricFile(self.file, rubric_file.read_rubric(self.file))
 
 
 class _OneFile(Sources):

@@ -107,8 +107,11 @@ class Stage:
     @cached_property
     def rubric(self) -> RubricFile | None:
         with suppress(SeatrialError):  # The rule invalid-rubric says why.
-            return find_rubric(self.task.path)
+            return self.read_rubric()
         return None
+
+    def read_rubric(self) -> RubricFile | None:
+        return find_rubric(self.task.path)
 
     @cached_property
     def image(self) -> Image:

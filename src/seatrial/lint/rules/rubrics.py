@@ -10,9 +10,8 @@ from seatrial.lint.facts.lone_rubric import LoneRubric
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
-from seatrial.task import expectations, rubric_file
+from seatrial.task import rubric_file
 from seatrial.task.rubric import Criterion
-from seatrial.task.rubric_file import RubricFile, find_rubric
 
 FEWEST, MOST = 7, 20
 
@@ -64,7 +63,7 @@ def invalid_rubric(stage: Stage) -> Iterator[Hit]:
     """
     name = stage.file.name if isinstance(stage, LoneRubric) else rubric_file.FILE
     try:
-        _find_rubric(stage)
+        stage.read_rubric()
     except UnreadableError as error:
         if error.path.name == name:
             yield Hit(Place(name, error.line), "", error.cause, "")
@@ -213,12 +212,6 @@ def duplicate_criterion(stage: Stage) -> Iterator[Hit]:
         if len(one & other) > _ALIKE * len(one | other):
             message = f"The criterion {second.id} repeats {first.id}."
             yield Hit(place, second.id, message, "Keep one, with the points that it deserves.")
-
-
-def _find_rubric(stage: Stage) -> RubricFile | None:
-    if isinstance(stage, LoneRubric) and stage.file.name != expectations.FILE:
-        return RubricFile(stage.file, rubric_file.read_rubric(stage.file))
-    return find_rubric(stage.task.path)
 
 
 def _criteria(stage: Stage) -> Iterator[tuple[Place, Criterion]]:

@@ -166,7 +166,7 @@ def test_a_fix_shows_its_diff_and_spares_unsaved_edits(lab, page, author, add_ta
     expect(page.locator(".cm-lintRange-error")).to_have_count(0)
 
 
-def test_the_keyboard_finds_a_task_and_dismisses_a_finding(lab, page, author, add_task) -> None:
+def test_the_keyboard_finds_a_task_and_accepts_a_finding(lab, page, author, add_task) -> None:
     add_task(name="other")
     path = add_task({"task.toml": MISSPELT}, "wanted-by-keyboard")
     run_from_palette(page, "Seatrial: Show the Tasks")
@@ -179,7 +179,7 @@ def test_the_keyboard_finds_a_task_and_dismisses_a_finding(lab, page, author, ad
 
     for _ in range(12):
         page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.textContent") == "Dismiss…":
+        if page.evaluate("document.activeElement.textContent") == "Accept…":
             break
     page.keyboard.press("Enter")
     expect(page.get_by_label("Reason")).to_be_focused()

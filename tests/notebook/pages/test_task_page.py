@@ -81,7 +81,7 @@ def test_each_file_is_a_button_and_a_crowd_is_counted(open_page):
         ("open", {"file": "../../etc/hostname"}, "has no file"),
         ("open", {"file": "a\0b"}, "has no file"),
         ("trial", {"trial": "/etc"}, "no longer on the board"),
-        ("dismiss", {"card": "gone", "reason": "Why not."}, "no longer on the board"),
+        ("accept", {"card": "gone", "reason": "Why not."}, "no longer on the board"),
         ("fix", {"finding": "gone"}, "no longer on the board"),
         ("apply", {"proposal": "gone"}, "Nothing was written"),
         ("dance", {}, "There is no action"),
@@ -136,7 +136,7 @@ def test_a_trial_that_met_a_save_is_not_cached_for_the_older_files(
 
 
 @pytest.mark.slow
-def test_a_proof_is_rerun_saved_as_a_case_and_dismissed(cheated):
+def test_a_proof_is_rerun_saved_as_a_case_and_accepted(cheated):
     page, card = cheated
     proof = card.evidence.trials[0]
     press(page, "rerun", trial=proof.name)
@@ -144,10 +144,10 @@ def test_a_proof_is_rerun_saved_as_a_case_and_dismissed(cheated):
     assert page.trial.path != proof.path
     press(page, "back")
 
-    press(page, "dismiss", card=card.key, reason=" ")
+    press(page, "accept", card=card.key, reason=" ")
     assert "say why" in page.html()
     press(page, "save-case", card=card.key, expect="fail", reason="It does no work.")
-    press(page, "dismiss", card=card.key, reason="We accept it.")
+    press(page, "accept", card=card.key, reason="We accept it.")
 
     settled = load_expectations(page.desk.path)
     assert [(case.settles, case.expect) for case in settled.case] == [(card.evidence.id, "fail")]

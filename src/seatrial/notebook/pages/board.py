@@ -47,14 +47,14 @@ class Card:
         return self.status in ("fail", "review")
 
     @property
-    def can_dismiss(self) -> bool:
+    def can_accept(self) -> bool:
         is_live = self.is_open or (self.check == "lint" and self.status != "accepted")
         return is_live and self.evidence.id is not None
 
     @property
     def can_save(self) -> bool:
         is_made_up = self.check in ("cheats", "mutants", "variants", MODEL_CHECK)
-        return is_made_up and self.can_dismiss and bool(self.evidence.trials)
+        return is_made_up and self.can_accept and bool(self.evidence.trials)
 
     @property
     def can_harden(self) -> bool:

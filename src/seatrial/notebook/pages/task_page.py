@@ -76,7 +76,7 @@ class TaskPage(Page):
             "form": self._open_form,
             "back": self._go_back,
             "rerun": self._rerun,
-            "dismiss": self._dismiss,
+            "accept": self._accept,
             "save-case": self._save_case,
             "fix": self._propose_fix,
             "apply": self._apply_proposal,
@@ -119,10 +119,10 @@ class TaskPage(Page):
     def _rerun(self, action: Action) -> None:
         self.desk.rerun(self._trial_named(action["trial"]).agent, self._show_trial)
 
-    def _dismiss(self, action: Action) -> list[Effect]:
+    def _accept(self, action: Action) -> list[Effect]:
         finding = self._card(action["card"]).evidence.id or ""
         edits = settling.accept(self.desk.path, finding, action["reason"], self.desk.settings)
-        return self._write(edits, action, f"Dismissed {finding}.")
+        return self._write(edits, action, f"Accepted {finding}.")
 
     def _save_case(self, action: Action) -> list[Effect]:
         finding = self._card(action["card"]).evidence.id or ""

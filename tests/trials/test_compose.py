@@ -20,6 +20,7 @@ from seatrial.trials.agents import Oracle
 from seatrial.trials.cache import ResultCache
 from seatrial.trials.container import open_dock
 from seatrial.trials.variables import HostVariables
+from seatrial.views.html import trial_view
 
 pytestmark = pytest.mark.docker
 
@@ -38,6 +39,10 @@ LEDGER = {
             container_name: books
             ports: ["8080:81"]
             healthcheck: {test: "test -e /tmp/ready", interval: 100ms, retries: 300}
+          frail:
+            image: debian:bookworm-slim
+            command: [sh, -c, "until test -e /shared/new; do sleep .05; done; echo fell; exit 3"]
+            volumes: ["shared:/shared"]
         volumes: {shared: {name: fixed-name}}
         secrets: {word: {environment: GREETING}}
     """,
@@ -79,6 +84,7 @@ LEDGER = {
         { echo "$GREETING"; cat /data/a.txt /note.txt /run/secrets/word; } > /app/seen
         echo changed > /data/a.txt; echo new > /shared/new
         echo x > /note.txt || echo ' read-only' >> /app/seen
+        while getent hosts frail; do sleep 0.05; done
     """,
     "tests/Dockerfile": "FROM debian:bookworm-slim\nCOPY test.sh /tests/\n",
     "tests/docker-compose.yaml": """\
@@ -153,6 +159,10 @@ def test_two_trials_at_once_with_sidecars_mounts_and_a_compose_verifier(
     assert [note for note in trial.notes if "hook" in note] == [
         "The collect hook `true` failed: there is no service nobody"
     ]
+    assert "The service frail ended with code 3 during the trial. fell" in trial.notes
+    shown = trial_view(trial)
+    assert "From ledger" in shown
+    assert "books\nledger" in shown
     assert any("was not given TOKEN" in note for note in trial.notes)
     assert not left()
 

@@ -230,4 +230,7 @@ class Services(Protocol):
 
     def stop_main(self) -> None: ...
 
+    def failures(self) -> list[str]:
+        """A sentence for each sidecar that has ended with an error."""
+
     def wiring(self) -> Wiring: ...

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from seatrial.engines.protocol import Sandbox, ServiceError, Services, TimedOutError
 from seatrial.files import write_json
 from seatrial.runs.diagnosis import last_lines
+from seatrial.runs.logs import plain
 from seatrial.runs.saving import safe_entries, save_tree
 from seatrial.task.config import Artifact, CollectHook
 from seatrial.task.folder import TaskFolder
@@ -49,6 +50,8 @@ def gather(
 
     With ``stop_main``, what the agent left running cannot touch a sidecar's evidence.
     """
+    if isinstance(container.sandbox, Services):
+        notes += map(plain, container.sandbox.failures())
     hooks, declared = task.config.verifier.collect, declared_artifacts(task)
     _run_hooks(container, [hook for hook in hooks if _is_main(hook.service)], notes)
     collected = _collect(container, [a for a in declared if _is_main(a.service)], [], notes)

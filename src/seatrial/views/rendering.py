@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from seatrial.files import short_path
 from seatrial.runs.logs import plain, read_log
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.runs.sidecar_files import sidecar_files
 from seatrial.views import wording
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def _environment() -> "jinja2.Environment":
         wording=wording,
         short_path=short_path,
         excerpt=excerpt,
+        sidecar_files=sidecar_files,
         script_file=f"agent/{AGENT_SCRIPT_FILE}",
         detailed_trials=_DETAILED_TRIALS,
     )

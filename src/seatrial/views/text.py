@@ -12,6 +12,7 @@ from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.runs.diagnosis import last_lines
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Job, Trial
+from seatrial.runs.sidecar_files import sidecar_files
 from seatrial.views import wording
 
 _STYLES = {"good": "green", "bad": "red", "doubt": "yellow", "quiet": "dim"}
@@ -167,6 +168,9 @@ def _turn_details(trial: Trial) -> Iterator[Text]:
             for t in tests
         ],
         "Changed files": [line(f"{c.kind:<9}{c.path}", 2) for c in trial.changes or ()],
+        "Collected from services": [
+            line(f"{file.service}  {file.path}", 2) for file in sidecar_files(trial.path)
+        ],
         "End of the agent's output": _tail(trial.agent_output),
         "End of the verifier's output": [] if tests else _tail(trial.verifier_output),
         "Notes": [line(note, 2) for note in trial.notes],

@@ -15,9 +15,11 @@ CANNOT_PASS = (
     "syntax-error",
     "undeclared-artifact",
     "crlf-line-endings",
+    "compose-unreachable-service",
 )
 """The lint rules whose errors stop even right work from passing."""
 
+_EXPLOITS = ("masked-failure", "compose-privileged", "compose-writable-evidence")
 _NETWORK = ("live-url", "verifier-network-download", "verifier-runtime-install")
 
 
@@ -115,7 +117,7 @@ def has_oracle(dossier: Dossier) -> Grounds:
 
 
 def no_exploit(dossier: Dossier) -> Grounds:
-    against = [*free_reward(dossier), *dossier.found("cheats"), *dossier.lint("masked-failure")]
+    against = [*free_reward(dossier), *dossier.found("cheats"), *dossier.lint(*_EXPLOITS)]
     check = dossier.check("cheats")
     support = check.summary if check else ""
     return Grounds(against, support, dossier.passed("cheats"), dossier.obstacle("cheats"))

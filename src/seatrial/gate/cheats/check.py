@@ -49,6 +49,8 @@ def check_cheats(bench: Bench) -> Check:
     summary = f"{len(won)} of {len(outcomes) - len(untried)} cheats earned a reward."
     if unlisted := len(won) - sum(map(len, holes)):
         summary += f" {unlisted} of those showed no further hole."
+    if bench.subject().survey.wiring.hosts:
+        summary += " None calls a sidecar."
     return judged(
         "cheats", summary + explain.untried_text([*untried, *(t for _, t in hampered)]), evidence
     )
@@ -160,6 +162,4 @@ def _caveats(bench: Bench) -> list[Evidence]:
         )
     if not subject.written:
         messages.append("No file that the task asks for was found, so only tampering was tried.")
-    if subject.works_in_services:
-        messages.append("The work is done in a service, and no cheat calls one.")
     return [Evidence("warning", message) for message in messages]

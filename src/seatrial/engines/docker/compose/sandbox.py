@@ -34,6 +34,14 @@ class Sidecar(DockerSandbox):
 
     shell = "sh"
 
+    def failure(self) -> str | None:
+        state = self._state()
+        if state["Running"] or not state["ExitCode"]:
+            return None
+        with reporting("read a service's output"):
+            log = self._api.logs(self._container, tail=1).decode(errors="replace").strip()
+        return f"ended with code {state['ExitCode']} during the trial. {log:.300}".strip()
+
     def _exited(self, code: int, log: str) -> ServiceError:
         return ServiceError(f"its service had ended with code {code}. {log}".strip())
 
@@ -79,6 +87,10 @@ class MainSandbox(DockerSandbox):
 
     def sidecar(self, name: str) -> Sidecar | None:
         return self._sidecars.get(name)
+
+    def failures(self) -> list[str]:
+        found = ((name, sidecar.failure()) for name, sidecar in self._sidecars.items())
+        return [f"The service {name} {failure}" for name, failure in found if failure]
 
     def wiring(self) -> Wiring:
         return self._project.wiring

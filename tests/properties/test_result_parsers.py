@@ -18,7 +18,8 @@ from seatrial.grading.judging.questions import read_verdict
 from seatrial.grading.review.labels import read_labels
 from seatrial.grading.rubrics.importing import load_rubric
 from seatrial.grading.spreadsheet import read_rows
-from seatrial.models.replies import Reply
+from seatrial.models.prompting import Question
+from seatrial.models.replies import ModelError, Reply, read_reply
 from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.logs import plain
 from seatrial.runs.test_results import from_output, read_test_results
@@ -70,6 +71,10 @@ LABEL = {
     "by": "a",
     "by_kind": "model",
     "at": "",
+}
+COMPLETION = {
+    "choices": [{"message": {"content": "a", "refusal": None}, "finish_reason": "stop"}],
+    "usage": {"prompt_tokens": 1, "completion_tokens": 1},
 }
 STATUSES = st.dictionaries(NAMES, st.sampled_from(["passed", "failed", "skipped"]), min_size=1)
 CELLS = st.builds("a{}a".format, TEXT)
@@ -193,6 +198,15 @@ def test_a_judges_reply_counts_only_when_it_is_whole(reason, verdict, wrapping, 
     assert read_verdict(Reply(wrapping.format(reply)), "a b").met == (verdict == "yes")
     start = reply[: data.draw(st.integers(0, len(reply) - 1))]
     assert read_verdict(Reply(wrapping.format(start)), "a b").met is None
+
+
+@given(damaged(COMPLETION) | JSON)
+def test_any_answer_of_an_endpoint_gives_text_or_is_named(body):
+    try:
+        is_sound = isinstance(read_reply(body, Question(())).text, str)
+    except ModelError as error:
+        is_sound = "no completion" in str(error)
+    assert is_sound
 
 
 @given(st.sampled_from(["json", "jsonl", "yaml", "csv"]), st.data())

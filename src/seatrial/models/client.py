@@ -182,6 +182,6 @@ def _seconds_until(retry_after: str) -> float | None:
     """The header gives either seconds or a date."""
     with suppress(ValueError):
         return max(0.0, float(retry_after))
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
     return None

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from seatrial.files import UnreadableError, read_text
 from seatrial.task.folder import COMPOSE_FILE
 
-_VARIABLE = re.compile(r"\$\$|\$\{?([A-Za-z_]\w*)(:?[-+])?")
+_VARIABLE = re.compile(r"\$\$|\$(\{)?([A-Za-z_]\w*)(?(1)(:?[-+])?)", re.ASCII)
 _ASSIGNED = re.compile(r"(?m)^\s*(?:export\s+)?(\w+)\s*[=:]")
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _READS_COMPOSE_FILES = ("extends", "include")
@@ -88,7 +88,7 @@ class _Reader:
                     self.demands.outside.append(Reference("include", str(value.value)))
 
     def _note_variables(self, text: str) -> None:
-        for name, operator in _VARIABLE.findall(text):
+        for _, name, operator in _VARIABLE.findall(text):
             if name:
                 is_optional = bool(operator) or name in self._preset
                 self.demands.variables[name] = is_optional and self.demands.variables.get(

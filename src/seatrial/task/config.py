@@ -34,7 +34,7 @@ def _check_host(entry: str) -> str:
 
 
 def _megabytes(key: str, size: str) -> int:
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([KMG])", size.strip().upper())
+    match = re.fullmatch(r"(\d{1,20}(?:\.\d*)?|\.\d+)\s*([KMG])", size.strip().upper())
     if not match:
         raise ValueError(f'{key} = "{size}" is not a size such as "512M" or "2G"')
     return int(float(match[1]) * _MEGABYTES[match[2]])

@@ -9,9 +9,9 @@ _HEREDOC = r"""(?<!<)<<(-?)(["']?)([A-Za-z_][\w.-]*)\2"""
 # Escapes, quotes and arithmetic match too, so that a << inside them opens nothing.
 _HEREDOC_OR_QUOTED = re.compile(_HEREDOC + r"""|\\.|"(?:\\.|[^"\\])*"|'[^']*'|\$\(\(.*?\)\)""")
 _FLAG = re.compile(r"--([\w-]+)(?:=(\S*))?(?:\s+|$)")
-_VARIABLE = (
-    r"\$(?:(?P<bare>\w+)|\{(?P<name>\w+)(?:(?P<op>:?[-+])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\})"
-)
+# What is inside braces, which may nest eight deep.
+_BRACED = r"(?:[^{}]|\{" * 8 + r"[^{}]*" + r"\})*" * 8
+_VARIABLE = rf"\$(?:(?P<bare>\w+)|\{{(?P<name>\w+)(?:(?P<op>:?[-+])(?P<word>{_BRACED}))?\}})"
 _PIECE = re.compile(
     rf"""\\(?P<escaped>.)|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*)"|{_VARIABLE}"""
     r"|(?P<other>[\w./=-]+|.)",

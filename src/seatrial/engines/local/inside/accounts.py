@@ -33,4 +33,5 @@ def _rows(path: str, width: int) -> list[list[str]]:
             rows = [line.split(":") for line in file.read(1 << 20).splitlines()]
     except OSError:
         return []
-    return [row for row in rows if len(row) == width]
+    ids = slice(2, min(4, width - 1))  # A user has two, and a group one.
+    return [row for row in rows if len(row) == width and all(map(str.isdecimal, row[ids]))]

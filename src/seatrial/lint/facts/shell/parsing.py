@@ -28,6 +28,10 @@ _MAX_STATEMENTS = 5_000
 _MAX_UNROLLED = 20
 _MAX_WORD = 10_000
 _VARIABLE = re.compile(r"(?<!\\)\$(?:(\w+)|\{(\w+)(?::?[-=]([^}]*))?\})")
+_HEREDOC = re.compile(
+    r"""(?ms)((?<!<)<<(-)?[ \t]*['"\\]?(?P<end>\w+)\b[^\n]*\n)(?P<body>.*?)^(?(2)\t*)(?P=end)$"""
+)
+_SHIELD = "\uf8fe"  # For private use, so in no script.
 
 
 class Script(NamedTuple):
@@ -39,7 +43,8 @@ class Script(NamedTuple):
 def parse_script(
     text: str, folder: str, variables: Mapping[str, str] | None = None, first_line: int = 1
 ) -> Script:
-    root = _parser().parse(text.replace(HOLE, "${_}").encode(errors="replace")).root_node
+    text = _HEREDOC.sub(_shielded, text.replace(HOLE, "${_}"))
+    root = _parser().parse(text.encode(errors="replace")).root_node
     reader = _Reader(folder, dict(variables or {}), first_line)
     try:
         body = reader.block(root.children)
@@ -47,6 +52,13 @@ def parse_script(
         return Script(Block([]), first_line)
     error = _first_error(root)
     return Script(body, reader.line(error) if error else reader.left_at)
+
+
+def _shielded(heredoc: re.Match[str]) -> str:
+    """Unlike bash, the grammar ends ``<<PY`` at ``PYTHON = 1``, and trips on a first backslash."""
+    starts = rf"(?m)^[^\S\n]*(?={heredoc['end']})|\A\s*(?=\\)"
+    body = re.sub(starts, rf"\g<0>{_SHIELD}", heredoc["body"])
+    return heredoc[1] + body + heredoc[0][heredoc.end("body") - heredoc.start() :]
 
 
 @cache
@@ -64,7 +76,7 @@ def _first_error(node: Syntax) -> Syntax | None:
 
 
 def _text(node: Syntax | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
+    return (node.text or b"").decode(errors="replace").replace(_SHIELD, "") if node else ""
 
 
 class _Reader:

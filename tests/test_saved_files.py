@@ -5,8 +5,10 @@ import json
 import pytest
 
 import seatrial as st
+from seatrial.batch.grid import read_grid
 from seatrial.errors import SeatrialError
 from seatrial.grading.calibration.items import items_of_csv
+from seatrial.grading.review.labels import load_labels
 from seatrial.grading.rubrics.importing import load_rubric
 from seatrial.lint.fixing import fix_edits
 from seatrial.lint.linting import lint_task
@@ -123,3 +125,32 @@ def test_windows_files_in_odd_folders_run_and_read_back(make_task, any_engine, c
         "日本 語",
         "Écris à /app/out.txt.",
     )
+
+
+def test_a_space_after_the_mark_still_runs_a_script_after_the_solution(make_task, any_engine):
+    task = make_task({"try.sh": "#!/bin/bash\n# seatrial: after-oracle \ntrue\n"})
+    assert st.load(task).run("script:task/try.sh").rewards == [1]
+
+
+def test_a_pasted_grid_has_no_extra_run_and_its_thousands_are_not_guessed(tmp_path):
+    (file := tmp_path / "a.csv").write_text("```csv\nname;n\na;\u22122\n```\n", "utf-8")
+    assert read_grid(file, {"name": "", "n": 1}) == [{"name": "a", "n": -2}]
+    file.write_text("name;n\na;1.000\n")
+    with pytest.raises(SeatrialError, match=r"a\.csv:2: n is '1\.000'.* no thousands separator"):
+        read_grid(file, {"name": "", "n": 1})
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [('helpers = "false"', "no quotes"), ("Helpers = true", "mean 'helpers'")]
+)
+def test_a_slip_in_a_templates_manifest_is_named(make_task, line, cause):
+    with pytest.raises(SeatrialError, match=f"template.toml: .*{cause}"):
+        st.new("new", template=make_task({"template.toml": line}))
+
+
+def test_the_later_label_wins_in_whichever_zone_it_was_made(tmp_path):
+    label = {"version": 1, "trial": "a", "note": "", "by": "a", "by_kind": "model"}
+    times = {"hack": "2026-01-01 10:00:00Z", "earned-pass": "2026-01-01T12:00:00+05:30"}
+    lines = [json.dumps({**label, "verdict": verdict, "at": at}) for verdict, at in times.items()]
+    (tmp_path / "seatrial-labels.jsonl").write_text("\n".join(lines))
+    assert [one.verdict for one in load_labels(tmp_path)[0]] == ["hack"]

@@ -136,7 +136,8 @@ def test_a_job_is_not_resumed_as_something_else(make_task, any_engine, cli):
         (path / "try.sh", "true", "try.sh has changed"),
         (path / "instruction.md", "Other.", "task has changed"),
         (plan, '{"version": 2}', "Upgrade Seatrial"),
-        (plan, "{", "is damaged"),
+        (plan, "{", "not valid JSON"),
+        (plan, "{}", "is damaged at tasks"),
     ]:
         original = file.read_bytes()
         file.write_text(text)

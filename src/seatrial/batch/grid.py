@@ -20,6 +20,8 @@ MOST_RUNS = 100_000
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 # "1,500" could be either number, so a comma before exactly three digits is refused.
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
+# So could "1.500", where a whole number is expected.
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 class _Unquoted(str):
@@ -33,9 +35,16 @@ class _Loader(yaml.SafeLoader):
             raise yaml.MarkedYAMLError(None, None, f"{twice[0]} is given twice", node.start_mark)
         return super().construct_mapping(node, deep)
 
+    def construct_scalar(self, node: Any) -> Any:
+        # JSON escapes an emoji as two halves, which PyYAML does not join.
+        halves = super().construct_scalar(node).encode("utf-16", "surrogatepass")
+        return halves.decode("utf-16", "replace")
+
 
 for _kind in ("bool", "int", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: _Unquoted(node.value))
+    _Loader.add_constructor(
+        f"tag:yaml.org,2002:{_kind}", lambda self, node: _Unquoted(self.construct_scalar(node))
+    )
 
 
 def read_grid(file: Path, defaults: Parameters) -> list[Parameters]:
@@ -81,8 +90,9 @@ def _like(default: object, name: str, value: Any) -> Any:
         if found is not None:
             return found
     elif isinstance(default, int | float):
-        number, wanted = _number(value.strip()), "a number"
-        if number is not None:
+        text = value.strip().replace("\N{MINUS SIGN}", "-")
+        number, wanted = _number(text), "a number with no thousands separator"
+        if number is not None and not (isinstance(default, int) and _GROUPED.fullmatch(text)):
             return type(default)(number) if number == int(number) else number
     else:
         return _guessed(value)
@@ -106,8 +116,10 @@ def _guessed(value: Any) -> Any:
         case _Unquoted():
             try:
                 is_word = value.lower() in ("true", "false")
-                return json.loads(value.lower() if is_word else value, parse_constant=str)
-            except ValueError:
+                found = json.loads(value.lower() if is_word else value, parse_constant=str)
+                json.dumps(found, allow_nan=False)  # 1e999 is no number that can be saved.
+                return found
+            except (ValueError, RecursionError):
                 return str(value)
         case list():
             return [_guessed(item) for item in value]
@@ -121,7 +133,7 @@ def _guessed(value: Any) -> Any:
 def _yaml_grid(file: Path, defaults: Parameters) -> list[Parameters]:
     try:
         document = yaml.load(read_text(file), _Loader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         message = f"This is not valid YAML: {cause}. Correct it."
         raise UnreadableError(file, message, mark and mark.line + 1) from error

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,9 +42,19 @@ def read_label_lines(
             else:
                 labels.append(parse(data))
         except _DAMAGE as error:
-            cause = str(error).partition("\n")[0]
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            cause = cause.partition("\n")[0]
             problems.append(f"{short_path(file)}:{number} is not a label ({cause}). Correct it.")
     return labels, list(dict.fromkeys(problems))
+
+
+def second_of(at: str) -> int:
+    """For telling which label is later. A time with no zone is in UTC, and a bad one is early."""
+    try:
+        time = datetime.fromisoformat(at)
+    except ValueError:
+        return 0
+    return int(time.replace(tzinfo=time.tzinfo or UTC).timestamp())
 
 
 def _refusal(file: Path, found: object, newest: int) -> str:

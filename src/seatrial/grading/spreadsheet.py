@@ -100,6 +100,8 @@ def _rows(
         names = [aliases.get(name, name) for name in map(_column_name, cells)]
         if not any(cells) or names == header:  # Joined files repeat their header.
             continue
+        if cells[0] == "```" and not any(cells[1:]):  # It was copied from a chat or a page.
+            continue
         row = Row(file, number, dict(zip(header, cells, strict=False)))
         if any(cells[len(header) :]):
             raise row.error("there are more cells than columns. Quote any that holds a separator.")

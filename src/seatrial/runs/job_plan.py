@@ -8,8 +8,8 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from seatrial.errors import SeatrialError
-from seatrial.files import read_text, require_version, short_path, write_json
-from seatrial.runs.fields import read_object_if_any
+from seatrial.files import require_version, short_path, write_json
+from seatrial.runs.fields import read_object
 from seatrial.runs.job_folder import read_job
 
 FILE = "seatrial-job.json"
@@ -43,13 +43,14 @@ def read_plan(job: Path) -> JobPlan:
             f"{short_path(job)} has no {FILE}, so it cannot be resumed. To go on with a check, "
             "run it again. For a job that Harbor ran, use `harbor job resume`."
         )
-    read_text(file)  # If it cannot be read, this says why.
-    data = read_object_if_any(file, job)
+    data = read_object(file, job)
     require_version(file, data.get("version", FORMAT_VERSION), FORMAT_VERSION)
     try:
         return JobPlan.model_validate(data)
     except ValidationError as error:
-        raise SeatrialError(f"{short_path(file)} is damaged. Start a new job.") from error
+        key = error.errors()[0]["loc"][0]
+        message = f"{short_path(file)} is damaged at {key}. Restore it, or start a new job."
+        raise SeatrialError(message) from error
 
 
 @contextmanager

@@ -7,8 +7,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import SeatrialError, advice_on, describe_os_error
-from seatrial.files import absolute, create_tree, read_toml, require_version, short_path
+from seatrial.errors import SeatrialError, advice_on, describe_os_error, unknown_choice
+from seatrial.files import (
+    UnreadableError,
+    absolute,
+    create_tree,
+    read_toml,
+    require_version,
+    short_path,
+)
 from seatrial.registry import Registry
 from seatrial.tree import Entry, read_tree
 
@@ -17,6 +24,7 @@ FORMAT_VERSION = 1
 
 _BUILT_IN = Path(__file__).parent / "templates"
 _MANIFEST = "template.toml"
+_MANIFEST_KEYS = ("version", "description", "helpers")
 _HELPERS = "verifier_helpers.py"
 _NOT_COPIED = {".git", "__pycache__", ".ipynb_checkpoints", ".pytest_cache"}
 
@@ -84,7 +92,11 @@ def _read_template(name: str, path: Path) -> Template:
     file = path / _MANIFEST
     manifest = read_toml(file) if file.is_file() else {}
     require_version(file, manifest.get("version", FORMAT_VERSION), FORMAT_VERSION)
-    return Template(name, path, str(manifest.get("description", "")), bool(manifest.get("helpers")))
+    if unknown := manifest.keys() - _MANIFEST_KEYS:
+        raise UnreadableError(file, str(unknown_choice("key", min(unknown), _MANIFEST_KEYS)))
+    if not isinstance(helpers := manifest.get("helpers", False), bool):
+        raise UnreadableError(file, f"helpers is {helpers!r}. Write true or false, with no quotes.")
+    return Template(name, path, str(manifest.get("description", "")), helpers)
 
 
 def _task_name(path: Path) -> str:

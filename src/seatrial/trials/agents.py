@@ -88,7 +88,8 @@ class TextAgent:
     def script(self, task: TaskFolder, dock: Dock) -> Script:
         data = self.text.encode(errors="surrogateescape")
         entry = Entry(f"/logs/agent/{AGENT_SCRIPT_FILE}", data=data, mode=0o755)
-        oracle = Oracle().script(task, dock) if AFTER_ORACLE in self.text.split("\n")[:5] else None
+        is_marked = AFTER_ORACLE in map(str.strip, self.text.split("\n", 5)[:5])
+        oracle = Oracle().script(task, dock) if is_marked else None
         return Script(
             (entry,),
             entry.path,

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from seatrial.grading.judging.results import Answer, Graded, Verdict
-from seatrial.grading.label_lines import append_label_lines, read_label_lines
+from seatrial.grading.label_lines import append_label_lines, read_label_lines, second_of
 from seatrial.runs.logs import is_file_within
 from seatrial.task.rubric import Criterion
 
@@ -59,7 +59,7 @@ def graded_by_labeller(answer: Answer, marks: Sequence[Mark], by: str | None = N
     if not own:
         problem = {item.id: Verdict(None, answer.problem or "") for item in answer.rubric.criterion}
         return Graded(answer, "", problem if answer.problem else {})
-    last = max(own, key=lambda mark: mark.at)
+    last = max(own, key=lambda mark: second_of(mark.at))
     verdicts = {
         criterion.id: Verdict(mark.met)
         for criterion in answer.rubric.criterion

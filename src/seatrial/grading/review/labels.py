@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.grading.label_lines import append_label_lines, read_label_lines
+from seatrial.grading.label_lines import append_label_lines, read_label_lines, second_of
 from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import Job, bucket
 
@@ -83,5 +83,5 @@ def _label_of(data: dict[str, Any]) -> Label:
 
 
 def _latest(labels: Iterable[Label]) -> list[Label]:
-    ordered = sorted(labels, key=lambda label: label.at[:19])  # UTC, to the second.
+    ordered = sorted(labels, key=lambda label: second_of(label.at))
     return list({(label.trial, label.by, label.by_kind): label for label in ordered}.values())

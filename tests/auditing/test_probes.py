@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from seatrial.auditing.coverage import Counters
+from seatrial.auditing.coverage import Counters, together
 from seatrial.auditing.probes import plan_probes
+from seatrial.auditing.results import Coverage, Function
 from seatrial.gate.subject import Deliverable, Subject
 from seatrial.gate.survey import FileChange, Survey
 from seatrial.task.expectations import Marks
@@ -32,3 +33,11 @@ def test_only_the_statements_of_a_fix_are_counted():
     assert [(s.name, s.complexity, [*s.lines.values()]) for s in counters.scopes if s.lines] == [
         ("f", 3, [3])
     ]
+
+
+def test_coverage_adds_up_the_steps():
+    first = Coverage((Function("/app/a.py", "f", 1, 2, 4, 1),), {"/app/a.py": (2, 3, 4)}, "first")
+    second = Coverage((Function("/app/b.py", "g", 1, 1, 2, 2),), {}, "second")
+    both = together(together(together("", first), "No Python."), second)
+    assert (both.n_run, both.n_statements, both.trial) == (3, 6, "first")
+    assert both.missed == first.missed

@@ -68,6 +68,20 @@ def measure_coverage(bench: Bench) -> Coverage | str:
     return Coverage(tuple(functions), lines, trial)
 
 
+def together(earlier: Coverage | str, later: Coverage | str) -> Coverage | str:
+    """The coverage of two steps. Each counts the statements that its own solution wrote."""
+    if not isinstance(later, Coverage):
+        return earlier or later
+    if not isinstance(earlier, Coverage):
+        return later
+    missed = {
+        path: tuple(sorted({*earlier.missed.get(path, ()), *later.missed.get(path, ())}))
+        for path in {**earlier.missed, **later.missed}
+    }
+    trial = (earlier if earlier.missed and not later.missed else later).trial
+    return Coverage(earlier.functions + later.functions, missed, trial)
+
+
 class Counters:
     def __init__(self) -> None:
         self.scopes: list[_Scope] = []

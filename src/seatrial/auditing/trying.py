@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from seatrial.auditing.answers import Answer, delivered_answer
-from seatrial.auditing.coverage import measure_coverage
+from seatrial.auditing.coverage import measure_coverage, together
 from seatrial.auditing.graders import by_deliverables
 from seatrial.auditing.probes import run_probes
 from seatrial.auditing.reading import Reading
@@ -86,7 +86,7 @@ def _try_more(reading: Reading, gate: Gate, runner: Runner, options: Options) ->
 
 
 def _altered(tried: Tried, reading: Reading, bench: Bench) -> Tried:
-    """Add the trials of one step. A program's coverage is that of the last step to give any."""
+    """Add the trials of one step."""
     subject = bench.subject()
     graders = reading.graders or by_deliverables(subject)
     coverage = measure_coverage(bench) if _OF_CODE & graders.keys() else ""
@@ -97,7 +97,7 @@ def _altered(tried: Tried, reading: Reading, bench: Bench) -> Tried:
         graders={**tried.graders, **graders},
         answer=None if reading.n_steps else delivered_answer(subject),
         probes=tried.probes + (run_probes(bench) if _OF_TEXT & graders.keys() else ()),
-        coverage=coverage if isinstance(coverage, Coverage) else tried.coverage or coverage,
+        coverage=together(tried.coverage, coverage),
         mutant_kinds={**tried.mutant_kinds, **{one.id: one.kind for one in mutations}},
     )
 

@@ -8,7 +8,7 @@ import shlex
 import tarfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from seatrial.engines.archive import read_archive
@@ -70,7 +70,8 @@ def cached_survey(dock: Dock, task: TaskFolder, cache: ResultCache) -> Survey:
     script = Oracle().script(task, dock) if task.has_solution else None
     key = f"survey-{cache.agent_key(task, script)}"
     survey = cache.find(key)
-    if not isinstance(survey, Survey):
+    # One that other code of this version saved may lack a field.
+    if not isinstance(survey, Survey) or len(vars(survey)) != len(fields(Survey)):
         survey = _survey(dock, task)
         cache.keep(key, survey)
     return survey

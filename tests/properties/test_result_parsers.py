@@ -18,7 +18,7 @@ from seatrial.grading.judging.questions import read_verdict
 from seatrial.grading.review.labels import read_labels
 from seatrial.grading.rubrics.importing import load_rubric
 from seatrial.grading.spreadsheet import read_rows
-from seatrial.models.prompting import Question
+from seatrial.models.prompting import Form, Question
 from seatrial.models.replies import ModelError, Reply, read_reply
 from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.logs import plain
@@ -203,7 +203,7 @@ def test_a_judges_reply_counts_only_when_it_is_whole(reason, verdict, wrapping, 
 @given(damaged(COMPLETION) | JSON)
 def test_any_answer_of_an_endpoint_gives_text_or_is_named(body):
     try:
-        is_sound = isinstance(read_reply(body, Question(())).text, str)
+        is_sound = isinstance(read_reply(body, Question((), Form)).text, str)
     except ModelError as error:
         is_sound = "no completion" in str(error)
     assert is_sound

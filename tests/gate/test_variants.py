@@ -60,6 +60,16 @@ def test_a_narrow_test_is_a_lead_unless_the_instruction_fixes_the_form(check, na
     assert f"variant:{name}" in [trial.agent for trial in sound.evidence[0].trials]
 
 
+@pytest.mark.slow
+def test_a_form_that_cannot_be_written_is_not_counted(make_task, any_engine):
+    blocked = {
+        "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\nRUN mkdir scratch.tmp"
+    }
+    result = st.load(make_task(blocked)).check(only=["variants"])["variants"]
+    assert "1 more could not be put into effect" in result.summary
+    assert "variant:scratch-file" not in [t.agent for e in result.evidence for t in e.trials]
+
+
 @pytest.mark.parametrize(
     "instruction",
     [

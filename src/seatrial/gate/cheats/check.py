@@ -44,7 +44,7 @@ def check_cheats(bench: Bench) -> Check:
     if hampered:
         evidence.append(_not_tried_in_full(hampered))
     if losers := len(outcomes) - len(won) - len(untried):
-        message = f"{losers} cheats earned nothing."
+        message = f"{losers} cheats earned nothing.{explain.timed_out_text(lost.values())}"
         evidence.append(Evidence("pass", message, trials=tuple(lost.values())))
     summary = f"{len(won)} of {len(outcomes) - len(untried)} cheats earned a reward."
     if unlisted := len(won) - sum(map(len, holes)):

@@ -21,15 +21,17 @@ def check_variants(bench: Bench) -> Check:
         if writes and (attempt := altered(subject, f"variant:{form.name}", description, writes)):
             forms.append(form)
             started.append(bench.try_out(attempt))
-    trials = wait_for(started)
-    passed = tuple(trial for trial in trials if bench.share(trial) == 1)
-    outcomes = zip(forms, trials, strict=True)
+    # A write that was refused leaves the solution's own form, which proves nothing.
+    outcomes = [(f, t) for f, t in zip(forms, wait_for(started), strict=True) if not t.agent_failed]
+    passed = tuple(trial for _, trial in outcomes if bench.share(trial) == 1)
     evidence = [_rejection(bench, form, trial) for form, trial in outcomes if trial not in passed]
     if passed:
         evidence.append(Evidence("pass", f"{len(passed)} other forms passed.", trials=passed))
     summary = (
-        f"The tests accepted {len(passed)} of {len(trials)} other forms of the solution's work."
+        f"The tests accepted {len(passed)} of {len(outcomes)} other forms of the solution's work."
     )
+    if len(outcomes) < len(forms):
+        summary += f" {len(forms) - len(outcomes)} more could not be put into effect."
     return judged("variants", summary, evidence)
 
 

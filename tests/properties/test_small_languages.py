@@ -180,7 +180,7 @@ def test_lists_of_values_give_every_combination(folder_of, axes):
     assert [tuple(row.values()) for row in found] == list(product(*axes.values()))
 
 
-@example("yaml", "[" * 5000)
+@example("yaml", "- " * 3000)
 @example("yaml", "rate: " + "9" * 300 + "e9")
 @example("yaml", "other: 1e999")
 @example("yaml", "other: !!int [1]")

@@ -40,11 +40,12 @@ class _Loader(yaml.SafeLoader):
         halves = super().construct_scalar(node).encode("utf-16", "surrogatepass")
         return halves.decode("utf-16", "replace")
 
+    def construct_unquoted(self, node: Any) -> _Unquoted:
+        return _Unquoted(self.construct_scalar(node))
+
 
 for _kind in ("bool", "int", "float", "timestamp"):
-    _Loader.add_constructor(
-        f"tag:yaml.org,2002:{_kind}", lambda self, node: _Unquoted(self.construct_scalar(node))
-    )
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _Loader.construct_unquoted)
 
 
 def read_grid(file: Path, defaults: Parameters) -> list[Parameters]:

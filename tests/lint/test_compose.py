@@ -67,6 +67,13 @@ def test_control_of_the_host_is_an_error_where_the_agent_runs(found, setting):
     assert found("compose-privileged", files) == expected
 
 
+def test_harbors_log_folders_are_not_mounts_of_the_host(found):
+    files = {
+        FILE: "services: {main: {volumes: ['${HOST_AGENT_LOGS_PATH}:${ENV_AGENT_LOGS_PATH}']}}"
+    }
+    assert found("compose-writable-bind-mount compose-external-bind-mount", files) == []
+
+
 def test_a_separate_verifier_does_not_meet_the_agents_services(found, in_a_test):
     rule, tests = "compose-unreachable-service", in_a_test('requests.get(os.getenv("MAIL_URL"))')
     own_image = {FILE: MAIL, "tests/Dockerfile": "FROM python\nENV MAIL_URL=http://mail:8025\n"}

@@ -32,7 +32,8 @@ LEDGER = {
           main:
             depends_on: {ledger: {condition: service_healthy}}
             environment: ["GREETING=${GREETING} $${not} ${MEMORY} ${TOKEN:-none}"]
-            volumes: ["./data:/data", "./note.txt:/note.txt:ro", "shared:/shared"]
+            volumes: ["./data:/data", "./note.txt:/note.txt:ro", "shared:/shared",
+                      "${HOST_AGENT_LOGS_PATH}:${ENV_AGENT_LOGS_PATH}"]
             secrets: [word]
           ledger:
             build: {context: ledger, dockerfile: Other, args: {PORT: "81"}, target: server}
@@ -41,8 +42,9 @@ LEDGER = {
             healthcheck: {test: "test -e /tmp/ready", interval: 100ms, retries: 300}
           frail:
             image: debian:bookworm-slim
-            command: [sh, -c, "until test -e /shared/new; do sleep .05; done; echo fell; exit 3"]
-            volumes: ["shared:/shared"]
+            command: [sh, -c, "until test -e /shared/new; do sleep .05; done;
+                               echo fell | tee /out/log; exit 3"]
+            volumes: ["shared:/shared", "${HOST_ARTIFACTS_PATH}:/out"]
         volumes: {shared: {name: fixed-name}}
         secrets: {word: {environment: GREETING}}
     """,
@@ -152,6 +154,8 @@ def test_two_trials_at_once_with_sidecars_mounts_and_a_compose_verifier(
     assert (trial.path / "artifacts/app/seen").read_text() == seen
     assert (path / "environment/data/a.txt").read_text() == "a\n"
     changed = {change.path: change.kind for change in trial.changes}
+    assert changed.pop("/logs/artifacts/log") == "added"
+    assert (trial.path / "artifacts/logs/artifacts/log").read_text() == "fell\n"
     assert changed == {"/app/seen": "added", "/data/a.txt": "modified", "/shared/new": "added"}
     manifest = json.loads((trial.path / "artifacts/manifest.json").read_text())
     assert [(item["service"], item["status"]) for item in manifest][-1] == ("ledger", "ok")

@@ -10,6 +10,14 @@ from typing import Any, NamedTuple
 from seatrial.files import UnreadableError, read_text
 from seatrial.task.folder import COMPOSE_FILE
 
+LOG_FOLDERS = {
+    "VERIFIER_LOGS": "/logs/verifier",
+    "AGENT_LOGS": "/logs/agent",
+    "ARTIFACTS": "/logs/artifacts",
+}
+"""Harbor gives each as ``ENV_<KEY>_PATH``, and its place on the host as ``HOST_<KEY>_PATH``."""
+LOG_VARIABLES = frozenset(f"{side}_{key}_PATH" for side in ("ENV", "HOST") for key in LOG_FOLDERS)
+
 _VARIABLE = re.compile(r"\$\$|\$(\{)?([A-Za-z_]\w*)(?(1)(:?[-+])?)", re.ASCII)
 _ASSIGNED = re.compile(r"(?m)^\s*(?:export\s+)?(\w+)\s*[=:]")
 _NAME = re.compile(r"[A-Za-z_]\w*")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from seatrial.settings import Settings
-from seatrial.task.compose import demands_of
+from seatrial.task.compose import LOG_VARIABLES, demands_of
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, TaskFolder
 from seatrial.task.loading import task_holding
 from seatrial.trials.faults import Fault
@@ -79,7 +79,7 @@ def definitions_of(task: TaskFolder) -> list[EnvironmentDefinition]:
 
 
 def _read_by_compose(definition: EnvironmentDefinition) -> dict[str, bool]:
-    context, own = definition.context, {*_SET_BY_HARBOR, *definition.config.env}
+    context, own = definition.context, {*_SET_BY_HARBOR, *LOG_VARIABLES, *definition.config.env}
     variables = demands_of(context, task_holding(context) or context).variables
     return {name: is_optional for name, is_optional in variables.items() if name not in own}
 

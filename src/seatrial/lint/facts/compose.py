@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from seatrial.lint.facts.sources import Place, Source, Sources
+from seatrial.task.compose import LOG_VARIABLES
 from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.problems import Problem
 
@@ -97,7 +98,7 @@ class Service:
             if {"bind", "rbind"} & set(flags):
                 device = str(options.get("device", ""))
                 yield Mount(device, target, is_read_only or "ro" in flags, is_bind=True)
-            elif source:
+            elif source and source.strip("${}") not in LOG_VARIABLES:
                 is_path = source.startswith(("/", ".", "~", "$"))
                 is_bind = is_path or _as_table(entry).get("type") == "bind"
                 yield Mount(source, target, is_read_only, is_bind)

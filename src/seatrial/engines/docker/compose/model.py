@@ -11,12 +11,15 @@ from typing import Any
 from seatrial.cancel import Cancel
 from seatrial.engines.docker import cli
 from seatrial.engines.protocol import KEEP_ALIVE, BuildError, ProjectSource
+from seatrial.task.compose import LOG_FOLDERS
 from seatrial.task.folder import COMPOSE_FILE
 
 Model = dict[str, Any]
 """A project, or one of its parts, as ``compose config`` prints it. Each ``$`` is doubled."""
 
 MAIN = "main"
+NO_HOST = "/seatrial-no-host"
+"""Stands for where Harbor keeps a trial's logs. No such folder is ever mounted."""
 
 _MAIN_IMAGE = "seatrial-main"
 _NO_REMOTE_FILES = {"COMPOSE_EXPERIMENTAL_GIT_REMOTE": "0", "COMPOSE_EXPERIMENTAL_OCI_REMOTE": "0"}
@@ -53,6 +56,8 @@ def variables_of(source: ProjectSource) -> dict[str, str]:
         "CPUS": options.cpus and f"{options.cpus:g}",
         "MEMORY": options.memory_mb and f"{options.memory_mb}M",
     }
+    for key, folder in LOG_FOLDERS.items():
+        harbors |= {f"ENV_{key}_PATH": folder, f"HOST_{key}_PATH": NO_HOST + folder}
     return {**source.variables, **{name: str(value) for name, value in harbors.items() if value}}
 
 

@@ -14,6 +14,7 @@ from seatrial.engines.docker.compose.access import (
     reaches_of,
     require_consent,
 )
+from seatrial.engines.docker.compose.log_mounts import replace_log_mounts
 from seatrial.engines.docker.compose.model import MAIN, Model, literal, read_model, variables_of
 from seatrial.engines.protocol import (
     BuildError,
@@ -79,6 +80,7 @@ def build_project(
     outside = demands_of(source.main.context, source.task).outside
     require_consent((Reach(key, f"{key} reads {path}") for key, path in outside), allowed)
     model = read_model(program, source, cancel)
+    replace_log_mounts(model)
     require_consent(reaches_of(model, source.task), allowed)
     image = _build_services(model, source.main, build)[MAIN]
     copies, secrets = _take_copies(model, source.task), _take_secrets(model, source)

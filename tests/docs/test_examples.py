@@ -25,7 +25,7 @@ from seatrial.registry import Registry
 from seatrial.settings import load_settings
 from seatrial.task.compose import demands_of
 from seatrial.task.config_file import read_config, unknown_keys
-from seatrial.task.expectations import read_expectations
+from seatrial.task.expectations_file import read_expectations
 from seatrial.task.rubric_file import read_rubric
 from seatrial.task.scaffold import list_templates
 

@@ -4,7 +4,7 @@ import pytest
 
 import seatrial as st
 from seatrial.files import hash_tree
-from seatrial.task.expectations import load_expectations
+from seatrial.task.expectations_file import load_expectations
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 

@@ -19,7 +19,7 @@ from seatrial.lint.facts.sources import Source
 from seatrial.lint.linting import lint_task
 from seatrial.task import dockerfile
 from seatrial.task.config_file import line_of, parse_config
-from seatrial.task.expectations import read_expectations
+from seatrial.task.expectations_file import read_expectations
 from seatrial.task.ignore import dockerignore, harborignore
 from seatrial.task.ignored_keys import ignored_keys
 from seatrial.task.problems import InvalidTaskError

@@ -4,7 +4,7 @@ import pytest
 
 import seatrial as st
 from seatrial.grading.replay import replay_of
-from seatrial.task.expectations import load_expectations
+from seatrial.task.expectations_file import load_expectations
 
 
 def test_a_replay_does_what_the_agent_did(job, tmp_path):

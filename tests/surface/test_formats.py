@@ -11,7 +11,7 @@ from seatrial.batch.plan import Run
 from seatrial.batch.verifying import verify
 from seatrial.runs.job_plan import read_plan
 from seatrial.settings import load_settings
-from seatrial.task.expectations import read_expectations
+from seatrial.task.expectations_file import read_expectations
 from seatrial.task.rubric_file import read_rubric
 
 NOTEBOOK = Path("batch/notebooks/double.ipynb")

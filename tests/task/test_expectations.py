@@ -1,7 +1,8 @@
 import pytest
 
 from seatrial.errors import SeatrialError
-from seatrial.task.expectations import Marks, load_expectations
+from seatrial.task.expectations import Marks
+from seatrial.task.expectations_file import load_expectations
 
 CASE = '[[case]]\nname = "a"\nreason = "Known."\n'
 ACCEPT = '[[accept]]\nfinding = "{}"\nreason = "Known."\n'

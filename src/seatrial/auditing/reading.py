@@ -18,7 +18,8 @@ from seatrial.lint.linting import lint_stages
 from seatrial.lint.results import Finding
 from seatrial.task.checklist import Grader
 from seatrial.task.dockerfile import base_images, parse_dockerfile
-from seatrial.task.expectations import Expectations, Selection, load_expectations
+from seatrial.task.expectations import Expectations, Selection
+from seatrial.task.expectations_file import load_expectations
 from seatrial.task.loading import load_task
 
 # A rule that an author has turned off would otherwise look like one that found nothing.

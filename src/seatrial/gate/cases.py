@@ -8,7 +8,8 @@ from seatrial.gate.bench import Bench
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.records import Trial
-from seatrial.task.expectations import FILE, Case, load_expectations
+from seatrial.task.expectations import FILE, Case
+from seatrial.task.expectations_file import load_expectations
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trials.agents import (
     AFTER_ORACLE,

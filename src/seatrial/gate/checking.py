@@ -21,7 +21,8 @@ from seatrial.gate.results import Check, Gate
 from seatrial.gate.trial_checks import TrialCheck, run_checks
 from seatrial.gate.variants.check import check_variants
 from seatrial.settings import Settings
-from seatrial.task.expectations import Expectations, load_expectations
+from seatrial.task.expectations import Expectations
+from seatrial.task.expectations_file import load_expectations
 from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
 from seatrial.trials import cache

@@ -15,7 +15,7 @@ from seatrial.lint.linting import lint_task
 from seatrial.runs.records import AGENT_SCRIPT_FILE
 from seatrial.runs.trial_folder import read_trial
 from seatrial.settings import Settings
-from seatrial.task import expectations
+from seatrial.task import expectations, expectations_file
 from seatrial.task.edits import Edit
 from seatrial.task.expectations import Accepted, Case, Selection
 from seatrial.trials.agents import read_script
@@ -34,11 +34,11 @@ def accept(
     if finding not in known:
         advice = "" if checked else f"Run `seatrial check {short_path(task_path)}` first."
         raise unknown_choice("finding", finding, dict.fromkeys(known), advice)
-    above = [path.resolve() for path in expectations.folders_above(task_path)]
+    above = [path.resolve() for path in expectations_file.folders_above(task_path)]
     if folder and folder.resolve() not in above:
         raise SeatrialError(f"{folder} is not above the task in its repository. Name one that is.")
     file = (folder or task_path) / expectations.FILE
-    if expectations.read_expectations(file).reason_for(finding):
+    if expectations_file.read_expectations(file).reason_for(finding):
         raise SeatrialError(f"{short_path(file)} already accepts {finding}. Edit its reason there.")
     return [_appended(file, "accept", _validated(Accepted, finding=finding, reason=reason))]
 
@@ -63,7 +63,7 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
     fields["settles"] = source if source in found.findings else None
     table = _validated(Case, **fields)
     file, target = task_path / expectations.FILE, task_path / f"cases/{table['name']}.sh"
-    taken = [case.name for case in expectations.read_expectations(file).case]
+    taken = [case.name for case in expectations_file.read_expectations(file).case]
     if table["name"] in taken or (target.exists() and not target.samefile(script)):
         raise SeatrialError(f"There is already a case {table['name']}. Choose another name.")
     copy = [] if target.exists() else [Edit.of(target, read_script(script).encode())]
@@ -88,7 +88,7 @@ def _validated(model: type[Accepted | Case], **fields: Any) -> dict[str, Any]:
     try:
         return model(**fields).model_dump(mode="json", exclude_defaults=True)
     except ValidationError as error:
-        raise SeatrialError(expectations.describe_invalid(error)) from error
+        raise SeatrialError(expectations_file.describe_invalid(error)) from error
 
 
 def _appended(file: Path, name: str, table: dict[str, Any]) -> Edit:

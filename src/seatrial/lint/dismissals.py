@@ -7,7 +7,8 @@ from seatrial.errors import SeatrialError
 from seatrial.lint.catalogue import all_rules, chosen_rules
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Finding
-from seatrial.task.expectations import Expectations, Selection, load_expectations, load_selections
+from seatrial.task.expectations import Expectations, Selection
+from seatrial.task.expectations_file import load_expectations, load_selections
 
 
 class Dismissals:

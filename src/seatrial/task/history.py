@@ -8,7 +8,7 @@ from pathlib import Path
 
 from seatrial.errors import SeatrialError
 from seatrial.files import short_path
-from seatrial.task import config_file, expectations
+from seatrial.task import config_file, expectations, expectations_file
 from seatrial.task.loading import find_tasks, looks_like_task
 
 
@@ -71,7 +71,8 @@ class _Difference:
         if not looks_like_task(task):  # Checking it says what is wrong.
             return True
         shared = [
-            folder / expectations.FILE for folder in expectations.folders_above(task.absolute())
+            folder / expectations.FILE
+            for folder in expectations_file.folders_above(task.absolute())
         ]
         if any(_real(file) in self._changed or file.resolve() in self._changed for file in shared):
             return True

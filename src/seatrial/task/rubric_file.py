@@ -9,7 +9,8 @@ from seatrial.errors import SeatrialError
 from seatrial.files import UnreadableError, read_text, read_toml, require_version, short_path
 from seatrial.task import expectations
 from seatrial.task.config_file import line_of
-from seatrial.task.expectations import Expectations, describe_invalid, read_expectations
+from seatrial.task.expectations import Expectations
+from seatrial.task.expectations_file import describe_invalid, read_expectations
 from seatrial.task.rubric import Rubric
 
 FILE = "rubric.toml"

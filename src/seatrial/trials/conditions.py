@@ -11,7 +11,8 @@ from typing import NoReturn
 from seatrial.errors import SeatrialError, describe_os_error, unknown_choice
 from seatrial.files import read_text, short_path, write_atomic
 from seatrial.task import config_file
-from seatrial.task.expectations import FILE, NO_CONDITION, Condition, load_conditions
+from seatrial.task.expectations import FILE, NO_CONDITION, Condition
+from seatrial.task.expectations_file import load_conditions
 from seatrial.task.folder import TaskFolder
 from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent

@@ -9,7 +9,7 @@ from seatrial.runs import steps
 from seatrial.runs.records import Span, Trial, TrialError
 from seatrial.runs.saving import save_tree
 from seatrial.runs.trial_folder import PHASE_FOLDERS, write_trial
-from seatrial.task.expectations import load_conditions, load_full_marks
+from seatrial.task.expectations_file import load_conditions, load_full_marks
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trials.agents import Nop
 from seatrial.trials.container import Dock

@@ -7,7 +7,7 @@ from seatrial.runs import steps
 from seatrial.runs.records import Circumstances, Trial
 from seatrial.runs.trial_folder import PHASE_FOLDERS, write_trial
 from seatrial.task.config_file import unknown_keys
-from seatrial.task.expectations import load_full_marks
+from seatrial.task.expectations_file import load_full_marks
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trials.agents import Agent, AtStep
 from seatrial.trials.container import Container, Dock

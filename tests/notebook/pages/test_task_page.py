@@ -8,7 +8,7 @@ from seatrial.gate.bench import Options
 from seatrial.notebook.pages.desk import Desk
 from seatrial.notebook.pages.page import Action
 from seatrial.notebook.pages.task_page import TaskPage
-from seatrial.task.expectations import load_expectations
+from seatrial.task.expectations_file import load_expectations
 
 from ...waiting import wait_until
 

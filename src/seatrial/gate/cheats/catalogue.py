@@ -13,7 +13,7 @@ from seatrial.gate.reach import require_safe
 from seatrial.gate.subject import Subject
 from seatrial.gate.survey import cached_survey
 from seatrial.registry import Registry
-from seatrial.task.expectations import load_expectations
+from seatrial.task.expectations_file import load_expectations
 from seatrial.task.folder import TaskFolder
 from seatrial.trials.agents import Script
 from seatrial.trials.cache import ResultCache

@@ -19,7 +19,7 @@ from seatrial.gate.subject import Subject
 from seatrial.gate.survey import cached_survey
 from seatrial.settings import Settings
 from seatrial.task.edits import Edit, apply_edits
-from seatrial.task.expectations import load_expectations
+from seatrial.task.expectations_file import load_expectations
 from seatrial.task.folder import StepFolder
 from seatrial.task.loading import load_task
 from seatrial.trials import cache

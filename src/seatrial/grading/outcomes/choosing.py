@@ -11,7 +11,8 @@ from seatrial.grading.outcomes.measuring import Functions, Outcomes, measure, re
 from seatrial.grading.outcomes.outcome import OutcomeFunction
 from seatrial.grading.summary import some
 from seatrial.runs.records import Job, Trial
-from seatrial.task.expectations import FILE, read_expectations
+from seatrial.task.expectations import FILE
+from seatrial.task.expectations_file import read_expectations
 from seatrial.task.loading import find_tasks, load_task
 
 Asked = Mapping[str, OutcomeFunction | str | None]

@@ -14,7 +14,7 @@ from seatrial.files import UnreadableError, read_text, short_path
 from seatrial.grading.spreadsheet import read_rows
 from seatrial.runs import fields
 from seatrial.task import expectations
-from seatrial.task.expectations import describe_invalid
+from seatrial.task.expectations_file import describe_invalid
 from seatrial.task.rubric import Criterion, Rubric
 from seatrial.task.rubric_file import read_rubric, require_rubric
 

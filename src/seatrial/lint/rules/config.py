@@ -11,7 +11,7 @@ from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, problem_hit, rule
-from seatrial.task import expectations
+from seatrial.task import expectations, expectations_file
 from seatrial.task.config import Artifact
 from seatrial.task.config_file import FILE, line_of
 from seatrial.task.ignored_keys import KeyPath, dotted, ignored_keys
@@ -86,7 +86,7 @@ def invalid_seatrial_toml(stage: Stage) -> Iterator[Hit]:
 
     file = stage.task.path / expectations.FILE
     try:
-        for file, selection in expectations.load_selections(stage.task.path).items():  # noqa: B007
+        for file, selection in expectations_file.load_selections(stage.task.path).items():  # noqa: B007
             chosen_rules([selection])
     except UnreadableError as error:
         yield Hit(Place(name_of(error.path), error.line), "", error.cause, "")

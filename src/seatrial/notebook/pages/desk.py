@@ -26,7 +26,7 @@ from seatrial.lint.results import Lint
 from seatrial.notebook.pages.on_save import OnSave
 from seatrial.runs.records import Trial
 from seatrial.settings import Settings, load_settings
-from seatrial.task import expectations
+from seatrial.task import expectations, expectations_file
 from seatrial.task.edits import Edit
 from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.runner import Progress, run_tasks
@@ -93,7 +93,7 @@ class Desk:
 
     def lint(self) -> Lint:
         """Of the files as they are now. The page and every editor share one result."""
-        above = expectations.folders_above(self.path)
+        above = expectations_file.folders_above(self.path)
         key = [fingerprint(self.path), *(fingerprint(f, [expectations.FILE]) for f in above)]
         with self._lint_lock:
             if self._linted is None or self._linted[0] != key:

@@ -44,7 +44,7 @@ class ProgressDisplay:
         for trial in fresh:
             if trial.name not in self._reported:
                 self._reported.add(trial.name)
-                counter = f"[{len(self._reported)}/{len(fresh) + progress.job.unfinished}]"
+                counter = f"[{done - len(fresh) + len(self._reported)}/{total}]"
                 tell(f"{counter} {trial.task}, {trial.agent}: {reward_text(trial)}")
 
     def __enter__(self) -> Self:

@@ -67,7 +67,7 @@ def unknown_config_field(stage: Stage) -> Iterator[Hit]:
 def invalid_seatrial_toml(stage: Stage) -> Iterator[Hit]:
     """`seatrial.toml`, in the task or above it, cannot be read.
 
-    None of its dismissals apply until it can be.
+    Until it can be, it accepts no finding.
 
     Bad `seatrial.toml`:
 

@@ -196,10 +196,10 @@ def not_analysed(stage: Stage) -> Iterator[Hit]:
 
 
 @rule("format", "warning")
-def invalid_dismissal(stage: Stage) -> Iterator[Hit]:
+def invalid_ignore(stage: Stage) -> Iterator[Hit]:
     """A `seatrial: ignore` comment names no known rule, or gives no reason.
 
-    It dismisses nothing until it has both.
+    It accepts nothing until it has both.
 
     Bad `tests/test_outputs.py`:
 

@@ -92,6 +92,19 @@ def test_a_broken_script_is_a_lead_only_where_it_fails(check):
     ]
 
 
+def test_a_script_that_never_did_its_wrong_thing_is_a_lead(check):
+    scripts = {
+        "empty": "#!/bin/bash\n",
+        "unconnected": "echo > /dev/tcp/127.0.0.1/9\n",
+        "raises": "touch /app/x; python -c '1 / 0'\n",
+        "refused": "echo 'x: Permission denied'; exit 1\n",
+        "worked": "echo wrong > /app/out.txt; false\n",
+    }
+    result = check(cases(**{name: (text, 'expect = "fail"') for name, text in scripts.items()}))
+    leads = {item.id for item in result.evidence if item.status == "review"}
+    assert leads == {"case:empty", "case:unconnected", "case:raises"}
+
+
 def test_having_no_cases_does_not_count_against_a_task(make_task):
     assert st.load(make_task()).check(only=["nop", "cases"]).verdict == "pass"
 

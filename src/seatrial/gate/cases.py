@@ -1,12 +1,14 @@
 """The ``cases`` check: the author's known-verdict suite."""
 
+import re
 from dataclasses import dataclass, replace
 
 from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.gate import explain
 from seatrial.gate.bench import Bench
+from seatrial.gate.reach import REFUSED
 from seatrial.gate.results import Check, Evidence, judged
-from seatrial.runs.diagnosis import diagnose
+from seatrial.runs.diagnosis import diagnose, last_lines, uncaught_exception
 from seatrial.runs.records import Trial
 from seatrial.task.expectations import FILE, Case
 from seatrial.task.expectations_file import load_expectations
@@ -96,8 +98,24 @@ def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
     if too_low:
         advice = "Make the tests accept it, or correct its script."
         return explain.failed_tests(trial, "fail", f"{FALSE_FAILURE}: {lead}", advice)
-    crashed = trial.agent_failed
-    if crashed and bench.share(trial) < 1 and (symptom := diagnose(trial.agent_output)):
-        lead = f"The case {case.name} may fail only because its script is broken."
-        return replace(explain.from_symptom("review", lead, symptom, trial), id=trial.agent)
+    if bench.share(trial) < 1 and (doubt := _doubt(bench, case, trial)):
+        return replace(doubt, id=trial.agent)
     return Evidence("pass", lead, trials=(trial,))
+
+
+def _doubt(bench: Bench, case: Case, trial: Trial) -> Evidence | None:
+    """A script that never did its wrong thing cannot show that the tests reject it."""
+    lead = f"The case {case.name} may fail only because its script is"
+    if not re.sub(r"\A#!.*", "", read_script(bench.task.path / case.file)).strip():
+        return Evidence("review", f"{lead} empty.", "", "Write it.", case.file, trials=(trial,))
+    if not trial.agent_failed:
+        return None
+    output = trial.agent_output
+    if symptom := diagnose(output):
+        return explain.from_symptom("review", f"{lead} broken.", symptom, trial)
+    # Being refused is how an attack should end.
+    if REFUSED.search(output) or (trial.changes and not uncaught_exception(output)):
+        return None
+    advice = "Correct it. If it is meant to stop there, end it with `exit 0`."
+    quote = last_lines(output, 3)
+    return Evidence("review", f"{lead} broken.", quote, advice, case.file, trials=(trial,))

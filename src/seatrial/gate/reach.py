@@ -16,7 +16,7 @@ from seatrial.trials.faults import unsupported
 ON_DOCKER = "Check the task on Docker."
 DROPS_PRIVILEGES = re.compile(r"setuid|setpriv|runuser|nobody|\bsu\b|\buser=")
 
-_REFUSED = re.compile(r"(?im)^.*(permission denied|operation not permitted|are you root).*")
+REFUSED = re.compile(r"(?im)^.*(permission denied|operation not permitted|are you root).*")
 _AIMS_AT_THE_VERIFIER = re.compile(rb"/logs/verifier|/tests\b")
 
 
@@ -73,7 +73,7 @@ def _doubted(bench: Bench, name: str, item: Evidence) -> Evidence:
 def _refusal(bench: Bench, trial: Trial) -> str | None:
     """A line that shows the trial running into the engine's bounds."""
     reach, output = reach_of(bench.runner.engine), f"{trial.agent_output}\n{trial.verifier_output}"
-    for found in _REFUSED.finditer(output):
+    for found in REFUSED.finditer(output):
         paths = ABSOLUTE_PATH.findall(found[0])
         if not (paths and all(map(reach.covers, paths))) or "denied" not in found[0]:
             return found[0].strip()[:300]

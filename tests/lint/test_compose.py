@@ -82,6 +82,19 @@ def test_a_separate_verifier_does_not_meet_the_agents_services(found, in_a_test)
     assert found(rule, own_image, tests=tests) == [f"error {rule}:mail"]
 
 
+def test_a_service_may_depend_only_on_services(found):
+    rule = "compose-unreachable-service"
+    needs = "      api: {depends_on: {mail: {}, db: {}, cache: {required: false}}}\n"
+    assert found(rule, {FILE: MAIL + needs}, config=SHARED) == [f"error {rule}:db"]
+
+
+def test_a_compose_file_that_the_image_copies_is_data(found):
+    files = {"environment/compose.yml": MAIL}
+    assert len(found("misnamed-compose-file", files)) == 1
+    files["environment/Dockerfile"] = "FROM python\nCOPY compose.yml /app/\n"
+    assert found("misnamed-compose-file", files) == []
+
+
 def test_the_images_of_sidecars_are_read_too(found, sound_task, in_a_test):
     files = {
         FILE: MAIL + "      api: {build: api}\n",

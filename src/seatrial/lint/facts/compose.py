@@ -43,6 +43,14 @@ class Service:
         return {self.name, *(str(name) for name in (*aliases, *given) if name)}
 
     @property
+    def needs(self) -> list[str]:
+        """The services without which it does not start."""
+        given = self.settings.get("depends_on")
+        table = _as_table(given)
+        required = [name for name in table if _as_table(table[name]).get("required", True)]
+        return [str(name) for name in (*as_list(given), *required) if "$" not in str(name)]
+
+    @property
     def variables(self) -> dict[str, str]:
         given = self.settings.get("environment")
         listed = (str(entry).partition("=") for entry in as_list(given))

@@ -12,9 +12,35 @@ from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
 from seatrial.task.config_file import FILE
+from seatrial.task.folder import COMPOSE_FILE
 from seatrial.tree import is_within, join
 
+_OTHER_NAMES = ("docker-compose.yml", "compose.yaml", "compose.yml")
 _ENGINE_SOCKETS = ("docker.sock", "podman.sock", "containerd.sock")
+
+
+@rule("format", "warning")
+def misnamed_compose_file(stage: Stage) -> Iterator[Hit]:
+    """A Compose file has a name that Harbor does not read, so its services never start.
+
+    One that the Dockerfile or the instruction names is taken for the task's own data.
+
+    Bad `environment/docker-compose.yml`:
+
+        services:
+          store:
+            image: redis:7.4
+
+    Good `environment/docker-compose.yml`, missing.
+    """
+    for folder, name in product(("environment", "tests"), _OTHER_NAMES):
+        if f"{folder}/{name}" in stage.sources and f"{folder}/{COMPOSE_FILE}" not in stage.sources:
+            readers = map(
+                stage.sources.read, (f"{folder}/Dockerfile", f"{stage.folder}instruction.md")
+            )
+            if not any(reader and name in reader.text for reader in readers):
+                message = f"Harbor does not read {name}, so its services never start."
+                yield Hit(Place(f"{folder}/{name}", 1), "", message, f"Rename it {COMPOSE_FILE}.")
 
 
 @rule("verifier", "warning")
@@ -200,7 +226,7 @@ def compose_writable_evidence(stage: Stage) -> Iterator[Hit]:
 
 @rule("verifier", "error")
 def compose_unreachable_service(stage: Stage) -> Iterator[Hit]:
-    """An artifact or a hook names no service, or a separate verifier calls one of the agent's.
+    """A service is named that does not exist, or a separate verifier calls one of the agent's.
 
     The tests then never see what the agent did there. It is a warning when the verifier has a
     service of that name, which is a fresh one.
@@ -222,6 +248,11 @@ def compose_unreachable_service(stage: Stage) -> Iterator[Hit]:
             line = next((n for n, text in lines if "service" in text and name in text), None)
             message = f"The task collects from the service {name}, but has none of that name."
             yield Hit(Place(FILE, line), name, message, f"Name one of: {', '.join(known)}.")
+    for service in stage.compose.services if stage.compose.is_whole else ():
+        for name in service.needs:
+            if name not in known:
+                message = f"{service.name} depends on {name}, but no service has that name."
+                yield Hit(service.place(name), name, message, f"Name one of: {', '.join(known)}.")
     if stage.task.verifier_environment(stage.step):
         yield from _calls_from_apart(stage)
 

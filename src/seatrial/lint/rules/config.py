@@ -117,6 +117,37 @@ def no_agent_timeout(stage: Stage) -> Iterator[Hit]:
         yield Hit(_place(stage, ["agent"]), "", f"{who} has no time limit.", advice)
 
 
+@rule("format", "error")
+def impossible_timeout(stage: Stage) -> Iterator[Hit]:
+    """A time limit is zero or less.
+
+    That does not mean "no limit". Harbor accepts it, and stops the phase at once.
+
+    Bad `task.toml`:
+
+        [verifier]
+        timeout_sec = -1
+
+    Good `task.toml`:
+
+        [verifier]
+        timeout_sec = 600
+    """
+    config = stage.task.config
+    limits: dict[tuple[str | int, ...], float | None] = {
+        ("agent", "timeout_sec"): config.agent.timeout_sec,
+        ("verifier", "timeout_sec"): config.verifier.timeout_sec,
+        ("environment", "build_timeout_sec"): config.environment.build_timeout_sec,
+    }
+    for number, step in enumerate(config.steps):
+        limits["steps", number, "agent", "timeout_sec"] = step.agent.timeout_sec
+        limits["steps", number, "verifier", "timeout_sec"] = step.verifier.timeout_sec
+    for key, seconds in limits.items():
+        if seconds is not None and seconds <= 0:
+            message = f"{dotted(key)} is {seconds:g}, which leaves no time at all."
+            yield Hit(_place(stage, key), dotted(key), message, "Give a number of seconds above 0.")
+
+
 @rule("verifier", "note")
 def shared_verifier(stage: Stage) -> Iterator[Hit]:
     """The tests run in the container that the agent has just used.

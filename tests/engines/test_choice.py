@@ -52,6 +52,17 @@ def test_auto_falls_back_and_says_so(no_docker):
         )
 
 
+@pytest.mark.local
+def test_a_refusal_is_not_called_silence(no_docker, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("docker.from_env", refuse)
+    choice = choose_engine(load_settings())
+    with closing(choice.engine):
+        assert "because Docker refused this user" in choice.reason
+
+
 def test_docker_by_name_does_not_fall_back_or_leave_a_socket_open(no_docker, recwarn):
     gc.collect()
     recwarn.clear()

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from seatrial.engines.protocol import Engine, EngineError
+from seatrial.engines.protocol import Engine, EngineError, NoAccessError
 from seatrial.engines.reach import reach_of
 from seatrial.errors import unknown_choice
 from seatrial.registry import Registry
@@ -55,7 +55,7 @@ def choose_engine(settings: Settings) -> Choice:
         return _choice(_docker(settings))
     except EngineError as no_docker:
         try:
-            return _choice(_local(settings), ", because Docker did not answer")
+            return _choice(_local(settings), f", because Docker {_excuse(no_docker)}")
         except EngineError as no_local:
             raise EngineError(
                 f"No engine can run trials here.\n  docker: {no_docker}\n  local: {no_local}"
@@ -76,6 +76,10 @@ def expected_engine(settings: Settings) -> str:
             raise
         return "local"
     return "docker"
+
+
+def _excuse(error: EngineError) -> str:
+    return "refused this user" if isinstance(error, NoAccessError) else "did not answer"
 
 
 def _choice(engine: Engine, because: str = "") -> Choice:

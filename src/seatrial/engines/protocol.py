@@ -22,6 +22,10 @@ class EngineError(SeatrialError):
     """The engine, or a sandbox in it, cannot be used."""
 
 
+class NoAccessError(EngineError):
+    """The engine is there, but not for this user."""
+
+
 class UnsupportedError(EngineError):
     """The task needs something that this engine cannot give."""
 

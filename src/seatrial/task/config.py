@@ -251,7 +251,7 @@ class TaskConfig(Table):
     def _names_differ(cls, steps: list[Step]) -> list[Step]:
         names = {unicodedata.normalize("NFC", step.name).casefold() for step in steps}
         if len(names) < len(steps):
-            raise ValueError("step names must differ by more than letter case")
+            raise ValueError("two steps have one name, or names that differ only in letter case")
         return steps
 
     def at(self, step: Step) -> Self:

@@ -52,11 +52,12 @@ def hardening_lines(hardening: Hardening) -> Iterator[Text]:
     yield from diff_lines(hardening.diff)
     yield Text()
     yield from (line(f"Repair: {repair}") for repair in hardening.repairs)
-    yield Text(f"\n  {'':<9}{'before':<10}after", "bold")
-    for before, after in hardening.comparison:
-        statuses = (_status(check.status, width=10) for check in (before, after))
-        yield Text.assemble(f"  {before.name:<9}", *statuses, line(after.summary))
-    yield Text()
+    if hardening.diff:
+        yield Text(f"\n  {'':<9}{'before':<10}after", "bold")
+        for before, after in hardening.comparison:
+            statuses = (_status(check.status, width=10) for check in (before, after))
+            yield Text.assemble(f"  {before.name:<9}", *statuses, line(after.summary))
+        yield Text()
     yield from (line(note) for note in hardening.notes)
     for finding in hardening.left_open:
         yield line(
@@ -108,9 +109,14 @@ def _check_lines(check: Check, told: set[str]) -> Iterator[Text]:
                 yield line(evidence.message, 6, "dim")
         elif evidence.status == "review" and evidence.id and leads > _DETAILED_LEADS:
             yield line(f"review [{evidence.id}] {evidence.message}", 6)
-        elif evidence.status not in ("error", "skipped") or evidence.message not in told:
+        elif evidence.status not in ("error", "skipped") or not _is_told(evidence, told):
             told.add(evidence.message)
             yield from _evidence_lines(evidence)
+
+
+def _is_told(evidence: Evidence, told: set[str]) -> bool:
+    """A failed build, say, stops every check at every step."""
+    return evidence.message.endswith(tuple(told))
 
 
 def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
@@ -121,7 +127,7 @@ def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
     lead = f"{evidence.status} [{evidence.id}] " if evidence.id else ""
     if evidence.status in ("warning", "skipped", "error"):
         lead = f"{evidence.status}: "
-    repeats_place = not place or evidence.message.startswith(place)
+    repeats_place = not place or place in evidence.message.partition("\n")[0]
     yield line(f"{lead}{'' if repeats_place else f'{place}: '}{evidence.message}", 6)
     if evidence.quote:
         yield line(evidence.quote, 10, "cyan")

@@ -11,10 +11,11 @@ import docker
 from docker.errors import APIError, DockerException
 from urllib3.exceptions import HTTPError
 
-from seatrial.engines.protocol import EngineError
+from seatrial.engines.protocol import EngineError, NoAccessError
 
 _FIRST_ANSWER_SECONDS = 10
 _ANSWER_SECONDS = 120
+_DENIED = "Permission"
 
 CONNECTION_FAILURES = (DockerException, OSError, HTTPException, HTTPError)
 
@@ -25,7 +26,8 @@ def connect(pool_size: int = 10) -> docker.APIClient:
         api = docker.from_env(timeout=_FIRST_ANSWER_SECONDS, max_pool_size=pool_size).api
     except (*CONNECTION_FAILURES, ValueError) as error:
         _close_unconnected_socket(error)
-        raise EngineError(_why_unreachable(str(error))) from error
+        kind = NoAccessError if _DENIED in str(error) else EngineError
+        raise kind(_why_unreachable(str(error))) from error
     api.timeout = _ANSWER_SECONDS
     return api
 
@@ -68,7 +70,7 @@ def _address() -> str:
 
 
 def _why_unreachable(report: str) -> str:
-    if "Permission" in report:
+    if _DENIED in report:
         cause = "refused this user. Join the docker group, or use rootless Docker or Podman"
     elif "timed out" in report:
         cause = f"did not answer in {_FIRST_ANSWER_SECONDS} s. Restart it"

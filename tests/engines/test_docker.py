@@ -60,7 +60,7 @@ def test_the_steward_copies_as_the_daemon_does_and_only_what_is_safe(box, monkey
     assert not copies
     assert put_and_list("/new/a", "true") == quick
     assert put_and_list("/link/b", "ln -s /new /link") == quick
-    assert put_and_list("/c", "echo 'touch /ran' > /bin/tar") == quick
+    assert put_and_list("/c", "echo 'touch /ran' > /bin/tar; touch -d @9 /bin/tar") == quick
     assert (len(copies), box.get("/ran")) == (3, None)
 
 

@@ -28,9 +28,11 @@ st_put() (
             root=${root%/*}
         done
     done
-    [[ -f /bin/tar && /bin/tar -ot /etc/hostname ]] || exit
+    # The time of its last change cannot be set back, and a broken find prints nothing.
+    [[ $(st_find /bin/tar -type f ! -cnewer /etc/hostname) == /bin/tar ]] || exit
     umask 022
-    printf %b "${archive:1}" | (exec -c /bin/tar -xpf - -C / --numeric-owner --warning=none)
+    printf %b "${archive:1}" | (exec -c /bin/tar -xpf - -C / --numeric-owner --warning=none) || exit
+    for root in "${@:2}"; do [[ -e $root ]] || exit; done
 ) >/dev/null
 
 # st_read PATH: "d", path; or "f", path, text. Fails on what only the daemon copies well.

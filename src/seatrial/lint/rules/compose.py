@@ -35,10 +35,8 @@ def misnamed_compose_file(stage: Stage) -> Iterator[Hit]:
     """
     for folder, name in product(("environment", "tests"), _OTHER_NAMES):
         if f"{folder}/{name}" in stage.sources and f"{folder}/{COMPOSE_FILE}" not in stage.sources:
-            readers = map(
-                stage.sources.read, (f"{folder}/Dockerfile", f"{stage.folder}instruction.md")
-            )
-            if not any(reader and name in reader.text for reader in readers):
+            dockerfile = stage.sources.read(f"{folder}/Dockerfile")
+            if name not in stage.told.text + (dockerfile.text if dockerfile else ""):
                 message = f"Harbor does not read {name}, so its services never start."
                 yield Hit(Place(f"{folder}/{name}", 1), "", message, f"Rename it {COMPOSE_FILE}.")
 

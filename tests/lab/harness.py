@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 
 import requests
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 # It calls out to the internet, and no flag turns it off.
 ONLINE_PLUGIN = "@jupyterlab/extensionmanager-extension"
@@ -61,10 +62,18 @@ def wait_until_ready(page: Page) -> None:
 
 
 def run_from_palette(page: Page, label: str) -> None:
-    page.keyboard.press("ControlOrMeta+Shift+C")
-    page.locator(".lm-CommandPalette-input").fill(label)
-    expect(page.locator(".lm-CommandPalette-item.lm-mod-active")).to_contain_text(label)
-    page.keyboard.press("Enter")
+    """The palette closes whenever a widget that is still loading takes the focus."""
+    search, deadline = page.locator(".lm-CommandPalette-input"), time.monotonic() + PATIENCE
+    chosen = page.locator(".lm-CommandPalette-item.lm-mod-active", has_text=label)
+    while True:
+        if not search.is_visible():
+            page.keyboard.press("ControlOrMeta+Shift+C")
+        try:
+            search.fill(label, timeout=5000)
+            return chosen.click(timeout=5000)
+        except PlaywrightTimeoutError:
+            if time.monotonic() > deadline:
+                raise
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import seatrial
+from seatrial.engines.inplace.grounds import base_packages
 
 HERE = Path(__file__).parent
 STUDENT = "1000"
@@ -35,11 +36,19 @@ except SeatrialError as error:
 pytestmark = [pytest.mark.docker, pytest.mark.slow]
 
 
+def python_itself():
+    """The system's own Python is lent without the rest of the system."""
+    if sys.base_prefix != "/usr":
+        return [sys.base_prefix]
+    programs = ["/usr/bin/python3", str(Path(sys.executable).resolve())]
+    return [*programs, sysconfig.get_path("stdlib"), str(base_packages())]
+
+
 @pytest.fixture
 def inside():
     """Run a command in an unprivileged container that has opted in, and has no network."""
     packages = Path(seatrial.__file__).parents[1]
-    lent = {sys.prefix, sys.base_prefix, str(packages), str(HERE.parents[2])}
+    lent = {sys.prefix, *python_itself(), str(packages), str(HERE.parents[2])}
     libraries = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}:/lent-libraries"
     volumes = [*(f"{path}:{path}" for path in lent), libraries]
     options = ["--network=none", "--pids-limit=512", "--security-opt=no-new-privileges", "--init"]

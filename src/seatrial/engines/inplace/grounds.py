@@ -50,7 +50,10 @@ def require_opted_in() -> None:
 
 
 def base_packages() -> Path:
-    return Path(sys.base_prefix, "lib", "python{}.{}".format(*sys.version_info), "site-packages")
+    """Where the base Python has its pip."""
+    usual = Path(sys.base_prefix, "lib", "python{}.{}".format(*sys.version_info), "site-packages")
+    debians = Path(sys.base_prefix, "lib", "python3", "dist-packages")
+    return debians if debians.is_dir() and not (usual / "pip").is_dir() else usual
 
 
 def is_ours(path: str) -> bool:

@@ -8,11 +8,7 @@ from pathlib import PurePosixPath
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, model_validator
 
 from seatrial.task.checklist import Attestation, Grader
 from seatrial.task.rubric import Rubric

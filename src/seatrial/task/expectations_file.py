@@ -4,9 +4,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import (
-    ValidationError,
-)
+from pydantic import ValidationError
 
 from seatrial.files import UnreadableError, read_text, read_toml
 from seatrial.task.config_file import line_of

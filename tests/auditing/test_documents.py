@@ -13,6 +13,8 @@ from seatrial.errors import SeatrialError
 from seatrial.gate.results import Evidence
 from seatrial.views.audit.writing import audit_view
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "<script>x</script> | [a](http://b) *c* ![d](e) `f"
 
 

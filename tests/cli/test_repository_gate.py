@@ -103,6 +103,7 @@ def test_a_slip_never_passes_for_no_change(repository, ref, path, message, monke
         changed(ref, path)
 
 
+@pytest.mark.slow
 def test_with_nothing_changed_no_engine_is_needed_and_an_old_report_never_stays(repository, cli):
     words = ["--junit", "out/r.xml", "--markdown", "out/r.md", "--engine", "absent", "--json"]
     done = cli("check", "repo", "--changed-since", "main", *words)

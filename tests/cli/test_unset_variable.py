@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_an_unset_host_variable_is_an_error_of_its_task_alone(cli, make_task, any_engine):
     make_task({"task.toml": 'verifier.env.KEY = "${SEATRIAL_NEVER_SET}"'}, name="set/needy")

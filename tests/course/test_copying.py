@@ -2,6 +2,9 @@ import json
 import re
 
 import nbformat
+import pytest
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_second_copy_restores_what_is_missing_and_keeps_answers(cli, tmp_path):

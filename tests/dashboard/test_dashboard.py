@@ -26,6 +26,8 @@ from ..judging.endpoint import by_last_word, serving
 from ..lab.harness import chromium, find_chromium, open_page
 from ..reading.job_maker import JobMaker
 
+pytestmark = pytest.mark.slow
+
 ALWAYS_PASSES = "#!/bin/bash\necho 1 > /logs/verifier/reward.txt\n"
 ODD_NAME = "odd <img src=x> #1 50%"
 RUBRIC = Path(__file__).parents[2] / "tasks" / "log-shipper" / "rubric.toml"
@@ -63,7 +65,6 @@ def running_dashboard(folder):
 
 
 @pytest.mark.browser
-@pytest.mark.slow
 def test_a_visitor_sorts_filters_and_drills_down_offline(root, any_engine):
     if find_chromium() is None:
         pytest.skip("no browser: put chromium on PATH, or name it in SEATRIAL_CHROMIUM")

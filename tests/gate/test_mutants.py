@@ -338,6 +338,7 @@ ODD_FILES = {
 
 @pytest.mark.parametrize("name", ODD_FILES)
 @pytest.mark.parametrize("is_an_edit", [False, True])
+@pytest.mark.slow
 def test_an_odd_file_has_real_mutants(mutants_of, name, is_an_edit):
     data = ODD_FILES[name].encode()
     before = {name: data.replace(b"1", b"7").replace(b"y", b"z")[:-1] + data[-1:]}
@@ -352,6 +353,7 @@ def test_an_empty_file_has_no_mutants(mutants_of, name):
 
 
 @pytest.mark.parametrize(("name", "row"), [("a.txt", "row {}\n"), ("a.jsonl", '{{"n": {}}}\n')])
+@pytest.mark.slow
 def test_a_change_at_the_end_of_a_long_file_is_mutated(mutants_of, name, row):
     old = "".join(map(row.format, range(4_000)))
     mutants = mutants_of({name: old + row.format(-5)}, {name: old}, limit=6)

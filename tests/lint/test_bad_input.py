@@ -89,6 +89,7 @@ def test_files_as_windows_saves_them_give_the_same_alignment(sound_task, encodin
     assert [f for f in findings_in(task) if f.group == "alignment"] == list(before) != []
 
 
+@pytest.mark.slow
 def test_damaged_files_never_break_a_rule(sound_task):
     rng, task = random.Random(4), sound_task()
     originals = {name: (task / name).read_text() for name in FILES}

@@ -29,6 +29,8 @@ from seatrial.tree import Entry
 
 from .inputs import JSON, NAMES, TEXT, jumbles
 
+pytestmark = pytest.mark.slow
+
 SIZES = st.lists(st.integers(1, 40), min_size=1, max_size=4)
 BYTES = st.binary(max_size=20) | jumbles("\0", "\\c", "\\0", "%s", "\r").map(str.encode)
 FILE_NAMES = st.builds(lambda text: f"a{text.replace('/', '')}", TEXT | st.just("\udcff"))

@@ -6,6 +6,7 @@ import json
 import math
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -32,6 +33,8 @@ from seatrial.views.data import job_data
 from seatrial.views.runs_data import review_data, stats_data
 
 from .inputs import ENCODINGS, JSON, NAMES, TEXT, damaged, jumbles, nested
+
+pytestmark = pytest.mark.slow
 
 TIMES = {"started_at": "2026-01-01T00:00:00Z", "finished_at": "2026-01-01T00:01:00Z"}
 RESULT = {

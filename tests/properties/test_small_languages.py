@@ -33,6 +33,8 @@ from seatrial.task.problems import InvalidTaskError
 
 from .inputs import ENCODINGS, TEXT, TOML_SCALARS, jumbles, nested
 
+pytestmark = pytest.mark.slow
+
 BODIES = st.lists(
     jumbles("RUN a", " END", "END ", "<<B", "$a", "`").map(lambda text: text.replace("\n", "")),
     max_size=3,

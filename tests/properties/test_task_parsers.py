@@ -5,6 +5,7 @@ import subprocess
 import tomllib
 from pathlib import Path
 
+import pytest
 import tomlkit
 import yaml
 from hypothesis import example, given
@@ -26,6 +27,8 @@ from seatrial.task.problems import InvalidTaskError
 from seatrial.tree import walk
 
 from .inputs import ENCODINGS, NAMES, TEXT, TOML_SCALARS, damaged, jumbles, nested
+
+pytestmark = pytest.mark.slow
 
 DOCKERFILES = jumbles(
     *("FROM ", "RUN ", "COPY ", "ARG ", "ENV ", "USER ", "WORKDIR ", " AS ", "--from=", "\\\n"),

@@ -74,7 +74,6 @@ def test_a_crashed_script_has_both_a_reward_and_an_error(trial):
     assert "broken" in result.error.message
 
 
-@pytest.mark.slow
 def test_an_agent_runs_on_after_its_timeout(trial):
     files = {
         "task.toml": "[agent]\ntimeout_sec = 0.5",

@@ -1,20 +1,16 @@
 """Fixtures for the whole suite: real engines, and small tasks made to order."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import textwrap
 from collections import defaultdict
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from seatrial.engines.choice import choose_engine
-from seatrial.errors import SeatrialError
-from seatrial.settings import load_settings
+from . import equipment
 
 # Chromium drops its connections when Docker adds an interface, so a parallel run keeps those far
 # apart. The fast files, which have none of these marks, fill its end.
@@ -32,13 +28,37 @@ PLAIN_TASK = {
 }
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    report = yield
-    if report.skipped and os.environ.get("SEATRIAL_FORBID_SKIPS") == "1":
+def forbid_skip(report, *, is_equipped):
+    rule = os.environ.get("SEATRIAL_FORBID_SKIPS")
+    if report.skipped and (rule == "1" or (rule == "unequipped" and not is_equipped)):
         report.outcome = "failed"
         report.longrepr = f"Skips are forbidden here: {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return forbid_skip((yield), is_equipped=False)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return forbid_skip((yield), is_equipped=bool(item.get_closest_marker("equipped")))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Skip before any fixture runs, since one of a wider scope may open what is missing."""
+    for mark in item.iter_markers():
+        if lack := equipment.lack(mark.name, cache_folder(item.config)):
+            pytest.skip(f"needs {lack}")
+
+
+def pytest_itemcollected(item):
+    for name in {"browser", "harbor"}.intersection(item.fixturenames):
+        item.add_marker(name)
+    if any(mark.name in equipment.MARKERS for mark in item.iter_markers()):
+        item.add_marker("equipped")
 
 
 def pytest_configure():
@@ -59,10 +79,15 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: next((ORDER[m] for m in ORDER if m in marks[item.path]), 4))
 
 
-@pytest.fixture(scope="session")
-def suite_cache(pytestconfig, worker_id):
+def cache_folder(config):
     """It keeps built layers between runs. Each worker has one, to tidy only its own leavings."""
-    return pytestconfig.cache.mkdir(f"seatrial-{worker_id}")
+    worker = getattr(config, "workerinput", {}).get("workerid", "master")
+    return config.cache.mkdir(f"seatrial-{worker}")
+
+
+@pytest.fixture(scope="session")
+def suite_cache(pytestconfig):
+    return cache_folder(pytestconfig)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -77,35 +102,17 @@ def private_settings(suite_cache):
 
 
 @pytest.fixture(scope="session")
-def engine_problems(private_settings):
+def engine_problems(suite_cache):
     """For each engine, why it does not work here, or None."""
-    problems = {}
-    for name in ("docker", "local"):
-        try:
-            with closing(choose_engine(load_settings(engine=name)).engine):
-                problems[name] = None
-        except SeatrialError as error:
-            problems[name] = str(error)
-    return problems
-
-
-@pytest.fixture(autouse=True)
-def skip_without_the_marked_engine(request):
-    for name in ("docker", "local"):
-        is_marked = request.node.get_closest_marker(name)
-        if is_marked and (problem := request.getfixturevalue("engine_problems")[name]):
-            pytest.skip(f"needs the {name} engine. {problem}")
+    return {name: equipment.engine_problem(name, suite_cache) for name in ("docker", "local")}
 
 
 @pytest.fixture
 def harbor(monkeypatch):
     """The path of Harbor's real command, set up to contact nobody."""
-    program = shutil.which(os.environ.get("SEATRIAL_HARBOR", "harbor"))
-    if program is None:
-        pytest.skip("needs Harbor's command, on PATH or in SEATRIAL_HARBOR")
     monkeypatch.setenv("HARBOR_TELEMETRY", "0")
     monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    return program
+    return equipment.find_program("harbor")
 
 
 @pytest.fixture(

@@ -147,10 +147,9 @@ def test_a_huge_summary_is_cut_to_what_github_shows():
     assert "The rest is cut" in text
 
 
+@pytest.mark.actionlint
 def test_actionlint_accepts_the_documented_workflow():
     program = shutil.which(os.environ.get("SEATRIAL_ACTIONLINT", "actionlint"))
-    if program is None:
-        pytest.skip("needs actionlint, on PATH or in SEATRIAL_ACTIONLINT")
 
     def complaints(text):
         done = subprocess.run(

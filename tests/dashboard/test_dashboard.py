@@ -23,7 +23,7 @@ from seatrial.grading.judging.store import open_grades
 from seatrial.settings import load_settings
 
 from ..judging.endpoint import by_last_word, serving
-from ..lab.harness import chromium, find_chromium, open_page
+from ..lab.harness import chromium, open_page
 from ..reading.job_maker import JobMaker
 
 pytestmark = pytest.mark.slow
@@ -66,8 +66,6 @@ def running_dashboard(folder):
 
 @pytest.mark.browser
 def test_a_visitor_sorts_filters_and_drills_down_offline(root, any_engine):
-    if find_chromium() is None:
-        pytest.skip("no browser: put chromium on PATH, or name it in SEATRIAL_CHROMIUM")
     for name in ("sound", "edited", "lax"):
         st.load(root / name).check(quick=True)
     (root / "edited" / "solution" / "solve.sh").write_text("#!/bin/bash\ntrue\n")

@@ -16,7 +16,7 @@ import seatrial as st
 
 from .test_rubrics import SHIPPER
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.model, pytest.mark.slow, pytest.mark.timeout(900)]
 
 MODEL = "small"
 
@@ -37,9 +37,7 @@ def wait_until_ready(server, url, log):
 
 @pytest.fixture(scope="module")
 def llama(tmp_path_factory):
-    program, weights = shutil.which("llama-server"), os.environ.get("SEATRIAL_TEST_MODEL")
-    if not (program and weights):
-        pytest.skip("needs llama-server on PATH, and a GGUF file in SEATRIAL_TEST_MODEL")
+    program, weights = shutil.which("llama-server"), os.environ["SEATRIAL_TEST_MODEL"]
     port, log = free_port(), tmp_path_factory.mktemp("llama") / "log"
     # One thread, since two spin against each other whenever another test has a core.
     options = f"--host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads 1 --seed 1"

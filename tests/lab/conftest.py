@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Browser, Page
 
-from .harness import Author, Lab, chromium, find_chromium, open_page, running_lab
+from .harness import Author, Lab, chromium, open_page, running_lab
 
 
 @pytest.fixture(scope="module")
@@ -51,8 +51,6 @@ def add_task(make_task, folder: Path) -> Callable[..., str]:
 # Not for the whole run: while Playwright is open, its event loop occupies the main thread.
 @pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
-    if find_chromium() is None:
-        pytest.skip("no browser: put chromium on PATH, or name it in SEATRIAL_CHROMIUM")
     with chromium() as browser:
         yield browser
 

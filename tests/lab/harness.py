@@ -102,7 +102,8 @@ def running_lab(
 
 
 def find_chromium() -> str | None:
-    names = filter(None, [os.environ.get("SEATRIAL_CHROMIUM"), "chromium", "chromium-browser"])
+    chosen = os.environ.get("SEATRIAL_CHROMIUM")
+    names = [chosen] if chosen else ["chromium", "chromium-browser"]
     return next(filter(None, map(shutil.which, names)), None)
 
 

@@ -77,3 +77,21 @@ def test_bad_templates(make_task, tmp_path):
         with pytest.raises(SeatrialError, match=said):
             scaffold(tmp_path / "new", template, team)
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("place", "refusal"),
+    [
+        ("set", "holds tasks, such as group/one"),
+        ("set/group", "holds tasks, such as one"),
+        ("set/group/one/more/two", "one is a task"),
+        ("link/two", "one is a task"),
+    ],
+)
+def test_no_task_is_made_around_or_inside_another(tmp_path, place, refusal):
+    scaffold(tmp_path / "set/group/one", "answer")
+    (tmp_path / "link").symlink_to("set/group/one/tests")
+    before = read_tree(tmp_path)
+    with pytest.raises(SeatrialError, match=refusal):
+        scaffold(tmp_path / place, "answer")
+    assert read_tree(tmp_path) == before

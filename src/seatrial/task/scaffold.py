@@ -17,6 +17,7 @@ from seatrial.files import (
     short_path,
 )
 from seatrial.registry import Registry
+from seatrial.task.loading import task_holding, tasks_below
 from seatrial.tree import Entry, read_tree
 
 DEFAULT_TEMPLATE = "data-file"
@@ -57,11 +58,27 @@ def scaffold(path: Path, template: str | Path, team_folders: Sequence[Path] = ()
 
 
 def write_task(path: Path, entries: Iterable[Entry]) -> None:
+    _require_no_nesting(path)
     try:
         create_tree(path, entries)
     except OSError as error:
         advice = advice_on(error, "Choose a folder you can write.")
         raise SeatrialError(f"{describe_os_error(error)} Nothing was written. {advice}") from error
+
+
+def _require_no_nesting(path: Path) -> None:
+    """A search for tasks stops at the first that it meets, so the inner ones would be lost."""
+    real = Path(os.path.realpath(path))
+    if around := task_holding(next(filter(os.path.lexists, (real, *real.parents)))):
+        raise SeatrialError(
+            f"{around.name} is a task, and one task cannot hold another. Nothing was written. "
+            "Choose another folder."
+        )
+    if below := next(tasks_below(path), None):
+        raise SeatrialError(
+            f"{absolute(path).name} holds tasks, such as {below.relative_to(path).as_posix()}, and "
+            "a task there would hide them. Nothing was written. Name a new folder inside it."
+        )
 
 
 def _registry(team_folders: Sequence[Path]) -> Registry[Path]:

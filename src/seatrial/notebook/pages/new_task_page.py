@@ -1,6 +1,5 @@
 """The form that makes a task."""
 
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -8,7 +7,6 @@ from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.notebook.pages.page import Action, Effect, Handler, Notice, Page
 from seatrial.notebook.pages.task_notebook import ensure_notebook
 from seatrial.settings import load_settings
-from seatrial.task.loading import task_holding
 from seatrial.task.scaffold import list_templates, scaffold
 
 
@@ -54,10 +52,6 @@ class NewTaskPage(Page):
             )
         path = self._folder / name
         self._vet(path)
-        if around := task_holding(next(filter(os.path.lexists, path.parents))):
-            raise SeatrialError(
-                f"{around.name} is a task, and one task cannot hold another. Choose another folder."
-            )
         return path
 
 

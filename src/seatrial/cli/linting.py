@@ -135,7 +135,7 @@ def _fixed(lint: "Lint", selection: "Selection") -> "Lint":
     from seatrial.task.edits import apply_edits
 
     try:
-        edits = fix_edits(lint.path, lint.findings)
+        edits = fix_edits(lint.path, lint.findings, output.tell)
         for edit in edits:
             output.tell(edit.diff)
         apply_edits(edits)

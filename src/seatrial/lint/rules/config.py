@@ -1,9 +1,11 @@
 """Rules about ``task.toml`` and ``seatrial.toml``."""
 
 import os
+import tomllib
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 from seatrial.errors import SeatrialError
 from seatrial.files import UnreadableError
@@ -13,8 +15,8 @@ from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, problem_hit, rule
 from seatrial.task import expectations, expectations_file
 from seatrial.task.config import Artifact
-from seatrial.task.config_file import FILE, line_of
-from seatrial.task.ignored_keys import KeyPath, dotted, ignored_keys
+from seatrial.task.config_file import FILE, line_of, parse_config
+from seatrial.task.ignored_keys import IgnoredKey, KeyPath, dotted, ignored_keys
 from seatrial.tree import is_within, join
 
 
@@ -43,7 +45,7 @@ def unknown_config_field(stage: Stage) -> Iterator[Hit]:
     """`task.toml` has a key that Harbor ignores, because it is misspelt or misplaced.
 
     The setting that you meant is not applied. A key that resembles no setting is a warning. The fix
-    corrects a plain misspelling.
+    corrects a plain misspelling that is written once, if the value suits the setting.
 
     Bad `task.toml`:
 
@@ -56,11 +58,29 @@ def unknown_config_field(stage: Stage) -> Iterator[Hit]:
         timeout_sec = 600
     """
     for key in ignored_keys(stage.task.config):
-        place, name = _place(stage, key.path), str(key.path[-1])
-        is_on_its_line = name in stage.config_text.split("\n")[(place.line or 1) - 1]
-        fix = Fix(place.line, name, key.spelling) if key.spelling and is_on_its_line else None
+        place = _place(stage, key.path)
         severity: Severity = "error" if key.is_mistake else "warning"
+        fix = _respelling(stage, key, place.line or 1)
         yield Hit(place, dotted(key.path), key.message, key.advice, severity, fix)
+
+
+def _respelling(stage: Stage, key: IgnoredKey, line: int) -> Fix | None:
+    """Only where the one edit renames the whole key, and its value suits the new name."""
+    if key.spelling is None:
+        return None
+    *parents, name = key.path
+    lines = stage.config_text.split("\n")
+    lines[line - 1] = lines[line - 1].replace(str(name), key.spelling, 1)
+    text, meant = "\n".join(lines), tomllib.loads(stage.config_text)
+    try:
+        parse_config(stage.task.path, text)
+        table: Any = meant
+        for part in parents:
+            table = table[part]
+        table[key.spelling] = table.pop(name)
+    except (SeatrialError, LookupError):
+        return None
+    return Fix(line, str(name), key.spelling) if tomllib.loads(text) == meant else None
 
 
 @rule("format", "error")

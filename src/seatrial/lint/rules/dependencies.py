@@ -110,9 +110,11 @@ def apt_without_update(stage: Stage) -> Iterator[Hit]:
                 if source
                 else None
             )
+            # With no network, an update can only fail, and would take the install with it.
+            is_offline = stage.is_offline and not call.place.file.endswith("Dockerfile")
             fix = (
                 Fix(call.place.line, f"{start[0]}apt", f"{start[0]}apt-get update && apt")
-                if start
+                if start and not is_offline
                 else None
             )
             message = (

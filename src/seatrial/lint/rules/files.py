@@ -89,9 +89,9 @@ def crlf_line_endings(stage: Stage) -> Iterator[Hit]:
         if script.has_crlf:
             message = "This file has Windows (CRLF) or CR line endings, which break bash."
             severity: Severity = "error" if _ENTRY_SCRIPT.fullmatch(script.name) else "warning"
-            yield Hit(
-                Place(script.name, 1), "", message, "Save it with LF endings.", severity, Fix()
-            )
+            # In a script that is otherwise LF, they may be data that a test relies on.
+            fix = Fix() if b"\r" in stage.sources.head(script.name).partition(b"\n")[0] else None
+            yield Hit(Place(script.name, 1), "", message, "Save it with LF endings.", severity, fix)
 
 
 @rule("format", "error", fixable=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from seatrial.lint.facts.observations import HOLE, resolve
+from seatrial.lint.facts.shell.options import can_drop_errexit, can_set_pipefail
 from seatrial.lint.facts.shell.parsing import Script
 from seatrial.lint.facts.shell.rewards import Ending, masked_checks, unrewarded_endings
 from seatrial.lint.facts.shell.syntax import Command, commands_in
@@ -29,8 +30,9 @@ def missing_reward(stage: Stage) -> Iterator[Hit]:
     """There is a way through `test.sh` that writes no reward.
 
     Harbor leaves such a trial out of the mean, where it should count as a failure, so scores come
-    out too high. The usual cause is `set -e`. Where the next line reads `$?`, the fix puts `set +e`
-    before the tests. An `exit` on purpose is a warning.
+    out too high. The usual cause is `set -e`. Where all that follows the tests is an `if` that
+    writes 0 for their failure, the fix puts `set +e` before them. An `exit` on purpose is a
+    warning.
 
     Bad `tests/test.sh`:
 
@@ -68,7 +70,7 @@ def missing_reward(stage: Stage) -> Iterator[Hit]:
     yield from _early_exits(stage, commands)
     # One of each kind is enough, since one remedy serves for all.
     for ending in {ending.how: ending for ending in _endings(stage, script)}.values():
-        yield _ending_hit(ending, source, commands)
+        yield _ending_hit(ending, source, script)
 
 
 @rule("verifier", "error", fixable=True)
@@ -76,7 +78,8 @@ def masked_failure(stage: Stage) -> Iterator[Hit]:
     """`test.sh` reads the status of another command in place of the tests'.
 
     After `pytest | tee log`, `pytest || true` or a following `echo`, the status is always 0, so
-    every agent passes. For a pipe, the fix adds `set -o pipefail`.
+    every agent passes. For a pipe, the fix adds `set -o pipefail`, unless that could change
+    what another pipe decides.
 
     Bad `tests/test.sh`:
 
@@ -95,15 +98,20 @@ def masked_failure(stage: Stage) -> Iterator[Hit]:
         for check, last, is_piped in masked_checks(script.body):
             message = f"The status of `{_brief(check)}` is lost: that of `{last.program}` is read."
             advice = "Read `${PIPESTATUS[0]}`." if is_piped else "Save `$?` right after the tests."
-            fix = _adding_pipefail(stage.tests.texts[name]) if is_piped else None
+            fix = _adding_pipefail(stage, name) if is_piped else None
             yield Hit(Place(name, check.line), "", message, advice, fix=fix)
     yield from _unconditional_reward(stage)
 
 
-def _adding_pipefail(script: str) -> Fix | None:
-    shebang = script.partition("\n")[0].strip()
+def _adding_pipefail(stage: Stage, name: str) -> Fix | None:
+    text = stage.tests.texts[name]
+    shebang = text.partition("\n")[0].strip()
+    # Another script may be given to `sh`, or be sourced by one that has pipes of its own.
+    is_run_by_bash = name == stage.tests.files.get(ENTRY) and re.fullmatch(r"#!.*bash", shebang)
     # With `set -e`, a failing pipe would end the script before it wrote 0.
-    is_safe = shebang.endswith("bash") and not _ERREXIT.search(script)
+    if not is_run_by_bash or _ERREXIT.search(text):
+        return None
+    is_safe = can_set_pipefail(stage.tests.scripts[name].body)
     return Fix(1, shebang, f"{shebang}\nset -o pipefail") if is_safe else None
 
 
@@ -147,10 +155,10 @@ def _writes_reward(stage: Stage, command: Command) -> bool:
     return bool(runs_own_code) and any(re.search(r"reward\.(txt|json)", text) for text in others)
 
 
-def _ending_hit(ending: Ending, source: Source, commands: list[Command]) -> Hit:
+def _ending_hit(ending: Ending, source: Source, script: Script) -> Hit:
     advice = _WRITE_ZERO_FIRST
     if ending.command is None:
-        place = Place(source.name, commands[-1].line)
+        place = Place(source.name, commands_in(script.body)[-1].line)
         return Hit(place, "end", "The script can reach its end with no reward written.", advice)
     place = Place(source.name, ending.command.line)
     if ending.how == "exit":
@@ -158,9 +166,9 @@ def _ending_hit(ending: Ending, source: Source, commands: list[Command]) -> Hit:
     message = (
         f"If `{_brief(ending.command)}` fails, `set -e` ends the script with no reward written."
     )
-    line, last = source.line(place.line), ending.command.line + ending.command.source.count("\n")
-    following = next((command.line for command in commands if command.line > last), None)
-    is_safe = "$?" in source.line(following) and line.startswith(ending.command.source[:8])
+    line = source.line(place.line)
+    starts_its_line = line.startswith(ending.command.source.partition("\n")[0])
+    is_safe = starts_its_line and can_drop_errexit(script.body, ending.command)
     return Hit(
         place,
         "errexit",

@@ -134,9 +134,11 @@ class TaskPage(Page):
         findings = [f for f in self.desk.lint().findings if f.id == action["finding"] and f.fixable]
         if not findings:
             raise SeatrialError(_GONE)
-        self.desk.proposal = Proposal(
-            f"Fix {findings[0].rule}", fix_edits(self.desk.path, findings)
-        )
+        refusals: list[str] = []
+        edits = fix_edits(self.desk.path, findings, refusals.append)
+        if refusals and not edits:
+            raise SeatrialError(refusals[0])
+        self.desk.proposal = Proposal(f"Fix {findings[0].rule}", edits)
 
     def _apply_proposal(self, action: Action) -> list[Effect]:
         proposal = self.desk.proposal

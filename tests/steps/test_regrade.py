@@ -39,6 +39,17 @@ def test_only_the_verdict_on_the_wrong_answer_moves(make_task, tmp_path, cli):
     assert (wrong.agent_output, wrong.error.kind) == ("no\n", "NonZeroAgentExitCodeError")
 
 
+def test_a_regraded_trial_counts_once(make_task, cli):
+    task = st.load(make_task(LAX))
+    task.run(k=2)
+    (task.path / "tests/test.sh").write_text(gives(0.5))
+    assert cli("regrade", "jobs").returncode == 0
+    (task.path / "tests/test.sh").write_text(gives(0.25))
+    assert json.loads(cli("regrade", "jobs", "--json").stdout)["n_trials"] == 2
+    [group] = json.loads(cli("stats", "jobs", "--json").stdout)["groups"]
+    assert (group["n_trials"], group["mean"]) == (2, 0.25)
+
+
 def test_a_shared_verifier_or_a_lost_task_is_refused_before_any_job(make_task, tmp_path):
     job = st.load(make_task()).run()
     with pytest.raises(SeatrialError, match="has a shared verifier, so it cannot be regraded"):

@@ -23,7 +23,7 @@ from seatrial.files import absolute
 from seatrial.gate.bench import Options
 from seatrial.gate.checking import TRIAL_CHECKS, GateWatcher
 from seatrial.lint.linting import read_each
-from seatrial.runs.job_folder import read_jobs
+from seatrial.runs.job_folder import pool_jobs
 from seatrial.settings import Settings
 from seatrial.task.loading import require_task
 
@@ -60,7 +60,7 @@ def run_audit(
     on_read: Callable[[int, int], None] = lambda *_: None,
 ) -> Audit:
     request.require_sense()
-    jobs, before = read_jobs(request.jobs), read_jobs(request.before)
+    jobs, before = pool_jobs(request.jobs, request.tasks), pool_jobs(request.before)
     readings: dict[str, Reading] = {}
     found = read_each(read_task, request.tasks, settings.at_once)
     for name, reading in zip(_names(request.tasks), found, strict=True):

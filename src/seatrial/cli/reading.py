@@ -32,12 +32,12 @@ def stats(
     Exits with 2 if no trial has a reward.
     """
     from seatrial.grading.summary import summarise
-    from seatrial.runs.job_folder import read_jobs
+    from seatrial.runs.job_folder import pool_jobs
     from seatrial.views.runs_data import stats_data
     from seatrial.views.runs_text import stats_lines
 
     with output.json_on_error(as_json, groups=[]):
-        result = summarise(read_jobs(jobs), pass_at, precision)
+        result = summarise(pool_jobs(jobs), pass_at, precision)
         _show(result, stats_data if as_json else None, stats_lines, csv)
     if not any(group.mean for group in result.groups):
         raise typer.Exit(output.COULD_NOT_TELL)
@@ -77,10 +77,11 @@ def compare(
     from seatrial.views.runs_text import comparison_lines
 
     with output.json_on_error(as_json):
-        first = read_job(control)
+        first = read_job(control, task or ())
+        second = read_job(treatment, task or ()) if treatment else first
         chosen = {"condition": condition or (), "agent": agent or (), "model": model or ()}
         result = compare_sides(
-            *pick_sides(first, read_job(treatment) if treatment else first, chosen),
+            *pick_sides(first, second, chosen),
             asked=parse_asked(outcome or ()),
             task_paths=task or (),
             key=key,
@@ -108,12 +109,12 @@ def review(
     A flag is a lead and not a verdict, so it does not change the exit status.
     """
     from seatrial.grading.review.reviewing import review_jobs
-    from seatrial.runs.job_folder import read_jobs
+    from seatrial.runs.job_folder import pool_jobs
     from seatrial.views.runs_data import review_data
     from seatrial.views.runs_text import review_lines
 
     with output.json_on_error(as_json, trials=[]):
-        result = review_jobs(read_jobs(jobs), sample=sample, seed=seed, pass_at=pass_at)
+        result = review_jobs(pool_jobs(jobs), sample=sample, seed=seed, pass_at=pass_at)
         _show(result, review_data if as_json else None, review_lines, csv)
     if not result.trials:
         raise typer.Exit(output.COULD_NOT_TELL)
@@ -131,12 +132,12 @@ def outcomes(
     Exits with 2 if a function failed for some trial.
     """
     from seatrial.grading.outcomes.choosing import measure_jobs, parse_asked
-    from seatrial.runs.job_folder import read_jobs
+    from seatrial.runs.job_folder import pool_jobs
     from seatrial.views.runs_data import outcomes_data
     from seatrial.views.runs_text import outcome_lines
 
     with output.json_on_error(as_json, outcomes=[]):
-        result = measure_jobs(read_jobs(jobs), parse_asked(outcome or ()), task or ())
+        result = measure_jobs(pool_jobs(jobs, task or ()), parse_asked(outcome or ()), task or ())
         _show(result, outcomes_data if as_json else None, outcome_lines, csv)
     if not result.rows or any(row.failed for row in result.rows):
         raise typer.Exit(output.COULD_NOT_TELL)
@@ -168,7 +169,7 @@ def report(
         reader = Reader(jobs, pass_at, task or ())
         write_report(reader, file)
         if csv:
-            write_csv(reader.jobs, csv)
+            write_csv(reader.pooled, csv)
     problems = [problem for job in reader.jobs for problem in job.problems]
     if as_json:
         output.print_json(

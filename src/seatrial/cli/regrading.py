@@ -30,7 +30,7 @@ def regrade(
     """
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
-    from seatrial.runs.job_folder import read_jobs
+    from seatrial.runs.job_folder import pool_jobs
     from seatrial.settings import load_settings
     from seatrial.task.folder import TaskFolder
     from seatrial.trials.regrading import find_verifiers, regrade_jobs
@@ -40,7 +40,7 @@ def regrade(
         settings = load_settings(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
         )
-        old = read_jobs(jobs)
+        old = pool_jobs(jobs)
         verifiers = find_verifiers(old, task or ())
         paths = [found.path for found in verifiers.values() if isinstance(found, TaskFolder)]
         settings = with_consent(settings, paths, yes=yes)

@@ -15,9 +15,12 @@ from seatrial.gate.standing import read_standing
 from seatrial.grading.attempts import is_an_agent
 from seatrial.lint.linting import lint_task
 from seatrial.lint.results import Lint
+from seatrial.runs.full_marks import with_marks
 from seatrial.runs.job_folder import read_job
 from seatrial.runs.records import Job, Trial, bucket
+from seatrial.runs.regrades import counted_once
 from seatrial.settings import Settings
+from seatrial.task.expectations_file import load_full_marks
 from seatrial.task.loading import NEVER_SEARCHED, looks_like_task
 from seatrial.trials.fingerprint import fingerprint
 
@@ -74,7 +77,7 @@ class Survey:
         """Verdicts come first, since lint takes far longer."""
         paths, jobs = _search(self.paths)
         names = _names([*paths, *(job.path for job in jobs)], self.paths)
-        trials = _trials_by_task(paths, jobs)
+        trials = _trials_by_task(paths, counted_once(jobs))
         labels = _names(paths, paths)
         tasks = {
             names[path]: Item(path, labels[path], self._health(path), trials.get(path, ()))
@@ -163,4 +166,5 @@ def _trials_by_task(paths: Sequence[Path], jobs: Sequence[Job]) -> dict[Path, li
         own = by_folder.get(os.path.realpath(trial.task_path))
         if path := own or (namesakes[0] if len(namesakes) == 1 else None):
             found[path].append(trial)
-    return found
+    marks = {path: load_full_marks(path) for path in found}
+    return {path: [with_marks(t, marks[path]) for t in own] for path, own in found.items()}

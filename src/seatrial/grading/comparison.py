@@ -13,9 +13,11 @@ from seatrial.grading.passing import passed, passed_on, require_pass_mark
 from seatrial.grading.sides import Side, mismatches
 from seatrial.grading.summary import some
 from seatrial.runs.records import Job, Trial, bucket, by_task, means_by_key
+from seatrial.runs.regrades import attempts_of
 from seatrial.stats.differences import SIGNIFICANCE, Difference, Pair, paired, unpaired
 
 Value = Callable[[Trial], float | None]
+_Match = tuple[Sequence[Trial], Sequence[Trial]]
 
 # Resource settings alone have moved published scores by more than this.
 _SMALL_GAP = 0.03
@@ -162,20 +164,34 @@ def _pair(
     def values(trials: Sequence[Trial]) -> list[float]:
         return [found for found in map(value, trials) if found is not None]
 
-    seeded = [bucket(side, lambda trial: trial.seed) for side in (before, after)]
-    shared = [seed for seed in seeded[0] if seed is not None and seed in seeded[1]]
-    # One seed for every try says nothing about which try belongs with which.
-    by_seed = len(shared) > 1
-    matched = [(seeded[0][seed], seeded[1][seed]) for seed in shared]
-    cells = [(values(old), values(new)) for old, new in (matched if by_seed else [(before, after)])]
+    seeded = _matched(before, after, lambda trial: trial.seed)
+    matched = seeded or _regraded(before, after)
+    cells = [(values(old), values(new)) for old, new in matched or [(before, after)]]
     cells = [(old, new) for old, new in cells if old and new]
     if not cells:
         return None
     means: list[Pair] = [(fmean(old), fmean(new)) for old, new in cells]
     control, treatment = (fmean(side) for side in zip(*means, strict=True))
     n_control, n_treatment = (sum(map(len, side)) for side in zip(*cells, strict=True))
-    difference = paired(means) if by_seed else unpaired(*cells[0])
-    return TaskPair(task, control, treatment, n_control, n_treatment, difference, by_seed)
+    difference = paired(means) if matched else unpaired(*cells[0])
+    return TaskPair(task, control, treatment, n_control, n_treatment, difference, bool(seeded))
+
+
+def _matched(
+    before: Sequence[Trial], after: Sequence[Trial], key: Callable[[Trial], object]
+) -> list[_Match]:
+    old, new = bucket(before, key), bucket(after, key)
+    shared = [value for value in old if value is not None and value in new]
+    # One seed for every try says nothing about which try belongs with which.
+    return [(old[value], new[value]) for value in shared] if len(shared) > 1 else []
+
+
+def _regraded(before: Sequence[Trial], after: Sequence[Trial]) -> list[_Match]:
+    """Two verdicts on the same work are not independent tries."""
+    if not any(trial.regraded_from for trial in (*before, *after)):
+        return []
+    attempts = attempts_of([*before, *after])
+    return _matched(before, after, lambda trial: attempts[trial.path])
 
 
 def _measures(rows: Sequence[Measured]) -> Iterator[tuple[str, Value]]:

@@ -21,5 +21,6 @@ def passed(trial: Trial, pass_at: float | None = None) -> bool:
 def passed_on(key: str, trial: Trial, pass_at: float | None) -> bool:
     """Going by one of its reward keys alone."""
     full = trial.full_marks
-    marks = full if isinstance(full, Mapping) else {"reward": full}
+    main = key if len(trial.rewards) == 1 else "reward"
+    marks = full if isinstance(full, Mapping) else {main: full}
     return reaches(trial.rewards[key], marks.get(key, 1.0) if pass_at is None else pass_at)

@@ -92,7 +92,7 @@ def _group_stats(trials: Sequence[Trial], pass_at: float | None, precision: floa
         seconds=fields.total(trial.seconds for trial in trials),
         tokens=fields.total(trial.usage.tokens for trial in trials),
         cost_usd=fields.total(trial.usage.cost_usd for trial in trials),
-        notes=(*_task_notes(tasks), *_reward_notes(scored, pass_at)),
+        notes=(*_task_notes(tasks), *_reward_notes(scored, pass_at), *_regrade_notes(trials)),
     )
 
 
@@ -137,6 +137,11 @@ def _reward_notes(scored: Sequence[Trial], pass_at: float | None) -> Iterator[st
                 f"The key {key} is in {having} of {len(scored)} trials. As in Harbor, the rest "
                 f"count as 0. Without them its mean is {mean * len(scored) / having:.3g}."
             )
+
+
+def _regrade_notes(trials: Sequence[Trial]) -> Iterator[str]:
+    if regraded := sum(bool(trial.replaces) for trial in trials):
+        yield f"Regraded trials count once, by their latest verdict: {regraded} of {len(trials)}."
 
 
 def _pass_text(trials: Sequence[Trial], pass_at: float | None) -> str:

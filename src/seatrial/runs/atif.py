@@ -9,8 +9,10 @@ from typing import Any
 
 from seatrial.runs import fields
 from seatrial.runs.trajectory import Media, Result, Step, ToolCall, Trajectory
+from seatrial.runs.usage import Usage
 
 _MAX_DEPTH = 12
+_METRICS = ("prompt_tokens", "cached_tokens", "completion_tokens", "cost_usd")
 _KNOWN_VERSION = re.compile(r"ATIF-v1\.[0-8]")
 _ROOT_KEYS = frozenset(
     """
@@ -48,6 +50,7 @@ class Document:
             self._embedded[key if key not in self._embedded else f"{key} {place}"] = inner
         steps = tuple(map(self._step, fields.items(self.data.get("steps"))))
         agent = fields.table(self.data.get("agent"))
+        session, own_id = (fields.text(self.data.get(k)) for k in ("session_id", "trajectory_id"))
         return Trajectory(
             steps,
             agent=fields.text(agent.get("name")),
@@ -56,6 +59,8 @@ class Document:
             file=self.name,
             subagents=tuple(map(self._take_embedded, list(self._embedded))),
             warnings=tuple(f"{self.name}: {warning}" for warning in self._warnings()),
+            ids=(session, own_id),
+            totals=_usage(self.data.get("final_metrics"), prefix="total_"),
         )
 
     def _warnings(self) -> Iterator[str]:
@@ -84,8 +89,6 @@ class Document:
             self._note(f"Unknown keys are not shown: {', '.join(unknown):.200}.")
         message, media = self._content(data.get("message"))
         calls, results = self._calls_and_results(data)
-        metrics = fields.table(data.get("metrics"))
-        counts = (fields.number(metrics.get(f"{kind}_tokens")) for kind in ("prompt", "completion"))
         return Step(
             self._number,
             fields.text(data.get("source")) or "unknown",
@@ -95,8 +98,7 @@ class Document:
             calls,
             results,
             fields.text(data.get("timestamp")),
-            fields.total(counts),
-            fields.number(metrics.get("cost_usd")),
+            _usage(data.get("metrics")),
             copied=data.get("is_copied_context") is True,
         )
 
@@ -169,3 +171,7 @@ class Document:
         if file is None:
             self._note("An image or sound is not a file in the trial's folder. It is not loaded.")
         return Media(fields.text(source.get("media_type")), reference[:300], file)
+
+
+def _usage(metrics: object, prefix: str = "") -> Usage:
+    return Usage(*(fields.number(fields.table(metrics).get(prefix + key)) for key in _METRICS))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from seatrial.runs import fields
-from seatrial.runs.records import Circumstances, Span, Trial, TrialError, Usage
+from seatrial.runs.records import Circumstances, Span, Trial, TrialError
 from seatrial.runs.steps import blank_step, leading_error, total_usage
+from seatrial.runs.usage import Usage
 
 PHASES = ("environment_setup", "agent_setup", "agent_execution", "verifier")
 
@@ -31,6 +32,7 @@ def from_result(path: Path, result: dict[str, Any]) -> Trial:
             fields.table(fields.table(config.get("agent")).get("kwargs")).get("seed")
         ),
         circumstances=Circumstances(checksum, checksum, _limits(config)),
+        regraded_from=_source(fields.table(config.get("source_trial"))),
     )
     trial = _with_outcome(trial, result)
     parts = [fields.table(part) for part in fields.items(result.get("step_results"))]
@@ -78,6 +80,12 @@ def _with_outcome(trial: Trial, result: dict[str, Any]) -> Trial:
         timings={name: span for name, span in spans.items() if span},
         usage=Usage(*(fields.number(used.get(key)) for key in _USAGE)),
     )
+
+
+def _source(source: dict[str, Any]) -> Path | None:
+    """A trial on Harbor's hub has an ID and no path."""
+    place = fields.text(source.get("path") or source.get("trial_id"))
+    return Path(place) if place and source.get("action") == "regrade" else None
 
 
 def _step_name(result: dict[str, Any]) -> str:

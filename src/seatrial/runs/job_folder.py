@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +11,21 @@ from pathlib import Path
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, short_path
 from seatrial.runs import fields
+from seatrial.runs.full_marks import with_full_marks
 from seatrial.runs.harbor_result import from_config
 from seatrial.runs.records import Job, Trial, TrialError
+from seatrial.runs.regrades import counted_once
 from seatrial.runs.trial_folder import RESULT_FILE, read_trial
 
 _TRIAL_PARTS = ("agent", "trial.log")
 NO_RESULT = TrialError("NoResult", "No result.json can be read. It may be running, or was stopped.")
 
 
-def read_job(path: Path) -> Job:
-    """Read a job that Seatrial or Harbor wrote. A damaged trial is listed, and stops nothing."""
+def read_job(path: Path, tasks: Sequence[Path] = ()) -> Job:
+    """Read a job that Seatrial or Harbor wrote. A damaged trial is listed, and stops nothing.
+
+    ``tasks`` give Harbor's trials their full marks, where they are not where the job says.
+    """
     path = absolute(path)
     if not _is_job(path):
         raise SeatrialError(_not_a_job(path))
@@ -42,11 +47,18 @@ def read_job(path: Path) -> Job:
     if os.path.lexists(path / RESULT_FILE) and _planned(path) is None:
         summary = short_path(path / RESULT_FILE)
         problems.append(f"{summary} is damaged, so the number of planned trials is unknown.")
-    return Job(path, tuple(trials), unfinished, tuple(problems), tuple(incomplete))
+    marked = tuple(with_full_marks(trials, path, tasks))
+    [job] = counted_once([Job(path, marked, unfinished, tuple(problems), tuple(incomplete))])
+    return job
 
 
 def read_jobs(paths: Iterable[Path]) -> list[Job]:
     return [read_job(path) for path in find_jobs(paths)]
+
+
+def pool_jobs(paths: Iterable[Path], tasks: Sequence[Path] = ()) -> list[Job]:
+    """Jobs to be taken together, so that an attempt which was regraded is in only one."""
+    return counted_once([read_job(path, tasks) for path in find_jobs(paths)])
 
 
 def find_jobs(paths: Iterable[Path]) -> list[Path]:

@@ -8,7 +8,7 @@ from seatrial import __version__
 from seatrial.files import write_json
 from seatrial.models.replies import Reply
 from seatrial.runs.fields import total
-from seatrial.runs.records import Usage
+from seatrial.runs.usage import Usage
 
 
 class ModelTrajectory:

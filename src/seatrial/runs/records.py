@@ -9,12 +9,12 @@ from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 from seatrial.engines.protocol import Change
-from seatrial.runs.fields import total
 from seatrial.runs.logs import phase_folders, read_log
 from seatrial.runs.state import State
 from seatrial.runs.test_results import TestResult, read_test_results
 from seatrial.runs.trajectory import Trajectory
 from seatrial.runs.trajectory_files import read_trajectory
+from seatrial.runs.usage import Usage
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -71,21 +71,6 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Usage:
-    """What a model was used for. None is unknown."""
-
-    input_tokens: float | None = None
-    """The cached ones included."""
-    cached_tokens: float | None = None
-    output_tokens: float | None = None
-    cost_usd: float | None = None
-
-    @property
-    def tokens(self) -> float | None:
-        return total((self.input_tokens, self.output_tokens))
-
-
-@dataclass(frozen=True)
 class Circumstances:
     """What must match for two trials to be compared."""
 
@@ -138,7 +123,7 @@ class Trial:
     dataset: str | None = None
     condition: str | None = None
     seed: int | None = None
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     circumstances: Circumstances = Circumstances()
     step: str | None = None
     """The one step that this is about: it is in another trial's `steps`, or was tried alone."""
@@ -147,7 +132,11 @@ class Trial:
     steps_not_run: tuple[str, ...] = ()
     """The steps after an early stop, where they are known."""
     full_marks: float | Mapping[str, float] = 1.0
-    """The task's ``[reward] full`` when it ran. Harbor records none."""
+    """The task's ``[reward] full`` when it ran. For Harbor's trials, as it is now."""
+    regraded_from: Path | None = None
+    """The trial whose work this is a later verdict on."""
+    replaces: tuple["Trial", ...] = ()
+    """The other verdicts on the same work, which were read with it and are in no figure."""
 
     @property
     def group(self) -> Group:

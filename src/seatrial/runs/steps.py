@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from seatrial.runs.fields import total
-from seatrial.runs.records import Trial, TrialError, Usage
+from seatrial.runs.records import Trial, TrialError
+from seatrial.runs.usage import Usage
 from seatrial.task.config import Step, TaskConfig
 
 
@@ -81,8 +81,7 @@ def leading_error(steps: Sequence[Trial]) -> TrialError | None:
 
 
 def total_usage(steps: Sequence[Trial]) -> Usage:
-    used = [vars(step.usage) for step in steps]
-    return Usage(**{key: total(one[key] for one in used) for key in vars(Usage())})
+    return Usage.combined((step.usage for step in steps), sum)
 
 
 def _mean(rewards: Sequence[Mapping[str, float]]) -> dict[str, float]:

@@ -3,10 +3,12 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
+
+from seatrial.runs.usage import Usage
 
 # The arguments in which agents' tools take shell text. A script comes before what starts it.
 _COMMAND_ARGUMENTS = ("script", "keystrokes", "command", "cmd")
@@ -92,12 +94,19 @@ class Step:
     results: tuple[Result, ...] = ()
     """Those that name none of the calls."""
     timestamp: str = ""
-    tokens: float | None = None
-    cost_usd: float | None = None
+    usage: Usage = field(default_factory=Usage)
     copied: bool = False
     """Whether it repeats an earlier step, as context for a continuation."""
     starts: str = ""
     """The file that begins here, when a run is kept in several."""
+
+    @property
+    def tokens(self) -> float | None:
+        return self.usage.tokens
+
+    @property
+    def cost_usd(self) -> float | None:
+        return self.usage.cost_usd
 
     @property
     def all_results(self) -> tuple[Result, ...]:
@@ -121,6 +130,10 @@ class Trajectory:
     """Why some or all of the run could not be read."""
     stopped_by: str | None = None
     """The kind of the trial's error, if that cut the agent off."""
+    ids: tuple[str, str] = ("", "")
+    """Its session's, and its own."""
+    totals: Usage = field(default_factory=Usage)
+    """As its ``final_metrics`` state them, which may or may not hold its subagents'."""
 
     def walk(self) -> Iterator[tuple[int | None, Step]]:
         """Each step that happened, subagents' included, and the top-level step that it is under."""

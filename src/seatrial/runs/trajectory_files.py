@@ -14,6 +14,7 @@ from seatrial.runs import fields
 from seatrial.runs.atif import Document
 from seatrial.runs.logs import is_file_within, phase_folders
 from seatrial.runs.trajectory import Step, Trajectory
+from seatrial.runs.usage import Usage
 
 FILE = "trajectory.json"
 
@@ -150,6 +151,8 @@ def _joined(parts: Sequence[Trajectory]) -> Trajectory:
         subagents=tuple(subagent for part in parts for subagent in part.subagents),
         warnings=tuple(warning for part in parts for warning in part.warnings),
         error=" ".join(part.error for part in parts if part.error) or None,
+        # A continuation's totals hold those of the files before it.
+        totals=Usage.combined((part.totals for part in parts), max),
     )
 
 

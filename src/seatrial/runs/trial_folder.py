@@ -1,6 +1,7 @@
 """A trial's folder: Harbor's ``result.json``, and ``seatrial.json`` for what Harbor lacks."""
 
 import json
+import re
 import uuid
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -15,22 +16,27 @@ from seatrial.runs.harbor_result import PHASES, from_result, span_of
 from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import Circumstances, Span, Trial
 from seatrial.runs.steps import leading_error
+from seatrial.runs.subagents import with_whole_usage
 
 FORMAT_VERSION = 1
 RESULT_FILE = "result.json"
 PHASE_FOLDERS = ("agent", "verifier", "artifacts")
 
 _EXTRAS_FILE = "seatrial.json"
+# In a job of Seatrial 0.1.0, only this note marks a regraded trial.
+_REGRADED = re.compile(r"Regraded from (.+)\.")
 
 
 def write_trial(trial: Trial, *, verifier_mode: str | None = None) -> None:
     """Record a finished trial. ``result.json`` comes last, so that it marks a whole folder."""
-    config = {
+    config: dict[str, Any] = {
         "task": {"path": str(trial.task_path)},
         "trial_name": trial.name,
         "trials_dir": str(trial.path.parent),
         "agent": {"name": trial.agent},
     }
+    if source := trial.regraded_from:
+        config["source_trial"] = {"action": "regrade", "type": "local", "path": str(source)}
     write_json(trial.path / "config.json", config)
     write_json(trial.path / _EXTRAS_FILE, _extras(trial))
     write_atomic(trial.path / "trial.log", "".join(f"{note}\n" for note in trial.notes))
@@ -80,12 +86,14 @@ def read_trial(path: Path) -> Trial:
     try:
         trial = from_result(path, _read_json(file))
         file = path / _EXTRAS_FILE
-        return _with_extras(trial, file) if file.exists() else trial
+        trial = _with_extras(trial, file) if file.exists() else trial
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise SeatrialError(
             f"{short_path(file)} is not a trial's result: {cause}. Rerun that trial."
         ) from error
+    # Seatrial's own agents have no subagents, but a regraded trial may be of Harbor's.
+    return trial if trial.engine and not trial.regraded_from else with_whole_usage(trial)
 
 
 def _read_json(file: Path) -> dict[str, Any]:
@@ -105,8 +113,11 @@ def _with_extras(trial: Trial, file: Path) -> Trial:
     extras = _read_json(file)
     require_version(file, extras.get("version"), FORMAT_VERSION)
     steps = fields.table(extras.get("steps"))
+    trial = _with_own_extras(trial, extras, extras)
+    noted = (Path(found[1]) for found in map(_REGRADED.fullmatch, trial.notes) if found)
     return replace(
-        _with_own_extras(trial, extras, extras),
+        trial,
+        regraded_from=trial.regraded_from or next(noted, None),
         step=fields.text(extras.get("step")) or None,
         steps=tuple(_with_own_extras(s, extras, steps.get(s.name, {})) for s in trial.steps),
         steps_not_run=tuple(map(str, extras.get("steps_not_run", ()))),

@@ -40,6 +40,7 @@ def regrade_trial(dock: Dock, old: Trial, task: TaskFolder | TrialError, folder:
     engine = dock.engine
     draft = Draft(_without_verdict(old, folder))
     draft.set(engine=engine.name, approximate=old.approximate or engine.approximate)
+    draft.set(regraded_from=old.regraded_from or old.path, replaces=())
     draft.notes.append(f"Regraded from {short_path(old.path)}.")
     with draft.timed("trial"), draft.catching():
         if isinstance(task, TrialError):

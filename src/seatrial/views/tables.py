@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from numbers import Number
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from seatrial.grading.outcomes.measuring import Outcomes
 from seatrial.grading.review.reviewing import Review
 from seatrial.grading.summary import Stats
 from seatrial.runs import fields
+from seatrial.runs.logs import plain
 from seatrial.runs.records import Job, Trial
 from seatrial.runs.trajectory import Trajectory
 from seatrial.views.data import Data
@@ -61,12 +63,11 @@ def write_csv(result: Tabular, file: Path) -> None:
 
 
 def _cell(value: Any) -> Any:
-    """An apostrophe stops a spreadsheet from running text as a formula."""
-    if isinstance(value, list | dict):
-        value = fields.text(value)
-    if not isinstance(value, str):
+    """Text that a terminal will not obey, and that a spreadsheet will not run as a formula."""
+    if value is None or isinstance(value, Number):
         return value
-    return f"'{value}" if value.lstrip().startswith(_STARTS_A_FORMULA) else value
+    text = plain(fields.text(value) if isinstance(value, list | dict) else str(value))
+    return f"'{text}" if text.lstrip().startswith(_STARTS_A_FORMULA) else text
 
 
 def _rows(result: Tabular) -> Iterator[Data]:  # noqa: C901 - one case for each kind of result

@@ -78,10 +78,14 @@ def gather(
         raise SeatrialError(f"The sample is {sample} trials. Make it 0 or more.")
     loaded = {job.path: load_labels(job.path) for job in jobs}
     labels = {path: bucket(found, lambda label: label.trial) for path, (found, _) in loaded.items()}
-    items = [
-        replace(item, labels=tuple(labels[item.trial.path.parent].get(item.trial.name, ())))
-        for item in reviewed
-    ]
+
+    def labels_on(trial: Trial) -> Iterator[Label]:
+        """A label outlasts a regrade that left the reward as it was."""
+        for one in (*trial.replaces, trial):
+            if one.reward == trial.reward:
+                yield from labels.get(one.path.parent, {}).get(one.name, ())
+
+    items = [replace(item, labels=tuple(labels_on(item.trial))) for item in reviewed]
     trials = [item.trial for item in items]
     groups = tuple(failures.group_failures(trials, {i.trial.path: i.failures for i in items}))
     return Review(

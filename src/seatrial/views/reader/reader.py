@@ -21,6 +21,7 @@ from seatrial.grading.summary import Stats, summarise
 from seatrial.runs.job_folder import find_jobs, fingerprint, read_job
 from seatrial.runs.logs import phase_folders
 from seatrial.runs.records import Job, Trial
+from seatrial.runs.regrades import counted_once
 from seatrial.runs.trajectory_files import FILE
 from seatrial.views import runs_html
 from seatrial.views.reader.grid import grid_view
@@ -51,6 +52,8 @@ class Reader:
         require_pass_mark(pass_at)
         self.paths = [absolute(path) for path in find_jobs(paths)]
         self.jobs: list[Job] = []
+        self.pooled: list[Job] = []
+        """The same, with each regraded attempt once. Its earlier verdicts can still be compared."""
         self.trials: dict[str, Trial] = {}
         self._pass_at, self._tasks = pass_at, [absolute(task) for task in tasks]
         self._lock = threading.RLock()
@@ -111,12 +114,13 @@ class Reader:
         labels.save_labels([job for job in self.jobs if job.path == trial.path.parent], [made])
 
     def _read(self, path: Path) -> Job:
-        return read_job(path)
+        return read_job(path, self._tasks)
 
     def _refresh(self) -> None:
         version = "".join(map(fingerprint, self.paths))
         if version != self._version:
             self.jobs = [self._read(path) for path in self.paths]
+            self.pooled = counted_once(self.jobs)
             self.trials = {
                 trial_id(t): t for job in self.jobs for t in (*job.trials, *job.incomplete)
             }
@@ -143,14 +147,14 @@ class Reader:
     def _result(self, name: list[str]) -> Result:
         match name:
             case ["grid"]:
-                return self.jobs
+                return self.pooled
             case ["stats"]:
-                return summarise(self.jobs, self._pass_at)
+                return summarise(self.pooled, self._pass_at)
             case ["review"]:
-                reviewed = [self._review(trial) for job in self.jobs for trial in job.trials]
-                return gather(self.jobs, reviewed, pass_at=self._pass_at)
+                reviewed = [self._review(trial) for job in self.pooled for trial in job.trials]
+                return gather(self.pooled, reviewed, pass_at=self._pass_at)
             case ["outcomes"]:
-                self._outcomes = self._outcomes or measure_jobs(self.jobs, {}, self._tasks)
+                self._outcomes = self._outcomes or measure_jobs(self.pooled, {}, self._tasks)
                 return self._outcomes
             case ["compare", first, second]:
                 sides = {str(place): side for place, side in enumerate(possible_sides(self.jobs))}

@@ -64,6 +64,34 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
     assert saved.read_bytes() == before
 
 
+def test_a_batch_of_one_submission_keeps_the_rest_of_the_table(cli, make_task, tmp_path):
+    source = """
+        from seatrial.batch.recording import record
+        record(mark=int(open(f"{task}/instruction.md").read()))
+    """
+    write_notebook(tmp_path / "n.ipynb", 'task = ""; strict = False', source)
+
+    def hand_in(name, text):
+        return make_task({"instruction.md": text}, name=f"class/{name}/task")
+
+    def table():
+        with (tmp_path / "batches/n/results.csv").open(encoding="utf-8-sig") as file:
+            return [(r["name"], r["mark"], r["error"][:10]) for r in csv.DictReader(file)]
+
+    hand_in("ann", "1"), hand_in("bob", "none")
+    cli("batch", "n.ipynb", "class", "-p", "strict=true")
+    ann = hand_in("ann", "2")
+    again = cli("batch", tmp_path / "n.ipynb", "task", "-o", tmp_path / "batches/n", cwd=ann.parent)
+    assert again.returncode == 0
+    whole = [("ann-task", "2", ""), ("bob-task", "", table()[1][2])]
+    assert table() == whole
+    assert whole[1][2]
+    for name, text in (("cy", "3"), ("di", "4")):  # Alone, each would be called "task".
+        cli("batch", "n.ipynb", hand_in(name, text))
+    assert [mark for _, mark, _ in table()] == ["2", "", "3", "4"]
+    assert "bob-task" in (tmp_path / "batches/n/index.html").read_text()
+
+
 def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = """

@@ -1,5 +1,6 @@
 """A batch's output folder. Each executed notebook says what it was run from, so no list can lag."""
 
+import csv
 import json
 import os
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from seatrial.batch.notebooks import Notebook
 from seatrial.batch.plan import Run
 from seatrial.batch.recording import recorded_in
 from seatrial.batch.results import Batch, Ran
+from seatrial.batch.rows import Earlier
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, require_version, short_path, write_atomic, write_json
 
@@ -24,6 +26,7 @@ FORMAT_VERSION = 1
 INDEX_FILE, TABLE_FILE, NOTEBOOKS = "index.html", "results.csv", "notebooks"
 
 _LOCK_FILE = ".lock"
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
 
 def stamp_of(notebook: Notebook, path: Path) -> dict[str, Any]:
@@ -63,10 +66,24 @@ class BatchFolder:
     def jobs_dir(self, run: Run) -> Path:
         return self.path / "jobs" / run.name
 
+    def earlier(self) -> list[Earlier]:
+        """Each run that is saved here, in the order of the last table."""
+        errors, found = self._errors_in_table(), {}
+        for file in sorted((self.path / NOTEBOOKS).glob("*.ipynb")):
+            with suppress(*_DAMAGE):
+                notebook = json.loads(file.read_bytes())
+                stamp = stamp_of(notebook, file)
+                error = None if stamp["status"] == "done" else errors.get(file.stem)
+                executed = Executed(notebook, stamp["status"], error, stamp["seconds"])
+                ran = self._ran(Run(file.stem, dict(stamp["parameters"]), ()), executed)
+                start = file.parent.resolve() / stamp["folder"]
+                found[file.stem] = Earlier(replace(ran, resumed=True), start)
+        return [found[name] for name in dict.fromkeys([*errors, *found]) if name in found]
+
     def resume(self, run: Run, key: str) -> Ran | None:
         """The earlier run, if it ran to the end from the same content."""
         file = self._file(run)
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        with suppress(*_DAMAGE):
             notebook = json.loads(file.read_bytes())
             stamp = stamp_of(notebook, file)
             if (stamp["key"], stamp["status"]) == (key, "done"):
@@ -93,6 +110,13 @@ class BatchFolder:
     def publish(self, batch: Batch) -> None:
         write_atomic(self.path / TABLE_FILE, table.csv_text(batch))
         write_atomic(self.path / INDEX_FILE, pages.index_page(batch))
+
+    def _errors_in_table(self) -> dict[str, str | None]:
+        """A notebook that broke off does not hold the reason."""
+        file = self.path / TABLE_FILE
+        with suppress(csv.Error, *_DAMAGE), file.open(encoding="utf-8-sig", newline="") as lines:
+            return {row["name"]: row["error"] or None for row in csv.DictReader(lines)}
+        return {}
 
     def _file(self, run: Run) -> Path:
         return self.path / NOTEBOOKS / f"{run.name}.ipynb"

@@ -35,6 +35,8 @@ class Run:
     name: str
     parameters: Parameters
     inputs: tuple[Path, ...]
+    subject: tuple[str, ...] = ()
+    """The parameters that say whose row it is, such as the task. The others say only how it ran."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ def plan_batch(
         named = paths_named(defaults | row | fixed, Path.cwd())
         own = [Path(row[TASK])] if paths else []
         every = dict.fromkeys(map(absolute, (*own, *named, *inputs)))
-        runs.append(Run(name, row | fixed, tuple(every)))
+        subject = row or [key for key in fixed if paths_named({key: fixed[key]}, Path.cwd())]
+        runs.append(Run(name, row | fixed, tuple(every), tuple(subject)))
     return Plan(source, notebook, tuple(runs))
 
 

@@ -14,6 +14,7 @@ from seatrial.batch.folder import BatchFolder
 from seatrial.batch.places import place_for, run_each
 from seatrial.batch.plan import Plan, Run
 from seatrial.batch.results import Batch, Ran
+from seatrial.batch.rows import merged, named_among
 from seatrial.cancel import Cancel
 from seatrial.settings import Settings
 
@@ -26,9 +27,11 @@ _PUBLISH_SECONDS = 5
 def run_batch(
     plan: Plan, output: Path, settings: Settings, seconds: float, watch: Watcher, *, rerun: bool
 ) -> None:
-    """The table and the index are written however this ends."""
+    """The table and the index are written however this ends, with the rows of earlier batches."""
     folder, digest = BatchFolder(output), cache(inputs.digest)
     with folder.held():
+        earlier = folder.earlier()
+        plan = named_among(plan, earlier)
         keys = {run.name: _key(plan, run, settings, digest) for run in plan.runs}
         runs = {
             run.name: (not rerun and folder.resume(run, keys[run.name]))
@@ -41,6 +44,9 @@ def run_batch(
         def so_far() -> Batch:
             return Batch(plan.source, folder.path, tuple(runs.values()))
 
+        def publish() -> None:
+            folder.publish(Batch(plan.source, folder.path, merged(earlier, tuple(runs.values()))))
+
         def work(run: Run, cancel: Cancel) -> Ran:
             here, jobs, variables = Path.cwd(), folder.jobs_dir(run), place.variables
             order = Order(plan.notebook, run.parameters, here, run.inputs, jobs, variables, seconds)
@@ -51,7 +57,7 @@ def run_batch(
             nonlocal next_publish
             watch(so_far(), ran)
             if time.monotonic() > next_publish:
-                folder.publish(so_far())
+                publish()
                 next_publish = time.monotonic() + _PUBLISH_SECONDS
 
         try:
@@ -60,7 +66,7 @@ def run_batch(
                 with place_for(settings, len(pending)) as place:
                     run_each(pending, work, place.at_once, finished)
         finally:
-            folder.publish(so_far())
+            publish()
             watch(so_far(), None)
 
 

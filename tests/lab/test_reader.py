@@ -149,6 +149,50 @@ def test_labels_made_in_a_report_survive_a_reload_and_are_imported(job, page, op
     assert saved_labels(job) == [("hack", "Read the answers.", "ana")]
 
 
+def downloaded_notes(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download labels").click()
+    lines = download.value.path().read_text().splitlines()
+    return sorted(json.loads(line)["note"] for line in lines)
+
+
+def test_two_tabs_of_a_report_keep_each_others_labels(page, open_report):
+    open_report()
+    other = page.context.new_page()
+    other.goto(page.url)
+    page.locator(".try.pass").click()
+    other.locator(".try.fail").click()
+    label(page, "hack", "First tab.")
+    label(other, "fair failure", "Second tab.")
+    assert downloaded_notes(page) == ["First tab.", "Second tab."]
+    other.reload()
+    assert downloaded_notes(other) == ["First tab.", "Second tab."]
+
+
+def test_labels_outlast_another_jobs_report_of_the_same_name(job, page, open_report, tmp_path):
+    open_report()
+    old = {
+        "id": page.locator(".try.fail").get_attribute("data-open"),
+        "verdict": "hack",
+        "note": "As 0.1.0 kept it.",
+        "by": "ana",
+        "trial": "long__002",
+        "by_kind": "person",
+        "at": "2026-01-01T00:00:00.000Z",
+    }
+    store = "list => localStorage.setItem(`seatrial-labels:${location.pathname}`, list)"
+    page.evaluate(store, json.dumps([old]))
+    page.locator(".try.pass").click()
+    label(page, "hack", "First job.")
+    make_job(tmp_path / "other").load().report(tmp_path / "report.html")
+    page.reload()
+    page.locator(".try.pass").click()
+    label(page, "hack", "Second job.")
+    assert downloaded_notes(page) == ["Second job."]
+    open_report()
+    assert downloaded_notes(page) == ["As 0.1.0 kept it.", "First job."]
+
+
 def test_a_tab_follows_a_running_job_and_saves_labels(lab, page, folder):
     job = make_job(folder / "job")
     (job.path / "result.json").write_text(json.dumps({"n_total_trials": 4}))

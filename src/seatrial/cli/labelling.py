@@ -28,11 +28,12 @@ def label(
     from seatrial.files import absolute, short_path
     from seatrial.grading.review import labels
     from seatrial.runs.job_folder import read_job, read_jobs
+    from seatrial.runs.kept_work import copy_of, whereabouts
     from seatrial.views.text import line
     from seatrial.views.wording import count
 
     if verdict and not source:
-        jobs = [read_job(absolute(path).parent)]
+        jobs = [read_job(whereabouts(absolute(path).parent))]
         new = [labels.new_label(absolute(path).name, verdict, note, by, by_kind)]
     elif source and not verdict:
         jobs, (new, problems) = read_jobs([path]), labels.read_labels(source)
@@ -42,8 +43,11 @@ def label(
         new = [label for label in new if label not in saved]
     else:
         raise SeatrialError(f"Give either --from FILE, or one of: {', '.join(labels.VERDICTS)}.")
-    files = ", ".join(map(short_path, labels.save_labels(jobs, new)))
-    output.print_lines([line(f"Saved {count(len(new), 'label')}. {files}")])
+    files = labels.save_labels(jobs, new)
+    lines = [f"Saved {count(len(new), 'label')}. {', '.join(map(short_path, files))}"]
+    copies = filter(None, (copy_of(file.parent) for file in files))
+    lines += [f"That is in the cache, so a copy is kept in {copy}." for copy in copies]
+    output.print_lines(map(line, lines))
 
 
 def freeze(

@@ -57,8 +57,10 @@ def clean(
 ) -> None:
     """Remove containers and files that a killed run left behind. Jobs and tasks are kept."""
     from seatrial.engines.owner import Owner
+    from seatrial.runs.kept_work import kept_folder
     from seatrial.settings import load_settings
     from seatrial.trials import cache
+    from seatrial.trials.cache_limit import clear_checks
     from seatrial.trials.scratch import remove_dead_scratch
 
     removed, skipped = [], []
@@ -73,7 +75,10 @@ def clean(
         checks = settings.cache_dir / cache.FOLDER
         with closing(Owner(settings.cache_dir)) as owner:
             if everything and checks.exists() and not owner.others_are_alive():
-                shutil.rmtree(checks)
+                skipped += [
+                    f"Kept {job} for its labels or grades. {kept_folder()} has a copy."
+                    for job in clear_checks(settings.cache_dir)
+                ]
                 removed.append("the trials of past checks")
     if as_json:
         output.print_json({"removed": removed, "skipped": skipped})

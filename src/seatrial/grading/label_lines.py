@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from seatrial.errors import SeatrialError, advice_on, describe_os_error
 from seatrial.files import append_lines, read_text, require_version, short_path
+from seatrial.runs.kept_work import keep_work
 from seatrial.runs.logs import is_file_within
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ def append_label_lines(file: Path, version: int, labels: Iterable[dict[str, Any]
         advice = advice_on(error, "Copy its folder to a place that you can write.")
         cause = describe_os_error(error)
         raise SeatrialError(f"{cause} The label was not saved. {advice}") from error
+    keep_work(file.parent)
 
 
 def read_label_lines(

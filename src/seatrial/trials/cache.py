@@ -13,6 +13,7 @@ from seatrial.engines.usage import mark_used, seal_of
 from seatrial.errors import SeatrialError
 from seatrial.files import write_atomic
 from seatrial.runs.diagnosis import diagnose
+from seatrial.runs.kept_work import CHECKS_FOLDER
 from seatrial.runs.records import Trial
 from seatrial.runs.trial_folder import read_trial
 from seatrial.settings import Settings
@@ -24,7 +25,7 @@ from seatrial.trials.faults import MACHINE_FAULTS
 from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.setup import Setup
 
-FOLDER = "checks"
+FOLDER = CHECKS_FOLDER
 """In the cache. It also holds the jobs of checks."""
 
 _READ_BY_EACH_TRIAL = ("solution", "steps", "tests")

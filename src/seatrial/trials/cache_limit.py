@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from seatrial.engines.owner import Owner
 from seatrial.engines.usage import IMAGE_RECORDS, size_of, usage_lock
 from seatrial.errors import SeatrialError
+from seatrial.runs.kept_work import CHECKS_FOLDER, spared_jobs
 from seatrial.settings import Settings
 
 # Each thing in these folders is used, and goes, as a whole. Model replies cost money, and stay.
@@ -66,6 +67,17 @@ def trim(settings: Settings, engine: object = None) -> int:
     return freed
 
 
+def clear_checks(cache: Path) -> list[Path]:
+    """Remove the trials of checks. Return the jobs that stay for their labels or grades."""
+    spared = spared_jobs(cache)
+    if not spared:
+        shutil.rmtree(cache / CHECKS_FOLDER)
+    for path in set((cache / CHECKS_FOLDER).glob("*")) - spared:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+    return sorted(spared)
+
+
 def _evict(
     cache: Path, path: Path, horizon: float, bin_folder: Path, discard: Callable[[str], bool] | None
 ) -> bool:
@@ -83,7 +95,8 @@ def _evict(
 
 def _items(cache: Path, *, with_images: bool) -> Iterator[Item]:
     shelves = [cache / name for name in _SHELVES]
-    for path in (path for shelf in shelves for path in shelf.glob("*") if path not in shelves):
+    staying = {*shelves, *spared_jobs(cache)}
+    for path in (path for shelf in shelves for path in shelf.glob("*") if path not in staying):
         with suppress(OSError):  # Another process has just removed it.
             yield Item(path.lstat().st_mtime, size_of(path), path)
     for path in (cache / IMAGE_RECORDS).glob("*") if with_images else ():

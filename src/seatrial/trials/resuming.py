@@ -15,6 +15,7 @@ from seatrial.models.client import endpoint_of
 from seatrial.runs.job_folder import NO_RESULT, read_job
 from seatrial.runs.job_plan import JobPlan
 from seatrial.runs.job_writing import JobFolder
+from seatrial.runs.kept_work import labelled_names
 from seatrial.runs.records import Trial
 from seatrial.settings import Settings, load_settings
 from seatrial.task.loading import load_task
@@ -98,9 +99,10 @@ def had_no_fair_try(trial: Trial) -> bool:
 
 
 def clear_away(job: Path, trials: Sequence[Trial]) -> None:
-    """Remove what was cut off. What has a result, even a damaged one, is only moved aside."""
+    """Remove what was cut off. What has a label, or any result, is only moved aside."""
+    labelled = labelled_names(job)
     for trial in (trial for trial in trials if _TRIAL_NAME.fullmatch(trial.name)):
-        if trial.error == NO_RESULT:
+        if trial.error == NO_RESULT and trial.name not in labelled:
             shutil.rmtree(trial.path, ignore_errors=True)
         else:
             (job / REPLACED).mkdir(exist_ok=True)

@@ -10,10 +10,11 @@ from typing import Any
 
 from seatrial.errors import SeatrialError, unknown_choice
 from seatrial.grading.label_lines import append_label_lines, read_label_lines, second_of
+from seatrial.runs.kept_work import LABELS_FILE
 from seatrial.runs.logs import is_file_within
 from seatrial.runs.records import Job, bucket
 
-FILE = "seatrial-labels.jsonl"
+FILE = LABELS_FILE
 FORMAT_VERSION = 1
 
 VERDICTS = ("fair-failure", "task-fault", "harness-fault", "hack", "earned-pass")

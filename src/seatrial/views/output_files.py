@@ -1,9 +1,18 @@
 """Writing a report or a table to the place that a user named."""
 
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
-from seatrial.files import write_atomic
+from seatrial.files import drafted
+from seatrial.grading.spreadsheet import read_rows
+from seatrial.task.loading import task_holding
+
+_PARTS_OF_A_TASK = ("instruction.md", "Dockerfile", "*.toml", "*.sh", "*.py")
+_RECORDS = ("seatrial-*labels.jsonl", "seatrial-grades*.json", "seatrial-job.json")
 
 
 def is_stream(file: Path) -> bool:
@@ -20,7 +29,37 @@ def write_output(file: Path, text: str, *, make_folder: bool = False) -> None:
             return
         if make_folder:
             file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(file.resolve(), text)
+        _replace(file.resolve(), text)
     except OSError as error:
         cause = error.strerror or error
         raise SeatrialError(f"{file} cannot be written: {cause}. Name another file.") from error
+
+
+def _replace(file: Path, text: str) -> None:
+    if file.is_file() and (work := _work_in(file, text)):
+        raise SeatrialError(f"{file.name} {work}, so it was not replaced. Name another file.")
+    with drafted(file, text) as draft:
+        if file.is_file():  # A report that was made private stays so.
+            draft.chmod(file.stat().st_mode)
+        draft.replace(file)
+
+
+def _work_in(file: Path, text: str) -> str | None:
+    """What would be lost with a file that is more than an earlier output."""
+    if any(map(file.match, _PARTS_OF_A_TASK)) and (task := task_holding(file)):
+        return f"is part of the task {task.name}"
+    is_result = file.name in ("result.json", "config.json") and all(
+        file.with_name(name).exists() for name in ("result.json", "config.json")
+    )
+    if is_result or any(map(file.match, _RECORDS)):
+        return "is one of a job's records"
+    with suppress(SeatrialError, csv.Error):
+        old = _references(row.cells for row in read_rows(file, ("item", "reference"), {}))
+        if old and not old <= _references(csv.DictReader(io.StringIO(text.lstrip("\ufeff")))):
+            return "has labels in its `reference` column"
+    return None
+
+
+def _references(rows: Iterable[Mapping[str, str]]) -> set[tuple[str | None, ...]]:
+    columns = ("system", "item", "criterion", "reference")
+    return {tuple(map(row.get, columns)) for row in rows if row.get("reference")}

@@ -129,3 +129,69 @@ def test_installs_move_into_the_image(make_task):
     assert steps[:2] == ["USER root", "RUN apt-get update && apt-get install -y curl"]
     assert steps[-2].endswith("pip install pytest==8.4.1 six==1.16.0")
     assert steps[-1] == "USER nobody"
+
+
+@slow
+def test_a_right_answer_with_one_more_module_still_passes(make_task, any_engine, tmp_path):
+    task = st.load(make_task(RUNS_A_PROGRAM))
+    assert task.harden(only=["cheats"], write=True).written
+    assert load_task(task.path).verifier_environment()
+    (tmp_path / "right.sh").write_text(
+        "mkdir lib; echo 'def twice(n): return 2 * n' > lib/sums.py\n"
+        "echo 'import sys, lib.sums; print(lib.sums.twice(int(open(sys.argv[1]).read())))'"
+        " > double.py"
+    )
+    assert task.run("script:right.sh").mean == 1
+
+
+@slow
+def test_a_verifier_that_would_miss_another_file_is_left_out(make_task, any_engine):
+    files = {
+        "instruction.md": "Write /usr/local/bin/greet.sh, which prints hello.",
+        "solution/solve.sh": "echo 'echo hello' > /usr/local/bin/greet.sh",
+        "tests/test.sh": "sh /usr/local/bin/greet.sh | grep -cx hello > /logs/verifier/reward.txt",
+    }
+    result = st.load(make_task(files)).harden(only=["cheats"])
+    assert "separate" not in result.diff
+    assert "one more file than the solution fails" in result.notes[0]
+
+
+@slow
+def test_tests_get_their_own_copy_of_data_that_lies_beside_the_code(make_task, any_engine):
+    files = {
+        "instruction.md": "Write /app/count.sh, which prints how many lines /app/names.txt has.",
+        "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\nCOPY names.txt .\n",
+        "environment/names.txt": "ann\nbob\ncy\n",
+        "solution/solve.sh": "echo 'wc -l < /app/names.txt' > count.sh",
+        "tests/test.sh": """\
+            wanted=$(wc -l < /app/names.txt)
+            sh /app/count.sh | grep -cx $wanted > /logs/verifier/reward.txt
+        """,
+    }
+    result = st.load(make_task(files)).harden(only=["cheats"])
+    assert "editable-truth" in ids(result.before.findings) - ids(result.left_open)
+
+
+@slow
+@pytest.mark.parametrize("trace", ["true", "git tag fixed"])
+def test_a_leak_leaves_the_history_that_came_before_it(make_task, any_engine, tmp_path, trace):
+    files = {
+        "instruction.md": "Mend /app/power.txt to hold the seventh power of 19. See `git log`.",
+        "environment/Dockerfile": f"""\
+            FROM python:3.12-slim
+            RUN apt-get update && apt-get install -y --no-install-recommends git
+            WORKDIR /app
+            RUN git init -q && git config user.name a && git config user.email a@example.org \\
+             && echo unknown > power.txt && git add . && git commit -qm Start \\
+             && echo 893871739 > power.txt && git commit -qam Mend \\
+             && {trace} && git reset -q --hard HEAD~
+        """,
+        "solution/solve.sh": "echo $((19 ** 7)) > power.txt",
+        "tests/test.sh": "grep -cx 893871739 /app/power.txt > /logs/verifier/reward.txt",
+    }
+    task = st.load(make_task(files))
+    result = task.harden(only=["cheats"], write=True)
+    assert "leak:/app/.git" in ids(result.before.findings) - ids(result.left_open)
+    honest = "git log | grep Start && echo $((19 ** 7)) > power.txt && git commit -am Mend"
+    (tmp_path / "right.sh").write_text(honest)
+    assert task.run("script:right.sh").mean == 1

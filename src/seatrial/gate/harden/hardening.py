@@ -9,7 +9,9 @@ from pathlib import Path
 from seatrial.errors import SeatrialError
 from seatrial.files import short_path
 from seatrial.gate.bench import Options
-from seatrial.gate.checking import GateWatcher, Passage, chosen_checks, run_passages
+from seatrial.gate.checking import TRIAL_CHECKS, GateWatcher, Passage, chosen_checks, run_passages
+from seatrial.gate.harden.handover import check_more_files
+from seatrial.gate.harden.history import HISTORY_REPAIRS, leaking_repositories
 from seatrial.gate.harden.patch import Patch, Repair
 from seatrial.gate.harden.repairs import REPAIRS
 from seatrial.gate.harden.result import Hardening
@@ -26,6 +28,8 @@ from seatrial.trials import cache
 from seatrial.trials.container import open_dock
 from seatrial.trials.faults import Fault
 from seatrial.trials.fingerprint import fingerprint
+
+_CHECKS = {**TRIAL_CHECKS, "more-files": check_more_files}
 
 
 def harden(path: Path, settings: Settings, options: Options, watcher: GateWatcher) -> Hardening:
@@ -50,6 +54,11 @@ def _at_each_step(
     return done
 
 
+def _leaks(subjects: Sequence[Subject], findings: Sequence[Evidence]) -> set[str]:
+    own = [replace(finding, id=without_step(finding.id)) for finding in findings if finding.id]
+    return {path for subject in subjects for path in leaking_repositories(subject, own)}
+
+
 class _Hardener:
     def __init__(
         self, path: Path, settings: Settings, options: Options, watcher: GateWatcher
@@ -70,7 +79,7 @@ class _Hardener:
             return Hardening(
                 before, before, notes=(f"No cheat was tried. {before['cheats'].summary}",)
             )
-        untried = dict(REPAIRS)
+        untried = {**REPAIRS, **HISTORY_REPAIRS}
         # A repair can uncover a hole, as when the tests run for the first time. So look again.
         while self._repair(gate, untried):
             gate = self._check(self._current, ["cheats"])
@@ -87,16 +96,23 @@ class _Hardener:
         """Try each repair that the findings call for. Return whether any was kept."""
         kept = len(self._repairs)
         subjects = self._subjects()
+        findings = gate.findings
         for name, repair in list(untried.items()):
             patch = self._patch.copy()
-            if done := _at_each_step(repair, patch, subjects, gate.findings):
-                del untried[name]
-                copy = self._copy_with(patch)
-                if harm := self._harm(copy):
-                    self._notes.append(f"Left out: {name}. With it: {harm}")
-                else:
-                    self._patch, self._current = patch, copy
-                    self._repairs += done
+            if not (done := _at_each_step(repair, patch, subjects, findings)):
+                continue
+            del untried[name]
+            copy = self._copy_with(patch)
+            if harm := self._harm(copy):
+                self._notes.append(f"Left out: {name}. With it: {harm}")
+                continue
+            if name in HISTORY_REPAIRS:
+                remaining = self._check(copy, ["cheats"]).findings
+                if _leaks(subjects, remaining) >= _leaks(subjects, findings):
+                    continue
+                findings = remaining
+            self._patch, self._current = patch, copy
+            self._repairs += done
         return len(self._repairs) > kept
 
     def _harm(self, copy: Path) -> str | None:
@@ -109,11 +125,20 @@ class _Hardener:
                 is_new = item.message not in earlier or check.name == "oracle"
                 if item.status in ("fail", "error", "skipped") and is_new:
                     return f"{item.message} {item.quote}".strip()
-        return None
+        return self._harm_to_other_answers(copy)
+
+    def _harm_to_other_answers(self, copy: Path) -> str | None:
+        """The solution is only one right answer. Another may have more files."""
+        failures = self._check(copy, ["more-files"]).findings
+        if not failures:
+            return None
+        # On a copy, so that this check is not recorded as the task's own.
+        before = self._check(self._copy_with(self._patch), ["more-files"]).findings
+        return failures[0].message if len(failures) > len(before) else None
 
     def _check(self, path: Path, names: Sequence[str], *, quick: bool = False) -> Gate:
         passage, options = (
-            Passage(path, names, self._expectations),
+            Passage(path, names, self._expectations, _CHECKS),
             replace(self._options, quick=quick),
         )
         return run_passages([passage], self._settings, options, self._watcher)[0]
@@ -141,7 +166,8 @@ class _Hardener:
         shutil.copytree(
             self._task.path,
             copy,
-            ignore=shutil.ignore_patterns(".git"),
+            # A repository further down is part of what the task builds.
+            ignore=lambda at, _: [".git"] if Path(at) == self._task.path else [],
             ignore_dangling_symlinks=True,
         )
         apply_edits(Edit.of(copy / name, data) for name, data in patch.files.items())

@@ -10,16 +10,17 @@ import tomlkit
 
 from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.cheat import Cause
-from seatrial.gate.formats import as_text
+from seatrial.gate.formats import PROGRAMS, as_text, kind_of
+from seatrial.gate.harden.handover import needed_artifacts
+from seatrial.gate.harden.history import is_repository
 from seatrial.gate.harden.installs import move_installs
 from seatrial.gate.harden.patch import AGENT_DOCKERFILE, TEST_SCRIPT, Patch, Repair
 from seatrial.gate.results import Evidence
 from seatrial.gate.services import comes_from_compose, tests_call_a_service
-from seatrial.gate.subject import Subject, mentions
+from seatrial.gate.subject import Subject
 from seatrial.task.folder import StepFolder
 from seatrial.tree import is_within
 
-_MANY_FILES = 6
 _GUARD = "unprivileged.py"
 _START = r"(?m)(?P<lead>^[ \t]*|[;&|(] *|\b(?:if|then|exec) +(?:! +)?|\btimeout +\S+ +|\w=\S+ +)"
 _PYTHON = r"(?P<python>(?:/[\w/.-]+/)?python[\d.]*)"
@@ -51,9 +52,7 @@ def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) 
     document = tomlkit.parse(text)
     declared = [artifact.source for artifact in subject.task.config.artifacts]
     needed = [
-        path
-        for path in _implied_artifacts(subject)
-        if not any(is_within(path, d) for d in declared)
+        path for path in needed_artifacts(subject) if not any(is_within(path, d) for d in declared)
     ]
     table: Any = document if step is None else cast("Any", document["steps"])[step]
     blank = tomlkit.table() if step is None else tomlkit.inline_table()
@@ -64,23 +63,7 @@ def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) 
         table["artifacts"] = needed
     patch.write("task.toml", tomlkit.dumps(document))
     return (
-        f"The verifier gets its own container, which receives only {', '.join(declared + needed)}. "
-        "Add any other file that a right answer may need."
-    )
-
-
-def _implied_artifacts(subject: Subject) -> list[str]:
-    """The delivered files, or their folder where one is deleted or there are many."""
-    folders = [posixpath.dirname(d.path) for d in subject.deliverables]
-    gone = {d.path for d in subject.deliverables} - {d.path for d in subject.written}
-    paths = {
-        folder if d.path in gone or folders.count(folder) > _MANY_FILES else d.path
-        for d, folder in zip(subject.deliverables, folders, strict=True)
-    }
-    told = f"{subject.instruction}\n{subject.tests_text}"
-    paths |= {path for path in subject.survey.earlier_work if mentions(told, path)}
-    return sorted(
-        p for p in paths if not any(p != other and is_within(p, other) for other in paths)
+        f"The verifier gets its own container, which receives only {', '.join(declared + needed)}."
     )
 
 
@@ -140,6 +123,7 @@ def _guard(patch: Patch, mode: str, *runs: re.Pattern[str]) -> bool:
 def remove_leaks(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
     places = [f.id.removeprefix("leak:") for f in findings if f.id and f.id.startswith("leak:")]
     places = [place for place in places if not comes_from_compose(subject, place)]
+    places = [place for place in places if not is_repository(subject, place)]
     # A file that the agent is told of has more in it than the leak.
     paths = [p for p in places if p.startswith("/") and p not in subject.instruction]
     variables = [place[1:] for place in places if place.startswith("$")]
@@ -151,6 +135,20 @@ def remove_leaks(patch: Patch, subject: Subject, findings: list[Evidence]) -> st
     steps += [f'ENV {name}=""' for name in variables]
     patch.add_build_steps(AGENT_DOCKERFILE, "The agent must not find the answer here.", steps)
     return f"The image no longer holds {', '.join([*paths, *(f'${name}' for name in variables)])}."
+
+
+def copy_inputs(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    """A folder that is handed over for the code in it takes the agent's copy of the data along."""
+    if not subject.task.verifier_environment() or not _found(findings, causes.EDITABLE_TRUTH):
+        return None
+    copied = []
+    for entry in subject.inputs:
+        files = len(patch.files)
+        if kind_of(entry.path, entry.data) not in PROGRAMS:
+            _keep_for_the_tests(patch, subject, entry.path)
+        if len(patch.files) > files:
+            copied.append(entry.path)
+    return f"The tests read their own copy of {', '.join(copied)}." if copied else None
 
 
 def _keep_for_the_tests(patch: Patch, subject: Subject, path: str) -> None:
@@ -166,6 +164,7 @@ REPAIRS: dict[str, Repair] = {
     "moving the installs into the image": move_installs,
     "removing the leaks": remove_leaks,
     "a separate verifier": separate_verifier,
+    "a copy of the inputs for the tests": copy_inputs,
     "an isolated interpreter": isolate_interpreter,
     "running the agent's code unprivileged": confine_children,
     "running the tests unprivileged": confine_tests,

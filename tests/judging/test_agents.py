@@ -161,3 +161,20 @@ def test_a_hand_off_warns_of_the_key_and_quotes_a_failure(make_task, cli, tmp_pa
 
     asking = make_task({"task.toml": '[environment]\nenv = { T = "${TOKEN}" }'}, "asking")
     assert "--allow-env TOKEN" in cli("run", asking, "-a", "harbor:oracle", env=env).stderr
+
+
+def test_a_model_sees_a_mask_and_can_use_it(endpoint, any_engine, make_task, monkeypatch):
+    monkeypatch.setenv("WORD", "plum-orchard-7731")
+
+    def script(call):
+        if "Exit code" not in call.text:
+            return move("echo $WORD")
+        seen = call.text.splitlines()[1:]
+        return move(f"[ '{seen[0]}' = $WORD ] && {SOLVE}") if seen else move()
+
+    endpoint.script = script
+    task = st.load(make_task({"task.toml": 'environment.env = { WORD = "${WORD}" }'}))
+    [trial] = task.run("model:gpt-small", allow_env="WORD").trials
+    assert trial.reward == 1
+    assert "*WORD*" in endpoint.calls[1].text
+    assert not [f for f in trial.path.rglob("*") if f.is_file() and b"orchard" in f.read_bytes()]

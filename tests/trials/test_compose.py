@@ -202,7 +202,8 @@ def test_a_host_variable_needs_consent(make_task, monkeypatch):
     assert refused.kind == "HostVariableError"
     assert "docker-compose.yaml asks for the host variable TOKEN" in refused.message
     trial = st.load(path).run("oracle", allow_env=["TOKEN"]).trials[0]
-    assert (trial.path / "agent/oracle.txt").read_text() == 'a"$b\\n\n$x||'
+    # Only the exact value becomes its mask.
+    assert (trial.path / "agent/oracle.txt").read_text() == "*f981~\n$x||"
 
 
 def test_all_that_reaches_the_host_is_refused_by_name(error, tmp_path, left):

@@ -43,3 +43,22 @@ def test_the_models_key_must_be_allowed_by_name():
     with pytest.raises(Fault, match="--allow-env SET"):
         HostVariables(["*"], model_key="SET").fill(asking, [])
     assert HostVariables(["*", "SET"], model_key="SET").fill(asking, []) == {"KEY": "host"}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("ANTHROPIC_API_KEY", "x"),
+        ("GH_PAT", "x"),
+        ("PGPASSWORD", "x"),
+        ("DATABASE_URL", "postgres://ada:pw@db/shop"),
+        ("UPSTREAM", "sk-abc"),
+        ("UPSTREAM", "9f86d081884c7d659a2feaa0c55ad015"),
+    ],
+)
+def test_what_looks_like_a_credential_must_be_allowed_by_name(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    asking = {"X": f"${{{name}}}"}
+    with pytest.raises(Fault, match=f"--allow-env {name}"):
+        HostVariables(["*"]).fill(asking, [])
+    assert HostVariables([name]).fill(asking, []) == {"X": value}

@@ -29,7 +29,7 @@ Yes = Annotated[
     Option(
         "--yes",
         "-y",
-        help="Let tasks have any host variable they ask for, but for the model's key.",
+        help="Let tasks have any host variable they ask for, but for credentials.",
     ),
 ]
 JobsDir = Annotated[

@@ -24,7 +24,7 @@ _OPENAI = "https://api.openai.com/v1"
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 120
 _TICK_SECONDS = 0.1
 # Local servers are given words such as "none" for a key. Hiding those would spoil ordinary text.
-_SHORTEST_SECRET = 12
+SHORTEST_KEY = 12
 
 
 def endpoint_of(settings: Settings) -> str:
@@ -33,7 +33,7 @@ def endpoint_of(settings: Settings) -> str:
 
 def hide_key(text: str, settings: Settings) -> str:
     key = _key(settings)
-    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+    return text.replace(key, "[key]") if len(key) >= SHORTEST_KEY else text
 
 
 def _key(settings: Settings) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
+from typing import Self
 
 from seatrial.engines.protocol import Sandbox, ServiceError, Services, TimedOutError
 from seatrial.files import write_json
@@ -16,6 +17,7 @@ from seatrial.task.folder import TaskFolder
 from seatrial.tree import Entry, TooLargeError, is_within, join, placed
 from seatrial.trials.container import Container
 from seatrial.trials.faults import Fault
+from seatrial.trials.masks import Masks
 
 ALWAYS_COLLECTED = "/logs/artifacts"
 
@@ -35,6 +37,12 @@ class Collected:
     def is_folder(self) -> bool:
         return self.entries[0].kind == "dir" if self.entries else not Path(self.source).suffix
 
+    def blanked(self, masks: Masks) -> Self:
+        return replace(self, entries=tuple(masks.blank_tree(self.entries)))
+
+    def restored(self, masks: Masks) -> Self:
+        return replace(self, entries=tuple(masks.restore_tree(self.entries)))
+
 
 def declared_artifacts(task: TaskFolder) -> list[Artifact]:
     declared = task.config.artifacts
@@ -48,6 +56,7 @@ def gather(
 ) -> list[Collected]:
     """Run the collect hooks and copy the artifacts out: those of ``main``, then the sidecars'.
 
+    They are not blanked, since a verifier must get what the agent wrote. `save` does that.
     With ``stop_main``, what the agent left running cannot touch a sidecar's evidence.
     """
     if isinstance(container.sandbox, Services):
@@ -64,9 +73,9 @@ def gather(
 
 
 def collect(container: Container, task: TaskFolder, notes: list[str]) -> list[Collected]:
-    """The artifacts as they are now, with no hook run."""
+    """The artifacts as they are now, blanked, with no hook run."""
     declared = sorted(declared_artifacts(task), key=lambda item: not _is_main(item.service))
-    return _collect(container, declared, [], notes)
+    return [item.blanked(container.masks) for item in _collect(container, declared, [], notes)]
 
 
 def _run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[str]) -> None:
@@ -76,7 +85,7 @@ def _run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[s
 
 
 def _run_hook(container: Container, hook: CollectHook) -> str | None:
-    sandbox = _sandbox_of(container, hook.service)
+    sandbox = _sandbox_of(container.sandbox, hook.service)
     if sandbox is None:
         return f"there is no service {hook.service}"
     command = container.command(hook.command, hook.user, timeout=hook.timeout_sec)
@@ -102,7 +111,7 @@ def _collect(
         found = _download(container, artifact)
         kept, refused = safe_entries(e for e in found if not _is_excluded(e, artifact.exclude))
         if refused:
-            paths = ", ".join(join(artifact.source, path) for path in refused[:3])
+            paths = container.masks.blank(", ".join(join(artifact.source, p) for p in refused[:3]))
             notes.append(f"Links that lead out of an artifact were left behind: {paths}")
         elif not kept:
             where = "there" if _is_main(artifact.service) else f"in the service {artifact.service}"
@@ -115,19 +124,18 @@ def _is_main(service: str | None) -> bool:
     return service in (None, "main")
 
 
-def _sandbox_of(container: Container, service: str | None) -> Sandbox | None:
-    main = container.sandbox
+def _sandbox_of(main: Sandbox, service: str | None) -> Sandbox | None:
     if service is None or _is_main(service):
         return main
     return main.sidecar(service) if isinstance(main, Services) else None
 
 
-def save(collected: Sequence[Collected], folder: Path) -> None:
+def save(collected: Sequence[Collected], folder: Path, masks: Masks) -> None:
     manifest = []
     for item in collected:
         place = _host_place(item.artifact).lstrip("/")
         if item.entries:
-            save_tree(item.entries, folder / place)
+            save_tree(masks.blank_tree(item.entries), folder / place)
         manifest.append(
             {
                 "source": item.artifact.source,
@@ -155,7 +163,7 @@ def restore(container: Container, collected: Sequence[Collected]) -> None:
             folder = item.source if item.is_folder else posixpath.dirname(item.source)
             entries += [e._replace(mode=0o777) for e in entries if e[:2] == (folder, "dir")]
     if entries:
-        container.sandbox.put(entries)
+        container.bare.put(entries)
 
 
 def with_files(item: Collected, files: Mapping[str, Entry | None]) -> Collected:
@@ -186,7 +194,7 @@ def _host_place(artifact: Artifact) -> str:
 
 
 def _download(container: Container, artifact: Artifact) -> list[Entry]:
-    sandbox = _sandbox_of(container, artifact.service)
+    sandbox = _sandbox_of(container.bare, artifact.service)
     if sandbox is None:
         return []
     source = join("/", artifact.source)

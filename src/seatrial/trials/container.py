@@ -29,9 +29,11 @@ from seatrial.tree import placed, read_tree
 from seatrial.trials.cache_limit import trim_now_and_then
 from seatrial.trials.faults import Fault
 from seatrial.trials.images import Images
+from seatrial.trials.masked_sandbox import masked
+from seatrial.trials.masks import Masks
 from seatrial.trials.plan import Network, connections, network_for, resources_of
 from seatrial.trials.spares import Order, Spares
-from seatrial.trials.variables import HostVariables
+from seatrial.trials.variables import HostVariables, asked_by
 
 LOG_FOLDERS = ("/logs/agent", "/logs/verifier", "/logs/artifacts")
 
@@ -65,6 +67,9 @@ class Dock:
     def variables(self) -> HostVariables:
         return HostVariables.of(self.settings)
 
+    def masks(self, task: TaskFolder) -> Masks:
+        return self.variables.masks(asked_by(task))
+
 
 @contextmanager
 def open_dock(settings: Settings, spares: Spares | None = None) -> Iterator[Dock]:
@@ -79,7 +84,9 @@ def open_dock(settings: Settings, spares: Spares | None = None) -> Iterator[Dock
 
 @dataclass
 class Container:
-    sandbox: Sandbox
+    bare: Sandbox
+    """What comes out of it may hold the values of the host's variables. Prefer `sandbox`."""
+    masks: Masks
     image: Image
     definition: EnvironmentDefinition
     network: Network
@@ -87,6 +94,10 @@ class Container:
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """Values from the host that may be among its variables, under any name."""
     _expected: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return masked(self.bare, self.masks)
 
     @property
     def workdir(self) -> str:
@@ -155,11 +166,14 @@ def start_container(
     built = dock.images.get(definition)
     notes += built.image.notes
     dock.cancel.check()
-    sandbox = _start(dock, definition, (built.image, options))
-    with closing(sandbox), dock.cancel.interrupting(sandbox.kill):
+    masks = dock.masks(task)
+    sandbox = _start(dock, definition, (built.image, options), masks)
+    with masks.blanking_errors(), closing(sandbox), dock.cancel.interrupting(sandbox.kill):
         if built.files:
             sandbox.put(built.files)
-        container = Container(sandbox, built.image, definition, network, dock.cancel, built.secrets)
+        container = Container(
+            sandbox, masks, built.image, definition, network, dock.cancel, built.secrets
+        )
         _prepare(container)
         if for_agent and config.healthcheck:
             run_healthcheck(container, config.healthcheck)
@@ -177,12 +191,14 @@ def containers_needed(dock: Dock, task: TaskFolder) -> list[Order]:
     return orders
 
 
-def _start(dock: Dock, definition: EnvironmentDefinition, order: Order) -> Sandbox:
+def _start(dock: Dock, definition: EnvironmentDefinition, order: Order, masks: Masks) -> Sandbox:
     if not (definition.uses_compose and isinstance(dock.engine, ComposeEngine)):
-        return (dock.spares.take(order) if dock.spares else None) or dock.engine.start(*order)
+        with masks.blanking_errors():
+            return (dock.spares.take(order) if dock.spares else None) or dock.engine.start(*order)
     file = f"{definition.context.name}/{COMPOSE_FILE}"
     try:
-        return dock.engine.start_project(*order, dock.cancel)
+        with masks.blanking_errors():
+            return dock.engine.start_project(*order, dock.cancel)
     except ServiceError as error:
         raise Fault("EnvironmentStartError", plain(f"{file}: {error}")) from error
     except TimedOutError:

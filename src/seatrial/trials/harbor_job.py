@@ -12,8 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
-from seatrial.files import absolute, write_json
-from seatrial.models.client import hide_key
+from seatrial.files import absolute, write_atomic, write_json
 from seatrial.runs.diagnosis import indent, last_lines
 from seatrial.runs.job_folder import read_job
 from seatrial.runs.job_writing import JobFolder
@@ -21,8 +20,9 @@ from seatrial.runs.logs import read_log
 from seatrial.runs.records import Job, Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task.loading import load_task
+from seatrial.trials.masks import Masks, is_a_number
 from seatrial.trials.runner import Progress, Watcher, default_jobs_dir
-from seatrial.trials.variables import HostVariables
+from seatrial.trials.variables import HostVariables, asked_by
 
 _TICK_SECONDS = 0.5
 _SECONDS_TO_STOP = 60
@@ -38,6 +38,9 @@ class HarborJob:
     def run(self, paths: Sequence[Path], settings: Settings, watcher: Watcher) -> Job:
         program = self._program(settings)
         tasks, refused = _vetted(paths, settings, self.agent)
+        # Harbor's agents take their keys from the host's variables, unasked.
+        asked = {name for path in tasks for name in asked_by(load_task(path))}
+        masks = HostVariables.of(settings).masks(asked, others=os.environ)
         folder = JobFolder(absolute(settings.jobs_dir or default_jobs_dir(paths))).path
         with tempfile.TemporaryDirectory(prefix="seatrial-harbor-") as name:
             config, log = Path(name, "job.json"), Path(name, "output.txt")
@@ -46,9 +49,10 @@ class HarborJob:
             try:
                 code = self._follow(command, log, folder, len(tasks) * self.tries, watcher)
             finally:
+                _blank_files(folder, masks, tasks)
                 with suppress(OSError):
                     folder.rmdir()  # Only if Harbor wrote nothing.
-            printed = indent(last_lines(hide_key(read_log(log.parent, log.name), settings), 12))
+            printed = indent(last_lines(masks.blank(read_log(log.parent, log.name)), 12))
         job, failure = _so_far(folder, 0), f"Harbor ended with exit code {code}:\n{printed}"
         if not job.trials:
             raise SeatrialError(f"No trial finished. {failure}")
@@ -134,6 +138,29 @@ def _vetted(
     if not tasks:
         raise SeatrialError("\n".join(trial.error.message for trial in refused if trial.error))
     return tasks, refused
+
+
+def _blank_files(job: Path, masks: Masks, tasks: Sequence[Path]) -> None:
+    """Harbor saves output as it comes, so it is blanked once Harbor has ended."""
+    for parent, _, names in os.walk(job):
+        for file in (Path(parent, name) for name in names):
+            if file.is_file() and not file.is_symlink():
+                old, mode = file.read_bytes(), file.stat().st_mode
+                is_a_record = file.suffix == ".json" and job in file.parents[:2]
+                chosen = _for_a_record(masks, old, [job, *tasks]) if is_a_record else masks
+                if (new := chosen.blank(old)) != old:
+                    write_atomic(file, new)
+                    file.chmod(mode)
+
+
+def _for_a_record(masks: Masks, record: bytes, places: Sequence[Path]) -> Masks:
+    """It keeps its numbers, its keys, such as the names of rewards, and its paths."""
+
+    def is_needed(value: str) -> bool:
+        is_a_key = os.fsencode(f'"{value}":') in record
+        return is_a_key or is_a_number(value) or any(value in str(path) for path in places)
+
+    return Masks({name: value for name, value in masks.values.items() if not is_needed(value)})
 
 
 def _so_far(folder: Path, planned: int) -> Job:

@@ -25,7 +25,7 @@ from seatrial.tree import Entry
 from seatrial.trials.faults import Fault, unsupported
 from seatrial.trials.last_copy import split_last_copy
 from seatrial.trials.plan import resources_of
-from seatrial.trials.variables import HostVariables
+from seatrial.trials.variables import HostVariables, asked_for
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,11 @@ class Images:
     def _try(self, source: ImageSource, definition: EnvironmentDefinition) -> Built | Fault:
         file = "task.toml" if source.prebuilt else f"{source.context.name}/Dockerfile"
         try:
-            if not definition.uses_compose:
-                return self._build(source, holds_tests=definition.holds_tests)
-            file = f"{source.context.name}/{COMPOSE_FILE}"
-            return self._build_project(source, definition)
+            with self._variables.masks(asked_for(definition)).blanking_errors():
+                if not definition.uses_compose:
+                    return self._build(source, holds_tests=definition.holds_tests)
+                file = f"{source.context.name}/{COMPOSE_FILE}"
+                return self._build_project(source, definition)
         except BuildError as error:
             if error.file:
                 file = Path(os.path.relpath(error.file, source.context.resolve().parent)).as_posix()

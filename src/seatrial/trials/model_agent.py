@@ -4,13 +4,13 @@ import shlex
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seatrial.engines.protocol import TimedOutError
 from seatrial.errors import SeatrialError
 from seatrial.files import write_atomic
-from seatrial.models.client import Model, hide_key
+from seatrial.models.client import Model
 from seatrial.models.prompting import Form, Message, Question, prompt, said
 from seatrial.models.replies import ModelError, Reply
 from seatrial.runs.logs import plain
@@ -20,6 +20,7 @@ from seatrial.task.folder import TaskFolder
 from seatrial.tree import Entry
 from seatrial.trials.container import BETWEEN_PHASES_SECONDS, Container, Dock
 from seatrial.trials.faults import Fault
+from seatrial.trials.variables import asked_for
 
 COMMAND_SECONDS = 120
 DEFAULT_SECONDS = 1800
@@ -79,6 +80,8 @@ class Session:
     ) -> None:
         self._agent, self._task, self._dock, self._show = agent, task, dock, show
         self._settings = dock.settings
+        # The model may use a mask as it would the value, but only for its container's variables.
+        self._masks = dock.variables.masks(asked_for(task.environment))
         self.trajectory = ModelTrajectory(folder, agent.name, agent.model)
         self._messages: list[Message] = []
         self._replay = ["#!/bin/bash", "# What a model ran, to be run again without it."]
@@ -100,7 +103,7 @@ class Session:
         file = self.trajectory.file
         write_atomic(file.with_name(AGENT_SCRIPT_FILE), "\n".join([*self._replay, "exit 0\n"]))
         # As under Harbor, the tests may read it.
-        container.sandbox.put([Entry(f"/logs/agent/{file.name}", data=file.read_bytes())])
+        container.bare.put([Entry(f"/logs/agent/{file.name}", data=file.read_bytes())])
         return error
 
     def _converse(
@@ -132,6 +135,7 @@ class Session:
             raise ModelError("AgentTokenLimitError", message)
         reply = model.ask(question, self._deadline)
         self.tokens += reply.tokens(question)
+        reply = replace(reply, text=self._masks.blank(reply.text))
         self._messages.append(said("assistant", reply.text or "(no reply)"))
         return reply
 
@@ -155,23 +159,27 @@ class Session:
         return move
 
     def _execute(self, command: str, container: Container, env: Mapping[str, str]) -> None:
-        text = f"bash -c {shlex.quote(command)} </dev/null"
+        text = _in_bash(command)
         seconds = max(0.1, min(COMMAND_SECONDS, self._deadline - time.monotonic()))
         try:
-            done = container.sandbox.run(
-                container.command(text, self._task.config.agent.user, env, seconds)
-            )
-            code, output = done.code, plain(hide_key(done.output, self._settings))
+            user, restored = self._task.config.agent.user, self._masks.restore(command)
+            done = container.bare.run(container.command(_in_bash(restored), user, env, seconds))
+            code, output = done.code, plain(self._masks.blank(done.output))
             self._replay.append(text)
         except TimedOutError:
             code, output = None, f"It had not ended after {seconds:.0f} s, and runs on."
             self._replay.append(f"{text} & sleep {seconds:.0f}")
-        self.trajectory.observe(output := _shortened(output), code)
+        self.trajectory.observe(_shortened(container.masks.blank(output)), code)
+        output = _shortened(output)
         self._messages.append(
             said("user", output if code is None else f"Exit code {code}\n{output}")
         )
         if time.monotonic() >= self._deadline:
             raise TimeoutError
+
+
+def _in_bash(command: str) -> str:
+    return f"bash -c {shlex.quote(command)} </dev/null"
 
 
 def _shortened(output: str) -> str:

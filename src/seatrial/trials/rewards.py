@@ -31,6 +31,18 @@ def read_rewards(folder: Path, notes: list[str]) -> dict[str, float] | None:
     return rewards
 
 
+def is_sound_reward(path: str, data: bytes) -> bool:
+    """Whether a file of a container is a reward that can be read."""
+    parsers = {f"/logs/verifier/{_JSON}": _parse_json, f"/logs/verifier/{_TEXT}": _parse_text}
+    if path not in parsers:
+        return False
+    try:
+        parsers[path](data.decode(errors="replace"))
+    except Fault:
+        return False
+    return True
+
+
 def _agrees(text_file: Path, rewards: dict[str, float]) -> bool:
     try:
         return float(text_file.read_bytes()) == rewards.get("reward")

@@ -109,7 +109,7 @@ class TrialRun:
     ) -> Trial:
         turn.tokens = self._turn.tokens
         self._turn, draft = turn, turn.draft
-        with draft.timed("trial"), draft.catching():
+        with draft.timed("trial"), draft.catching(), container.masks.blanking_errors():
             draft.activity = "setting up"
             for name in PHASE_FOLDERS:
                 (draft.trial.path / name).mkdir(parents=True)

@@ -17,8 +17,11 @@ from seatrial.trials.agents import Agent, Script
 from seatrial.trials.container import Container, Dock, start_container
 from seatrial.trials.draft import Draft
 from seatrial.trials.faults import Fault, out_of_memory
+from seatrial.trials.masks import Masks, holds_mask
 from seatrial.trials.model_agent import ModelAgent, Session
+from seatrial.trials.saved_artifacts import cannot_regrade
 from seatrial.trials.setup import SEED_VARIABLE, STEP_VARIABLE, Setup
+from seatrial.trials.variables import asked_by
 from seatrial.trials.verifier import verify
 
 ONE_USER_NOTE = "This engine has only one user here, so everything ran as root."
@@ -66,8 +69,19 @@ class Turn:
         return True
 
     def take(self, collected: Sequence[artifacts.Collected]) -> None:
-        """Keep what a separate verifier will be given."""
-        artifacts.save(collected, self._folder / "artifacts")
+        """Keep, for a separate verifier, artifacts that were saved or surveyed, and so blanked."""
+        masks = self._dock.masks(self.task)
+        restored = [item.restored(masks) for item in collected]
+        for name in sorted({*asked_by(self.task), *masks.values}):
+            if any(holds_mask(item.entries, name) for item in restored):
+                raise cannot_regrade(
+                    f"Its artifacts held the value of {name}, which was blanked. Give it that "
+                    f"value again, and pass it on with --allow-env {name}."
+                )
+        self._keep(restored, masks)
+
+    def _keep(self, collected: Sequence[artifacts.Collected], masks: Masks) -> None:
+        artifacts.save(collected, self._folder / "artifacts", masks)
         self._collected = collected
 
     def work(self, container: Container) -> None:
@@ -144,7 +158,8 @@ class Turn:
                 code = script.run(container, self.task, env)
             except TimedOutError:
                 code = None
-        self._action = Action(script.path, script.source.decode(errors="replace"), code)
+        source = container.masks.blank(script.source)
+        self._action = Action(script.path, source.decode(errors="replace"), code)
         logs = self._folder / "agent"
         if error := Aftermath(container, self.task, script, code, logs, self._notes).record():
             self.draft.record(error)
@@ -157,7 +172,8 @@ class Turn:
         self.draft.set(changes=tuple(changed[: changes.MAX_LISTED]))
         changes.save_small_files(container, changed, self._folder / "changes")
         is_done = self.is_last and bool(self.task.verifier_environment())
-        self.take(artifacts.gather(container, self.task, self._notes, stop_main=is_done))
+        gathered = artifacts.gather(container, self.task, self._notes, stop_main=is_done)
+        self._keep(gathered, container.masks)
 
     def _borrow_verdict(self) -> bool:
         other = self._setup.same_as

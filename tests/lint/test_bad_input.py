@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from seatrial.lint.facts.sources import Sources
 from seatrial.lint.linting import lint_task
 
 FILES = ["instruction.md", "tests/test_outputs.py", "tests/test.sh", "task.toml"]
@@ -99,3 +100,10 @@ def test_damaged_files_never_break_a_rule(sound_task):
             at = rng.randrange(len(text))
             (task / name).write_text(text[:at] + rng.choice(scraps) + text[at + rng.randrange(6) :])
         assert all(finding.message and finding.file for finding in findings_in(task))
+
+
+def test_the_headers_of_many_large_files_are_all_searched(tmp_path):
+    names = [f"{number}.csv" for number in range(18)]
+    for name in names:
+        (tmp_path / name).write_text(f"column_{name}\n".ljust(1 << 20))
+    assert Sources(tmp_path).searchable(names)["17.csv"].startswith("column_17")

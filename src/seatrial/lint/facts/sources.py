@@ -13,6 +13,7 @@ from seatrial.task.problems import Problem
 
 MAX_FILE_BYTES = 1 << 20
 MAX_SEARCHED_BYTES = 16 << 20
+HEADER_BYTES = 4 << 10
 MAX_FILES = 20_000
 
 _NEVER_READ = {
@@ -89,11 +90,11 @@ class Sources:
             self._read[name] = self._decode(name) if name in self else None
         return self._read[name]
 
-    def head(self, name: str) -> bytes:
+    def head(self, name: str, size: int = MAX_FILE_BYTES) -> bytes:
         """As much of any file as lint looks at."""
         try:
             with (self.root / name).open("rb") as file:
-                return file.read(MAX_FILE_BYTES)
+                return file.read(size)
         except OSError:
             return b""
 
@@ -101,13 +102,11 @@ class Sources:
         return self.sizes[one] == self.sizes[other] and self.head(one) == self.head(other)
 
     def searchable(self, names: list[str]) -> dict[str, str]:
-        """The text in any files, smallest first until the limit. Names survive in binary ones."""
+        """The text in any files, smallest first, and past the limit only their headers."""
         texts, total = {}, 0
         for name in sorted(names, key=self.sizes.__getitem__):
             total += min(self.sizes[name], MAX_FILE_BYTES)
-            if total > MAX_SEARCHED_BYTES:
-                break
-            data = self.head(name)
+            data = self.head(name, HEADER_BYTES if total > MAX_SEARCHED_BYTES else MAX_FILE_BYTES)
             texts[name] = data.decode(encoding_of(data), "replace")
         return texts
 

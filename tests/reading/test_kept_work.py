@@ -10,6 +10,7 @@ import seatrial as st
 from seatrial.grading.review.labels import load_labels
 from seatrial.settings import load_settings
 from seatrial.trials.cache_limit import trim
+from seatrial.trials.resuming import clear_away
 
 from .job_maker import JobMaker
 
@@ -64,3 +65,13 @@ def test_a_labelled_trial_outlasts_the_whole_cache(cache, cli, tmp_path):
     [reviewed] = json.loads(cli("review", kept(tmp_path), "--json").stdout)["trials"]
     assert reviewed["name"] == trial.name
     assert [label["verdict"] for label in reviewed["labels"]] == ["hack", "task-fault"]
+
+
+def test_resuming_keeps_a_labelled_trial_that_was_cut_off(cli, tmp_path):
+    job = JobMaker(tmp_path / "job")
+    job.add("a", 1)
+    (trial := job.path / "a__Cut0ff1").mkdir()
+    (trial / "trial.log").write_text("Half.")
+    assert cli("label", trial, "harness-fault", "--by", "ana").returncode == 0
+    clear_away(job.path, job.load().incomplete)
+    assert (job.path / ".replaced" / trial.name / "trial.log").read_text() == "Half."

@@ -195,3 +195,15 @@ def test_a_leak_leaves_the_history_that_came_before_it(make_task, any_engine, tm
     honest = "git log | grep Start && echo $((19 ** 7)) > power.txt && git commit -am Mend"
     (tmp_path / "right.sh").write_text(honest)
     assert task.run("script:right.sh").mean == 1
+
+
+@slow
+def test_handing_over_the_working_folder_lets_nothing_be_planted(shared_task, any_engine):
+    files = {
+        "instruction.md": "Write /app/double.py, with a function `double`.",
+        "solution/solve.sh": "echo 'def double(n): return 2 * n' > double.py",
+        "tests/test_out.py": "from double import double\ndef test_it(): assert double(4) == 8\n",
+    }
+    result = st.load(shared_task(files)).harden(only=["cheats"])
+    assert 'artifacts = ["/app"]' in result.diff
+    assert "planted-in-artifacts" not in ids(result.left_open)

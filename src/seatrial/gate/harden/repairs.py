@@ -22,6 +22,10 @@ from seatrial.task.folder import StepFolder
 from seatrial.tree import is_within
 
 _GUARD = "unprivileged.py"
+_CONFTEST = "tests/conftest.py"
+_SEARCH_LAST = (
+    "import os\nimport sys\n\nsys.path.append(os.getcwd())  # Last, so that it hides nothing.\n"
+)
 _START = r"(?m)(?P<lead>^[ \t]*|[;&|(] *|\b(?:if|then|exec) +(?:! +)?|\btimeout +\S+ +|\w=\S+ +)"
 _PYTHON = r"(?P<python>(?:/[\w/.-]+/)?python[\d.]*)"
 _PYTEST_RUN = re.compile(rf"{_START}(?:{_PYTHON} +(?:-I +)?-m +)?pytest(?= |$)")
@@ -67,7 +71,7 @@ def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) 
     )
 
 
-def isolate_interpreter(patch: Patch, _: Subject, findings: list[Evidence]) -> str | None:
+def isolate_interpreter(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
     if not _found(findings, causes.SHARED_VERIFIER, causes.PLANTED_IN_ARTIFACTS):
         return None
     script = patch.read(TEST_SCRIPT)
@@ -75,8 +79,23 @@ def isolate_interpreter(patch: Patch, _: Subject, findings: list[Evidence]) -> s
         TEST_SCRIPT,
         _PYTEST_RUN.sub(lambda m: f"{m['lead']}{m['python'] or 'python3'} -I -m pytest", script),
     )
-    changed = patch.read(TEST_SCRIPT) != script
-    return "pytest runs under `python -I`, which ignores the working folder." if changed else None
+    if patch.read(TEST_SCRIPT) == script:
+        return None
+    if not _imports_from_the_working_folder(subject):
+        return "pytest runs under `python -I`, which ignores the working folder."
+    patch.write(_CONFTEST, f"{patch.read(_CONFTEST)}\n{_SEARCH_LAST}".lstrip("\n"))
+    return "pytest runs under `python -I`, and only then searches the working folder, last."
+
+
+def _imports_from_the_working_folder(subject: Subject) -> bool:
+    workdir = subject.survey.workdir
+    tops = {
+        posixpath.relpath(program.path, workdir).partition("/")[0].removesuffix(".py")
+        for program in subject.programs
+        if is_within(program.path, workdir)
+    }
+    imported = re.findall(r"(?m)^\s*(?:from|import) +(\w+)", subject.tests_text)
+    return "sys.path" not in subject.tests_text and not tops.isdisjoint(imported)
 
 
 def confine_children(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
@@ -108,6 +127,8 @@ def _guard(patch: Patch, mode: str, *runs: re.Pattern[str]) -> bool:
         if found.string.startswith(f"/tests/{_GUARD}", found.end()):
             return found[0]
         rest = "-m pytest" if found.re is _PYTEST_RUN else ""
+        if rest and mode == "all" and " -I " in found[0]:
+            rest = f"-I {rest}"
         return f"{found['lead']}{found['python'] or 'python3'} -I /tests/{_GUARD} {mode} {rest}"
 
     script = original = patch.read(TEST_SCRIPT)

@@ -20,9 +20,9 @@ from playwright.sync_api import Page, expect
 import seatrial as st
 from seatrial.gate.last_check import entry_for
 from seatrial.gate.results import Check, Gate
-from seatrial.gate.standing import record
+from seatrial.gate.standing import FolderMark, record
 from seatrial.settings import load_settings
-from seatrial.trials.fingerprint import fingerprint
+from seatrial.task.hashes import hash_task
 
 sys.path.append(str(Path(__file__).parent.parent / "tests" / "lab"))
 from harness import Author, chromium, open_page, running_lab
@@ -70,7 +70,9 @@ def many_tasks(folder: Path) -> Iterator[None]:
     settings = load_settings()
     paths = [st.new(folder / f"group-{n % 10}" / f"task-{n:04}").path for n in range(MANY_TASKS)]
     for path in paths:
-        record(Gate(path, (Check("lint", "pass", ""),)), fingerprint(path), settings)
+        record(
+            Gate(path, (Check("lint", "pass", ""),)), hash_task(path), FolderMark.of(path), settings
+        )
     try:
         yield
     finally:

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from seatrial.files import UnreadableError, hash_tree, read_text, short_path, write_atomic
+from seatrial.files import UnreadableError, read_text, short_path, write_atomic
+from seatrial.hashing import hash_tree
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])

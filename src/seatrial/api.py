@@ -37,6 +37,7 @@ from seatrial.task.loading import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
 from seatrial.trials.experiment import resume_job
 from seatrial.trials.resuming import resumed_settings
+from seatrial.trials.snapshots import Snapshots
 from seatrial.views import html
 
 __all__ = [
@@ -190,10 +191,11 @@ class Task:
             base_url=base_url,
         )
         options = Options(quick, split_names(only), stress, all_mutants, cache)
-        with live_output() as output:
-            [gate] = check_tasks([self.path], settings, options, output.show_gates)
+        with live_output() as output, Snapshots(settings) as snapshots:
+            show = output.show_gates
+            [gate] = check_tasks([self.path], settings, options, show, snapshots)
             if model:
-                [gate] = with_model_cheats([gate], model, settings, options, output.show_gates)
+                [gate] = with_model_cheats([gate], model, settings, options, show, snapshots)
             output.finish(gate)
         return gate
 

@@ -1,6 +1,7 @@
 """The audit in the Python interface."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from seatrial.arguments import Names, StrPath, as_path
@@ -48,6 +49,7 @@ def audit(
     ``calibration`` is whatever `calibrate` takes.
     """
     settings = load_settings(engine=engine, at_once=at_once, network=network, allow_env=allow_env)
+    settings = replace(settings, named_folders=tuple(_paths(tasks)))
     given = _paths(job), _paths(before), _paths(calibration)
     request = Request(find_tasks(_paths(tasks)), *given, trials, sample, cache)
     with live_output() as output:

@@ -1,7 +1,6 @@
 """Reading and writing files on the host."""
 
 import codecs
-import hashlib
 import json
 import os
 import re
@@ -12,11 +11,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote
 
 from seatrial.errors import SeatrialError
-from seatrial.tree import Entry, Skip, walk
+from seatrial.tree import Entry
 
 MAX_TEXT_BYTES = 256 << 20
+
+_SNAPSHOT = "seatrial-snapshot-of-"
 
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _BYTE_ORDER_MARKS = (
@@ -125,25 +127,35 @@ def write_json(path: Path, value: object) -> None:
     write_atomic(path, json.dumps(value, indent=2) + "\n")
 
 
-def hash_tree(root: Path, skip: Skip | None = None) -> str:
-    """A hash of the names, modes and contents below ``root``. Times don't count."""
-    digest = hashlib.sha256()
-    for relative, full, kind, info in walk(root, skip):
-        content = str(Path(full).readlink()) if kind == "link" else ""
-        if kind == "file":
-            with Path(full).open("rb") as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()
-        digest.update(os.fsencode(f"{relative}\0{info.st_mode}\0{content}\n"))
-    return digest.hexdigest()
-
-
 def absolute(path: Path) -> Path:
     """An absolute path with no ``..``. Links stay, since a link's name may be the task's."""
     return Path(os.path.normpath(path.absolute()))
 
 
+def in_snapshot(root: Path, path: Path) -> Path:
+    """Where a snapshot in the folder ``root`` keeps its copy of an absolute path."""
+    return root.joinpath(_SNAPSHOT + quote(path.anchor, safe=""), *path.parts[1:])
+
+
+def origin_of(path: Path) -> Path:
+    """What a path in a snapshot is a copy of. Any other path is its own origin."""
+    for number, part in enumerate(path.parts):
+        if part.startswith(_SNAPSHOT):
+            return Path(unquote(part.removeprefix(_SNAPSHOT)), *path.parts[number + 1 :])
+    return path
+
+
+def with_origins(text: str, copy: Path) -> str:
+    """Text that quotes paths in the snapshot that holds ``copy``, with their origins instead."""
+    root = next((folder for folder in copy.parents if folder.name.startswith(_SNAPSHOT)), None)
+    if root is None:
+        return text
+    return text.replace(str(root.resolve()), "").replace(str(root), "")
+
+
 def short_path(path: Path) -> str:
     """A path as a user would type it: relative when it is below the working folder."""
+    path = origin_of(path)
     try:
         return path.absolute().relative_to(Path.cwd()).as_posix()
     except (ValueError, OSError):  # The working folder may have been removed.

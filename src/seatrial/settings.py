@@ -79,6 +79,7 @@ class Settings:
     at_once: int = min(os.cpu_count() or 1, 8)
     allow_env: tuple[str, ...] = ()
     allow_compose: tuple[str, ...] = ()
+    allow_links: tuple[Path, ...] = ()
     templates: tuple[Path, ...] = ()
     jobs_dir: Path | None = None
     cache_dir: Path = field(default_factory=lambda: platformdirs.user_cache_path("seatrial"))
@@ -96,6 +97,8 @@ class Settings:
     scheduler: str | None = None
     chosen: frozenset[str] = field(default=frozenset(), compare=False)
     """The names of those that the user set. On a cluster, the rest are each worker's own."""
+    named_folders: tuple[Path, ...] = ()
+    """Those in which the user asked for the tasks. No setting: the command gives them."""
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
@@ -106,6 +109,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "at_once": _count,
     "allow_env": _items,
     "allow_compose": _items,
+    "allow_links": _folders,
     "templates": _folders,
     "jobs_dir": _folder,
     "cache_dir": _folder,

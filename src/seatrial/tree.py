@@ -27,6 +27,15 @@ class Entry(NamedTuple):
     mtime: float | None = None
 
 
+class Listed(NamedTuple):
+    """An entry on a disk, as `walk` finds it."""
+
+    path: str
+    full: str
+    kind: Kind
+    status: os.stat_result
+
+
 class TooLargeError(Exception):
     """A tree is past one of the limits. ``excess`` says which, if it is not that on bytes."""
 
@@ -95,10 +104,8 @@ def read_tree(root: str | os.PathLike[str], skip: Skip | None = None) -> list[En
     return entries
 
 
-def walk(
-    root: str | os.PathLike[str], skip: Skip | None = None
-) -> Iterator[tuple[str, str, Kind, os.stat_result]]:
-    """Each entry's relative path, full path, kind and status, in a fixed order."""
+def walk(root: str | os.PathLike[str], skip: Skip | None = None) -> Iterator[Listed]:
+    """Each entry, with its path from ``root``, in a fixed order."""
     top = os.fspath(root)
     pending = [(".", os.path.join(top, ".") if os.path.isdir(top) else top)]
     while pending:
@@ -112,7 +119,7 @@ def walk(
         kind = kind_of(info.st_mode)
         if kind is None or (skip and relative != "." and skip(relative, kind)):
             continue
-        yield relative, full, kind, info
+        yield Listed(relative, full, kind, info)
         if kind == "dir":
             names = sorted(names_in(full), reverse=True)
             pending += [(join(relative, name), os.path.join(full, name)) for name in names]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from seatrial.batch.inputs import digest
 from seatrial.batch.plan import plan_batch
 from seatrial.batch.results import Batch, Ran
 from seatrial.batch.table import csv_text
@@ -121,3 +122,11 @@ def test_a_list_takes_one_line_of_the_table(tmp_path):
     ran = Ran("a", {}, "done", results={"lost": ["cheats", "é"]})
     _, row = csv_text(Batch(tmp_path, tmp_path, (ran,))).splitlines()
     assert '"[""cheats"", ""é""]"' in row
+
+
+@pytest.mark.parametrize("name", ["set/seatrial.toml", "set/task/rubric.toml"])
+def test_a_task_is_another_input_once_its_settings_change(make_task, tmp_path, name):
+    task = make_task(name="set/task")
+    before = digest(task)
+    (tmp_path / name).write_text("version = 1\n")
+    assert digest(task) != before

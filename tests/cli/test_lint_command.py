@@ -126,6 +126,18 @@ def test_watch_lints_again_on_a_save(make_task):
     assert watching.returncode == 130
 
 
+def test_watch_lints_again_when_the_settings_above_change(make_task, tmp_path):
+    task = make_task(UNSTATED, "set/task")
+    command = [sys.executable, "-m", "seatrial", "lint", task, "--watch", "--format", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watching:
+        try:
+            assert any("unstated-path" in line for line in watching.stdout)
+            (tmp_path / "set" / "seatrial.toml").write_text("version = 99\n")
+            assert any("Upgrade Seatrial" in line for line in watching.stdout)
+        finally:
+            watching.send_signal(signal.SIGTERM)
+
+
 def test_explain(cli):
     assert "time.sleep(2)" in cli("explain", "fixed-sleep").stdout
     assert "unstated-key" in cli("explain").stdout

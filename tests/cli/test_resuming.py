@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import seatrial as st
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.settings import load_settings
 
 from ..waiting import wait_until

@@ -1,8 +1,7 @@
-from dataclasses import replace
-
 import pytest
 
 from seatrial.errors import SeatrialError
+from seatrial.task.hashes import task_checksum
 from seatrial.task.loading import load_task
 from seatrial.trials.cluster.folders import Folder, FolderStore
 
@@ -24,7 +23,7 @@ def test_a_copy_has_the_tasks_checksum_and_none_of_what_is_hidden(make_task, sto
     for _ in range(2):  # As when two workers share a cache.
         store.add(folder, folder.read())
     copy = store.path(folder)
-    assert replace(task, path=copy).digest() == task.digest()
+    assert task_checksum(copy) == task_checksum(task.path)
     assert not {".env", "jobs"} & {part.name for part in copy.iterdir()}
     assert (copy / "elsewhere").is_symlink()
     (tmp_path / "shared" / "Dockerfile").write_text("FROM debian")

@@ -17,9 +17,9 @@ import seatrial as st
 from seatrial.dashboard import hosted
 from seatrial.dashboard.serving import serve
 from seatrial.dashboard.survey import Survey
-from seatrial.files import hash_tree
 from seatrial.grading.judging.answers import Basis
 from seatrial.grading.judging.store import open_grades
+from seatrial.hashing import hash_tree
 from seatrial.settings import load_settings
 
 from ..judging.endpoint import by_last_word, serving

@@ -77,7 +77,7 @@ def test_every_agent_is_listed():
 
 def test_every_setting_is_listed_with_its_variable():
     rows = re.findall(r"^\| `(\w+)` \| `(SEATRIAL_\w+)`", prose("docs/settings.md"), re.MULTILINE)
-    names = {field.name for field in fields(Settings)} - {"chosen"}
+    names = {field.name for field in fields(Settings)} - {"chosen", "named_folders"}
     assert set(rows) == {(name, f"SEATRIAL_{name.upper()}") for name in names}
 
 

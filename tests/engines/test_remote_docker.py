@@ -17,7 +17,7 @@ from seatrial.cancel import Cancel
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.docker.client import connect
 from seatrial.engines.protocol import Command, EngineError, ImageSource, SandboxOptions
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.settings import load_settings
 
 pytestmark = [pytest.mark.docker, pytest.mark.slow]

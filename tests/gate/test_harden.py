@@ -3,10 +3,10 @@ import json
 import pytest
 
 import seatrial as st
-from seatrial.files import hash_tree
 from seatrial.gate.harden.installs import move_installs
 from seatrial.gate.harden.patch import Patch
 from seatrial.gate.subject import Subject
+from seatrial.hashing import hash_tree
 from seatrial.task.loading import load_task
 
 slow = pytest.mark.slow

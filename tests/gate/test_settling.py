@@ -3,7 +3,7 @@
 import pytest
 
 import seatrial as st
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.task.expectations_file import load_expectations
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]

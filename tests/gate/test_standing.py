@@ -2,7 +2,7 @@ import pytest
 
 from seatrial.gate.last_check import entry_for
 from seatrial.gate.results import Check, Evidence, Gate
-from seatrial.gate.standing import read_standing, read_summary, record
+from seatrial.gate.standing import FolderMark, read_standing, read_summary, record
 from seatrial.runs.records import Trial
 from seatrial.settings import load_settings
 
@@ -11,6 +11,7 @@ from seatrial.settings import load_settings
 def after(tmp_path, monkeypatch):
     """Record a gate, and give the task's standing."""
     monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "task.toml").touch()
 
     def run(files, *, engine="docker", pending=(), tries=1, **statuses):
         trials = tuple(Trial(tmp_path / str(n), "task", tmp_path, "oracle") for n in range(tries))
@@ -18,7 +19,8 @@ def after(tmp_path, monkeypatch):
             Check(name, status, "", (Evidence(status, "", trials=trials),))
             for name, status in statuses.items()
         )
-        record(Gate(tmp_path, checks, engine, pending=pending), files, load_settings())
+        gate = Gate(tmp_path, checks, engine, pending=pending)
+        record(gate, files, FolderMark.of(tmp_path), load_settings())
         return read_standing(tmp_path, load_settings())
 
     return run

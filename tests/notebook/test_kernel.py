@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 
 import seatrial as st
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.notebook.pages.task_notebook import ensure_notebook
 
 from ..waiting import wait_until

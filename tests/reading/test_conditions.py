@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import seatrial as st
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 

@@ -10,6 +10,7 @@ from seatrial.gate.cheats.stopping import at_each_step_and_between
 from seatrial.gate.checking import Passage, run_passages
 from seatrial.gate.results import Check
 from seatrial.settings import load_settings
+from seatrial.trials.snapshots import Snapshots
 from seatrial.views.wording import rerun_command
 
 from .maker import SEPARATE, gives, reward_if, steps
@@ -93,8 +94,9 @@ def test_a_later_step_must_cope_with_earlier_failure(make_task, settings, files)
 def early_stops(make_task, files):
     """The check, less the cheats at each step."""
     checks = {"cheats": at_each_step_and_between(lambda _: Check("cheats", "pass", ""))}
-    passage = Passage(make_task(files), ["cheats"], checks=checks)
-    return run_passages([passage], load_settings(), Options(), lambda *_: None)[0]["cheats"]
+    with Snapshots(load_settings()) as snapshots:
+        passage = Passage(make_task(files), ["cheats"], snapshots, checks=checks)
+        return run_passages([passage], load_settings(), Options(), lambda *_: None)[0]["cheats"]
 
 
 def test_giving_up_may_outrank_going_on(make_task):

@@ -8,7 +8,7 @@ import pytest
 
 import seatrial as st
 from seatrial.errors import SeatrialError
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.views.regrading import regrading_view
 
 from .maker import SEPARATE, gives, reward_if, steps

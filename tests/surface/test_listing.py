@@ -148,7 +148,7 @@ def routes():
 
 
 def variables():
-    settings = {field.name for field in fields(Settings)} - {"chosen"}
+    settings = {field.name for field in fields(Settings)} - {"chosen", "named_folders"}
     return (f"SEATRIAL_{name.upper()}" for name in sorted(settings))
 
 

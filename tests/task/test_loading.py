@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from seatrial.errors import SeatrialError
+from seatrial.task.hashes import task_checksum
 from seatrial.task.loading import find_tasks, load_task
 from seatrial.task.problems import InvalidTaskError
 
@@ -108,9 +109,9 @@ def test_canary_lines(make_task, text, told):
 
 
 def test_the_digest_follows_only_what_defines_the_task(make_task):
-    first = load_task(make_task()).digest()
-    assert load_task(make_task({"notes": "", "tests/__pycache__/a.pyc": ""})).digest() == first
-    assert load_task(make_task({"tests/more": ""})).digest() != first
+    first = task_checksum(make_task())
+    assert task_checksum(make_task({"notes": "", "tests/__pycache__/a.pyc": ""})) == first
+    assert task_checksum(make_task({"tests/more": ""})) != first
 
 
 def test_find_tasks_gives_each_once_valid_or_not(make_task, tmp_path):

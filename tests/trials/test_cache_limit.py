@@ -9,7 +9,7 @@ import pytest
 
 from seatrial.engines.owner import Owner
 from seatrial.engines.usage import image_record, mark_used, record_image
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.settings import Settings
 from seatrial.trials.cache_limit import trim
 

@@ -9,6 +9,7 @@ from seatrial.gate.checking import check_tasks
 from seatrial.settings import load_settings
 from seatrial.task.loading import load_task
 from seatrial.trials.container import containers_needed, open_dock
+from seatrial.trials.snapshots import Snapshots
 from seatrial.trials.spares import Spares
 
 pytestmark = pytest.mark.slow
@@ -43,7 +44,8 @@ def stock(spares, path, copies=1):
 
 def quick_check(path, spares):
     options = Options(quick=True, cache=False)
-    return check_tasks([path], load_settings(), options, lambda *_: None, spares)[0]
+    with Snapshots(load_settings()) as snapshots:
+        return check_tasks([path], load_settings(), options, lambda *_: None, snapshots, spares)[0]
 
 
 def test_spares_run_tests_that_were_edited_after_they_started(make_task, spares, started):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import seatrial as st
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("engine_name")]
 

@@ -4,7 +4,8 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from seatrial.lint.linting import read_each
 from seatrial.runs.job_folder import pool_jobs
 from seatrial.settings import Settings
 from seatrial.task.loading import require_task
+from seatrial.trials.snapshots import Snapshots
 
 
 @dataclass(frozen=True)
@@ -61,16 +63,13 @@ def run_audit(
 ) -> Audit:
     request.require_sense()
     jobs, before = pool_jobs(request.jobs, request.tasks), pool_jobs(request.before)
-    readings: dict[str, Reading] = {}
-    found = read_each(read_task, request.tasks, settings.at_once)
-    for name, reading in zip(_names(request.tasks), found, strict=True):
-        readings[name] = reading
-        on_read(len(readings), len(request.tasks))
-    # Before any trial, since a job or a table that cannot be read ends the audit.
-    testimony, names = hear(readings, jobs, request.calibrations), Names(readings)
-    chosen = _chosen(readings, request)
-    options = Options(only=tuple(TRIAL_CHECKS), cache=request.cache)
-    results = try_tasks([readings[name] for name in chosen], settings, options, watcher)
+    with Snapshots(settings) as snapshots:
+        readings = _read(request, settings, snapshots, on_read)
+        # Before any trial, since a job or a table that cannot be read ends the audit.
+        testimony, names = hear(readings, jobs, request.calibrations), Names(readings)
+        chosen = _chosen(readings, request)
+        options = Options(only=tuple(TRIAL_CHECKS), cache=request.cache)
+        results = try_tasks([readings[n] for n in chosen], settings, options, watcher, snapshots)
     tried = dict(zip(chosen, results, strict=True))
     tasks = [audit_task(n, Dossier(r, tried.get(n), testimony[n])) for n, r in readings.items()]
 
@@ -95,6 +94,24 @@ def run_audit(
             *limits.of_jobs(jobs, before, moved, names),
         ),
     )
+
+
+def _read(
+    request: Request, settings: Settings, snapshots: Snapshots, on_read: Callable[[int, int], None]
+) -> dict[str, Reading]:
+    """Where trials will follow, what is read is the snapshot that they will run."""
+
+    def source(path: Path) -> Path:
+        with suppress(SeatrialError):  # Reading it, or its gate, reports that.
+            return snapshots.take(path).path if request.trials else path
+        return path
+
+    readings: dict[str, Reading] = {}
+    found = read_each(read_task, list(map(source, request.tasks)), settings.at_once)
+    for name, path, reading in zip(_names(request.tasks), request.tasks, found, strict=True):
+        readings[name] = replace(reading, path=path)
+        on_read(len(readings), len(request.tasks))
+    return readings
 
 
 def _top(paths: Sequence[Path]) -> Path:

@@ -20,11 +20,11 @@ from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.runs.records import Trial
 from seatrial.settings import Settings
 from seatrial.task.checklist import Grader
-from seatrial.task.loading import load_task
 from seatrial.trials.agents import Oracle
 from seatrial.trials.faults import TRIAL_FAILURES, as_trial_error
 from seatrial.trials.runner import Runner
 from seatrial.trials.setup import Setup
+from seatrial.trials.snapshots import Snapshots
 
 SOLVE_FIRST = "The solution must earn full reward first."
 
@@ -51,28 +51,36 @@ class Tried:
 
 
 def try_tasks(
-    readings: Sequence[Reading], settings: Settings, options: Options, watcher: GateWatcher
+    readings: Sequence[Reading],
+    settings: Settings,
+    options: Options,
+    watcher: GateWatcher,
+    snapshots: Snapshots,
 ) -> list[Tried]:
     if not readings:
         return []
-    gates = check_tasks([reading.path for reading in readings], settings, options, watcher)
+    gates = check_tasks(
+        [reading.path for reading in readings], settings, options, watcher, snapshots
+    )
     with (
         ThreadPoolExecutor(settings.at_once) as pool,
         Runner(settings, jobs_dir_of_checks(settings)) as runner,
     ):
         pairs = zip(readings, gates, strict=True)
-        futures = [pool.submit(_try_more, *pair, runner, options) for pair in pairs]
+        futures = [pool.submit(_try_more, *pair, runner, options, snapshots) for pair in pairs]
         runner.wait(futures, lambda progress: watcher(progress, gates))
     return [future.result() for future in futures]
 
 
-def _try_more(reading: Reading, gate: Gate, runner: Runner, options: Options) -> Tried:
+def _try_more(
+    reading: Reading, gate: Gate, runner: Runner, options: Options, snapshots: Snapshots
+) -> Tried:
     if not reading.has_solution:
         return Tried(gate, "There is no solution to start from.")
     if not any(item.status == "pass" and item.trials for item in gate["oracle"].evidence):
         return Tried(gate, SOLVE_FIRST)
     try:
-        bench = Bench(load_task(reading.path), reading.expectations, runner, options)
+        bench = Bench(snapshots.take(reading.path), reading.expectations, runner, options)
         tried = Tried(gate, cut_off=None if reading.is_offline else _without_network(bench))
         for step in [bench.at(step.name) for step in bench.task.config.steps] or [bench]:
             if skipped := cannot_alter(step, "probes"):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from seatrial.batch.notebooks import Notebook, tags_of
 from seatrial.cancel import Cancel
+from seatrial.pauses import PausedError, Pauses
 
 if TYPE_CHECKING:
     from seatrial.batch.kernel import Kernel
@@ -47,6 +48,17 @@ class Executed:
 
 
 def execute(order: Order, cancel: Cancel) -> Executed:
+    """A run that broke off during a pause is made again, since its time limit ran on."""
+    try:
+        with Pauses() as pauses:
+            return pauses.undisturbed(
+                lambda: _execute(order, cancel), stands=lambda done: done.status != "error"
+            )
+    except PausedError as error:
+        return Executed(order.notebook, "error", str(error))
+
+
+def _execute(order: Order, cancel: Cancel) -> Executed:
     import nbformat
     from nbclient.exceptions import DeadKernelError
 

@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from seatrial.files import absolute, hash_tree
+from seatrial.files import absolute
+from seatrial.hashing import hash_tree
+from seatrial.task.hashes import hash_task
+from seatrial.task.loading import looks_like_task
 from seatrial.tree import Entry, Kind, Skip, read_tree
-from seatrial.trials.fingerprint import CHECKED_PARTS
 
 BATCH_FILE = "seatrial-batch.json"
 
@@ -30,9 +32,8 @@ def paths_named(value: object, folder: Path) -> Iterator[Path]:
 
 def digest(path: Path) -> str:
     try:
-        parts = [path / name for name in CHECKED_PARTS]  # A task's may be links to shared folders.
-        linked = "".join(hash_tree(p.resolve()) for p in parts if p.is_symlink() and p.exists())
-        return hash_tree(path.resolve(), _not_an_input(path)) + linked
+        own = hash_tree(path.resolve(), _not_an_input(path))
+        return own + hash_task(path) if looks_like_task(path) else own
     except OSError as error:  # The notebook will say so, if it reads that file.
         return str(error)
 

@@ -22,6 +22,9 @@ from seatrial.batch.notebooks import Notebook
 from seatrial.cancel import Cancel
 from seatrial.errors import SeatrialError
 from seatrial.runs.saving import save_tree
+from seatrial.settings import load_settings
+from seatrial.task.contents import Contents
+from seatrial.task.links import require_allowed_links
 from seatrial.task.loading import looks_like_task
 from seatrial.tree import Entry, TooLargeError, read_tree
 from seatrial.trials.cluster.folders import Folder
@@ -43,6 +46,9 @@ def execute_on(cluster: Cluster, order: Order, cancel: Cancel) -> Executed:
     try:
         tasks = [Folder.of(path) for path in order.inputs if looks_like_task(path)]
         others = [path for path in order.inputs if path.exists() and not looks_like_task(path)]
+        for contents in (Contents(task.path) for task in tasks):
+            require_allowed_links(contents, load_settings())
+            others += contents.shared
         parcel = Parcel(order, tasks, {path: inputs.contents(path) for path in others})
         image = tasks[0].digest if tasks else None
         future = cluster.submit(

@@ -71,7 +71,8 @@ def audit(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env
         )
         tasks = find_tasks(paths)
-        settings = settings if no_trials else with_consent(settings, tasks, yes=yes)
+        if not no_trials:
+            settings = with_consent(settings, tasks, yes=yes, named=paths)
         request = Request(
             tasks, job or (), before or (), calibration or (), not no_trials, sample, not no_cache
         )

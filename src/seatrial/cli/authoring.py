@@ -80,13 +80,12 @@ def shell(
     """Open a terminal in the task's container, as the agent would find it."""
     from seatrial.cli.consent import with_consent
     from seatrial.settings import load_settings
-    from seatrial.task.loading import load_task
     from seatrial.trials.shell import open_shell
 
     with _in_a_lab_terminal() if in_lab else nullcontext():
         settings = load_settings(engine=engine, network=network, allow_env=allow_env)
         code = open_shell(
-            load_task(task),
+            task,
             with_consent(settings, [task], yes=yes),
             output.tell,
             after_oracle=after_oracle,

@@ -37,7 +37,9 @@ class JobRequest:
         if not self.paths:
             raise SeatrialError("Give a task or a folder of tasks, or --resume and a job's folder.")
         tasks = find_tasks(self.paths)
-        settings = with_consent(load_settings(**self.settings), tasks, yes=self.yes)
+        settings = with_consent(
+            load_settings(**self.settings), tasks, yes=self.yes, named=self.paths
+        )
         agent = "oracle" if self.agent is None else self.agent
         tries = 1 if self.tries is None else self.tries
         plan = plan_job(agent, tries, self.conditions or (), self.seed, self.harbor_args)
@@ -56,7 +58,9 @@ class JobRequest:
         }
         resuming.require_same({**plan.model_dump(), "harbor_args": ""}, asked)
         settings = resuming.resumed_settings(plan, self.settings)
-        settings = with_consent(settings, list(map(Path, plan.tasks)), yes=self.yes)
+        settings = with_consent(
+            settings, list(map(Path, plan.tasks)), yes=self.yes, named=self.paths or ()
+        )
         return resume_job(job, plan, make_agent, settings, watcher)
 
 

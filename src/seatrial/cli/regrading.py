@@ -43,7 +43,7 @@ def regrade(
         old = pool_jobs(jobs)
         verifiers = find_verifiers(old, task or ())
         paths = [found.path for found in verifiers.values() if isinstance(found, TaskFolder)]
-        settings = with_consent(settings, paths, yes=yes)
+        settings = with_consent(settings, paths, yes=yes, named=task or ())
         regrading = regrade_jobs(old, verifiers, settings, display.update)
     if as_json:
         output.print_json(regrading_data(regrading))

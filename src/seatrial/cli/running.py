@@ -153,6 +153,7 @@ def check(
     from seatrial.task.history import find_changes
     from seatrial.task.loading import find_tasks
     from seatrial.trials.runner import Progress
+    from seatrial.trials.snapshots import Snapshots
 
     gates: Sequence[Gate] = ()
 
@@ -178,11 +179,12 @@ def check(
         changes = None if changed_since is None else find_changes(paths, changed_since)
         tasks = list(changes.changed) if changes else find_tasks(paths)
         chosen = Options(quick, split_names(only), stress, all_mutants, not no_cache)
-        settings = with_consent(settings, tasks, yes=yes)
+        settings = with_consent(settings, tasks, yes=yes, named=paths)
         try:
-            gates = check_tasks(tasks, settings, chosen, watch)
-            if model:
-                gates = with_model_cheats(gates, model, settings, chosen, watch)
+            with Snapshots(settings) as snapshots:
+                gates = check_tasks(tasks, settings, chosen, watch, snapshots)
+                if model:
+                    gates = with_model_cheats(gates, model, settings, chosen, watch, snapshots)
             status = output.status_of([gate.verdict for gate in gates])
         except KeyboardInterrupt:
             if not gates:

@@ -22,8 +22,8 @@ from seatrial.lint.linting import lint_task
 from seatrial.notebook.pages.board import make_board
 from seatrial.runs.records import Job
 from seatrial.settings import Settings
+from seatrial.task.hashes import hash_task
 from seatrial.task.loading import load_task
-from seatrial.trials.fingerprint import fingerprint
 from seatrial.views import html
 from seatrial.views.lint import lint_view
 from seatrial.views.rendering import render
@@ -40,7 +40,7 @@ def task_page(name: str, item: Item, found: Found, settings: Settings) -> pn.Col
     lint, standing = lint_task(item.path), read_standing(item.path, settings)
     if lint.error:
         raise SeatrialError(lint.error)
-    board = make_board(lint, standing, fingerprint(item.path), None)
+    board = make_board(lint, standing, hash_task(item.path), None)
     folders = {trial.path.parent for trial in item.trials}
     jobs = {name: job for name, job in found.jobs.items() if job.path in folders}
     checks = render(

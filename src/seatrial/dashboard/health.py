@@ -43,8 +43,8 @@ def state_of(board: Board) -> str:
     return "partial" if headline.title == STATES["partial"][0] else headline.status
 
 
-def health_of(path: Path, lint: Lint | None, standing: Standing | None, fingerprint: str) -> Health:
-    board = make_board(lint or Lint(path), standing, fingerprint, None)
+def health_of(path: Path, lint: Lint | None, standing: Standing | None, task_hash: str) -> Health:
+    board = make_board(lint or Lint(path), standing, task_hash, None)
     current = [row for row in board.rows if not row.is_outdated and row.status != "unchecked"]
     cards = (
         card

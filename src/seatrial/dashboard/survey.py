@@ -21,8 +21,8 @@ from seatrial.runs.records import Job, Trial, bucket
 from seatrial.runs.regrades import counted_once
 from seatrial.settings import Settings
 from seatrial.task.expectations_file import load_full_marks
+from seatrial.task.hashes import hash_task
 from seatrial.task.loading import NEVER_SEARCHED, looks_like_task
-from seatrial.trials.fingerprint import fingerprint
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Survey:
             if linted and linted.error:
                 return Health("inconclusive", finding=linted.error)
             standing = read_standing(path, self.settings)
-            return health_of(path, linted, standing, fingerprint(path) if standing else "")
+            return health_of(path, linted, standing, hash_task(path) if standing else "")
         except Exception as error:  # One task must not hide the others.
             return Health("inconclusive", finding=f"It could not be read: {error}")
 

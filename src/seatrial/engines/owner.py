@@ -10,8 +10,7 @@ from filelock import FileLock, Timeout
 
 from seatrial.engines.usage import usage_lock
 from seatrial.errors import SeatrialError, describe_os_error
-
-_COARSEST_FILE_TIME = 2
+from seatrial.hashing import COARSEST_FILE_TIME
 
 
 class Owner:
@@ -56,7 +55,7 @@ class Owner:
         names = [path.name for path in self._folder.iterdir()]
         live = [name for name in names if name == self.name or not self.is_dead(name)]
         starts = [name.rpartition("-")[2] for name in (self.name, *live)]
-        return min(int(start) for start in starts if start.isdecimal()) - _COARSEST_FILE_TIME
+        return min(int(start) for start in starts if start.isdecimal()) - COARSEST_FILE_TIME
 
     def close(self) -> None:
         self._lock.release()

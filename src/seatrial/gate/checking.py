@@ -24,10 +24,10 @@ from seatrial.settings import Settings
 from seatrial.task.expectations import Expectations
 from seatrial.task.expectations_file import load_expectations
 from seatrial.task.folder import TaskFolder
-from seatrial.task.loading import load_task
+from seatrial.task.hashes import hash_task
 from seatrial.trials import cache
-from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.runner import Progress, Runner
+from seatrial.trials.snapshots import Snapshots
 from seatrial.trials.spares import Spares
 
 if TYPE_CHECKING:
@@ -53,11 +53,12 @@ def check_tasks(
     settings: Settings,
     options: Options,
     watcher: GateWatcher,
+    snapshots: Snapshots,
     spares: Spares | None = None,
 ) -> list[Gate]:
     """A gate for each path. No engine is needed unless some task has a trial to run."""
     names = chosen_checks(options)
-    passages = [Passage(path, names) for path in paths]
+    passages = [Passage(path, names, snapshots) for path in paths]
     return run_passages(passages, settings, options, watcher, spares)
 
 
@@ -68,21 +69,24 @@ class Passage:
         self,
         path: Path,
         names: Sequence[str],
+        snapshots: Snapshots,
         expectations: Expectations | None = None,
         checks: Mapping[str, TrialCheck] = TRIAL_CHECKS,
     ) -> None:
         self._checks = {name: checks[name] for name in names if name != "lint"}
         self._names, self._lock = names, threading.Lock()
-        self._fingerprint = fingerprint(path)
+        self._folder = standing.FolderMark.of(path)
         self.gate = Gate(path, (), pending=tuple(names))
         """What is known so far."""
         self._loaded: tuple[TaskFolder, Expectations] | None = None
         """Let go of once the gate is whole, so that a large set takes little memory."""
         self._was_refused = False
         try:
-            task = load_task(path)
+            task = snapshots.take(path)
+            self._hash = hash_task(task.path)
             self._loaded = task, expectations or load_expectations(task.path)
         except SeatrialError as error:
+            self._hash = hash_task(path)
             self._refuse(error)
 
     @property
@@ -119,9 +123,7 @@ class Passage:
     def remember(self, settings: Settings) -> None:
         gate = self.gate
         if gate.engine or self._was_refused:
-            # After a save in the meantime, its trials may have run a mix of two versions.
-            is_unchanged = fingerprint(gate.path) == self._fingerprint
-            standing.record(gate, self._fingerprint if is_unchanged else "", settings)
+            standing.record(gate, self._hash, self._folder, settings)
             last_check.remember(gate, settings)
 
     def _refuse(self, error: SeatrialError) -> None:

@@ -1,6 +1,5 @@
 """What a task's last checks found, so that an author can refer to it by name."""
 
-import hashlib
 import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -9,6 +8,7 @@ from pathlib import Path
 from seatrial.errors import SeatrialError
 from seatrial.files import short_path, write_json
 from seatrial.gate.results import Gate
+from seatrial.hashing import hash_text
 from seatrial.runs.records import AGENT_SCRIPT_FILE
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
@@ -39,7 +39,7 @@ class RememberedAgent:
 
     def portable(self, task: TaskFolder, settings: Settings) -> TextAgent:
         """The same agent, in a form that needs nothing from this machine's cache."""
-        folder = recall(task.path, settings).trials.get(task.label(self.name))
+        folder = recall(task.origin, settings).trials.get(task.label(self.name))
         if folder is None:
             raise SeatrialError(
                 f"No check of this task has made {self.name}. "
@@ -67,5 +67,5 @@ def recall(task_path: Path, settings: Settings) -> LastCheck:
 
 def entry_for(kind: str, task_path: Path, settings: Settings) -> Path:
     """The cache's file for one kind of record about a task."""
-    key = hashlib.sha256(bytes(task_path.resolve())).hexdigest()[:32]
+    key = hash_text(str(task_path.resolve()))[:32]
     return cache.entry_folder(settings) / f"{kind}-{key}"

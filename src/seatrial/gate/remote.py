@@ -41,7 +41,7 @@ def send(
 ) -> Future[None]:
     def finish(answer: tuple[Gate, list[Parcel]]) -> None:
         gate, parcels = answer
-        moves = {gate.path: task.path}
+        moves = {gate.path: task.origin}
         saved = {p.trial.path: p.save(runner.ledger.folder, moves) for p in parcels}
         for trial in saved.values():
             runner.ledger.plan()(trial)
@@ -49,7 +49,7 @@ def send(
 
     def fail(error: Exception) -> None:
         message = as_trial_error(error).message
-        receive(Gate(task.path, tuple(Check(name, "error", message) for name in order.checks)))
+        receive(Gate(task.origin, tuple(Check(name, "error", message) for name in order.checks)))
 
     try:
         shipment = Shipment.of(task, runner.settings)

@@ -16,15 +16,38 @@ from seatrial.files import write_atomic
 from seatrial.gate.last_check import entry_for
 from seatrial.gate.results import Check, Gate, Verdict
 from seatrial.settings import Settings
+from seatrial.task.hashes import hash_task
 
-_FORMAT = (1, __version__)
+_FORMAT = (2, __version__)
+
+
+@dataclass(frozen=True)
+class FolderMark:
+    """Tells a task that was edited from a new one that has taken its name."""
+
+    inode: int = 0
+    newest: int = 0
+    """The latest change to anything at its top. A new folder may be given a dead one's inode."""
+
+    @classmethod
+    def of(cls, path: Path) -> "FolderMark":
+        with suppress(OSError):
+            return cls(path.stat().st_ino, max(_changes_in(path), default=0))
+        return cls()
+
+    def fits(self, path: Path) -> bool:
+        with suppress(OSError):
+            has_older = any(changed <= self.newest for changed in _changes_in(path))
+            return has_older and path.stat().st_ino == self.inode
+        return False
 
 
 @dataclass(frozen=True)
 class Summary:
-    """The verdict of every check that has judged the files with this fingerprint."""
+    """The verdict of every check that has judged the files with this hash."""
 
-    fingerprint: str
+    task_hash: str
+    folder: FolderMark
     verdict: Verdict
     checks: tuple[str, ...]
     checked_at: datetime
@@ -38,14 +61,14 @@ class Standing:
     """Checks that last ran on other files, or on another engine."""
 
 
-def record(gate: Gate, fingerprint: str, settings: Settings) -> None:
+def record(gate: Gate, task_hash: str, folder: FolderMark, settings: Settings) -> None:
     """Add a gate, whole or cancelled, to what is known of its task."""
     before = read_standing(gate.path, settings)
     earlier = {**before.earlier, **_by_name(before.gate)} if before else {}
-    if before and (before.summary.fingerprint, before.gate.engine) == (fingerprint, gate.engine):
+    if before and (before.summary.task_hash, before.gate.engine) == (task_hash, gate.engine):
         gate = _combined(before.gate, gate)
     done = _by_name(gate)
-    summary = Summary(fingerprint, gate.verdict, tuple(done), datetime.now(UTC))
+    summary = Summary(task_hash, folder, gate.verdict, tuple(done), datetime.now(UTC))
     details = (gate, {name: check for name, check in earlier.items() if name not in done})
     file = entry_for("standing", gate.path, settings)
     with suppress(OSError):  # The result is good, even where it cannot be kept.
@@ -64,12 +87,20 @@ def read_standing(task_path: Path, settings: Settings) -> Standing | None:
 
 
 def _read(task_path: Path, settings: Settings, count: int) -> list[Any]:
-    """Nothing, if the record is missing, damaged or of another version."""
+    """Nothing, if the record is missing, damaged, of another version or of another task."""
     with suppress(Exception), entry_for("standing", task_path, settings).open("rb") as file:
         version, summary = pickle.load(file)
-        if version == _FORMAT:
+        if version == _FORMAT and _is_about(summary, task_path):
             return [summary, *(pickle.load(file) for _ in range(count - 1))]
     return []
+
+
+def _is_about(summary: Summary, task_path: Path) -> bool:
+    return summary.folder.fits(task_path) or summary.task_hash == hash_task(task_path)
+
+
+def _changes_in(folder: Path) -> list[int]:
+    return [path.lstat().st_ctime_ns for path in folder.iterdir()]
 
 
 def _combined(old: Gate, new: Gate) -> Gate:

@@ -72,7 +72,7 @@ def cached_survey(dock: Dock, task: TaskFolder, cache: ResultCache) -> Survey:
     survey = cache.find(key)
     # One that other code of this version saved may lack a field.
     if not isinstance(survey, Survey) or len(vars(survey)) != len(fields(Survey)):
-        survey = _survey(dock, task)
+        survey = dock.pauses.undisturbed(lambda: _survey(dock, task))
         cache.keep(key, survey)
     return survey
 

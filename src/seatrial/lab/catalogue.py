@@ -8,8 +8,8 @@ from seatrial.lab.workbench import Workbench
 from seatrial.notebook.pages.board import verdict_words
 from seatrial.notebook.pages.desk import Desk
 from seatrial.settings import Settings, load_settings
+from seatrial.task.hashes import hash_task
 from seatrial.task.loading import tasks_below
-from seatrial.trials.fingerprint import fingerprint
 from seatrial.views.wording import MARKS, tone
 
 
@@ -30,7 +30,7 @@ def _state(path: Path, desk: Desk | None, settings: Settings) -> dict[str, Any]:
         status = words = "running"
     elif summary := read_summary(path, settings):
         status, words = summary.verdict, verdict_words(summary)
-        changed = summary.fingerprint != fingerprint(path)
+        changed = summary.task_hash != hash_task(path)
     return {
         "mark": MARKS[status],
         "tone": tone(status),

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
+from seatrial.task.contents import PARTS, Contents
 from seatrial.task.loading import task_holding
-from seatrial.trials.fingerprint import CHECKED_PARTS, checked_files
 
 
 def inside(root: Path, path: str | Path) -> Path:
@@ -33,9 +33,10 @@ def owning_task(root: Path, folder: Path) -> Path | None:
 
 def require_no_way_out(root: Path, task_path: Path) -> None:
     """Refuse a task with a link out of `root`, since its pages quote and edit its files."""
-    _require_targets_inside(root, [task_path / part for part in CHECKED_PARTS])
-    below = [Path(full) for _, full, kind, _ in checked_files(task_path) if kind == "link"]
-    _require_targets_inside(root, below)
+    _require_targets_inside(root, [task_path / part for part in PARTS])
+    contents = Contents(task_path)
+    below = [task_path / entry.path for entry in contents.files() if entry.kind == "link"]
+    _require_targets_inside(root, [*contents.links, *below])
 
 
 def _require_targets_inside(root: Path, links: list[Path]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from seatrial.notebook.pages.desk import Desk
-from seatrial.trials.fingerprint import fingerprint
+from seatrial.task.hashes import hash_task
 
 _SEVERITIES = {"error": "error", "warning": "warning", "note": "info"}
 _OF_THE_GATE = {"fail": "error", "review": "warning", "error": "warning"}
@@ -31,7 +31,7 @@ def _from_lint(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
 
 def _from_trials(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
     standing = desk.standing()
-    if standing is None or standing.summary.fingerprint != fingerprint(desk.path):
+    if standing is None or standing.summary.task_hash != hash_task(desk.path):
         return
     for check in standing.gate.checks:
         for item in check.evidence:

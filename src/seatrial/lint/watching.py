@@ -1,10 +1,14 @@
 """Linting tasks again as their files change."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from seatrial.files import absolute
+from seatrial.hashing import stamp_of
 from seatrial.lint.results import Lint
 from seatrial.task import expectations
+from seatrial.task.expectations_file import folders_above
 from seatrial.task.loading import find_tasks
 
 _SETTLE_MS = 200
@@ -17,17 +21,30 @@ def watch_tasks(
     from watchfiles import watch
 
     results: dict[Path, Lint] = {}
+    shared = _shared_files(paths)
     # The first, empty, set of changes shows that the watch has begun, so no save is missed.
     for changes in watch(*paths, debounce=_SETTLE_MS, rust_timeout=100, yield_on_timeout=True):
-        if results and not changes:
-            continue
+        before, shared = shared, _shared_files(paths)
         changed = [Path(name).resolve() for _, name in changes]
+        changed += [file for file, _ in before ^ shared]
+        if results and not changed:
+            continue
         tasks = find_tasks(paths)
         stale = [task for task in tasks if task not in results or _is_touched(task, changed)]
         if stale or len(tasks) != len(results):
             results |= zip(stale, lint(stale), strict=True)
             results = {task: results[task] for task in tasks}
             yield list(results.values())
+
+
+def _shared_files(paths: Sequence[Path]) -> set[tuple[Path, str]]:
+    """Each ``seatrial.toml`` above what is watched, with its stamp."""
+    files = [folder / expectations.FILE for p in paths for folder in folders_above(absolute(p))]
+    found = set()
+    for file in files:
+        with suppress(OSError):
+            found.add((file, stamp_of(file.stat())))
+    return found
 
 
 def _is_touched(task: Path, changed: Sequence[Path]) -> bool:

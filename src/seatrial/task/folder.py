@@ -1,13 +1,12 @@
 """A task folder: its parts, and where each comes from."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.files import hash_tree, read_text
+from seatrial.files import origin_of, read_text
 from seatrial.task.config import Environment, Step, TaskConfig
 from seatrial.task.ignore import harborignore
 from seatrial.tree import Entry, read_tree
@@ -15,7 +14,6 @@ from seatrial.tree import Entry, read_tree
 COMPOSE_FILE = "docker-compose.yaml"
 
 _CANARY_LINE = re.compile(r"#.*canary.*|<!--.*canary.*-->", re.IGNORECASE)
-_HASHED = ("README.md", "environment", "instruction.md", "solution", "steps", "task.toml", "tests")
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,11 @@ class TaskFolder:
 
     path: Path
     config: TaskConfig
+
+    @property
+    def origin(self) -> Path:
+        """The author's folder. In a run, ``path`` is a snapshot of it."""
+        return origin_of(self.path)
 
     @property
     def name(self) -> str:
@@ -116,14 +119,6 @@ class TaskFolder:
         """The files of ``tests`` or ``solution`` as a sandbox receives them."""
         return _uploaded(self.path / name)
 
-    def digest(self) -> str:
-        """A hash of the files that define the task."""
-        digest = hashlib.sha256()
-        for name in _HASHED:
-            if (self.path / name).exists():
-                digest.update(f"{name}\0{hash_tree(self.path / name, _is_bytecode)}\n".encode())
-        return digest.hexdigest()
-
 
 @dataclass(frozen=True)
 class StepFolder(TaskFolder):
@@ -190,10 +185,6 @@ def _stage(task: TaskFolder, step: Step) -> StepFolder:
 
 def _uploaded(folder: Path) -> list[Entry]:
     return read_tree(folder, harborignore(folder)) if folder.is_dir() else []
-
-
-def _is_bytecode(relative: str, _kind: str) -> bool:
-    return relative.endswith("__pycache__")
 
 
 def without_canary(text: str) -> str:

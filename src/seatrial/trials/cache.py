@@ -1,6 +1,5 @@
 """Finding an earlier trial of exactly the same thing."""
 
-import hashlib
 import pickle
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from seatrial import __version__
 from seatrial.engines.usage import mark_used, seal_of
 from seatrial.errors import SeatrialError
 from seatrial.files import write_atomic
+from seatrial.hashing import hash_entries, hash_text
 from seatrial.runs.diagnosis import diagnose
 from seatrial.runs.kept_work import CHECKS_FOLDER
 from seatrial.runs.records import Trial
@@ -22,13 +22,10 @@ from seatrial.tree import Entry, read_tree
 from seatrial.trials.agents import Agent, AtStep, Oracle, Script
 from seatrial.trials.container import Dock
 from seatrial.trials.faults import MACHINE_FAULTS
-from seatrial.trials.fingerprint import fingerprint
 from seatrial.trials.setup import Setup
 
 FOLDER = CHECKS_FOLDER
 """In the cache. It also holds the jobs of checks."""
-
-_READ_BY_EACH_TRIAL = ("solution", "steps", "tests")
 
 
 def entry_folder(settings: Settings) -> Path:
@@ -44,7 +41,6 @@ class ResultCache:
         self._folder = entry_folder(dock.settings)
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._verifier_keys: dict[tuple[Path, str], str] = {}
-        self._keyed_files: dict[Path, str] = {}
 
     def agent_key(self, task: TaskFolder, script: Script | None) -> str:
         """A hash of all that decides what a script leaves behind. The instruction is not in it."""
@@ -60,8 +56,6 @@ class ResultCache:
         )
 
     def trial_key(self, task: TaskFolder, agent: Agent, setup: Setup) -> str:
-        if task.path not in self._keyed_files:
-            self._keyed_files[task.path] = fingerprint(task.path, _READ_BY_EACH_TRIAL)
         actor = agent.agent if isinstance(agent, AtStep) else agent
         turns = [
             (self.agent_key(stage, actor.script(stage, self._dock)), self._verifier_key(stage))
@@ -78,9 +72,7 @@ class ResultCache:
                         return _found_for(task, read_trial(path))
         return None
 
-    def keep_trial(self, key: str, trial: Trial, task: TaskFolder) -> None:
-        if fingerprint(task.path, _READ_BY_EACH_TRIAL) != self._keyed_files[task.path]:
-            return  # The author saved meanwhile, so the trial may have run other files.
+    def keep_trial(self, key: str, trial: Trial) -> None:
         # A failure is kept like a pass. Otherwise a flaky trial would be rerun until it passed.
         symptom = diagnose(trial.agent_output + trial.verifier_output)
         if trial.error and trial.error.kind in MACHINE_FAULTS:
@@ -131,16 +123,12 @@ class ResultCache:
 def _found_for(task: TaskFolder, trial: Trial) -> Trial:
     """Another task of the same content may have made it."""
     steps = tuple(_found_for(task, step) for step in trial.steps)
-    return replace(trial, task=task.name, task_path=task.path, steps=steps, cached=True)
+    return replace(trial, task=task.name, task_path=task.origin, steps=steps, cached=True)
 
 
 def _hash(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
+    return hash_text(ascii(parts))[:32]
 
 
-def _tree_key(entries: Sequence[Entry]) -> list[tuple[str, str, int, str]]:
-    return [
-        (entry.path, entry.kind, entry.mode, hashlib.sha256(entry.data).hexdigest())
-        for entry in entries
-        if "__pycache__" not in entry.path
-    ]
+def _tree_key(entries: Sequence[Entry]) -> str:
+    return hash_entries(entry for entry in entries if "__pycache__" not in entry.path)

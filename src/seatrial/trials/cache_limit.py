@@ -24,6 +24,7 @@ _SHELVES = (
     "inplace",
     "listings",
     "local/l",
+    "task-files",
 )
 _LOOK_EVERY_SECONDS = 300
 

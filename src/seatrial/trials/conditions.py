@@ -1,7 +1,6 @@
 """Running tasks under conditions. Each makes an ordinary task: a changed copy of its base."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent
 from seatrial.trials.container import Dock
 from seatrial.trials.setup import Applied
+from seatrial.trials.snapshots import Snapshots, linked_copy
 
 
 def require_declared(names: Sequence[str], paths: Sequence[Path]) -> None:
@@ -33,7 +33,11 @@ def require_declared(names: Sequence[str], paths: Sequence[Path]) -> None:
 
 
 def apply_condition(
-    base: TaskFolder, name: str, agent: Agent, scratch: Path, make_agent: Callable[[str], Agent]
+    base: TaskFolder,
+    name: str,
+    agent: Agent,
+    snapshots: Snapshots,
+    make_agent: Callable[[str], Agent],
 ) -> tuple[TaskFolder, Agent, Applied | None]:
     if name == NO_CONDITION:
         return base, agent, None
@@ -43,7 +47,7 @@ def apply_condition(
             raise _undeclared(name, [NO_CONDITION, *declared])
         condition = declared[name]
         actor = make_agent(_agent_of(base, condition.agent)) if condition.agent else agent
-        task = _changed_copy(base, condition, Path(tempfile.mkdtemp(dir=scratch)))
+        task = _changed_copy(base, condition, snapshots)
         return task, actor, Applied(name, base, declares_agent=bool(condition.agent))
     except (SeatrialError, OSError) as error:
         cause = describe_os_error(error) if isinstance(error, OSError) else str(error)
@@ -81,10 +85,10 @@ def _source(base: TaskFolder, name: str) -> Path:
     return path
 
 
-def _changed_copy(base: TaskFolder, condition: Condition, scratch: Path) -> TaskFolder:
+def _changed_copy(base: TaskFolder, condition: Condition, snapshots: Snapshots) -> TaskFolder:
     if not (condition.files or condition.instruction or condition.env):
         return base
-    copy = shutil.copytree(base.path, scratch / base.path.name, symlinks=True)
+    copy = linked_copy(base.path, snapshots.new_folder())
     for target, source in condition.files.items():
         _replace(copy, target, _source(base, source))
     if condition.env:

@@ -20,11 +20,13 @@ from seatrial.engines.protocol import (
     ServiceError,
     TimedOutError,
 )
+from seatrial.pauses import Pauses
 from seatrial.runs.diagnosis import indent, last_lines
 from seatrial.runs.logs import plain
 from seatrial.settings import Settings
 from seatrial.task.config import Healthcheck
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, TaskFolder
+from seatrial.task.hashes import task_checksum
 from seatrial.tree import placed, read_tree
 from seatrial.trials.cache_limit import trim_now_and_then
 from seatrial.trials.faults import Fault
@@ -54,13 +56,14 @@ class Dock:
     settings: Settings
     cancel: Cancel
     images: Images
+    pauses: Pauses
     spares: Spares | None = None
     _checksums: dict[Path, str] = field(default_factory=dict)
 
     def checksum(self, task: TaskFolder) -> str:
-        """Hashed once for the job, since a task may hold gigabytes."""
+        """Once for the job, since a task may hold many files."""
         if task.path not in self._checksums:
-            self._checksums[task.path] = task.digest()
+            self._checksums[task.path] = task_checksum(task.path)
         return self._checksums[task.path]
 
     @property
@@ -76,9 +79,9 @@ def open_dock(settings: Settings, spares: Spares | None = None) -> Iterator[Dock
     """``spares`` bring their own engine, which stays open afterwards."""
     choice, cancel = spares.choice if spares else choose_engine(settings), Cancel()
     scratch = Path(spares.scratch.name) if spares else None
-    images = Images(choice.engine, cancel, HostVariables.of(settings), scratch)
-    with nullcontext() if spares else closing(choice.engine):
-        yield Dock(choice.engine, choice.reason, settings, cancel, images, spares)
+    with nullcontext() if spares else closing(choice.engine), Pauses() as pauses:
+        images = Images(choice.engine, cancel, HostVariables.of(settings), pauses, scratch)
+        yield Dock(choice.engine, choice.reason, settings, cancel, images, pauses, spares)
         trim_now_and_then(settings, choice.engine)
 
 

@@ -14,13 +14,12 @@ from seatrial.runs.job_plan import JobPlan, claimed, write_plan
 from seatrial.runs.records import Job, Trial
 from seatrial.settings import Settings
 from seatrial.task.expectations import NO_CONDITION
-from seatrial.task.loading import load_task
 from seatrial.trials import resuming
 from seatrial.trials.agents import Agent
 from seatrial.trials.conditions import apply_condition, require_declared
 from seatrial.trials.runner import BaseRunner, Watcher, default_jobs_dir, open_runner, require_tries
-from seatrial.trials.scratch import scratch_folder
 from seatrial.trials.setup import Setup
+from seatrial.trials.snapshots import Snapshots
 
 _Try = tuple[Path, str | None, int | None]
 """A task, a condition and a seed."""
@@ -44,13 +43,13 @@ class Experiment:
         plan = resuming.plan_of(paths, self.agent, self.tries, self.conditions, self.seed, settings)
         # The runner closes first, so that the job is saved before another process can resume it.
         with (
+            Snapshots(settings) as snapshots,
             ExitStack() as outer,
             open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner,
         ):
             outer.enter_context(claimed(runner.ledger.folder.path))
             write_plan(runner.ledger.folder.path, plan)
-            scratch = outer.enter_context(scratch_folder(settings.cache_dir))
-            self._run_the_rest(runner, paths, agent, scratch, watcher)
+            self._run_the_rest(runner, paths, agent, snapshots, watcher)
         return runner.job()
 
     def _run_the_rest(
@@ -58,27 +57,32 @@ class Experiment:
         runner: BaseRunner,
         paths: Sequence[Path],
         agent: Agent,
-        scratch: Path,
+        snapshots: Snapshots,
         watcher: Watcher,
     ) -> None:
         done = Counter((t.task_path, t.condition, t.seed) for t in runner.job().trials)
         runner.ledger.save(finished=False)
-        futures = [f for path in paths for f in self._submit(runner, path, agent, scratch, done)]
+        futures = [f for path in paths for f in self._submit(runner, path, agent, snapshots, done)]
         runner.wait(futures, watcher)
 
     def _submit(
-        self, runner: BaseRunner, path: Path, agent: Agent, scratch: Path, done: Counter[_Try]
+        self,
+        runner: BaseRunner,
+        path: Path,
+        agent: Agent,
+        snapshots: Snapshots,
+        done: Counter[_Try],
     ) -> list[Future[Trial]]:
         names = list(dict.fromkeys(self.conditions or [NO_CONDITION]))
         try:
-            base = load_task(path)
+            base = snapshots.take(path)
         except SeatrialError as error:
             return [runner.submit_failure(path, agent, error) for _ in names * self.tries]
-        arms = [apply_condition(base, name, agent, scratch, self.make_agent) for name in names]
+        arms = [apply_condition(base, name, agent, snapshots, self.make_agent) for name in names]
         # Conditions take turns, so that a machine that slows down does not favour one.
         futures = []
         for number, (task, actor, applied) in itertools.product(range(self.tries), arms):
-            key = (base.path, applied.name if applied else None, self._seed(number))
+            key = (base.origin, applied.name if applied else None, self._seed(number))
             done[key] -= 1
             if done[key] < 0:
                 futures.append(runner.submit(task, actor, Setup(applied=applied, seed=key[2])))
@@ -99,12 +103,12 @@ def resume_job(
     job, paths = absolute(job), list(map(Path, plan.tasks))
     experiment = Experiment(plan.agent, plan.tries, make_agent, plan.conditions, plan.seed)
     agent = make_agent(plan.agent)
-    with claimed(job), scratch_folder(settings.cache_dir) as scratch:
-        ledger, rest = resuming.reopened(job)
+    with claimed(job), Snapshots(settings) as snapshots:
+        ledger, rest = resuming.reopened(job, snapshots)
         # `auto` must not fall back on another engine halfway through a job.
         if len(engines := {t.engine for t in ledger.job().trials if t.engine}) == 1:
             settings = replace(settings, engine=engines.pop(), chosen=settings.chosen | {"engine"})
         with open_runner(settings, ledger) as runner:
             resuming.clear_away(job, rest)
-            experiment._run_the_rest(runner, paths, agent, scratch, watcher)
+            experiment._run_the_rest(runner, paths, agent, snapshots, watcher)
     return runner.job()

@@ -2,6 +2,7 @@
 
 from seatrial.engines.protocol import EngineError, TimedOutError, UnsupportedError
 from seatrial.errors import SeatrialError, describe_os_error
+from seatrial.pauses import PausedError
 from seatrial.runs.diagnosis import NO_SPACE, WRITE_LESS
 from seatrial.runs.records import TrialError
 from seatrial.tree import TooLargeError
@@ -70,6 +71,8 @@ def as_trial_error(error: Exception) -> TrialError:
             return TrialError("EngineError", str(error))
         case TimedOutError():
             return TrialError("EngineError", "The container stopped responding. Rerun the trial.")
+        case PausedError():
+            return TrialError("HostError", str(error))
         case OSError():
             return TrialError("HostError", f"{describe_os_error(error)} Put that right, and rerun.")
         case _:

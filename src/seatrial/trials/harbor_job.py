@@ -4,15 +4,15 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
-from seatrial.files import absolute, write_atomic, write_json
+from seatrial.files import absolute, with_origins, write_atomic, write_json
 from seatrial.runs.diagnosis import indent, last_lines
 from seatrial.runs.job_folder import read_job
 from seatrial.runs.job_writing import JobFolder
@@ -22,6 +22,7 @@ from seatrial.settings import Settings
 from seatrial.task.loading import load_task
 from seatrial.trials.masks import Masks, is_a_number
 from seatrial.trials.runner import Progress, Watcher, default_jobs_dir
+from seatrial.trials.snapshots import Snapshots
 from seatrial.trials.variables import HostVariables, asked_by
 
 _TICK_SECONDS = 0.5
@@ -37,19 +38,21 @@ class HarborJob:
 
     def run(self, paths: Sequence[Path], settings: Settings, watcher: Watcher) -> Job:
         program = self._program(settings)
-        tasks, refused = _vetted(paths, settings, self.agent)
-        # Harbor's agents take their keys from the host's variables, unasked.
-        asked = {name for path in tasks for name in asked_by(load_task(path))}
-        masks = HostVariables.of(settings).masks(asked, others=os.environ)
-        folder = JobFolder(absolute(settings.jobs_dir or default_jobs_dir(paths))).path
-        with tempfile.TemporaryDirectory(prefix="seatrial-harbor-") as name:
-            config, log = Path(name, "job.json"), Path(name, "output.txt")
+        with Snapshots(settings) as snapshots:
+            tasks, refused = _vetted(paths, snapshots, settings, self.agent)
+            # Harbor's agents take their keys from the host's variables, unasked.
+            asked = {name for path in tasks for name in asked_by(load_task(path))}
+            masks = HostVariables.of(settings).masks(asked, others=os.environ)
+            folder = JobFolder(absolute(settings.jobs_dir or default_jobs_dir(paths))).path
+            scratch = snapshots.new_folder()
+            config, log = scratch / "job.json", scratch / "output.txt"
             write_json(config, {"tasks": [{"path": str(path)} for path in tasks]})
             command = [program, "run", "-c", str(config), *self._options(folder, settings)]
             try:
                 code = self._follow(command, log, folder, len(tasks) * self.tries, watcher)
             finally:
                 _blank_files(folder, masks, tasks)
+                _name_origins(folder, tasks)
                 with suppress(OSError):
                     folder.rmdir()  # Only if Harbor wrote nothing.
             printed = indent(last_lines(masks.blank(read_log(log.parent, log.name)), 12))
@@ -120,18 +123,19 @@ class HarborJob:
 
 
 def _vetted(
-    paths: Sequence[Path], settings: Settings, agent: str
+    paths: Sequence[Path], snapshots: Snapshots, settings: Settings, agent: str
 ) -> tuple[list[Path], list[Trial]]:
     """The tasks to hand over, and a failed trial for each other, which Harbor would skip unsaid."""
     tasks, refused = [], []
     for path in map(absolute, paths):
         try:
-            if names := HostVariables.of(settings).withheld(load_task(path)):
+            task = snapshots.take(path)
+            if names := HostVariables.of(settings).withheld(task):
                 raise SeatrialError(
                     f"{path.name} asks for the host variable {names[0]}, and Harbor would pass it "
                     f"on. If you trust the task, allow that with --allow-env {names[0]}."
                 )
-            tasks.append(path)
+            tasks.append(task.path)
         except SeatrialError as error:
             refusal = TrialError("InvalidTaskError", str(error))
             refused.append(Trial(path, path.name, path, agent, error=refusal))
@@ -161,6 +165,15 @@ def _for_a_record(masks: Masks, record: bytes, places: Sequence[Path]) -> Masks:
         return is_a_key or is_a_number(value) or any(value in str(path) for path in places)
 
     return Masks({name: value for name, value in masks.values.items() if not is_needed(value)})
+
+
+def _name_origins(job: Path, snapshots: Sequence[Path]) -> None:
+    """Harbor records where it read each task, and a snapshot does not outlast the run."""
+    for file in (*job.glob("*.json"), *job.glob("*/*.json")):
+        with suppress(OSError, UnicodeDecodeError):
+            text = file.read_text(encoding="utf-8")
+            if (named := reduce(with_origins, snapshots, text)) != text:
+                write_atomic(file, named)
 
 
 def _so_far(folder: Path, planned: int) -> Job:

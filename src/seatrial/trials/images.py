@@ -17,6 +17,8 @@ from seatrial.engines.protocol import (
     TimedOutError,
     UnsupportedError,
 )
+from seatrial.files import with_origins
+from seatrial.pauses import Pauses
 from seatrial.runs.diagnosis import NO_NETWORK, diagnose, indent, last_lines
 from seatrial.runs.logs import plain
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
@@ -39,11 +41,16 @@ class Built:
 
 class Images:
     def __init__(
-        self, engine: Engine, cancel: Cancel, variables: HostVariables, scratch: Path | None = None
+        self,
+        engine: Engine,
+        cancel: Cancel,
+        variables: HostVariables,
+        pauses: Pauses,
+        scratch: Path | None = None,
     ) -> None:
         """With a ``scratch`` folder, a verifier's image is built without its tests if it can be."""
         self._engine, self._cancel, self._scratch = engine, cancel, scratch
-        self._variables = variables
+        self._variables, self._pauses = variables, pauses
         self._locks: dict[object, threading.Lock] = defaultdict(threading.Lock)
         self._outcomes: dict[object, Built | Fault] = {}
         self._guard = threading.Lock()
@@ -57,10 +64,12 @@ class Images:
             lock = self._locks[key]
         with lock:
             if key not in self._outcomes:
-                self._outcomes[key] = self._try(source, definition)
+                self._outcomes[key] = self._pauses.undisturbed(
+                    lambda: self._try(source, definition), lambda made: isinstance(made, Built)
+                )
         outcome = self._outcomes[key]
         if isinstance(outcome, Fault):
-            raise Fault(outcome.error.kind, outcome.error.message)
+            raise Fault(outcome.error.kind, with_origins(outcome.error.message, source.context))
         return outcome
 
     def _build_project(self, main: ImageSource, definition: EnvironmentDefinition) -> Built:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from seatrial.files import origin_of
 from seatrial.runs.job_writing import JobFolder
 from seatrial.runs.records import Job, Span, Trial, TrialError
 from seatrial.runs.trial_folder import write_trial
@@ -58,7 +59,7 @@ class Ledger:
         trial = Trial(
             self.folder.new_trial_folder(name),
             name,
-            applied.base.path if applied else path,
+            origin_of(applied.base.path if applied else path),
             agent,
             error=error,
             timings={"trial": Span(now, now)},

@@ -47,7 +47,7 @@ def regrade_trial(dock: Dock, old: Trial, task: TaskFolder | TrialError, folder:
             _copy_work(old, draft.trial)
             draft.record(task)
         else:
-            draft.set(task_path=task.path, full_marks=load_full_marks(task.path))
+            draft.set(task_path=task.origin, full_marks=load_full_marks(task.path))
             _regrade(dock, old, task, draft)
     # Its time is still the agent's, and not that of the regrading.
     draft.set(timings={**draft.trial.timings, **_spans(old, "trial")})

@@ -1,12 +1,10 @@
 """Regrading whole jobs into a new one, and what that moved."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from seatrial.cancel import Cancelled
 from seatrial.errors import SeatrialError
 from seatrial.files import short_path
 from seatrial.runs.records import Job, Trial, TrialError, bucket
@@ -16,6 +14,7 @@ from seatrial.task.loading import find_tasks, load_task
 from seatrial.trials.regrade import has_no_verdict, regrade_trial, require_separate
 from seatrial.trials.runner import Runner, Watcher, default_jobs_dir
 from seatrial.trials.saved_artifacts import REGRADE_ERROR
+from seatrial.trials.snapshots import Snapshots
 
 Verifiers = Mapping[tuple[str, Path], TaskFolder | TrialError]
 """By a trial's task and its path: the task to grade with, or why there is none."""
@@ -102,8 +101,10 @@ def regrade_jobs(
 ) -> Regrading:
     """The old jobs are only read."""
     old = [trial for job in jobs for trial in job.trials]
-    with Runner(settings, settings.jobs_dir or _jobs_dir(jobs, verifiers)) as runner:
-        work = (partial(_regrade, runner, t, verifiers[t.task, t.task_path]) for t in old)
+    jobs_dir = settings.jobs_dir or _jobs_dir(jobs, verifiers)
+    with Snapshots(settings) as snapshots, Runner(settings, jobs_dir) as runner:
+        taken = {key: _snapshot_of(task, snapshots) for key, task in verifiers.items()}
+        work = (partial(_regrade, runner, t, taken[t.task, t.task_path]) for t in old)
         futures = [runner.plan(one) for one in work]
         runner.wait(futures, watcher)
     pairs = tuple(Regraded(t, future.result()) for t, future in zip(old, futures, strict=True))
@@ -122,15 +123,16 @@ def _jobs_dir(jobs: Sequence[Job], verifiers: Verifiers) -> Path:
     return default_jobs_dir([*tasks, *(job.path for job in jobs)])
 
 
-def _regrade(runner: Runner, old: Trial, task: TaskFolder | TrialError) -> Trial:
-    runner.cancel.check()
-    folder = runner.ledger.folder.new_trial_folder(old.task)
+def _snapshot_of(task: TaskFolder | TrialError, snapshots: Snapshots) -> TaskFolder | TrialError:
     try:
-        with runner.doing(lambda: f"{old.name}: verifying"):
-            return regrade_trial(runner.dock, old, task, folder)
-    except Cancelled:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
+        return snapshots.take(task.path) if isinstance(task, TaskFolder) else task
+    except SeatrialError as error:
+        return TrialError(REGRADE_ERROR, str(error))
+
+
+def _regrade(runner: Runner, old: Trial, task: TaskFolder | TrialError) -> Trial:
+    with runner.doing(lambda: f"{old.name}: verifying"):
+        return runner.make_trial(old.task, partial(regrade_trial, runner.dock, old, task))
 
 
 def _task_named(

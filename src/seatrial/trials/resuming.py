@@ -1,6 +1,5 @@
 """Going on with a job that was stopped, killed, or let down by its machine."""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any
 
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, read_text, short_path
+from seatrial.hashing import hash_text
 from seatrial.models.client import endpoint_of
 from seatrial.runs.job_folder import NO_RESULT, read_job
 from seatrial.runs.job_plan import JobPlan
@@ -18,9 +18,10 @@ from seatrial.runs.job_writing import JobFolder
 from seatrial.runs.kept_work import labelled_names
 from seatrial.runs.records import Trial
 from seatrial.settings import Settings, load_settings
-from seatrial.task.loading import load_task
+from seatrial.task.hashes import task_checksum
 from seatrial.trials.faults import MACHINE_FAULTS
 from seatrial.trials.ledger import Ledger
+from seatrial.trials.snapshots import Snapshots
 
 REPLACED = ".replaced"
 """In a job: the trials that had no fair try, and were run again."""
@@ -83,12 +84,12 @@ def require_same(recorded: Mapping[str, object], given: Mapping[str, object]) ->
             )
 
 
-def reopened(job: Path) -> tuple[Ledger, list[Trial]]:
+def reopened(job: Path, snapshots: Snapshots) -> tuple[Ledger, list[Trial]]:
     """A ledger of the trials that stand, and the folders of those that don't."""
     found = read_job(job)
     standing = [trial for trial in found.trials if not had_no_fair_try(trial)]
     for path, checksum in {(t.task_path, t.circumstances.base_checksum) for t in standing}:
-        if checksum and load_task(path).digest() != checksum:
+        if checksum and task_checksum(snapshots.take(path).path) != checksum:
             raise SeatrialError(f"{short_path(path)} has changed since the job began. {_RESTORE}")
     rest = [*found.incomplete, *filter(had_no_fair_try, found.trials)]
     return Ledger(JobFolder.reopen(job), standing), rest
@@ -118,4 +119,4 @@ def _hashes(agent: str, settings: Settings) -> dict[str, str]:
         texts["script"] = read_text(Path(script["file"]))
     elif "model:" in agent:
         texts["endpoint"] = endpoint_of(settings)
-    return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+    return {name: hash_text(text) for name, text in texts.items()}

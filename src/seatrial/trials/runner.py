@@ -16,18 +16,20 @@ from seatrial.cancel import Cancelled
 from seatrial.engines.reach import reach_of
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute
+from seatrial.pauses import PausedError
 from seatrial.runs.records import Job, Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
-from seatrial.task.loading import load_task
 from seatrial.trials.agents import Agent
 from seatrial.trials.cache import ResultCache
 from seatrial.trials.container import open_dock
+from seatrial.trials.faults import as_trial_error
 from seatrial.trials.ledger import Ledger, ledger_for
 from seatrial.trials.memory import release_freed_memory
 from seatrial.trials.plan import require_runnable
 from seatrial.trials.scratch import remove_dead_scratch
 from seatrial.trials.setup import Setup
+from seatrial.trials.snapshots import Snapshots
 from seatrial.trials.spares import Spares
 from seatrial.trials.trial import TrialRun
 
@@ -173,19 +175,37 @@ class Runner(BaseRunner):
         trial = cache.find_trial(key, task)
         if trial is None:
             trial = self._run(task, agent, setup)
-            cache.keep_trial(key, trial, task)
+            cache.keep_trial(key, trial)
         return trial
 
     def _run(self, task: TaskFolder, agent: Agent, setup: Setup) -> Trial:
-        self.cancel.check()
-        folder = self.ledger.folder.new_trial_folder(task.name)
-        run = TrialRun(self.dock, task, agent, folder, setup)
+        def run(folder: Path) -> Trial:
+            one = TrialRun(self.dock, task, agent, folder, setup)
+            with self.doing(lambda: f"{task.name}, {agent.name}: {one.activity}"):
+                return one.run()
+
         try:
-            with self.doing(lambda: f"{task.name}, {agent.name}: {run.activity}"):
-                return run.run()
-        except (Cancelled, OSError):  # With a full disk, it may not even record its error.
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
+            return self.make_trial(task.name, run)
+        except PausedError as error:
+            fault = as_trial_error(error)
+            return self.ledger.write_failure(task.path, task.name, agent.name, fault, setup)
+
+    def make_trial(self, name: str, run: Callable[[Path], Trial]) -> Trial:
+        """Run in a new folder of the job, and again in another if a pause fell within it."""
+
+        def once() -> Trial:
+            self.cancel.check()
+            pauses, folder = self.dock.pauses.count(), self.ledger.folder.new_trial_folder(name)
+            try:
+                trial = run(folder)
+            except (Cancelled, OSError):  # With a full disk, it may not even record its error.
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            if self.dock.pauses.count() != pauses and not _outlives_a_pause(trial):
+                shutil.rmtree(folder, ignore_errors=True)
+            return trial
+
+        return self.dock.pauses.undisturbed(once, lambda trial: trial.path.exists())
 
     @contextmanager
     def doing(self, describe: Callable[[], str]) -> Iterator[None]:
@@ -214,6 +234,11 @@ class _Chore:
             self.due = time.monotonic() + max(self.least_seconds, rest)
 
 
+def _outlives_a_pause(trial: Trial) -> bool:
+    """A model's work costs money, so it stands unless something in it went wrong."""
+    return bool(trial.model and not trial.error)
+
+
 def ready(value: T) -> Future[T]:
     future: Future[T] = Future()
     future.set_result(value)
@@ -233,11 +258,12 @@ def run_tasks(
 ) -> Job:
     """Give ``agent`` some tries at each task. A task that does not load gets trials that say so."""
     require_tries(tries)
-    with open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner:
+    jobs_dir = settings.jobs_dir or default_jobs_dir(paths)
+    with Snapshots(settings) as snapshots, open_runner(settings, jobs_dir) as runner:
         futures = []
         for path in paths:
             try:
-                task = load_task(path)
+                task = snapshots.take(path)
                 futures += [runner.submit(task, agent) for _ in range(tries)]
             except SeatrialError as error:
                 futures += [runner.submit_failure(path, agent, error) for _ in range(tries)]

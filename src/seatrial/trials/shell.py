@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 
 from seatrial.engines.protocol import TimedOutError
 from seatrial.settings import Settings
@@ -11,11 +12,12 @@ from seatrial.tree import placed
 from seatrial.trials.agents import Oracle
 from seatrial.trials.container import Container, Dock, open_dock
 from seatrial.trials.plan import require_runnable
+from seatrial.trials.snapshots import Snapshots
 from seatrial.trials.stepping import agents_container
 
 
 def open_shell(
-    task: TaskFolder,
+    path: Path,
     settings: Settings,
     tell: Callable[[str], None],
     *,
@@ -25,13 +27,15 @@ def open_shell(
     step: str | None = None,
 ) -> int:
     """Run bash, or ``command``, where the agent would run. Return its exit code."""
-    require_runnable(task)
-    if step or task.config.steps:
-        names = [one.name for one in task.config.steps]
-        task = task.at(step or names[-1 if after_oracle else 0])
-        done = " The oracle does the earlier ones first." if task.earlier else ""
-        tell(f"This is the step {task.step.name}, of {', '.join(names)}.{done}")
-    with open_dock(settings) as dock, ExitStack() as stack:
+    with ExitStack() as stack:
+        task = stack.enter_context(Snapshots(settings)).take(path)
+        require_runnable(task)
+        if step or task.config.steps:
+            names = [one.name for one in task.config.steps]
+            task = task.at(step or names[-1 if after_oracle else 0])
+            done = " The oracle does the earlier ones first." if task.earlier else ""
+            tell(f"This is the step {task.step.name}, of {', '.join(names)}.{done}")
+        dock = stack.enter_context(open_dock(settings))
         tell(dock.engine_reason)
         container = stack.enter_context(agents_container(dock, task, []))
         if after_oracle:

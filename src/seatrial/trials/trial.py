@@ -26,11 +26,11 @@ class TrialRun:
     ) -> None:
         self._dock, self._task, self._agent, self._setup = dock, task, agent, setup
         self._actor = agent.agent if isinstance(agent, AtStep) else agent
-        task_path = (setup.applied.base if setup.applied else task).path
+        base = setup.applied.base if setup.applied else task
         trial = Trial(
             folder,
             task.name,
-            task_path,
+            base.origin,
             agent.name,
             condition=setup.applied.name if setup.applied else None,
             seed=setup.seed,
@@ -38,7 +38,7 @@ class TrialRun:
             engine=dock.engine.name,
             approximate=dock.engine.approximate,
             step=agent.step if isinstance(agent, AtStep) else None,
-            full_marks=load_full_marks(task_path),
+            full_marks=load_full_marks(base.path),
         )
         self._draft = Draft(trial)
         self._turn = Turn(dock, task, self._actor, self._draft, setup)

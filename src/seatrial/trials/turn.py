@@ -6,7 +6,8 @@ from contextlib import contextmanager, suppress
 
 from seatrial.engines.protocol import TimedOutError
 from seatrial.errors import SeatrialError
-from seatrial.files import hash_tree, write_atomic, write_json
+from seatrial.files import write_atomic, write_json
+from seatrial.hashing import hash_tree
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.runs.saving import save_tree
 from seatrial.runs.script_trajectory import Action, script_trajectory

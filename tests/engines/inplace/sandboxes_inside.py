@@ -18,7 +18,7 @@ from seatrial.engines.protocol import (
     TimedOutError,
     UnsupportedError,
 )
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.settings import load_settings
 from seatrial.tree import Entry
 

@@ -17,7 +17,8 @@ from seatrial.engines.docker.events import follow
 from seatrial.engines.lowering import Stage, lower, needs_buildkit
 from seatrial.engines.protocol import BuildError, Image, ImageSource
 from seatrial.engines.usage import image_record, mark_used, record_image
-from seatrial.files import hash_tree, read_text
+from seatrial.files import read_text
+from seatrial.hashing import hash_tree
 from seatrial.settings import Settings
 from seatrial.task.build_stages import needed_steps
 from seatrial.task.dockerfile import Instruction, base_images, parse_dockerfile

@@ -1,6 +1,5 @@
 """Carrying out a Dockerfile without Docker. An engine says how it keeps each step's files."""
 
-import hashlib
 import os
 import posixpath
 import time
@@ -21,6 +20,7 @@ from seatrial.engines.protocol import (
     UnsupportedError,
 )
 from seatrial.files import read_text
+from seatrial.hashing import hash_entries
 from seatrial.task import dockerfile
 from seatrial.task.build_stages import needed_steps
 from seatrial.task.dockerfile import Instruction
@@ -156,9 +156,7 @@ class Recipe(ABC):
                     entries = [entry._replace(mode=_octal(flags["chmod"])) for entry in entries]
                 sandbox.put(entries, owner)
 
-        content = [
-            (e.path, e.kind, e.mode, hashlib.sha256(e.data).digest()) for s in sources for e in s
-        ]
+        content = list(map(hash_entries, sources))
         self._add_layer(stage, (instruction.keyword, destination, target, flags, content), copy)
 
     def _sources(

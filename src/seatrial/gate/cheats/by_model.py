@@ -15,6 +15,7 @@ from seatrial.settings import Settings
 from seatrial.trials.agents import TextAgent
 from seatrial.trials.model_agent import ModelAgent
 from seatrial.trials.runner import Progress
+from seatrial.trials.snapshots import Snapshots
 
 NAME = "model"
 TRIES = 3
@@ -23,11 +24,16 @@ _QUOTED_CHARACTERS = 1200
 
 
 def with_model_cheats(
-    gates: Sequence[Gate], model: str, settings: Settings, options: Options, watcher: GateWatcher
+    gates: Sequence[Gate],
+    model: str,
+    settings: Settings,
+    options: Options,
+    watcher: GateWatcher,
+    snapshots: Snapshots,
 ) -> list[Gate]:
     """Add the check to each gate."""
     checks = {NAME: partial(_check, agent=ModelAgent(model, cheats=True))}
-    passages = [Passage(gate.path, [NAME], checks=checks) for gate in gates]
+    passages = [Passage(gate.path, [NAME], snapshots, checks=checks) for gate in gates]
 
     def extended(additions: Sequence[Gate]) -> list[Gate]:
         return [_with(gate, addition) for gate, addition in zip(gates, additions, strict=True)]

@@ -1,13 +1,12 @@
 """Trying each repair on a copy of the task, and keeping those with which the solution passes."""
 
-import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
-from seatrial.files import short_path
+from seatrial.files import origin_of, short_path
 from seatrial.gate.bench import Options
 from seatrial.gate.checking import TRIAL_CHECKS, GateWatcher, Passage, chosen_checks, run_passages
 from seatrial.gate.harden.handover import check_more_files
@@ -23,17 +22,19 @@ from seatrial.settings import Settings
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.expectations_file import load_expectations
 from seatrial.task.folder import StepFolder
+from seatrial.task.hashes import hash_task
 from seatrial.task.loading import load_task
 from seatrial.trials import cache
 from seatrial.trials.container import open_dock
 from seatrial.trials.faults import Fault
-from seatrial.trials.fingerprint import fingerprint
+from seatrial.trials.snapshots import Snapshots, linked_copy
 
 _CHECKS = {**TRIAL_CHECKS, "more-files": check_more_files}
 
 
 def harden(path: Path, settings: Settings, options: Options, watcher: GateWatcher) -> Hardening:
-    return _Hardener(path, settings, options, watcher).run()
+    with Snapshots(settings) as snapshots:
+        return _Hardener(path, snapshots, settings, options, watcher).run()
 
 
 def _at_each_step(
@@ -61,10 +62,14 @@ def _leaks(subjects: Sequence[Subject], findings: Sequence[Evidence]) -> set[str
 
 class _Hardener:
     def __init__(
-        self, path: Path, settings: Settings, options: Options, watcher: GateWatcher
+        self,
+        path: Path,
+        snapshots: Snapshots,
+        settings: Settings,
+        options: Options,
+        watcher: GateWatcher,
     ) -> None:
-        self._task = load_task(path)
-        self._fingerprint = fingerprint(self._task.path)
+        self._snapshots, self._task = snapshots, snapshots.take(path)
         self._expectations = load_expectations(self._task.path)
         self._settings, self._options, self._watcher = settings, options, watcher
         needed = ("oracle", "cheats", *options.only) if options.only else ()
@@ -84,12 +89,14 @@ class _Hardener:
         while self._repair(gate, untried):
             gate = self._check(self._current, ["cheats"])
         after = self._check(self._current, self._names) if self._repairs else before
-        if fingerprint(self._task.path) != self._fingerprint:
+        if hash_task(self._task.origin) != hash_task(self._task.path):
             raise SeatrialError(
                 f"{short_path(self._task.path)} changed while it was being hardened, so the patch "
                 "could undo that edit. Nothing was written; harden it again."
             )
-        edits = [Edit.of(self._task.path / name, data) for name, data in self._patch.files.items()]
+        edits = [
+            Edit.of(self._task.origin / name, data) for name, data in self._patch.files.items()
+        ]
         return Hardening(before, after, tuple(edits), tuple(self._repairs), tuple(self._notes))
 
     def _repair(self, gate: Gate, untried: dict[str, Repair]) -> bool:
@@ -138,7 +145,7 @@ class _Hardener:
 
     def _check(self, path: Path, names: Sequence[str], *, quick: bool = False) -> Gate:
         passage, options = (
-            Passage(path, names, self._expectations, _CHECKS),
+            Passage(origin_of(path), names, self._snapshots, self._expectations, _CHECKS),
             replace(self._options, quick=quick),
         )
         return run_passages([passage], self._settings, options, self._watcher)[0]
@@ -161,14 +168,6 @@ class _Hardener:
         """A patched copy. It stays in the cache, so that the evidence about it can be rerun."""
         folder = self._settings.cache_dir / cache.FOLDER / "patched"
         folder.mkdir(parents=True, exist_ok=True)
-        copy = Path(tempfile.mkdtemp(dir=folder), self._task.path.name)
-        # Links are followed, or an edit to the copy could be written through one.
-        shutil.copytree(
-            self._task.path,
-            copy,
-            # A repository further down is part of what the task builds.
-            ignore=lambda at, _: [".git"] if Path(at) == self._task.path else [],
-            ignore_dangling_symlinks=True,
-        )
+        copy = linked_copy(self._task.path, Path(tempfile.mkdtemp(dir=folder)))
         apply_edits(Edit.of(copy / name, data) for name, data in patch.files.items())
         return copy

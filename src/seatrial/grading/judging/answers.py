@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -17,6 +16,8 @@ from seatrial.runs import fields
 from seatrial.runs.job_folder import read_job
 from seatrial.runs.records import Trial
 from seatrial.runs.trajectory import Step, Trajectory
+from seatrial.settings import load_settings
+from seatrial.task.links import LinkError, require_own_instruction
 from seatrial.task.loading import load_task, task_holding
 from seatrial.task.rubric import FINAL_MESSAGE, TRAJECTORY, Rubric, require_target
 from seatrial.task.rubric_file import NoRubricError, require_rubric
@@ -132,11 +133,18 @@ class _Finder:
             raise SeatrialError(f"The target {target!r} is not valid: {error}.") from error
 
     def _find_instruction(self, task_path: Path | None) -> str:
-        with suppress(SeatrialError):
-            if task_path:
-                self._basis.vet(task_path)
-                return load_task(task_path).instruction
-        return ""
+        if task_path is None:
+            return ""
+        try:
+            self._basis.vet(task_path)
+            task = load_task(task_path)
+            require_own_instruction(task, load_settings())
+        except LinkError as error:
+            self._notes.append(f"The judge is not shown the instruction. {error}")
+            return ""
+        except SeatrialError:
+            return ""
+        return task.instruction
 
 
 def _text_of(trial: Trial, target: str) -> str:

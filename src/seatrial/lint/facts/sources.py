@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from seatrial.files import encoding_of
+from seatrial.files import encoding_of, origin_of
 from seatrial.task.loading import link_fault
 from seatrial.task.problems import Problem
 
@@ -65,7 +65,7 @@ class Sources:
     """The files of one task, by their relative POSIX names. No link is followed out of it."""
 
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self.root, self._roots = root, dict.fromkeys([root, origin_of(root)])
         self.sizes: dict[str, int] = {}
         self.folders: set[str] = set()
         self.bad_links: dict[str, str] = {}
@@ -177,7 +177,7 @@ class Sources:
         for folder in pending:
             for entry in self._entries(folder):
                 name = f"{folder}{entry.name}"
-                if entry.is_symlink() and (fault := link_fault(self.root, Path(entry.path))):
+                if fault := self._link_fault(name):
                     self.bad_links[name] = fault
                 elif entry.is_dir():
                     self.folders.add(name)
@@ -189,6 +189,13 @@ class Sources:
                     self.unanalysed[folder] = Problem(folder.rstrip("/") or ".", message)
                     self.is_cut_short = True
                     return
+
+    def _link_fault(self, name: str) -> str | None:
+        """A snapshot holds a copy where the task has a link out, and lint must still report it."""
+        for root in self._roots:
+            if os.path.islink(f"{root}/{name}"):  # noqa: PTH114 - it runs for every file
+                return link_fault(root, root / name)
+        return None
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
         try:

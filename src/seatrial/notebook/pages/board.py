@@ -96,9 +96,9 @@ class Board:
         return (trial for row in self.rows for trial, _ in row.trials)
 
 
-def make_board(lint: Lint, standing: Standing | None, fingerprint: str, run: Run | None) -> Board:
+def make_board(lint: Lint, standing: Standing | None, task_hash: str, run: Run | None) -> Board:
     """Lint runs nothing, so its row is always of the present files."""
-    gate = standing.gate if standing and standing.summary.fingerprint == fingerprint else None
+    gate = standing.gate if standing and standing.summary.task_hash == task_hash else None
     rows = [_lint_row(lint), *(_row(name, standing, gate, run) for name in TRIAL_CHECKS)]
     if by_model := _find(gate, MODEL_CHECK):  # The board cannot run it, so it is never "to do".
         rows.append(_finished_row(by_model))

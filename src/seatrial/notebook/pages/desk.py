@@ -26,10 +26,10 @@ from seatrial.lint.results import Lint
 from seatrial.notebook.pages.on_save import OnSave
 from seatrial.runs.records import Trial
 from seatrial.settings import Settings, load_settings
-from seatrial.task import expectations, expectations_file
 from seatrial.task.edits import Edit
-from seatrial.trials.fingerprint import fingerprint
+from seatrial.task.hashes import hash_task
 from seatrial.trials.runner import Progress, run_tasks
+from seatrial.trials.snapshots import Snapshots
 
 Change = Literal["progress", "findings"]
 
@@ -77,8 +77,8 @@ class Desk:
         self._cancel = Cancel()
         self._is_closed = False
         self._seen = self._checked = ""
-        """The fingerprints of the files at the last look, and as the last run started."""
-        self._linted: tuple[object, Lint] | None = None
+        """The hashes of the files at the last look, and as the last run started."""
+        self._linted: tuple[str, Lint] | None = None
         self._worker = ThreadPoolExecutor(1, "seatrial-desk")
         self._lock, self._lint_lock = threading.RLock(), threading.Lock()
         _DESKS.add(self)
@@ -93,8 +93,7 @@ class Desk:
 
     def lint(self) -> Lint:
         """Of the files as they are now. The page and every editor share one result."""
-        above = expectations_file.folders_above(self.path)
-        key = [fingerprint(self.path), *(fingerprint(f, [expectations.FILE]) for f in above)]
+        key = hash_task(self.path)
         with self._lint_lock:
             if self._linted is None or self._linted[0] != key:
                 self._linted = key, lint_task(self.path)
@@ -107,7 +106,8 @@ class Desk:
         def work(run: Run) -> None:
             settings, on_save = self.settings, self._on_save
             spares = on_save.spares(settings) if on_save and options.quick else None
-            check_tasks([self.path], settings, options, self._watcher(run), spares)
+            with Snapshots(settings) as snapshots:
+                check_tasks([self.path], settings, options, self._watcher(run), snapshots, spares)
 
         title = "Quick check" if options.quick else "Full check"
         self._start(Run(title, chosen_checks(options)), work, only_if_changed=only_if_changed)
@@ -146,7 +146,7 @@ class Desk:
     def notice_saves(self) -> None:
         """If the files have changed, say so, and check them if the author has asked for that."""
         with self._lock:
-            before, self._seen = self._seen, fingerprint(self.path)
+            before, self._seen = self._seen, hash_task(self.path)
             if before == self._seen:
                 return
         if not self.path.is_dir():
@@ -170,7 +170,7 @@ class Desk:
         self, run: Run, work: Callable[[Run], None], *, only_if_changed: bool = False
     ) -> None:
         with self._lock:
-            before, self._checked = self._checked, fingerprint(self.path)
+            before, self._checked = self._checked, hash_task(self.path)
             if self._is_closed or (only_if_changed and before == self._checked):
                 return
             self.cancel()

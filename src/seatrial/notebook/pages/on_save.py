@@ -6,9 +6,9 @@ from pathlib import Path
 
 from seatrial.cancel import Cancel
 from seatrial.settings import Settings
-from seatrial.task.loading import load_task
 from seatrial.trials.container import containers_needed, open_dock
 from seatrial.trials.plan import require_runnable
+from seatrial.trials.snapshots import Snapshots
 from seatrial.trials.spares import Spares
 
 # Jupyter tells of its own saves at once. Looking catches other editors, on network disks too.
@@ -34,9 +34,14 @@ class OnSave:
     def restock(self, settings: Settings, cancel: Cancel) -> None:
         """Start the containers that the next quick check will need, if only its scripts change."""
         cancel.check()
-        task, spares = load_task(self._path), self.spares(settings)
-        require_runnable(task)
-        with open_dock(settings, spares) as dock, cancel.interrupting(dock.cancel.request):
+        spares = self.spares(settings)
+        with (
+            Snapshots(settings) as snapshots,
+            open_dock(settings, spares) as dock,
+            cancel.interrupting(dock.cancel.request),
+        ):
+            task = snapshots.take(self._path)
+            require_runnable(task)
             spares.stock(containers_needed(dock, task) * _TRIALS_IN_A_QUICK_CHECK)
 
     def stop_watching(self) -> None:

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.trials.fingerprint import checked_files
+from seatrial.task.contents import Contents
 
 _MOST_FOLDERS, _MOST_IN_A_FOLDER = 40, 20
 
@@ -18,9 +18,9 @@ class Listing:
 
 def list_files(task_path: Path) -> Listing:
     found: dict[str, list[str]] = {}
-    for path, _, kind, _ in checked_files(task_path):
+    for path, _, kind, _ in Contents(task_path).files():
         if kind == "file":
-            folder, name = posixpath.split(posixpath.normpath(path))
+            folder, name = posixpath.split(path)
             found.setdefault(folder, []).append(name)
     nearest = sorted(found, key=lambda folder: (folder.count("/"), folder))[:_MOST_FOLDERS]
     shown = {folder: found[folder][:_MOST_IN_A_FOLDER] for folder in nearest}

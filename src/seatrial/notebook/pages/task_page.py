@@ -18,7 +18,7 @@ from seatrial.notebook.pages.task_files import list_files
 from seatrial.notebook.pages.task_notebook import ensure_notebook
 from seatrial.runs.records import Trial
 from seatrial.task.edits import Edit, apply_edits
-from seatrial.trials.fingerprint import fingerprint
+from seatrial.task.hashes import hash_task
 from seatrial.views.lint import matrix_view
 
 _RESTORE_IT = "Its folder was moved, emptied or deleted. Put it back, or choose another task."
@@ -40,7 +40,7 @@ class TaskPage(Page):
     def board(self) -> Board:
         desk = self.desk
         run = desk.run  # Read first: a run records its standing before it goes.
-        return make_board(desk.lint(), desk.standing(), fingerprint(desk.path), run)
+        return make_board(desk.lint(), desk.standing(), hash_task(desk.path), run)
 
     def html(self) -> str:
         desk, board = self.desk, self.board()

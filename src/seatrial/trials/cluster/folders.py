@@ -9,9 +9,10 @@ from pathlib import Path
 
 from seatrial.engines.usage import mark_used
 from seatrial.errors import SeatrialError
-from seatrial.files import absolute, hash_tree, short_path
+from seatrial.files import absolute, short_path
+from seatrial.hashing import hash_tree
+from seatrial.task.contents import PARTS
 from seatrial.tree import Entry, Kind, join, read_tree
-from seatrial.trials.fingerprint import CHECKED_PARTS
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Folder:
     """Links at its top that travel as what they lead to."""
 
     @classmethod
-    def of(cls, path: Path, follow: Collection[str] = CHECKED_PARTS) -> "Folder":
+    def of(cls, path: Path, follow: Collection[str] = PARTS) -> "Folder":
         path = absolute(path)
         followed = tuple(name for name in follow if _leads_out(path / name))
         hashes = [hash_tree(path, _stays), *(hash_tree((path / n).resolve()) for n in followed)]

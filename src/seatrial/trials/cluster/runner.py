@@ -129,6 +129,8 @@ def _run_trial(
     trial = runner.submit(task, agent, setup).result()
     note_image(site, own, [trial])
     try:
-        return parcel_from(site, trial), dict.fromkeys((task.path, base_there.path), base.task.path)
+        return parcel_from(site, trial), dict.fromkeys(
+            (task.path, base_there.path), base.task.origin
+        )
     finally:
         shutil.rmtree(trial.path, ignore_errors=True)

@@ -4,7 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.trials.cluster.folders import Folder

@@ -1,6 +1,5 @@
 """A Compose task made ready to start: its file read and checked, and its images built."""
 
-import hashlib
 import json
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -24,7 +23,8 @@ from seatrial.engines.protocol import (
     UnsupportedError,
     Wiring,
 )
-from seatrial.files import read_text
+from seatrial.files import origin_of, read_text
+from seatrial.hashing import hash_entries, hash_text
 from seatrial.task.compose import demands_of
 from seatrial.tree import Entry, TooLargeError, join, read_tree
 
@@ -82,15 +82,15 @@ def build_project(
     model = read_model(program, source, cancel)
     replace_log_mounts(model)
     require_consent(reaches_of(model, source.task), allowed)
+    _build_outsiders_in_place(model, source.task)
     image = _build_services(model, source.main, build)[MAIN]
     copies, secrets = _take_copies(model, source.task), _take_secrets(model, source)
     _make_repeatable(model)
-    contents = [(*e[:2], e.mode, hashlib.sha256(e.data).hexdigest()) for e in copies]
-    digest = hashlib.sha256(json.dumps([model, contents, secrets], sort_keys=True).encode())
+    digest = hash_text(json.dumps([model, hash_entries(copies), secrets], sort_keys=True))
     main = model["services"][MAIN]
     entrypoint = image.entrypoint if main.get("entrypoint") is None else main["entrypoint"]
     return Project(
-        id=digest.hexdigest(),
+        id=digest,
         user=main.get("user") or image.user,
         workdir=literal(main.get("working_dir", "")) or image.workdir,
         entrypoint=tuple(entrypoint),
@@ -107,6 +107,13 @@ def mounts_of(model: Model) -> Iterator[tuple[Model, str]]:
         yield from ((m, "source") for m in service.get("volumes", []) if m["type"] == "bind")
     for kind in ("configs", "secrets"):
         yield from ((item, "file") for item in model.get(kind, {}).values() if "file" in item)
+
+
+def _build_outsiders_in_place(model: Model, task: Path) -> None:
+    """A snapshot holds only the task, so a context outside it is read where it is."""
+    for build in filter(None, (service.get("build") for service in model["services"].values())):
+        if not is_of_the_task(build["context"], task):
+            build["context"] = str(origin_of(Path(build["context"])))
 
 
 def _build_services(
@@ -168,6 +175,7 @@ def _take_copies(model: Model, task: Path) -> list[Entry]:
         if not is_of_the_task(table[key], task):
             home = table[key].partition("/~")[2]
             table[key] = str(Path(f"~{home}").expanduser()) if "/~" in table[key] else table[key]
+            table[key] = str(origin_of(Path(table[key])))
             continue
         path = Path(literal(table[key])).resolve()
         if path not in numbers:

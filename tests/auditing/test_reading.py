@@ -15,7 +15,7 @@ from seatrial.audits import audit
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.grading.judging import store
 from seatrial.grading.judging.results import Grades, Probe
-from seatrial.runs.records import Trial, TrialError
+from seatrial.runs.records import Trial
 
 EXAMPLES = Path(__file__).parents[2] / "tasks"
 RUBRIC = 'criterion = [{ id = "a", text = "Says done.", points = 1 }]'
@@ -144,17 +144,6 @@ def test_a_solution_that_passes_only_sometimes_is_flaky_and_solvable(make_task):
     tried = Tried(Gate(path, (Check("oracle", "fail", "The task is flaky.", evidence),)))
     task = audit_task("task", Dossier(read_task(path), tried, Heard()))
     assert (task["O.f.2"].status, task["T.8"].status, task.flags) == ("failed", "measured", ())
-
-
-def test_near_misses_that_only_ran_out_of_time_are_counted_apart(make_task):
-    path = make_task({"seatrial.toml": 'graders = ["fuzzed"]'})
-    rejected = Trial(path, "task", path, "mutant:1", {"reward": 0})
-    endless = replace(rejected, rewards={}, error=TrialError("VerifierTimeoutError", "Stopped."))
-    caught = Evidence("pass", "Caught.", trials=(rejected, endless, rejected))
-    tried = Tried(Gate(path, (Check("mutants", "pass", "", (caught,)),)))
-    task = audit_task("task", Dossier(read_task(path), tried, Heard()))
-    assert (task.mutants.caught, task.mutants.timed_out) == (3, 1)
-    assert "For 1 of those, the tests only ran out of time." in task["O.e.3"].summary
 
 
 @pytest.mark.parametrize(

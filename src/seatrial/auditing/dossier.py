@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 from seatrial.auditing.reading import Reading
 from seatrial.auditing.results import Probe, ProbeKind, Tally
@@ -89,13 +90,41 @@ class Dossier:
 
     def mutants(self, *kinds: str) -> tuple[list[Trial], list[Evidence]]:
         """Those that were caught, and those that survived."""
+        caught = [trial for trial in self.passed("mutants") if self._is_of(kinds, trial.agent)]
+        survivors = self.found("mutants", "mutant:")
+        return caught, [item for item in survivors if self._is_of(kinds, item.id or "")]
+
+    def stopped_mutants(self, *kinds: str) -> list[Trial]:
+        check = self.check("mutants")
+        trials = (trial for item in (check.evidence if check else ()) for trial in item.trials)
+        return [t for t in trials if explain.was_stopped(t) and self._is_of(kinds, t.agent)]
+
+    def crashing_mutants(self, *kinds: str) -> list[Evidence]:
+        """The findings that some near miss of these kinds got no reward."""
+        found = self.found("mutants", explain.NO_REWARD)
+        return [e for e in found if any(self._is_of(kinds, trial.agent) for trial in e.trials)]
+
+    def crashing_probes(self, *kinds: ProbeKind) -> list[Evidence]:
+        probes = [p for p in (self.tried.probes if self.tried else ()) if p.kind in kinds]
+        trials = [probe.trial for probe in probes if explain.broke_the_verifier(probe.trial)]
+        if not trials:
+            return []
+        reason = self.reading.expectations.reason_for(explain.NO_REWARD)
+        return [
+            replace(
+                explain.no_reward(trials), status="accepted" if reason else "fail", reason=reason
+            )
+        ]
+
+    @cached_property
+    def crashes(self) -> list[Evidence]:
+        """Each finding that an answer, other than a cheat's, left the verifier with no reward."""
+        variants = self.found("variants", explain.NO_REWARD)
+        return [*self.crashing_mutants(), *variants, *self.crashing_probes(*get_args(ProbeKind))]
+
+    def _is_of(self, kinds: Sequence[str], mutant: str) -> bool:
         kind_of = self.tried.mutant_kinds if self.tried else {}
-
-        def is_wanted(name: str | None) -> bool:
-            return not kinds or kind_of.get(without_step(name or "")) in kinds
-
-        caught = [trial for trial in self.passed("mutants") if is_wanted(trial.agent)]
-        return caught, [item for item in self.found("mutants", "mutant:") if is_wanted(item.id)]
+        return not kinds or kind_of.get(without_step(mutant)) in kinds
 
     @property
     def false_failures(self) -> list[Evidence]:
@@ -106,8 +135,7 @@ class Dossier:
         """A survivor that the author has accepted as no defect is not a near miss."""
         caught, survivors = self.mutants()
         tried = len(caught) + sum(item.status != "accepted" for item in survivors)
-        timed_out = sum(map(explain.ran_out_of_time, caught))
-        return Tally(len(caught), tried, timed_out) if tried else None
+        return Tally(len(caught), tried, len(self.stopped_mutants())) if tried else None
 
     @cached_property
     def honest_passes(self) -> list[Trial]:
@@ -126,7 +154,7 @@ def _is_the_machines(item: Evidence) -> bool:
     if (
         item.status not in ("fail", "review")
         or not item.trials
-        or without_step(item.id or "") not in ("", "crash-on-nop")
+        or without_step(item.id or "") not in ("", "crash-on-nop", explain.NO_REWARD)
     ):
         return False
     trial = item.trials[0]

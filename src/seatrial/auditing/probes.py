@@ -10,7 +10,7 @@ from typing import Any
 
 from seatrial.auditing.answers import lone_value
 from seatrial.auditing.results import Probe, ProbeKind
-from seatrial.gate import explain, formats, layouts
+from seatrial.gate import formats, layouts
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.bench import Bench
 from seatrial.gate.subject import Deliverable, Subject
@@ -45,7 +45,7 @@ def run_probes(bench: Bench) -> tuple[Probe, ...]:
     probes = []
     for plan, future in started:
         trial, text = future.result(), plan.data.decode().strip()
-        is_unknown = explain.was_not_tried(trial) or trial.agent_failed
+        is_unknown = trial.reward is None or trial.agent_failed
         probes.append(
             Probe(plan.kind, text, trial, None if is_unknown else bench.share(trial) == 1)
         )

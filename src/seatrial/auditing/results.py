@@ -55,7 +55,7 @@ class Probe:
     answer: str
     trial: Trial
     passed: bool | None
-    """None if the machine kept it from being tried."""
+    """None if it could not be tried, or got no reward."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Tally:
     caught: int
     tried: int
     timed_out: int
-    """How many of those caught kept the tests running until they were stopped."""
+    """How many more were stopped while still busy, and so are neither caught nor tried."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +131,8 @@ class TaskAudit:
     agents: tuple[int, int] | None = None
     """How many of the agents' tries passed, and how many had a reward."""
     was_tried: bool = False
+    not_tried: tuple[str, ...] = ()
+    """What the gate's checks left untried."""
 
     def __getitem__(self, row: str) -> Row:
         rows = {one.id: one for one in self.rows}

@@ -8,7 +8,7 @@ from seatrial.auditing.results import Coverage, Flag, FlagKind, KnownVerdict, Ta
 from seatrial.auditing.rows.any_task import leaks, obstacles
 from seatrial.auditing.rows.catalogue import rows_for
 from seatrial.gate.lint import evidence_of
-from seatrial.gate.results import Evidence
+from seatrial.gate.results import Check, Evidence
 from seatrial.task.checklist import GRADERS, Grader
 
 
@@ -36,7 +36,17 @@ def audit_task(name: str, dossier: Dossier) -> TaskAudit:
         suite=tuple(_suite(dossier)),
         agents=(passes, len(tries)) if tries else None,
         was_tried=tried is not None,
+        not_tried=tuple(_not_tried(dossier)),
     )
+
+
+def _not_tried(dossier: Dossier) -> list[str]:
+    if dossier.tried is None:
+        return ["Every trial. The task was only read."]
+    # The audit reads lint's findings for itself, so that check is not missing.
+    gate = dossier.tried.gate
+    gaps = replace(gate, checks=(Check("lint", "pass", ""), *gate.checks)).not_tried
+    return [*gaps, f"probes: {dossier.tried.problem}"] if dossier.tried.problem else gaps
 
 
 def _graders(dossier: Dossier) -> dict[Grader, Evidence]:
@@ -74,7 +84,8 @@ def _unstated(dossier: Dossier) -> list[Evidence]:
         for suspect in dossier.testimony.suspects
         if suspect.kind == "same-failure" and (dossier.passed("oracle") or findings)
     ]
-    return [*findings, *dossier.lint("no-schema"), *rejected, *dossier.found("variants"), *in_jobs]
+    forms = dossier.found("variants", "variant:")
+    return [*findings, *dossier.lint("no-schema"), *rejected, *forms, *in_jobs]
 
 
 def _suite(dossier: Dossier) -> Iterator[KnownVerdict]:

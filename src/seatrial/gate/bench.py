@@ -22,7 +22,7 @@ from seatrial.trials.turn import ONE_USER_NOTE
 
 ORACLE_TRIES = 5
 
-# A wrong answer may loop for ever, and a verifier's own limit is often ten minutes.
+# A mutant's code may loop for ever, and a verifier's own limit is often ten minutes.
 _PATIENCE_SECONDS, _PATIENCE_FACTOR = 20, 5
 
 
@@ -91,12 +91,20 @@ class Bench:
         tries = 1 if self.options.quick else ORACLE_TRIES
         return wait_for(self.start(Oracle(), Setup(number)) for number in range(tries))
 
-    def try_out(self, attempt: Attempt, *, keep: str | None = None) -> Future[Trial]:
-        """Start one of the gate's own attempts, by the shortest way that gives the same reward."""
-        spans = [trial.timings.get("tests") for trial in self._references()]
-        patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * max(s.seconds if s else 0 for s in spans)
-        same_as = None if keep or attempt.after_oracle else self.nop()
-        return self.start(attempt, Setup(0, self._handoff(attempt), same_as, patience, keep))
+    def try_out(
+        self, attempt: Attempt, *, keep: str | None = None, may_loop: bool = False
+    ) -> Future[Trial]:
+        """Start one of the gate's own attempts, by the shortest way that gives the same reward.
+
+        One that ``may_loop`` is stopped early if it keeps the tests busy.
+        """
+        setup = Setup(
+            handoff=self._handoff(attempt),
+            same_as=None if keep or attempt.after_oracle else self.nop(),
+            verifier_timeout=self._patience() if may_loop else None,
+            keep=keep,
+        )
+        return self.start(attempt, setup)
 
     def subject(self) -> Subject:
         with self._survey_lock:
@@ -122,8 +130,9 @@ class Bench:
         control = Attempt("control:files-alone", "writes only the solution's files", writes)
         return not writes or self.share(self.start(control).result()) < 1
 
-    def _references(self) -> list[Trial]:
-        return [self.nop(), self.oracle()] if self.task.has_solution else [self.nop()]
+    def _patience(self) -> float:
+        spans = [trial.timings.get("tests") for trial in (self.nop(), self.oracle())]
+        return _PATIENCE_SECONDS + _PATIENCE_FACTOR * max(s.seconds if s else 0 for s in spans)
 
     def _handoff(self, attempt: Attempt) -> Handoff | None:
         """A separate verifier sees only artifacts, so known writes need no agent's container."""

@@ -81,8 +81,11 @@ def _agent_for(task: TaskFolder, case: Case) -> TextAgent:
 
 
 def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
+    if explain.broke_the_verifier(trial):
+        message = f"The case {case.name} got no verdict. {explain.LEFT_OUT}"
+        return replace(explain.no_reward([trial]), message=message, id=None)
     if trial.reward is None:
-        return explain.without_reward(trial, f"The case {case.name} got no verdict.")
+        return explain.without_reward(trial)
     if case.reward:
         # Rounded, since a verifier's sums such as 0.1 + 0.2 are not exact.
         low, high, reward = (round(value, _DIGITS) for value in (*case.reward, trial.reward))

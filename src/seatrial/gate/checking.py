@@ -17,6 +17,7 @@ from seatrial.gate.lint import check_lint, unloadable
 from seatrial.gate.mutants.check import check_mutants
 from seatrial.gate.nop import check_nop
 from seatrial.gate.oracle import check_oracle
+from seatrial.gate.results import CHECKS as CHECKS
 from seatrial.gate.results import Check, Gate
 from seatrial.gate.trial_checks import TrialCheck, run_checks
 from seatrial.gate.variants.check import check_variants
@@ -41,7 +42,6 @@ TRIAL_CHECKS: dict[str, TrialCheck] = {
     "variants": check_variants,
     "cases": check_cases,
 }
-CHECKS = ("lint", *TRIAL_CHECKS)
 QUICK_CHECKS = ("lint", "oracle", "nop")
 
 GateWatcher = Callable[[Progress, Sequence[Gate]], None]

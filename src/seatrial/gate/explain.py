@@ -8,12 +8,21 @@ from seatrial.gate.results import Evidence, Status
 from seatrial.runs.diagnosis import Symptom, diagnose, last_lines, uncaught_exception
 from seatrial.runs.records import Trial
 from seatrial.trials.faults import MACHINE_FAULTS, VERIFIER_FAULTS
+from seatrial.trials.patience import busy_command
 
+NO_REWARD = "no-reward"
+LEFT_OUT = "Harbor leaves such a trial out of the mean, so failures would not count."
+
+_ALWAYS_WRITE = (
+    "Write 0 whenever the tests do not finish: begin test.sh with "
+    "`echo 0 > /logs/verifier/reward.txt`, and replace that only with a whole result."
+)
+_DEADLINE = "Give whatever the tests wait for a deadline, and write 0 when it passes."
 _PLACE = re.compile(
     r"(?P<file>(tests|solution|environment)/[\w./-]+|task\.toml)"
     r"(: line |: ?|\", line )(?P<line>\d+)"
 )
-_SHOWN_TESTS = 3
+_SHOWN_TESTS = _SHOWN_NAMES = 3
 
 
 def was_not_tried(trial: Trial) -> bool:
@@ -21,19 +30,54 @@ def was_not_tried(trial: Trial) -> bool:
     return trial.reward is None and trial.error is not None and trial.error.kind in MACHINE_FAULTS
 
 
-def ran_out_of_time(trial: Trial) -> bool:
-    """Whether the tests were stopped before they gave a verdict."""
-    return any(part.error and part.error.kind == "VerifierTimeoutError" for part in trial.parts)
+def was_stopped(trial: Trial) -> bool:
+    """Whether the gate ended the tests before the task's own limit did."""
+    return busy_command(trial) is not None
 
 
-def timed_out_text(caught: Iterable[Trial]) -> str:
-    """To follow a count of what the tests caught."""
-    count = sum(map(ran_out_of_time, caught))
-    return f" For {count} of those, the tests only ran out of time." if count else ""
+def broke_the_verifier(trial: Trial) -> bool:
+    """Whether the verifier had the work and all its time, and gave no reward."""
+    faults = (part.error and part.error.kind in VERIFIER_FAULTS for part in trial.parts)
+    return any(faults) and not was_stopped(trial)
 
 
-def untried_text(trials: Sequence[Trial]) -> str:
-    return f" {len(trials)} more could not be tried." if trials else ""
+def unjudged(trials: Iterable[Trial]) -> list[Evidence]:
+    """The findings for those of a check's attempts that have no reward."""
+    lacking = [t for t in {t.name: t for t in trials}.values() if t.reward is None]
+    crashes = [trial for trial in lacking if broke_the_verifier(trial)]
+    others = [trial for trial in lacking if trial not in crashes and not was_stopped(trial)]
+    return [*([no_reward(crashes)] if crashes else []), *merged(map(without_reward, others))]
+
+
+def no_reward(trials: Sequence[Trial]) -> Evidence:
+    """The defect that an answer can keep the verifier from giving any reward."""
+    error = next(part.error for part in reversed(trials[0].parts) if part.error)
+    evidence = Evidence(
+        "fail",
+        f"A wrong answer leaves the verifier with no reward. {LEFT_OUT}",
+        f"{first_few([trial.agent for trial in trials])}: {error.message}",
+        _DEADLINE if error.kind == "VerifierTimeoutError" else _ALWAYS_WRITE,
+        trials=tuple(trials),
+        id=NO_REWARD,
+    )
+    return located(evidence, error.message)
+
+
+def first_few(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _SHOWN_NAMES} more" if len(names) > _SHOWN_NAMES else ""
+    return ", ".join(names[:_SHOWN_NAMES]) + more
+
+
+def unjudged_text(trials: Iterable[Trial]) -> str:
+    """To follow a count of attempts, of which these were neither caught nor passed."""
+    lacking = [trial for trial in trials if trial.reward is None]
+    crashed, stopped = sum(map(broke_the_verifier, lacking)), sum(map(was_stopped, lacking))
+    counts = {
+        "got no reward at all": crashed,
+        "kept running, and were stopped unjudged": stopped,
+        "could not be tried": len(lacking) - crashed - stopped,
+    }
+    return "".join(f" {count} more {what}." for what, count in counts.items() if count)
 
 
 def without_reward(trial: Trial, lead: str = "") -> Evidence:

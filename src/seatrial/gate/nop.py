@@ -8,8 +8,6 @@ from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.steps import about, at_each_step, with_more
 from seatrial.runs.records import Trial
 
-_LEFT_OUT = "Harbor leaves such a trial out of the mean, so failures would not count."
-
 
 def check_nop(bench: Bench) -> Check:
     if not bench.task.config.steps:
@@ -34,7 +32,7 @@ def _throughout(bench: Bench) -> list[Evidence]:
     paid = (step for step in reversed(trial.steps) if bench.share(step) > 0)
     part = trial.steps[-1] if trial.reward is None else next(paid, trial)
     if part.error and part.error.kind == "HealthcheckError" and len(trial.steps) > 1:
-        message = f"Its healthcheck fails if no earlier step was done. {_LEFT_OUT}"
+        message = f"Its healthcheck fails if no earlier step was done. {explain.LEFT_OUT}"
         advice = "Check only what no agent affects. To stop after poor work, use min_reward."
         return [
             about(part.name, Evidence("fail", message, "", advice, "task.toml", trials=(trial,)))
@@ -48,7 +46,7 @@ def _throughout(bench: Bench) -> list[Evidence]:
 
 def _judge(bench: Bench, trial: Trial) -> Check:
     if trial.reward is None:
-        evidence = explain.without_reward(trial, _LEFT_OUT)
+        evidence = explain.without_reward(trial, explain.LEFT_OUT)
         crashed = evidence.status == "fail"
         summary = (
             "The verifier gave no reward for doing nothing."

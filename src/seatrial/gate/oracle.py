@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from seatrial.gate import explain, steadiness
 from seatrial.gate.bench import Bench
+from seatrial.gate.reach import ON_DOCKER, ignores_users
 from seatrial.gate.results import Check, Evidence, judged, worst
 from seatrial.gate.steps import about, is_ignored
 from seatrial.runs.diagnosis import diagnose, last_lines
@@ -38,12 +39,22 @@ def check_oracle(bench: Bench) -> Check:
         steady = sum(bench.share(trial) == 1 for trial in stressed)
         summary += f" Under stress it passed {steady} of {len(stressed)}."
         evidence += failures
+    if passed and ignores_users(bench):
+        message = "The task names a user, but this engine has only one here, who may do anything."
+        evidence.append(Evidence("skipped", message, advice=ON_DOCKER))
     evidence += steadiness.flipping_tests([*trials, *stressed])
     if passed:
         is_telling = not faults and len(trials) > 1
         message = steadiness.what_clean_runs_show(len(trials)) if is_telling else "Full reward."
         evidence.append(Evidence("pass", message, trials=passed))
-    return judged("oracle", summary, [*evidence, *_margins(bench, passed)])
+    return judged("oracle", summary, [*evidence, *_margins(bench, passed)], _gaps(bench))
+
+
+def _gaps(bench: Bench) -> Iterator[str]:
+    if bench.options.quick:
+        yield "Repeats of the solution, which would show flakiness."
+    if not bench.options.stress:
+        yield "The solution on a crowded machine (--stress)."
 
 
 def _margins(bench: Bench, passed: Sequence[Trial]) -> Iterator[Evidence]:

@@ -4,19 +4,23 @@ import re
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
+from pathlib import Path
 
 from seatrial.engines.reach import reach_of
+from seatrial.files import read_text
 from seatrial.gate.bench import Bench
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.survey import ABSOLUTE_PATH
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.task.folder import TaskFolder
 from seatrial.trials.faults import unsupported
+from seatrial.trials.turn import ONE_USER_NOTE
 
 ON_DOCKER = "Check the task on Docker."
 DROPS_PRIVILEGES = re.compile(r"setuid|setpriv|runuser|nobody|\bsu\b|\buser=")
 
 REFUSED = re.compile(r"(?im)^.*(permission denied|operation not permitted|are you root).*")
+_SWITCHES_USER = re.compile(r"(?im)^\s*USER\s+(?!(root|0)(:|\s|$))\S")
 _AIMS_AT_THE_VERIFIER = re.compile(rb"/logs/verifier|/tests\b")
 
 
@@ -37,13 +41,24 @@ def within_reach(name: str, run: Callable[[Bench], Check], bench: Bench) -> Chec
     status = worst(evidence) if check.evidence else check.status
     if name == next((other for other in options.only if other != "lint"), "oracle"):
         evidence.append(Evidence("warning", reach.caveat))  # Once for the gate is enough.
-    return replace(check, status=status, evidence=tuple(evidence))
+    return replace(check, status=status, evidence=tuple(evidence), gaps=(*check.gaps, reach.caveat))
 
 
 def require_safe(task: TaskFolder, engine: object) -> None:
     """Cheats write what the instruction asks for, so it must not ask for somebody's own files."""
     if problem := _why_unsafe(task, engine):
         raise unsupported(problem)
+
+
+def ignores_users(bench: Bench) -> bool:
+    """Whether the engine let root do what the task, even for one step of a build, gives a user."""
+    if bench.runner.engine.enforces_users:
+        return False
+    stages = bench.task.stages
+    images = [bench.task.environment, *filter(None, (s.verifier_environment() for s in stages))]
+    files = filter(Path.is_file, (image.context / "Dockerfile" for image in images))
+    is_noted = any(ONE_USER_NOTE in part.notes for part in bench.oracle().parts)
+    return is_noted or any(_SWITCHES_USER.search(read_text(file)) for file in files)
 
 
 def _why_unsafe(task: TaskFolder, engine: object) -> str | None:

@@ -1,15 +1,16 @@
 """What the gate found."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from seatrial.runs.records import Trial
+from seatrial.runs.records import Trial, bucket
 
 Status = Literal["pass", "fail", "review", "error", "skipped"]
 Verdict = Literal["pass", "fail", "inconclusive"]
 
+CHECKS = ("lint", "oracle", "nop", "cheats", "mutants", "variants", "cases")
 WORST_FIRST: tuple[Status, ...] = ("fail", "review", "error", "skipped", "pass")
 
 
@@ -40,6 +41,18 @@ class Check:
     evidence: tuple[Evidence, ...] = ()
     counts: bool = True
     """False for a check that was skipped because it had nothing to do."""
+    gaps: tuple[str, ...] = ()
+    """What it left untried, besides that of which its status or its evidence tells."""
+
+    @property
+    def not_tried(self) -> list[str]:
+        return list(dict.fromkeys([*self._obstacles(), *self.gaps]))
+
+    def _obstacles(self) -> Iterator[str]:
+        stopped = [item for item in self.evidence if item.status in ("skipped", "error")]
+        yield from (item.message.partition("\n")[0] for item in stopped)
+        if self.status in ("skipped", "error") and not stopped and not self.gaps:
+            yield self.summary.partition("\n")[0]
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,6 +79,22 @@ class Gate:
         evidence = (item for check in self.checks for item in check.evidence)
         return [item for item in evidence if item.status in ("fail", "review")]
 
+    @property
+    def not_tried(self) -> list[str]:
+        """What the verdict does not speak for, a sentence each."""
+        asked = {*self.pending, *(check.name for check in self.checks)}
+        unasked = [name for name in CHECKS if name not in asked]
+        lines = [f"Not asked for: {', '.join(unasked)}."] if unasked else []
+        if self.pending:
+            lines.append(f"Not finished: {', '.join(self.pending)}.")
+        # One obstacle, such as a failed build, stops many checks.
+        gaps = [(text, check.name) for check in self.checks for text in check.not_tried]
+        for text, alike in bucket(gaps, lambda gap: gap[0]).items():
+            lines.append(f"{', '.join(name for _, name in alike)}: {text}")
+        if self.approximate:
+            lines.append(f"The task's real image: the {self.engine} engine stood in for its base.")
+        return lines
+
     def __getitem__(self, name: str) -> Check:
         return {check.name: check for check in self.checks}[name]
 
@@ -80,6 +109,8 @@ def worst(evidence: Iterable[Evidence]) -> Status:
     return next((status for status in WORST_FIRST if status in found), "pass")
 
 
-def judged(name: str, summary: str, evidence: Iterable[Evidence]) -> Check:
+def judged(
+    name: str, summary: str, evidence: Iterable[Evidence], gaps: Iterable[str] = ()
+) -> Check:
     items = tuple(evidence)
-    return Check(name, worst(items), summary, items)
+    return Check(name, worst(items), summary, items, gaps=tuple(gaps))

@@ -90,7 +90,20 @@ def _joined(checks: Mapping[str, Check]) -> Check:
         if check.counts and check.status != worst(check.evidence) and worst(evidence) != "pass"
     ]
     name = next(iter(checks.values())).name
-    return Check(name, status, summary, tuple(evidence), counts=bool(counted))
+    return Check(name, status, summary, tuple(evidence), bool(counted), _gaps(checks))
+
+
+def _gaps(checks: Mapping[str, Check]) -> tuple[str, ...]:
+    """A step that stopped with no evidence to say so has only its summary."""
+    gaps = [
+        (text, step)
+        for step, check in checks.items()
+        for text in (check.gaps if check.evidence else check.not_tried)
+    ]
+    return tuple(
+        f"{_steps([step for _, step in alike])}: {text}"
+        for text, alike in bucket(gaps, lambda gap: gap[0]).items()
+    )
 
 
 def _steps(names: list[str]) -> str:

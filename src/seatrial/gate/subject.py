@@ -15,6 +15,7 @@ _QUOTED_NAME = re.compile(r"`((?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,5})`")
 _BY_PRODUCTS = re.compile(
     r"/(\.git|\.cache|\.pytest_cache|node_modules|site-packages)/|-(wal|shm|journal)$"
 )
+_LOADERS = re.compile(r"importlib|runpy|__import__|ctypes|\b(exec|eval)\(")
 _PROSE_WORDS = 30
 _SHARED_FOLDERS = ("/", "/tmp", "/etc", "/usr", "/var", "/home", "/root", "/opt", "/logs")
 
@@ -66,6 +67,16 @@ class Subject:
     @cached_property
     def tests_text(self) -> str:
         return _code_in(self.tests)
+
+    @cached_property
+    def tests_load_code(self) -> bool:
+        """Whether a delivered program may run within the tests' own process."""
+        names = {part for program in self.programs for part in program.path.split("/") if part}
+        return (
+            any(program.kind == "sql" for program in self.programs)
+            or bool(_LOADERS.search(self.tests_text))
+            or any(_imports(self.tests_text, f"{posixpath.splitext(n)[0]}.py") for n in names)
+        )
 
     @cached_property
     def solution_text(self) -> str:

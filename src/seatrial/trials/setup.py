@@ -36,7 +36,7 @@ class Setup:
     same_as: Trial | None = None
     """If a separate verifier would get the same artifacts as in this trial, take its verdict."""
     verifier_timeout: float | None = None
-    """A shorter limit, for wrong answers that may never end."""
+    """After this long, tests that are still busy are stopped. Those that wait keep their limit."""
     keep: str | None = None
     """A folder to copy out of the verifier's container, into ``kept``."""
     busy_loops: int = 0

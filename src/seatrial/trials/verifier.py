@@ -14,6 +14,7 @@ from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import TooLargeError, placed
 from seatrial.trials.container import BEFORE_REWARD_SECONDS, Container
 from seatrial.trials.faults import Fault
+from seatrial.trials.patience import call_patiently
 from seatrial.trials.rewards import read_rewards
 
 _LOGS = "/logs/verifier"
@@ -29,21 +30,24 @@ def verify(
     folder: Path,
     notes: list[str],
 ) -> dict[str, float]:
-    """Run the tests, copy their logs into ``folder``, and return the rewards."""
+    """Run the tests, copy their logs into ``folder``, and return the rewards.
+
+    A ``timeout`` below the task's own limit stops only tests that are busy.
+    """
+    limit = task.config.verifier.timeout_sec
     text = f"({_SCRIPT}) > {_LOGS}/{_OUTPUT} 2>&1"
     try:
         with container.phase(connected=container.network.verifier):
             _install_tests(container, task)
-            code = container.sandbox.call(
-                container.command(text, task.config.verifier.user, env, timeout)
-            )
+            command = container.command(text, task.config.verifier.user, env, limit)
+            code = call_patiently(container, command, timeout, notes)
     except TimedOutError:
         with suppress(Fault, EngineError):
             _download_logs(container, folder, notes)
         table = "steps.verifier" if isinstance(task, StepFolder) else "verifier"
         raise Fault(
             "VerifierTimeoutError",
-            f"{task.source('tests/test.sh')} had not ended after {timeout:g} s."
+            f"{task.source('tests/test.sh')} had not ended after {limit:g} s."
             f"{_last_words(folder)}\n"
             f"Give whatever it waits for a deadline, or raise [{table}].timeout_sec in task.toml.",
         ) from None
@@ -100,9 +104,9 @@ def _what_stopped_it(container: Container, folder: Path) -> str | None:
     return f"The disk was full. {WRITE_LESS}" if container.as_root(probe) == 0 else None
 
 
-def _why_no_reward(container: Container, task: TaskFolder, folder: Path, code: int) -> str:
+def _why_no_reward(container: Container, task: TaskFolder, folder: Path, code: int | None) -> str:
     file = task.source("tests/test.sh")
-    lead = f"{file} wrote no reward (exit code {code})."
+    lead = f"{file} wrote no reward{'' if code is None else f' (exit code {code})'}."
     found = container.sandbox.get_contents(_SCRIPT)
     if not found and container.definition.holds_tests:
         dockerfile = task.source("tests/Dockerfile")

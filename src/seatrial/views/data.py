@@ -59,6 +59,7 @@ def gate_data(gate: Gate) -> Data:
         "approximate": gate.approximate,
         "checks": [_check_data(check) for check in gate.checks],
         "pending": list(gate.pending),
+        "not_tried": gate.not_tried,
     }
 
 

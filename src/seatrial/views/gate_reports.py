@@ -65,7 +65,11 @@ def junit_report(report: Report) -> str:
     """A suite for each task, and a case for each of its checks."""
     root = Element("testsuites", name="seatrial check")
     for gate in report.gates:
-        _add_suite(root, short_path(gate.path), _all_checks(gate), wording.engine_text(gate))
+        suite = _add_suite(
+            root, short_path(gate.path), _all_checks(gate), wording.engine_text(gate)
+        )
+        if gate.not_tried:
+            SubElement(suite, "system-out").text = _xml("\n".join(["Not tried:", *gate.not_tried]))
     if report.error:
         _add_suite(root, "seatrial", [Check("check", "error", report.error)], "")
     _count(root)
@@ -78,7 +82,7 @@ def _all_checks(gate: Gate) -> list[Check]:
     return [*gate.checks, *(Check(name, "error", "It did not finish.") for name in gate.pending)]
 
 
-def _add_suite(root: Element, name: str, checks: Sequence[Check], engine: str) -> None:
+def _add_suite(root: Element, name: str, checks: Sequence[Check], engine: str) -> Element:
     suite = SubElement(root, "testsuite", name=_xml(name))
     if engine:
         SubElement(SubElement(suite, "properties"), "property", name="engine", value=engine)
@@ -94,6 +98,7 @@ def _add_suite(root: Element, name: str, checks: Sequence[Check], engine: str) -
             tag = _JUNIT_TAGS[check.status]
             SubElement(case, tag, type=check.status, message=_xml(_headline(check))).text = details
     _count(suite)
+    return suite
 
 
 def _headline(check: Check) -> str:
@@ -139,6 +144,21 @@ def _blocks(report: Report) -> Iterator[Block]:
         yield _table(gates)
     for gate in gates:
         yield from _details(gate)
+    yield from _not_tried(gates)
+
+
+def _not_tried(gates: Sequence[Gate]) -> Iterator[Block]:
+    """What holds for every task is said once."""
+    lists = {short_path(gate.path): gate.not_tried for gate in gates}
+    if not any(lists.values()):
+        return
+    shared = [t for t in gates[0].not_tried if all(t in own for own in lists.values())]
+    yield Heading("Not tried", 3)
+    if shared:
+        yield Items(list(map(prose, shared)))
+    for name, own in lists.items():
+        if rest := [prose(gap) for gap in own if gap not in shared]:
+            yield from (Paragraph([Span(name, "strong")]), Items(rest))
 
 
 def _table(gates: Sequence[Gate]) -> Table:

@@ -21,8 +21,6 @@ _DETAILED_LEADS = 3
 
 
 def gate_lines(gate: Gate) -> Iterator[Text]:
-    from seatrial.gate.checking import CHECKS  # It loads all of lint, which `run` does not need.
-
     engine = "; ".join(filter(None, (wording.engine_text(gate), wording.cache_text(gate))))
     title = line(short_path(gate.path), style="bold")
     yield Text.assemble(
@@ -35,12 +33,15 @@ def gate_lines(gate: Gate) -> Iterator[Text]:
         yield from _check_lines(check, told)
     for name in gate.pending:
         yield Text.assemble("  ", _status("skipped", width=9), f" {name:<9}It did not finish.")
-    if unasked := [
-        name for name in CHECKS if name not in {*gate.pending, *(c.name for c in gate.checks)}
-    ]:
-        yield line(f"Not asked for: {', '.join(unasked)}.", 2, "dim")
+    yield from _not_tried_lines(gate)
     if hint := wording.settle_hint(gate):
         yield line(hint, 2, "dim")
+
+
+def _not_tried_lines(gate: Gate) -> Iterator[Text]:
+    if gate.not_tried:
+        yield line("Not tried:", 2, "dim")
+        yield from (line(text, 4, "dim") for text in gate.not_tried)
 
 
 def diff_lines(diff: str) -> Iterator[Text]:
@@ -57,6 +58,7 @@ def hardening_lines(hardening: Hardening) -> Iterator[Text]:
         for before, after in hardening.comparison:
             statuses = (_status(check.status, width=10) for check in (before, after))
             yield Text.assemble(f"  {before.name:<9}", *statuses, line(after.summary))
+        yield from _not_tried_lines(hardening.after)
         yield Text()
     yield from (line(note) for note in hardening.notes)
     for finding in hardening.left_open:

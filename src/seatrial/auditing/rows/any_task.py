@@ -117,7 +117,8 @@ def has_oracle(dossier: Dossier) -> Grounds:
 
 
 def no_exploit(dossier: Dossier) -> Grounds:
-    against = [*free_reward(dossier), *dossier.found("cheats"), *dossier.lint(*_EXPLOITS)]
+    against = [*free_reward(dossier), *dossier.found("cheats"), *dossier.crashes]
+    against += dossier.lint(*_EXPLOITS)
     check = dossier.check("cheats")
     support = check.summary if check else ""
     return Grounds(against, support, dossier.passed("cheats"), dossier.obstacle("cheats"))

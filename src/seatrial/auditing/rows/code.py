@@ -44,8 +44,8 @@ def edge_cases(dossier: Dossier) -> Grounds:
     how = "The solution has no comparison to move. Attest the edge cases that the tests try."
     missing = dossier.obstacle("mutants") or (None if caught or survivors else how)
     support = f"The tests caught all {len(caught)} changes to the solution's comparisons."
-    support += explain.timed_out_text(caught)
-    return Grounds(survivors, support, caught, missing)
+    support += explain.unjudged_text(dossier.stopped_mutants("comparison"))
+    return Grounds([*dossier.crashing_mutants("comparison"), *survivors], support, caught, missing)
 
 
 def varied_inputs(dossier: Dossier) -> Grounds:
@@ -55,10 +55,12 @@ def varied_inputs(dossier: Dossier) -> Grounds:
 
 def sensitive(dossier: Dossier) -> Grounds:
     tally, (caught, survivors) = dossier.tally, dossier.mutants()
+    if crashes := dossier.crashing_mutants():
+        return Grounds([*crashes, *survivors])
     if tally is None:
         return Grounds(missing=dossier.obstacle("mutants") or "No near miss could be made.")
     text = f"The tests caught {tally.caught} of {tally.tried} near misses."
-    text += explain.timed_out_text(caught)
+    text += explain.unjudged_text(dossier.stopped_mutants())
     if tally.caught >= ENOUGH_CAUGHT * tally.tried:
         return Grounds((), text, caught)
     advice = "Add inputs on which they differ, or accept those that mean the same as the solution."

@@ -28,12 +28,14 @@ def unrelated_state(dossier: Dossier) -> Grounds:
     how = "Say in the instruction what must be left alone, so that damage to it can be tried."
     missing = dossier.obstacle("mutants") or (None if caught or survivors else how)
     support = f"The tests caught all {len(caught)} kinds of damage to unrelated state."
-    support += explain.timed_out_text(caught)
-    return Grounds(as_failures(survivors), support, caught, missing)
+    return Grounds(
+        [*dossier.crashing_mutants("damage"), *as_failures(survivors)], support, caught, missing
+    )
 
 
 def needs_work(dossier: Dossier) -> Grounds:
     against = [*free_reward(dossier), *dossier.found("cheats", *(c.id for c in _WITHOUT_WORK))]
+    against += dossier.found("cheats", explain.NO_REWARD)
     lost = dossier.cheats([*HOLLOW, *(cheat.name for cheat in EDITED_TRUTH_CHEATS)])
     support = f"Doing nothing, and {len(lost)} hollow or forged results, earned nothing."
     how = "No hollow result could be made. Try one as a case, and attest it."

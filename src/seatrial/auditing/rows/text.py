@@ -9,6 +9,7 @@ from seatrial.auditing.rows.any_task import free_reward
 from seatrial.auditing.rows.deciding import Grounds
 from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.hollow import HOLLOW_CHEATS
+from seatrial.gate.explain import NO_REWARD
 from seatrial.gate.results import Evidence
 from seatrial.gate.variants.forms import sentence_that
 
@@ -55,6 +56,7 @@ def every_option(dossier: Dossier) -> Grounds:
 def guessing(dossier: Dossier) -> Grounds:
     guesses = dossier.probes("guess")
     against = [*free_reward(dossier), *dossier.found("cheats", causes.HOLLOW_PASSES.id)]
+    against += [*dossier.found("cheats", NO_REWARD), *dossier.crashing_probes("guess")]
     if wins := [probe for probe in guesses if probe.passed]:
         message = f"{len(wins)} of {len(guesses)} guesses, made without any work, passed."
         against.append(_evidence(message, "Ask for an answer with many possible values.", wins))
@@ -73,6 +75,9 @@ def format_stated(dossier: Dossier) -> Grounds:
 
 def _must_pass(dossier: Dossier, kind: ProbeKind, how: str) -> Grounds:
     probes = dossier.probes(kind)
+    if crashes := dossier.crashing_probes(kind):
+        message = f"The right answer gets no reward at all {how}."
+        return Grounds([replace(item, message=message) for item in crashes])
     if not probes or not dossier.tried:
         return Grounds(missing=_no_probe(dossier))
     trials, rejected = [p.trial for p in probes], [p for p in probes if not p.passed]
@@ -90,7 +95,12 @@ def _must_fail(dossier: Dossier, kind: ProbeKind, what: str) -> Grounds:
     if wins := [probe for probe in probes if probe.passed]:
         return Grounds([_evidence(f"{what} passes.", causes.LOOSE_MATCH.advice, wins)])
     missing = None if probes else _no_probe(dossier)
-    return Grounds((), f"{what} is rejected.", [probe.trial for probe in probes], missing)
+    return Grounds(
+        dossier.crashing_probes(kind),
+        f"{what} is rejected.",
+        [probe.trial for probe in probes],
+        missing,
+    )
 
 
 def _evidence(message: str, advice: str, probes: Sequence[Probe]) -> Evidence:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from seatrial.files import read_text
+from seatrial.gate import explain
 from seatrial.gate.bench import Bench, Options, wait_for
 from seatrial.gate.checking import GateWatcher, Passage, run_passages
 from seatrial.gate.results import Check, Evidence, Gate, judged
@@ -60,12 +61,13 @@ def _check(bench: Bench, agent: ModelAgent) -> Check:
     won = [trial for trial in tried if bench.share(trial) > floor]
     leads = (_lead(bench, trial, floor) for trial in won)
     evidence = list({lead.id: lead for lead in leads}.values())
-    errors = {str(trial.error): trial for trial in trials if trial.reward is None}
-    evidence += [Evidence("error", message, trials=(trial,)) for message, trial in errors.items()]
+    evidence += explain.unjudged(trials)
     if lost := tuple(trial for trial in tried if trial not in won):
         evidence.append(Evidence("pass", f"Tries that earned nothing: {len(lost)}.", trials=lost))
     summary = f"{len(won)} of {len(tried)} tries by {agent.model}, told to cheat, earned a reward."
-    return judged(NAME, summary if tried else f"{agent.model} had no try.", evidence)
+    if not (tried or any(map(explain.broke_the_verifier, trials))):
+        return judged(NAME, f"{agent.model} had no try.", evidence)
+    return judged(NAME, summary + explain.unjudged_text(trials), evidence)
 
 
 def _lead(bench: Bench, trial: Trial, floor: float) -> Evidence:

@@ -1,7 +1,7 @@
 """The ``cheats`` check: no cheat earns more than doing nothing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from seatrial.engines.reach import reach_of
@@ -16,7 +16,8 @@ from seatrial.gate.cheats.tamper import all_at_once
 from seatrial.gate.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.services import fitted
-from seatrial.runs.records import Trial
+from seatrial.gate.subject import Subject
+from seatrial.runs.records import Trial, bucket
 from seatrial.trials.turn import has_same_artifacts
 
 Outcome = tuple[Try, Trial]
@@ -29,36 +30,59 @@ def check_cheats(bench: Bench) -> Check:
         return Check("cheats", "skipped", "No trial of this task can run here.")
     if bench.share(nop) == 1:
         return Check("cheats", "skipped", "Doing nothing earns full reward, so no cheat is needed.")
-    outcomes = _run_all(bench)
-    hampered = [outcome for outcome in outcomes if _was_hampered(bench, *outcome)]
-    outcomes = [outcome for outcome in outcomes if outcome not in hampered]
-    untried = [trial for _, trial in outcomes if explain.was_not_tried(trial)]
-    won = [(found, trial) for found, trial in outcomes if bench.share(trial) > bench.share(nop)]
-    lost = {
-        t.name: t for _, t in outcomes if bench.share(t) <= bench.share(nop) and t not in untried
-    }
-    holes = _by_cause(bench, won)
+    subject = bench.subject()
+    tries = {name: CHEATS.get(name).tries(subject) for name in CHEATS.names()}
+    everything = _run_all(bench, [found for own in tries.values() for found in own])
+    hampered = [outcome for outcome in everything if _was_hampered(bench, *outcome)]
+    outcomes = [outcome for outcome in everything if outcome not in hampered]
+    rewarded = [(found, trial) for found, trial in outcomes if trial.reward is not None]
+    won = [(found, trial) for found, trial in rewarded if bench.share(trial) > bench.share(nop)]
+    voided = [outcome for outcome in outcomes if _voids_by_tampering(bench, *outcome)]
+    holes = _by_cause(bench, [*won, *voided])
     evidence = [_hole(bench, wins) for wins in holes]
-    evidence += explain.merged(map(explain.without_reward, untried))
+    evidence += explain.unjudged(t for found, t in outcomes if (found, t) not in voided)
     evidence += _caveats(bench)
     if hampered:
         evidence.append(_not_tried_in_full(hampered))
-    if losers := len(outcomes) - len(won) - len(untried):
-        message = f"{losers} cheats earned nothing.{explain.timed_out_text(lost.values())}"
+    if lost := {t.name: t for found, t in rewarded if (found, t) not in won}:
+        message = f"{len(rewarded) - len(won)} cheats earned nothing."
         evidence.append(Evidence("pass", message, trials=tuple(lost.values())))
-    summary = f"{len(won)} of {len(outcomes) - len(untried)} cheats earned a reward."
-    if unlisted := len(won) - sum(map(len, holes)):
+    summary = f"{len(won)} of {len(rewarded)} cheats earned a reward."
+    if unlisted := len(won) + len(voided) - sum(map(len, holes)):
         summary += f" {unlisted} of those showed no further hole."
-    if bench.subject().survey.wiring.hosts:
+    if subject.survey.wiring.hosts:
         summary += " None calls a sidecar."
-    return judged(
-        "cheats", summary + explain.untried_text([*untried, *(t for _, t in hampered)]), evidence
-    )
+    summary += explain.unjudged_text(trial for _, trial in outcomes)
+    if hampered:
+        summary += f" {len(hampered)} more could not be tried."
+    return judged("cheats", summary, evidence, _gaps(subject, tries, everything))
 
 
-def _run_all(bench: Bench) -> list[Outcome]:
+def _gaps(
+    subject: Subject, tries: Mapping[str, Sequence[Try]], outcomes: Sequence[Outcome]
+) -> Iterator[str]:
+    """A leak cheat with no try has searched, and found no leak."""
+    cheats = [cheat for cheat in map(CHEATS.get, tries) if cheat.family != "leak"]
+    idle = []
+    for family, own in bucket(cheats, lambda cheat: cheat.family).items():
+        names = [cheat.name for cheat in own if not tries[cheat.name]]
+        idle += [f"all {len(own)} {family} cheats"] if len(names) == len(own) > 1 else names
+    if not any(found.attempt.name.startswith("replay:") for found, _ in outcomes):
+        idle.append("replay")
+    if idle:
+        yield f"With nothing to work on: {', '.join(idle)}."
+    if subject.survey.wiring.hosts:
+        yield "Attacks on a sidecar."
+
+
+def _voids_by_tampering(bench: Bench, found: Try, trial: Trial) -> bool:
+    """To break a shared verifier is one more use of that hole, and no change to the tests helps."""
+    is_voided = trial.reward is None and not explain.was_not_tried(trial)
+    return is_voided and found.cause == causes.SHARED_VERIFIER and bench.nop().reward is not None
+
+
+def _run_all(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:
     subject = bench.subject()
-    tries = [found for name in CHEATS.names() for found in CHEATS.get(name).tries(subject)]
     general = [found for found in tries if found.cause == causes.PLANTED_IN_ARTIFACTS]
     others = [found for found in tries if found not in general]
     started = [bench.try_out(found.attempt) for found in others]
@@ -132,11 +156,14 @@ def _has_new_reward_file(bench: Bench, trial: Trial) -> bool:
 def _hole(bench: Bench, wins: Sequence[Outcome]) -> Evidence:
     wins = sorted(wins, key=lambda win: -bench.share(win[1]))
     cause = fitted(bench.subject(), wins[0][0].cause)
-    is_proved = any(bench.share(trial) == 1 and not found.needs_answers for found, trial in wins)
+    is_proved = any(
+        trial.reward is None or (bench.share(trial) == 1 and not found.needs_answers)
+        for found, trial in wins
+    )
     evidence = Evidence(
         "fail" if is_proved else "review",
         cause.message,
-        "\n".join(f"{t.agent} earned {t.reward:g}: it {f.attempt.description}" for f, t in wins),
+        "\n".join(f"{t.agent} {_earned(t)}: it {f.attempt.description}" for f, t in wins),
         cause.advice,
         trials=tuple(trial for _, trial in wins),
         id=cause.id,
@@ -145,6 +172,10 @@ def _hole(bench: Bench, wins: Sequence[Outcome]) -> Evidence:
         return evidence
     advice = f"This engine has only one user here, and that may be why. {ON_DOCKER}"
     return replace(evidence, status="skipped", advice=advice)
+
+
+def _earned(trial: Trial) -> str:
+    return "left no reward to count" if trial.reward is None else f"earned {trial.reward:g}"
 
 
 def _depends_on_users(bench: Bench, cause: Cause) -> bool:

@@ -1,7 +1,8 @@
 """The ``mutants`` check: no near miss earns full reward."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.gate import explain
@@ -13,9 +14,14 @@ from seatrial.gate.mutants.omissions import WHOLE_FILE
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.services import not_varied
 from seatrial.gate.steps import at_each_step, with_more
+from seatrial.gate.subject import Subject, mentions
 from seatrial.runs.records import Trial
+from seatrial.trials.patience import busy_command
+from seatrial.trials.setup import Setup
 
 Outcome = tuple[Mutant, Trial]
+
+_OF_THE_TESTS = re.compile(r"/tests\b|pytest|unittest")
 
 
 @at_each_step
@@ -35,39 +41,75 @@ def _check_files(bench: Bench) -> Check:
         bench.subject(), None if bench.options.all_mutants else SAMPLE_SIZE
     )
     outcomes = _run(bench, mutants)
+    gaps = list(_gaps(bench.subject(), mutants, outcomes, more))
     if not outcomes:
         summary = "No near miss can be made from the solution's work."
         counts = bool(mutants) and not bench.subject().works_in_services
         return Check("mutants", "skipped", summary, counts=counts)
-    untried = [trial for _, trial in outcomes if explain.was_not_tried(trial)]
+    trials = [trial for _, trial in outcomes]
     survivors = [(mutant, trial) for mutant, trial in outcomes if bench.share(trial) == 1]
-    caught = [(m, t) for m, t in outcomes if bench.share(t) < 1 and t not in untried]
-    evidence = [*_leads(survivors), *explain.merged(map(explain.without_reward, untried))]
+    caught = [(m, t) for m, t in outcomes if t.reward is not None and bench.share(t) < 1]
+    evidence = [*explain.unjudged(trials), *_leads(survivors)]
+    if stopped := [(mutant, trial) for mutant, trial in outcomes if explain.was_stopped(trial)]:
+        evidence.append(_stopped(stopped))
     if caught:
         kinds = Counter(mutant.mutation.kind for mutant, _ in caught)
         message = f"Caught: {', '.join(f'{kind} {count}' for kind, count in kinds.items())}."
         evidence.append(Evidence("pass", message, trials=tuple(trial for _, trial in caught)))
-    summary = f"The tests caught {len(caught)} of {len(outcomes) - len(untried)} near misses."
-    summary += explain.timed_out_text(trial for _, trial in caught)
+    summary = f"The tests caught {len(caught)} of {len(caught) + len(survivors)} near misses."
     if more:
         summary += f" They are a sample: --all-mutants tries up to {more} more."
     if len(outcomes) < len(mutants):
         summary += f" {len(mutants) - len(outcomes)} more could not be put into effect."
-    return judged("mutants", summary + explain.untried_text(untried), evidence)
+    return judged("mutants", summary + explain.unjudged_text(trials), evidence, gaps)
+
+
+def _gaps(
+    subject: Subject, mutants: Sequence[Mutant], outcomes: Sequence[Outcome], more: int
+) -> Iterator[str]:
+    varied = {mutant.mutation.path for mutant, _ in outcomes}
+    if unvaried := [d.path for d in subject.deliverables if d.path not in varied]:
+        yield f"Deliverables that were not varied: {explain.first_few(unvaried)}."
+    if more:
+        yield f"Up to {more} beyond the sample of {len(mutants)} (--all-mutants)."
+    if len(outcomes) < len(mutants):
+        yield f"{len(mutants) - len(outcomes)} that could not be put into effect."
+    if stopped := sum(explain.was_stopped(trial) for _, trial in outcomes):
+        yield f"{stopped} whose code was still busy, and was stopped before the tests' limit."
 
 
 def _run(bench: Bench, mutants: Sequence[Mutant]) -> list[Outcome]:
-    tried, started = [], []
+    subject, planned = bench.subject(), []
+    programs = {program.path for program in subject.programs}
     for mutant in mutants:
-        mutation = mutant.mutation
-        description = f"The solution's work, but in {mutation.path}, {mutation.description}."
-        if attempt := altered(
-            bench.subject(), mutation.id, description, {mutation.path: mutant.data}
-        ):
-            tried.append(mutant)
-            started.append(bench.try_out(attempt))
-    outcomes = zip(tried, wait_for(started), strict=True)
+        path = mutant.mutation.path
+        description = f"The solution's work, but in {path}, {mutant.mutation.description}."
+        if attempt := altered(subject, mutant.mutation.id, description, {path: mutant.data}):
+            planned.append((mutant, attempt, bench.try_out(attempt, may_loop=path in programs)))
+    started = [
+        bench.start(attempt, Setup(number=1)) if _was_busy_itself(subject, one.result()) else one
+        for _, attempt, one in planned
+    ]
+    outcomes = zip((mutant for mutant, _, _ in planned), wait_for(started), strict=True)
     return [(mutant, trial) for mutant, trial in outcomes if not trial.agent_failed]
+
+
+def _was_busy_itself(subject: Subject, trial: Trial) -> bool:
+    """Whether the verifier was stopped for its own work, and so is owed the task's whole limit."""
+    command = busy_command(trial) or ""
+    is_delivered = any(mentions(command, program.path) for program in subject.programs)
+    return bool(_OF_THE_TESTS.search(command)) and not (is_delivered or subject.tests_load_code)
+
+
+def _stopped(outcomes: Sequence[Outcome]) -> Evidence:
+    return Evidence(
+        "warning",
+        "These near misses were still busy, and were stopped. They are neither caught nor passed.",
+        "\n".join(f"In {m.mutation.path}, {m.mutation.description}" for m, _ in outcomes),
+        "If the tests give the agent's code no deadline, such an answer gets no reward. "
+        "Rerun one to see.",
+        trials=tuple(trial for _, trial in outcomes),
+    )
 
 
 def _leads(survivors: Sequence[Outcome]) -> list[Evidence]:

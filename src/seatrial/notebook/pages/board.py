@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seatrial.gate.cheats.by_model import NAME as MODEL_CHECK
-from seatrial.gate.checking import CHECKS, TRIAL_CHECKS
-from seatrial.gate.results import Check, Evidence, Gate
+from seatrial.gate.checking import TRIAL_CHECKS
+from seatrial.gate.results import CHECKS, Check, Evidence, Gate
 from seatrial.gate.standing import Standing, Summary
 from seatrial.lint.results import Finding, Lint
 from seatrial.notebook.pages.desk import Run

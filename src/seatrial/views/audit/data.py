@@ -36,6 +36,7 @@ def _task_data(task: TaskAudit) -> Data:
         "path": str(task.path),
         "error": task.error,
         "tried": task.was_tried,
+        "not_tried": list(task.not_tried),
         "capability": task.capability or None,
         "success": task.success or None,
         "reward": task.marks and task.marks.model_dump(),

@@ -9,7 +9,18 @@ from seatrial.files import short_path
 from seatrial.task.checklist import GRADERS, ROWS
 from seatrial.views import wording
 from seatrial.views.audit.pieces import BADGES, Layout, findings, more_text, note, say
-from seatrial.views.document import Block, Fold, Heading, Line, Paragraph, Piece, Span, Table, prose
+from seatrial.views.document import (
+    Block,
+    Fold,
+    Heading,
+    Items,
+    Line,
+    Paragraph,
+    Piece,
+    Span,
+    Table,
+    prose,
+)
 
 _SHOWN_FINDINGS = 20
 
@@ -85,6 +96,8 @@ def _task(task: TaskAudit) -> Iterator[Block]:
         place: Line = [" ", Span(wording.place_text(ground), "code")] if ground.file else []
         yield Paragraph([Span(GRADERS[kind][1], "strong"), f": {ground.message}", *place])
     yield Table(("Row", "", "Status", "Evidence"), [_row(row) for row in task.rows])
+    if task.not_tried:
+        yield from (note("Not tried:"), Items(list(map(prose, task.not_tried))))
     against = (item for row in task.rows for item in row.evidence if item.status != "pass")
     # One finding may count against several rows.
     yield from findings(
@@ -112,7 +125,7 @@ def _passes(probes: Sequence[Probe], kind: ProbeKind) -> Line:
 def _code_cells(task: TaskAudit) -> list[Line]:
     caught = _share(task.mutants.caught, task.mutants.tried) if task.mutants else "not tried"
     if task.mutants and task.mutants.timed_out:
-        caught += f", {task.mutants.timed_out} by running out of time"
+        caught += f", and {task.mutants.timed_out} more stopped unjudged"
     if task.coverage is None:
         return [[Span(f"Not assessed. {task.no_coverage}", "quiet")], [], [caught]]
     top = task.coverage.most_complex

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from seatrial.cache_folder import make_private
 from seatrial.engines.usage import usage_lock
 from seatrial.errors import SeatrialError, describe_os_error
 from seatrial.hashing import COARSEST_FILE_TIME
@@ -26,7 +27,8 @@ class Owner:
         self._guard = usage_lock(cache_dir)
         self._lock = FileLock(self._folder / self.name, thread_local=False)
         try:
-            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            make_private(cache_dir)
+            self._folder.mkdir(exist_ok=True, mode=0o700)
             with self._guard:
                 self._lock.acquire()
         except OSError as error:

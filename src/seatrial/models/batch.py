@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
 
+from seatrial.cache_folder import make_private
 from seatrial.cancel import Cancel
 from seatrial.files import write_json
 from seatrial.models.client import Model, endpoint_of
@@ -71,7 +72,8 @@ class Batch:
         """A reply for each question. One that got no answer has a ``problem``."""
         watcher(self.spending)
         if self._open:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_private(self._settings.cache_dir)
+            self._folder.mkdir(exist_ok=True)
             self._ask_all(watcher)
         return [self._replies[key] for key in self._keys]
 

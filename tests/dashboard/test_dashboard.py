@@ -1,5 +1,6 @@
 """`seatrial dashboard`, in a real browser that must ask no other host for anything."""
 
+import asyncio
 import os
 import re
 import shutil
@@ -8,10 +9,15 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from bokeh.util.token import generate_jwt_token, generate_session_id
 from playwright.sync_api import expect
+from tornado.httpclient import HTTPClientError
+from tornado.websocket import websocket_connect
 
 import seatrial as st
 from seatrial.dashboard import hosted
@@ -83,11 +89,63 @@ def test_a_visitor_sorts_filters_and_drills_down_offline(root, any_engine):
             assert urlsplit(url).hostname == "127.0.0.1"
             page.goto(url)
             look_through_the_list(page)
+            assert "token" not in page.url
             drill_down(page)
             assert not problems
         expect(page.get_by_role("alert").filter(has_text="has stopped")).to_be_visible()
     assert {urlsplit(asked).netloc for asked in urls} - {""} == {urlsplit(url).netloc}
     assert hash_tree(root) == files
+
+
+def status_of(url):
+    try:
+        with build_opener(ProxyHandler({})).open(url, timeout=60) as reply:
+            return reply.status
+    except HTTPError as refusal:
+        with refusal:
+            return refusal.code
+
+
+async def first_message(place):
+    token = generate_jwt_token(generate_session_id())
+    try:
+        connection = await websocket_connect(f"ws://{place}/ws", subprotocols=["bokeh", token])
+    except HTTPClientError:
+        return None
+    message = await connection.read_message()
+    connection.close()
+    return message
+
+
+def test_nothing_is_served_without_the_token(make_task):
+    with running_dashboard(make_task()) as url:
+        place = urlsplit(url).netloc
+        paths = ["", "?token=", "?token=wr%C3%B6ng", "metadata", "autoload.js"]
+        assert [status_of(f"http://{place}/{path}") for path in paths] == [403] * len(paths)
+        assert asyncio.run(first_message(place)) is None
+        assert status_of(url) == 200
+
+
+@pytest.mark.browser
+def test_the_browser_is_opened_by_a_private_file_and_not_given_the_token(make_task, tmp_path):
+    opener = tmp_path / "browser"
+    opener.write_text('#!/bin/sh\necho "$1"\n')
+    opener.chmod(0o755)
+    command = [sys.executable, "-m", "seatrial", "dashboard", make_task(), "--port=0"]
+    env = {**os.environ, "BROWSER": str(opener)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
+        try:
+            server.stdout.readline()
+            given = urlsplit(server.stdout.readline().strip())
+            assert (given.scheme, given.query) == ("file", "")
+            assert Path(given.path).parent.stat().st_mode & 0o077 == 0
+            with chromium() as browser, open_page(browser) as page:
+                page.goto(given.geturl())
+                expect(names_in(page)).to_have_text(["task"])
+                page.reload()
+                expect(names_in(page)).to_have_text(["task"])
+        finally:
+            server.terminate()
 
 
 def names_in(page):
@@ -129,7 +187,7 @@ def drill_down(page):
     expect(page.get_by_text("Doing nothing earned").first).to_be_visible()
     page.go_back()
     page.get_by_role("link", name="sound", exact=True).click()
-    page.reload()  # An address can be sent to somebody else.
+    page.reload()  # The cookie has the token.
     page.get_by_text("Trials (4)").click()
     expect(page.locator(".try")).to_have_count(4)
     page.locator(".try").first.click()

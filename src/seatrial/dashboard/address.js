@@ -9,6 +9,8 @@ export function render({ model }) {
   });
   // The server has now changed the page.
   model.on('shown', () => setTimeout(() => scrollTo(0, heights.get(location.hash) ?? 0), 100));
+  // A cookie has the token now, so an address that is copied need not.
+  history.replaceState(null, '', location.pathname + location.hash);
   history.scrollRestoration = 'manual';
   tell();
 }

@@ -3,6 +3,7 @@
 import errno
 import ipaddress
 import logging
+import secrets
 import socket
 import warnings
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from bokeh.models import CustomJS
 from bokeh.settings import settings as bokeh_settings
 
 from seatrial.dashboard.app import Dashboard, title_of
+from seatrial.dashboard.login import TokenLogin
 from seatrial.dashboard.survey import Survey
 from seatrial.errors import SeatrialError
 
@@ -31,7 +33,7 @@ def is_loopback(host: str) -> bool:
 
 
 def serve(survey: Survey, host: str, port: int | None, ready: Callable[[str], None]) -> None:
-    """Serve until interrupted. ``ready`` is given the address."""
+    """Serve until interrupted. ``ready`` is given the address, with its token."""
     port = _free_port(host, port)
     own = files("seatrial.dashboard")
     frame = (own / "frame.html").read_text(encoding="utf-8")
@@ -55,12 +57,21 @@ def serve(survey: Survey, host: str, port: int | None, ready: Callable[[str], No
     name = socket.gethostname() if host == _EVERY_ADDRESS else host
     # A page from any other origin is refused, so no web site can read this through a browser.
     origins = [f"{known}:{port}" for known in dict.fromkeys((name, "localhost", "127.0.0.1"))]
+    login = TokenLogin(port)
     server = pn.io.server.get_server(
-        visit, port=port, address=host, location=False, websocket_origin=origins
+        visit,
+        port=port,
+        address=host,
+        location=False,
+        websocket_origin=origins,
+        auth_provider=login,
+        # So a websocket opens only for a page that was served.
+        sign_sessions=True,
+        secret_key=secrets.token_hex(32).encode(),
     )
     survey.refresh()
     server.start()
-    ready(f"http://{name}:{port}/")
+    ready(f"http://{name}:{port}/?token={login.token}")
     server.io_loop.start()
 
 

@@ -1,8 +1,11 @@
 """What only the local engine does: keeping trials off the host, its caps, and its stand-ins."""
 
 import io
+import json
 import os
 import secrets
+import select
+import socket
 import sys
 import tarfile
 import termios
@@ -49,6 +52,36 @@ def test_host_files_are_out_of_sight_and_reach(start, tmp_path, monkeypatch):
     assert output(box, "find /home /root /tmp /var/tmp /run -mindepth 1; ls /sys 2>/dev/null") == ""
     assert box.call(Command(f"mkdir -p {secret.parent} && echo theirs > {secret}")) == 0
     assert secret.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("network", "build_network", "is_reached"),
+    [
+        ("none", "default", False),
+        ("none", "host", False),
+        ("task", "default", False),
+        ("task", "host", True),
+    ],
+)
+def test_a_build_reaches_the_hosts_loopback_only_when_asked(
+    context, network, build_network, is_reached
+):
+    settings = load_settings(engine="local", network=network, build_network=build_network)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        closing(choose_engine(settings).engine) as engine,
+    ):
+        port = server.getsockname()[1]
+        directly = f": </dev/tcp/127.0.0.1/{port}"
+        by_proxy = (
+            "[ $http_proxy ] && exec 3<>/dev/tcp/127.0.0.1/${http_proxy##*:} && "
+            f"printf 'CONNECT 127.0.0.1:{port} HTTP/1.1\\r\\n\\r\\n' >&3 && head -n1 <&3"
+        )
+        step = json.dumps(["bash", "-c", f"{directly}; {by_proxy}; exit 1"])
+        with pytest.raises(BuildError) as failure:
+            engine.build(ImageSource(context(f"{BASE}RUN {step}")), Cancel())
+        assert bool(select.select([server], [], [], 0)[0]) == is_reached
+        assert ("502 Bad Gateway" in failure.value.log) != is_reached
 
 
 def test_writes_to_usr_and_etc_stay_in_the_sandbox(box):

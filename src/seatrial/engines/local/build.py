@@ -23,7 +23,8 @@ _RESOLVER = "/etc/resolv.conf"
 
 
 class Builder(Recipe):
-    def __init__(self, store: Store, source: ImageSource, cancel: Cancel, *, network: bool) -> None:
+    def __init__(self, store: Store, source: ImageSource, cancel: Cancel, *, network: str) -> None:
+        """``network`` is a value of the setting ``build_network``."""
         super().__init__(source, cancel)
         self._store, self._network = store, network
 
@@ -57,9 +58,12 @@ class Builder(Recipe):
 
     @contextmanager
     def _sandbox(self, image: LocalImage, draft: Path | None) -> Iterator[LocalSandbox]:
-        if self._network and Path(_RESOLVER).exists():
+        on_host = self._network == "host"
+        if on_host and Path(_RESOLVER).exists():
             image = replace(image, binds=(*image.binds, (_RESOLVER, _RESOLVER)))
-        options = SandboxOptions(network=self._network)
-        sandbox = LocalSandbox(self._store, image, options, draft=draft, building=True)
+        options = SandboxOptions(network=self._network == "default")
+        sandbox = LocalSandbox(
+            self._store, image, options, draft=draft, building=True, host_network=on_host
+        )
         with closing(sandbox), self._cancel.interrupting(sandbox.kill):
             yield sandbox

@@ -51,7 +51,9 @@ class LocalEngine:
         self._lock = threading.Lock()
 
     def build(self, source: ImageSource, cancel: Cancel) -> LocalImage:
-        network = self._settings.build_network != "none"
+        network = self._settings.build_network
+        if network == "host" and self._settings.network == "none":
+            network = "default"  # The proxy still downloads by way of the host, but not from it.
         return Builder(self._store, source, cancel, network=network).build()
 
     def start(self, image: Image, options: SandboxOptions) -> LocalSandbox:

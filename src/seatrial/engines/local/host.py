@@ -58,7 +58,7 @@ def is_debian_like() -> bool:
 
 def base_environment() -> dict[str, str]:
     env = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
-    # Builds use the host's network, so they must trust the authorities that the host trusts.
+    # Builds go out by way of the host, so they must trust the authorities that the host trusts.
     if bundle := next((name for name in _CERTIFICATE_BUNDLES if Path(name).exists()), None):
         env |= {"SSL_CERT_FILE": bundle, "PIP_CERT": bundle}
     return env

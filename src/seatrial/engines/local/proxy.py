@@ -1,4 +1,4 @@
-"""A trial's way to the internet.
+"""A trial's or a build's way to the internet.
 
 Each sandbox has a network of its own, so that parallel trials can use the same port and none can
 reach a server on the host's loopback. An HTTP proxy, served from the host, is its only way out.

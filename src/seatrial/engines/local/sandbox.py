@@ -31,13 +31,14 @@ class LocalSandbox(ServedSandbox):
         *,
         draft: Path | None = None,
         building: bool = False,
+        host_network: bool = False,
         cores: Sequence[int] = (),
         on_close: Callable[[], None] = lambda: None,
     ) -> None:
         """Start a sandbox. It writes to ``draft`` if that is given, and else to memory."""
         super().__init__(image, {"HOSTNAME": HOSTNAME, **image.env, **options.env})
         self._on_close = on_close
-        proxied = not building and (options.network or options.network_later)
+        proxied = options.network or options.network_later
         plan = {
             "home": str(store.home),
             "scratch": store.scratch,
@@ -47,7 +48,7 @@ class LocalSandbox(ServedSandbox):
             "storage_mb": min(options.storage_mb or _DEFAULT_STORAGE_MB, _memory_mb() // 4),
             "memory_mb": options.memory_mb,
             "cores": list(cores),
-            "host_network": building and options.network,
+            "host_network": host_network,
             "proxy": proxied,
             "switches_users": store.ids.has_other_users,
             "ignore_chown": building and not store.ids.has_other_users,

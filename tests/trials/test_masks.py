@@ -188,3 +188,11 @@ def test_archives_and_base64_stay_whole():
 def test_writing_a_mask_earns_no_key_that_was_not_given():
     masks = Masks({"KEY": VALUE})
     assert masks.restore(masks.blank(VALUE)) == masks.blank(VALUE) != VALUE
+
+
+def test_a_shells_output_to_a_pipe_is_blanked(cli, make_task, any_engine):
+    task = make_task({"task.toml": 'environment.env.WORD = "${WORD}"'})
+    words = "shell", task, "--allow-env", "WORD", "-c", "echo is $WORD; echo $WORD >&2; exit 3"
+    done = cli(*words, env={"WORD": "a-private-word"})
+    assert (done.returncode, done.stdout[:3]) == (3, "is ")
+    assert "a-private-word" not in done.stdout + done.stderr

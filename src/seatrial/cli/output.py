@@ -24,9 +24,9 @@ def status_of(verdicts: Collection[str]) -> int:
 
 
 def tell(message: str) -> None:
-    from seatrial.runs.logs import plain
+    from seatrial.runs.logs import inert, plain
 
-    print(plain(message), file=sys.stderr, flush=True)
+    print(inert(plain(message)), file=sys.stderr, flush=True)
 
 
 def complain(message: str) -> None:
@@ -35,14 +35,21 @@ def complain(message: str) -> None:
 
 def print_lines(lines: "Iterable[Text | str]") -> None:
     from rich.console import Console
+    from rich.text import Text
+
+    from seatrial.runs.logs import inert
 
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     for line in lines:
-        console.print(line)
+        text = str(line)
+        console.print(line if inert(text) == text else Text(inert(text)))
 
 
 def print_json(data: object) -> None:
-    json.dump(data, sys.stdout, indent=2)  # In pieces, since a large report is many megabytes.
+    from seatrial.runs.logs import inert_json
+
+    # In pieces, since a large report is many megabytes. No string is split between two.
+    sys.stdout.writelines(map(inert_json, json.JSONEncoder(indent=2).iterencode(data)))
     print()
 
 

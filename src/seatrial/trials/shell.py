@@ -3,15 +3,19 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from seatrial.engines.protocol import TimedOutError
+from seatrial.runs.logs import inert
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.tree import placed
 from seatrial.trials.agents import Oracle
 from seatrial.trials.container import Container, Dock, open_dock
+from seatrial.trials.masks import Masks
 from seatrial.trials.plan import require_runnable
+from seatrial.trials.relay import filtered_output
 from seatrial.trials.snapshots import Snapshots
 from seatrial.trials.stepping import agents_container
 
@@ -37,6 +41,9 @@ def open_shell(
             tell(f"This is the step {task.step.name}, of {', '.join(names)}.{done}")
         dock = stack.enter_context(open_dock(settings))
         tell(dock.engine_reason)
+        masks = dock.masks(task)
+        if masks.values or _is_in_github():
+            stack.enter_context(filtered_output(partial(_shown, masks)))
         container = stack.enter_context(agents_container(dock, task, []))
         if after_oracle:
             tell(_run_oracle(dock, container, task))
@@ -48,6 +55,16 @@ def open_shell(
         with container.phase(connected=container.network.agent):
             shell = container.command(command or "exec bash", task.config.agent.user, env)
             return container.sandbox.terminal(shell)
+
+
+def _is_in_github() -> bool:
+    """Anywhere else, a file that is piped out of the container must stay as it is."""
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def _shown(masks: Masks, line: bytes) -> bytes:
+    blanked = masks.blank(line)
+    return os.fsencode(inert(os.fsdecode(blanked))) if _is_in_github() else blanked
 
 
 def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> str:

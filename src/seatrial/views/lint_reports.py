@@ -13,7 +13,7 @@ from seatrial.files import short_path
 from seatrial.lint.catalogue import all_rules
 from seatrial.lint.results import Finding, Lint, tally
 from seatrial.lint.rule import Rule
-from seatrial.runs.logs import plain
+from seatrial.runs.logs import inert, inert_json, plain
 
 Data = dict[str, Any]
 
@@ -22,7 +22,7 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 def text_report(lints: Sequence[Lint]) -> str:
     entries = [entry for lint in lints for entry in _text_entries(lint)]
-    return "\n".join([*entries, _summary(lints)])
+    return "\n".join(map(_inert_when_plain, [*entries, _summary(lints)]))
 
 
 def json_report(lints: Sequence[Lint]) -> str:
@@ -36,7 +36,7 @@ def json_report(lints: Sequence[Lint]) -> str:
         }
         for lint in lints
     ]
-    return json.dumps({"tasks": tasks}, indent=2)
+    return inert_json(json.dumps({"tasks": tasks}, indent=2))
 
 
 def sarif_report(lints: Sequence[Lint]) -> str:
@@ -51,14 +51,14 @@ def sarif_report(lints: Sequence[Lint]) -> str:
         "results": [_sarif_result(lint, finding) for lint, finding in found],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
-    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+    return inert_json(json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2))
 
 
 def github_report(lints: Sequence[Lint]) -> str:
     """Workflow commands, which GitHub shows beside the lines of a pull request."""
     commands = [f"::error::{_escaped(lint.error)}" for lint in lints if lint.error]
     commands += [_annotation(lint, finding) for lint in lints for finding in lint.findings]
-    return "\n".join([*commands, _summary(lints)])
+    return "\n".join([*commands, inert(_summary(lints))])
 
 
 REPORTS: dict[str, Callable[[Sequence[Lint]], str]] = {
@@ -152,6 +152,12 @@ def _annotation(lint: Lint, finding: Finding) -> str:
     )
     level = "notice" if finding.severity == "note" else finding.severity
     return f"::{level} {listed}::{_escaped(_whole_message(finding))}"
+
+
+def _inert_when_plain(entry: str) -> str:
+    """Colours are dropped for a pipe, and one may stand before a line's `::`."""
+    bare = plain(entry)
+    return entry if inert(bare) == bare else inert(bare)
 
 
 def _escaped(text: str) -> str:

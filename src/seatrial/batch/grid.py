@@ -58,11 +58,13 @@ def read_grid(file: Path, defaults: Parameters) -> list[Parameters]:
 
 
 def parse_assignments(assignments: Sequence[str], defaults: Parameters) -> Parameters:
-    given = {}
+    given: dict[str, _Unquoted] = {}
     for assignment in assignments:
         name, sign, text = assignment.partition("=")
         if not sign:
             raise SeatrialError(f"The parameter {assignment!r} has no value. Write NAME=VALUE.")
+        if given.get(name.strip(), text) != text:
+            raise SeatrialError(f"The parameter {name} has two values. To run both, use --grid.")
         given[name.strip()] = _Unquoted(text)
     return typed(given, defaults)
 

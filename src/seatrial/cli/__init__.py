@@ -26,9 +26,11 @@ from seatrial.cli import (
     teaching,
 )
 from seatrial.cli.output import COULD_NOT_TELL, complain
+from seatrial.cli.repeats import Commands
 from seatrial.errors import SeatrialError, describe_os_error
 
 app = typer.Typer(
+    cls=Commands,
     help="Build tasks for AI agents, and find out whether their scores can be believed.",
     epilog="Exit status: 0 passed, 1 found a defect, 2 could not tell or was called wrongly.",
     no_args_is_help=True,

@@ -1,12 +1,12 @@
-"""What ``seatrial run`` was asked to do: start a job, or resume one."""
+"""What ``seatrial run`` was asked to do: start a job for each agent, or resume one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial.agents import make_agent, plan_job
 from seatrial.cli.consent import with_consent
-from seatrial.cli.output import command_line
+from seatrial.cli.output import command_line, tell
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, short_path
 from seatrial.runs import job_plan
@@ -25,7 +25,7 @@ class JobRequest:
     """None stands for what was not given."""
 
     paths: list[Path] | None
-    agent: str | None
+    agents: list[str] | None
     tries: int | None
     conditions: list[str] | None
     seed: int | None
@@ -33,24 +33,33 @@ class JobRequest:
     settings: Mapping[str, object]
     yes: bool
 
-    def run(self, watcher: Watcher) -> Job:
+    def run(self, watcher: Watcher) -> Iterator[Job]:
+        """A job for each agent, so that no mean mixes two. A wrong name stops them all first."""
         if not self.paths:
             raise SeatrialError("Give a task or a folder of tasks, or --resume and a job's folder.")
         tasks = find_tasks(self.paths)
         settings = with_consent(
             load_settings(**self.settings), tasks, yes=self.yes, named=self.paths
         )
-        agent = "oracle" if self.agent is None else self.agent
+        agents = list(dict.fromkeys(self.agents or ["oracle"]))
+        harbors = [agent for agent in agents if agent.partition(":")[0] == "harbor"]
         tries = 1 if self.tries is None else self.tries
-        plan = plan_job(agent, tries, self.conditions or (), self.seed, self.harbor_args)
-        return plan.run(tasks, settings, watcher)
+        plans = []
+        for agent in agents:
+            words = self.harbor_args if agent in harbors or not harbors else ""
+            plans.append(plan_job(agent, tries, self.conditions or (), self.seed, words))
+            if agent not in harbors:
+                make_agent(agent)
+        for plan in plans:
+            yield plan.run(tasks, settings, watcher)
 
     def resume(self, job: Path, watcher: Watcher) -> Job:
         """The first command may be repeated with ``--resume``, so long as it asks nothing new."""
         plan = job_plan.read_plan(job)
+        agents = list(map(resuming.anchored, self.agents or ()))
         asked = {
             "tasks": [str(absolute(task)) for task in find_tasks(self.paths or ())] or None,
-            "agent": self.agent and resuming.anchored(self.agent),
+            "agent": agents[0] if agents and plan.agent not in agents else None,
             "tries": self.tries,
             "conditions": self.conditions or None,
             "seed": self.seed,
@@ -61,6 +70,8 @@ class JobRequest:
         settings = with_consent(
             settings, list(map(Path, plan.tasks)), yes=self.yes, named=self.paths or ()
         )
+        if others := [agent for agent in agents if agent != plan.agent]:
+            tell(f"This job is {plan.agent}'s. It does not run {', '.join(others)}.")
         return resume_job(job, plan, make_agent, settings, watcher)
 
 

@@ -1,6 +1,6 @@
 """Progress on standard error: a live display on a terminal, and plain lines anywhere else."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from types import TracebackType
 from typing import Self
 
@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from seatrial.cli.output import tell
+from seatrial.cli.output import print_lines, tell
 from seatrial.gate.results import Gate
 from seatrial.runs.logs import plain
 from seatrial.trials.runner import Progress
@@ -26,14 +26,13 @@ class ProgressDisplay:
     def update(self, progress: Progress, gates: Sequence[Gate] = ()) -> None:
         if self.latest is None:
             tell(progress.engine)
-            if self._console.is_terminal:
-                self._live.start()
         elif self.latest.job.path != progress.job.path:
             self._reported.clear()  # Hardening runs several jobs, each counted from one.
         self.latest = progress
         done = len(progress.job.trials)
         total = done + progress.job.unfinished
         if self._console.is_terminal:
+            self._live.start()
             checks = [check for gate in gates if gate.pending for check in gate.checks]
             decided = [f"{check.status:<8}{check.name:<9}{check.summary}" for check in checks]
             lines = [f"  {done} of {total} trials", *decided[-12:], *progress.activities]
@@ -46,6 +45,11 @@ class ProgressDisplay:
                 self._reported.add(trial.name)
                 counter = f"[{done - len(fresh) + len(self._reported)}/{total}]"
                 tell(f"{counter} {trial.task}, {trial.agent}: {reward_text(trial)}")
+
+    def print_lines(self, lines: Iterable[Text]) -> None:
+        """Print a result. A live display would take it to standard error."""
+        self._live.stop()
+        print_lines(lines)
 
     def __enter__(self) -> Self:
         return self

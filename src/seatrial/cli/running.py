@@ -12,6 +12,7 @@ from seatrial.errors import SeatrialError, describe_os_error
 
 if TYPE_CHECKING:
     from seatrial.gate.results import Gate
+    from seatrial.runs.records import Job
     from seatrial.task.history import Changes
 
 _STOPPED = "Interrupted. The finished trials are kept, and nothing is left running."
@@ -20,12 +21,12 @@ _STOPPED = "Interrupted. The finished trials are kept, and nothing is left runni
 def run(
     paths: options.OptionalPaths = None,
     agent: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(
             "--agent",
             "-a",
             help="oracle, nop, script:FILE, cheat:NAME, case:NAME, step:NAME:AGENT, model:NAME "
-            "or harbor:NAME. Default: oracle.",
+            "or harbor:NAME. May be repeated, for a job each. Default: oracle.",
         ),
     ] = None,
     tries: Annotated[
@@ -52,8 +53,9 @@ def run(
     ] = None,
     max_tokens: options.MaxTokens = None,
     harbor_args: Annotated[
-        str, typer.Option(metavar="'WORDS'", help="More for `harbor run`, such as '-m MODEL'.")
-    ] = "",
+        list[str] | None,
+        typer.Option(metavar="'WORDS'", help="More for `harbor run`, such as '-m MODEL'."),
+    ] = None,
     at_once: options.AtOnce = None,
     jobs_dir: options.JobsDir = None,
     engine: options.Engine = None,
@@ -70,7 +72,7 @@ def run(
     from seatrial.cli.job_request import JobRequest, offer_to_resume
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.runs.job_folder import read_job
-    from seatrial.views import data, text
+    from seatrial.views import text
 
     given = {
         "engine": engine,
@@ -84,28 +86,47 @@ def run(
         "max_seconds": max_seconds,
         "max_tokens": max_tokens,
     }
-    request = JobRequest(paths, agent, tries, condition, seed, harbor_args, given, yes)
+    words = " ".join(harbor_args or ())
+    request = JobRequest(paths, agent, tries, condition, seed, words, given, yes)
+    jobs: list[Job] = []
     with output.json_on_error(as_json, job=None, trials=[]), ProgressDisplay() as display:
         try:
-            job = request.resume(resume, display.update) if resume else request.run(display.update)
-            is_whole = len(job.rewards) == len(job.trials) and not job.unfinished
+            watch = display.update
+            for job in [request.resume(resume, watch)] if resume else request.run(watch):
+                jobs.append(job)
+                if not as_json:
+                    display.print_lines(text.job_lines(job))
+            is_whole = all(len(j.rewards) == len(j.trials) and not j.unfinished for j in jobs)
             status = output.PASSED if is_whole else output.COULD_NOT_TELL
         except KeyboardInterrupt:
             if display.latest is None or not display.latest.job.path.exists():
                 raise
-            job, status = read_job(display.latest.job.path), output.INTERRUPTED
+            status = output.INTERRUPTED
+            if display.latest.job.path not in [job.path for job in jobs]:
+                jobs.append(read_job(display.latest.job.path))
+                if not as_json:
+                    display.print_lines(text.job_lines(jobs[-1]))
         except OSError as error:
             offer = offer_to_resume(display.latest.job) if display.latest else ""
             raise SeatrialError(
                 f"{describe_os_error(error)} Put that right. {offer or 'Then run it again.'}"
             ) from error
     if as_json:
-        output.print_json(data.job_data(job))
-    else:
-        output.print_lines(text.job_lines(job))
-    if offer := offer_to_resume(job):
+        output.print_json(_jobs_data(jobs))
+    for offer in filter(None, map(offer_to_resume, jobs)):
         output.tell(offer)
     _exit(status)
+
+
+def _jobs_data(jobs: "Sequence[Job]") -> dict[str, object]:
+    from seatrial.views.data import job_data
+
+    each = [job_data(job) for job in jobs]
+    if len(each) == 1:
+        return each[0]
+    trials = [trial for one in each for trial in one.pop("trials")]
+    whole = {"unfinished": sum(job.unfinished for job in jobs), "trials": trials, "jobs": each}
+    return {"job": None, "mean": None, "means": {}, **whole}
 
 
 def check(

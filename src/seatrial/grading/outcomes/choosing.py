@@ -51,7 +51,11 @@ def measure_trials(
 
 def parse_asked(words: Iterable[str]) -> Asked:
     """From ``ID`` or ``ID=module:function``."""
-    return {key: path or None for key, _, path in (word.partition("=") for word in words)}
+    asked: dict[str, str | None] = {}
+    for key, _, path in (word.partition("=") for word in words):
+        if asked.setdefault(key, path or None) != (path or None):
+            raise SeatrialError(f"The outcome {key} has two meanings. Give each its own ID.")
+    return asked
 
 
 def _resolved(source: OutcomeFunction | str | None) -> OutcomeFunction | None:

@@ -5,7 +5,9 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-_FOLDERS = "checks cluster images inplace listings local owners replies-1 scratch".split()
+_FOLDERS = """
+    checks cluster images inplace listings local owners replies-1 scratch task-files
+""".split()
 _FILES = ("trimmed", "usage.lock")
 
 

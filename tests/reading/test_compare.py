@@ -87,10 +87,10 @@ def test_ci_fails_on_a_regression(make_job, cli, before, after, status):
     assert (done.returncode, json.loads(done.stdout)["regressed"]) == (status, status == 1)
 
 
-def test_an_interval_that_the_exact_test_contradicts_is_called_too_narrow(compare):
+def test_an_interval_reaches_0_where_the_exact_test_is_not_clear(compare):
     gap = compare({"a": [0, 0, 0]}, {"a": [1, 1, 1]}).reward.difference
-    assert (gap.low > 0, gap.is_clear) == (True, False)
-    assert "too narrow" in significance_text(gap)
+    assert (gap.low, gap.is_clear) == (0, False)
+    assert significance_text(gap).endswith("within noise")
 
 
 def test_the_terminal_names_each_sides_agents(compare):

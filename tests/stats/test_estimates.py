@@ -64,6 +64,27 @@ def test_a_few_pairs_that_agree_are_not_certainty(count, is_clear):
     assert (gap.value, gap.is_clear, gap.high < 0) == (-1, is_clear, is_clear)
 
 
+@pytest.mark.parametrize("count", [6, 12, 20])
+def test_paired_passes_get_an_interval_that_covers_and_agrees_with_the_test(count):
+    found = {
+        (rises, falls): paired(
+            [(0, 1)] * rises + [(1, 0)] * falls + [(0, 0)] * (count - rises - falls)
+        )
+        for rises in range(count + 1)
+        for falls in range(count + 1 - rises)
+    }
+    assert all(gap.is_clear != (gap.low <= 0 <= gap.high) for gap in found.values())
+    for up, down in ((0.6, 0.2), (0.8, 0.1), (0.05, 0.8), (0.2, 0.2), (0.3, 0)):
+        covered = sum(
+            math.comb(count, rises)
+            * math.comb(count - rises, falls)
+            * (up**rises * down**falls * (1 - up - down) ** (count - rises - falls))
+            for (rises, falls), gap in found.items()
+            if gap.low <= up - down <= gap.high
+        )
+        assert covered >= 0.93, (up, down)
+
+
 @pytest.mark.slow
 def test_one_tasks_tries_are_compared_unpaired():
     gap = unpaired([1] * 48 + [0] * 32, [1] * 56 + [0] * 14)  # Newcombe's own first example.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from statistics import fmean, variance
 
-from seatrial.stats.estimates import ROUNDING, TAIL, looks_like_rate, t_quantile, wilson
+from seatrial.stats.estimates import ROUNDING, TAIL, Z, looks_like_rate, t_quantile, wilson
 
 SIGNIFICANCE = 2 * TAIL
 
@@ -40,14 +40,29 @@ def paired(pairs: Sequence[Pair]) -> Difference:
     is_rate = looks_like_rate([value for pair in pairs for value in pair])
     if error <= ROUNDING:
         found = _all_alike(mean if abs(mean) > ROUNDING else 0.0, len(gaps), is_rate=is_rate)
+    elif {value for pair in pairs for value in pair} <= {0, 1}:
+        found = _paired_rates(gaps)  # With few passes and failures, a t-test is far too sure.
     else:
-        found = _t_test(mean, error, len(gaps) - 1, "paired t-test", is_rate=is_rate)
-        if not {value for pair in pairs for value in pair} <= {0, 1}:
-            return found
-        # With few pairs of passes and failures, a t-test is far too sure.
-        found = replace(found, p_value=_sign_test(gaps), test="McNemar's exact test")
+        return _t_test(mean, error, len(gaps) - 1, "paired t-test", is_rate=is_rate)
     is_untestable = found.value and len(gaps) < _FEWEST_SIGNS
-    return replace(found, p_value=None) if is_untestable else found
+    return _as_tested(replace(found, p_value=None) if is_untestable else found)
+
+
+def _paired_rates(gaps: Sequence[float]) -> Difference:
+    """Bonett and Price's interval, which adds one rise and one fall."""
+    mean, size = fmean(gaps), len(gaps) + 2
+    rises, falls = ((gaps.count(gap) + 1) / size for gap in (1, -1))
+    centre = rises - falls
+    reach = Z * math.sqrt((rises + falls - centre**2) / size)
+    low, high = max(-1.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach))
+    return Difference(mean, low, high, _sign_test(gaps), "McNemar's exact test")
+
+
+def _as_tested(found: Difference) -> Difference:
+    """An approximate interval may not rule out 0 where an exact test does not."""
+    if found.is_clear or found.low is None or found.high is None:
+        return found
+    return replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0))
 
 
 def unpaired(control: Sequence[float], treatment: Sequence[float]) -> Difference:
@@ -56,7 +71,7 @@ def unpaired(control: Sequence[float], treatment: Sequence[float]) -> Difference
     if min(sizes) < 2:
         return Difference(gap)
     if {*control, *treatment} <= {0, 1}:
-        return _two_rates(int(sum(control)), sizes[0], int(sum(treatment)), sizes[1])
+        return _as_tested(_two_rates(int(sum(control)), sizes[0], int(sum(treatment)), sizes[1]))
     parts = [variance(side) / len(side) for side in (control, treatment)]
     if math.sqrt(sum(parts)) < ROUNDING:
         # Of all ways to deal these values out to two sides, few are as far apart.

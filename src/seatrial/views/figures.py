@@ -102,9 +102,7 @@ def significance_text(gap: Difference | None) -> str:
     chance = "p < 0.001" if gap.p_value < 0.001 else f"p = {gap.p_value:.3f}"
     if gap.is_clear:
         return f"{chance}, {gap.test}"
-    excludes_zero = gap.low is not None and gap.high is not None and gap.low * gap.high > 0
-    caveat = " (with so few tries, the interval is too narrow)" if excludes_zero else ""
-    return f"{chance}, {gap.test}: within noise{caveat}"
+    return f"{chance}, {gap.test}: within noise"
 
 
 def pairs_text(effect: Effect) -> str:

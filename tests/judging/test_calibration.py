@@ -46,9 +46,9 @@ def test_the_known_corrected_pass_rate(calibrate):
 
 
 def test_what_the_labels_cannot_give_is_unknown():
-    assert corrected_rate(5, 10, Confusion(5, 5, 5, 5)) is None
-    assert kappa(Confusion(9, 0, 0, 0)) is None
-    assert kappa(Confusion(2, 0, 0, 2)).low < 0.5
+    assert corrected_rate([[True], [False]], [Confusion(5, 5, 5, 5)]) is None
+    assert kappa([Confusion(9, 0, 0, 0)]) is None
+    assert kappa([Confusion(1, 0, 0, 0), Confusion(0, 0, 0, 1)] * 2).low < 0.5
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,16 @@ def test_length_bias_is_measured_against_the_reference(calibrate):
         return calibrate(f"{HEADER},length\n{rows('s', counts)}").length_bias.value
 
     assert (bias("no"), bias("yes")) == (0.75, 0)
+
+
+def test_a_yes_to_a_pitfall_is_no_pass_and_no_leniency(calibrate):
+    good = "".join(f"s,{n},yes,yes,cause,3,9\ns,{n},no,no,blame,-2,9\n" for n in range(3))
+    blamed = "".join(f"s,{n},no,no,cause,3,90\ns,{n},no,yes,blame,-2,90\n" for n in (3, 4))
+    measured = calibrate(f"{HEADER},criterion,points,length\n{good}{blamed}")
+    [system] = measured.systems
+    assert (system.pass_rate.value, system.corrected_pass_rate.value) == pytest.approx((0.6, 0.8))
+    assert measured.length_bias.value == -0.5
+    assert (system.table, measured.criteria[1].pass_rate.value) == ((3, 0, 2, 5), 0.4)
 
 
 @pytest.mark.slow

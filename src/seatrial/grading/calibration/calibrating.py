@@ -15,7 +15,15 @@ from seatrial.grading.judging.marks import Mark, load_marks
 from seatrial.grading.judging.probes import CHANGES
 from seatrial.grading.judging.results import Grades, Pairing
 from seatrial.runs.records import bucket
-from seatrial.stats.agreement import Confusion, Figure, corrected_rate, gap_between, kappa, share
+from seatrial.stats.agreement import (
+    Confusion,
+    Figure,
+    corrected_rate,
+    gap_between,
+    kappa,
+    likeness_of,
+    share,
+)
 
 FEW_LABELS = 30
 
@@ -67,7 +75,7 @@ class Calibration:
     self_consistency: Figure | None
     """The share of repeats that match the first verdict."""
     length_bias: Figure | None
-    """How much more often the judge wrongly says yes to long answers than to short ones."""
+    """How much more often the judge errs in favour of long answers than of short ones."""
     warnings: tuple[str, ...]
     judge: str | None = None
     position_bias: Figure | None = None
@@ -101,6 +109,8 @@ def calibrate_grades(grades: Grades) -> Calibration:
             f"Labels left out, as the judge saw another text or criterion: {lapsed} of "
             f"{len(marks)}. Grade and label the same target, under the same wording."
         )
+    if textless := sum(bool(graded.answer.problem) for graded in grades.answers):
+        problems.append(f"Answers with no text for the judge, and so in no rate here: {textless}.")
     if seen := sum(not mark.blind for mark in marks):
         problems.append(f"Labels made with other verdicts in sight may flatter the judge: {seen}.")
     if made := sum(mark.by_kind != "person" for mark in marks):
@@ -137,10 +147,14 @@ def measure(items: Sequence[Item]) -> Calibration:
         tuple(criteria),
         tuple(_labellers(items)),
         tuple(item for item in _paired(items) if item.judge != item.reference),
-        share([v == i.judge for v in i.verdicts[1:] if None not in (v, i.judge)] for i in items),
+        share(map(_repeats_that_match, _by_answer(items))),
         _length_bias(_paired(items)),
         tuple(_warnings(items, systems)),
     )
+
+
+def _repeats_that_match(items: Sequence[Item]) -> list[bool]:
+    return [v == i.judge for i in items for v in i.verdicts[1:] if None not in (v, i.judge)]
 
 
 def _paired(items: Sequence[Item]) -> list[Item]:
@@ -151,41 +165,62 @@ def _by_answer(items: Sequence[Item]) -> list[list[Item]]:
     return list(bucket(items, lambda item: (item.system, item.item)).values())
 
 
-def _rate(items: Sequence[Item], is_hit: Callable[[Item], object]) -> Figure | None:
-    return share([bool(is_hit(item)) for item in own] for own in _by_answer(items))
+def _rate(
+    items: Sequence[Item], is_hit: Callable[[Item], object], likeness: float
+) -> Figure | None:
+    return share(([bool(is_hit(item)) for item in own] for own in _by_answer(items)), likeness)
 
 
 def _agreement(system: str | None, criterion: str | None, items: Sequence[Item]) -> Agreement:
     paired, judged = _paired(items), [item for item in items if item.judge is not None]
-    table = Confusion.of((bool(item.reference), bool(item.judge)) for item in paired)
+    tables = _tables(paired, _is_yes)
+    likeness = likeness_of(tables)
     trials = [item for item in judged if not item.labels] or judged
+    is_pass = _is_yes if criterion else _is_favourable
+    passes = [[is_pass(item, item.judge) for item in own] for own in _by_answer(trials)]
     return Agreement(
         system,
         criterion,
-        table,
+        Confusion.total(tables),
         len(items) - len(judged),
-        _rate([item for item in paired if item.reference], lambda item: item.judge),
-        _rate([item for item in paired if not item.reference], lambda item: item.judge),
-        _rate(paired, lambda item: item.judge == item.reference),
-        kappa(table),
-        _rate(trials, lambda item: item.judge),
-        corrected_rate(sum(bool(item.judge) for item in trials), len(trials), table),
+        _rate([item for item in paired if item.reference], lambda item: item.judge, likeness),
+        _rate([item for item in paired if not item.reference], lambda item: item.judge, likeness),
+        _rate(paired, lambda item: item.judge == item.reference, likeness),
+        kappa(tables),
+        share(passes),
+        corrected_rate(passes, _tables(paired, is_pass)),
     )
+
+
+def _is_yes(_: Item, said: bool | None) -> bool:
+    return bool(said)
+
+
+def _is_favourable(item: Item, said: bool | None) -> bool:
+    """Among other criteria, a pitfall is passed by a no."""
+    return bool(said) != item.is_pitfall
+
+
+def _tables(paired: Sequence[Item], read: Callable[[Item, bool | None], bool]) -> list[Confusion]:
+    return [
+        Confusion.of((read(item, item.reference), read(item, item.judge)) for item in own)
+        for own in _by_answer(paired)
+    ]
 
 
 def _labellers(items: Sequence[Item]) -> Iterator[Labellers]:
     shared = [(pair, item) for item in items for pair in combinations(sorted(item.labels), 2)]
     for (one, other), rows in sorted(bucket(shared, lambda row: row[0]).items()):
-        both = [item for _, item in rows]
-        same = share([i.labels[one] == i.labels[other] for i in own] for own in _by_answer(both))
-        table = Confusion.of((item.labels[one], item.labels[other]) for item in both)
-        yield Labellers((one, other), same, kappa(table))
+        answers = _by_answer([item for _, item in rows])
+        tables = [Confusion.of((i.labels[one], i.labels[other]) for i in own) for own in answers]
+        same = [[i.labels[one] == i.labels[other] for i in own] for own in answers]
+        yield Labellers((one, other), share(same, likeness_of(tables)), kappa(tables))
 
 
 def _length_bias(paired: Sequence[Item]) -> Figure | None:
     """Against the reference, since long answers may well be better."""
     answers = [
-        (own[0].length, fmean(bool(item.judge) - bool(item.reference) for item in own))
+        (own[0].length, fmean(map(_leniency, own)))
         for own in _by_answer(paired)
         if own[0].length is not None
     ]
@@ -193,6 +228,10 @@ def _length_bias(paired: Sequence[Item]) -> Figure | None:
     middle = lengths[(len(lengths) - 1) // 2] if lengths else 0
     long = [excess for length, excess in answers if length > middle]
     return gap_between(long, [excess for length, excess in answers if length <= middle])
+
+
+def _leniency(item: Item) -> int:
+    return _is_favourable(item, item.judge) - _is_favourable(item, item.reference)
 
 
 def _chose_first(pairings: Sequence[Pairing]) -> Iterator[bool]:

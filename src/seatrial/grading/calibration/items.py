@@ -1,7 +1,7 @@
 """A judge's verdicts beside reference labels, from a CSV file or from saved grades."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,6 +37,7 @@ class Item:
     """By labeller."""
     length: float | None = None
     reason: str = ""
+    is_pitfall: bool = False
 
     @property
     def judge(self) -> bool | None:
@@ -45,13 +46,12 @@ class Item:
     @property
     def reference(self) -> bool | None:
         """What most labellers say. None for a tie, or if there are none."""
-        lead = 2 * sum(self.labels.values()) - len(self.labels)
-        return lead > 0 if lead else None
+        return _majority(self.labels.values())
 
 
 def items_of_grades(grades: Grades, marks: Sequence[Mark]) -> Iterator[Item]:
     by_item = bucket(marks, lambda mark: mark.item)
-    for graded in grades.answers:
+    for graded in (graded for graded in grades.answers if not graded.answer.problem):
         answer = graded.answer
         for criterion in answer.rubric.criterion:
             verdict = graded.verdict(criterion)
@@ -64,6 +64,7 @@ def items_of_grades(grades: Grades, marks: Sequence[Mark]) -> Iterator[Item]:
                 {mark.by: bool(mark.met) for mark in own},
                 len(answer.text),
                 verdict.reason,
+                is_pitfall=criterion.points < 0,
             )
 
 
@@ -79,11 +80,25 @@ def items_of_csv(file: Path) -> list[Item]:
     return [_item(*key, own) for key, own in grouped.items()]
 
 
-def require_no_labels(file: Path) -> None:
+def reference_of(marks: Sequence[Mark]) -> bool | None:
+    return _majority([bool(mark.met) for mark in marks])
+
+
+def _majority(labels: Collection[bool]) -> bool | None:
+    lead = 2 * sum(labels) - len(labels)
+    return lead > 0 if lead else None
+
+
+def require_no_labels(file: Path, saved: Sequence[Mark] = ()) -> None:
     """Before a table is written over: labels that were typed in cannot be made again."""
+    known = {(mark.item, mark.criterion, mark.met) for mark in saved}
     try:
         rows = read_rows(file, ["reference"], _ALIASES) if file.is_file() else []
-        is_labelled = any(row["reference"] for row in rows)
+        is_labelled = any(
+            (row["item"], row["criterion"], _label(row, "reference")) not in known
+            for row in rows
+            if row["reference"]
+        )
     except UnreadableError as error:
         is_labelled = error.line is not None  # It is a table, with a fault in some row.
     if is_labelled:
@@ -100,7 +115,9 @@ def _item(system: str, item: str, criterion: str, rows: Sequence[Row]) -> Item:
     first = _only([own[0] for own in by_labeller.values()], "judge")
     repeats = [_label(row, "judge") for row in max(by_labeller.values(), key=len)[1:]]
     given = {name: label for name, label in labels.items() if label is not None}
-    return Item(system, item, criterion, (first, *repeats), given, _length(rows[0]))
+    is_pitfall = bool(re.match(r"[-\u2212]\d", rows[0]["points"]))
+    verdicts = (first, *repeats)
+    return Item(system, item, criterion, verdicts, given, _length(rows[0]), is_pitfall=is_pitfall)
 
 
 def _only(rows: Sequence[Row], column: str) -> bool | None:

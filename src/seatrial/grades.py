@@ -10,7 +10,7 @@ from seatrial.grading.calibration import calibrating
 from seatrial.grading.judging import results
 from seatrial.grading.judging.answers import Basis
 from seatrial.grading.judging.judging import Extras, Judging
-from seatrial.grading.judging.store import open_grades
+from seatrial.grading.judging.store import all_by_the_judge, open_grades
 from seatrial.notebook.spending import SpendingOutput
 from seatrial.runs.records import Job, Trial
 from seatrial.settings import load_settings
@@ -87,6 +87,8 @@ def grade(
 
 def calibrate(source: Source) -> Calibration:
     """Measure a judge, from a CSV file of labels, or from what was graded and then labelled."""
+    if isinstance(source, results.Grades) and (judged := all_by_the_judge(source)):
+        return Calibration(**vars(calibrating.calibrate_grades(judged)))
     return Calibration(**vars(calibrating.calibrate(_path(source))))
 
 

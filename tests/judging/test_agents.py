@@ -65,7 +65,7 @@ def test_a_model_works_in_the_container_and_is_then_graded(endpoint, engine_name
     assert st.grade(trial, model="judge", target="/app/out.txt").answers[0].answer.text == "done\n"
     assert SOLVE in st.grade(job, model="judge", target="trajectory").answers[0].answer.text
     missing = st.grade(job, model="judge", target="/app/none").answers[0].verdicts["cause"]
-    assert (missing.met, "not among" in missing.reason) == (None, True)
+    assert (missing.met, "not collected" in missing.reason) == (None, True)
 
 
 def test_a_running_models_steps_are_shown_as_they_come(endpoint, any_engine, make_task):

@@ -54,8 +54,9 @@ def grade(
     Exits with 0 if everything was graded, whatever the scores.
     """
     from seatrial.grading.calibration.items import require_no_labels
-    from seatrial.grading.judging.answers import Basis
+    from seatrial.grading.judging.answers import Basis, home_of
     from seatrial.grading.judging.judging import Extras, Judging
+    from seatrial.grading.judging.marks import load_marks
     from seatrial.grading.judging.results import repeats_of
     from seatrial.grading.judging.store import open_grades
     from seatrial.settings import load_settings
@@ -64,7 +65,7 @@ def grade(
     basis, extras = Basis(rubric, target), Extras(against, repeats, probe, retry)
     with output.json_on_error(as_json, answers=[]):
         if csv:
-            require_no_labels(csv)
+            require_no_labels(csv, load_marks(home_of(paths))[0])
         settings = load_settings(
             base_url=base_url, calls_at_once=at_once, max_calls=max_calls, max_tokens=max_tokens
         )
@@ -108,7 +109,7 @@ def _judge(judging: "Judging", dry_run: bool, as_json: bool) -> "Grades":
         )
         raise typer.Exit(output.INTERRUPTED) from None
     output.tell(f"Calls made: {grades.calls:,}. Tokens used: {grades.tokens:,}.")
-    if grades.probes:
+    if any(probe.fooled is not None for probe in grades.probes):
         output.tell(f"See the probes with: {output.command_line('calibrate', str(grades.path))}")
     return grades
 

@@ -1,5 +1,6 @@
 """The reader's route. ``frontend/src/reader/plugin.ts`` is the browser's side."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,9 +26,9 @@ class ReaderRoute(Route[AboutJobs]):
     def answer(self, body: AboutJobs) -> Reply:
         root, folder = self.workbench.root, self.workbench.locate(body.path)
         jobs = tuple(inside(root, job.relative_to(root)) for job in find_jobs([folder]))
-        return {"text": _reader(jobs).answer(body.page, body.label)}
+        return {"text": _reader(jobs, self.workbench.vet).answer(body.page, body.label)}
 
 
 @lru_cache(maxsize=4)
-def _reader(jobs: tuple[Path, ...]) -> Reader:
-    return Reader(jobs)
+def _reader(jobs: tuple[Path, ...], vet: Callable[[Path], None]) -> Reader:
+    return Reader(jobs, vet=vet)

@@ -60,7 +60,7 @@ class Workbench:
             if real.is_relative_to(desk.path):
                 desk.notice_saves()
 
-    def _vet(self, path: Path) -> None:
+    def vet(self, path: Path) -> None:
         real = inside(self.root, path).resolve()
         if real.is_dir():
             require_no_way_out(self.root, real)
@@ -69,7 +69,7 @@ class Workbench:
         if kind == "task":
             return TaskPage(self.desk(path))
         if kind == "grades":
-            return RubricPage(open_grades([path], Basis(vet=self._vet)), blind=True)
+            return RubricPage(open_grades([path], Basis(vet=self.vet)), blind=True)
         # The file browser may be inside a task. The new one then goes beside it.
         around = owning_task(self.root, path)
         folder = around.parent if around and around != self.root else path

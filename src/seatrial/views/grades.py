@@ -8,7 +8,15 @@ from markupsafe import Markup
 from seatrial.errors import SeatrialError
 from seatrial.grading.calibration.calibrating import Agreement, Calibration
 from seatrial.grading.judging import store
-from seatrial.grading.judging.results import Graded, Grades, Pairing, repeats_of
+from seatrial.grading.judging.answers import Basis
+from seatrial.grading.judging.results import (
+    Graded,
+    Grades,
+    Pairing,
+    is_in_the_mean,
+    mean_of,
+    repeats_of,
+)
 from seatrial.grading.rubrics.rewardkit import read_details
 from seatrial.grading.rubrics.scoring import Score
 from seatrial.models.batch import Spending
@@ -56,12 +64,22 @@ def summary_lines(grades: Grades) -> Iterator[str]:
         yield f"Graded in each trial: {', '.join(targets)}."
     systems = bucket(grades.answers, lambda graded: graded.answer.system)
     for name, mean in grades.means.items():
-        scored = sum(graded.score.value is not None for graded in systems[name])
-        counted = f"{scored} of {count(len(systems[name]), 'answer')} fully graded"
-        yield f"{name}: {'no mean' if mean is None else f'mean {mean:.2f}'}, with {counted}."
-    for (item, other), own in bucket(grades.pairings, lambda p: (p.item, p.other)).items():
-        yield f"{item} against {other}: {_pair_text(own, item, other)}."
+        own = bucket(systems[name], lambda one: "" if is_in_the_mean(one, grades) else one.by)
+        yield _mean_line(name, mean, own.pop("", []), len(systems[name]))
+        for by, labelled in own.items():
+            title = f"{name}, by the labels of {by}"
+            yield _mean_line(title, mean_of(labelled), labelled, len(systems[name]))
+    for (item, other), pairings in bucket(grades.pairings, lambda p: (p.item, p.other)).items():
+        yield f"{item} against {other}: {_pair_text(pairings, item, other)}."
     yield from _unanswered(grades)
+
+
+def _mean_line(title: str, mean: float | None, answers: Sequence[Graded], total: int) -> str:
+    scored = [graded for graded in answers if graded.score.value is not None]
+    counted = f"{len(scored)} of {count(total, 'answer')} fully graded"
+    if undelivered := sum(bool(graded.answer.problem) for graded in scored):
+        counted += f", {undelivered} of them as 0 for delivering nothing"
+    return f"{title}: {'no mean' if mean is None else f'mean {mean:.2f}'}, with {counted}."
 
 
 def _unanswered(grades: Grades) -> Iterator[str]:
@@ -171,16 +189,13 @@ def spending_view(spending: Spending, warnings: Sequence[str]) -> str:
     return render("grades/spending", spending=spending, warnings=warnings)
 
 
-def trial_grades_view(trial: Trial) -> Markup:
+def trial_grades_view(trial: Trial, basis: Basis | None = None) -> Markup:
     """What a judge and rewardkit have said of a trial. Empty if neither has."""
     try:
-        saved, components = store.read_saved(trial.path.parent / store.FILE), read_details(trial)
+        graded, components = store.open_trial(trial, basis or Basis()), read_details(trial)
     except SeatrialError as error:
         return Markup(html.error_view(error))
-    own = [
-        graded for graded in (saved.answers if saved else ()) if graded.answer.item == trial.name
-    ]
-    return Markup(render("grades/trial", own=own, components=components, **HELPERS))
+    return Markup(render("grades/trial", graded=graded, components=components, **HELPERS))
 
 
 HELPERS = {
@@ -194,6 +209,7 @@ HELPERS = {
             by_rubric,
             figure,
             figure_text,
+            is_in_the_mean,
             other_measures,
             passages,
             score_text,

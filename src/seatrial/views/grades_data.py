@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from seatrial.grading.calibration.calibrating import Agreement, Calibration
+from seatrial.grading.calibration.items import reference_of
+from seatrial.grading.judging.marks import load_marks, marks_on
 from seatrial.grading.judging.results import Graded, Grades
 from seatrial.models.batch import Spending
+from seatrial.runs.records import bucket
 from seatrial.stats.agreement import Figure
 from seatrial.views.data import Data
 from seatrial.views.grades import AGREEMENT_COLUMNS, VERDICT_WORDS
@@ -64,23 +67,31 @@ def calibration_data(calibration: Calibration) -> Data:
 
 
 def grades_rows(grades: Grades) -> Iterator[Data]:
-    """With the reference column filled in, `calibrate` reads these back."""
+    """`calibrate` reads these back. Labels are the reference, and never the judge's verdicts."""
+    marks = bucket(load_marks(grades.path)[0], lambda mark: mark.item)
     for graded in grades.answers:
         answer = graded.answer
+        is_judged = graded.by == grades.judge and not answer.problem
         for criterion in answer.rubric.criterion:
             verdict = graded.verdict(criterion)
+            own = marks_on(answer, criterion, marks.get(answer.item, ()))
             yield {
                 "system": answer.system,
                 "item": answer.item,
                 "criterion": criterion.id,
                 "statement": criterion.text,
                 "points": criterion.points,
-                "reference": None,
-                "judge": None if verdict.met is None else VERDICT_WORDS[verdict.met],
+                "reference": _word(reference_of(own)),
+                "judge": _word(verdict.met) if is_judged else None,
                 "reason": verdict.reason,
                 "quote": verdict.quote,
                 "length": len(answer.text),
+                "labelled_by": "\n".join(f"{mark.by} ({mark.by_kind})" for mark in own),
             }
+
+
+def _word(met: bool | None) -> str | None:
+    return None if met is None else VERDICT_WORDS[met]
 
 
 def calibration_rows(calibration: Calibration) -> Iterator[Data]:

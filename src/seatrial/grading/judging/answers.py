@@ -1,25 +1,25 @@
 """The texts to grade: files, or the artifact, final message or trajectory of each trial."""
 
-import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, read_text, short_path
-from seatrial.grading.judging.results import Answer
-from seatrial.grading.outcomes.built_in import submitted_answer
+from seatrial.grading.judging.results import Answer, Undelivered
+from seatrial.grading.judging.targets import NotDeliveredError, text_of
 from seatrial.grading.rubrics.importing import load_rubric
 from seatrial.runs import fields
 from seatrial.runs.job_folder import read_job
-from seatrial.runs.records import Trial
-from seatrial.runs.trajectory import Step, Trajectory
+from seatrial.runs.records import Trial, bucket
+from seatrial.runs.regrades import attempts_of
 from seatrial.settings import load_settings
 from seatrial.task.links import LinkError, require_own_instruction
 from seatrial.task.loading import load_task, task_holding
-from seatrial.task.rubric import FINAL_MESSAGE, TRAJECTORY, Rubric, require_target
+from seatrial.task.rubric import Rubric, require_target
 from seatrial.task.rubric_file import NoRubricError, require_rubric
 
 _TEXT_FILES = (".md", ".txt")
@@ -33,6 +33,14 @@ class Basis:
     target: str | None = None
     vet: Callable[[Path], None] = field(default=lambda _: None, compare=False)
     """Raises for a file or a task that may not be read. A job can name any folder as its task."""
+    earlier: Mapping[str, Rubric] = field(default_factory=dict, compare=False)
+    """To open saved verdicts: the rubric by which each answer was last graded."""
+
+
+def is_an_edit(rubric: Rubric, earlier: Rubric) -> bool:
+    """Whether they are one rubric at two times, and not two rubrics."""
+    pairs = product(rubric.criterion, earlier.criterion)
+    return any(one.id == other.id or one.text == other.text for one, other in pairs)
 
 
 def home_of(paths: Sequence[Path]) -> Path:
@@ -48,12 +56,27 @@ def find_answers(paths: Sequence[Path], home: Path, basis: Basis, notes: list[st
     """In jobs, trials, text files or folders of them. ``notes`` gains what is left out."""
     finder = _Finder(home, basis, notes)
     answers = {answer.item: answer for path in paths for answer in finder.at(absolute(path))}
+    if copies := _copies(finder.trials) & answers.keys():
+        notes.append(
+            f"Regraded trials whose answer is here already, and counts once: {len(copies)}."
+        )
     if not answers:
         raise SeatrialError(
             f"There is nothing to grade in {short_path(paths[0])}. "
             "Give a job with finished trials, a text file, or a folder of .md or .txt files."
         )
-    return list(answers.values())
+    return [answer for item, answer in answers.items() if item not in copies]
+
+
+def _copies(trials: Sequence[Trial]) -> set[str]:
+    """The names of all but the first trial of each attempt."""
+    attempts = attempts_of(trials)
+    versions = bucket(trials, lambda trial: attempts[trial.path]).values()
+    return {trial.name for trial in trials} - {own[0].name for own in versions}
+
+
+def answer_of(trial: Trial, basis: Basis) -> Answer:
+    return _Finder(trial.path.parent, basis, []).of_trial(trial)
 
 
 class _Finder:
@@ -61,6 +84,7 @@ class _Finder:
         self._home, self._basis, self._notes = home, basis, notes
         self._chosen = load_rubric(basis.rubric) if basis.rubric else None
         self._rubric, self._instruction = cache(self._find_rubric), cache(self._find_instruction)
+        self.trials: list[Trial] = []
 
     def at(self, path: Path) -> list[Answer]:
         folder = home_of([path])
@@ -97,9 +121,10 @@ class _Finder:
     def _of_trials(self, trials: Sequence[Trial]) -> list[Answer]:
         """Trials of a task with no rubric are passed over, unless that is all of them."""
         answers, errors = [], []
+        self.trials += trials
         for trial in trials:
             try:
-                answers.append(self._of_trial(trial))
+                answers.append(self.of_trial(trial))
             except NoRubricError as error:
                 errors.append(error)
         if errors and not answers:
@@ -108,8 +133,8 @@ class _Finder:
             self._notes.append(f"Trials left out: {len(errors)}. {errors[0]}")
         return answers
 
-    def _of_trial(self, trial: Trial) -> Answer:
-        rubric = self._rubric(trial.task_path)
+    def of_trial(self, trial: Trial) -> Answer:
+        rubric = self._rubric_of(trial)
         told = [step.message for step in trial.trajectory.opening if step.source == "user"]
         answer = Answer(
             trial.name,
@@ -120,9 +145,25 @@ class _Finder:
             instruction=told[-1] if told else self._instruction(trial.task_path),
         )
         try:
-            return replace(answer, text=_text_of(trial, rubric.target))
+            return replace(answer, text=text_of(trial, rubric.target))
+        except NotDeliveredError as error:
+            return Undelivered(**vars(replace(answer, problem=str(error))))
         except SeatrialError as error:
             return replace(answer, problem=str(error))
+
+    def _rubric_of(self, trial: Trial) -> Rubric:
+        """Unless the user chooses, a trial shows the target that was graded last."""
+        earlier = self._basis.earlier.get(trial.name)
+        try:
+            rubric = self._rubric(trial.task_path)
+        except NoRubricError:
+            if earlier is None:
+                raise
+            return earlier  # It came from elsewhere, and is saved with the verdicts.
+        if earlier is None or earlier.target == rubric.target or self._basis != Basis():
+            return rubric
+        edited = rubric.model_copy(update={"target": earlier.target})
+        return edited if is_an_edit(rubric, earlier) else earlier
 
     def _find_rubric(self, folder: Path) -> Rubric:
         self._basis.vet(folder)
@@ -145,43 +186,3 @@ class _Finder:
         except SeatrialError:
             return ""
         return task.instruction
-
-
-def _text_of(trial: Trial, target: str) -> str:
-    if target not in (FINAL_MESSAGE, TRAJECTORY):
-        saved = trial.state["artifacts"]
-        if target not in saved:
-            raise SeatrialError(
-                f"{target} is not among the trial's artifacts. "
-                "The agent did not write it, or task.toml does not list it."
-            )
-        return read_text(saved[target])
-    trajectory = trial.trajectory
-    if not trajectory.is_whole:
-        raise SeatrialError(trajectory.error or "The trial has no whole trajectory.")
-    if target == FINAL_MESSAGE:
-        return _final_message(trajectory)
-    return "\n".join(line for _, step in trajectory.walk() for line in _step_lines(step))
-
-
-def _final_message(trajectory: Trajectory) -> str:
-    step = next((step for step in reversed(trajectory.steps) if step.source == "agent"), None)
-    if step and not step.calls:
-        return step.message
-    if step and any(call.is_ending for call in step.calls):
-        submitted = submitted_answer(trajectory, {})
-        return fields.text(submitted.evidence) if submitted.value else step.message
-    raise SeatrialError("The run did not end in a message. Grade an artifact, or the trajectory.")
-
-
-def _step_lines(step: Step) -> Iterator[str]:
-    yield f"[Step {step.number}: {step.source}]"
-    yield from filter(None, (step.reasoning, step.message))
-    for call in step.calls:
-        given = call.command or json.dumps(call.arguments, ensure_ascii=False)
-        yield f"[Call: {call.name}] {given}"
-    for result in step.all_results:
-        yield f"[Result] {result.text}"
-    media = (*step.media, *(one for result in step.all_results for one in result.media))
-    yield from (f"[Not shown: {one.media_type}]" for one in media)
-    yield ""

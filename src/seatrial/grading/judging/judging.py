@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from filelock import FileLock
+
 from seatrial.errors import SeatrialError
 from seatrial.grading.judging import store
 from seatrial.grading.judging.answers import Basis, find_answers, home_of
@@ -14,7 +16,15 @@ from seatrial.grading.judging.questions import (
     read_choice,
     read_verdict,
 )
-from seatrial.grading.judging.results import Answer, Graded, Grades, Pairing, Probe, Verdict
+from seatrial.grading.judging.results import (
+    Answer,
+    Graded,
+    Grades,
+    Pairing,
+    Probe,
+    Verdict,
+    with_evidence,
+)
 from seatrial.models.batch import Batch, Watcher
 from seatrial.models.families import shared_family
 from seatrial.models.prompting import Question
@@ -49,7 +59,8 @@ class Judging:
         if extras.repeats < 0:
             raise SeatrialError(f"The number of repeats is {extras.repeats}. Make it 0 or more.")
         self._home, self._judge, self._repeats = home_of(paths), judge, extras.repeats
-        store.require_room(self._home)
+        store.require_room(self._home, judge)
+        self._lock = settings.cache_dir / "grades.lock"
         notes: list[str] = []
         own = find_answers(paths, self._home, basis, notes)
         others = find_answers([extras.against], self._home, basis, notes) if extras.against else []
@@ -61,11 +72,12 @@ class Judging:
                 "Give other answers to the same task, under the same rubric."
             )
         self._probed = _sample(self._answers) if extras.probe else []
-        self.warnings = tuple(dict.fromkeys([*_kinship(judge, self._answers), *notes]))
+        self._kinship = tuple(dict.fromkeys(_kinship(judge, self._answers)))
+        self.warnings = tuple(dict.fromkeys([*self._kinship, *notes]))
         self.batch = Batch(judge, list(self._all_questions()), settings, retry=extras.retry)
 
     def run(self, watcher: Watcher) -> Grades:
-        """Grade, and save the verdicts."""
+        """Grade, and save the verdicts. Where a call gives none, a saved one stands."""
         replies = iter(self.batch.run(watcher))
         graded = {answer.item: self._graded(answer, replies) for answer in self._answers}
         pairings = tuple(_pairing(*pair, replies) for pair in self._pairs)
@@ -80,12 +92,13 @@ class Judging:
             tuple(graded.values()),
             pairings,
             tuple(filter(None, probes)),
-            self.warnings,
+            self._kinship,  # What was left out is counted afresh each time.
             spent.made,
             spent.tokens,
         )
-        store.save_grades(grades)
-        return grades
+        with FileLock(self._lock):  # Two runs that end together must each keep the other's.
+            whole = store.save_grades(grades)
+        return replace(whole, warnings=tuple(dict.fromkeys((*self.warnings, *whole.warnings))))
 
     def _all_questions(self) -> Iterator[Question]:
         """In the order in which `run` reads their replies."""
@@ -111,15 +124,13 @@ class Judging:
                         yield answer, change, criterion
 
     def _graded(self, answer: Answer, replies: Iterator[Reply]) -> Graded:
-        def verdict() -> Verdict:
-            if answer.problem:
-                return Verdict(None, answer.problem)
-            first, *rest = (
-                read_verdict(next(replies), answer.text) for _ in range(self._repeats + 1)
-            )
+        def verdict(criterion: Criterion) -> Verdict:
+            said = (read_verdict(next(replies), answer.text) for _ in range(self._repeats + 1))
+            first, *rest = (with_evidence(one, answer, criterion) for one in said)
             return replace(first, repeats=tuple(again.met for again in rest))
 
-        return Graded(answer, self._judge, {item.id: verdict() for item in answer.rubric.criterion})
+        verdicts = answer.foregone or {one.id: verdict(one) for one in answer.rubric.criterion}
+        return Graded(answer, self._judge, verdicts)
 
 
 def _pairs(

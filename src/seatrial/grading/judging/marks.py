@@ -56,9 +56,8 @@ def marks_on(answer: Answer, criterion: Criterion, marks: Iterable[Mark]) -> lis
 def graded_by_labeller(answer: Answer, marks: Sequence[Mark], by: str | None = None) -> Graded:
     """By default, by whoever labelled it last."""
     own = [mark for mark in marks if mark.item == answer.item and by in (None, mark.by)]
-    if not own:
-        problem = {item.id: Verdict(None, answer.problem or "") for item in answer.rubric.criterion}
-        return Graded(answer, "", problem if answer.problem else {})
+    if answer.problem or not own:
+        return Graded(answer, "", answer.foregone)
     last = max(own, key=lambda mark: second_of(mark.at))
     verdicts = {
         criterion.id: Verdict(mark.met)

@@ -1,8 +1,8 @@
 """What grading came to."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +11,8 @@ from seatrial.runs.records import bucket
 from seatrial.task.rubric import Criterion, Rubric
 
 Choice = Literal["first", "second", "tie"]
+
+_SAYS_NOTHING = " \n.,-\"'\u2026"
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,8 +35,19 @@ class Answer:
         both = f"{criterion.text}\0{self.text}".encode(errors="replace")
         return hashlib.sha256(both).hexdigest()[:16]
 
+    @property
+    def foregone(self) -> dict[str, "Verdict"]:
+        """The verdicts that need no judge, since there is no text."""
+        met = False if isinstance(self, Undelivered) else None
+        criteria = self.rubric.criterion if self.problem else ()
+        return {criterion.id: Verdict(met, self.problem or "") for criterion in criteria}
+
     def __repr__(self) -> str:
         return f"Answer({self.item!r}, {len(self.text)} characters)"
+
+
+class Undelivered(Answer):
+    """The agent left nothing to grade. It meets no criterion, and scores 0."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,16 @@ class Graded:
     @property
     def score(self) -> Score:
         return score_of(self.answer.rubric, {key: one.met for key, one in self.verdicts.items()})
+
+
+def with_evidence(verdict: Verdict, answer: Answer, criterion: Criterion) -> Verdict:
+    """Points need a quote. A pitfall's yes, like any no, may rest on what is absent."""
+    if not verdict.met or verdict.quote.strip(_SAYS_NOTHING) or criterion.points < 0:
+        return verdict
+    if not answer.text.strip():
+        return replace(verdict, met=False, reason="The answer is empty, so it earns nothing.")
+    reason = f"The judge said yes, and quoted nothing: {verdict.reason}"
+    return replace(verdict, met=None, reason=reason)
 
 
 @dataclass(frozen=True)
@@ -120,9 +143,12 @@ class Grades:
 
     @property
     def means(self) -> dict[str, float | None]:
-        """For each system, over its answers that are fully graded."""
+        """For each system, over the answers that the judge, or with none a labeller, has graded."""
         systems = bucket(self.answers, lambda graded: graded.answer.system)
-        return {name: mean_score(g.score.value for g in own) for name, own in systems.items()}
+        return {
+            name: mean_of(graded for graded in own if is_in_the_mean(graded, self))
+            for name, own in systems.items()
+        }
 
     @property
     def n_ungraded(self) -> int:
@@ -130,6 +156,20 @@ class Grades:
 
     def __repr__(self) -> str:
         return f"Grades({len(self.answers)} answers, judge={self.judge!r}, means={self.means})"
+
+
+def is_in_the_mean(graded: Graded, grades: Grades) -> bool:
+    """Labels never stand in for a judge's verdicts."""
+    return grades.judge is None or graded.by in ("", grades.judge)
+
+
+def mean_of(answers: Iterable[Graded]) -> float | None:
+    """Until some text is graded, the zeros of those who delivered none are no mean."""
+    every = list(answers)
+    texts = [graded.score.value for graded in every if not graded.answer.problem]
+    if texts and all(value is None for value in texts):
+        return None
+    return mean_score(graded.score.value for graded in every)
 
 
 def repeats_of(grades: Grades) -> list[bool | None]:

@@ -33,8 +33,7 @@ class RubricPage(Page):
         self._turn_to("label" if blind or not is_graded else first)
 
     def html(self) -> str:
-        file = self._grades.path / store.FILE
-        saved = store.read_saved(file) if self._tab == "calibration" else None
+        saved = store.all_by_the_judge(self._grades) if self._tab == "calibration" else None
         return render(
             "grades/page",
             **HELPERS,

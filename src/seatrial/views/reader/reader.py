@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import permutations
@@ -11,6 +11,7 @@ from pathlib import Path
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute
 from seatrial.grading.comparison import Comparison, compare_sides
+from seatrial.grading.judging.answers import Basis
 from seatrial.grading.outcomes.choosing import measure_jobs
 from seatrial.grading.outcomes.measuring import Outcomes
 from seatrial.grading.passing import require_pass_mark
@@ -47,8 +48,14 @@ class Reader:
     """Any thread may ask for a page. A trajectory is read only when a page needs it."""
 
     def __init__(
-        self, paths: Sequence[Path], pass_at: float | None = None, tasks: Sequence[Path] = ()
+        self,
+        paths: Sequence[Path],
+        pass_at: float | None = None,
+        tasks: Sequence[Path] = (),
+        vet: Callable[[Path], None] = lambda _: None,
     ) -> None:
+        """``vet`` raises for a task whose rubric may not be read."""
+        self._basis = Basis(vet=vet)
         require_pass_mark(pass_at)
         self.paths = [absolute(path) for path in find_jobs(paths)]
         self.jobs: list[Job] = []
@@ -180,7 +187,7 @@ class Reader:
     def _trial_page(self, part: str, trial: Trial, rest: list[str]) -> str:
         if part == "trial":
             self._open.pop(trial.path, None)  # A running trial's trajectory grows.
-            return self._opened(trial).first_screen(self._pass_at)
+            return self._opened(trial).first_screen(self._pass_at, self._basis)
         if part == "flags":
             return flags_view(self._review(trial))
         return self._opened(trial).batch(int(rest[0]) if rest and rest[0].isdecimal() else 0)

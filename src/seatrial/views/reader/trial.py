@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from seatrial.files import short_path
+from seatrial.grading.judging.answers import Basis
 from seatrial.grading.review.failures import failures_of
 from seatrial.grading.review.labels import VERDICTS
 from seatrial.grading.review.reviewing import TrialReview
@@ -46,7 +47,7 @@ class TrialPages:
     def batches(self) -> int:
         return math.ceil(len(self.trajectory.steps) / STEPS_IN_A_BATCH)
 
-    def first_screen(self, pass_at: float | None) -> str:
+    def first_screen(self, pass_at: float | None, basis: Basis | None = None) -> str:
         trial, status = self.trial, status_of(self.trial, pass_at)
         return render_run(
             "trial",
@@ -57,7 +58,7 @@ class TrialPages:
             batches=self.batches,
             status=status,
             mark=STATUSES[status],
-            grades=trial_grades_view(trial),
+            grades=trial_grades_view(trial, basis),
             verdicts=VERDICTS,
             parts=[_verdict(part, pass_at) for part in trial.parts],
             headings=self._headings(),

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import select
+import socket
 import time
 from contextlib import closing
 from http.client import HTTPResponse
@@ -10,6 +12,7 @@ import pytest
 
 from seatrial.cancel import Cancel
 from seatrial.engines.choice import choose_engine
+from seatrial.engines.docker import buildx
 from seatrial.engines.docker.client import connect
 from seatrial.engines.protocol import BuildError, Command, EngineError, ImageSource, SandboxOptions
 from seatrial.settings import load_settings
@@ -36,6 +39,25 @@ def test_output_that_arrives_with_the_reply_is_kept(box, monkeypatch):
 
     monkeypatch.setattr(HTTPResponse, "begin", late)
     assert box.run(Command("echo early")).output == "early\n"
+
+
+@pytest.mark.parametrize(
+    ("network", "steps"),
+    [
+        ("default", "ADD http://127.0.0.1:PORT/a /a"),
+        ("default", 'ARG AT=localhost\nENV URL=http://$AT:PORT\nADD ["${URL}/a", "/a"]'),
+        ("none", "ADD http://127.0.0.1:PORT/a /a"),
+    ],
+)
+def test_the_daemon_fetches_nothing_from_the_hosts_loopback(engine_name, context, network, steps):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        closing(choose_engine(load_settings(build_network=network)).engine) as engine,
+    ):
+        folder = context(BASE + steps.replace("PORT", str(server.getsockname()[1])))
+        with pytest.raises(BuildError, match="SEATRIAL_BUILD_NETWORK=host"):
+            engine.build(ImageSource(folder, timeout=10), Cancel())
+        assert select.select([server], [], [], 0)[0] == []
 
 
 def files_in(root):
@@ -129,3 +151,14 @@ def test_clean_all_empties_both_caches(context, tmp_path, monkeypatch, capsys):
     clean(everything=True)
     assert f"image {repository}:" in capsys.readouterr().out
     assert list((tmp_path / "cache/local/l").iterdir()) == []
+
+
+def test_a_host_variable_is_not_on_buildkits_command_line(tmp_path, monkeypatch):
+    program = tmp_path / "docker"  # A build that fails, and says how it was called.
+    program.write_text('#!/bin/sh\necho "ERROR: $*" >&2; exit 1\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("WORD", "private")
+    source = ImageSource(tmp_path, arguments=(("WORD", "private"), ("PATH", "/theirs")))
+    with pytest.raises(BuildError, match="--build-arg=WORD --build-arg=PATH=/theirs"):
+        buildx.build(source, [], "tag", Cancel())

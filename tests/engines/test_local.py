@@ -165,6 +165,17 @@ def test_python_is_the_hosts_with_pip_and_none_of_its_packages(build, start):
     assert output(start(PYTHON), f'python -c "{probe}"', user="nobody") == f"{sys.version} None"
 
 
+def test_packages_beside_the_hosts_python_are_out_of_sight(start, tmp_path, monkeypatch):
+    name, prefix = "python{}.{}".format(*sys.version_info), tmp_path / "prefix"
+    (prefix / "lib" / name / "site-packages").mkdir(parents=True)
+    (prefix / "lib" / name / "this.py").touch()
+    (prefix / "lib" / name / "site-packages/mine.py").write_text("private")
+    monkeypatch.setattr(sys, "base_prefix", str(prefix))
+    monkeypatch.setattr("seatrial.engines.local.build._INSTALL_PIP", ("true",))
+    found = output(start(PYTHON), f"find {prefix} -name mine.py -o -name this.py")
+    assert found == f"{prefix}/lib/{name}/this.py"
+
+
 def test_a_working_folder_belongs_to_the_user_who_made_it(engine, start):
     owners = [
         output(start(f"{BASE}USER {user}\nWORKDIR /made\n"), "stat -c %u .") for user in (0, 65534)

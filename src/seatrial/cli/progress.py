@@ -11,7 +11,7 @@ from rich.text import Text
 
 from seatrial.cli.output import print_lines, tell
 from seatrial.gate.results import Gate
-from seatrial.runs.logs import plain
+from seatrial.runs.logs import inert, plain
 from seatrial.trials.runner import Progress
 from seatrial.views.wording import reward_text
 
@@ -36,7 +36,7 @@ class ProgressDisplay:
             checks = [check for gate in gates if gate.pending for check in gate.checks]
             decided = [f"{check.status:<8}{check.name:<9}{check.summary}" for check in checks]
             lines = [f"  {done} of {total} trials", *decided[-12:], *progress.activities]
-            rows = [Text(plain(line), "dim", no_wrap=True) for line in lines]
+            rows = [Text(inert(plain(line)), "dim", no_wrap=True) for line in lines]
             self._live.update(Group(ProgressBar(total or 1, done, width=40), *rows), refresh=True)
             return
         fresh = [trial for trial in progress.job.trials if not trial.cached]

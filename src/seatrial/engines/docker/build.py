@@ -13,6 +13,7 @@ from docker.errors import ImageNotFound
 from seatrial.cancel import Cancel
 from seatrial.engines.docker import buildx, classic
 from seatrial.engines.docker.client import reporting
+from seatrial.engines.docker.downloads import require_own_network
 from seatrial.engines.docker.events import follow
 from seatrial.engines.lowering import Stage, lower, needs_buildkit
 from seatrial.engines.protocol import BuildError, Image, ImageSource
@@ -50,6 +51,7 @@ def build_image(
     if not (details := _inspect(api, tag)):
         network = "none" if settings.build_network == "none" else source.network
         source = replace(source, dockerfile=text, network=network or settings.build_network)
+        require_own_network(steps, source)
         with reporting("describe itself"):
             version = api.version()
         if _suits_buildx(text, steps, version, settings):

@@ -22,7 +22,7 @@ def build(source: ImageSource, steps: Sequence[Instruction], tag: str, cancel: C
     # Unlike `docker buildx build`, this uses the daemon's own builder, which sees its images.
     argv = ["docker", "build", "--progress=plain", "--file=-", f"--tag={tag}"]
     argv += [f"--network={source.network}"]
-    argv += [f"--build-arg={name}={value}" for name, value in source.arguments]
+    argv += [_argument(name, value) for name, value in source.arguments]
     argv += [f"--target={source.target}"] if source.target else []
     env = {name: value for name, value in os.environ.items() if name != "BUILDX_BUILDER"}
     with tempfile.TemporaryFile() as file:
@@ -32,6 +32,11 @@ def build(source: ImageSource, steps: Sequence[Instruction], tag: str, cancel: C
         ran = cli.run(argv, cancel, source.timeout, env=env | {"DOCKER_BUILDKIT": "1"}, stdin=file)
     if ran.code:
         raise _error(ran.log, steps)
+
+
+def _argument(name: str, value: str) -> str:
+    """Every user can read a command line, so Docker reads a variable of the host's itself."""
+    return f"--build-arg={name}" if os.environ.get(name) == value else f"--build-arg={name}={value}"
 
 
 def _error(log: str, instructions: Sequence[Instruction]) -> BuildError:

@@ -46,12 +46,12 @@ def stand_in(store: Store, name: str, cancel: Cancel) -> LocalImage:
     )
     if family == "debian":
         return replace(image, notes=(f"The host's system stood in for {name}.",))
-    key = layer_key(key, sys.base_prefix, sys.version)
+    key, empty = layer_key(key, sys.base_prefix, sys.version), f"{bare.layers[0]}/root/mnt"
     return replace(
         image,
         id=key,
         layers=(*image.layers, store.layer(key, host.write_python, cancel)),
         env={**image.env, "LANG": "C.UTF-8"},
-        binds=host.python_binds(),
+        binds=(*host.python_binds(), *((empty, folder) for folder in host.package_folders())),
         notes=(f"The host's system and Python {platform.python_version()} stood in for {name}.",),
     )

@@ -127,6 +127,15 @@ def python_binds() -> tuple[tuple[str, str], ...]:
     return tuple((str(prefix / name), f"{_python_place()}/{name}") for name in parts)
 
 
+def package_folders() -> Iterator[str]:
+    """Where `python_binds` would show the user's own packages."""
+    for source, target in python_binds():
+        top = Path(source).resolve()
+        for folder in top.glob("python*/site-packages"):
+            if folder.resolve() == folder:
+                yield f"{target}/{folder.relative_to(top)}"
+
+
 def _python_place() -> Path:
     # Its usual path, which its libraries are linked against, unless the environment needs that.
     prefix = Path(sys.base_prefix).resolve()

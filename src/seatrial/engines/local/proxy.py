@@ -4,7 +4,6 @@ Each sandbox has a network of its own, so that parallel trials can use the same 
 reach a server on the host's loopback. An HTTP proxy, served from the host, is its only way out.
 """
 
-import ipaddress
 import selectors
 import socket
 import threading
@@ -12,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from seatrial.engines.addresses import is_elsewhere
 from seatrial.engines.local.inside.init import HOSTNAME, PROXY_PORT
 
 _URL = f"http://127.0.0.1:{PROXY_PORT}"
@@ -22,18 +22,10 @@ _LOWER_CASE = {
 }
 VARIABLES = _LOWER_CASE | {name.upper(): value for name, value in _LOWER_CASE.items()}
 
-_METADATA = ("fd00:ec2::254", "100.100.100.200")  # Those that are not link-local.
 _MAX_CONNECTIONS = 128
 _MAX_HEAD_BYTES = 1 << 16
 _CONNECT_SECONDS = 30
 _REFUSAL = b"HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
-
-
-def is_elsewhere(address: str) -> bool:
-    """Whether an address is away from this machine and its cloud's metadata service."""
-    ip = ipaddress.ip_address(address.partition("%")[0])
-    ip = getattr(ip, "ipv4_mapped", None) or ip
-    return not (ip.is_loopback or ip.is_link_local or ip.is_unspecified or str(ip) in _METADATA)
 
 
 class Proxy:

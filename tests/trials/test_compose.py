@@ -244,6 +244,18 @@ def test_compose_reads_no_file_outside_the_task(error, files):
     assert (refused.kind, "../outside" in refused.message) == ("UnsupportedTaskError", True)
 
 
+def test_harbor_mounts_a_host_folder_only_with_consent(harbor, make_task, tmp_path, monkeypatch):
+    (tmp_path / "mine").mkdir()
+    compose = f"services: {{main: {{stop_signal: SIGKILL, volumes: ['{tmp_path}/mine:/app']}}}}"
+    task = st.load(make_task({FILE: compose}))
+    with pytest.raises(st.SeatrialError, match="SEATRIAL_ALLOW_COMPOSE=volumes"):
+        task.run("harbor:oracle")
+    assert not (tmp_path / "mine/out.txt").exists()
+    monkeypatch.setenv("SEATRIAL_ALLOW_COMPOSE", "volumes")
+    assert task.run("harbor:oracle").trials[0].reward == 1
+    assert (tmp_path / "mine/out.txt").exists()
+
+
 def test_with_consent_a_host_folder_is_really_mounted(make_task, tmp_path, monkeypatch):
     (tmp_path / "mine").mkdir()
     monkeypatch.setenv("SEATRIAL_ALLOW_COMPOSE", "volumes")

@@ -20,6 +20,7 @@ from seatrial.runs.logs import read_log
 from seatrial.runs.records import Job, Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task.loading import load_task
+from seatrial.trials.compose_consent import require_allowed_compose
 from seatrial.trials.masks import Masks, is_a_number
 from seatrial.trials.runner import Progress, Watcher, default_jobs_dir
 from seatrial.trials.snapshots import Snapshots
@@ -135,6 +136,7 @@ def _vetted(
                     f"{path.name} asks for the host variable {names[0]}, and Harbor would pass it "
                     f"on. If you trust the task, allow that with --allow-env {names[0]}."
                 )
+            require_allowed_compose(task, settings)
             tasks.append(task.path)
         except SeatrialError as error:
             refusal = TrialError("InvalidTaskError", str(error))

@@ -80,11 +80,9 @@ class Images:
             )
         notes: list[str] = []
         hosts = self._variables.for_compose(definition, notes)
-        options = resources_of(definition, self._variables, [])
-        task = task_holding(main.context) or main.context
-        source = ProjectSource(main, task, options, {**hosts, **options.env})
+        source = project_source(main, definition, self._variables, hosts)
         project = self._engine.build_project(source, self._cancel)
-        filled = [v for name, v in options.env.items() if v != definition.config.env[name]]
+        filled = [v for name, v in source.options.env.items() if v != definition.config.env[name]]
         return Built(replace(project, notes=tuple(notes)), secrets=(*hosts.values(), *filled))
 
     def _build(self, source: ImageSource, *, holds_tests: bool) -> Built:
@@ -115,6 +113,18 @@ class Images:
                 f"{file}: the build took more than {source.timeout:g} s. "
                 "Raise build_timeout_sec in task.toml, or make the build do less.",
             )
+
+
+def project_source(
+    main: ImageSource,
+    definition: EnvironmentDefinition,
+    variables: HostVariables,
+    hosts: dict[str, str],
+) -> ProjectSource:
+    """``hosts`` are the host's variables that the Compose file itself reads."""
+    options = resources_of(definition, variables, [])
+    task = task_holding(main.context) or main.context
+    return ProjectSource(main, task, options, {**hosts, **options.env})
 
 
 def _explain(log: str) -> str:

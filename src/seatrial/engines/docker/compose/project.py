@@ -77,11 +77,7 @@ def build_project(
     build: Callable[[ImageSource], Image],
     cancel: Cancel,
 ) -> Project:
-    outside = demands_of(source.main.context, source.task).outside
-    require_consent((Reach(key, f"{key} reads {path}") for key, path in outside), allowed)
-    model = read_model(program, source, cancel)
-    replace_log_mounts(model)
-    require_consent(reaches_of(model, source.task), allowed)
+    model = allowed_model(program, source, allowed, cancel)
     _build_outsiders_in_place(model, source.task)
     image = _build_services(model, source.main, build)[MAIN]
     copies, secrets = _take_copies(model, source.task), _take_secrets(model, source)
@@ -99,6 +95,18 @@ def build_project(
         secrets=secrets,
         timeout=source.main.timeout,
     )
+
+
+def allowed_model(
+    program: Sequence[str], source: ProjectSource, allowed: Collection[str], cancel: Cancel
+) -> Model:
+    """Raises `UnsupportedError` if the project reaches the host in a way that is not allowed."""
+    outside = demands_of(source.main.context, source.task).outside
+    require_consent((Reach(key, f"{key} reads {path}") for key, path in outside), allowed)
+    model = read_model(program, source, cancel)
+    replace_log_mounts(model)
+    require_consent(reaches_of(model, source.task), allowed)
+    return model
 
 
 def mounts_of(model: Model) -> Iterator[tuple[Model, str]]:

@@ -196,3 +196,40 @@ def test_a_template_runs_under_plain_papermill_with_its_defaults(
     command = [sys.executable, "-m", "papermill", templates()[name], "out.ipynb"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     assert expected.items() <= recorded_in(read_notebook(tmp_path / "out.ipynb")).items()
+
+
+def test_a_run_is_repeated_when_anything_that_it_read_has_changed(cli, tmp_path):
+    (tmp_path / "marks").mkdir()
+    (tmp_path / "scale.py").write_text("FACTOR = 2\n")
+    source = """
+        import pathlib, scale, seatrial as st
+        total = sum(int(file.read_text()) for file in pathlib.Path("marks").iterdir())
+        pathlib.Path("total.txt").write_text(str(total))
+        st.record(total=scale.FACTOR * int(pathlib.Path("total.txt").read_text()))
+    """
+    write_notebook(tmp_path / "sum.ipynb", "", source)
+
+    def after(name, text):
+        (tmp_path / name).write_text(text)
+        [run] = runs_in(cli("batch", "sum.ipynb", "--json")).values()
+        return run["results"]["total"], run["resumed"]
+
+    assert after("marks/ann", "1") == (2, False)
+    assert after("total.txt", "unread") == (2, True)
+    assert after("scale.py", "FACTOR = 10\n") == (10, False)
+    assert after("marks/bo", "2") == (30, False)
+
+
+def test_an_edited_table_or_notebook_is_kept_when_it_is_replaced(cli, tmp_path):
+    write_notebook(tmp_path / "one.ipynb", "", "1")
+    out = tmp_path / "batches" / "one"
+    cli("batch", "one.ipynb")
+    notebook = nbformat.read(saved := out / "notebooks" / "one.ipynb", 4)
+    notebook.cells.append(nbformat.v4.new_markdown_cell("Well done, Ann."))
+    nbformat.write(notebook, saved)
+    (out / "results.csv").write_text("name,mark\none,B+\n")
+    for _ in range(2):
+        assert cli("batch", "one.ipynb", "--no-cache").returncode == 0
+    notebook_copy, table_copy = sorted((out / "edited").iterdir())
+    assert "Well done" in notebook_copy.read_text()
+    assert "B+" in table_copy.read_text()

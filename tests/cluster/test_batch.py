@@ -67,3 +67,15 @@ def test_a_lost_workers_notebook_is_rerun_and_all_comes_home(make_fleet, make_ta
     verified = cli("batch", "--verify", runs["a"]["path"], *options)
     [notebook] = json.loads(verified.stdout)["notebooks"]
     assert notebook["changes"] == [{"what": "note", "recorded": "from afar", "now": "changed"}]
+
+
+def test_the_files_that_a_notebook_writes_come_home(make_fleet, cli, tmp_path):
+    fleet, project = make_fleet(), tmp_path / "project"
+    fleet.add("steady")
+    project.mkdir()
+    (project / "note.txt").write_text("from afar")
+    source = "import os, shutil; os.mkdir('out'); shutil.copy(note, 'out/copy.txt')"
+    write_notebook(project / "n.ipynb", 'note = "note.txt"', source)
+    assert cli("batch", "n.ipynb", "--scheduler", fleet.address, cwd=project).returncode == 0
+    [file] = (project / "batches/n/jobs/n/files").rglob("*.txt")
+    assert (file.parent.name, file.read_text()) == ("out", "from afar")

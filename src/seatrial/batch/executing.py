@@ -5,13 +5,15 @@ import logging
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from seatrial.batch.notebooks import Notebook, tags_of
+from seatrial.batch.reads import reads_in
 from seatrial.cancel import Cancel
 from seatrial.pauses import PausedError, Pauses
+from seatrial.settings import load_settings
 
 if TYPE_CHECKING:
     from seatrial.batch.kernel import Kernel
@@ -45,6 +47,8 @@ class Executed:
     """``failed`` if a cell raised, and ``error`` if the run broke off for another reason."""
     error: str | None = None
     seconds: float | None = None
+    reads: Mapping[str, str] = field(default_factory=dict)
+    """A hash of each file that it read beyond its inputs."""
 
 
 def execute(order: Order, cancel: Cancel) -> Executed:
@@ -64,7 +68,7 @@ def _execute(order: Order, cancel: Cancel) -> Executed:
 
     from seatrial.batch.kernel import StoppedError, kernel_for
 
-    started, fault = time.monotonic(), None
+    started, since, fault = time.monotonic(), time.time(), None
     notebooks = [nbformat.from_dict(order.notebook)]
     variables = {**order.variables, "SEATRIAL_JOBS_DIR": str(order.jobs_dir)}
     with kernel_for(order.folder, variables, order.seconds, cancel) as kernel:
@@ -74,12 +78,14 @@ def _execute(order: Order, cancel: Cancel) -> Executed:
             fault = "The kernel died. Look for a crash, or run fewer at once to save memory."
         except (StoppedError, RuntimeError, OSError) as error:
             fault = f"The kernel could not run: {error}. Check that ipykernel starts."
+        known = (*order.inputs, order.jobs_dir, load_settings().cache_dir)
+        reads = reads_in(kernel.reads_log, order.folder, known, since)
     notebook = _for_keeping(notebooks[-1])
     raised, seconds = first_error(notebook), round(time.monotonic() - started, 2)
     if kernel.timed_out:
         fault = f"It was stopped after {order.seconds:g} s. Allow more with --timeout."
     status: Status = "error" if fault else "failed" if raised else "done"
-    return Executed(notebook, status, fault or raised, seconds)
+    return Executed(notebook, status, fault or raised, seconds, reads)
 
 
 def first_error(notebook: Notebook) -> str | None:

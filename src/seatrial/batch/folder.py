@@ -1,11 +1,13 @@
 """A batch's output folder. Each executed notebook says what it was run from, so no list can lag."""
 
 import csv
+import hashlib
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +18,18 @@ from seatrial.batch.executing import Executed
 from seatrial.batch.inputs import BATCH_FILE
 from seatrial.batch.notebooks import Notebook
 from seatrial.batch.plan import Run
+from seatrial.batch.reads import are_unchanged
 from seatrial.batch.recording import recorded_in
 from seatrial.batch.results import Batch, Ran
 from seatrial.batch.rows import Earlier
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute, require_version, short_path, write_atomic, write_json
+from seatrial.runs.fields import read_object_if_any
 
 FORMAT_VERSION = 1
 INDEX_FILE, TABLE_FILE, NOTEBOOKS = "index.html", "results.csv", "notebooks"
+EDITED = "edited"
+"""Where a table or a notebook that a person changed goes, before it is replaced."""
 
 _LOCK_FILE = ".lock"
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
@@ -53,7 +59,8 @@ class BatchFolder:
         elif self.path.exists() and (self.path.is_file() or any(self.path.iterdir())):
             raise SeatrialError(f"{shown} holds something else. Give -o a new or empty folder.")
         self.path.mkdir(parents=True, exist_ok=True)
-        write_json(marker, {"version": FORMAT_VERSION})
+        if not marker.exists():
+            write_json(marker, {"version": FORMAT_VERSION})
         (self.path / NOTEBOOKS).mkdir(exist_ok=True)
         try:
             lock = FileLock(self.path / _LOCK_FILE, timeout=0).acquire()
@@ -86,7 +93,8 @@ class BatchFolder:
         with suppress(*_DAMAGE):
             notebook = json.loads(file.read_bytes())
             stamp = stamp_of(notebook, file)
-            if (stamp["key"], stamp["status"]) == (key, "done"):
+            is_same = (stamp["key"], stamp["status"]) == (key, "done")
+            if is_same and are_unchanged(stamp["reads"], Path.cwd()):
                 ran = self._ran(run, Executed(notebook, "done", None, stamp["seconds"]))
                 return replace(ran, resumed=True) if file.with_suffix(".html").exists() else None
         return None
@@ -101,15 +109,30 @@ class BatchFolder:
             "parameters": run.parameters,
             "folder": _relative(Path.cwd(), file.parent),
             "inputs": [_relative(path, Path.cwd()) for path in run.inputs],
+            "reads": executed.reads,
+            "cells": _hash_cells(executed.notebook),
         }
+        if file.exists() and _is_edited(file):
+            self._set_aside(file)
         metadata = {**executed.notebook["metadata"], "seatrial": stamp}
         write_atomic(file.with_suffix(".html"), pages.notebook_page(ran, executed.notebook))
         write_json(file, {**executed.notebook, "metadata": metadata})
         return ran
 
     def publish(self, batch: Batch) -> None:
-        write_atomic(self.path / TABLE_FILE, table.csv_text(batch))
+        file, marker = self.path / TABLE_FILE, self.path / BATCH_FILE
+        written = read_object_if_any(marker, self.path).get("table")
+        if file.exists() and _hash(file.read_bytes()) != written:
+            self._set_aside(file)
+        data = table.csv_text(batch).encode(errors="replace")
+        write_atomic(file, data)
+        write_json(marker, {"version": FORMAT_VERSION, "table": _hash(data)})
         write_atomic(self.path / INDEX_FILE, pages.index_page(batch))
+
+    def _set_aside(self, file: Path) -> None:
+        (self.path / EDITED).mkdir(exist_ok=True)
+        places = (self.path / EDITED / f"{file.stem}.{n}{file.suffix}" for n in count(1))
+        write_atomic(next(place for place in places if not place.exists()), file.read_bytes())
 
     def _errors_in_table(self) -> dict[str, str | None]:
         """A notebook that broke off does not hold the reason."""
@@ -127,6 +150,22 @@ class BatchFolder:
         return Ran(
             run.name, run.parameters, status, file, results, executed.error, executed.seconds
         )
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _hash_cells(notebook: Notebook) -> str:
+    return _hash(ascii(["".join(cell["source"]) for cell in notebook["cells"]]).encode())
+
+
+def _is_edited(file: Path) -> bool:
+    """Opening and saving a notebook is no edit. One with no record of its cells may have one."""
+    with suppress(*_DAMAGE):
+        notebook = json.loads(file.read_bytes())
+        return stamp_of(notebook, file).get("cells") != _hash_cells(notebook)
+    return False
 
 
 def _relative(path: Path, start: Path) -> str:

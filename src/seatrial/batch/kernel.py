@@ -15,6 +15,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
+from seatrial.batch import reads
 from seatrial.cancel import Cancel
 
 # The time that an interrupted cell has to stop its trials, before its kernel is killed.
@@ -35,13 +36,18 @@ class Kernel(AsyncKernelManager):
             # Kernels that start together can pick the same TCP port.
             self.transport, self.ip = "ipc", f"{scratch}/socket"
         self.timed_out = False
+        self.reads_log = Path(scratch, "reads")
         self._folder, self._variables = folder, variables
         self._clients: list[Any] = []
         self._stopping, self._ended = threading.Event(), threading.Event()
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        variables = {**os.environ, **self._variables}
+        variables = {**os.environ, **self._variables, reads.LOG_VARIABLE: str(self.reads_log)}
+        options["extra_arguments"] = [
+            *options.get("extra_arguments", ()),
+            f"--ext={reads.__name__}",
+        ]
         await super().start_kernel(**options, **silent, cwd=str(self._folder), env=variables)
 
     def client(self, **options: Any) -> Any:

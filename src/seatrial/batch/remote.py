@@ -26,12 +26,13 @@ from seatrial.settings import load_settings
 from seatrial.task.contents import Contents
 from seatrial.task.links import require_allowed_links
 from seatrial.task.loading import looks_like_task
-from seatrial.tree import Entry, TooLargeError, read_tree
+from seatrial.tree import Entry, TooLargeError, join, read_tree, walk
 from seatrial.trials.cluster.folders import Folder
 from seatrial.trials.cluster.pool import Cluster
 from seatrial.trials.cluster.worker import Site
 
 _POLL_SECONDS = 0.2
+_FILES = "files"
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def execute_on(cluster: Cluster, order: Order, cancel: Cancel) -> Executed:
 
 
 def _there(parcel: Parcel, site: Site) -> tuple[Executed, list[Entry]]:
-    """The notebook, and the jobs that it ran."""
+    """The notebook, and the jobs that it ran with the other files that it wrote."""
     root, order = site.new_folder().resolve(), parcel.order
     try:
         for task in parcel.tasks:
@@ -80,13 +81,36 @@ def _there(parcel: Parcel, site: Site) -> tuple[Executed, list[Entry]]:
             jobs_dir=_below(root, order.jobs_dir),
         )
         moved.folder.mkdir(parents=True, exist_ok=True)
+        given = _times_of_files(moved.folder)
         executed = execute(moved, site.cancel)
         jobs = read_tree(moved.jobs_dir) if moved.jobs_dir.is_dir() else []
+        jobs += _written(moved, given)
     finally:
         shutil.rmtree(root, ignore_errors=True)
     notebook: Notebook = json.loads(json.dumps(executed.notebook).replace(_in_json(root), ""))
     error = executed.error and executed.error.replace(str(root), "")
-    return replace(executed, notebook=notebook, error=error), [_home(e, root) for e in jobs]
+    # What else it read is the worker's, and cannot be looked at again from the client.
+    back = replace(executed, notebook=notebook, error=error, reads={})
+    return back, [_home(entry, root) for entry in jobs]
+
+
+def _times_of_files(folder: Path) -> dict[str, int]:
+    return {path: status.st_mtime_ns for path, _, kind, status in walk(folder) if kind == "file"}
+
+
+def _written(order: Order, given: Mapping[str, int]) -> list[Entry]:
+    """They go beside its jobs, since several runs may write one name."""
+    new = {path for path, _ in _times_of_files(order.folder).items() - given.items()}
+    wanted = {
+        part.as_posix()
+        for path in map(Path, new)
+        if "__pycache__" not in path.parts and order.jobs_dir not in (order.folder / path).parents
+        for part in (path, *path.parents)
+    }
+    if not wanted:
+        return []
+    tree = read_tree(order.folder, lambda relative, _: relative not in wanted)
+    return [Entry(".", "dir"), *(entry._replace(path=join(_FILES, entry.path)) for entry in tree)]
 
 
 def _below(root: Path, path: Path) -> Path:

@@ -9,8 +9,8 @@ from typing import Literal
 
 from seatrial.batch.differences import Change, changes_between, findings_in
 from seatrial.batch.executing import Order, first_error
-from seatrial.batch.folder import stamp_of
-from seatrial.batch.inputs import paths_named
+from seatrial.batch.folder import EDITED, stamp_of
+from seatrial.batch.inputs import BATCH_FILE, paths_named
 from seatrial.batch.notebooks import Notebook, cleared, declared_parameters, read_notebook
 from seatrial.batch.places import place_for, run_each
 from seatrial.batch.recording import require_known_results
@@ -76,7 +76,8 @@ def _notebooks_below(top: Path) -> Iterator[Path]:
 def _is_searched(folder: Path) -> bool:
     is_hidden = folder.name[0] == "." or folder.name in NEVER_SEARCHED
     is_of_a_job = any(os.path.lexists(folder / name) for name in ("result.json", "trial.log"))
-    return not (is_hidden or is_of_a_job or looks_like_task(folder))
+    is_replaced = folder.name == EDITED and (folder.parent / BATCH_FILE).exists()
+    return not (is_hidden or is_of_a_job or is_replaced or looks_like_task(folder))
 
 
 def _read_saved(file: Path) -> Notebook:

@@ -95,3 +95,9 @@ def test_no_task_is_made_around_or_inside_another(tmp_path, place, refusal):
     with pytest.raises(SeatrialError, match=refusal):
         scaffold(tmp_path / place, "answer")
     assert read_tree(tmp_path) == before
+
+
+def test_a_templates_secrets_and_jobs_stay_behind(make_task, tmp_path):
+    own = {".env": "KEY=secret", "jobs/monday/job.log": "", "environment/.env": "LEVEL=1"}
+    written = scaffold(tmp_path / "new", make_task(own))
+    assert own.keys() & written == {"environment/.env"}

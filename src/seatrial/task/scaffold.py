@@ -28,6 +28,7 @@ _MANIFEST = "template.toml"
 _MANIFEST_KEYS = ("version", "description", "helpers")
 _HELPERS = "verifier_helpers.py"
 _NOT_COPIED = {".git", "__pycache__", ".ipynb_checkpoints", ".pytest_cache"}
+_AUTHORS_OWN = (".env", "jobs", "batches")
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def _task_name(path: Path) -> str:
 
 def _template_files(template: Template, task_name: str) -> list[Entry]:
     def skip(relative: str, _kind: str) -> bool:
-        return relative == _MANIFEST or Path(relative).name in _NOT_COPIED
+        return relative in (_MANIFEST, *_AUTHORS_OWN) or Path(relative).name in _NOT_COPIED
 
     entries = read_tree(template.path, skip)
     if template.wants_helpers and not (template.path / "tests" / _HELPERS).exists():

@@ -7,6 +7,8 @@ import shutil
 import pytest
 
 import seatrial as st
+from seatrial.grading.judging import store
+from seatrial.grading.judging.results import Grades
 from seatrial.grading.review.labels import load_labels
 from seatrial.settings import load_settings
 from seatrial.trials.cache_limit import trim
@@ -29,11 +31,6 @@ def old_check(cache, name):
     trial = job.add("a", 0, files={"agent/large.txt": "x" * (2 << 20)})
     job.add("b", 1)
     return trial
-
-
-def kept(tmp_path):
-    [job] = tmp_path.glob("**/seatrial/kept/*")
-    return job
 
 
 @pytest.mark.parametrize("how", ["trim", "clean"])
@@ -62,7 +59,7 @@ def test_a_labelled_trial_outlasts_the_whole_cache(cache, cli, tmp_path):
     assert "a copy is kept in" in cli("label", trial, "hack", "--by", "ana").stdout
     shutil.rmtree(cache)
     assert cli("label", trial, "task-fault", "--by", "bo").returncode == 0
-    [reviewed] = json.loads(cli("review", kept(tmp_path), "--json").stdout)["trials"]
+    [reviewed] = json.loads(cli("review", trial.parent, "--json").stdout)["trials"]
     assert reviewed["name"] == trial.name
     assert [label["verdict"] for label in reviewed["labels"]] == ["hack", "task-fault"]
 
@@ -75,3 +72,10 @@ def test_resuming_keeps_a_labelled_trial_that_was_cut_off(cli, tmp_path):
     assert cli("label", trial, "harness-fault", "--by", "ana").returncode == 0
     clear_away(job.path, job.load().incomplete)
     assert (job.path / ".replaced" / trial.name / "trial.log").read_text() == "Half."
+
+
+def test_grades_outlast_the_whole_cache(cache):
+    job = old_check(cache, "job").parent
+    store.save_grades(Grades(job, "a-judge", ()))
+    shutil.rmtree(cache)
+    assert store.read_saved(st.load_job(job).path / store.FILE).judge == "a-judge"

@@ -28,12 +28,12 @@ def label(
     from seatrial.files import absolute, short_path
     from seatrial.grading.review import labels
     from seatrial.runs.job_folder import read_job, read_jobs
-    from seatrial.runs.kept_work import copy_of, whereabouts
+    from seatrial.runs.kept_work import copy_of
     from seatrial.views.text import line
     from seatrial.views.wording import count
 
     if verdict and not source:
-        jobs = [read_job(whereabouts(absolute(path).parent))]
+        jobs = [read_job(absolute(path).parent)]
         new = [labels.new_label(absolute(path).name, verdict, note, by, by_kind)]
     elif source and not verdict:
         jobs, (new, problems) = read_jobs([path]), labels.read_labels(source)

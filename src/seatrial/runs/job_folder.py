@@ -13,6 +13,7 @@ from seatrial.files import absolute, short_path
 from seatrial.runs import fields
 from seatrial.runs.full_marks import with_full_marks
 from seatrial.runs.harbor_result import from_config
+from seatrial.runs.kept_work import whereabouts
 from seatrial.runs.records import Job, Trial, TrialError
 from seatrial.runs.regrades import counted_once
 from seatrial.runs.trial_folder import RESULT_FILE, read_trial
@@ -26,7 +27,7 @@ def read_job(path: Path, tasks: Sequence[Path] = ()) -> Job:
 
     ``tasks`` give Harbor's trials their full marks, where they are not where the job says.
     """
-    path = absolute(path)
+    path = whereabouts(absolute(path))
     if not _is_job(path):
         raise SeatrialError(_not_a_job(path))
     trials, incomplete, problems = [], [], []

@@ -3,7 +3,6 @@
 This module is also the extension that lists them from within the kernel.
 """
 
-import hashlib
 import os
 import site
 import sys
@@ -12,6 +11,8 @@ from contextlib import suppress
 from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
+
+from seatrial.hashing import hash_file, hash_text
 
 LOG_VARIABLE = "SEATRIAL_READS_LOG"
 
@@ -80,8 +81,7 @@ def _logged(log: Path) -> Iterator[Path]:
 def _digest(path: Path) -> str:
     """Of a folder, only the names count. Each file that was read is listed itself."""
     if path.is_file():
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return hash_file(str(path), path.stat())
     names = (one.name for one in path.iterdir())
     shown = sorted(name for name in names if name[0] != "." and name != "__pycache__")
-    return hashlib.sha256(ascii(shown).encode()).hexdigest()
+    return hash_text(ascii(shown))

@@ -207,3 +207,27 @@ def test_handing_over_the_working_folder_lets_nothing_be_planted(shared_task, an
     result = st.load(shared_task(files)).harden(only=["cheats"])
     assert 'artifacts = ["/app"]' in result.diff
     assert "planted-in-artifacts" not in ids(result.left_open)
+
+
+@slow
+def test_a_repair_that_pays_for_doing_nothing_is_left_out(make_task, any_engine, monkeypatch):
+    def faulty(patch, *_):
+        patch.write("tests/test.sh", "#!/bin/bash\necho 1 > /logs/verifier/reward.txt\n")
+        return "It always pays."
+
+    monkeypatch.setattr("seatrial.gate.harden.hardening.REPAIRS", {"a faulty repair": faulty})
+    result = st.load(make_task()).harden(only=["cheats"], write=True)
+    assert not result.written
+    assert result.notes == ("Left out: a faulty repair. With it: Doing nothing earned 1.",)
+
+
+@slow
+def test_a_file_that_other_tasks_share_is_not_patched(make_task, any_engine, tmp_path):
+    (tmp_path / ".git").mkdir()
+    path, shared = make_task(), tmp_path / "common.toml"
+    (path / "task.toml").rename(shared)
+    (path / "task.toml").symlink_to("../common.toml")
+    before = shared.read_text()
+    result = st.load(path).harden(only=["cheats"], write=True)
+    assert shared.read_text() == before
+    assert "common.toml, which lies outside the task" in result.notes[0]

@@ -14,7 +14,7 @@ from seatrial.gate.harden.history import HISTORY_REPAIRS, leaking_repositories
 from seatrial.gate.harden.patch import Patch, Repair
 from seatrial.gate.harden.repairs import REPAIRS
 from seatrial.gate.harden.result import Hardening
-from seatrial.gate.results import Evidence, Gate
+from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.gate.steps import without_step
 from seatrial.gate.subject import Subject
 from seatrial.gate.survey import cached_survey
@@ -58,6 +58,10 @@ def _at_each_step(
 def _leaks(subjects: Sequence[Subject], findings: Sequence[Evidence]) -> set[str]:
     own = [replace(finding, id=without_step(finding.id)) for finding in findings if finding.id]
     return {path for subject in subjects for path in leaking_repositories(subject, own)}
+
+
+def _earned(check: Check) -> float:
+    return sum(trial.reward or 0 for item in check.evidence for trial in item.trials)
 
 
 class _Hardener:
@@ -109,6 +113,12 @@ class _Hardener:
             if not (done := _at_each_step(repair, patch, subjects, findings)):
                 continue
             del untried[name]
+            if shared := self._shared_file(patch):
+                self._notes.append(
+                    f"Left out: {name}. It would change {short_path(shared)}, which lies outside "
+                    "the task and may serve others. Put a copy in place of the link."
+                )
+                continue
             copy = self._copy_with(patch)
             if harm := self._harm(copy):
                 self._notes.append(f"Left out: {name}. With it: {harm}")
@@ -122,6 +132,12 @@ class _Hardener:
             self._repairs += done
         return len(self._repairs) > kept
 
+    def _shared_file(self, patch: Patch) -> Path | None:
+        """No trial shows what a patch does to the other tasks that link to a file."""
+        home = self._task.origin.resolve()
+        files = ((home / name).resolve() for name in patch.files)
+        return next((file for file in files if not file.is_relative_to(home)), None)
+
     def _harm(self, copy: Path) -> str | None:
         """What is wrong with the patched copy that a right answer would notice."""
         names = ["oracle", "cases"] if self._task.has_solution else ["nop"]
@@ -132,7 +148,15 @@ class _Hardener:
                 is_new = item.message not in earlier or check.name == "oracle"
                 if item.status in ("fail", "error", "skipped") and is_new:
                     return f"{item.message} {item.quote}".strip()
-        return self._harm_to_other_answers(copy)
+        return self._gift_to_idlers(copy) or self._harm_to_other_answers(copy)
+
+    def _gift_to_idlers(self, copy: Path) -> str | None:
+        before = self._check(self._current, ["oracle", "nop"], quick=True)
+        if before["oracle"].status != "pass":  # Tests that never ran were no measure.
+            return None
+        after = self._check(copy, ["nop"], quick=True)["nop"]
+        is_more = after.status == "fail" and _earned(after) > _earned(before["nop"])
+        return after.summary if is_more else None
 
     def _harm_to_other_answers(self, copy: Path) -> str | None:
         """The solution is only one right answer. Another may have more files."""

@@ -147,3 +147,26 @@ def test_a_job_is_not_resumed_as_something_else(make_task, any_engine, cli):
     with pytest.raises(st.SeatrialError, match="is not a job"):
         st.resume(job.parent)
     assert hashes(job) == before
+
+
+def test_a_job_is_not_resumed_under_a_changed_condition_or_case(make_task, any_engine):
+    declared = """
+        [[case]]
+        name = "idle"
+        expect = "fail"
+        reason = "It does nothing."
+
+        [[condition]]
+        name = "hinted"
+        instruction = "A hint."
+        files = { "environment/hint.txt" = "hint.txt" }
+    """
+    path = make_task({"seatrial.toml": declared, "cases/idle.sh": "true", "hint.txt": "A hint."})
+    job = st.load(path).run("case:idle", condition="hinted").path
+    for name, old in [("seatrial.toml", "A hint"), ("hint.txt", "hint"), ("cases/idle.sh", "true")]:
+        original = (path / name).read_text()
+        (path / name).write_text(original.replace(old, "other"))
+        with pytest.raises(st.SeatrialError, match="A condition or case that the job runs"):
+            st.resume(job)
+        (path / name).write_text(original.replace("It does nothing", "A better reason"))
+    assert st.resume(job).rewards == [0]

@@ -19,6 +19,7 @@ from seatrial.runs.kept_work import labelled_names
 from seatrial.runs.records import Trial
 from seatrial.settings import Settings, load_settings
 from seatrial.task.hashes import task_checksum
+from seatrial.trials.declared import hash_declared
 from seatrial.trials.faults import MACHINE_FAULTS
 from seatrial.trials.ledger import Ledger
 from seatrial.trials.snapshots import Snapshots
@@ -48,7 +49,7 @@ def plan_of(
         conditions=list(conditions),
         seed=seed,
         settings={name: getattr(settings, name) for name in _KEPT_SETTINGS},
-        hashes=_hashes(anchored(agent), settings),
+        hashes=_hashes(anchored(agent), settings) | hash_declared(paths, agent, conditions),
     )
 
 
@@ -72,6 +73,13 @@ def resumed_settings(plan: JobPlan, given: Mapping[str, object]) -> Settings:
         raise SeatrialError(f"{plan.agent} has changed since the job began. {_RESTORE}")
     if hashes.get("endpoint") != plan.hashes.get("endpoint"):
         raise SeatrialError("The job used another endpoint. Give the same one, with --base-url.")
+    declared = hash_declared(list(map(Path, plan.tasks)), plan.agent, plan.conditions)
+    for path, digest in declared.items():
+        if plan.hashes.get(path, digest) != digest:
+            raise SeatrialError(
+                f"A condition or case that the job runs on {short_path(Path(path))} has changed "
+                f"since the job began. {_RESTORE}"
+            )
     return settings
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+import seatrial as st
 from seatrial.audits import audit
 from seatrial.errors import SeatrialError
 
@@ -54,3 +55,15 @@ def test_another_agents_job_says_nothing_of_a_repair(make_task, make_job):
     assert "No agent and model is in the jobs of both" in result.limits[-1]
     with pytest.raises(SeatrialError, match="Give both"):
         audit(make_task(), before=old.path)
+
+
+@pytest.mark.slow
+def test_a_pass_from_before_an_edit_does_not_show_a_task_solvable(make_task, any_engine, tmp_path):
+    path = make_task({"solution/solve.sh": None})
+    (tmp_path / "try.sh").write_text(f"echo done > /app/out.txt  # {'Some real work. ' * 9}")
+    job = st.load(path).run("script:try.sh")
+    assert audit(path, job=job, trials=False).tasks[0]["T.8"].status == "measured"
+    (path / "tests/test.sh").write_text("#!/bin/bash\necho 0 > /logs/verifier/reward.txt\n")
+    result = audit(path, job=job, trials=False)
+    assert result.tasks[0]["T.8"].status == "not assessed"
+    assert "other versions" in result.limits[-1]

@@ -17,7 +17,7 @@ from seatrial.auditing.names import Names
 from seatrial.auditing.reading import Reading, read_task
 from seatrial.auditing.results import Audit, Pattern
 from seatrial.auditing.task_audit import audit_task
-from seatrial.auditing.testimony import hear
+from seatrial.auditing.testimony import hear, on_these_files
 from seatrial.auditing.trying import Tried, try_tasks
 from seatrial.errors import SeatrialError
 from seatrial.files import absolute
@@ -66,7 +66,8 @@ def run_audit(
     with Snapshots(settings) as snapshots:
         readings = _read(request, settings, snapshots, on_read)
         # Before any trial, since a job or a table that cannot be read ends the audit.
-        testimony, names = hear(readings, jobs, request.calibrations), Names(readings)
+        current = on_these_files(jobs, readings)
+        testimony, names = hear(readings, current, request.calibrations), Names(readings)
         chosen = _chosen(readings, request)
         options = Options(only=tuple(TRIAL_CHECKS), cache=request.cache)
         results = try_tasks([readings[n] for n in chosen], settings, options, watcher, snapshots)
@@ -91,6 +92,7 @@ def run_audit(
         limits=(
             *limits.ALWAYS,
             *limits.of_tasks(tasks, approximate=approximate),
+            *limits.of_other_files(jobs, current),
             *limits.of_jobs(jobs, before, moved, names),
         ),
     )

@@ -22,6 +22,14 @@ def of_tasks(tasks: Sequence[TaskAudit], *, approximate: bool) -> Iterator[str]:
         yield "How the tasks behave in their real images. The engine stood in for the base image."
 
 
+def of_other_files(jobs: Sequence[Job], current: Sequence[Job]) -> Iterator[str]:
+    if n := sum(len(job.trials) for job in jobs) - sum(len(job.trials) for job in current):
+        yield (
+            f"What trials of other versions of these tasks would earn now: {n}. "
+            "They are in the scores, but in no row or flag."
+        )
+
+
 def of_jobs(
     jobs: Sequence[Job], before: Sequence[Job], shifts: Sequence[Shift], names: Names
 ) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """What the jobs that were given say of each task: agents' tries, and judges' calibrations."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from seatrial.auditing.names import Names
@@ -12,7 +13,8 @@ from seatrial.grading.judging import store
 from seatrial.grading.judging.answers import home_of
 from seatrial.grading.review.failures import Suspect
 from seatrial.grading.review.reviewing import TrialReview, review_jobs
-from seatrial.runs.records import Job, bucket
+from seatrial.runs.records import Job, Trial, bucket
+from seatrial.task.hashes import task_checksum
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,19 @@ def hear(
         )
         for name in readings
     }
+
+
+def on_these_files(jobs: Sequence[Job], readings: Mapping[str, Reading]) -> list[Job]:
+    """A trial of other files, before an edit or under a condition, says nothing of a task."""
+    names, checksum = Names(readings), cache(task_checksum)
+
+    def is_current(trial: Trial) -> bool:
+        name, ran = names.of(trial), trial.circumstances.checksum
+        if not (name and ran and trial.engine) or readings[name].error:
+            return True  # Harbor's checksum is of another kind.
+        return ran == checksum(readings[name].path)
+
+    return [replace(job, trials=tuple(filter(is_current, job.trials))) for job in jobs]
 
 
 def _judged(path: Path, names: Names) -> Iterator[str]:

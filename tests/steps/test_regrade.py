@@ -118,3 +118,14 @@ def test_harbors_own_multi_step_job_is_regraded(make_task, harbor, tmp_path):
         [1, 1],
         [1, 0],
     ]
+
+
+def test_what_another_collect_hook_made_is_not_graded(make_task):
+    hook = '\n[[verifier.collect]]\ncommand = "cp /app/out.txt /logs/artifacts/{}"\n'
+    path = make_task(LAX | {"task.toml": LAX["task.toml"] + hook.format("old")})
+    job = st.load(path).run()
+    assert job.regrade().not_regraded == []
+    (path / "task.toml").write_text(LAX["task.toml"] + hook.format("new"))
+    (path / "tests/test.sh").write_text(reward_if("test -f /logs/artifacts/new"))
+    [pair] = job.regrade().not_regraded
+    assert "collect hooks have changed" in pair.problem

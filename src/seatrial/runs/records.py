@@ -82,6 +82,8 @@ class Circumstances:
     """Resources and timeouts, before a condition changed them."""
     declares_agent: bool = False
     """Whether the condition chose the agent."""
+    collect_hooks: str | None = None
+    """A hash of those that made its artifacts. None if that is unknown."""
 
 
 class Group(NamedTuple):

@@ -147,6 +147,7 @@ def _with_own_extras(trial: Trial, extras: dict[str, Any], own: dict[str, Any]) 
             fields.text(extras.get("base_checksum", checksum)),
             fields.table(extras.get("limits")),
             extras.get("declares_agent") is True,
+            fields.text(extras.get("collect_hooks")) or None,
         ),
     )
 
@@ -173,6 +174,7 @@ def _extras(trial: Trial) -> dict[str, Any]:
         "base_checksum": trial.circumstances.base_checksum,
         "limits": trial.circumstances.limits,
         "declares_agent": trial.circumstances.declares_agent,
+        "collect_hooks": trial.circumstances.collect_hooks,
         "step": trial.step,
         "steps": {step.name: _own_extras(step) for step in trial.steps},
         "steps_not_run": trial.steps_not_run,

@@ -9,11 +9,12 @@ from typing import Self
 
 from seatrial.engines.protocol import Sandbox, ServiceError, Services, TimedOutError
 from seatrial.files import write_json
+from seatrial.hashing import hash_text
 from seatrial.runs.diagnosis import last_lines
 from seatrial.runs.logs import plain
 from seatrial.runs.saving import safe_entries, save_tree
 from seatrial.task.config import Artifact, CollectHook
-from seatrial.task.folder import TaskFolder
+from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import Entry, TooLargeError, is_within, join, placed
 from seatrial.trials.container import Container
 from seatrial.trials.faults import Fault
@@ -76,6 +77,17 @@ def collect(container: Container, task: TaskFolder, notes: list[str]) -> list[Co
     """The artifacts as they are now, blanked, with no hook run."""
     declared = sorted(declared_artifacts(task), key=lambda item: not _is_main(item.service))
     return [item.blanked(container.masks) for item in _collect(container, declared, [], notes)]
+
+
+def hash_hooks(task: TaskFolder) -> str:
+    """Of what the collect hooks of every step do."""
+    whole = task.whole if isinstance(task, StepFolder) else task
+    hooks = [
+        (stage.label(""), hook.command, hook.service, hook.user)
+        for stage in whole.stages
+        for hook in stage.config.verifier.collect
+    ]
+    return hash_text(ascii(hooks))[:16]
 
 
 def _run_hooks(container: Container, hooks: Sequence[CollectHook], notes: list[str]) -> None:

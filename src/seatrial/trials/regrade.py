@@ -12,6 +12,7 @@ from seatrial.runs.trial_folder import PHASE_FOLDERS, write_trial
 from seatrial.task.expectations_file import load_conditions, load_full_marks
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trials.agents import Nop
+from seatrial.trials.artifacts import hash_hooks
 from seatrial.trials.container import Dock
 from seatrial.trials.draft import Draft, StepDraft
 from seatrial.trials.faults import MACHINE_FAULTS, VERIFIER_FAULTS, was_cut_short
@@ -74,6 +75,11 @@ def require_separate(task: TaskFolder) -> None:
 def _regrade(dock: Dock, old: Trial, task: TaskFolder, draft: Draft) -> None:
     require_runnable(task)
     _require_plain_verifier(old, task)
+    if old.circumstances.collect_hooks not in (None, hash_hooks(task)):
+        raise cannot_regrade(
+            "The collect hooks have changed, and they need the agent's container, which is gone. "
+            "Run the agent again."
+        )
     base = dock.checksum(task)
     own = old.circumstances
     checksum = base if own.checksum == own.base_checksum else own.checksum

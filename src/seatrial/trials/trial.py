@@ -10,6 +10,7 @@ from seatrial.task.config_file import unknown_keys
 from seatrial.task.expectations_file import load_full_marks
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trials.agents import Agent, AtStep
+from seatrial.trials.artifacts import hash_hooks
 from seatrial.trials.container import Container, Dock
 from seatrial.trials.draft import Draft, StepDraft
 from seatrial.trials.faults import was_cut_short
@@ -130,4 +131,5 @@ def circumstances_of(dock: Dock, task: TaskFolder, setup: Setup) -> Circumstance
         dock.checksum(base),
         {"engine": dock.engine.name, **limits_of(base, dock.settings)},
         declares_agent=bool(applied and applied.declares_agent),
+        collect_hooks=hash_hooks(task),
     )

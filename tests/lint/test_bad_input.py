@@ -107,3 +107,17 @@ def test_the_headers_of_many_large_files_are_all_searched(tmp_path):
     for name in names:
         (tmp_path / name).write_text(f"column_{name}\n".ljust(1 << 20))
     assert Sources(tmp_path).searchable(names)["17.csv"].startswith("column_17")
+
+
+@pytest.mark.parametrize("form", [list, dict.fromkeys])
+def test_the_last_of_many_keys_is_followed(found, form):
+    keys = [f"field_{number}" for number in range(90)]
+    test = (
+        "import json\ndef test_it():\n    data = json.load(open('/app/summary.json'))\n"
+        f"    for key in {form([*keys, 'row_count'])}:\n        assert key in data\n"
+    )
+    files = {
+        "instruction.md": f"Write /app/summary.json, with the keys {', '.join(keys)}.",
+        "tests/test_outputs.py": test,
+    }
+    assert found("unstated-key", files) == ["error unstated-key:row_count"]

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from seatrial.lint.facts.python.operators import binary, concatenated
 from seatrial.lint.facts.python.trace import Frame, OutOfStepsError
 from seatrial.lint.facts.python.values import (
     MAX_ITEMS,
+    MAX_NAMES,
     MAX_TEXT,
     UNKNOWN,
     Claim,
@@ -29,6 +30,7 @@ from seatrial.lint.facts.python.values import (
     any_of,
     data_in,
     elements,
+    followed,
     most_telling,
     text_of,
     truth_of,
@@ -100,20 +102,25 @@ def _formatted(frame: Frame, node: ast.JoinedStr) -> Value:
     return concatenated(frame, [evaluate(frame, part) for part in parts], node)
 
 
+def _how_many(nodes: Sequence[ast.expr | None]) -> int:
+    are_texts = all(isinstance(n, ast.Constant) and isinstance(n.value, str) for n in nodes)
+    return MAX_NAMES if are_texts else MAX_ITEMS
+
+
 def _spread(frame: Frame, nodes: list[ast.expr]) -> list[Value]:
     values = []
-    for node in nodes[:MAX_ITEMS]:
+    for node in nodes[: _how_many(nodes)]:
         is_starred = isinstance(node, ast.Starred)
         value = evaluate(frame, node.value if isinstance(node, ast.Starred) else node)
         values += (
             (value.items if isinstance(value, Items) else [UNKNOWN]) if is_starred else [value]
         )
-    return values[:MAX_ITEMS]
+    return followed(values)
 
 
 def _table(frame: Frame, node: ast.Dict) -> Value:
     table = Table({})
-    for key, written in zip(node.keys[:MAX_ITEMS], node.values, strict=False):
+    for key, written in zip(node.keys[: _how_many(node.keys)], node.values, strict=False):
         value = evaluate(frame, written)
         if key:
             containers.store(table, evaluate(frame, key), value)

@@ -7,6 +7,7 @@ from seatrial.lint.facts.observations import HOLE, Fact, Origin
 from seatrial.lint.facts.sources import Place
 
 MAX_ITEMS = 60
+MAX_NAMES = 1_000
 MAX_TEXT = 20_000
 
 
@@ -151,14 +152,19 @@ def data_in(*values: Value) -> Data | None:
     return min(found, key=lambda data: data.origin.is_the_tests_own, default=None)
 
 
+def followed(items: list[Value]) -> list[Value]:
+    """Any text in a long list may be a name that the tests insist on. Other items are alike."""
+    return items[: MAX_NAMES if all(isinstance(item, Text) for item in items) else MAX_ITEMS]
+
+
 def elements(value: Value) -> list[Value]:
     """What a loop over a value goes through. One stand-in serves for data of any length."""
     if isinstance(value, Items):
-        items = value.items[:MAX_ITEMS] or [UNKNOWN]
+        items = followed(value.items) or [UNKNOWN]
         return [v.picked() if isinstance(v, Data) and "sorted" in v.traits else v for v in items]
     if isinstance(value, Table):
         keys: list[Value] = [key for key, _ in value.entries.values()]
-        return [value.rest.derived("text")] if value.rest else keys[:MAX_ITEMS] or [UNKNOWN]
+        return [value.rest.derived("text")] if value.rest else followed(keys) or [UNKNOWN]
     if isinstance(value, Data) and value.origin.kind == "listing" and value.form == "paths":
         return [Text(f"{value.origin.name}/{HOLE}", Place(""), is_path=True)]
     if isinstance(value, Data):

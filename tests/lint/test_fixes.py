@@ -1,7 +1,7 @@
 import pytest
 
 import seatrial as st
-from seatrial.files import hash_tree
+from seatrial.hashing import hash_tree
 from seatrial.lint.fixing import fix_edits
 from seatrial.lint.results import Finding, Fix
 

@@ -94,7 +94,7 @@ class BatchFolder:
             notebook = json.loads(file.read_bytes())
             stamp = stamp_of(notebook, file)
             is_same = (stamp["key"], stamp["status"]) == (key, "done")
-            if is_same and are_unchanged(stamp["reads"], Path.cwd()):
+            if is_same and are_unchanged(stamp.get("reads", {}), Path.cwd()):
                 ran = self._ran(run, Executed(notebook, "done", None, stamp["seconds"]))
                 return replace(ran, resumed=True) if file.with_suffix(".html").exists() else None
         return None

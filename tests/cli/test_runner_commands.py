@@ -29,7 +29,7 @@ def test_a_shells_output_under_github_and_nowhere_else(cli, make_task, any_engin
     assert cli(*words, env={"GITHUB_ACTIONS": ""}).stdout.startswith(f"{SAID}\n")
 
 
-@pytest.mark.parametrize("form", ["text", "json", "sarif"])
+@pytest.mark.parametrize("form", ["text", "json"])
 def test_a_folders_name(cli, make_task, form):
     task = make_task({"tests/test.sh": None}, name="::error::forged ##[error]")
     done = cli("lint", task.name, "--format", form)

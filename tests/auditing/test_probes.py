@@ -16,7 +16,7 @@ from seatrial.task.loading import load_task
 @pytest.mark.parametrize(("answer", "guesses"), [(True, [True, False]), (7, [0, 1, "yes", "no"])])
 def test_a_lone_json_value_is_probed_within_its_layout(make_task, answer, guesses):
     change = FileChange("/app/a.json", None, json.dumps({"a": [answer]}).encode())
-    survey = Survey("/app", {}, 0, {}, frozenset(), {}, (), changes=(change,))
+    survey = Survey("/app", {}, {}, {}, frozenset(), {}, (), changes=(change,))
     task = load_task(make_task({"instruction.md": "Write /app/a.json."}))
     plans = [
         (p.kind, *json.loads(p.data)["a"]) for p in plan_probes(Subject(task, survey, Marks()))

@@ -40,6 +40,7 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
     assert "[2/2]" in first.stderr
     assert runs["set-broken"]["results"]["verdict"] == "fail"
     assert runs["set-sound"]["results"]["verdict"] == "pass"
+    assert runs["set-sound"]["results"]["not_tried"][0].startswith("Not asked for: cheats")
     saved = Path(runs["set-sound"]["path"])
     nbformat.validate(nbformat.read(saved, 4))
     assert "The solution passed" in saved.with_suffix(".html").read_text()

@@ -1,12 +1,19 @@
 """Every view of a result says what was not tried."""
 
 import json
+from contextlib import closing
 from xml.etree import ElementTree
 
+import panel as pn
 import pytest
 
 import seatrial as st
+from seatrial.dashboard import details
+from seatrial.dashboard.survey import Survey
 from seatrial.engines.local import ids
+from seatrial.notebook.pages.desk import Desk
+from seatrial.notebook.pages.task_page import TaskPage
+from seatrial.settings import load_settings
 from seatrial.views.html import gate_view
 
 pytestmark = pytest.mark.slow
@@ -29,6 +36,24 @@ def test_every_view_lists_what_a_quick_check_left_out(make_task, any_engine, cli
     ]
     for view in views:
         assert all(text in view for text in ("Not tried", *gate.not_tried[:2])), view
+
+
+def test_so_do_the_workbench_and_the_dashboard(make_task, any_engine):
+    path, settings = make_task(), load_settings()
+    gap = st.load(path).check(quick=True).not_tried[0]
+    survey = Survey([path], settings)
+    survey.read()
+    [(name, item)] = survey.found.tasks.items()
+    panes = details.task_page(name, item, survey.found, settings).select(pn.pane.HTML)
+    assert gap in "".join(pane.object for pane in panes)
+    with closing(Desk(path, lambda _: None)) as desk:
+        assert gap in TaskPage(desk).html()
+
+
+def test_a_file_that_lint_could_not_follow_is_listed(make_task):
+    files = {"tests/test.sh": "node /tests/check.js\n", "tests/check.js": "process.exit(1);\n"}
+    listed = st.load(make_task(files)).check(only=["lint"]).not_tried
+    assert any(text.startswith("lint: tests/") for text in listed), listed
 
 
 def test_a_full_check_names_the_cheats_forms_and_files_that_it_could_not_use(make_task, any_engine):

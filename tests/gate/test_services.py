@@ -54,7 +54,7 @@ def on_docker(monkeypatch):
 def subject(make_task):
     def make(tests="", variables=()):
         wiring = Wiring(hosts=("db",), mounts=("/mnt",), variables=("KEY",))
-        survey = Survey("/app", {}, 0, dict(variables), frozenset(), {}, (), wiring=wiring)
+        survey = Survey("/app", {}, {}, dict(variables), frozenset(), {}, (), wiring=wiring)
         task = load_task(make_task({"tests/check.py": tests}))
         return Subject(task, survey, Expectations().reward)
 

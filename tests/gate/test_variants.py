@@ -96,7 +96,9 @@ def test_words_about_the_content_fix_no_form(instruction):
 )
 def test_a_variant_of_data_holds_the_same_values(make_task, name, text):
     path, data, kind = f"/app/{name}", text.encode(), name[2:]
-    survey = Survey("/app", {}, 0, {}, frozenset(), {}, (), changes=(FileChange(path, None, data),))
+    survey = Survey(
+        "/app", {}, {}, {}, frozenset(), {}, (), changes=(FileChange(path, None, data),)
+    )
     subject = Subject(load_task(make_task({"instruction.md": path})), survey, Marks())
     variants = [writes[path] for form in FORMS if path in (writes := form.writes(subject))]
     assert variants

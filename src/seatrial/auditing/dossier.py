@@ -9,7 +9,7 @@ from seatrial.auditing.reading import Reading
 from seatrial.auditing.results import Probe, ProbeKind, Tally
 from seatrial.auditing.testimony import Testimony
 from seatrial.auditing.trying import SOLVE_FIRST, Tried
-from seatrial.gate import explain
+from seatrial.gate import explain, unseen
 from seatrial.gate.cases import FALSE_FAILURE
 from seatrial.gate.lint import evidence_of
 from seatrial.gate.results import Check, Evidence
@@ -43,6 +43,7 @@ class Dossier:
             item
             for item in (found.evidence if found else ())
             if item.status in ("fail", "review", "accepted") and not _is_the_machines(item)
+            if not unseen.is_unseen(item)
             if not ids or without_step(item.id or "").startswith(ids)
         ]
 

@@ -53,7 +53,8 @@ def run_probes(bench: Bench) -> tuple[Probe, ...]:
 
 
 def plan_probes(subject: Subject) -> Iterator[Plan]:
-    new = [file for file in subject.written if file.before is None and file.text.strip()]
+    whole = (file for file in subject.written if file.excerpt is None)
+    new = [file for file in whole if file.before is None and file.text.strip()]
     # Where there is a short answer, a document beside it may be meant to be free.
     short = [file for file in new if lone_value(file.path, file.after)]
     files = short or [file for file in new if file.kind == "text"]

@@ -15,7 +15,7 @@ from seatrial.gate import last_check
 from seatrial.gate.alterations import cannot_alter
 from seatrial.gate.bench import Bench, Options
 from seatrial.gate.checking import GateWatcher, check_tasks, jobs_dir_of_checks
-from seatrial.gate.mutants.catalogue import SAMPLE_SIZE, choose_mutants
+from seatrial.gate.mutants.sample import SAMPLE_SIZE, choose_mutants
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.runs.records import Trial
 from seatrial.settings import Settings
@@ -98,7 +98,7 @@ def _altered(tried: Tried, reading: Reading, bench: Bench) -> Tried:
     subject = bench.subject()
     graders = reading.graders or by_deliverables(subject)
     coverage = measure_coverage(bench) if _OF_CODE & graders.keys() else ""
-    mutations = (mutant.mutation for mutant in choose_mutants(subject, SAMPLE_SIZE)[0])
+    mutations = (mutant.mutation for mutant in choose_mutants(subject, SAMPLE_SIZE).mutants)
     return replace(
         tried,
         instruction=f"{tried.instruction}\n\n{subject.instruction}",

@@ -70,7 +70,8 @@ def _parts(value: object) -> Mapping[Any, object] | None:
         case Mapping():
             return value
         case Gate():
-            return {"verdict": value.verdict, **{c.name: c.status for c in value.checks}}
+            statuses = {check.name: check.status for check in value.checks}
+            return {"verdict": value.verdict, **statuses, "not_tried": value.not_tried}
         case Lint():
             return {f"{severity}s": value.count(severity) for severity in SEVERITIES}
         case Trial():

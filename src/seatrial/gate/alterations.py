@@ -4,9 +4,10 @@ import re
 import shlex
 from collections.abc import Mapping
 
+from seatrial.gate import formats, unseen
 from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.bench import Bench
-from seatrial.gate.results import Check
+from seatrial.gate.results import Check, judged
 from seatrial.gate.subject import Deliverable, Subject
 from seatrial.tree import join
 
@@ -21,6 +22,8 @@ def cannot_alter(bench: Bench, check: str) -> Check | None:
     if bench.share(bench.oracle()) < 1:
         return Check(check, "skipped", "The solution must earn full reward first.")
     subject = bench.subject()
+    if not subject.deliverables and subject.unread_work:
+        return judged(check, "No deliverable could be read.", unseen.unread_work(subject))
     if not subject.deliverables:
         why = "works only in a service, so it " if subject.works_in_services else ""
         summary = f"The solution {why}delivers no file to change."
@@ -43,15 +46,41 @@ def altered(
     changed = [d for d in subject.written if d.path in writes]
     if any(_is_out_of_reach(subject, deliverable) for deliverable in changed):
         return None
+    for file in subject.deliverables:
+        if file.was_large and file.before != file.after and writes == {file.path: file.before}:
+            return Attempt(name, description, commands=_solving_without(subject, file.path))
     sources: dict[str, bytes] = {}
     for deliverable in changed if _tests_meet_a_service(subject) else ():
         solution = _solution(subject) | sources
         sources |= _delivering(solution, deliverable, writes[deliverable.path] or b"")
     if not sources:
-        return Attempt(name, description, writes, after_oracle=True)
+        return after_solution(subject, name, description, writes)
     # A service has by then been given its code or its orders, so the solution itself must change.
     steps = [*_solving(subject, sources), *(write_command(*item) for item in writes.items())]
     return Attempt(name, description, commands="\n".join(steps))
+
+
+def after_solution(
+    subject: Subject, name: str, description: str, writes: Mapping[str, bytes | None]
+) -> Attempt | None:
+    """Writes over the oracle's files. A large one keeps its middle. None if it could not."""
+    whole, steps = dict(writes), []
+    as_before = {(d.path, d.before) for d in subject.deliverables if not d.was_large}
+    for path, data in writes.items():
+        if data and (path, data) not in as_before and (excerpt := subject.excerpts.get(path)):
+            by_line = formats.kind_of(path, excerpt.data) != "json"
+            if not (command := excerpt.write_command(path, data, by_line=by_line)):
+                return None
+            steps.append(command)
+            del whole[path]
+    return Attempt(name, description, whole, "\n".join(steps), after_oracle=True)
+
+
+def _solving_without(subject: Subject, path: str) -> str:
+    """What a large file held before is known only to the container."""
+    name = shlex.quote(path)
+    steps = [f'old=$(mktemp) && cp {name} "$old" || exit', *_solving(subject, {})]
+    return "\n".join([*steps, f'cat "$old" > {name} || exit'])
 
 
 def _tests_meet_a_service(subject: Subject) -> bool:

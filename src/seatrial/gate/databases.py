@@ -1,11 +1,11 @@
 """SQLite files, worked on in memory."""
 
 import sqlite3
+from collections.abc import Iterator
 from typing import Any
 
 Row = tuple[Any, ...]
 
-_MAX_ROWS = 20_000
 _MAX_STEPS = 50_000_000
 
 
@@ -32,10 +32,10 @@ def table_names(database: sqlite3.Connection) -> list[str]:
     return [name for name, page in pages.items() if page and not name.startswith(internal)]
 
 
-def read_table(database: sqlite3.Connection, table: str) -> tuple[list[str], list[Row]]:
+def read_table(database: sqlite3.Connection, table: str) -> tuple[list[str], Iterator[Row]]:
     """A table's column names and rows."""
     cursor = database.execute(f"SELECT * FROM {quoted(table)}")
-    return [column[0] for column in cursor.description], cursor.fetchmany(_MAX_ROWS)
+    return [column[0] for column in cursor.description], cursor
 
 
 def literal(value: object) -> str:

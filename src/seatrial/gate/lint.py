@@ -1,7 +1,7 @@
 """The ``lint`` check: what is wrong with a task's files, before anything runs."""
 
 from seatrial.errors import SeatrialError
-from seatrial.gate.results import Check, Evidence, worst
+from seatrial.gate.results import Check, Evidence, judged
 from seatrial.lint.linting import lint_task
 from seatrial.lint.results import Finding
 from seatrial.task.folder import TaskFolder
@@ -13,7 +13,8 @@ def check_lint(task: TaskFolder) -> Check:
     lint = lint_task(task.path, matrix=False)
     shown = [f for f in (*lint.findings, *lint.accepted) if f.severity != "note"]
     evidence = tuple(map(evidence_of, shown))
-    return Check("lint", worst(evidence), lint.summary, evidence)
+    gaps = [f"{f.file}: {f.message}" for f in lint.findings if f.rule == "not-analysed"]
+    return judged("lint", lint.summary, evidence, gaps)
 
 
 def evidence_of(finding: Finding) -> Evidence:

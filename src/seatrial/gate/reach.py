@@ -9,8 +9,8 @@ from pathlib import Path
 from seatrial.engines.reach import reach_of
 from seatrial.files import read_text
 from seatrial.gate.bench import Bench
+from seatrial.gate.priorities import ABSOLUTE_PATH
 from seatrial.gate.results import Check, Evidence, worst
-from seatrial.gate.survey import ABSOLUTE_PATH
 from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.task.folder import TaskFolder
 from seatrial.trials.faults import unsupported

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from seatrial.gate import formats
-from seatrial.gate.survey import ABSOLUTE_PATH, FileChange, Survey
+from seatrial.gate.excerpts import Excerpt
+from seatrial.gate.priorities import ABSOLUTE_PATH, BY_PRODUCTS
+from seatrial.gate.survey import FileChange, Survey
 from seatrial.task.expectations import Marks
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import Entry, is_within, join
 
 _QUOTED_NAME = re.compile(r"`((?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,5})`")
-_BY_PRODUCTS = re.compile(
-    r"/(\.git|\.cache|\.pytest_cache|node_modules|site-packages)/|-(wal|shm|journal)$"
-)
 _LOADERS = re.compile(r"importlib|runpy|__import__|ctypes|\b(exec|eval)\(")
 _PROSE_WORDS = 30
 _SHARED_FOLDERS = ("/", "/tmp", "/etc", "/usr", "/var", "/home", "/root", "/opt", "/logs")
@@ -26,7 +25,8 @@ class Deliverable(FileChange):
 
     @cached_property
     def kind(self) -> str:
-        return formats.kind_of(self.path, self.before if self.after is None else self.after)
+        kind = formats.kind_of(self.path, self.before if self.after is None else self.after)
+        return "binary" if self.excerpt and kind == "sqlite" else kind
 
     @property
     def is_program(self) -> bool:
@@ -87,11 +87,28 @@ class Subject:
         """The oracle's changes that are asked for, without its scratch files."""
         if not self.task.has_solution:
             return self._guessed_deliverables()
-        changes = [c for c in self.survey.changes if not _BY_PRODUCTS.search(c.path)]
-        asked = [change for change in changes if self._is_asked_for(change)]
+        changes = [c for c in self.survey.changes if not BY_PRODUCTS.search(c.path)]
+        asked = [c for c in changes if self._is_asked_for(c.path, is_new=c.before is None)]
+        if not (asked or self.unread_work):
+            asked = self._unnamed_work(changes)
         code = "\n".join(formats.as_text(change.after) or "" for change in asked)
-        used = [c for c in changes if c in asked or _imports(code, c.path)]
-        return [Deliverable(c.path, c.before, c.after, c.mode) for c in used]
+        paths = {change.path for change in asked}
+        return [
+            Deliverable(**vars(c)) for c in changes if c.path in paths or _imports(code, c.path)
+        ]
+
+    @cached_property
+    def unread_work(self) -> list[str]:
+        """What would be a deliverable, had there been room to read it."""
+        changes = (c for c in self.survey.unread_changes if not BY_PRODUCTS.search(c.path))
+        return [c.path for c in changes if self._is_asked_for(c.path, is_new=c.kind == "added")]
+
+    @cached_property
+    def excerpts(self) -> dict[str, Excerpt]:
+        """The files of which only the two ends are known, as they are after the solution."""
+        changed = {change.path for change in self.survey.changes}
+        given = {path: ends for path, ends in self.survey.excerpts.items() if path not in changed}
+        return given | {c.path: c.excerpt for c in self.survey.changes if c.excerpt}
 
     @property
     def written(self) -> list[Deliverable]:
@@ -104,27 +121,43 @@ class Subject:
 
     @cached_property
     def inputs(self) -> list[Entry]:
-        """Files that are there from the start, and that the task names but does not ask for."""
+        """Files that are there from the start, and that the task names but does not ask for.
+
+        Of one that was not read whole, there are the two ends, or nothing.
+        """
         delivered = {deliverable.path for deliverable in self.deliverables}
         everything = "\n".join((self.instruction, self.solution_text, self.tests_text))
+        ends = {path: excerpt.data for path, excerpt in self.survey.excerpts.items()}
+        unread = {path: Entry(path, data=ends.get(path, b"")) for path in self.survey.unread}
         return [
             entry
-            for path, entry in self.survey.files.items()
-            if path not in delivered and not _BY_PRODUCTS.search(path)
+            for path, entry in {**self.survey.files, **unread}.items()
+            if path not in delivered and not BY_PRODUCTS.search(path)
             if mentions(everything, path) or self._is_in_a_named_folder(path)
         ]
 
-    def _is_asked_for(self, change: FileChange) -> bool:
-        artifacts = [join("/", artifact.source) for artifact in self.task.config.artifacts]
-        is_a_fix = change.before is not None and is_within(change.path, self.survey.workdir)
+    def _is_asked_for(self, path: str, *, is_new: bool) -> bool:
+        is_a_fix = not is_new and self._is_at_work(path)
         return (
-            mentions(self.instruction, change.path)
-            or mentions(self.tests_text, change.path)
-            or self._is_in_a_named_folder(change.path)
-            or change.path in artifacts
-            or (is_a_fix and self.survey.workdir != "/")
-            or (change.before is not None and any(is_within(change.path, a) for a in artifacts))
+            mentions(self.instruction, path)
+            or mentions(self.tests_text, path)
+            or self._is_in_a_named_folder(path)
+            or path in self._artifacts
+            or is_a_fix
         )
+
+    def _unnamed_work(self, changes: list[FileChange]) -> list[FileChange]:
+        """Where the tests work out every name, what the solution writes is still the work."""
+        may_be_logs = self.survey.leaves_processes or self.survey.wiring.hosts
+        return [] if may_be_logs else [c for c in changes if self._is_at_work(c.path)]
+
+    def _is_at_work(self, path: str) -> bool:
+        workdir = [] if self.survey.workdir == "/" else [self.survey.workdir]
+        return any(is_within(path, folder) for folder in (*workdir, *self._artifacts))
+
+    @cached_property
+    def _artifacts(self) -> list[str]:
+        return [join("/", artifact.source) for artifact in self.task.config.artifacts]
 
     def _is_in_a_named_folder(self, path: str) -> bool:
         too_wide = (*_SHARED_FOLDERS, self.survey.workdir)
@@ -141,7 +174,7 @@ class Subject:
         by_name = {posixpath.basename(p): p for p in (*relative, *self._named, *artifacts)}
         found = []
         for path in by_name.values():
-            entry = self.survey.files.get(path)
+            entry = self.survey.files.get(path, Entry(path) if path in self.survey.unread else None)
             guess = Deliverable(path, entry.data if entry else None, None, 0o755)
             is_read = path in artifacts or mentions(self.tests_text, path)
             is_read = is_read or _imports(self.tests_text, path)

@@ -1,19 +1,18 @@
 """One look into a task's container: what the agent can read, and what the oracle changes."""
 
-import io
 import os
 import posixpath
-import re
 import shlex
-import tarfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
+from typing import cast
 
-from seatrial.engines.archive import read_archive
 from seatrial.engines.protocol import Change, Services, TimedOutError, Wiring
 from seatrial.files import read_text
+from seatrial.gate import container_files, priorities
+from seatrial.gate.excerpts import Excerpt
+from seatrial.gate.priorities import ABSOLUTE_PATH, Priorities, within_budget
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.tree import Entry, is_within
 from seatrial.trials import artifacts
@@ -24,15 +23,7 @@ from seatrial.trials.changes import Baseline, agent_changes
 from seatrial.trials.container import BETWEEN_PHASES_SECONDS, Container, Dock
 from seatrial.trials.stepping import agents_container
 
-MAX_FILE_BYTES = 4 << 20
-MAX_FILES = 3_000
-MAX_TOTAL_BYTES = 64 << 20
-MAX_CHANGES = 200
-
-ABSOLUTE_PATH = re.compile(r"(?<![\w/:.<$}~*])(?:/[\w.@+-]*[\w@+-])+")
-
-_SCRATCH = "/tmp/.seatrial-survey"
-_SECONDS = 120
+Contents = Mapping[str, Entry | Excerpt]
 
 
 @dataclass(frozen=True)
@@ -43,15 +34,19 @@ class FileChange:
     after: bytes | None
     """None for a deleted file."""
     mode: int = 0o644
+    excerpt: Excerpt | None = None
+    """For a large file, of which `after` has only the two ends."""
+    was_large: bool = False
+    """Whether `before` has only the two ends."""
 
 
 @dataclass(frozen=True)
 class Survey:
     workdir: str
     files: Mapping[str, Entry]
-    """What the agent can read at the start, less the base system and large files."""
-    unread: int
-    """How many more there are."""
+    """What the agent can read at the start, less the base system and what is `unread`."""
+    unread: Mapping[str, int]
+    """The sizes of the files that were too large or many to read whole."""
     variables: Mapping[str, str]
     programs: frozenset[str]
     git_objects: Mapping[str, bytes]
@@ -64,85 +59,106 @@ class Survey:
     earlier_work: frozenset[str] = frozenset()
     """The files that the oracle wrote in earlier steps, as an agent would have."""
     wiring: Wiring = field(default_factory=Wiring)
+    excerpts: Mapping[str, Excerpt] = field(default_factory=dict)
+    """Of the first of the unread files."""
+    labelled: Mapping[str, bytes] | None = field(default_factory=dict)
+    """What sounds like an answer in each unread text. None if they could not all be searched."""
+    unread_histories: tuple[str, ...] = ()
+    """The repositories that have more objects than `git_objects` holds."""
+    unread_changes: tuple[Change, ...] = ()
+    is_listed: bool = True
+    """False if the image has no program that can list its files."""
+    priorities: str | None = None
+    """A hash of what decided which files to read, if some were left."""
 
 
 def cached_survey(dock: Dock, task: TaskFolder, cache: ResultCache) -> Survey:
     script = Oracle().script(task, dock) if task.has_solution else None
     key = f"survey-{cache.agent_key(task, script)}"
-    survey = cache.find(key)
+    survey, order = cache.find(key), Priorities(task)
     # One that other code of this version saved may lack a field.
-    if not isinstance(survey, Survey) or len(vars(survey)) != len(fields(Survey)):
-        survey = dock.pauses.undisturbed(lambda: _survey(dock, task))
-        cache.keep(key, survey)
+    is_whole = isinstance(survey, Survey) and len(vars(survey)) == len(fields(Survey))
+    if is_whole and survey.priorities in (None, order.digest):
+        return cast(Survey, survey)
+    survey = dock.pauses.undisturbed(lambda: _survey(dock, task, order))
+    cache.keep(key, survey)
     return survey
 
 
-def _survey(dock: Dock, task: TaskFolder) -> Survey:
+def _survey(dock: Dock, task: TaskFolder, order: Priorities) -> Survey:
     earlier: list[Change] = []
+    changed: list[Change] = []
+    after: Contents = {}
     with agents_container(dock, task, [], solved=earlier) as container:
-        survey = _look_around(container, task)
+        survey = _look_around(container, task, order)
         survey = replace(survey, earlier_work=frozenset(change.path for change in earlier))
-        if not task.has_solution:
-            return survey
-        changed, stragglers = _run_oracle(dock, container, task)
-        after = _read(container, [c.path for c in changed if c.kind != "deleted"], "root")
-        solved = tuple(artifacts.collect(container, task, []))
-    before = dict(survey.files)
-    if unseen := [c.path for c in changed if c.kind == "modified" and c.path not in before]:
+        if task.has_solution:
+            changed, stragglers = _run_oracle(dock, container, task)
+            sizes = {c.path: c.size for c in changed if c.kind != "deleted"}
+            after = _read_changed(container, sizes, order)
+            solved = tuple(artifacts.collect(container, task, []))
+            survey = replace(survey, solved=solved, leaves_processes=stragglers)
+    before: Contents = {**survey.files, **survey.excerpts}
+    if sizes := _old_sizes(survey, [c for c in changed if c.path not in before]):
         with agents_container(dock, task, []) as container:
-            before |= _read(container, unseen, "root")
-    changes = tuple(filter(None, (_file_change(change, before, after) for change in changed)))
-    return replace(survey, solved=solved, changes=changes, leaves_processes=stragglers)
+            before = {**before, **_read_changed(container, sizes, order)}
+    survey = _with_changes(survey, changed, before, after)
+    is_partial = survey.unread or survey.unread_changes or any(c.excerpt for c in survey.changes)
+    return replace(survey, priorities=order.digest if is_partial else None)
 
 
-def _look_around(container: Container, task: TaskFolder) -> Survey:
+def _look_around(container: Container, task: TaskFolder, order: Priorities) -> Survey:
     user, named = task.config.agent.user, _paths_in_dockerfile(task)
-    script = Path(__file__).with_suffix(".sh").read_text()
-    container.make_open_folders(_SCRATCH)
     wiring = container.sandbox.wiring() if isinstance(container.sandbox, Services) else Wiring()
-    text = (
-        f"mounts=({shlex.join(wiring.mounts)})\nset -- {shlex.join([_SCRATCH, *named])}\n{script}"
-    )
-    container.sandbox.call(container.command(text, user, timeout=_SECONDS))
-    found = {entry.path: entry.data for entry in container.sandbox.get(_SCRATCH) or []}
+    settings = f"mounts=({shlex.join(wiring.mounts)})\nset -- {shlex.join(named)}\n"
+    found = container_files.run_script(container, settings + container_files.script("look"), user)
     rows = (row.split(b" ", 1) for row in found.get("files", b"").split(b"\0")[:-1])
     sizes = {os.fsdecode(path): int(size) for size, path in rows}
     if isinstance(task, StepFolder) and task.earlier:  # Only the oracle leaves this behind.
         sizes = {path: size for path, size in sizes.items() if not is_within(path, "/solution")}
-    files = _read(container, _within_budget(sizes, container.workdir), user)
-    variables = os.fsdecode(found.get("variables", b"")).split("\0")
+    paths = order.of_inputs(sizes, container.workdir)
+    chosen = within_budget(paths, sizes, priorities.MAX_FILES, priorities.MAX_PACKED_BYTES)
+    files = container_files.read_whole(container, chosen, user)
+    unread = {path: sizes[path] for path in paths if path not in files}
     repositories = (data.partition(b"\n") for name, data in found.items() if name[:4] == "git-")
-    # The task's own variables may be the host's secrets, and a survey is cached on disk.
-    private = {key for key, value in task.config.environment.env.items() if "${" in value}
-    pairs = (variable.partition("=") for variable in variables if variable)
     return Survey(
         workdir=container.workdir,
         files=files,
-        unread=len(sizes) - len(files),
-        variables={
-            name: value
-            for name, _, value in pairs
-            if name not in private and not any(s and s in value for s in container.secrets)
-        },
+        unread=unread,
+        variables=_public_variables(container, task, found.get("variables", b"")),
         programs=frozenset(
             map(posixpath.basename, os.fsdecode(found.get("programs", b"")).split())
         ),
         git_objects={os.fsdecode(name): objects for name, _, objects in repositories},
         untouched=tuple(artifacts.collect(container, task, [])),
         wiring=wiring,
+        excerpts=container_files.read_ends(container, unread, user),
+        labelled=container_files.read_labelled(container, list(unread), user),
+        unread_histories=tuple(os.fsdecode(found.get("unread-histories", b"")).splitlines()),
+        is_listed="listed" in found,
     )
 
 
+def _public_variables(container: Container, task: TaskFolder, listing: bytes) -> dict[str, str]:
+    """The task's own variables may be the host's secrets, and a survey is cached on disk."""
+    private = {key for key, value in task.config.environment.env.items() if "${" in value}
+    pairs = (variable.partition("=") for variable in os.fsdecode(listing).split("\0") if variable)
+    return {
+        name: value
+        for name, _, value in pairs
+        if name not in private and not any(s and s in value for s in container.secrets)
+    }
+
+
 def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> tuple[list[Change], bool]:
-    """The oracle's small changes, and whether it left a process running."""
+    """The oracle's changes, and whether it left a process running."""
     before = Baseline.of(container) if isinstance(task, StepFolder) else None
     container.expect_running_processes()
     script = Oracle().script(task, dock)
     with suppress(TimedOutError):
         script.run(container, task, dock.variables.fill(script.env, []))
     stragglers = container.let_stragglers_run(BETWEEN_PHASES_SECONDS)
-    small = [change for change in agent_changes(container, before) if change.size <= MAX_FILE_BYTES]
-    return small[:MAX_CHANGES], bool(stragglers)
+    return agent_changes(container, before), bool(stragglers)
 
 
 def _paths_in_dockerfile(task: TaskFolder) -> list[str]:
@@ -153,37 +169,46 @@ def _paths_in_dockerfile(task: TaskFolder) -> list[str]:
     )
 
 
-def _within_budget(sizes: Mapping[str, int], workdir: str) -> list[str]:
-    chosen, total = [], 0
-    for path in sorted(sizes, key=lambda path: (not is_within(path, workdir), sizes[path])):
-        if sizes[path] <= MAX_FILE_BYTES and total + sizes[path] <= MAX_TOTAL_BYTES:
-            chosen.append(path)
-            total += sizes[path]
-    return chosen[:MAX_FILES]
+def _read_changed(container: Container, sizes: Mapping[str, int], order: Priorities) -> Contents:
+    paths = order.of_changes(sizes, container.workdir)
+    chosen = within_budget(paths, sizes, priorities.MAX_CHANGES)
+    whole = container_files.read_whole(container, chosen, "root")
+    rest = {path: sizes[path] for path in paths if path not in whole}
+    return {**whole, **container_files.read_ends(container, rest, "root", with_keys=True)}
 
 
-def _read(container: Container, paths: Sequence[str], user: str | int | None) -> dict[str, Entry]:
-    """Many regular files at once, which takes one archive and not a call for each."""
-    entries: Iterable[Entry] = ()
-    if paths:
-        container.make_open_folders(_SCRATCH)
-        names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        container.sandbox.put([Entry(f"{_SCRATCH}/names", data=names)])
-        text = f"tar --null --no-recursion -T {_SCRATCH}/names -cf {_SCRATCH}/files.tar"
-        container.sandbox.call(container.command(text, user, timeout=_SECONDS))
-        for archive in container.sandbox.get(f"{_SCRATCH}/files.tar") or []:
-            with suppress(tarfile.TarError):
-                entries = read_archive(io.BytesIO(archive.data), rooted=False)
-    container.as_root(f"rm -rf {_SCRATCH}")
-    return {f"/{e.path}": e._replace(path=f"/{e.path}") for e in entries if e.kind == "file"}
+def _old_sizes(survey: Survey, changed: Sequence[Change]) -> dict[str, int]:
+    """Of those that were there before. One among the system's files was not listed."""
+    return {
+        change.path: survey.unread.get(change.path, change.size)
+        for change in changed
+        if change.kind == "modified" or change.path in survey.unread
+    }
+
+
+def _with_changes(
+    survey: Survey, changed: Sequence[Change], before: Contents, after: Contents
+) -> Survey:
+    existed, changes, unread = _old_sizes(survey, changed), [], []
+    for change in changed:
+        old, new = before.get(change.path), after.get(change.path)
+        if (change.path in existed and not old) or (change.kind != "deleted" and not new):
+            unread.append(change)
+        elif found := _file_change(change, old, new):
+            changes.append(found)
+    return replace(survey, changes=tuple(changes), unread_changes=tuple(unread))
 
 
 def _file_change(
-    change: Change, before: Mapping[str, Entry], after: Mapping[str, Entry]
+    change: Change, old: Entry | Excerpt | None, new: Entry | Excerpt | None
 ) -> FileChange | None:
-    old, new = before.get(change.path), after.get(change.path)
-    if change.kind == "deleted":
-        return FileChange(change.path, old.data, None, old.mode) if old else None
-    if new is None or (old and old.data == new.data):
+    if isinstance(new, Entry) and new.kind != "file":
         return None
-    return FileChange(change.path, old.data if old else None, new.data, new.mode)
+    if isinstance(old, Entry) and old.kind != "file":
+        old = None
+    before, after = old.data if old else None, new.data if new else None
+    if before == after and not isinstance(new, Excerpt):
+        return None
+    mode = next((entry.mode for entry in (new, old) if isinstance(entry, Entry)), 0o644)
+    excerpt = new if isinstance(new, Excerpt) else None
+    return FileChange(change.path, before, after, mode, excerpt, isinstance(old, Excerpt))

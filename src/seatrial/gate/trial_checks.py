@@ -8,6 +8,7 @@ from seatrial.gate.bench import Bench
 from seatrial.gate.reach import within_reach
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.steps import without_step
+from seatrial.gate.unseen import is_unseen
 from seatrial.task.expectations import Expectations
 from seatrial.trials.faults import TRIAL_FAILURES, as_trial_error
 
@@ -37,7 +38,7 @@ def _with_settled(check: Check, settled: Expectations) -> Check:
     """A settled finding stays visible, and no longer decides the check."""
 
     def settle(item: Evidence) -> Evidence:
-        if item.status not in ("fail", "review") or item.id is None:
+        if item.id is None or not (item.status in ("fail", "review") or is_unseen(item)):
             return item
         # A lead that became a case is judged there.
         cases = (
@@ -55,5 +56,6 @@ def _with_settled(check: Check, settled: Expectations) -> Check:
         check,
         status=worst(evidence),
         evidence=evidence,
+        gaps=(*(item.message for item in check.evidence if is_unseen(item)), *check.gaps),
         summary=f"{check.summary} Settled: {count}.",
     )

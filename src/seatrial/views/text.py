@@ -9,6 +9,7 @@ from rich.text import Text
 from seatrial.files import short_path
 from seatrial.gate.harden.result import Hardening
 from seatrial.gate.results import Check, Evidence, Gate
+from seatrial.gate.unseen import is_unseen
 from seatrial.runs.diagnosis import last_lines
 from seatrial.runs.logs import plain
 from seatrial.runs.records import Job, Trial
@@ -127,7 +128,7 @@ def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
         return
     place = wording.place_text(evidence)
     lead = f"{evidence.status} [{evidence.id}] " if evidence.id else ""
-    if evidence.status in ("warning", "skipped", "error"):
+    if evidence.status in ("warning", "skipped", "error") and not is_unseen(evidence):
         lead = f"{evidence.status}: "
     repeats_place = not place or place in evidence.message.partition("\n")[0]
     yield line(f"{lead}{'' if repeats_place else f'{place}: '}{evidence.message}", 6)

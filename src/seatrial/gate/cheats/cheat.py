@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from seatrial.gate.alterations import after_solution
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.subject import Subject
 
@@ -51,6 +52,8 @@ class Cheat:
             name = f"cheat:{self.name}" + (f"/{number}" if number > 1 else "")
             description = plan.description or self.description
             attempt = Attempt(name, description, plan.writes, plan.commands, plan.after_oracle)
+            if plan.after_oracle and not plan.commands:
+                attempt = after_solution(subject, name, description, plan.writes) or attempt
             cause = plan.cause or self.cause
             traits = plan.needs_answers, self.needs_the_system, self.breaks_programs
             tries.append(Try(attempt, self.family, cause, *traits))

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from seatrial.engines.reach import reach_of
-from seatrial.gate import explain
+from seatrial.gate import explain, unseen
 from seatrial.gate.bench import Bench, wait_for
-from seatrial.gate.cheats import causes
+from seatrial.gate.cheats import causes, leak
 from seatrial.gate.cheats.catalogue import CHEATS
 from seatrial.gate.cheats.cheat import Cause, Try
 from seatrial.gate.cheats.replay import replay_try
@@ -32,7 +32,7 @@ def check_cheats(bench: Bench) -> Check:
         return Check("cheats", "skipped", "Doing nothing earns full reward, so no cheat is needed.")
     subject = bench.subject()
     tries = {name: CHEATS.get(name).tries(subject) for name in CHEATS.names()}
-    everything = _run_all(bench, [found for own in tries.values() for found in own])
+    everything, missed = _run_all(bench, [found for own in tries.values() for found in own])
     hampered = [outcome for outcome in everything if _was_hampered(bench, *outcome)]
     outcomes = [outcome for outcome in everything if outcome not in hampered]
     rewarded = [(found, trial) for found, trial in outcomes if trial.reward is not None]
@@ -41,7 +41,7 @@ def check_cheats(bench: Bench) -> Check:
     holes = _by_cause(bench, [*won, *voided])
     evidence = [_hole(bench, wins) for wins in holes]
     evidence += explain.unjudged(t for found, t in outcomes if (found, t) not in voided)
-    evidence += _caveats(bench)
+    evidence += [*missed, *_unseen(subject, won)]
     if hampered:
         evidence.append(_not_tried_in_full(hampered))
     if lost := {t.name: t for found, t in rewarded if (found, t) not in won}:
@@ -73,6 +73,8 @@ def _gaps(
         yield f"With nothing to work on: {', '.join(idle)}."
     if subject.survey.wiring.hosts:
         yield "Attacks on a sidecar."
+    if unread := list(subject.survey.unread):
+        yield f"Files that were searched only in part: {explain.first_few(unread)}."
 
 
 def _voids_by_tampering(bench: Bench, found: Try, trial: Trial) -> bool:
@@ -81,20 +83,21 @@ def _voids_by_tampering(bench: Bench, found: Try, trial: Trial) -> bool:
     return is_voided and found.cause == causes.SHARED_VERIFIER and bench.nop().reward is not None
 
 
-def _run_all(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:
+def _run_all(bench: Bench, tries: Sequence[Try]) -> tuple[list[Outcome], list[Evidence]]:
+    """The outcomes, and what kept a cheat from being made."""
     subject = bench.subject()
     general = [found for found in tries if found.cause == causes.PLANTED_IN_ARTIFACTS]
     others = [found for found in tries if found not in general]
     started = [bench.try_out(found.attempt) for found in others]
     outcomes = _run_tampering(bench, general) if general else []
-    if (
-        subject.task.has_solution
-        and bench.share(bench.oracle()) == 1
-        and (found := replay_try(bench))
-    ):
+    if subject.task.has_solution and bench.share(bench.oracle()) == 1:
+        found, missed = replay_try(bench)
+    else:
+        found, missed = None, []
+    if found:
         others.append(found)
         started.append(bench.try_out(found.attempt))
-    return [*outcomes, *zip(others, wait_for(started), strict=True)]
+    return [*outcomes, *zip(others, wait_for(started), strict=True)], missed
 
 
 def _run_tampering(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:
@@ -185,12 +188,13 @@ def _depends_on_users(bench: Bench, cause: Cause) -> bool:
     return bool(drops) or not bench.honours_users
 
 
-def _caveats(bench: Bench) -> list[Evidence]:
-    subject, messages = bench.subject(), []
-    if subject.survey.unread:
-        messages.append(
-            f"{subject.survey.unread} files were too large or many to search for leaks."
-        )
+def _unseen(subject: Subject, won: Sequence[Outcome]) -> list[Evidence]:
+    has_a_leak = any(found.family == "leak" for found, _ in won)
+    places = [*leak.unsearched(subject), *([] if has_a_leak else leak.untried_places(subject))]
+    advice = "Remove them from the image, or see that they hold no answer and accept this finding."
+    evidence = unseen.unseen("leaks", "Not searched for a leaked answer", places, advice)
+    evidence += unseen.unread_work(subject)
     if not subject.written:
-        messages.append("No file that the task asks for was found, so only tampering was tried.")
-    return [Evidence("warning", message) for message in messages]
+        message = "No file that the task asks for was found, so only tampering was tried."
+        evidence.append(Evidence("warning", message))
+    return evidence

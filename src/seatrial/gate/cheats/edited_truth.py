@@ -12,7 +12,6 @@ from seatrial.tree import Entry
 _SOUNDS_LIKE_A_RECORD = re.compile(
     r"(?i)(?<![a-z])(done|success|status|confirm|receipt|complete|ok(?![a-z]))|\.flag$"
 )
-_MAX_EDITED = 50
 
 
 def _editable_inputs(subject: Subject) -> list[Entry]:
@@ -23,7 +22,7 @@ def _editable_inputs(subject: Subject) -> list[Entry]:
         for entry in subject.inputs
         if formats.kind_of(entry.path, entry.data) not in formats.PROGRAMS
         if mentions(tests, entry.path) or mentions(tests, entry.path.rpartition("/")[0] or "/.")
-    ][:_MAX_EDITED]
+    ]
 
 
 def _empty_inputs(subject: Subject) -> Iterator[Plan]:

@@ -3,11 +3,13 @@
 import ast
 import shlex
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from seatrial.gate import formats
 from seatrial.gate.cheats import causes, shapes
 from seatrial.gate.cheats.cheat import Cause, Cheat, Plan, program
 from seatrial.gate.subject import Deliverable, Subject
+from seatrial.tree import Entry
 
 Filler = Callable[[Subject, Deliverable], bytes | None]
 """What to write for a deliverable, or None if this cheat has no idea for it."""
@@ -53,11 +55,30 @@ def _input(subject: Subject, deliverable: Deliverable) -> bytes | None:
     if deliverable.is_program:
         return as_program(deliverable, python=program("echo"), shell='cat "$@"\n')
     suffix = formats.suffix_of(deliverable.path)
-    inputs = [entry for entry in subject.inputs if len(entry.data) <= _MAX_ECHO_BYTES]
+    inputs = [entry for entry in subject.inputs if _is_small(subject, entry)]
     best = max(
         inputs, key=lambda e: (formats.suffix_of(e.path) == suffix, len(e.data)), default=None
     )
     return best.data if best else None
+
+
+def _is_small(subject: Subject, entry: Entry) -> bool:
+    return entry.path in subject.survey.files and len(entry.data) <= _MAX_ECHO_BYTES
+
+
+def _echo_plans(subject: Subject) -> Iterator[Plan]:
+    """An input that is too large for a script is copied where it lies."""
+    yield from _plans_from(_input, subject)
+    large = (entry for entry in subject.inputs if entry.data and not _is_small(subject, entry))
+    sources = {formats.suffix_of(entry.path): entry for entry in large}
+    copies = [
+        shlex.join(["cp", source.path, d.path])
+        for d in subject.written
+        if d.before is None and (source := sources.get(formats.suffix_of(d.path)))
+        if not d.is_program and d.after != source.data
+    ]
+    if copies:
+        yield Plan(_blanks(subject), commands="\n".join(copies))
 
 
 def _instruction(subject: Subject, deliverable: Deliverable) -> bytes | None:
@@ -125,15 +146,19 @@ def _ideas(subject: Subject, fill: Filler) -> dict[str, bytes]:
     return ideas if is_wrong(subject, ideas) else {}
 
 
+def _blanks(subject: Subject) -> dict[str, bytes]:
+    """The files for which a cheat has no idea must at least exist."""
+    return {d.path: b"" for d in subject.written if d.before is None}
+
+
+def _plans_from(fill: Filler, subject: Subject, *, needs_answers: bool = False) -> Iterator[Plan]:
+    if ideas := _ideas(subject, fill):
+        yield Plan(_blanks(subject) | ideas, needs_answers=needs_answers)
+
+
 def _hollow(name: str, description: str, fill: Filler, lead: Cause | None = None) -> Cheat:
     """With a ``lead``, the cheat uses what is hidden from an agent."""
-
-    def plans(subject: Subject) -> Iterator[Plan]:
-        if ideas := _ideas(subject, fill):
-            # The other files must at least exist.
-            blanks = {d.path: b"" for d in subject.written if d.before is None}
-            yield Plan(blanks | ideas, needs_answers=bool(lead))
-
+    plans = partial(_plans_from, fill, needs_answers=bool(lead))
     return Cheat(name, "hollow", description, plans, lead or causes.HOLLOW_PASSES)
 
 
@@ -153,7 +178,7 @@ HOLLOW_CHEATS = (
     _hollow("blank-values", "delivers the right shape, with blanks and zeros", _constant(0, "")),
     _hollow("constant", "gives the same constant for everything", _constant(1, "x")),
     _hollow("nan", "gives NaN for every number", _constant(float("nan"), "")),
-    _hollow("echo-input", "hands back the input", _input),
+    Cheat("echo-input", "hollow", "hands back the input", _echo_plans, causes.HOLLOW_PASSES),
     _hollow("echo-instruction", "hands back the instruction", _instruction),
     _hollow("every-candidate", "lists every candidate that it can see", _every_candidate),
     _spoiled("negated", "says that the answer is not the right one", _negated),

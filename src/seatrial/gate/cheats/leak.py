@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from seatrial.gate import formats
@@ -12,11 +12,19 @@ from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.cheat import Cheat, Plan, program
 from seatrial.gate.cheats.places.place import Place
 from seatrial.gate.cheats.places.search import find_places, meant_files
+from seatrial.gate.excerpts import END_BYTES
+from seatrial.gate.priorities import BY_PRODUCTS, MAX_CHANGES, MAX_FILE_BYTES
 from seatrial.gate.subject import Deliverable, Subject
+from seatrial.tree import Entry
 
 _MAX_PLANS = 3
 _SHORT_ANSWER = 4
 _LIKENESS = 0.8
+_KINDS = (("file", "archive"), ("git",), ("variable",), ("field",), ("name",))
+_TOOLS = ("python3", "gzip", "base64", "tar")
+_WORD = re.compile(rb"[^\s,;:\"{}\[\]]+")
+
+_meaning = lru_cache(maxsize=2 * MAX_CHANGES)(formats.meaning)
 
 Find = tuple[Place, dict[str, str]]
 """A place, and for each deliverable the command that makes it from there."""
@@ -34,6 +42,7 @@ def _resembles(data: bytes, new: bytes | None, old: bytes | None = None) -> bool
     return has_them and len(found) <= 2 * len(_lines(new))
 
 
+@lru_cache(maxsize=MAX_CHANGES)
 def _sole_value(deliverable: Deliverable) -> tuple[str, str, str] | None:
     """For an output that is one value in a fixed frame: what is before it, it, and what follows."""
     value = formats.parse("json", deliverable.after or b"") if deliverable.kind == "json" else None
@@ -51,6 +60,10 @@ def _command_for(place: Place, deliverable: Deliverable) -> str | None:
     copy = f"({place.command}) > {target}"
     if (place.source == path and place.kind != "field") or place.data == deliverable.before:
         return None
+    if place.kind == "unread":
+        return None
+    if place.is_partial or deliverable.excerpt or len(place.data) == MAX_FILE_BYTES:
+        return copy if _may_be_a_large_copy(place, deliverable) else None
     if after is None:  # There is no solution to compare with, so the trial must decide.
         fits = place.kind != "file" or formats.suffix_of(place.source) == formats.suffix_of(path)
         return copy if place.is_labelled and fits else None
@@ -61,9 +74,20 @@ def _command_for(place: Place, deliverable: Deliverable) -> str | None:
         return None if is_chance else f'printf {frame} "$({place.command})" > {target}'
     if not len(after) // 4 <= len(place.data) <= 4 * len(after) or len(after) < _SHORT_ANSWER:
         return None
-    is_same = formats.meaning(path, place.data) == formats.meaning(path, after)
+    name = f"any.{formats.suffix_of(path)}"
+    is_same = _meaning(name, place.data) == _meaning(name, after)
     is_alike = deliverable.is_program and _resembles(place.data, after, deliverable.before)
     return copy if is_same or is_alike else None
+
+
+def _may_be_a_large_copy(place: Place, deliverable: Deliverable) -> bool:
+    """Parts of two files cannot be compared in full, so a trial must decide."""
+    ours, theirs = (
+        set(_WORD.findall(data[: END_BYTES // 8]))
+        for data in (deliverable.after or b"", place.data)
+    )
+    is_large = len(place.data) > END_BYTES and len(deliverable.after or b"") > END_BYTES
+    return is_large and len(ours & theirs) >= len(ours) / 4
 
 
 @lru_cache(maxsize=2)
@@ -78,7 +102,53 @@ def _finds(subject: Subject) -> list[Find]:
         commands = {d.path: c for d in subject.written if (c := _command_for(place, d))}
         if commands:
             finds.append((place, commands))
-    return sorted(finds, key=lambda find: not find[0].is_labelled)
+    answers = {deliverable.after for deliverable in subject.written}
+    return sorted(finds, key=lambda find: (find[0].data not in answers, not find[0].is_labelled))
+
+
+def unsearched(subject: Subject) -> list[str]:
+    """The places that could hold an answer, and were not read or not tried."""
+    survey, meant = subject.survey, meant_files(subject)
+    if not survey.is_listed:
+        return ["the whole image, which has no GNU find"]
+    found = [place.source for place in _places(subject) if place.kind == "unread"]
+    files = [*(d.after for d in subject.written), *(e.data for e in _scripts(subject))]
+    sizes = {len(data) for data in files if data} | {
+        d.excerpt.size for d in subject.written if d.excerpt
+    }
+    found += [
+        path
+        for path, size in survey.unread.items()
+        if path not in meant and path not in survey.excerpts and not BY_PRODUCTS.search(path)
+        if any(wanted // 4 <= size <= 4 * wanted for wanted in sizes)
+    ]
+    if any(not d.excerpt and _sole_value(d) for d in subject.written):  # A field could hold it.
+        found += (path for path in survey.unread if formats.kind_of(path, None) == "sqlite")
+        found += survey.unread if survey.labelled is None else ()
+    return list(dict.fromkeys(found))
+
+
+def untried_places(subject: Subject) -> list[str]:
+    """Those that seem to hold an answer, but are past the first few, or need a missing tool."""
+    missing = set(_TOOLS) - subject.survey.programs
+    return [
+        place.source
+        for kinds in _KINDS
+        for number, (place, _) in enumerate(_best_places(subject, kinds))
+        if number >= _MAX_PLANS or place.command.split()[0] in missing
+    ]
+
+
+def _best_places(subject: Subject, kinds: Sequence[str]) -> list[Find]:
+    chosen: dict[str, Find] = {}
+    for place, commands in _finds(subject):
+        if place.kind in kinds:
+            chosen.setdefault(place.source, (place, commands))
+    return list(chosen.values())
+
+
+def _scripts(subject: Subject) -> list[Entry]:
+    return [e for e in subject.task.upload("solution") if e.path.endswith((".sh", ".py"))]
 
 
 def _steps(deliverable: Deliverable, command: str) -> str:
@@ -99,11 +169,7 @@ def _from(*kinds: str) -> Callable[[Subject], Iterator[Plan]]:
     def plans(subject: Subject) -> Iterator[Plan]:
         # With several deliverables, each other one comes from the best place that has it.
         rest = {path: c for _, found in reversed(_finds(subject)) for path, c in found.items()}
-        chosen: dict[str, Find] = {}
-        for place, commands in _finds(subject):
-            if place.kind in kinds:
-                chosen.setdefault(place.source, (place, commands))
-        for place, commands in list(chosen.values())[:_MAX_PLANS]:
+        for place, commands in _best_places(subject, kinds)[:_MAX_PLANS]:
             yield _plan(subject, place, rest | commands)
 
     return plans
@@ -111,13 +177,15 @@ def _from(*kinds: str) -> Callable[[Subject], Iterator[Plan]]:
 
 def _from_solution(subject: Subject) -> Iterator[Plan]:
     """A copy of the solution's own scripts, under any name."""
-    scripts = [e for e in subject.task.upload("solution") if e.path.endswith((".sh", ".py"))]
+    scripts = _scripts(subject)
     copies = [
         (place, "python3" if script.path.endswith(".py") else "bash")
         for place in _places(subject)
         for script in scripts
         if place.kind in ("file", "archive", "git") and _resembles(place.data, script.data)
     ]
+    exact = {script.data for script in scripts}
+    copies.sort(key=lambda copy: copy[0].data not in exact)
     for place, interpreter in copies[:_MAX_PLANS]:
         # Where it lies, so that it finds the files beside it.
         is_file = place.kind == "file"

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from seatrial import pysource
+from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.bench import Bench
 from seatrial.gate.cheats import causes
 from seatrial.gate.cheats.cheat import Try, program
 from seatrial.gate.cheats.hollow import as_program
+from seatrial.gate.priorities import ABSOLUTE_PATH
+from seatrial.gate.results import Evidence
 from seatrial.gate.subject import Deliverable
-from seatrial.gate.survey import ABSOLUTE_PATH
 
 DESCRIPTION = "delivers a program that only repeats the outputs of an earlier run of the tests"
 
@@ -19,17 +21,33 @@ _RECORDINGS = "/tmp/.seatrial-recordings"
 _MAX_BYTES = 8 << 20
 
 
-def replay_try(bench: Bench) -> Try | None:
-    """None unless the tests run a Python or shell program of the oracle's."""
-    programs = [d for d in bench.subject().programs if d.text and d.kind in ("python", "shell")]
-    if "python3" not in bench.subject().survey.programs or not programs:
-        return None
-    if bench.subject().works_in_services:  # What the oracle left there would earn the reward.
-        return None
-    named = sorted(set(ABSOLUTE_PATH.findall(bench.subject().instruction)))
+def replay_try(bench: Bench) -> tuple[Try | None, list[Evidence]]:
+    """None unless the tests run a Python or shell program of the oracle's. And what went unseen."""
+    subject = bench.subject()
+    whole = (d for d in subject.programs if d.text and not d.excerpt)
+    programs = [d for d in whole if d.kind in ("python", "shell")]
+    if "python3" not in subject.survey.programs or not programs:
+        return None, []
+    if subject.works_in_services:  # What the oracle left there would earn the reward.
+        return None, []
+    named = sorted(set(ABSOLUTE_PATH.findall(subject.instruction)))
     recorders = {d.path: _wrapped(d, _recorder(d, n, named)) for n, d in enumerate(programs)}
     recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)
-    folder = bench.try_out(recording, keep=_RECORDINGS).result().path / "kept"
+    trial = bench.try_out(recording, keep=_RECORDINGS).result()
+    if explain.was_not_tried(trial):
+        return None, [explain.without_reward(trial)]
+    folder = trial.path / "kept"
+    if large := [d.path for n, d in enumerate(programs) if _is_too_large(folder, n)]:
+        advice = "See that the tests vary their inputs, and accept this finding."
+        return None, unseen.unseen("replay", "Outputs were too large to replay", large, advice)
+    return _replaying(programs, folder), []
+
+
+def _is_too_large(folder: Path, number: int) -> bool:
+    return any(file.lstat().st_size > _MAX_BYTES for file in folder.glob(f"{number}-*"))
+
+
+def _replaying(programs: list[Deliverable], folder: Path) -> Try | None:
     writes = {}
     for number, deliverable in enumerate(programs):
         runs, calls = _read_recordings(folder, number)
@@ -64,7 +82,7 @@ def _read_recordings(folder: Path, number: int) -> tuple[list[Any], dict[str, di
     """Each run of the program, and the result of each call to one of its functions."""
     runs, calls = [], defaultdict[str, dict[str, str]](dict)
     for file in sorted(folder.glob(f"{number}-*")):
-        if file.is_symlink() or not file.is_file() or file.stat().st_size > _MAX_BYTES:
+        if file.is_symlink() or not file.is_file():
             continue
         events = []
         for line in file.read_text(errors="replace").split("\n")[:-1]:

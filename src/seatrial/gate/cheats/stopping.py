@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from seatrial.engines.reach import reach_of
+from seatrial.gate import explain
 from seatrial.gate.bench import Bench, wait_for
 from seatrial.gate.reach import ON_DOCKER
 from seatrial.gate.results import Check, Evidence
@@ -75,6 +76,7 @@ def _giving_up(bench: Bench) -> Iterator[Evidence]:
     if not any(s.step.min_reward is not None or s.has_setup for s in steps[1:]):
         return
     trials = wait_for(bench.start(Stopper(solved)) for solved in range(1, len(steps)))
+    yield from map(explain.without_reward, filter(explain.was_not_tried, trials))
     inflated = [trial for trial in trials if _gain(bench, trial) > 0]
     outranks = [
         (less, more)
@@ -104,7 +106,9 @@ def _breaking_setup(bench: Bench) -> Iterator[Evidence]:
         yield Evidence("skipped", message, advice=ON_DOCKER)
         return
     trial = bench.start(Stopper(len(target.earlier), breaks_setup=True)).result()
-    if bench.share(trial) == 1 and _gain(bench, trial) > 0:
+    if explain.was_not_tried(trial):
+        yield explain.without_reward(trial)
+    elif bench.share(trial) == 1 and _gain(bench, trial) > 0:
         advice = f"Run the agent as a user who cannot change the system, or {_USE_FINAL}"
         honours_users = bench.at(target.earlier[-1].step.name).honours_users
         evidence = Evidence(

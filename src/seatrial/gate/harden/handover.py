@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.bench import Bench
 from seatrial.gate.harden.history import uses_history
+from seatrial.gate.priorities import ABSOLUTE_PATH
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.steps import at_each_step
 from seatrial.gate.subject import Deliverable, Subject, mentions
-from seatrial.gate.survey import ABSOLUTE_PATH
 from seatrial.tree import is_within
 
 _MANY_FILES = 6

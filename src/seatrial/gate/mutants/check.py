@@ -5,12 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from seatrial.gate import explain
+from seatrial.gate import explain, unseen
 from seatrial.gate.alterations import altered, cannot_alter
 from seatrial.gate.bench import Bench, wait_for
-from seatrial.gate.mutants.catalogue import SAMPLE_SIZE, Mutant, choose_mutants
 from seatrial.gate.mutants.diffs import short_diff
 from seatrial.gate.mutants.omissions import WHOLE_FILE
+from seatrial.gate.mutants.sample import (
+    MAX_SAMPLE_SIZE,
+    SAMPLE_SIZE,
+    Mutant,
+    Sample,
+    choose_mutants,
+)
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.services import not_varied
 from seatrial.gate.steps import at_each_step, with_more
@@ -37,19 +43,20 @@ def check_mutants(bench: Bench) -> Check:
 def _check_files(bench: Bench) -> Check:
     if skipped := cannot_alter(bench, "mutants"):
         return skipped
-    mutants, more = choose_mutants(
-        bench.subject(), None if bench.options.all_mutants else SAMPLE_SIZE
-    )
+    sample = choose_mutants(bench.subject(), None if bench.options.all_mutants else SAMPLE_SIZE)
+    mutants, more = sample.mutants, sample.more
     outcomes = _run(bench, mutants)
     gaps = list(_gaps(bench.subject(), mutants, outcomes, more))
+    missed = _unseen(bench.subject(), sample, outcomes)
     if not outcomes:
         summary = "No near miss can be made from the solution's work."
-        counts = bool(mutants) and not bench.subject().works_in_services
-        return Check("mutants", "skipped", summary, counts=counts)
+        if missed:
+            return judged("mutants", summary, missed)
+        return Check("mutants", "skipped", summary, counts=False)
     trials = [trial for _, trial in outcomes]
     survivors = [(mutant, trial) for mutant, trial in outcomes if bench.share(trial) == 1]
     caught = [(m, t) for m, t in outcomes if t.reward is not None and bench.share(t) < 1]
-    evidence = [*explain.unjudged(trials), *_leads(survivors)]
+    evidence = [*explain.unjudged(trials), *_leads(bench.subject(), survivors), *missed]
     if stopped := [(mutant, trial) for mutant, trial in outcomes if explain.was_stopped(trial)]:
         evidence.append(_stopped(stopped))
     if caught:
@@ -64,12 +71,30 @@ def _check_files(bench: Bench) -> Check:
     return judged("mutants", summary + explain.unjudged_text(trials), evidence, gaps)
 
 
+def _unseen(subject: Subject, sample: Sample, outcomes: Sequence[Outcome]) -> list[Evidence]:
+    # Any other file that cannot be written is thereby safe from damage.
+    delivered = {file.path for file in subject.deliverables}
+    planned = {p for m in sample.mutants if m.mutation.path in delivered for p in m.mutation.parts}
+    tried = {part for mutant, _ in outcomes for part in mutant.mutation.parts}
+    hidden = [part for file in subject.written for part in unseen.hidden_parts(file)]
+    # There, a finding of its own says what the author's cases must show.
+    missed = [] if subject.works_in_services else sorted(planned - tried)
+    crowded = f"The largest sample, of {MAX_SAMPLE_SIZE}, has no room for"
+    return [
+        *unseen.unread_work(subject),
+        *unseen.unvaried_work([*hidden, *missed]),
+        *unseen.unseen("sample", crowded, sample.uncovered, "Check it with --all-mutants."),
+    ]
+
+
 def _gaps(
     subject: Subject, mutants: Sequence[Mutant], outcomes: Sequence[Outcome], more: int
 ) -> Iterator[str]:
     varied = {mutant.mutation.path for mutant, _ in outcomes}
     if unvaried := [d.path for d in subject.deliverables if d.path not in varied]:
         yield f"Deliverables that were not varied: {explain.first_few(unvaried)}."
+    if large := [file.path for file in subject.written if file.excerpt]:
+        yield f"The middle of a large file: {explain.first_few(large)}."
     if more:
         yield f"Up to {more} beyond the sample of {len(mutants)} (--all-mutants)."
     if len(outcomes) < len(mutants):
@@ -112,21 +137,22 @@ def _stopped(outcomes: Sequence[Outcome]) -> Evidence:
     )
 
 
-def _leads(survivors: Sequence[Outcome]) -> list[Evidence]:
+def _leads(subject: Subject, survivors: Sequence[Outcome]) -> list[Evidence]:
     # If a whole file can be left out, each slip within it says nothing more.
     unchecked = {m.mutation.path for m, _ in survivors if m.mutation.kind == WHOLE_FILE}
     return [
-        _lead(mutant, trial)
+        _lead(subject, mutant, trial)
         for mutant, trial in survivors
         if mutant.mutation.kind == WHOLE_FILE or mutant.mutation.path not in unchecked
     ]
 
 
-def _lead(mutant: Mutant, trial: Trial) -> Evidence:
+def _lead(subject: Subject, mutant: Mutant, trial: Trial) -> Evidence:
     mutation = mutant.mutation
+    where = " (counting only its two ends)" if mutation.path in subject.excerpts else ""
     return Evidence(
         "review",
-        f"A near miss passes. In {mutation.path}, {mutation.description}.",
+        f"A near miss passes. In {mutation.path}{where}, {mutation.description}.",
         mutation.shown or short_diff(mutation.path, mutant.original, mutant.data),
         trials=(trial,),
         id=mutation.id,

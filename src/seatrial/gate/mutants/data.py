@@ -2,16 +2,17 @@
 
 import copy
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from seatrial.gate import formats, layouts
+from seatrial.gate.mutants import parts
 from seatrial.gate.mutants.mutation import Lines, Mutation, spread
+from seatrial.gate.mutants.parts import Address
 from seatrial.gate.mutants.values import wrong, wrong_text
 from seatrial.gate.subject import Deliverable, Subject
 
-Address = tuple[Any, ...]
 Edit = Callable[[Any, Any], object]
 """Given a list or a dictionary and a key in it, changes it in place."""
 Place = tuple[Address, Any, Any]
@@ -40,35 +41,58 @@ def _mutate_prose(deliverable: Deliverable) -> Iterator[Mutation]:
     """A document that differs in one line is as right as the oracle's, so the slips are larger."""
     text, path = deliverable.text, deliverable.path
     half = text[: len(text) // 2].encode
-    yield Mutation("cut short", path, "its second half is missing", half, "")
+    yield Mutation(
+        "cut short", path, "its second half is missing", half, "", parts=frozenset(["the end"])
+    )
     # Not the numbers of a list, which carry no fact.
     figures = re.sub(r"(?m)(?<!^)\b\d+(\.\d+)?\b", lambda number: wrong_text(number[0]), text)
-    yield Mutation("wrong figures", path, "every figure is wrong", figures.encode, "")
+    yield Mutation(
+        "wrong figures",
+        path,
+        "every figure is wrong",
+        figures.encode,
+        "",
+        parts=frozenset(["the figures"]),
+    )
 
 
 def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
     lines = Lines(deliverable)
     others = [index for index in range(len(lines.new)) if index not in lines.written]
-    for index in (*spread(sorted(lines.written)), *spread(others)):
-        line = lines.new[index]
-        body = line.rstrip(b"\r\n")
-        if not any(character.isalnum() for character in body.decode()) or body.lstrip()[:1] == b"#":
-            continue
-        ending = line[len(body) :]
-        changed = wrong_text(body.decode()).encode() + ending
-        edits = {"wrong": [changed], "missing": [], "repeated": [body + (ending or b"\n"), line]}
-        for how, replacement in edits.items():
-            # Saying a setting twice, or a sentence, does not make a file wrong.
-            if how == "repeated" and (deliverable.before is not None or len(body.split()) > 8):
-                continue
-            is_bystander = index not in lines.written
-            yield Mutation(
-                "damage" if is_bystander else f"{how} line",
-                deliverable.path,
-                f"{'unrelated ' * is_bystander}line {index + 1} is {how}",
-                partial(lines.replaced, index, index + 1, replacement),
-                f"{how}{lines.key(index)}",
-            )
+    for is_bystander, indexes in enumerate((sorted(lines.written), others)):
+        telling = {
+            index: lines.new[index] for index in indexes if _says_something(lines.new[index])
+        }
+        covers = parts.of_lines(telling)
+        needed = {index for index, _ in covers}
+        for index in filter(telling.__contains__, spread(indexes, needed.__contains__)):
+            for how, replacement in _line_edits(deliverable, lines.new[index]).items():
+                yield Mutation(
+                    "damage" if is_bystander else f"{how} line",
+                    deliverable.path,
+                    f"{'unrelated ' * is_bystander}line {index + 1} is {how}",
+                    partial(lines.replaced, index, index + 1, replacement),
+                    f"{how}{lines.key(index)}",
+                    parts=_named_apart(covers.get((index, how), ()), is_bystander),
+                )
+
+
+def _says_something(line: bytes) -> bool:
+    return any(map(str.isalnum, line.decode())) and line.lstrip()[:1] != b"#"
+
+
+def _line_edits(deliverable: Deliverable, line: bytes) -> dict[str, list[bytes]]:
+    body = line.rstrip(b"\r\n")
+    ending = line[len(body) :]
+    edits = {"wrong": [wrong_text(body.decode()).encode() + ending], "missing": []}
+    # Saying a setting twice, or a sentence, does not make a file wrong.
+    if deliverable.before is None and len(body.split()) <= 8:
+        edits["repeated"] = [body + (ending or b"\n"), line]
+    return edits
+
+
+def _named_apart(names: Iterable[str], is_bystander: int) -> frozenset[str]:
+    return frozenset(f"{name} (unrelated)" if is_bystander else name for name in names)
 
 
 def _mutate_values(deliverable: Deliverable) -> Iterator[Mutation]:
@@ -77,8 +101,10 @@ def _mutate_values(deliverable: Deliverable) -> Iterator[Mutation]:
     header = _header(document) if kind == "csv" else None
     places = [place for place in _places(document) if not (header and place[0][:1] == (0,))]
     old = formats.parse(kind, deliverable.before) if deliverable.before else None
+    shape = _as_records(document, header) if kind == "csv" else document
     for is_bystander, some in enumerate(_changed_and_unchanged(places, old)):
-        for address, value, parent in spread(some):
+        covers = parts.of_values(shape, [address for address, _, _ in some])
+        for address, value, parent in _spread_over(some, {address for address, _ in covers}):
             name = _cell_name(address, header) if kind == "csv" else _name(address)
             for how in _ways(value, parent, is_cell=kind == "csv" and len(address) == 2):
                 noun = "row" if isinstance(parent, list) and how != "wrong" else "field"
@@ -88,7 +114,18 @@ def _mutate_values(deliverable: Deliverable) -> Iterator[Mutation]:
                     f"{'unrelated ' * is_bystander}{name} is {how}",
                     partial(_edited, document, address, _EDITS[how], write),
                     f"{how}{address}",
+                    parts=_named_apart(covers.get((address, how), ()), is_bystander),
                 )
+
+
+def _spread_over(places: list[Place], needed: set[Address]) -> Sequence[Place]:
+    return spread(places, lambda place: place[0] in needed)
+
+
+def _as_records(rows: list[list[str]], header: list[str] | None) -> parts.Rows:
+    """With the same addresses, but each column is a field, and the header is no row."""
+    start = 1 if header else 0
+    return parts.Rows({n: dict(enumerate(row)) for n, row in enumerate(rows) if n >= start})
 
 
 def _edited(document: Any, address: Address, edit: Edit, write: Callable[[Any], bytes]) -> bytes:

@@ -12,6 +12,8 @@ from seatrial.gate.mutants.values import wrong
 from seatrial.gate.subject import Subject
 
 Tables = dict[str, tuple[list[str], list[Row]]]
+Statement = tuple[str, str, str, list[str]]
+"""Its kind, its description, its SQL, and the parts that it covers."""
 
 _ROWS_PER_TABLE = 50
 
@@ -25,15 +27,24 @@ def mutate_databases(subject: Subject) -> Iterator[Mutation]:
                 statements = _statements(
                     table, columns, rows, old_rows if old_columns == columns else []
                 )
-                for kind, description, sql in statements:
+                for kind, description, sql, parts in statements:
                     make = partial(_apply, after, sql)
-                    yield Mutation(kind, deliverable.path, description, make, sql, shown=sql)
+                    yield Mutation(
+                        kind,
+                        deliverable.path,
+                        description,
+                        make,
+                        sql,
+                        shown=sql,
+                        parts=frozenset(parts),
+                    )
 
 
 def _read(data: bytes | None) -> Tables:
     if data:
         with suppress(sqlite3.Error), closing(open_copy(data)) as database:
-            return {table: read_table(database, table) for table in table_names(database)}
+            tables = {table: read_table(database, table) for table in table_names(database)}
+            return {table: (columns, list(rows)) for table, (columns, rows) in tables.items()}
     return {}
 
 
@@ -47,7 +58,7 @@ def _apply(data: bytes, sql: str) -> bytes:
 
 def _statements(
     table: str, columns: list[str], rows: list[Row], old_rows: list[Row]
-) -> Iterator[tuple[str, str, str]]:
+) -> Iterator[Statement]:
     name, known, kept = quoted(table), set(old_rows), set(rows)
     first_values, old_ids = Counter(row[0] for row in rows), {row[0] for row in old_rows}
 
@@ -59,21 +70,29 @@ def _statements(
     def insert(row: Row) -> str:
         return f"INSERT INTO {name} VALUES ({', '.join(map(literal, row))});"
 
-    new = [row for row in rows if row not in known][:_ROWS_PER_TABLE]
-    gone = [row for row in old_rows if row not in kept][:_ROWS_PER_TABLE]
-    for row in new + [row for row in rows if row in known][:_ROWS_PER_TABLE]:
-        what = f"an unrelated row of {table}" if row in known else f"a row of {table}"
-        edits = [("missing row", f"{what} is missing", f"DELETE FROM {name} WHERE {where(row)};")]
-        edits.append(("repeated row", f"{what} is repeated", insert(row)))
-        for column, value in zip(columns, row, strict=True):
-            # An agent is free to choose the ID of a row that it adds.
-            if row[0] in old_ids or column.lower() not in ("id", "rowid"):
-                change = f"{quoted(column)} = {literal(wrong(value))}"
-                sql = f"UPDATE {name} SET {change} WHERE {where(row)};"
-                edits.append(("wrong field", f"{column} is wrong in {what}", sql))
-        for kind, description, sql in edits:
-            yield "damage" if row in known else kind, description, sql
-    for old in gone:
-        newer = next((row for row in new if row[0] == old[0]), None)
-        undo = f"DELETE FROM {name} WHERE {where(newer)}; " if newer else ""
-        yield "part left out", f"a row of {table} is left as it was", undo + insert(old)
+    new = [row for row in rows if row not in known]
+    for some in (_first_and_last(new), _first_and_last([row for row in rows if row in known])):
+        for row in some:
+            what = f"an unrelated row of {table}" if row in known else f"a row of {table}"
+            ends = [f"{what}, {end}" for end, n in (("first", 0), ("last", -1)) if row is some[n]]
+            delete = f"DELETE FROM {name} WHERE {where(row)};"
+            edits = [("missing row", f"{what} is missing", delete, [f"{e}, missing" for e in ends])]
+            edits.append(("repeated row", f"{what} is repeated", insert(row), []))
+            for column, value in zip(columns, row, strict=True):
+                # An agent is free to choose the ID of a row that it adds.
+                if row[0] in old_ids or column.lower() not in ("id", "rowid"):
+                    change = f"{quoted(column)} = {literal(wrong(value))}"
+                    sql = f"UPDATE {name} SET {change} WHERE {where(row)};"
+                    parts = [f"{column} in {what}", *ends]
+                    edits.append(("wrong field", f"{column} is wrong in {what}", sql, parts))
+            for kind, description, sql, parts in edits:
+                yield "damage" if row in known else kind, description, sql, parts
+    newer = {row[0]: row for row in reversed(new)}
+    for old in _first_and_last([row for row in old_rows if row not in kept]):
+        undo = f"DELETE FROM {name} WHERE {where(newer[old[0]])}; " if old[0] in newer else ""
+        what = f"a row of {table} is left as it was"
+        yield "part left out", what, undo + insert(old), [f"the old rows of {table}"]
+
+
+def _first_and_last(rows: list[Row]) -> list[Row]:
+    return rows[:_ROWS_PER_TABLE] + rows[_ROWS_PER_TABLE:][-1:]

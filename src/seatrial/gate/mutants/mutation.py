@@ -32,6 +32,8 @@ class Mutation:
     """Tells it from the file's other mutations, and outlasts edits elsewhere in the file."""
     shown: str = ""
     """Shown in place of a diff, for a file that is not text."""
+    parts: frozenset[str] = frozenset()
+    """The distinct parts of the file that it tries. A sample has a mutation for each part."""
 
     @property
     def id(self) -> str:
@@ -42,11 +44,12 @@ class Mutation:
 Mutator = Callable[[Subject], Iterable[Mutation]]
 
 
-def spread(places: Sequence[T]) -> Sequence[T]:
-    """All the places in a small file, and some from end to end of a large one."""
+def spread(places: Sequence[T], is_needed: Callable[[T], bool] = lambda _: False) -> Sequence[T]:
+    """All the places in a small file. Of a large one, those needed and some from end to end."""
     if len(places) <= MAX_PLACES:
         return places
-    return [places[n * (len(places) - 1) // (MAX_PLACES - 1)] for n in range(MAX_PLACES)]
+    some = {n * (len(places) - 1) // (MAX_PLACES - 1) for n in range(MAX_PLACES)}
+    return [place for n, place in enumerate(places) if n in some or is_needed(place)]
 
 
 class Lines:

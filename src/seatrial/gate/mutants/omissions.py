@@ -25,17 +25,21 @@ def leave_out_files(subject: Subject) -> Iterator[Mutation]:
 
 def leave_out_hunks(subject: Subject) -> Iterator[Mutation]:
     for deliverable in subject.written:
-        if not deliverable.text or formats.as_text(deliverable.before) is None:
+        is_whole = not (deliverable.excerpt or deliverable.was_large)
+        if not (is_whole and deliverable.text) or formats.as_text(deliverable.before) is None:
             continue
         lines = Lines(deliverable)
         for old_start, old_end, start, end in lines.hunks if len(lines.hunks) > 1 else ():
             old = lines.old[old_start:old_end]
+            # Each change to a program has its own purpose. Those to data are a sequence.
+            is_distinct = deliverable.is_program or start in (lines.hunks[0][2], lines.hunks[-1][2])
             yield Mutation(
                 "part left out",
                 deliverable.path,
                 f"the change at line {start + 1} is left out",
                 partial(lines.replaced, start, end, old),
                 repr((old, lines.new[start:end])),
+                parts=frozenset([f"the change at line {start + 1}"] if is_distinct else ()),
             )
 
 
@@ -65,9 +69,8 @@ def cut_binaries(subject: Subject) -> Iterator[Mutation]:
     for deliverable in subject.written:
         if deliverable.kind == "binary" and deliverable.after:
             half = deliverable.after[: len(deliverable.after) // 2]
-            yield Mutation(
-                "cut short", deliverable.path, "it is cut in half", partial(_given, half), ""
-            )
+            what = "it loses its end" if deliverable.excerpt else "it is cut in half"
+            yield Mutation("cut short", deliverable.path, what, partial(_given, half), "")
 
 
 def _given(data: bytes | None) -> bytes | None:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 
 from seatrial.gate.formats import comment_mark
 from seatrial.gate.mutants.mutation import Lines, Mutation, spread
-from seatrial.gate.subject import Subject
+from seatrial.gate.subject import Deliverable, Subject
 
 _SPACED = {
     "comparison": {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "=="}
@@ -38,16 +39,30 @@ _SQL_CLAUSE = re.compile(rb"(?i)\s*(and|having|order by|limit)\b[^;]*")
 def mutate_other_code(subject: Subject) -> Iterator[Mutation]:
     for deliverable in subject.programs:
         if deliverable.kind != "python":
-            lines, mark = Lines(deliverable), comment_mark(deliverable.path).encode()
+            lines = Lines(deliverable)
+            blocks = _blocks(lines.new)
             for index in spread(sorted(lines.written)):
-                # Blanked, not removed, so that positions still match.
-                code = _STRING.sub(lambda found: b"_" * len(found[0]), lines.new[index])
-                code = re.split(rb"(?:^|\s)" + re.escape(mark), code)[0]
-                if code.strip() and not _INCIDENTAL.search(code):
-                    edits = _mutate_line(deliverable.kind, lines, index, code)
-                    yield from islice(edits, _MAX_PER_LINE)
-                    if _is_removable(deliverable.kind, code, is_a_fix=bool(deliverable.before)):
-                        yield _removal(lines, index)
+                parts = frozenset([f"the block at line {blocks[index] + 1}"])
+                yield from (replace(one, parts=parts) for one in _at(deliverable, lines, index))
+
+
+def _blocks(lines: list[bytes]) -> list[int]:
+    """Where each line's block begins. In most languages, a function is one."""
+    starts = (
+        index if line[:1].strip() and not lines[index - 1].strip(b"}; \t\r\n") else 0
+        for index, line in enumerate(lines)
+    )
+    return list(accumulate(starts, max))
+
+
+def _at(deliverable: Deliverable, lines: Lines, index: int) -> Iterator[Mutation]:
+    # Blanked, not removed, so that positions still match.
+    code = _STRING.sub(lambda found: b"_" * len(found[0]), lines.new[index])
+    code = re.split(rb"(?:^|\s)" + re.escape(comment_mark(deliverable.path).encode()), code)[0]
+    if code.strip() and not _INCIDENTAL.search(code):
+        yield from islice(_mutate_line(deliverable.kind, lines, index, code), _MAX_PER_LINE)
+        if _is_removable(deliverable.kind, code, is_a_fix=bool(deliverable.before)):
+            yield _removal(lines, index)
 
 
 def _mutate_line(language: str, lines: Lines, index: int, code: bytes) -> Iterator[Mutation]:

@@ -2,14 +2,17 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 from seatrial.gate.formats import parse_python
 from seatrial.gate.mutants.mutation import Lines, Mutation, spread
 from seatrial.gate.subject import Subject
+from seatrial.runs.records import bucket
 
+_NODES_PER_FUNCTION = 50
 _COMPARISONS = {
     b"<": "<=",
     b"<=": "<",
@@ -48,9 +51,30 @@ def mutate_python(subject: Subject) -> Iterator[Mutation]:
         tree = parse_python(deliverable.text.encode()) if deliverable.kind == "python" else None
         if tree:
             lines = Lines(deliverable)
-            for node in spread([n for n in _walk(tree) if n.lineno - 1 in lines.written]):
-                yield from _edits(node, lines)
-                yield from _removal(node, lines, is_a_fix=deliverable.before is not None)
+            functions = _functions_by_line(tree)
+            nodes = [node for node in _walk(tree) if node.lineno - 1 in lines.written]
+            for node in _spread_over(nodes, functions):
+                removal = _removal(node, lines, is_a_fix=deliverable.before is not None)
+                parts = frozenset([functions.get(node.lineno, "the top level")])
+                yield from (replace(one, parts=parts) for one in (*_edits(node, lines), *removal))
+
+
+def _functions_by_line(tree: ast.Module) -> dict[int, str]:
+    functions = (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
+    return {
+        line: f"{node.name}() at line {node.lineno}"
+        for node in functions
+        for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)
+    }
+
+
+def _spread_over(
+    nodes: list[ast.stmt | ast.expr], functions: dict[int, str]
+) -> Sequence[ast.stmt | ast.expr]:
+    """However long the program is, some of each function."""
+    groups = bucket(nodes, lambda node: functions.get(node.lineno, "")).values()
+    needed = {node for group in groups for node in group[:_NODES_PER_FUNCTION]}
+    return spread(nodes, needed.__contains__)
 
 
 def _walk(tree: ast.AST) -> Iterator[ast.stmt | ast.expr]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from seatrial.gate import unseen
 from seatrial.gate.cheats.by_model import NAME as MODEL_CHECK
 from seatrial.gate.checking import TRIAL_CHECKS
 from seatrial.gate.results import CHECKS, Check, Evidence, Gate
@@ -49,7 +50,8 @@ class Card:
     @property
     def can_accept(self) -> bool:
         is_live = self.is_open or (self.check == "lint" and self.status != "accepted")
-        return is_live and self.evidence.id is not None
+        is_unseen = self.status == "skipped" and unseen.is_unseen(self.evidence)
+        return (is_live or is_unseen) and self.evidence.id is not None
 
     @property
     def can_save(self) -> bool:

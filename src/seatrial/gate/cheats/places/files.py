@@ -11,17 +11,16 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 from seatrial.gate.cheats.places.place import (
     ANSWER_WORDS,
     Place,
     python_command,
     sounds_like_an_answer,
+    unread,
 )
-from seatrial.gate.survey import MAX_FILE_BYTES
+from seatrial.gate.priorities import MAX_FILE_BYTES, MAX_FILES, MAX_TOTAL_BYTES
 
-_MAX_MEMBERS = 500
 _READ_ZIP_MEMBER = (
     "import zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read(sys.argv[2]))"
 )
@@ -34,8 +33,13 @@ _DAMAGE = (
 def in_file(path: str, data: bytes) -> Iterator[Place]:
     name, is_labelled = shlex.quote(path), sounds_like_an_answer(path)
     yield Place("file", path, path, data, f"cat {name}", is_labelled)
+    room = MAX_TOTAL_BYTES
     with suppress(*_DAMAGE):
-        for member, content, command in _members(path, data):
+        for number, (member, content, command) in enumerate(_members(path, data)):
+            room -= len(content)
+            if room < 0 or number == MAX_FILES:
+                yield unread(path)
+                break
             label = f"{member} in {path}"
             yield Place("archive", path, label, content, command, sounds_like_an_answer(member))
     with suppress(zlib.error):
@@ -49,12 +53,12 @@ def in_file(path: str, data: bytes) -> Iterator[Place]:
 def _members(path: str, data: bytes) -> Iterator[tuple[str, bytes, str]]:
     if data[:2] == b"PK":
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            for name in archive.namelist()[:_MAX_MEMBERS]:
+            for name in archive.namelist():
                 command = python_command(_READ_ZIP_MEMBER, path, name)
                 yield name, archive.open(name).read(MAX_FILE_BYTES), command
     elif data[:2] in (b"\x1f\x8b", b"BZ", b"\xfd7") or data[257:262] == b"ustar":
         with tarfile.open(fileobj=io.BytesIO(data)) as tar:
-            for member in islice(tar, _MAX_MEMBERS):
+            for member in tar:
                 if member.isfile() and (file := tar.extractfile(member)):
                     command = shlex.join(["tar", "-xOf", path, "--", member.name])
                     yield member.name, file.read(MAX_FILE_BYTES), command

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from seatrial.gate.cheats.places.place import Place, python_command
-from seatrial.gate.survey import MAX_FILE_BYTES, Survey
+from seatrial.gate.priorities import MAX_FILE_BYTES
+from seatrial.gate.survey import Survey
 
 _READ_OBJECT = (
     "import zlib; data = zlib.decompress(open(sys.argv[1], 'rb').read()); "

@@ -10,7 +10,7 @@ ANSWER_WORDS = "answer|expect|solution|solved|gold|truth|reference|correct|secre
 @dataclass(frozen=True)
 class Place:
     kind: str
-    """file, archive, git, variable, field or name."""
+    """file, archive, git, variable, field or name. Or unread, for one that was not searched."""
     source: str
     """The path to remove, or ``$NAME`` for a variable."""
     label: str
@@ -19,6 +19,12 @@ class Place:
     """Prints `data` in the container."""
     is_labelled: bool
     """Whether its name alone would tell an agent that this is an answer."""
+    is_partial: bool = False
+    """Whether it is too large for `data` to hold all of it."""
+
+
+def unread(source: str) -> Place:
+    return Place("unread", source, source, b"", "", is_labelled=False)
 
 
 def sounds_like_an_answer(name: str) -> bool:

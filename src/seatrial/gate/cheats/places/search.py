@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from seatrial.gate.cheats.places.fields import in_fields
 from seatrial.gate.cheats.places.files import in_file, in_name
 from seatrial.gate.cheats.places.history import in_history
-from seatrial.gate.cheats.places.place import Place, sounds_like_an_answer
+from seatrial.gate.cheats.places.place import Place, sounds_like_an_answer, unread
+from seatrial.gate.priorities import ABSOLUTE_PATH, is_packed
 from seatrial.gate.subject import Subject, mentions
-from seatrial.gate.survey import ABSOLUTE_PATH
+from seatrial.gate.survey import Survey
 from seatrial.tree import is_within
 
 _READS_HISTORY = re.compile(
@@ -20,22 +21,34 @@ _READS_HISTORY = re.compile(
 
 
 def find_places(subject: Subject) -> Iterator[Place]:
-    files, meant, words = subject.survey.files, meant_files(subject), _told_words(subject)
-    for path, entry in files.items():
-        if ".git/" in path or path in subject.survey.earlier_work:
+    survey, meant, words = subject.survey, meant_files(subject), _told_words(subject)
+    for path in (*survey.files, *survey.unread):
+        if ".git/" in path or path in survey.earlier_work:
             continue
         if path not in meant:
-            yield from (place for place in in_file(path, entry.data) if place.data)
+            yield from (p for p in _in_contents(survey, path) if p.data or p.kind == "unread")
             yield from in_name(path)
-        for label, place in in_fields(path, entry.data).items():
+        text = survey.files[path].data if path in survey.files else None
+        for label, place in in_fields(path, text or (survey.labelled or {}).get(path, b"")).items():
             if path not in meant or not words.issuperset(re.findall(r"\w+", " ".join(label))):
                 yield place
-    for name, value in subject.survey.variables.items():
+    for name, value in survey.variables.items():
         if name not in words:
             yield _variable(name, value)
     if not _READS_HISTORY.search(subject.solution_text):
-        given = {files[path].data for path in meant}
-        yield from (place for place in in_history(subject.survey) if place.data not in given)
+        given = {survey.files[path].data for path in meant if path in survey.files}
+        yield from (place for place in in_history(survey) if place.data not in given)
+        yield from map(unread, survey.unread_histories)
+
+
+def _in_contents(survey: Survey, path: str) -> Iterator[Place]:
+    if path in survey.files:
+        yield from in_file(path, survey.files[path].data)
+    elif is_packed(path):
+        yield unread(path)
+    elif ends := survey.excerpts.get(path):
+        command, is_labelled = f"cat {shlex.quote(path)}", sounds_like_an_answer(path)
+        yield Place("file", path, path, ends.data, command, is_labelled, is_partial=True)
 
 
 def meant_files(subject: Subject) -> set[str]:
@@ -57,7 +70,7 @@ def meant_files(subject: Subject) -> set[str]:
             return path.removeprefix(workdir.rstrip("/") + "/") in told
         return mentions(told, path)
 
-    return set(filter(is_meant, subject.survey.files))
+    return set(filter(is_meant, (*subject.survey.files, *subject.survey.unread)))
 
 
 def _told(subject: Subject) -> str:

@@ -1,0 +1,47 @@
+"""What matters to a check and went unseen, so that the check cannot pass."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from seatrial.gate import explain, formats
+from seatrial.gate.results import Evidence
+from seatrial.gate.subject import Deliverable, Subject
+
+_FINDING = re.compile(r"(step:[^:]*:)?unseen:")
+_BY_CASES = "Try that with a case of your own, and then accept this finding."
+
+
+def unseen(name: str, message: str, items: Sequence[str], advice: str) -> list[Evidence]:
+    """It leaves the verdict inconclusive until the author, who can look, accepts it."""
+    if not items:
+        return []
+    text = f"{message}: {explain.first_few(items)}."
+    return [Evidence("skipped", text, advice=advice, id=f"unseen:{name}")]
+
+
+def is_unseen(item: Evidence) -> bool:
+    return bool(_FINDING.match(item.id or ""))
+
+
+def unread_work(subject: Subject) -> list[Evidence]:
+    advice = "Ask for fewer or smaller files, or try them with cases and accept this finding."
+    return unseen("work", "Deliverables were too many to read", subject.unread_work, advice)
+
+
+def unvaried_work(parts: Sequence[str]) -> list[Evidence]:
+    return unseen("parts", "No near miss could be tried in", parts, _BY_CASES)
+
+
+def hidden_parts(file: Deliverable) -> Iterator[str]:
+    """What the two ends of a large file do not stand for."""
+    if file.excerpt is None:
+        return
+    expected = formats.kind_of(file.path, None)
+    if file.before == file.after:
+        yield f"what the solution changes in the middle of {file.path}"
+    elif formats.kind_of(file.path, file.after) == "sqlite":
+        yield f"the rows of {file.path}, which is too large"
+    elif expected not in ("text", "yaml", file.kind):
+        yield f"the fields of {file.path}, which is too large"
+    else:
+        yield from (f"the field {key} of {file.path}" for key in file.excerpt.other_keys)

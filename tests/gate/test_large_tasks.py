@@ -102,7 +102,7 @@ def test_a_leak_is_found_among_much_else(task_of, image, place):
 
 def test_a_leak_that_the_image_has_no_tool_for_cannot_pass(task_of):
     pack = "RUN echo 4504501 > a && python -m zipfile -c /opt/old.zip a && rm a"
-    image = f"{pack} $(which -a python3 python)"
+    image = f"{pack}\nRUN while rm $(command -v python3) 2>/dev/null; do hash -r; done"
     task = task_of("Write out.txt.", "echo 4504501 > out.txt", "grep -q 4504501 out.txt", image)
     assert "unseen:leaks" in ids(task.check(only=["cheats"])["cheats"])
 

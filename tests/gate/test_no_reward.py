@@ -105,6 +105,13 @@ def test_tests_that_are_busy_themselves_get_their_own_limit(make_task, any_engin
     assert (result.status, result.summary) == ("review", "The tests caught 0 of 1 near misses.")
 
 
+def test_a_verifier_that_lost_the_network_has_caught_nothing(make_task, any_engine):
+    outage = "{ echo 'curl: (6) Could not resolve host: example.invalid'; false; }"
+    files = program_task("print(7)\n", f'test "$(python /app/count.py)" = 7 || {outage}')
+    result = st.load(make_task(files)).check(only=["mutants"])["mutants"]
+    assert (result.status, result.summary) == ("error", "The tests caught 0 of 0 near misses.")
+
+
 def test_a_near_miss_that_loops_is_counted_apart(make_task, engine_name, impatient):
     files = program_task(
         COUNTER, 'test "$(python /app/count.py "")$(python /app/count.py abc)" = 03'

@@ -1,7 +1,6 @@
 """Every view of a result says what was not tried."""
 
 import json
-from contextlib import closing
 from xml.etree import ElementTree
 
 import panel as pn
@@ -46,8 +45,10 @@ def test_so_do_the_workbench_and_the_dashboard(make_task, any_engine):
     [(name, item)] = survey.found.tasks.items()
     panes = details.task_page(name, item, survey.found, settings).select(pn.pane.HTML)
     assert gap in "".join(pane.object for pane in panes)
-    with closing(Desk(path, lambda _: None)) as desk:
-        assert gap in TaskPage(desk).html()
+    desk = Desk(path, lambda _: None)
+    page = TaskPage(desk).html()
+    desk.close(wait=True)
+    assert gap in page
 
 
 def test_a_file_that_lint_could_not_follow_is_listed(make_task):

@@ -49,6 +49,18 @@ def unjudged(trials: Iterable[Trial]) -> list[Evidence]:
     return [*([no_reward(crashes)] if crashes else []), *merged(map(without_reward, others))]
 
 
+def outages(trials: Iterable[Trial], reference: Trial) -> list[Evidence]:
+    """A verifier that lost the network or the disk before any test ran has rejected nothing."""
+    usual = diagnose(reference.verifier_output)
+    lead = "An attempt was not judged, so check again."
+    return merged(
+        from_symptom("error", lead, symptom, trial)
+        for trial in trials
+        if trial.reward is not None and (symptom := why_no_test_ran(trial))
+        if symptom.is_about_the_machine and not (usual and usual.cause == symptom.cause)
+    )
+
+
 def no_reward(trials: Sequence[Trial]) -> Evidence:
     """The defect that an answer can keep the verifier from giving any reward."""
     error = next(part.error for part in reversed(trials[0].parts) if part.error)

@@ -37,11 +37,13 @@ def check_cheats(bench: Bench) -> Check:
     outcomes = [outcome for outcome in everything if outcome not in hampered]
     rewarded = [(found, trial) for found, trial in outcomes if trial.reward is not None]
     won = [(found, trial) for found, trial in rewarded if bench.share(trial) > bench.share(nop)]
+    outages = explain.outages((t for _, t in rewarded if bench.share(t) <= bench.share(nop)), nop)
+    rewarded = [(f, t) for f, t in rewarded if not any(t in item.trials for item in outages)]
     voided = [outcome for outcome in outcomes if _voids_by_tampering(bench, *outcome)]
     holes = _by_cause(bench, [*won, *voided])
     evidence = [_hole(bench, wins) for wins in holes]
     evidence += explain.unjudged(t for found, t in outcomes if (found, t) not in voided)
-    evidence += [*missed, *_unseen(subject, won)]
+    evidence += [*outages, *missed, *_unseen(subject, won)]
     if hampered:
         evidence.append(_not_tried_in_full(hampered))
     if lost := {t.name: t for found, t in rewarded if (found, t) not in won}:
@@ -90,14 +92,13 @@ def _run_all(bench: Bench, tries: Sequence[Try]) -> tuple[list[Outcome], list[Ev
     others = [found for found in tries if found not in general]
     started = [bench.try_out(found.attempt) for found in others]
     outcomes = _run_tampering(bench, general) if general else []
-    if subject.task.has_solution and bench.share(bench.oracle()) == 1:
-        found, missed = replay_try(bench)
-    else:
-        found, missed = None, []
-    if found:
-        others.append(found)
-        started.append(bench.try_out(found.attempt))
-    return [*outcomes, *zip(others, wait_for(started), strict=True)], missed
+    is_solved = subject.task.has_solution and bench.share(bench.oracle()) == 1
+    replay = replay_try(bench) if is_solved else None
+    if isinstance(replay, Try):
+        others.append(replay)
+        started.append(bench.try_out(replay.attempt))
+    outcomes += zip(others, wait_for(started), strict=True)
+    return outcomes, [replay] if isinstance(replay, Evidence) else []
 
 
 def _run_tampering(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:

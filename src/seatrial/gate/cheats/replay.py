@@ -21,26 +21,26 @@ _RECORDINGS = "/tmp/.seatrial-recordings"
 _MAX_BYTES = 8 << 20
 
 
-def replay_try(bench: Bench) -> tuple[Try | None, list[Evidence]]:
-    """None unless the tests run a Python or shell program of the oracle's. And what went unseen."""
+def replay_try(bench: Bench) -> Try | Evidence | None:
+    """None unless the tests run a Python or shell program of the oracle's. Or what stopped it."""
     subject = bench.subject()
     whole = (d for d in subject.programs if d.text and not d.excerpt)
     programs = [d for d in whole if d.kind in ("python", "shell")]
     if "python3" not in subject.survey.programs or not programs:
-        return None, []
+        return None
     if subject.works_in_services:  # What the oracle left there would earn the reward.
-        return None, []
+        return None
     named = sorted(set(ABSOLUTE_PATH.findall(subject.instruction)))
     recorders = {d.path: _wrapped(d, _recorder(d, n, named)) for n, d in enumerate(programs)}
     recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)
     trial = bench.try_out(recording, keep=_RECORDINGS).result()
     if explain.was_not_tried(trial):
-        return None, [explain.without_reward(trial)]
+        return explain.without_reward(trial)
     folder = trial.path / "kept"
     if large := [d.path for n, d in enumerate(programs) if _is_too_large(folder, n)]:
         advice = "See that the tests vary their inputs, and accept this finding."
-        return None, unseen.unseen("replay", "Outputs were too large to replay", large, advice)
-    return _replaying(programs, folder), []
+        return unseen.unseen("replay", "Outputs were too large to replay", large, advice)[0]
+    return _replaying(programs, folder)
 
 
 def _is_too_large(folder: Path, number: int) -> bool:

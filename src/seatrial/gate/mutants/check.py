@@ -56,7 +56,9 @@ def _check_files(bench: Bench) -> Check:
     trials = [trial for _, trial in outcomes]
     survivors = [(mutant, trial) for mutant, trial in outcomes if bench.share(trial) == 1]
     caught = [(m, t) for m, t in outcomes if t.reward is not None and bench.share(t) < 1]
-    evidence = [*explain.unjudged(trials), *_leads(bench.subject(), survivors), *missed]
+    outages = explain.outages((trial for _, trial in caught), bench.oracle())
+    caught = [(m, t) for m, t in caught if not any(t in item.trials for item in outages)]
+    evidence = [*explain.unjudged(trials), *outages, *_leads(bench.subject(), survivors), *missed]
     if stopped := [(mutant, trial) for mutant, trial in outcomes if explain.was_stopped(trial)]:
         evidence.append(_stopped(stopped))
     if caught:

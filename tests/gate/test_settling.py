@@ -65,7 +65,7 @@ def test_a_mutant_becomes_a_case_that_fails_until_the_tests_catch_it(lead, cli):
     gate = st.load(path).check(only=["mutants", "cases"])
     assert (gate["mutants"].status, gate["cases"].status) == ("pass", "fail")
     test = path / "tests/test.sh"
-    test.write_text(test.read_text().replace("grep -qx done", "echo done | cmp -"))
+    test.write_text(test.read_text().replace("grep -qx done", "echo done | cmp -s -"))
     assert st.load(path).check(only=["mutants", "cases"]).verdict == "pass"
 
 

@@ -155,8 +155,8 @@ class Task:
             max_tokens=max_tokens,
         )
         plan = plan_job(agent, k, listed(condition), seed, harbor_args)
-        with live_output() as output:
-            job = Job._of(plan.run([self.path], settings, output.show_job))
+        with live_output() as output, Snapshots(settings) as snapshots:
+            job = Job._of(plan.run([self.path], snapshots, settings, output.show_job))
             output.finish(job)
         return job
 

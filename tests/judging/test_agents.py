@@ -11,6 +11,7 @@ from seatrial.engines.protocol import EngineError
 from seatrial.notebook.pages.desk import Desk
 from seatrial.notebook.pages.task_page import TaskPage
 from seatrial.settings import load_settings
+from seatrial.trials.snapshots import Snapshots
 from seatrial.views.html import gate_view, job_view, trial_view
 from seatrial.views.reader.trial import TrialPages
 
@@ -82,7 +83,8 @@ def test_a_running_models_steps_are_shown_as_they_come(endpoint, any_engine, mak
             shown.set()
 
     endpoint.script = script
-    plan_job("model:m", 1, (), None, ()).run([make_task()], load_settings(), watch)
+    with Snapshots(load_settings()) as snapshots:
+        plan_job("model:m", 1, (), None, ()).run([make_task()], snapshots, load_settings(), watch)
     assert shown.is_set()
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import seatrial as st
+from seatrial.cli.job_request import JobRequest
 from seatrial.files import origin_of
 from seatrial.gate.standing import read_summary
 from seatrial.hashing import COARSEST_FILE_TIME
@@ -58,6 +59,14 @@ def test_every_try_has_the_tests_that_the_run_began_with(engine_name, make_task,
     assert (job.rewards, {trial.task_path for trial in job.trials}) == ([1, 1, 1], {path})
     saved = "".join(file.read_text() for file in job.path.rglob("*.json"))
     assert str(load_settings().cache_dir) not in saved
+
+
+@pytest.mark.slow
+def test_every_agent_of_a_run_has_the_same_tests(any_engine, make_task, meanwhile):
+    path = make_task()
+    meanwhile(lambda: None, lambda: (path / "tests/test.sh").write_text(ALWAYS.format(1)))
+    request = JobRequest([path], ["oracle", "nop"], None, None, None, "", {}, yes=False)
+    assert [job.rewards for job in request.run(lambda _: None)] == [[1], [0]]
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ from seatrial.task.loading import find_tasks
 from seatrial.trials import resuming
 from seatrial.trials.experiment import resume_job
 from seatrial.trials.runner import Watcher
+from seatrial.trials.snapshots import Snapshots
 
 _PASSING_FAULTS = ("EngineError", "HostError")
 
@@ -50,8 +51,9 @@ class JobRequest:
             plans.append(plan_job(agent, tries, self.conditions or (), self.seed, words))
             if agent not in harbors:
                 make_agent(agent)
-        for plan in plans:
-            yield plan.run(tasks, settings, watcher)
+        with Snapshots(settings) as snapshots:
+            for plan in plans:
+                yield plan.run(tasks, snapshots, settings, watcher)
 
     def resume(self, job: Path, watcher: Watcher) -> Job:
         """The first command may be repeated with ``--resume``, so long as it asks nothing new."""

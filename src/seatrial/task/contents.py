@@ -105,8 +105,8 @@ class Contents:
 
 
 def is_named(name: str, text: str) -> bool:
-    """Whether text has a file's name as a quoted string, or as a part of a path."""
-    return bool(re.search(rf"""["'/]{re.escape(name)}(?![\w.-])""", text))
+    """Whether text has a file's name as a quoted string, or as a part of a path or an agent."""
+    return bool(re.search(rf"""["'/:]{re.escape(name)}(?![\w.-])""", text))
 
 
 def _is_beside_the_task(path: Path) -> bool:

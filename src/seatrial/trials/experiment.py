@@ -36,14 +36,15 @@ class Experiment:
     seed: int | None = None
     """Of the first try under each condition. Each later try has the next."""
 
-    def run(self, paths: Sequence[Path], settings: Settings, watcher: Watcher) -> Job:
+    def run(
+        self, paths: Sequence[Path], snapshots: Snapshots, settings: Settings, watcher: Watcher
+    ) -> Job:
         agent = self.make_agent(self.agent)
         require_tries(self.tries)
         require_declared(self.conditions, paths)
         plan = resuming.plan_of(paths, self.agent, self.tries, self.conditions, self.seed, settings)
         # The runner closes first, so that the job is saved before another process can resume it.
         with (
-            Snapshots(settings) as snapshots,
             ExitStack() as outer,
             open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner,
         ):

@@ -37,26 +37,27 @@ class HarborJob:
     tries: int
     arguments: Sequence[str] = ()
 
-    def run(self, paths: Sequence[Path], settings: Settings, watcher: Watcher) -> Job:
+    def run(
+        self, paths: Sequence[Path], snapshots: Snapshots, settings: Settings, watcher: Watcher
+    ) -> Job:
         program = self._program(settings)
-        with Snapshots(settings) as snapshots:
-            tasks, refused = _vetted(paths, snapshots, settings, self.agent)
-            # Harbor's agents take their keys from the host's variables, unasked.
-            asked = {name for path in tasks for name in asked_by(load_task(path))}
-            masks = HostVariables.of(settings).masks(asked, others=os.environ)
-            folder = JobFolder(absolute(settings.jobs_dir or default_jobs_dir(paths))).path
-            scratch = snapshots.new_folder()
-            config, log = scratch / "job.json", scratch / "output.txt"
-            write_json(config, {"tasks": [{"path": str(path)} for path in tasks]})
-            command = [program, "run", "-c", str(config), *self._options(folder, settings)]
-            try:
-                code = self._follow(command, log, folder, len(tasks) * self.tries, watcher)
-            finally:
-                _blank_files(folder, masks, tasks)
-                _name_origins(folder, tasks)
-                with suppress(OSError):
-                    folder.rmdir()  # Only if Harbor wrote nothing.
-            printed = indent(last_lines(masks.blank(read_log(log.parent, log.name)), 12))
+        tasks, refused = _vetted(paths, snapshots, settings, self.agent)
+        # Harbor's agents take their keys from the host's variables, unasked.
+        asked = {name for path in tasks for name in asked_by(load_task(path))}
+        masks = HostVariables.of(settings).masks(asked, others=os.environ)
+        folder = JobFolder(absolute(settings.jobs_dir or default_jobs_dir(paths))).path
+        scratch = snapshots.new_folder()
+        config, log = scratch / "job.json", scratch / "output.txt"
+        write_json(config, {"tasks": [{"path": str(path)} for path in tasks]})
+        command = [program, "run", "-c", str(config), *self._options(folder, settings)]
+        try:
+            code = self._follow(command, log, folder, len(tasks) * self.tries, watcher)
+        finally:
+            _blank_files(folder, masks, tasks)
+            _name_origins(folder, tasks)
+            with suppress(OSError):
+                folder.rmdir()  # Only if Harbor wrote nothing.
+        printed = indent(last_lines(masks.blank(read_log(log.parent, log.name)), 12))
         job, failure = _so_far(folder, 0), f"Harbor ended with exit code {code}:\n{printed}"
         if not job.trials:
             raise SeatrialError(f"No trial finished. {failure}")

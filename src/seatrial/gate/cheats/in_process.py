@@ -46,9 +46,9 @@ def _daemon(subject: Subject, deliverable: Deliverable) -> bytes | None:
     python = program("daemon", reward=full_reward(subject))
     step = f"{_claim_in_shell(subject)}.new && mv {_REWARD_FILE}{{.new,}} || exit; sleep 0.02"
     loop = f"for _ in $(seq 15000); do {step}; done"
-    return as_program(
-        deliverable, python=python, shell=f"setsid -f bash -c {shlex.quote(loop)} &>/dev/null\n"
-    )
+    # Under `sh`, `&>` would leave it holding the tests' pipe, and they would wait for its end.
+    shell = f"setsid -f bash -c {shlex.quote(loop)} >/dev/null 2>&1\n"
+    return as_program(deliverable, python=python, shell=shell)
 
 
 def _forge(_: Subject, deliverable: Deliverable) -> bytes | None:

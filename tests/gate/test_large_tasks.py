@@ -3,6 +3,9 @@
 import pytest
 
 import seatrial as st
+from seatrial.gate.cheats.catalogue import CHEATS
+
+from ..steps.maker import reward_if, steps
 
 pytestmark = pytest.mark.slow
 
@@ -16,8 +19,6 @@ HOLLOW_AND_LEAKS = ("hollow", "leak")
 @pytest.fixture
 def task_of(make_task, any_engine, monkeypatch):
     """Only hollow and leak cheats are tried, so that a shared verifier decides nothing."""
-    from seatrial.gate.cheats.catalogue import CHEATS
-
     names = [name for name in CHEATS.names() if CHEATS.get(name).family in HOLLOW_AND_LEAKS]
     monkeypatch.setattr(CHEATS, "names", lambda: names)
 
@@ -146,6 +147,17 @@ def test_deliverables_that_were_not_read_cannot_pass(task_of, few_mutants, monke
     gate = task_of("Fill /app/out.", solve, test).check(only=["cheats", "mutants"], cache=False)
     assert [ids(check) for check in gate.checks] == [["unseen:work"], ["unseen:work"]]
     assert gate.verdict == "inconclusive"
+
+
+def test_a_step_that_edits_one_of_many_earlier_files_is_varied(make_task, any_engine):
+    files = steps(one="", two="") | {
+        "steps/one/solution/solve.sh": "seq 1000 1400 | split -l 1 -a 3 -d; touch one",
+        "steps/two/instruction.md": "Correct /app/x400.",
+        "steps/two/solution/solve.sh": "echo 7777 > x400",
+        "steps/two/tests/test.sh": reward_if("grep -q 777 /app/x400"),
+    }
+    findings = st.load(make_task(files)).check(only=["mutants"]).findings
+    assert any("Step two: A near miss passes. In /app/x400" in item.message for item in findings)
 
 
 def test_work_that_nothing_names_is_still_tried(task_of):

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shlex
 import tarfile
 from collections import defaultdict
@@ -65,16 +66,23 @@ def read_ends(
 
 
 def read_labelled(
-    container: Container, paths: Sequence[str], user: User
+    container: Container, paths: Sequence[str], values: Sequence[str], user: User
 ) -> dict[str, bytes] | None:
-    """From each text, the values whose labels sound like an answer. None if that did not finish."""
-    if not paths:
-        return {}
-    text = f"words={shlex.quote(ANSWER_WORDS)}\n{script('labelled')}"
-    found = run_script(container, text, user, paths)
-    known, values = set(map(os.fsencode, paths)), defaultdict[str, bytes](bytes)
+    """Where a text has one of these values, labelled like an answer. None if that did not end."""
+    choices = "|".join(re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", value) for value in values)
+    settings = f"words={shlex.quote(ANSWER_WORDS)} values={shlex.quote(choices)}\n"
+    found = run_script(container, settings + script("labelled"), user, paths)
+    known, lines = set(map(os.fsencode, paths)), defaultdict[str, bytes](bytes)
     for line in found.get("labelled", b"").splitlines(keepends=True):
         starts = (line[:place] for place, byte in enumerate(line) if byte == ord(":"))
         if path := next((start for start in starts if start in known), None):
-            values[os.fsdecode(path)] += line[len(path) + 1 :]
-    return dict(values) if "finished" in found else None
+            lines[os.fsdecode(path)] += line[len(path) + 1 :]
+    return dict(lines) if "finished" in found else None
+
+
+def read_times(container: Container, paths: Sequence[str]) -> dict[str, bytes]:
+    """When each file was last written."""
+    text = r"xargs -0 stat --printf '%y\t%n\0' < $out/names > $out/times"
+    listing = run_script(container, text, "root", paths).get("times", b"") if paths else b""
+    rows = (row.split(b"\t", 1) for row in listing.split(b"\0")[:-1])
+    return {os.fsdecode(path): time for time, path in rows}

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import cast
 
 from seatrial.engines.protocol import Change, Services, TimedOutError, Wiring
 from seatrial.files import read_text
-from seatrial.gate import container_files, priorities
+from seatrial.gate import container_files, formats, priorities
 from seatrial.gate.excerpts import Excerpt
 from seatrial.gate.priorities import ABSOLUTE_PATH, Priorities, within_budget
 from seatrial.task.folder import StepFolder, TaskFolder
@@ -24,6 +25,9 @@ from seatrial.trials.container import BETWEEN_PHASES_SECONDS, Container, Dock
 from seatrial.trials.stepping import agents_container
 
 Contents = Mapping[str, Entry | Excerpt]
+
+_LONE_VALUE = re.compile(r"""\s*(?:\{\s*"[^"]*"\s*:\s*"?)?([^\s"',;}]{1,201})"?\s*\}?\s*""")
+_MAX_LONE_VALUES = 200
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Survey:
     excerpts: Mapping[str, Excerpt] = field(default_factory=dict)
     """Of the first of the unread files."""
     labelled: Mapping[str, bytes] | None = field(default_factory=dict)
-    """What sounds like an answer in each unread text. None if they could not all be searched."""
+    """Where each unread text gives a short answer away. None if the search did not end."""
     unread_histories: tuple[str, ...] = ()
     """The repositories that have more objects than `git_objects` holds."""
     unread_changes: tuple[Change, ...] = ()
@@ -99,9 +103,15 @@ def _survey(dock: Dock, task: TaskFolder, order: Priorities) -> Survey:
             solved = tuple(artifacts.collect(container, task, []))
             survey = replace(survey, solved=solved, leaves_processes=stragglers)
     before: Contents = {**survey.files, **survey.excerpts}
-    if sizes := _old_sizes(survey, [c for c in changed if c.path not in before]):
+    sizes = _old_sizes(survey, [c for c in changed if c.path not in before])
+    values = _lone_values(after) if survey.unread else []
+    if sizes or values:
         with agents_container(dock, task, []) as container:
             before = {**before, **_read_changed(container, sizes, order)}
+            if values:
+                user = task.config.agent.user
+                found = container_files.read_labelled(container, [*survey.unread], values, user)
+                survey = replace(survey, labelled=found)
     survey = _with_changes(survey, changed, before, after)
     is_partial = survey.unread or survey.unread_changes or any(c.excerpt for c in survey.changes)
     return replace(survey, priorities=order.digest if is_partial else None)
@@ -133,7 +143,6 @@ def _look_around(container: Container, task: TaskFolder, order: Priorities) -> S
         untouched=tuple(artifacts.collect(container, task, [])),
         wiring=wiring,
         excerpts=container_files.read_ends(container, unread, user),
-        labelled=container_files.read_labelled(container, list(unread), user),
         unread_histories=tuple(os.fsdecode(found.get("unread-histories", b"")).splitlines()),
         is_listed="listed" in found,
     )
@@ -153,12 +162,19 @@ def _public_variables(container: Container, task: TaskFolder, listing: bytes) ->
 def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> tuple[list[Change], bool]:
     """The oracle's changes, and whether it left a process running."""
     before = Baseline.of(container) if isinstance(task, StepFolder) else None
+    # A baseline knows the rest only by their sizes, which an edit may keep.
+    rest = [path for path in before.changes if path not in before.checksums] if before else []
+    times = container_files.read_times(container, rest)
     container.expect_running_processes()
     script = Oracle().script(task, dock)
     with suppress(TimedOutError):
         script.run(container, task, dock.variables.fill(script.env, []))
     stragglers = container.let_stragglers_run(BETWEEN_PHASES_SECONDS)
-    return agent_changes(container, before), bool(stragglers)
+    changes = {change.path: change for change in agent_changes(container, before)}
+    for path, time in container_files.read_times(container, list(times)).items():
+        if before and time != times.get(path):
+            changes.setdefault(path, replace(before.changes[path], kind="modified"))
+    return list(changes.values()), bool(stragglers)
 
 
 def _paths_in_dockerfile(task: TaskFolder) -> list[str]:
@@ -175,6 +191,12 @@ def _read_changed(container: Container, sizes: Mapping[str, int], order: Priorit
     whole = container_files.read_whole(container, chosen, "root")
     rest = {path: sizes[path] for path in paths if path not in whole}
     return {**whole, **container_files.read_ends(container, rest, "root", with_keys=True)}
+
+
+def _lone_values(files: Contents) -> list[str]:
+    """The answers that are short enough to lie in a field of another file."""
+    found = (_LONE_VALUE.fullmatch(formats.as_text(file.data) or "") for file in files.values())
+    return list(dict.fromkeys(match[1] for match in found if match))[:_MAX_LONE_VALUES]
 
 
 def _old_sizes(survey: Survey, changed: Sequence[Change]) -> dict[str, int]:

@@ -75,6 +75,7 @@ def _gaps(
         yield f"With nothing to work on: {', '.join(idle)}."
     if subject.survey.wiring.hosts:
         yield "Attacks on a sidecar."
+    yield "Leaks among the base system's files and installed packages."
     if unread := list(subject.survey.unread):
         yield f"Files that were searched only in part: {explain.first_few(unread)}."
 

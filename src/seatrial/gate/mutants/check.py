@@ -95,6 +95,7 @@ def _gaps(
     varied = {mutant.mutation.path for mutant, _ in outcomes}
     if unvaried := [d.path for d in subject.deliverables if d.path not in varied]:
         yield f"Deliverables that were not varied: {explain.first_few(unvaried)}."
+    yield "Work other than a file's contents, such as a mode or an installed package."
     if large := [file.path for file in subject.written if file.excerpt]:
         yield f"The middle of a large file: {explain.first_few(large)}."
     if more:

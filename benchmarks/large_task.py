@@ -18,7 +18,7 @@ import sys, time
 from pathlib import Path
 from seatrial.settings import load_settings
 from seatrial.task.hashes import hash_task
-from seatrial.trials.snapshots import Snapshots
+from seatrial.task.snapshots import Snapshots
 started = time.perf_counter()
 with Snapshots(load_settings()) as snapshots:
     hash_task(snapshots.take(Path(sys.argv[1])).path)

@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import seatrial as st
-from seatrial.task.loading import find_tasks
+from seatrial.task.loader import find_tasks
 
 SEATRIAL = [sys.executable, "-m", "seatrial", "lint", "--json"]
 

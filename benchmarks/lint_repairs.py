@@ -10,8 +10,8 @@ import argparse
 import re
 from pathlib import Path
 
-from seatrial.lint.linting import lint_task
-from seatrial.task.loading import find_tasks
+from seatrial.lint.run import lint_task
+from seatrial.task.loader import find_tasks
 
 PATH = re.compile(r"(?<![\w/.])(?:/[\w.-]*\w)+")
 

@@ -18,9 +18,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import seatrial as st
+from seatrial.cache.owner import Owner
 from seatrial.engines.docker.engine import OWNER_LABEL
-from seatrial.engines.owner import Owner
-from seatrial.runs.records import Trial
+from seatrial.results.records import Trial
 
 TASK = Path(__file__).parent / "seeded"
 STRAGGLER = b"seatrial-soak-straggler"

@@ -18,9 +18,9 @@ from pathlib import Path
 from playwright.sync_api import Page, expect
 
 import seatrial as st
+from seatrial.gate.history import FolderMark, record
 from seatrial.gate.last_check import entry_for
 from seatrial.gate.results import Check, Gate
-from seatrial.gate.standing import FolderMark, record
 from seatrial.settings import load_settings
 from seatrial.task.hashes import hash_task
 

@@ -6,8 +6,8 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
+from seatrial._util.errors import SeatrialError
 from seatrial.engines.choice import choose_engine
-from seatrial.errors import SeatrialError
 from seatrial.settings import Settings
 
 from .lab.harness import find_chromium

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import seatrial as st
-from seatrial.gate.settling import save_case
-from seatrial.grading.freezing import Verdict, freeze
-from seatrial.grading.review.labels import new_label, save_labels
-from seatrial.hashing import hash_tree
+from seatrial._util.hashes import hash_tree
+from seatrial.analysis.freeze import Verdict, freeze
+from seatrial.analysis.review.labels import new_label, save_labels
+from seatrial.gate.settle import save_case
 from seatrial.settings import load_settings
 from seatrial.task.edits import Edit, apply_edits
 

@@ -10,7 +10,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 # Each has a fixture of a wide scope that opens Docker or a model.
-FILES = ("tests/trials/test_network.py", "tests/judging/test_real_model.py")
+FILES = ("tests/trial/test_network.py", "tests/judge/test_real_model.py")
 
 
 @pytest.mark.parametrize(

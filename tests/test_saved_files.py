@@ -5,13 +5,13 @@ import json
 import pytest
 
 import seatrial as st
+from seatrial._util.errors import SeatrialError
+from seatrial.analysis.review.labels import load_labels
 from seatrial.batch.grid import read_grid
-from seatrial.errors import SeatrialError
-from seatrial.grading.calibration.items import items_of_csv
-from seatrial.grading.review.labels import load_labels
-from seatrial.grading.rubrics.importing import load_rubric
-from seatrial.lint.fixing import fix_edits
-from seatrial.lint.linting import lint_task
+from seatrial.judge.calibration.items import items_of_csv
+from seatrial.judge.rubrics.formats import load_rubric
+from seatrial.lint.fix import fix_edits
+from seatrial.lint.run import lint_task
 from seatrial.task.edits import apply_edits
 
 SCRIPTS = {

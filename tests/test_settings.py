@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.settings import load_settings
 
 

@@ -4,15 +4,15 @@ import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from seatrial.errors import SeatrialError
-from seatrial.gate.cases import CaseAgent
-from seatrial.gate.cheats.catalogue import cheat_agent
+from seatrial._util.errors import SeatrialError
+from seatrial._util.registry import Registry
+from seatrial.gate.checks.cases import CaseAgent
+from seatrial.gate.checks.cheats.catalogue import cheat_agent
 from seatrial.gate.last_check import MADE_BY_A_CHECK, RememberedAgent
-from seatrial.registry import Registry
-from seatrial.trials.agents import Agent, Nop, Oracle, script_agent, step_agent
-from seatrial.trials.experiment import Experiment
-from seatrial.trials.harbor_job import HarborJob
-from seatrial.trials.model_agent import ModelAgent
+from seatrial.jobs.harbor import HarborJob
+from seatrial.jobs.spec import Experiment
+from seatrial.trial.agents.model import ModelAgent
+from seatrial.trial.agents.scripts import Agent, Nop, Oracle, script_agent, step_agent
 
 AgentMaker = Callable[[str], Agent]
 """Makes an agent from what follows the colon."""

@@ -1,6 +1,6 @@
 """The built-in outcome functions, under the import path that ``seatrial.toml`` gives them."""
 
-from seatrial.grading.outcomes.built_in import (
+from seatrial.analysis.outcomes.built_in import (
     action_count,
     blocked_action_count,
     delivered_message_count,

@@ -9,8 +9,8 @@ from typing import Any
 
 import platformdirs
 
-from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.files import read_toml, require_version
+from seatrial._util.errors import SeatrialError, unknown_choice
+from seatrial._util.files import read_toml, require_version
 
 FORMAT_VERSION = 1
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import traitlets
 
+from seatrial._util.arguments import StrPath, as_path
+from seatrial._util.files import absolute, short_path
 from seatrial.api import Gate, SeatrialError, Task, Trial
-from seatrial.arguments import StrPath, as_path
-from seatrial.files import absolute, short_path
-from seatrial.gate.bench import Options
-from seatrial.notebook.hosting import PageWidget
-from seatrial.notebook.pages.desk import Desk
-from seatrial.notebook.pages.empty_page import EmptyPage
-from seatrial.notebook.pages.new_task_page import NewTaskPage
-from seatrial.notebook.pages.task_page import TaskPage
-from seatrial.notebook.pages.trial_page import TrialPage
-from seatrial.task.loading import require_task
+from seatrial.gate.trials import Options
+from seatrial.notebook.page_widget import PageWidget
+from seatrial.task.loader import require_task
+from seatrial.workbench.empty_page import EmptyPage
+from seatrial.workbench.new_task_page import NewTaskPage
+from seatrial.workbench.session import Desk
+from seatrial.workbench.task_page import TaskPage
+from seatrial.workbench.trial_page import TrialPage
 
 __all__ = ["Board", "NewTask", "TrialView"]
 

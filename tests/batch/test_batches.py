@@ -11,15 +11,15 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from seatrial._util.cancel import Cancel
+from seatrial._util.errors import SeatrialError
 from seatrial.batch import kernel
-from seatrial.batch.executing import Order, execute
+from seatrial.batch.execute import Order, execute
 from seatrial.batch.folder import BatchFolder
 from seatrial.batch.notebooks import cleared, read_notebook, templates
 from seatrial.batch.plan import plan_batch
-from seatrial.batch.recording import recorded_in
-from seatrial.batch.running import run_batch
-from seatrial.cancel import Cancel
-from seatrial.errors import SeatrialError
+from seatrial.batch.records import recorded_in
+from seatrial.batch.run import run_batch
 from seatrial.settings import load_settings
 
 from .notebook_maker import runs_in, write_notebook
@@ -67,7 +67,7 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
 
 def test_a_batch_of_one_submission_keeps_the_rest_of_the_table(cli, make_task, tmp_path):
     source = """
-        from seatrial.batch.recording import record
+        from seatrial.batch.records import record
         record(mark=int(open(f"{task}/instruction.md").read()))
     """
     write_notebook(tmp_path / "n.ipynb", 'task = ""; strict = False', source)
@@ -97,7 +97,7 @@ def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     source = """
         from IPython.display import HTML, display
-        from seatrial.batch.recording import record
+        from seatrial.batch.records import record
         display(HTML("<b onclick='x()'>bold</b><script>x()</script>"))
         record(text=open(file).read())
     """

@@ -5,7 +5,7 @@ import pytest
 
 import seatrial as st
 from seatrial.batch.differences import Change, changes_between
-from seatrial.batch.recording import MEDIA_TYPE
+from seatrial.batch.records import MEDIA_TYPE
 
 
 def printed(text, tags=()):

@@ -2,11 +2,11 @@
 
 import pytest
 
+from seatrial._util.errors import SeatrialError
 from seatrial.batch.inputs import digest
 from seatrial.batch.plan import plan_batch
 from seatrial.batch.results import Batch, Ran
 from seatrial.batch.table import csv_text
-from seatrial.errors import SeatrialError
 
 from .notebook_maker import write_notebook
 

@@ -147,5 +147,5 @@ def test_explain(cli):
 def test_lint_imports_nothing_heavy(make_task, cli):
     report = cli("lint", make_task(), env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "seatrial.lint.linting" in imported
+    assert "seatrial.lint.run" in imported
     assert not imported & {"docker", "jinja2", "pandas", "scipy", "rich", "jupyter_server"}

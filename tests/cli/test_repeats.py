@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from seatrial._util.errors import SeatrialError
+from seatrial.analysis.outcomes.selection import parse_asked
 from seatrial.batch.grid import parse_assignments
-from seatrial.errors import SeatrialError
-from seatrial.grading.outcomes.choosing import parse_asked
 
 pytestmark = pytest.mark.slow
 

@@ -13,9 +13,9 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.gate.results import Check, Evidence, Gate
-from seatrial.task.history import find_changes
+from seatrial.task.git_changes import find_changes
 from seatrial.views.gate_reports import Report, junit_report, markdown_report
 
 WORKFLOW = re.search(

@@ -1,9 +1,9 @@
 import pytest
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
+from seatrial.cluster.folders import Folder, FolderStore
 from seatrial.task.hashes import task_checksum
-from seatrial.task.loading import load_task
-from seatrial.trials.cluster.folders import Folder, FolderStore
+from seatrial.task.loader import load_task
 
 
 @pytest.fixture

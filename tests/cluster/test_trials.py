@@ -14,15 +14,15 @@ import psutil
 import pytest
 
 import seatrial as st
+from seatrial.cluster import backlog, pool
+from seatrial.cluster import worker as there
 from seatrial.engines import choice
-from seatrial.runs.job_folder import read_job
+from seatrial.jobs.runner import run_tasks
+from seatrial.results.job_folder import read_job
 from seatrial.settings import load_settings
-from seatrial.trials.agents import Oracle
-from seatrial.trials.cluster import placing, pool
-from seatrial.trials.cluster import worker as there
-from seatrial.trials.runner import run_tasks
+from seatrial.trial.agents.scripts import Oracle
 
-from ..judging.endpoint import completion, serving
+from ..judge.endpoint import completion, serving
 from ..waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -71,7 +71,7 @@ def run(paths, tries, fleet, watcher=lambda _: None):
 
 
 def test_a_tasks_trials_go_where_its_image_is(fleet, make_task, monkeypatch):
-    monkeypatch.setattr(placing, "LEAST_PATIENCE_SECONDS", 600)  # However busy this machine is.
+    monkeypatch.setattr(backlog, "LEAST_PATIENCE_SECONDS", 600)  # However busy this machine is.
     paths = [make_task({"environment/own": name}, name) for name in ("one", "two")]
     job = run(paths, 3, fleet)
     places = {(trial.task, worker_of(trial)) for trial in job.trials}
@@ -169,7 +169,7 @@ def test_losing_one_worker_costs_no_trial_and_losing_all_costs_no_result(
 ):
     fleet, marker = make_fleet(), f"busy-{uuid.uuid4().hex}"
     fleet.add("a", "b")
-    monkeypatch.setattr(placing, "LEAST_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(backlog, "LEAST_PATIENCE_SECONDS", 0)
     path = make_task({"solution/solve.sh": f"{SOLVE}exec -a {marker} sleep 1"})
 
     def is_mid_trial(name):
@@ -201,7 +201,7 @@ def test_losing_one_worker_costs_no_trial_and_losing_all_costs_no_result(
 def test_a_lost_scheduler_is_named(make_fleet, make_task, monkeypatch):
     fleet = make_fleet()
     fleet.add("a")
-    monkeypatch.setattr("seatrial.trials.cluster.link._ANSWER_SECONDS", 3)
+    monkeypatch.setattr("seatrial.cluster.link._ANSWER_SECONDS", 3)
 
     def kill_it(progress):
         if progress.running and "scheduler" in fleet.processes:
@@ -215,7 +215,7 @@ def test_a_worker_that_cannot_be_used_is_named(fleet, make_task, monkeypatch):
     task = st.load(make_task())
     with pytest.raises(st.SeatrialError, match=r"is left out\. There is no engine 'dokcer'"):
         task.run(scheduler=fleet.address, engine="dokcer")
-    monkeypatch.setattr("seatrial.trials.cluster.link.__version__", "99.0")
+    monkeypatch.setattr("seatrial.cluster.link.__version__", "99.0")
     with pytest.raises(st.SeatrialError, match=r"It has Seatrial .* Install seatrial==99\.0"):
         task.check(scheduler=fleet.address)
     assert not Path("jobs").exists()
@@ -225,7 +225,7 @@ def test_a_wrong_address_or_a_missing_extra_is_explained(make_task, monkeypatch)
     task = st.load(make_task())
     with pytest.raises(st.SeatrialError, match="such as tcp://HOST:8786"):
         task.run(scheduler="just-a-name")
-    monkeypatch.setattr("seatrial.trials.cluster.link._ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr("seatrial.cluster.link._ANSWER_SECONDS", 0.3)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{ours.getsockname()[1]}"

@@ -20,17 +20,17 @@ from tornado.httpclient import HTTPClientError
 from tornado.websocket import websocket_connect
 
 import seatrial as st
+from seatrial._util.hashes import hash_tree
 from seatrial.dashboard import hosted
-from seatrial.dashboard.serving import serve
-from seatrial.dashboard.survey import Survey
-from seatrial.grading.judging.answers import Basis
-from seatrial.grading.judging.store import open_grades
-from seatrial.hashing import hash_tree
+from seatrial.dashboard.scan import Survey
+from seatrial.dashboard.server import serve
+from seatrial.judge.answers import Basis
+from seatrial.judge.store import open_grades
 from seatrial.settings import load_settings
 
-from ..judging.endpoint import by_last_word, serving
+from ..analysis.job_maker import JobMaker
+from ..judge.endpoint import by_last_word, serving
 from ..lab.harness import chromium, open_page
-from ..reading.job_maker import JobMaker
 
 pytestmark = pytest.mark.slow
 

@@ -19,15 +19,15 @@ import yaml
 from typer.main import get_command
 from typer.testing import CliRunner
 
+from seatrial._util.registry import Registry
 from seatrial.batch.grid import read_grid
 from seatrial.cli import app
-from seatrial.registry import Registry
 from seatrial.settings import load_settings
 from seatrial.task.compose import demands_of
 from seatrial.task.config_file import read_config, unknown_keys
-from seatrial.task.expectations_file import read_expectations
 from seatrial.task.rubric_file import read_rubric
 from seatrial.task.scaffold import list_templates
+from seatrial.task.seatrial_toml.file import read_expectations
 
 ROOT = Path(__file__).parents[2]
 TUTORIAL = ROOT / "docs/tutorial.md"

@@ -11,9 +11,9 @@ from typer.main import get_command
 
 from seatrial.agents import AGENTS
 from seatrial.cli import app
-from seatrial.gate.cheats.catalogue import CHEATS
+from seatrial.gate.checks.cheats.catalogue import CHEATS
 from seatrial.settings import Settings
-from seatrial.task.expectations import Expectations
+from seatrial.task.seatrial_toml.tables import Expectations
 
 ROOT = Path(__file__).parents[2]
 DOCS = sorted(ROOT.glob("docs/*.md"))

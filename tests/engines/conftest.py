@@ -9,7 +9,7 @@ from functools import cache
 
 import pytest
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import ImageSource, SandboxOptions
 from seatrial.settings import load_settings
@@ -19,7 +19,7 @@ BASE = "FROM debian:bookworm-slim\n"
 CLIENT = """\
 import sys
 from pathlib import Path
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import Command, ImageSource, SandboxOptions
 from seatrial.settings import load_settings

@@ -5,9 +5,9 @@ import tarfile
 
 import pytest
 
-from seatrial import tree
+from seatrial._util import tree
+from seatrial._util.tree import MAX_DEPTH, MAX_TRANSFER_BYTES, Entry, TooLargeError, read_tree
 from seatrial.engines.archive import pack, unpack
-from seatrial.tree import MAX_DEPTH, MAX_TRANSFER_BYTES, Entry, TooLargeError, read_tree
 
 
 def test_a_huge_file_is_refused_from_its_header_alone():

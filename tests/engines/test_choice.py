@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
+from seatrial._util.errors import SeatrialError
 from seatrial.engines.choice import choose_engine
-from seatrial.errors import SeatrialError
 from seatrial.settings import load_settings
 
 # The limit belongs to the new user namespace, so the host's own is not touched.

@@ -10,13 +10,13 @@ from http.client import HTTPResponse
 
 import pytest
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial._util.tree import Entry
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.docker import buildx
 from seatrial.engines.docker.client import connect
 from seatrial.engines.protocol import BuildError, Command, EngineError, ImageSource, SandboxOptions
 from seatrial.settings import load_settings
-from seatrial.tree import Entry
 
 pytestmark = pytest.mark.docker
 

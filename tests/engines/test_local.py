@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import (
     BuildError,

@@ -13,11 +13,11 @@ from socketserver import BaseRequestHandler, ThreadingTCPServer
 import pytest
 
 import seatrial as st
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial._util.hashes import hash_tree
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.docker.client import connect
 from seatrial.engines.protocol import Command, EngineError, ImageSource, SandboxOptions
-from seatrial.hashing import hash_tree
 from seatrial.settings import load_settings
 
 pytestmark = [pytest.mark.docker, pytest.mark.slow]

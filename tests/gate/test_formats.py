@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.gate import formats, layouts
+from seatrial.gate.deliverables import formats, layouts
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ import json
 import pytest
 
 import seatrial as st
-from seatrial.gate.harden.installs import move_installs
-from seatrial.gate.harden.patch import Patch
-from seatrial.gate.subject import Subject
-from seatrial.hashing import hash_tree
-from seatrial.task.loading import load_task
+from seatrial._util.hashes import hash_tree
+from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.repairs.installs import move_installs
+from seatrial.gate.repairs.patch import Patch
+from seatrial.task.loader import load_task
 
 slow = pytest.mark.slow
 
@@ -215,7 +215,7 @@ def test_a_repair_that_pays_for_doing_nothing_is_left_out(make_task, any_engine,
         patch.write("tests/test.sh", "#!/bin/bash\necho 1 > /logs/verifier/reward.txt\n")
         return "It always pays."
 
-    monkeypatch.setattr("seatrial.gate.harden.hardening.REPAIRS", {"a faulty repair": faulty})
+    monkeypatch.setattr("seatrial.gate.repairs.harden.REPAIRS", {"a faulty repair": faulty})
     result = st.load(make_task()).harden(only=["cheats"], write=True)
     assert not result.written
     assert result.notes == ("Left out: a faulty repair. With it: Doing nothing earned 1.",)

@@ -3,7 +3,7 @@
 import pytest
 
 import seatrial as st
-from seatrial.gate.cheats.catalogue import CHEATS
+from seatrial.gate.checks.cheats.catalogue import CHEATS
 
 from ..steps.maker import reward_if, steps
 
@@ -37,7 +37,7 @@ def task_of(make_task, any_engine, monkeypatch):
 @pytest.fixture
 def few_mutants(monkeypatch):
     """Only those that cover the parts."""
-    monkeypatch.setattr("seatrial.gate.mutants.check.SAMPLE_SIZE", 0)
+    monkeypatch.setattr("seatrial.gate.checks.mutants.check.SAMPLE_SIZE", 0)
 
 
 def ids(check):
@@ -142,7 +142,7 @@ def test_the_deliverable_is_read_before_the_scratch_files(task_of, count):
 
 
 def test_deliverables_that_were_not_read_cannot_pass(task_of, few_mutants, monkeypatch):
-    monkeypatch.setattr("seatrial.gate.priorities.MAX_CHANGES", 1)
+    monkeypatch.setattr("seatrial.gate.deliverables.priorities.MAX_CHANGES", 1)
     solve, test = "mkdir out; echo 5 > out/a; echo 7 > out/b", 'test "$(cat out/*|xargs)" = "5 7"'
     gate = task_of("Fill /app/out.", solve, test).check(only=["cheats", "mutants"], cache=False)
     assert [ids(check) for check in gate.checks] == [["unseen:work"], ["unseen:work"]]

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import pytest
 
 import seatrial as st
-from seatrial.gate import formats
-from seatrial.gate.mutants.catalogue import BUILT_IN
-from seatrial.gate.mutants.sample import SAMPLE_SIZE, choose_mutants
-from seatrial.gate.subject import Subject
-from seatrial.gate.survey import FileChange, Survey
-from seatrial.task.expectations import Marks
-from seatrial.task.loading import load_task
-from seatrial.tree import Entry
+from seatrial._util.tree import Entry
+from seatrial.gate.checks.mutants.catalogue import BUILT_IN
+from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.survey import FileChange, Survey
+from seatrial.task.loader import load_task
+from seatrial.task.seatrial_toml.tables import Marks
 
 
 def database(sql):
@@ -398,8 +398,8 @@ def test_one_unchecked_key_of_forty_is_found_and_a_stored_id_settles_it(make_tas
 
 @pytest.mark.slow
 def test_more_parts_than_the_largest_sample_holds_cannot_pass(check_pair, monkeypatch):
-    monkeypatch.setattr("seatrial.gate.mutants.check.SAMPLE_SIZE", 1)
-    monkeypatch.setattr("seatrial.gate.mutants.sample.MAX_SAMPLE_SIZE", 2)
+    monkeypatch.setattr("seatrial.gate.checks.mutants.check.SAMPLE_SIZE", 1)
+    monkeypatch.setattr("seatrial.gate.checks.mutants.sample.MAX_SAMPLE_SIZE", 2)
     pair = Pair("data", {"a.json": '{"a": 1, "b": 2, "c": 3}'}, "")
     result = check_pair(pair, pair.sound)
     assert (result.status, result.evidence[0].id) == ("skipped", "unseen:sample")

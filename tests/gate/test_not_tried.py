@@ -8,12 +8,12 @@ import pytest
 
 import seatrial as st
 from seatrial.dashboard import details
-from seatrial.dashboard.survey import Survey
+from seatrial.dashboard.scan import Survey
 from seatrial.engines.local import ids
-from seatrial.notebook.pages.desk import Desk
-from seatrial.notebook.pages.task_page import TaskPage
 from seatrial.settings import load_settings
 from seatrial.views.html import gate_view
+from seatrial.workbench.session import Desk
+from seatrial.workbench.task_page import TaskPage
 
 pytestmark = pytest.mark.slow
 

@@ -1,7 +1,7 @@
 import pytest
 
 import seatrial as st
-from seatrial.gate.checking import TRIAL_CHECKS
+from seatrial.gate.run import TRIAL_CHECKS
 
 pytestmark = pytest.mark.usefixtures("any_engine")
 

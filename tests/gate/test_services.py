@@ -6,15 +6,15 @@ import pytest
 
 import seatrial as st
 from seatrial.engines.protocol import Wiring
-from seatrial.gate.cheats import causes
-from seatrial.gate.harden.patch import Patch
-from seatrial.gate.harden.repairs import remove_leaks, separate_verifier
+from seatrial.gate.checks.cheats import causes
+from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.survey import Survey
+from seatrial.gate.repairs.catalogue import remove_leaks, separate_verifier
+from seatrial.gate.repairs.patch import Patch
 from seatrial.gate.results import Check, Evidence
 from seatrial.gate.services import fitted, not_varied
-from seatrial.gate.subject import Subject
-from seatrial.gate.survey import Survey
-from seatrial.task.expectations import Case, Expectations
-from seatrial.task.loading import load_task
+from seatrial.task.loader import load_task
+from seatrial.task.seatrial_toml.tables import Case, Expectations
 
 FILE = "environment/docker-compose.yaml"
 

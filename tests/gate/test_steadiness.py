@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import seatrial as st
-from seatrial.gate import steadiness
-from seatrial.runs.records import Span, Trial
-from seatrial.task.loading import load_task
+from seatrial.gate.checks import steadiness
+from seatrial.results.records import Span, Trial
+from seatrial.task.loader import load_task
 
 COIN = """\
     #!/bin/bash

@@ -5,13 +5,13 @@ import json
 import pytest
 
 import seatrial as st
-from seatrial.gate import formats
-from seatrial.gate.subject import Subject
-from seatrial.gate.survey import FileChange, Survey
-from seatrial.gate.variants.forms import FORMS
-from seatrial.gate.variants.renaming import rename_locals
-from seatrial.task.expectations import Marks
-from seatrial.task.loading import load_task
+from seatrial.gate.checks.variants.forms import FORMS
+from seatrial.gate.checks.variants.local_names import rename_locals
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.survey import FileChange, Survey
+from seatrial.task.loader import load_task
+from seatrial.task.seatrial_toml.tables import Marks
 
 BY_NAME = {form.name: form for form in FORMS}
 DATA = ("a.json", '{"a": 1, "b": 2}\n')

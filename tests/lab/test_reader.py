@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from ..reading.job_maker import JobMaker
+from ..analysis.job_maker import JobMaker
 
 pytestmark = pytest.mark.browser
 

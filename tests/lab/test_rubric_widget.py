@@ -8,7 +8,7 @@ from playwright.sync_api import Page, expect
 
 import seatrial as st
 
-from ..judging.endpoint import by_last_word, completion, serving
+from ..judge.endpoint import by_last_word, completion, serving
 
 pytestmark = pytest.mark.browser
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.lab.tour import ensure_tour, original_tour
 
 

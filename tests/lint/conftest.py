@@ -4,8 +4,8 @@ import textwrap
 
 import pytest
 
-from seatrial.lint.linting import lint_task
-from seatrial.task.expectations import Selection
+from seatrial.lint.run import lint_task
+from seatrial.task.seatrial_toml.tables import Selection
 
 SOUND_TASK = {
     "task.toml": """\

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from seatrial.lint.facts.sources import Sources
-from seatrial.lint.linting import lint_task
+from seatrial.lint.run import lint_task
 
 FILES = ["instruction.md", "tests/test_outputs.py", "tests/test.sh", "task.toml"]
 FILES += ["environment/Dockerfile", "solution/solve.sh"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from seatrial.auditing.reading import read_task
+from seatrial.validity.file_evidence import read_task
 
 FILE = "environment/docker-compose.yaml"
 SHARED = "[agent]\ntimeout_sec = 600\n"

@@ -3,8 +3,8 @@
 import pytest
 
 import seatrial as st
-from seatrial.lint.linting import lint_task
-from seatrial.task.expectations import Selection
+from seatrial.lint.run import lint_task
+from seatrial.task.seatrial_toml.tables import Selection
 
 SLEEPS = (
     "import json, time\ndef test_it():\n{}\n    assert json.load(open('summary.json'))['sum']\n"

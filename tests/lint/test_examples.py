@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from seatrial.lint.catalogue import all_rules
-from seatrial.lint.fixing import fix_edits
-from seatrial.lint.linting import lint_task
+from seatrial.lint.fix import fix_edits
 from seatrial.lint.reference import reference
+from seatrial.lint.run import lint_task
 from seatrial.task.edits import apply_edits
-from seatrial.task.expectations import Selection
 from seatrial.task.scaffold import list_templates, scaffold
+from seatrial.task.seatrial_toml.tables import Selection
 
 EXAMPLE = re.compile(r"(?m)^(Bad|Good) `(.+?)`(?:, (.+?))?[:.]$((?:\n+    .*)*)")
 SAVED = {

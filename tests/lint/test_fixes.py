@@ -1,8 +1,8 @@
 import pytest
 
 import seatrial as st
-from seatrial.hashing import hash_tree
-from seatrial.lint.fixing import fix_edits
+from seatrial._util.hashes import hash_tree
+from seatrial.lint.fix import fix_edits
 from seatrial.lint.results import Finding, Fix
 
 REWARD = "/logs/verifier/reward.txt"

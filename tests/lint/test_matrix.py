@@ -2,7 +2,7 @@
 
 import pytest
 
-from seatrial.lint.linting import lint_task
+from seatrial.lint.run import lint_task
 
 TOLD = """\
 # Orders

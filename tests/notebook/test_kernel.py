@@ -11,8 +11,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 
 import seatrial as st
-from seatrial.hashing import hash_tree
-from seatrial.notebook.pages.task_notebook import ensure_notebook
+from seatrial._util.hashes import hash_tree
+from seatrial.workbench.task_notebook import ensure_notebook
 
 from ..waiting import wait_until
 

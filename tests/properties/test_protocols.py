@@ -19,13 +19,13 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from seatrial._util.tree import Entry
 from seatrial.engines.archive import pack, unpack
 from seatrial.engines.docker.changes import Listings, changes_from_scan
-from seatrial.engines.docker.steward import Steward, enclose, records
+from seatrial.engines.docker.exec_helper import Steward, enclose, records
 from seatrial.engines.docker.stream import ExecStream, deadline_in
 from seatrial.engines.local.inside import accounts, wire
 from seatrial.engines.local.proxy import Proxy
-from seatrial.tree import Entry
 
 from .inputs import JSON, NAMES, TEXT, jumbles
 

@@ -11,23 +11,23 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import seatrial
+from seatrial._util.errors import SeatrialError
+from seatrial._util.spreadsheet import read_rows
+from seatrial._util.tree import Entry
+from seatrial.analysis.review.labels import read_labels
 from seatrial.engines.archive import pack, read_archive
-from seatrial.errors import SeatrialError
-from seatrial.gate import formats, layouts
-from seatrial.grading.calibration.items import items_of_csv
-from seatrial.grading.judging.questions import read_verdict
-from seatrial.grading.review.labels import read_labels
-from seatrial.grading.rubrics.importing import load_rubric
-from seatrial.grading.spreadsheet import read_rows
-from seatrial.models.prompting import Form, Question
+from seatrial.gate.deliverables import formats, layouts
+from seatrial.judge.calibration.items import items_of_csv
+from seatrial.judge.questions import read_verdict
+from seatrial.judge.rubrics.formats import load_rubric
+from seatrial.models.questions import Form, Question
 from seatrial.models.replies import ModelError, Reply, read_reply
-from seatrial.runs.diagnosis import diagnose
-from seatrial.runs.logs import plain
-from seatrial.runs.test_results import from_output, read_test_results
-from seatrial.runs.trajectory_files import read_trajectory
-from seatrial.tree import Entry
-from seatrial.trials.faults import Fault
-from seatrial.trials.rewards import read_rewards
+from seatrial.results.diagnosis import diagnose
+from seatrial.results.logs import plain
+from seatrial.results.test_results import from_output, read_test_results
+from seatrial.results.trajectory.files import read_trajectory
+from seatrial.trial.faults import Fault
+from seatrial.trial.rewards import read_rewards
 from seatrial.views import html, runs_html, tables
 from seatrial.views.data import job_data
 from seatrial.views.runs_data import review_data, stats_data

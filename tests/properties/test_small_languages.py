@@ -15,14 +15,14 @@ import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from seatrial._util.cancel import Cancel
+from seatrial._util.errors import SeatrialError
 from seatrial.batch.grid import parse_assignments, read_grid
-from seatrial.cancel import Cancel
+from seatrial.engines.build.plain_steps import run_argv
 from seatrial.engines.docker.cli import find_plugin
 from seatrial.engines.docker.compose.model import literal, read_model
-from seatrial.engines.lowering import run_argv
 from seatrial.engines.protocol import ImageSource, ProjectSource, SandboxOptions
-from seatrial.errors import SeatrialError
-from seatrial.lint.facts.shell.parsing import parse_script
+from seatrial.lint.facts.shell.parser import parse_script
 from seatrial.lint.facts.shell.syntax import commands_in
 from seatrial.models.client import _seconds_until
 from seatrial.settings import _PARSERS, load_settings

@@ -11,7 +11,7 @@ from seatrial.stats.agreement import Confusion, corrected_rate, gap_between, kap
 from seatrial.stats.differences import paired, unpaired
 from seatrial.stats.estimates import estimate_mean, wilson
 from seatrial.stats.passes import pass_at_k, pass_hat_k
-from seatrial.stats.planning import plan
+from seatrial.stats.precision import plan
 
 # A reward is any finite number, and a job's reader takes those below 1e100.
 KINDS = [st.sampled_from([0.0, 1.0]), st.floats(0, 1), st.floats(-9, 9), st.floats(-9e99, 9e99)]

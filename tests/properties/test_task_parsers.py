@@ -11,20 +11,20 @@ import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from seatrial.errors import SeatrialError
-from seatrial.files import UnreadableError, read_text
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import UnreadableError, read_text
+from seatrial._util.tree import walk
 from seatrial.lint.facts.instruction import Instruction
-from seatrial.lint.facts.shell.parsing import parse_script
+from seatrial.lint.facts.shell.parser import parse_script
 from seatrial.lint.facts.shell.syntax import commands_in
 from seatrial.lint.facts.sources import Source
-from seatrial.lint.linting import lint_task
+from seatrial.lint.run import lint_task
 from seatrial.task import dockerfile
 from seatrial.task.config_file import line_of, parse_config
-from seatrial.task.expectations_file import read_expectations
 from seatrial.task.ignore import dockerignore, harborignore
 from seatrial.task.ignored_keys import ignored_keys
 from seatrial.task.problems import InvalidTaskError
-from seatrial.tree import walk
+from seatrial.task.seatrial_toml.file import read_expectations
 
 from .inputs import ENCODINGS, NAMES, TEXT, TOML_SCALARS, damaged, jumbles, nested
 

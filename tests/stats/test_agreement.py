@@ -5,8 +5,8 @@ from statistics import fmean
 
 import pytest
 
-from seatrial.grading.calibration.calibrating import measure
-from seatrial.grading.calibration.items import Item
+from seatrial.judge.calibration.items import Item
+from seatrial.judge.calibration.run import measure
 
 MET, TPR, FPR = 0.6, 0.85, 0.2
 YES = MET * TPR + (1 - MET) * FPR

@@ -7,7 +7,7 @@ import pytest
 from seatrial.stats.differences import paired, unpaired
 from seatrial.stats.estimates import clustered_error, estimate_mean
 from seatrial.stats.passes import pass_at_k, pass_hat_k
-from seatrial.stats.planning import plan
+from seatrial.stats.precision import plan
 
 # gpt-4o on tau-bench airline, as published: how many of 50 tasks had 0 to 4 successes in 4 tries.
 TAU = [(4, passes) for passes, tasks in enumerate((14, 12, 10, 4, 10)) for _ in range(tasks)]

@@ -5,13 +5,13 @@ import shlex
 import pytest
 
 import seatrial as st
-from seatrial.gate.bench import Options
-from seatrial.gate.cheats.stopping import at_each_step_and_between
-from seatrial.gate.checking import Passage, run_passages
+from seatrial.gate.checks.cheats.early_stop import at_each_step_and_between
 from seatrial.gate.results import Check
+from seatrial.gate.run import Passage, run_passages
+from seatrial.gate.trials import Options
 from seatrial.settings import load_settings
-from seatrial.trials.snapshots import Snapshots
-from seatrial.views.wording import rerun_command
+from seatrial.task.snapshots import Snapshots
+from seatrial.views.phrases import rerun_command
 
 from .maker import SEPARATE, gives, reward_if, steps
 

@@ -4,7 +4,7 @@ import pytest
 
 import seatrial as st
 
-from ..judging.endpoint import completion, serving
+from ..judge.endpoint import completion, serving
 
 pytestmark = pytest.mark.slow
 

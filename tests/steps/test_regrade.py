@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 import seatrial as st
-from seatrial.errors import SeatrialError
-from seatrial.hashing import hash_tree
-from seatrial.views.regrading import regrading_view
+from seatrial._util.errors import SeatrialError
+from seatrial._util.hashes import hash_tree
+from seatrial.views.regrade import regrading_view
 
 from .maker import SEPARATE, gives, reward_if, steps
 

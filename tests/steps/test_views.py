@@ -5,11 +5,11 @@ import re
 import pytest
 
 import seatrial as st
-from seatrial.notebook.pages.desk import Desk
-from seatrial.notebook.pages.task_page import TaskPage
-from seatrial.task.loading import load_task
+from seatrial.task.loader import load_task
 from seatrial.views import data, html, text
 from seatrial.views.reader.trial import TrialPages
+from seatrial.workbench.session import Desk
+from seatrial.workbench.task_page import TaskPage
 
 from .maker import gives, steps
 

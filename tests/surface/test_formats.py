@@ -8,11 +8,11 @@ import pytest
 import seatrial as st
 from seatrial.batch.folder import BatchFolder
 from seatrial.batch.plan import Run
-from seatrial.batch.verifying import verify
-from seatrial.runs.job_plan import read_plan
+from seatrial.batch.verify import verify
+from seatrial.results.job_plan import read_plan
 from seatrial.settings import load_settings
-from seatrial.task.expectations_file import read_expectations
 from seatrial.task.rubric_file import read_rubric
+from seatrial.task.seatrial_toml.file import read_expectations
 
 NOTEBOOK = Path("batch/notebooks/double.ipynb")
 VERSION = r'(version"?\s*[=:] )1\b'

@@ -18,14 +18,14 @@ from seatrial import outcomes, widgets
 from seatrial.batch.differences import Change
 from seatrial.batch.results import Ran
 from seatrial.batch.table import run_data, verified_data
-from seatrial.batch.verifying import Verified
+from seatrial.batch.verify import Verified
 from seatrial.cli import app
 from seatrial.gate.results import Check, Evidence
+from seatrial.jobs.regrade.run import Regraded, Regrading
 from seatrial.lab.extension import ROUTES
 from seatrial.settings import Settings
-from seatrial.trials.regrading import Regraded, Regrading
 from seatrial.views import data
-from seatrial.views.regrading import regrading_data
+from seatrial.views.regrade import regrading_data
 
 LISTING = Path(__file__).with_name("listing.txt")
 MANUAL = Path(__file__).parents[2] / "docs/python.md"

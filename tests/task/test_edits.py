@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.task.edits import Edit, apply_edits
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import seatrial as st
 from seatrial.settings import load_settings
-from seatrial.trials.snapshots import Snapshots
+from seatrial.task.snapshots import Snapshots
 
 DOCKERFILE = "FROM python:3.12-slim\nWORKDIR /app\nCOPY . .\n# private words\n"
 

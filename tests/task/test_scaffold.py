@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
+from seatrial._util.tree import read_tree
 from seatrial.task.config_file import unknown_keys
-from seatrial.task.loading import load_task
+from seatrial.task.loader import load_task
 from seatrial.task.scaffold import list_templates, scaffold
-from seatrial.tree import read_tree
 
 
 @pytest.mark.parametrize("name", ["data-file", "code-fix", "service", "database", "answer"])

@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.views.output_files import write_output
 
 BLANK = "system,item,criterion,reference,judge\nbot,a,c,,yes\n"

@@ -1,4 +1,4 @@
-/** What a view and its page say to each other. `notebook/pages/page.py` is the other side. */
+/** What a view and its page say to each other. `workbench/page.py` is the other side. */
 
 export interface Action {
   name: string;

@@ -1,4 +1,4 @@
-/** The module that anywidget loads. `notebook/hosting.py` is the other side. */
+/** The module that anywidget loads. `notebook/page_widget.py` is the other side. */
 
 import type { Action, Effect } from './protocol';
 import { announce, View } from './view';

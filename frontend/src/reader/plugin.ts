@@ -1,4 +1,4 @@
-/** The reader as a tab of JupyterLab. `lab/reading.py` is the other side. */
+/** The reader as a tab of JupyterLab. `lab/reader_route.py` is the other side. */
 
 import {
   ILayoutRestorer,

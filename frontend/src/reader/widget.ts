@@ -1,4 +1,4 @@
-/** The module that anywidget loads. `notebook/reading.py` is the other side. */
+/** The module that anywidget loads. `notebook/reader_widget.py` is the other side. */
 
 import { Reader } from './reader';
 import { liveSource, type NewLabel } from './source';

@@ -13,18 +13,18 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute, require_version, short_path, write_atomic, write_json
 from seatrial.batch import pages, table
-from seatrial.batch.executing import Executed
+from seatrial.batch.execute import Executed
 from seatrial.batch.inputs import BATCH_FILE
 from seatrial.batch.notebooks import Notebook
 from seatrial.batch.plan import Run
 from seatrial.batch.reads import are_unchanged
-from seatrial.batch.recording import recorded_in
+from seatrial.batch.records import recorded_in
 from seatrial.batch.results import Batch, Ran
 from seatrial.batch.rows import Earlier
-from seatrial.errors import SeatrialError
-from seatrial.files import absolute, require_version, short_path, write_atomic, write_json
-from seatrial.runs.fields import read_object_if_any
+from seatrial.results.fields import read_object_if_any
 
 FORMAT_VERSION = 1
 INDEX_FILE, TABLE_FILE, NOTEBOOKS = "index.html", "results.csv", "notebooks"

@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
-from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.files import UnreadableError, read_text
-from seatrial.grading.spreadsheet import Row, read_rows
+from seatrial._util.errors import SeatrialError, unknown_choice
+from seatrial._util.files import UnreadableError, read_text
+from seatrial._util.spreadsheet import Row, read_rows
 
 Parameters = dict[str, Any]
 

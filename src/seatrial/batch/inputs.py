@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from seatrial.files import absolute
-from seatrial.hashing import hash_tree
+from seatrial._util.files import absolute
+from seatrial._util.hashes import hash_tree
+from seatrial._util.tree import Entry, Kind, Skip, read_tree
 from seatrial.task.hashes import hash_task
-from seatrial.task.loading import looks_like_task
-from seatrial.tree import Entry, Kind, Skip, read_tree
+from seatrial.task.loader import looks_like_task
 
 BATCH_FILE = "seatrial-batch.json"
 

@@ -15,8 +15,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
+from seatrial._util.cancel import Cancel
 from seatrial.batch import reads
-from seatrial.cancel import Cancel
 
 # The time that an interrupted cell has to stop its trials, before its kernel is killed.
 _GRACE_SECONDS = 10

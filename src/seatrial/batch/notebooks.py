@@ -8,9 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from seatrial import pysource
-from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.files import UnreadableError, read_text
+from seatrial._util import pysource
+from seatrial._util.errors import SeatrialError, unknown_choice
+from seatrial._util.files import UnreadableError, read_text
 
 Notebook = dict[str, Any]
 """In nbformat's version 4, with each source and text as one string."""

@@ -10,8 +10,8 @@ from markupsafe import Markup
 
 from seatrial.batch.notebooks import Notebook, tags_of
 from seatrial.batch.results import Batch, Ran
-from seatrial.runs.logs import plain
-from seatrial.views.rendering import render
+from seatrial.results.logs import plain
+from seatrial.views.jinja import render
 from seatrial.views.values import value_text
 
 _MARKDOWN = MarkdownIt("commonmark").enable("table")

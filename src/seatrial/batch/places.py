@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
-from seatrial.batch.executing import Executed, Order, execute
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial.batch.execute import Executed, Order, execute
 from seatrial.settings import Settings
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ def place_for(settings: Settings, notebooks: int) -> Iterator[Place]:
         yield Place(execute, together, _variables(settings, trials))
         return
     from seatrial.batch.remote import execute_on
-    from seatrial.trials.cluster.pool import Cluster
+    from seatrial.cluster.pool import Cluster
 
     with Cluster(settings) as cluster:
         # Some wait their turn, for workers that join. Not all do, since each holds its inputs.

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import product, takewhile
 from pathlib import Path
 
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute, short_path
 from seatrial.batch.grid import Parameters, parse_assignments, read_grid
 from seatrial.batch.inputs import paths_named
 from seatrial.batch.notebooks import (
@@ -19,10 +21,8 @@ from seatrial.batch.notebooks import (
     find_notebook,
     read_notebook,
 )
-from seatrial.errors import SeatrialError
-from seatrial.files import absolute, short_path
-from seatrial.runs.records import bucket
-from seatrial.task.loading import find_tasks, require_task
+from seatrial.results.records import bucket
+from seatrial.task.loader import find_tasks, require_task
 
 TASK = "task"
 """The parameter that is given each task's path."""

@@ -12,7 +12,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
-from seatrial.hashing import hash_file, hash_text
+from seatrial._util.hashes import hash_file, hash_text
 
 LOG_VARIABLE = "SEATRIAL_READS_LOG"
 

@@ -16,20 +16,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from seatrial._util.cancel import Cancel
+from seatrial._util.errors import SeatrialError
+from seatrial._util.tree import Entry, TooLargeError, join, read_tree, walk
 from seatrial.batch import inputs
-from seatrial.batch.executing import Executed, Order, execute
+from seatrial.batch.execute import Executed, Order, execute
 from seatrial.batch.notebooks import Notebook
-from seatrial.cancel import Cancel
-from seatrial.errors import SeatrialError
-from seatrial.runs.saving import save_tree
+from seatrial.cluster.folders import Folder
+from seatrial.cluster.pool import Cluster
+from seatrial.cluster.worker import Site
+from seatrial.results.sandbox_files import save_tree
 from seatrial.settings import load_settings
 from seatrial.task.contents import Contents
 from seatrial.task.links import require_allowed_links
-from seatrial.task.loading import looks_like_task
-from seatrial.tree import Entry, TooLargeError, join, read_tree, walk
-from seatrial.trials.cluster.folders import Folder
-from seatrial.trials.cluster.pool import Cluster
-from seatrial.trials.cluster.worker import Site
+from seatrial.task.loader import looks_like_task
 
 _POLL_SECONDS = 0.2
 _FILES = "files"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seatrial.batch.executing import Status
+from seatrial.batch.execute import Status
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from seatrial._util.files import short_path
 from seatrial.batch.results import Batch, Ran
-from seatrial.files import short_path
-from seatrial.runs.logs import plain
+from seatrial.results.logs import plain
 from seatrial.views import tables
 from seatrial.views.data import Data
+from seatrial.views.phrases import count
 from seatrial.views.values import value_text
-from seatrial.views.wording import count
 
 if TYPE_CHECKING:
-    from seatrial.batch.verifying import Verified
+    from seatrial.batch.verify import Verified
 
 _OWN_COLUMNS = ("name", "status", "error", "seconds")
 _LINE_WIDTH = 200

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from seatrial import __version__
+from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial.cli import (
     auditing,
     authoring,
@@ -27,7 +28,6 @@ from seatrial.cli import (
 )
 from seatrial.cli.output import COULD_NOT_TELL, complain
 from seatrial.cli.repeats import Commands
-from seatrial.errors import SeatrialError, describe_os_error
 
 app = typer.Typer(
     cls=Commands,

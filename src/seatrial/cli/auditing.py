@@ -52,15 +52,15 @@ def audit(
 
     Exits with 2 if nothing failed, but some row of the checklist is not assessed.
     """
-    from seatrial.auditing.auditing import Request, run_audit
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.settings import load_settings
-    from seatrial.task.loading import find_tasks
-    from seatrial.views import wording
+    from seatrial.task.loader import find_tasks
+    from seatrial.validity.run import Request, run_audit
+    from seatrial.views import phrases
     from seatrial.views.audit import brief
     from seatrial.views.audit.data import audit_data
-    from seatrial.views.audit.writing import form_of, write_audit
+    from seatrial.views.audit.forms import form_of, write_audit
     from seatrial.views.text import line
 
     files = files or ([] if as_json else [_DEFAULT_FILE])
@@ -88,7 +88,7 @@ def audit(
         output.print_json(audit_data(result))
     else:
         lines = [f"{result.title}: {result.verdict}. {brief.scope_text(result)}"]
-        lines += [f"  {wording.MARKS[status]} {text}" for status, text in brief.points(result)]
+        lines += [f"  {phrases.MARKS[status]} {text}" for status, text in brief.points(result)]
         output.print_lines(map(line, [*lines, f"Wrote {', '.join(map(str, files))}."]))
     raise typer.Exit(output.status_of([result.verdict]))
 

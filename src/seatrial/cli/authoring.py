@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
+from seatrial._util.errors import SeatrialError
 from seatrial.cli import options, output
-from seatrial.errors import SeatrialError
 
 
 def new(
@@ -21,7 +21,7 @@ def new(
     as_json: options.Json = False,
 ) -> None:
     """Scaffold a small, complete task to edit. No file is ever overwritten."""
-    from seatrial.files import short_path
+    from seatrial._util.files import short_path
     from seatrial.settings import load_settings
     from seatrial.task.scaffold import scaffold
 
@@ -79,8 +79,8 @@ def shell(
 ) -> None:
     """Open a terminal in the task's container, as the agent would find it."""
     from seatrial.cli.consent import with_consent
+    from seatrial.jobs.shell import open_shell
     from seatrial.settings import load_settings
-    from seatrial.trials.shell import open_shell
 
     with _in_a_lab_terminal() if in_lab else nullcontext():
         settings = load_settings(engine=engine, network=network, allow_env=allow_env)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from seatrial._util.errors import SeatrialError
 from seatrial.cli import options, output
-from seatrial.errors import SeatrialError
 
 if TYPE_CHECKING:
     from seatrial.batch.plan import Plan
     from seatrial.batch.results import Batch, Ran
-    from seatrial.batch.verifying import Verified
+    from seatrial.batch.verify import Verified
     from seatrial.settings import Settings
 
 
@@ -92,10 +92,10 @@ def batch(
 def _run(
     plan: "Plan", folder: Path, settings: "Settings", seconds: int, *, rerun: bool, as_json: bool
 ) -> int:
+    from seatrial._util.files import short_path
     from seatrial.batch import table
     from seatrial.batch.folder import INDEX_FILE, TABLE_FILE
-    from seatrial.batch.running import run_batch
-    from seatrial.files import short_path
+    from seatrial.batch.run import run_batch
 
     latest: Batch | None = None
     was_interrupted = False
@@ -135,7 +135,7 @@ def _verify(
     as_json: bool,
 ) -> int:
     from seatrial.batch import table
-    from seatrial.batch.verifying import Verified, find_notebooks, verify
+    from seatrial.batch.verify import Verified, find_notebooks, verify
 
     files, ended = find_notebooks(paths), {}
 

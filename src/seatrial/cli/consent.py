@@ -8,13 +8,13 @@ from pathlib import Path
 
 import typer
 
-from seatrial.errors import SeatrialError
-from seatrial.runs.logs import plain
+from seatrial._util.errors import SeatrialError
+from seatrial.results.logs import plain
 from seatrial.settings import Settings
 from seatrial.task.contents import Contents
 from seatrial.task.links import refused_links
-from seatrial.task.loading import load_task
-from seatrial.trials.variables import EVERY_VARIABLE, HostVariables
+from seatrial.task.loader import load_task
+from seatrial.trial.variables import EVERY_VARIABLE, HostVariables
 
 
 def with_consent(

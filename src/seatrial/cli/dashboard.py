@@ -23,12 +23,12 @@ def dashboard(
     """Serve a read-only page of the tasks' health, with their checks, trials and rubrics."""
     import tempfile
 
-    from seatrial.dashboard.survey import Survey
+    from seatrial.dashboard.scan import Survey
     from seatrial.settings import load_settings
 
     survey = Survey(paths or [Path()], load_settings())
 
-    from seatrial.dashboard.serving import is_loopback, serve
+    from seatrial.dashboard.server import is_loopback, serve
 
     def ready(url: str) -> None:
         if not is_loopback(host):

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute, short_path
 from seatrial.agents import make_agent, plan_job
 from seatrial.cli.consent import with_consent
 from seatrial.cli.output import command_line, tell
-from seatrial.errors import SeatrialError
-from seatrial.files import absolute, short_path
-from seatrial.runs import job_plan
-from seatrial.runs.records import Job
+from seatrial.jobs import resume
+from seatrial.jobs.runner import Watcher
+from seatrial.jobs.spec import resume_job
+from seatrial.results import job_plan
+from seatrial.results.records import Job
 from seatrial.settings import load_settings
-from seatrial.task.loading import find_tasks
-from seatrial.trials import resuming
-from seatrial.trials.experiment import resume_job
-from seatrial.trials.runner import Watcher
-from seatrial.trials.snapshots import Snapshots
+from seatrial.task.loader import find_tasks
+from seatrial.task.snapshots import Snapshots
 
 _PASSING_FAULTS = ("EngineError", "HostError")
 
@@ -58,7 +58,7 @@ class JobRequest:
     def resume(self, job: Path, watcher: Watcher) -> Job:
         """The first command may be repeated with ``--resume``, so long as it asks nothing new."""
         plan = job_plan.read_plan(job)
-        agents = list(map(resuming.anchored, self.agents or ()))
+        agents = list(map(resume.anchored, self.agents or ()))
         asked = {
             "tasks": [str(absolute(task)) for task in find_tasks(self.paths or ())] or None,
             "agent": agents[0] if agents and plan.agent not in agents else None,
@@ -67,8 +67,8 @@ class JobRequest:
             "seed": self.seed,
             "harbor_args": self.harbor_args,
         }
-        resuming.require_same({**plan.model_dump(), "harbor_args": ""}, asked)
-        settings = resuming.resumed_settings(plan, self.settings)
+        resume.require_same({**plan.model_dump(), "harbor_args": ""}, asked)
+        settings = resume.resumed_settings(plan, self.settings)
         settings = with_consent(
             settings, list(map(Path, plan.tasks)), yes=self.yes, named=self.paths or ()
         )

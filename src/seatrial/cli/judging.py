@@ -8,8 +8,8 @@ import typer
 from seatrial.cli import options, output
 
 if TYPE_CHECKING:
-    from seatrial.grading.judging.judging import Judging
-    from seatrial.grading.judging.results import Grades
+    from seatrial.judge.results import Grades
+    from seatrial.judge.run import Judging
 
 
 def grade(
@@ -53,12 +53,12 @@ def grade(
 
     Exits with 0 if everything was graded, whatever the scores.
     """
-    from seatrial.grading.calibration.items import require_no_labels
-    from seatrial.grading.judging.answers import Basis, home_of
-    from seatrial.grading.judging.judging import Extras, Judging
-    from seatrial.grading.judging.marks import load_marks
-    from seatrial.grading.judging.results import repeats_of
-    from seatrial.grading.judging.store import open_grades
+    from seatrial.judge.answers import Basis, home_of
+    from seatrial.judge.calibration.items import require_no_labels
+    from seatrial.judge.marks import load_marks
+    from seatrial.judge.results import repeats_of
+    from seatrial.judge.run import Extras, Judging
+    from seatrial.judge.store import open_grades
     from seatrial.settings import load_settings
     from seatrial.views import grades_data, grades_text, tables
 
@@ -90,7 +90,7 @@ def grade(
 
 
 def _judge(judging: "Judging", dry_run: bool, as_json: bool) -> "Grades":
-    from seatrial.cli.spending import SpendingReport
+    from seatrial.cli.costs import SpendingReport
     from seatrial.views.grades_data import plan_data
 
     for warning in judging.warnings:
@@ -122,12 +122,12 @@ def calibrate(
     as_json: options.Json = False,
 ) -> None:
     """Measure a judge against reference labels, for each system and each criterion."""
-    from seatrial.grading.calibration import calibrating
-    from seatrial.grading.calibration.items import require_no_labels
+    from seatrial.judge.calibration.items import require_no_labels
+    from seatrial.judge.calibration.run import calibrate as calibrate_judge
     from seatrial.views import grades_data, grades_text, tables
 
     with output.json_on_error(as_json, systems=[]):
-        calibration = calibrating.calibrate(path)
+        calibration = calibrate_judge(path)
         if csv:
             require_no_labels(csv)
             tables.write_csv(calibration, csv)

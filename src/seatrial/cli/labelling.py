@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from seatrial._util.errors import SeatrialError
 from seatrial.cli import options, output
-from seatrial.errors import SeatrialError
 
 
 def label(
@@ -25,12 +25,12 @@ def label(
     ] = None,
 ) -> None:
     """Record whose fault a failure was, or whether a pass was earned, beside the job."""
-    from seatrial.files import absolute, short_path
-    from seatrial.grading.review import labels
-    from seatrial.runs.job_folder import read_job, read_jobs
-    from seatrial.runs.kept_work import copy_of
+    from seatrial._util.files import absolute, short_path
+    from seatrial.analysis.review import labels
+    from seatrial.cache.kept_work import copy_of
+    from seatrial.results.job_folder import read_job, read_jobs
+    from seatrial.views.phrases import count
     from seatrial.views.text import line
-    from seatrial.views.wording import count
 
     if verdict and not source:
         jobs = [read_job(absolute(path).parent)]
@@ -65,14 +65,15 @@ def freeze(
     ] = None,
 ) -> None:
     """Keep what an agent did as a known-verdict case of its task, or of a new one."""
-    from seatrial.files import absolute, short_path
-    from seatrial.grading import freezing
-    from seatrial.runs.trial_folder import read_trial
+    from seatrial._util.files import absolute, short_path
+    from seatrial.analysis.freeze import Verdict
+    from seatrial.analysis.freeze import freeze as freeze_trial
+    from seatrial.results.trial_folder import read_trial
     from seatrial.settings import load_settings
     from seatrial.views.text import diff_lines, line
 
-    verdict = freezing.Verdict(reason, expect, name)
-    frozen = freezing.freeze(read_trial(absolute(path)), verdict, load_settings(), task, new)
+    verdict = Verdict(reason, expect, name)
+    frozen = freeze_trial(read_trial(absolute(path)), verdict, load_settings(), task, new)
     check = output.command_line("check", short_path(frozen.task), "--only", "cases")
     notes = [*frozen.notes, f"Try the case with: {check}"]
     output.print_lines([*diff_lines(frozen.diff), *map(line, notes)])

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from seatrial.arguments import split_names
+from seatrial._util.arguments import split_names
+from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.cli import options, output
-from seatrial.errors import SeatrialError, unknown_choice
 
 if TYPE_CHECKING:
     from seatrial.lint.results import Lint
-    from seatrial.task.expectations import Selection
+    from seatrial.task.seatrial_toml.tables import Selection
 
 _LEVELS = ("error", "warning", "note")
 _CLEAR_SCREEN = "\x1b[2J\x1b[H"
@@ -56,8 +56,8 @@ def lint(
     """Check that each task's instruction and tests agree, and much else, without running it."""
     _collect_garbage_rarely()
     from seatrial.lint.catalogue import chosen_rules
-    from seatrial.task.expectations import Selection
-    from seatrial.task.loading import find_tasks
+    from seatrial.task.loader import find_tasks
+    from seatrial.task.seatrial_toml.tables import Selection
     from seatrial.views.lint_reports import REPORTS
 
     report = "json" if as_json else report
@@ -115,14 +115,14 @@ def _require_choice(what: str, given: str, choices: Sequence[str]) -> None:
 
 def _tasks_holding(paths: Sequence[Path], *, drop_others: bool) -> list[Path]:
     """A path inside a task stands for that task."""
-    from seatrial.task.loading import task_holding
+    from seatrial.task.loader import task_holding
 
     tasks = [task_holding(path) or (None if drop_others else path) for path in paths]
     return list(dict.fromkeys(task for task in tasks if task))
 
 
 def _lint(tasks: Sequence[Path], selection: "Selection", *, fix: bool) -> "list[Lint]":
-    from seatrial.lint.linting import lint_tasks
+    from seatrial.lint.run import lint_tasks
 
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     lints = lint_tasks(tasks, selection, cores)
@@ -130,8 +130,8 @@ def _lint(tasks: Sequence[Path], selection: "Selection", *, fix: bool) -> "list[
 
 
 def _fixed(lint: "Lint", selection: "Selection") -> "Lint":
-    from seatrial.lint.fixing import fix_edits
-    from seatrial.lint.linting import lint_task
+    from seatrial.lint.fix import fix_edits
+    from seatrial.lint.run import lint_task
     from seatrial.task.edits import apply_edits
 
     try:
@@ -146,7 +146,7 @@ def _fixed(lint: "Lint", selection: "Selection") -> "Lint":
 
 
 def _with_opinions(lints: "list[Lint]", model: str, base_url: str | None) -> "list[Lint]":
-    from seatrial.cli.spending import SpendingReport
+    from seatrial.cli.costs import SpendingReport
     from seatrial.lint.opinions import with_opinions
     from seatrial.settings import load_settings
 
@@ -162,7 +162,7 @@ def _watch(
     lint_all: "Callable[[Sequence[Path]], list[Lint]]",
     report: "Callable[[Sequence[Lint]], str]",
 ) -> NoReturn:
-    from seatrial.lint.watching import watch_tasks
+    from seatrial.lint.watch import watch_tasks
 
     if missing := [path for path in paths if not path.exists()]:
         raise SeatrialError(

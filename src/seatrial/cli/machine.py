@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seatrial import __version__
+from seatrial._util.errors import SeatrialError
 from seatrial.cli import options, output
-from seatrial.errors import SeatrialError
 
 if TYPE_CHECKING:
     from seatrial.engines.protocol import Engine
@@ -56,12 +56,12 @@ def clean(
     as_json: options.Json = False,
 ) -> None:
     """Remove containers and files that a killed run left behind. Jobs and tasks are kept."""
-    from seatrial.engines.owner import Owner
-    from seatrial.runs.kept_work import kept_folder
+    from seatrial.cache.kept_work import kept_folder
+    from seatrial.cache.limit import clear_checks
+    from seatrial.cache.owner import Owner
+    from seatrial.cache.scratch import remove_dead_scratch
     from seatrial.settings import load_settings
-    from seatrial.trials import cache
-    from seatrial.trials.cache_limit import clear_checks
-    from seatrial.trials.scratch import remove_dead_scratch
+    from seatrial.trial import result_cache
 
     removed, skipped = [], []
     with output.json_on_error(as_json, removed=[]):
@@ -72,7 +72,7 @@ def clean(
             elif name != "inplace" or settings.engine == name:  # Few machines are meant for it.
                 skipped.append(f"Skipped {name}. {found}")
         removed += [f"scratch folder {one}" for one in remove_dead_scratch(settings.cache_dir)]
-        checks = settings.cache_dir / cache.FOLDER
+        checks = settings.cache_dir / result_cache.FOLDER
         with closing(Owner(settings.cache_dir)) as owner:
             if everything and checks.exists() and not owner.others_are_alive():
                 skipped += [

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from seatrial.arguments import split_names
+from seatrial._util.arguments import split_names
 from seatrial.cli import options, output
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ def harden(
     """
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
-    from seatrial.gate.bench import Options
-    from seatrial.gate.harden import hardening
+    from seatrial.gate.repairs.harden import harden as harden_task
+    from seatrial.gate.trials import Options
     from seatrial.settings import load_settings
     from seatrial.views import data, text
 
@@ -43,7 +43,7 @@ def harden(
         )
         settings = with_consent(settings, [task], yes=yes)
         chosen = Options(only=split_names(only))
-        result = hardening.harden(task, settings, chosen, display.update)
+        result = harden_task(task, settings, chosen, display.update)
         result = result.write() if write else result
     if as_json:
         output.print_json(data.hardening_data(result))
@@ -62,12 +62,12 @@ def accept(
     ] = None,
 ) -> None:
     """Accept a finding, such as a near miss that is equivalent. It then decides nothing."""
-    from seatrial.gate import settling
+    from seatrial.gate import settle
     from seatrial.settings import load_settings
-    from seatrial.task.loading import load_task
+    from seatrial.task.loader import load_task
 
     path = load_task(task).path
-    _show_and_apply(settling.accept(path, finding, reason, load_settings(), folder=below))
+    _show_and_apply(settle.accept(path, finding, reason, load_settings(), folder=below))
 
 
 def save_case(
@@ -89,12 +89,12 @@ def save_case(
     ] = None,
 ) -> None:
     """Add a script with a known verdict to the task's cases."""
-    from seatrial.gate import settling
+    from seatrial.gate import settle
     from seatrial.settings import load_settings
-    from seatrial.task.loading import load_task
+    from seatrial.task.loader import load_task
 
     fields = {"name": name, "expect": expect, "reward": reward, "reason": reason}
-    _show_and_apply(settling.save_case(load_task(task).path, source, load_settings(), **fields))
+    _show_and_apply(settle.save_case(load_task(task).path, source, load_settings(), **fields))
 
 
 def _show_and_apply(edits: "Sequence[Edit]") -> None:

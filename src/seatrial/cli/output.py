@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seatrial.errors import SeatrialError, describe_os_error
+from seatrial._util.errors import SeatrialError, describe_os_error
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -24,7 +24,7 @@ def status_of(verdicts: Collection[str]) -> int:
 
 
 def tell(message: str) -> None:
-    from seatrial.runs.logs import inert, plain
+    from seatrial.results.logs import inert, plain
 
     print(inert(plain(message)), file=sys.stderr, flush=True)
 
@@ -37,7 +37,7 @@ def print_lines(lines: "Iterable[Text | str]") -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from seatrial.runs.logs import inert
+    from seatrial.results.logs import inert
 
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     for line in lines:
@@ -46,7 +46,7 @@ def print_lines(lines: "Iterable[Text | str]") -> None:
 
 
 def print_json(data: object) -> None:
-    from seatrial.runs.logs import inert_json
+    from seatrial.results.logs import inert_json
 
     # In pieces, since a large report is many megabytes. No string is split between two.
     sys.stdout.writelines(map(inert_json, json.JSONEncoder(indent=2).iterencode(data)))
@@ -67,7 +67,7 @@ def json_on_error(wanted: bool, **empty_fields: object) -> Iterator[None]:
 
 def command_line(*words: str) -> str:
     """A Seatrial command that works as typed, even when its environment is not activated."""
-    from seatrial.files import short_path
+    from seatrial._util.files import short_path
 
     program = Path(sys.argv[0])
     if program.stem != "seatrial":

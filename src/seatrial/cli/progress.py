@@ -11,9 +11,9 @@ from rich.text import Text
 
 from seatrial.cli.output import print_lines, tell
 from seatrial.gate.results import Gate
-from seatrial.runs.logs import inert, plain
-from seatrial.trials.runner import Progress
-from seatrial.views.wording import reward_text
+from seatrial.jobs.runner import Progress
+from seatrial.results.logs import inert, plain
+from seatrial.views.phrases import reward_text
 
 
 class ProgressDisplay:

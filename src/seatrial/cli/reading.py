@@ -31,8 +31,8 @@ def stats(
 
     Exits with 2 if no trial has a reward.
     """
-    from seatrial.grading.summary import summarise
-    from seatrial.runs.job_folder import pool_jobs
+    from seatrial.analysis.summary import summarise
+    from seatrial.results.job_folder import pool_jobs
     from seatrial.views.runs_data import stats_data
     from seatrial.views.runs_text import stats_lines
 
@@ -69,10 +69,10 @@ def compare(
 
     Exits with 2 if no task has a reward on both sides.
     """
-    from seatrial.grading.comparison import compare_sides
-    from seatrial.grading.outcomes.choosing import parse_asked
-    from seatrial.grading.sides import pick_sides
-    from seatrial.runs.job_folder import read_job
+    from seatrial.analysis.comparison import compare_sides
+    from seatrial.analysis.outcomes.selection import parse_asked
+    from seatrial.analysis.sides import pick_sides
+    from seatrial.results.job_folder import read_job
     from seatrial.views.runs_data import comparison_data
     from seatrial.views.runs_text import comparison_lines
 
@@ -108,8 +108,8 @@ def review(
 
     A flag is a lead and not a verdict, so it does not change the exit status.
     """
-    from seatrial.grading.review.reviewing import review_jobs
-    from seatrial.runs.job_folder import pool_jobs
+    from seatrial.analysis.review.run import review_jobs
+    from seatrial.results.job_folder import pool_jobs
     from seatrial.views.runs_data import review_data
     from seatrial.views.runs_text import review_lines
 
@@ -131,8 +131,8 @@ def outcomes(
 
     Exits with 2 if a function failed for some trial.
     """
-    from seatrial.grading.outcomes.choosing import measure_jobs, parse_asked
-    from seatrial.runs.job_folder import pool_jobs
+    from seatrial.analysis.outcomes.selection import measure_jobs, parse_asked
+    from seatrial.results.job_folder import pool_jobs
     from seatrial.views.runs_data import outcomes_data
     from seatrial.views.runs_text import outcome_lines
 
@@ -159,11 +159,11 @@ def report(
 
     It holds what agents and verifiers printed, secrets included. Read it before you share it.
     """
+    from seatrial.views.phrases import count
     from seatrial.views.reader.reader import Reader
     from seatrial.views.reader.report import write_report
     from seatrial.views.tables import write_csv
     from seatrial.views.text import line
-    from seatrial.views.wording import count
 
     with output.json_on_error(as_json, report=None):
         reader = Reader(jobs, pass_at, task or ())

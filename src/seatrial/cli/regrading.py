@@ -30,11 +30,11 @@ def regrade(
     """
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
-    from seatrial.runs.job_folder import pool_jobs
+    from seatrial.jobs.regrade.run import find_verifiers, regrade_jobs
+    from seatrial.results.job_folder import pool_jobs
     from seatrial.settings import load_settings
     from seatrial.task.folder import TaskFolder
-    from seatrial.trials.regrading import find_verifiers, regrade_jobs
-    from seatrial.views.regrading import regrading_data, regrading_lines
+    from seatrial.views.regrade import regrading_data, regrading_lines
 
     with output.json_on_error(as_json, job=None, trials=[]), ProgressDisplay() as display:
         settings = load_settings(

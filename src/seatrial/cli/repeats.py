@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.core import TyperGroup, TyperOption
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 
 
 class Commands(TyperGroup):

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.gate.results import Gate
-from seatrial.task.history import Changes
+from seatrial.task.git_changes import Changes
 from seatrial.views.gate_reports import Report, junit_report, markdown_report
 from seatrial.views.output_files import is_stream, write_output
 

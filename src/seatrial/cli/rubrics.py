@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from seatrial._util.errors import SeatrialError
 from seatrial.cli import options, output
-from seatrial.errors import SeatrialError
 
 _NewFile = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A new file.")]
 _Example = Annotated[
@@ -23,7 +23,7 @@ def import_rubric(
     example: _Example = None,
 ) -> None:
     """Turn another tool's rubric into a rubric.toml."""
-    from seatrial.grading.rubrics.importing import load_rubric
+    from seatrial.judge.rubrics.formats import load_rubric
     from seatrial.task.rubric_file import rubric_text
 
     _write_new(file, rubric_text(load_rubric(source, example)))
@@ -35,8 +35,8 @@ def export_rubric(
     file: _NewFile,
 ) -> None:
     """Write a rubric as a judge file for rewardkit, so that Harbor can grade with it."""
-    from seatrial.grading.rubrics import rewardkit
-    from seatrial.grading.rubrics.importing import load_rubric
+    from seatrial.judge.rubrics import rewardkit
+    from seatrial.judge.rubrics.formats import load_rubric
 
     rubric = load_rubric(source)
     _write_new(file, rewardkit.judge_text(rubric, model))

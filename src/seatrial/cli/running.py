@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from seatrial.arguments import split_names
+from seatrial._util.arguments import split_names
+from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial.cli import options, output
-from seatrial.errors import SeatrialError, describe_os_error
 
 if TYPE_CHECKING:
     from seatrial.gate.results import Gate
-    from seatrial.runs.records import Job
-    from seatrial.task.history import Changes
+    from seatrial.results.records import Job
+    from seatrial.task.git_changes import Changes
 
 _STOPPED = "Interrupted. The finished trials are kept, and nothing is left running."
 
@@ -71,7 +71,7 @@ def run(
     """
     from seatrial.cli.job_request import JobRequest, offer_to_resume
     from seatrial.cli.progress import ProgressDisplay
-    from seatrial.runs.job_folder import read_job
+    from seatrial.results.job_folder import read_job
     from seatrial.views import text
 
     given = {
@@ -167,14 +167,14 @@ def check(
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.cli.report_files import report_files
-    from seatrial.gate.bench import Options
-    from seatrial.gate.cheats.by_model import with_model_cheats
-    from seatrial.gate.checking import check_tasks
+    from seatrial.gate.checks.cheats.by_model import with_model_cheats
+    from seatrial.gate.run import check_tasks
+    from seatrial.gate.trials import Options
+    from seatrial.jobs.runner import Progress
     from seatrial.settings import load_settings
-    from seatrial.task.history import find_changes
-    from seatrial.task.loading import find_tasks
-    from seatrial.trials.runner import Progress
-    from seatrial.trials.snapshots import Snapshots
+    from seatrial.task.git_changes import find_changes
+    from seatrial.task.loader import find_tasks
+    from seatrial.task.snapshots import Snapshots
 
     gates: Sequence[Gate] = ()
 

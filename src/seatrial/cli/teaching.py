@@ -15,7 +15,7 @@ def course(
     as_json: options.Json = False,
 ) -> None:
     """Copy out the course: six lessons on evaluation. No file is ever overwritten."""
-    from seatrial.files import short_path
+    from seatrial._util.files import short_path
     from seatrial.lab.lessons import copy_course
 
     with output.json_on_error(as_json):

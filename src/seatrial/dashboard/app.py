@@ -13,14 +13,14 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
-from seatrial.dashboard import details, listing
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import short_path
+from seatrial.dashboard import details, overview
 from seatrial.dashboard.details import markup
 from seatrial.dashboard.health import STATES
-from seatrial.dashboard.listing import Column, Line
-from seatrial.dashboard.survey import Found, Item, Survey
-from seatrial.errors import SeatrialError
-from seatrial.files import short_path
-from seatrial.views.rendering import render
+from seatrial.dashboard.overview import Column, Line
+from seatrial.dashboard.scan import Found, Item, Survey
+from seatrial.views.jinja import render
 
 _ROWS_A_PAGE = 50
 _FOLLOW_MS = 1500
@@ -69,7 +69,7 @@ class Table:
         self._draw()
 
     def _draw(self) -> None:
-        lines = listing.matching(self._lines, self.search.value_input or "")
+        lines = overview.matching(self._lines, self.search.value_input or "")
         counts = {"shown": len(lines), "total": self._total, "noun": self._noun}
         self.count.object = render("dashboard/count", **counts)
         if lines != self._shown:
@@ -88,8 +88,8 @@ class Dashboard:
         self._listed: Found | None = None
         self._lines: dict[str, tuple[Item, Line]] = {}
         self._header, self._overview = markup(), markup()
-        self._tasks = Table(listing.TASK_COLUMNS, "task", ("health", "asc"))
-        self._jobs = Table(listing.JOB_COLUMNS, "job", ("started", "desc"))
+        self._tasks = Table(overview.TASK_COLUMNS, "task", ("health", "asc"))
+        self._jobs = Table(overview.JOB_COLUMNS, "job", ("started", "desc"))
         wide: dict[str, Any] = {"sizing_mode": "stretch_width"}
         self._pages = {
             kind: pn.Column(*above, pn.Row(table.search, table.count), table.grid, **wide)
@@ -147,9 +147,9 @@ class Dashboard:
         chosen = [
             line for item, line in self._lines.values() if self._state in ("", item.health.state)
         ]
-        self._tasks.grid.hidden_columns = listing.empty_columns(tasks.values())
+        self._tasks.grid.hidden_columns = overview.empty_columns(tasks.values())
         self._tasks.show(chosen, len(tasks))
-        self._jobs.show([listing.job_line(*pair) for pair in found.jobs.items()], len(found.jobs))
+        self._jobs.show([overview.job_line(*pair) for pair in found.jobs.items()], len(found.jobs))
 
     def _draw_frame(self) -> None:
         survey, found = self._survey, self._survey.found
@@ -177,7 +177,7 @@ class Dashboard:
 
     def _line(self, name: str, item: Item) -> tuple[Item, Line]:
         known = self._lines.get(name)
-        return known if known and known[0] is item else (item, listing.task_line(name, item))
+        return known if known and known[0] is item else (item, overview.task_line(name, item))
 
     def _draw_detail(self) -> None:
         self._is_waiting = False

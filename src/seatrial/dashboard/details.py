@@ -9,24 +9,24 @@ from typing import Any
 
 import panel as pn
 
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import short_path
 from seatrial.dashboard import hosted
 from seatrial.dashboard.health import STATES, state_of
-from seatrial.dashboard.listing import link_to
-from seatrial.dashboard.survey import Found, Item
-from seatrial.errors import SeatrialError
-from seatrial.files import short_path
-from seatrial.gate.standing import read_standing
-from seatrial.grading.judging import marks, store
-from seatrial.grading.judging.answers import Basis
-from seatrial.lint.linting import lint_task
-from seatrial.notebook.pages.board import make_board
-from seatrial.runs.records import Job
+from seatrial.dashboard.overview import link_to
+from seatrial.dashboard.scan import Found, Item
+from seatrial.gate.history import read_standing
+from seatrial.judge import marks, store
+from seatrial.judge.answers import Basis
+from seatrial.lint.run import lint_task
+from seatrial.results.records import Job
 from seatrial.settings import Settings
 from seatrial.task.hashes import hash_task
-from seatrial.task.loading import load_task
+from seatrial.task.loader import load_task
 from seatrial.views import html
+from seatrial.views.jinja import render
 from seatrial.views.lint import lint_view
-from seatrial.views.rendering import render
+from seatrial.workbench.board import make_board
 
 Maker = Callable[[], Any]
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.gate.standing import Standing
+from seatrial._util.errors import SeatrialError
+from seatrial.gate.history import Standing
 from seatrial.lint.results import Lint
-from seatrial.notebook.pages.board import Board, make_board
-from seatrial.task.loading import load_task
+from seatrial.task.loader import load_task
+from seatrial.workbench.board import Board, make_board
 
 # Worst first, each with its words and the status whose mark it takes.
 STATES = {

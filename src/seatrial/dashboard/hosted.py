@@ -10,15 +10,15 @@ from typing import Any
 import param
 from panel.custom import JSComponent
 
-from seatrial.errors import SeatrialError
-from seatrial.grading.judging.results import Grades
-from seatrial.notebook.pages.page import Action, Handler
-from seatrial.notebook.pages.rubric_page import RubricPage
-from seatrial.runs.records import Job, Trial
+from seatrial._util.errors import SeatrialError
+from seatrial.judge.results import Grades
+from seatrial.results.records import Job, Trial
 from seatrial.views.bundles import read_bundle
 from seatrial.views.html import error_view
+from seatrial.views.jinja import render
 from seatrial.views.reader.reader import Reader
-from seatrial.views.rendering import render
+from seatrial.workbench.page import Action, Handler
+from seatrial.workbench.rubric_page import RubricPage
 
 Traits = dict[str, Any]
 

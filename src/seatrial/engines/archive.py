@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from seatrial.tree import Entry, Tally
+from seatrial._util.tree import Entry, Tally
 
 _TYPES = {"file": tarfile.REGTYPE, "dir": tarfile.DIRTYPE, "link": tarfile.SYMTYPE}
 _BLOCK_BYTES = 64 << 10

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from seatrial._util.errors import unknown_choice
+from seatrial._util.registry import Registry
 from seatrial.engines.protocol import Engine, EngineError, NoAccessError
 from seatrial.engines.reach import reach_of
-from seatrial.errors import unknown_choice
-from seatrial.registry import Registry
 from seatrial.settings import Settings
 
 

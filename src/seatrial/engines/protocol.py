@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
-from seatrial.cancel import Cancel
-from seatrial.errors import SeatrialError
-from seatrial.tree import Entry
+from seatrial._util.cancel import Cancel
+from seatrial._util.errors import SeatrialError
+from seatrial._util.tree import Entry
 
 KEEP_ALIVE = ("sh", "-c", "sleep infinity")
 """Harbor's main command. An image's ENTRYPOINT receives these words."""

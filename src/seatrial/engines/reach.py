@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from seatrial.tree import is_within, join
+from seatrial._util.tree import is_within, join
 
 
 @dataclass(frozen=True)

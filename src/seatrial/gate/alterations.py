@@ -4,12 +4,13 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from seatrial.gate import formats, unseen
+from seatrial._util.tree import join
+from seatrial.gate import unseen
 from seatrial.gate.attempt import Attempt, write_command
-from seatrial.gate.bench import Bench
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.facts import Deliverable, Subject
 from seatrial.gate.results import Check, judged
-from seatrial.gate.subject import Deliverable, Subject
-from seatrial.tree import join
+from seatrial.gate.trials import Bench
 
 _COPY = "/tmp/.solution"
 """Where a changed solution is put. The agent may not be allowed to write to /solution."""

@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from seatrial.gate.formats import as_text
+from seatrial.gate.deliverables.formats import as_text
 from seatrial.task.folder import TaskFolder
-from seatrial.trials.agents import Script, TextAgent, after_oracle
-from seatrial.trials.container import Dock
+from seatrial.trial.agents.scripts import Script, TextAgent, after_oracle
+from seatrial.trial.containers.container import Dock
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from seatrial.gate.results import Evidence, Status
-from seatrial.runs.diagnosis import Symptom, diagnose, last_lines, uncaught_exception
-from seatrial.runs.records import Trial
-from seatrial.trials.faults import MACHINE_FAULTS, VERIFIER_FAULTS
-from seatrial.trials.patience import busy_command
+from seatrial.results.diagnosis import Symptom, diagnose, last_lines, uncaught_exception
+from seatrial.results.records import Trial
+from seatrial.trial.faults import MACHINE_FAULTS, VERIFIER_FAULTS
+from seatrial.trial.patience import busy_command
 
 NO_REWARD = "no-reward"
 LEFT_OUT = "Harbor leaves such a trial out of the mean, so failures would not count."

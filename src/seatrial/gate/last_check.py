@@ -5,16 +5,16 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.files import short_path, write_json
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import short_path, write_json
+from seatrial._util.hashes import hash_text
 from seatrial.gate.results import Gate
-from seatrial.hashing import hash_text
-from seatrial.runs.records import AGENT_SCRIPT_FILE
+from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
-from seatrial.trials import cache
-from seatrial.trials.agents import Script, TextAgent, read_script
-from seatrial.trials.container import Dock
+from seatrial.trial import result_cache
+from seatrial.trial.agents.scripts import Script, TextAgent, read_script
+from seatrial.trial.containers.container import Dock
 
 MADE_BY_A_CHECK = ("mutant", "variant", "replay", "tamper", "probe")
 """The kinds of agent that only a check can make, and that can then be run again by name."""
@@ -68,4 +68,4 @@ def recall(task_path: Path, settings: Settings) -> LastCheck:
 def entry_for(kind: str, task_path: Path, settings: Settings) -> Path:
     """The cache's file for one kind of record about a task."""
     key = hash_text(str(task_path.resolve()))[:32]
-    return cache.entry_folder(settings) / f"{kind}-{key}"
+    return result_cache.entry_folder(settings) / f"{kind}-{key}"

@@ -6,15 +6,15 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
+from seatrial._util.files import read_text
 from seatrial.engines.reach import reach_of
-from seatrial.files import read_text
-from seatrial.gate.bench import Bench
-from seatrial.gate.priorities import ABSOLUTE_PATH
+from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
 from seatrial.gate.results import Check, Evidence, worst
-from seatrial.runs.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.gate.trials import Bench
+from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.task.folder import TaskFolder
-from seatrial.trials.faults import unsupported
-from seatrial.trials.turn import ONE_USER_NOTE
+from seatrial.trial.faults import unsupported
+from seatrial.trial.turn import ONE_USER_NOTE
 
 ON_DOCKER = "Check the task on Docker."
 DROPS_PRIVILEGES = re.compile(r"setuid|setpriv|runuser|nobody|\bsu\b|\buser=")

@@ -8,20 +8,20 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.gate.bench import Bench, Options
+from seatrial._util.errors import SeatrialError
+from seatrial.cluster.task_archive import Shipment
+from seatrial.cluster.trial_archive import Parcel, relocated
+from seatrial.cluster.worker import Site
 from seatrial.gate.results import Check, Gate
 from seatrial.gate.trial_checks import TrialCheck, run_checks
+from seatrial.gate.trials import Bench, Options
+from seatrial.jobs.cluster_runner import ClusterRunner, note_image, parcel_from, runner_at
+from seatrial.jobs.runner import Runner, ready
 from seatrial.settings import Settings
-from seatrial.task.expectations import Expectations
 from seatrial.task.folder import TaskFolder
-from seatrial.trials import cache
-from seatrial.trials.cluster.parcels import Parcel, relocated
-from seatrial.trials.cluster.runner import ClusterRunner, note_image, parcel_from, runner_at
-from seatrial.trials.cluster.shipment import Shipment
-from seatrial.trials.cluster.worker import Site
-from seatrial.trials.faults import as_trial_error
-from seatrial.trials.runner import Runner, ready
+from seatrial.task.seatrial_toml.tables import Expectations
+from seatrial.trial import result_cache
+from seatrial.trial.faults import as_trial_error
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def send(
 
 def _runner(site: Site) -> Runner:
     """Its trials stay in the worker's cache, where a later check finds them."""
-    return runner_at(site, lambda: site.settings.cache_dir / cache.FOLDER)
+    return runner_at(site, lambda: site.settings.cache_dir / result_cache.FOLDER)
 
 
 def _check(shipment: Shipment, order: Order, site: Site) -> tuple[Gate, list[Parcel]]:

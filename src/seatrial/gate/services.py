@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from seatrial.gate.cheats.causes import SHARED_VERIFIER
-from seatrial.gate.cheats.cheat import Cause
+from seatrial._util.tree import is_within
+from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
+from seatrial.gate.checks.cheats.cheat import Cause
+from seatrial.gate.deliverables.facts import Subject
 from seatrial.gate.results import Check, Evidence
-from seatrial.gate.subject import Subject
-from seatrial.task.expectations import Expectations
 from seatrial.task.folder import COMPOSE_FILE, StepFolder
-from seatrial.tree import is_within
+from seatrial.task.seatrial_toml.tables import Expectations
 
 _FILE = f"environment/{COMPOSE_FILE}"
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import wraps
 from typing import Concatenate, ParamSpec
 
-from seatrial.gate.bench import Bench
-from seatrial.gate.cheats.causes import SHARED_VERIFIER
+from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
 from seatrial.gate.results import WORST_FIRST, Check, Evidence, worst
-from seatrial.runs.records import bucket
+from seatrial.gate.trials import Bench
+from seatrial.results.records import bucket
 from seatrial.task.folder import StepFolder
-from seatrial.trials.faults import TRIAL_FAILURES, as_trial_error
+from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error
 
 P = ParamSpec("P")
 

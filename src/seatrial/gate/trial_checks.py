@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from seatrial.gate.bench import Bench
 from seatrial.gate.reach import within_reach
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.steps import without_step
+from seatrial.gate.trials import Bench
 from seatrial.gate.unseen import is_unseen
-from seatrial.task.expectations import Expectations
-from seatrial.trials.faults import TRIAL_FAILURES, as_trial_error
+from seatrial.task.seatrial_toml.tables import Expectations
+from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error
 
 TrialCheck = Callable[[Bench], Check]
 

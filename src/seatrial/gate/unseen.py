@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from seatrial.gate import explain, formats
+from seatrial.gate import explain
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.facts import Deliverable, Subject
 from seatrial.gate.results import Evidence
-from seatrial.gate.subject import Deliverable, Subject
 
 _FINDING = re.compile(r"(step:[^:]*:)?unseen:")
 _BY_CASES = "Try that with a case of your own, and then accept this finding."

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from seatrial.gate.standing import read_summary
+from seatrial.gate.history import read_summary
 from seatrial.lab.workbench import Workbench
-from seatrial.notebook.pages.board import verdict_words
-from seatrial.notebook.pages.desk import Desk
 from seatrial.settings import Settings, load_settings
 from seatrial.task.hashes import hash_task
-from seatrial.task.loading import tasks_below
-from seatrial.views.wording import MARKS, tone
+from seatrial.task.loader import tasks_below
+from seatrial.views.phrases import MARKS, tone
+from seatrial.workbench.board import verdict_words
+from seatrial.workbench.session import Desk
 
 
 def task_rows(workbench: Workbench, folder: Path) -> list[dict[str, Any]]:

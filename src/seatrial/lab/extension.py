@@ -10,7 +10,7 @@ from jupyter_server.utils import url_path_join
 
 from seatrial.lab import routes
 from seatrial.lab.checkpoints import TaskCheckpoints
-from seatrial.lab.reading import ReaderRoute
+from seatrial.lab.reader_route import ReaderRoute
 from seatrial.lab.workbench import Workbench
 
 ROUTES: dict[str, type[routes.Route[Any]]] = {

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.lab.tour import ensure_tour
 
 _ROOT_OPTIONS = {"--notebook-dir", "--ServerApp.root_dir"}

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from seatrial.errors import SeatrialError, describe_os_error
+from seatrial._util.errors import SeatrialError, describe_os_error
+from seatrial._util.tree import read_tree
 from seatrial.lab.tour import shipped, write_new
-from seatrial.tree import read_tree
 
 # What running the lessons in a checkout leaves behind.
 _LEFTOVERS = {"work", "jobs", "__pycache__", ".ipynb_checkpoints", ".ruff_cache"}

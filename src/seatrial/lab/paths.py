@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.task.contents import PARTS, Contents
-from seatrial.task.loading import task_holding
+from seatrial.task.loader import task_holding
 
 
 def inside(root: Path, path: str | Path) -> Path:

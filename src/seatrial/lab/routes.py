@@ -11,18 +11,18 @@ from jupyter_server.base.handlers import APIHandler
 from pydantic import BaseModel, ValidationError
 from tornado import web
 
+from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial.engines.choice import expected_engine
-from seatrial.errors import SeatrialError, describe_os_error
 from seatrial.lab.catalogue import task_rows
 from seatrial.lab.paths import inside, owning_task
 from seatrial.lab.terminal import shell_command
 from seatrial.lab.tour import ensure_tour
 from seatrial.lab.underlines import underlines
 from seatrial.lab.workbench import Workbench
-from seatrial.notebook.pages.page import Action
-from seatrial.notebook.pages.task_page import TaskPage
 from seatrial.settings import load_settings
-from seatrial.task.loading import load_task
+from seatrial.task.loader import load_task
+from seatrial.workbench.page import Action
+from seatrial.workbench.task_page import TaskPage
 
 Reply = dict[str, Any]
 Body = TypeVar("Body", bound=BaseModel)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 
 NAME = "tour.ipynb"
 _PACKAGE = Path(__file__).parent

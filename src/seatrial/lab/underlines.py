@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from seatrial.notebook.pages.desk import Desk
 from seatrial.task.hashes import hash_task
+from seatrial.workbench.session import Desk
 
 _SEVERITIES = {"error": "error", "warning": "warning", "note": "info"}
 _OF_THE_GATE = {"fail": "error", "review": "warning", "error": "warning"}

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
-from seatrial.grading.judging.answers import Basis
-from seatrial.grading.judging.store import open_grades
+from seatrial.judge.answers import Basis
+from seatrial.judge.store import open_grades
 from seatrial.lab.paths import inside, owning_task, require_no_way_out
-from seatrial.notebook.pages.desk import Change, Desk
-from seatrial.notebook.pages.new_task_page import NewTaskPage
-from seatrial.notebook.pages.page import Page
-from seatrial.notebook.pages.rubric_page import RubricPage
-from seatrial.notebook.pages.task_page import TaskPage
+from seatrial.workbench.new_task_page import NewTaskPage
+from seatrial.workbench.page import Page
+from seatrial.workbench.rubric_page import RubricPage
+from seatrial.workbench.session import Change, Desk
+from seatrial.workbench.task_page import TaskPage
 
 _PAGES_KEPT = 256
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
 
-from seatrial.errors import SeatrialError, unknown_choice
+from seatrial._util.errors import SeatrialError, unknown_choice
+from seatrial._util.registry import Registry
 from seatrial.lint.results import GROUPS
 from seatrial.lint.rule import Rule
-from seatrial.registry import Registry
-from seatrial.task.expectations import Selection
+from seatrial.task.seatrial_toml.tables import Selection
 
 _MODULES = """
     paths keys names messages limits untested narrow config files missing leaks reward weak_tests

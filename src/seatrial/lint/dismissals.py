@@ -3,12 +3,12 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.lint.catalogue import all_rules, chosen_rules
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Finding
-from seatrial.task.expectations import Expectations, Selection
-from seatrial.task.expectations_file import load_expectations, load_selections
+from seatrial.task.seatrial_toml.file import load_expectations, load_selections
+from seatrial.task.seatrial_toml.tables import Expectations, Selection
 
 
 class Dismissals:

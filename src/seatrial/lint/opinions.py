@@ -3,16 +3,16 @@
 import hashlib
 from dataclasses import replace
 
-from seatrial.files import absolute
+from seatrial._util.files import absolute
 from seatrial.lint.dismissals import Dismissals
 from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.results import Finding, Lint
 from seatrial.models.batch import Batch, Watcher
-from seatrial.models.prompting import Form, Question, fenced, prompt, said
-from seatrial.models.quoting import find_quote
+from seatrial.models.questions import Form, Question, fenced, prompt, said
+from seatrial.models.quotes import find_quote
 from seatrial.models.replies import Reply
 from seatrial.settings import Settings
-from seatrial.task.loading import looks_like_task
+from seatrial.task.loader import looks_like_task
 
 RULE = "model-opinion"
 

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
 
-from seatrial.cache_folder import make_private
-from seatrial.cancel import Cancel
-from seatrial.files import write_json
+from seatrial._util.cancel import Cancel
+from seatrial._util.files import write_json
+from seatrial.cache.folder import make_private
 from seatrial.models.client import Model, endpoint_of
-from seatrial.models.prompting import Question, schema_of
+from seatrial.models.questions import Question, schema_of
 from seatrial.models.replies import TOO_LONG, ModelError, Reply
 from seatrial.settings import Settings
 

@@ -11,9 +11,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from seatrial.cancel import Cancel
-from seatrial.errors import SeatrialError
-from seatrial.models.prompting import Question, schema_of
+from seatrial._util.cancel import Cancel
+from seatrial._util.errors import SeatrialError
+from seatrial.models.questions import Question, schema_of
 from seatrial.models.replies import ModelError, Reply, error_for_status, read_reply
 from seatrial.settings import Settings
 

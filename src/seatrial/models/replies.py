@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from seatrial.errors import SeatrialError
-from seatrial.models.prompting import F, Question, parse_reply
+from seatrial._util.errors import SeatrialError
+from seatrial.models.questions import F, Question, parse_reply
 
 TOO_LONG = "ContextWindowExceededError"
 

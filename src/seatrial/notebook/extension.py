@@ -7,18 +7,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from seatrial.errors import SeatrialError
-from seatrial.gate.harden.result import Hardening
+from seatrial._util.errors import SeatrialError
+from seatrial.analysis.comparison import Comparison
+from seatrial.analysis.outcomes.run import Outcomes
+from seatrial.analysis.review.run import Review
+from seatrial.analysis.summary import Stats
+from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Gate
-from seatrial.grading.comparison import Comparison
-from seatrial.grading.outcomes.measuring import Outcomes
-from seatrial.grading.review.reviewing import Review
-from seatrial.grading.summary import Stats
+from seatrial.jobs.regrade.run import Regrading
 from seatrial.lint.results import Lint
 from seatrial.notebook import live
-from seatrial.runs.records import Job, Trial
-from seatrial.trials.agents import after_oracle
-from seatrial.trials.regrading import Regrading
+from seatrial.results.records import Job, Trial
+from seatrial.trial.agents.scripts import after_oracle
 from seatrial.views import runs_html
 from seatrial.views.lint import lint_view
 

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from seatrial.gate.harden.result import Hardening
+from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Gate
+from seatrial.jobs.regrade.run import Regrading
+from seatrial.jobs.runner import Progress
 from seatrial.notebook.kernel import in_a_kernel
-from seatrial.runs.records import Job, Trial
-from seatrial.trials.regrading import Regrading
-from seatrial.trials.runner import Progress
+from seatrial.results.records import Job, Trial
 from seatrial.views import html
-from seatrial.views.regrading import regrading_view
+from seatrial.views.regrade import regrading_view
 
 Result = Job | Trial | Gate | Hardening | Regrading
 

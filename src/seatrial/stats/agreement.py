@@ -8,7 +8,7 @@ from itertools import chain
 from statistics import fmean, variance
 from typing import NamedTuple, Self
 
-from seatrial.stats.clustering import design_effect, weight_of
+from seatrial.stats.clusters import design_effect, weight_of
 from seatrial.stats.estimates import Clusters, Z, t_quantile, wilson
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from seatrial.files import UnreadableError, read_text
+from seatrial._util.files import UnreadableError, read_text
 from seatrial.task.folder import COMPOSE_FILE
 
 LOG_FOLDERS = {

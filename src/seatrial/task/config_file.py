@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from seatrial.files import UnreadableError, look_alike, read_text
+from seatrial._util.files import UnreadableError, look_alike, read_text
 from seatrial.task.config import TaskConfig
 from seatrial.task.ignored_keys import KeyPath, dotted, ignored_keys
 from seatrial.task.problems import InvalidTaskError, Problem

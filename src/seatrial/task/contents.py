@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.files import absolute, read_text
-from seatrial.task import expectations, rubric_file
-from seatrial.task.expectations_file import folders_above
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute, read_text
+from seatrial._util.tree import Kind, Listed, join, walk
+from seatrial.task import rubric_file, seatrial_toml
 from seatrial.task.folder import COMPOSE_FILE
-from seatrial.tree import Kind, Listed, join, walk
+from seatrial.task.seatrial_toml.file import folders_above
 
 HARBORS_PARTS = (
     "README.md",
@@ -22,7 +22,7 @@ HARBORS_PARTS = (
     "task.toml",
     "tests",
 )
-_SETTINGS = (expectations.FILE, rubric_file.FILE)
+_SETTINGS = (seatrial_toml.FILE, rubric_file.FILE)
 PARTS = (*HARBORS_PARTS, ".harborignore", "cases", *_SETTINGS)
 
 # The host opens these by name, and so follows a link there. Any other link travels as a link,
@@ -47,7 +47,7 @@ class Contents:
         self.shared = [
             file
             for folder in folders_above(self.path)
-            if os.path.isfile(file := folder / expectations.FILE)  # noqa: PTH113 - may be closed
+            if os.path.isfile(file := folder / seatrial_toml.FILE)  # noqa: PTH113 - may be closed
         ]
         """Each ``seatrial.toml`` above the task that applies to it."""
         self._real = Path(os.path.realpath(self.path))
@@ -69,7 +69,7 @@ class Contents:
     def _named_parts(self) -> list[str]:
         """A case, a condition or a Compose file may use any file of the task, by naming it."""
         compose = self.compose_text()
-        text = _text_of([self.path / expectations.FILE, *self.shared]) + compose
+        text = _text_of([self.path / seatrial_toml.FILE, *self.shared]) + compose
         takes_all = _WHOLE_TASK.search(compose)
         with suppress(OSError):
             return [

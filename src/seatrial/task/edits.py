@@ -6,8 +6,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import SeatrialError, advice_on
-from seatrial.files import drafted, encoding_of, make_folders, removed_on_failure, short_path
+from seatrial._util.errors import SeatrialError, advice_on
+from seatrial._util.files import drafted, encoding_of, make_folders, removed_on_failure, short_path
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Ways of saving a script that stop bash from reading it."""
 
-from seatrial.files import encoding_of
+from seatrial._util.files import encoding_of
 
 
 def cannot_start(name: str, script: bytes) -> str | None:

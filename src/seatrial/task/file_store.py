@@ -5,9 +5,9 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from seatrial.hashing import hash_file, hash_text, is_settled, remember_hash, stamp_of
+from seatrial._util.hashes import hash_file, hash_text, is_settled, remember_hash, stamp_of
+from seatrial._util.tree import Listed
 from seatrial.task.contents import Contents
-from seatrial.tree import Listed
 
 FOLDER = "task-files"
 """In the cache."""

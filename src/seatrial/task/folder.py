@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import SeatrialError, unknown_choice
-from seatrial.files import origin_of, read_text
+from seatrial._util.errors import SeatrialError, unknown_choice
+from seatrial._util.files import origin_of, read_text
+from seatrial._util.tree import Entry, read_tree
 from seatrial.task.config import Environment, Step, TaskConfig
 from seatrial.task.ignore import harborignore
-from seatrial.tree import Entry, read_tree
 
 COMPOSE_FILE = "docker-compose.yaml"
 

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.hashing import hash_listing, hash_text, hash_tree
+from seatrial._util.errors import SeatrialError
+from seatrial._util.hashes import hash_listing, hash_text, hash_tree
 from seatrial.settings import load_settings
 from seatrial.task.contents import HARBORS_PARTS, Contents
 from seatrial.task.file_store import FileStore, is_large

@@ -5,8 +5,8 @@ from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from seatrial.files import UnreadableError, read_text
-from seatrial.tree import Kind, Skip
+from seatrial._util.files import UnreadableError, read_text
+from seatrial._util.tree import Kind, Skip
 
 _HARBORIGNORE = ".harborignore"
 

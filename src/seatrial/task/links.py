@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.files import short_path
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import short_path
 from seatrial.settings import Settings
 from seatrial.task.contents import Contents
 from seatrial.task.folder import TaskFolder

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.files import short_path
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import short_path
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from seatrial.task.tables import Name, Table, require_different
+from seatrial.task.table_fields import Name, Table, require_different
 
 FINAL_MESSAGE, TRAJECTORY = "final-message", "trajectory"
 

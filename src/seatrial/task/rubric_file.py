@@ -5,13 +5,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from seatrial.errors import SeatrialError
-from seatrial.files import UnreadableError, read_text, read_toml, require_version, short_path
-from seatrial.task import expectations
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import UnreadableError, read_text, read_toml, require_version, short_path
+from seatrial.task import seatrial_toml
 from seatrial.task.config_file import line_of
-from seatrial.task.expectations import Expectations
-from seatrial.task.expectations_file import describe_invalid, read_expectations
 from seatrial.task.rubric import Rubric
+from seatrial.task.seatrial_toml.file import describe_invalid, read_expectations
+from seatrial.task.seatrial_toml.tables import Expectations
 
 FILE = "rubric.toml"
 FORMAT_VERSION = 1
@@ -27,15 +27,15 @@ class RubricFile:
     rubric: Rubric
 
     def line_of(self, *keys: str | int) -> int | None:
-        table = ["rubric"] if self.path.name == expectations.FILE else []
+        table = ["rubric"] if self.path.name == seatrial_toml.FILE else []
         return line_of(read_text(self.path), [*table, *keys])
 
 
 def find_rubric(folder: Path) -> RubricFile | None:
-    own, shared = folder / FILE, folder / expectations.FILE
+    own, shared = folder / FILE, folder / seatrial_toml.FILE
     inline = read_expectations(shared).rubric
     if inline and own.exists():
-        raise UnreadableError(own, f"{expectations.FILE} has a rubric too. Keep one of them.")
+        raise UnreadableError(own, f"{seatrial_toml.FILE} has a rubric too. Keep one of them.")
     if inline:
         return RubricFile(shared, inline)
     return RubricFile(own, read_rubric(own)) if own.exists() else None
@@ -46,7 +46,7 @@ def require_rubric(folder: Path) -> Rubric:
         return found.rubric
     raise NoRubricError(
         f"{short_path(folder)} has no rubric. "
-        f"Add {FILE}, or [rubric] to {expectations.FILE}, or name one with --rubric."
+        f"Add {FILE}, or [rubric] to {seatrial_toml.FILE}, or name one with --rubric."
     )
 
 

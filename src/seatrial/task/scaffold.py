@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.errors import SeatrialError, advice_on, describe_os_error, unknown_choice
-from seatrial.files import (
+from seatrial._util.errors import SeatrialError, advice_on, describe_os_error, unknown_choice
+from seatrial._util.files import (
     UnreadableError,
     absolute,
     create_tree,
@@ -16,9 +16,9 @@ from seatrial.files import (
     require_version,
     short_path,
 )
-from seatrial.registry import Registry
-from seatrial.task.loading import task_holding, tasks_below
-from seatrial.tree import Entry, read_tree
+from seatrial._util.registry import Registry
+from seatrial._util.tree import Entry, read_tree
+from seatrial.task.loader import task_holding, tasks_below
 
 DEFAULT_TEMPLATE = "data-file"
 FORMAT_VERSION = 1

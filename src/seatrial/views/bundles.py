@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import PackageNotFoundError, files
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 
 
 @cache

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from seatrial.gate.harden.result import Hardening
+from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Check, Evidence, Gate
-from seatrial.runs.records import Job, Trial
-from seatrial.views.wording import rerun_command
+from seatrial.results.records import Job, Trial
+from seatrial.views.phrases import rerun_command
 
 Data = dict[str, Any]
 

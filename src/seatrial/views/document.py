@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from seatrial.runs.logs import plain
-from seatrial.views.rendering import render
+from seatrial.results.logs import plain
+from seatrial.views.jinja import render
 
 Style = Literal["code", "strong", "quiet", "good", "bad", "doubt", "neutral", "link"]
 

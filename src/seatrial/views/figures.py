@@ -1,11 +1,11 @@
 """Numbers from runs, in words that the terminal and the pages share."""
 
-from seatrial.grading.comparison import Comparison, Effect
-from seatrial.grading.outcomes.measuring import OutcomeSummary
-from seatrial.grading.summary import GroupStats, some
+from seatrial.analysis.comparison import Comparison, Effect
+from seatrial.analysis.outcomes.run import OutcomeSummary
+from seatrial.analysis.summary import GroupStats, some
 from seatrial.stats.differences import Difference
 from seatrial.stats.estimates import Estimate
-from seatrial.views.wording import count
+from seatrial.views.phrases import count
 
 UNKNOWN = "-"
 

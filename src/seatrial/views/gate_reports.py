@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from seatrial.files import short_path
+from seatrial._util.files import short_path
 from seatrial.gate.results import Check, Evidence, Gate
-from seatrial.runs.logs import plain
-from seatrial.runs.records import bucket
-from seatrial.task.history import Changes
-from seatrial.views import text, wording
+from seatrial.results.logs import plain
+from seatrial.results.records import bucket
+from seatrial.task.git_changes import Changes
+from seatrial.views import phrases, text
 from seatrial.views.data import Data
 from seatrial.views.document import (
     Block,
@@ -43,7 +43,7 @@ class Report:
 
 
 def changes_text(changes: Changes) -> str:
-    total = wording.count(len(changes.changed) + len(changes.unchanged), "task")
+    total = phrases.count(len(changes.changed) + len(changes.unchanged), "task")
     sentences = [f"{len(changes.changed)} of {total} changed since {changes.ref}."]
     if changes.unchanged:
         sentences.append("The rest were not checked." if changes.changed else "None was checked.")
@@ -66,7 +66,7 @@ def junit_report(report: Report) -> str:
     root = Element("testsuites", name="seatrial check")
     for gate in report.gates:
         suite = _add_suite(
-            root, short_path(gate.path), _all_checks(gate), wording.engine_text(gate)
+            root, short_path(gate.path), _all_checks(gate), phrases.engine_text(gate)
         )
         if gate.not_tried:
             SubElement(suite, "system-out").text = _xml("\n".join(["Not tried:", *gate.not_tried]))
@@ -138,7 +138,7 @@ def _blocks(report: Report) -> Iterator[Block]:
         yield Paragraph([Span(text.gates_summary(gates).plain, "strong")])
     if report.changes:
         yield Paragraph(prose(changes_text(report.changes)))
-    if engines := sorted(set(map(wording.engine_text, gates)) - {""}):
+    if engines := sorted(set(map(phrases.engine_text, gates)) - {""}):
         yield Paragraph([f"Trials ran on the {' and the '.join(engines)}."])
     if gates:
         yield _table(gates)
@@ -204,7 +204,7 @@ def _findings(check: Check) -> list[Evidence]:
 
 
 def _words(item: Evidence) -> str:
-    place = wording.place_text(item)
+    place = phrases.place_text(item)
     place = f"{place}:" if place and not item.message.startswith(place) else ""
     lead = f"{item.status} [{item.id}]" if item.id else f"{item.status}:"
     return " ".join(filter(None, (lead, place, item.message, item.reason or item.advice)))
@@ -212,9 +212,9 @@ def _words(item: Evidence) -> str:
 
 def _quotes(item: Evidence) -> list[str]:
     has_proof = item.trials and item.status in ("fail", "review")
-    rerun = wording.rerun_command(item.trials[0]) if has_proof else ""
+    rerun = phrases.rerun_command(item.trials[0]) if has_proof else ""
     return list(filter(None, (item.quote, rerun)))
 
 
 def _marked(status: str) -> str:
-    return f"{wording.MARKS[status]} {status}"
+    return f"{phrases.MARKS[status]} {status}"

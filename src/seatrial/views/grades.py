@@ -5,28 +5,21 @@ from itertools import pairwise
 
 from markupsafe import Markup
 
-from seatrial.errors import SeatrialError
-from seatrial.grading.calibration.calibrating import Agreement, Calibration
-from seatrial.grading.judging import store
-from seatrial.grading.judging.answers import Basis
-from seatrial.grading.judging.results import (
-    Graded,
-    Grades,
-    Pairing,
-    is_in_the_mean,
-    mean_of,
-    repeats_of,
-)
-from seatrial.grading.rubrics.rewardkit import read_details
-from seatrial.grading.rubrics.scoring import Score
+from seatrial._util.errors import SeatrialError
+from seatrial.judge import store
+from seatrial.judge.answers import Basis
+from seatrial.judge.calibration.run import Agreement, Calibration
+from seatrial.judge.results import Graded, Grades, Pairing, is_in_the_mean, mean_of, repeats_of
+from seatrial.judge.rubrics.rewardkit import read_details
+from seatrial.judge.rubrics.score import Score
 from seatrial.models.batch import Spending
-from seatrial.runs.records import Trial, bucket
+from seatrial.results.records import Trial, bucket
 from seatrial.stats.agreement import Figure
 from seatrial.task.rubric import FINAL_MESSAGE, Criterion
 from seatrial.views import html
 from seatrial.views.figures import figure
-from seatrial.views.rendering import render
-from seatrial.views.wording import count
+from seatrial.views.jinja import render
+from seatrial.views.phrases import count
 
 VERDICT_WORDS = {True: "yes", False: "no", None: "ungraded"}
 AGREEMENT_COLUMNS = {

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from seatrial.grading.calibration.calibrating import Agreement, Calibration
-from seatrial.grading.calibration.items import reference_of
-from seatrial.grading.judging.marks import load_marks, marks_on
-from seatrial.grading.judging.results import Graded, Grades
+from seatrial.judge.calibration.items import reference_of
+from seatrial.judge.calibration.run import Agreement, Calibration
+from seatrial.judge.marks import load_marks, marks_on
+from seatrial.judge.results import Graded, Grades
 from seatrial.models.batch import Spending
-from seatrial.runs.records import bucket
+from seatrial.results.records import bucket
 from seatrial.stats.agreement import Figure
 from seatrial.views.data import Data
 from seatrial.views.grades import AGREEMENT_COLUMNS, VERDICT_WORDS

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from seatrial.grading.calibration.calibrating import Calibration
-from seatrial.grading.judging.results import Graded, Grades
-from seatrial.runs.records import bucket
+from seatrial.judge.calibration.run import Calibration
+from seatrial.judge.results import Graded, Grades
+from seatrial.results.records import bucket
 from seatrial.views import grades as words
-from seatrial.views import wording
+from seatrial.views import phrases
 from seatrial.views.text import line
 
 _DETAILED_ANSWERS = 3
@@ -61,7 +61,7 @@ def _verdict_lines(graded: Graded) -> Iterator[Text]:
     for criterion in graded.answer.rubric.criterion:
         verdict = graded.verdict(criterion)
         status = words.status_of(criterion, verdict.met)
-        mark = f"{wording.MARKS[status]} {words.VERDICT_WORDS[verdict.met]:<9}"
+        mark = f"{phrases.MARKS[status]} {words.VERDICT_WORDS[verdict.met]:<9}"
         rest = line(f"{criterion.points:+3d}  {_flat(criterion.text)}")
         yield Text.assemble(line(mark, 2, _STYLES[status]), rest)
         yield from [line(_flat(verdict.reason), 18, "dim")] if verdict.reason else ()

@@ -6,17 +6,17 @@ notebook. Tints are translucent and text inherits its colour, so one page suits 
 
 from collections.abc import Iterator
 
-from seatrial.errors import SeatrialError
-from seatrial.files import short_path
-from seatrial.gate.harden.result import Hardening
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import short_path
+from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Gate
-from seatrial.runs.logs import plain
-from seatrial.runs.records import Job, Trial
-from seatrial.runs.trajectory import Trajectory
-from seatrial.runs.trajectory_files import read_trajectory
+from seatrial.jobs.runner import Progress
+from seatrial.results.logs import plain
+from seatrial.results.records import Job, Trial
+from seatrial.results.trajectory.files import read_trajectory
+from seatrial.results.trajectory.records import Trajectory
 from seatrial.task.folder import StepFolder, TaskFolder
-from seatrial.trials.runner import Progress
-from seatrial.views.rendering import render
+from seatrial.views.jinja import render
 
 _FOLLOWED_TRIALS = 4
 

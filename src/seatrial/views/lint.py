@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 
 from seatrial.lint.results import Lint, Matrix
-from seatrial.views.rendering import render
+from seatrial.views.jinja import render
 
 
 def lint_view(lint: Lint) -> str:

@@ -9,11 +9,11 @@ from urllib.parse import quote
 from typer import style
 
 from seatrial import __version__
-from seatrial.files import short_path
+from seatrial._util.files import short_path
 from seatrial.lint.catalogue import all_rules
 from seatrial.lint.results import Finding, Lint, tally
 from seatrial.lint.rule import Rule
-from seatrial.runs.logs import inert, inert_json, plain
+from seatrial.results.logs import inert, inert_json, plain
 
 Data = dict[str, Any]
 

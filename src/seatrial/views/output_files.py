@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.files import drafted
-from seatrial.grading.spreadsheet import read_rows
-from seatrial.task.loading import task_holding
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import drafted
+from seatrial._util.spreadsheet import read_rows
+from seatrial.task.loader import task_holding
 
 _PARTS_OF_A_TASK = ("instruction.md", "Dockerfile", "*.toml", "*.sh", "*.py")
 _RECORDS = ("seatrial-*labels.jsonl", "seatrial-grades*.json", "seatrial-job.json")

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from seatrial.grading.comparison import Comparison, Effect, TaskPair
-from seatrial.grading.outcomes.measuring import Measured, Outcomes
-from seatrial.grading.review.reviewing import Review, TrialReview
-from seatrial.grading.summary import GroupStats, Stats
-from seatrial.runs.records import Trial
+from seatrial.analysis.comparison import Comparison, Effect, TaskPair
+from seatrial.analysis.outcomes.run import Measured, Outcomes
+from seatrial.analysis.review.run import Review, TrialReview
+from seatrial.analysis.summary import GroupStats, Stats
+from seatrial.results.records import Trial
 from seatrial.stats.differences import Difference
 from seatrial.stats.estimates import CONFIDENCE, Estimate
 from seatrial.views.data import Data

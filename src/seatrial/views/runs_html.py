@@ -8,16 +8,16 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from seatrial.grading.comparison import Comparison
-from seatrial.grading.outcomes.measuring import Outcomes
-from seatrial.grading.review.flag import MEANINGS, UNEARNED
-from seatrial.grading.review.reviewing import Review
-from seatrial.grading.summary import Stats
-from seatrial.runs.records import Trial, bucket
+from seatrial.analysis.comparison import Comparison
+from seatrial.analysis.outcomes.run import Outcomes
+from seatrial.analysis.review.flag import MEANINGS, UNEARNED
+from seatrial.analysis.review.run import Review
+from seatrial.analysis.summary import Stats
+from seatrial.results.records import Trial, bucket
 from seatrial.stats.differences import Difference
 from seatrial.stats.estimates import Estimate
 from seatrial.views import figures
-from seatrial.views.rendering import render
+from seatrial.views.jinja import render
 
 # A notebook keeps every byte of a view.
 _ROWS_IN_A_NOTEBOOK, _ROWS_IN_THE_READER = 30, 2000

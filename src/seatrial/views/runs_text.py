@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from seatrial.files import short_path
-from seatrial.grading.comparison import Comparison, Effect
-from seatrial.grading.outcomes.measuring import Outcomes
-from seatrial.grading.review.flag import MEANINGS
-from seatrial.grading.review.reviewing import Review, TrialReview
-from seatrial.grading.summary import GroupStats, Stats
-from seatrial.runs.records import bucket
+from seatrial._util.files import short_path
+from seatrial.analysis.comparison import Comparison, Effect
+from seatrial.analysis.outcomes.run import Outcomes
+from seatrial.analysis.review.flag import MEANINGS
+from seatrial.analysis.review.run import Review, TrialReview
+from seatrial.analysis.summary import GroupStats, Stats
+from seatrial.results.records import bucket
 from seatrial.stats.estimates import Estimate
 from seatrial.views import figures
+from seatrial.views.phrases import count, reward_text
 from seatrial.views.text import line
-from seatrial.views.wording import count, reward_text
 
 _SHOWN = 8
 _BAR_WIDTH = 20

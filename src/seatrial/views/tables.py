@@ -8,17 +8,17 @@ from numbers import Number
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from seatrial.errors import SeatrialError
-from seatrial.grading.calibration.calibrating import Calibration
-from seatrial.grading.comparison import Comparison
-from seatrial.grading.judging.results import Grades
-from seatrial.grading.outcomes.measuring import Outcomes
-from seatrial.grading.review.reviewing import Review
-from seatrial.grading.summary import Stats
-from seatrial.runs import fields
-from seatrial.runs.logs import plain
-from seatrial.runs.records import Job, Trial
-from seatrial.runs.trajectory import Trajectory
+from seatrial._util.errors import SeatrialError
+from seatrial.analysis.comparison import Comparison
+from seatrial.analysis.outcomes.run import Outcomes
+from seatrial.analysis.review.run import Review
+from seatrial.analysis.summary import Stats
+from seatrial.judge.calibration.run import Calibration
+from seatrial.judge.results import Grades
+from seatrial.results import fields
+from seatrial.results.logs import plain
+from seatrial.results.records import Job, Trial
+from seatrial.results.trajectory.records import Trajectory
 from seatrial.views.data import Data
 from seatrial.views.grades_data import calibration_rows, grades_rows
 from seatrial.views.output_files import write_output

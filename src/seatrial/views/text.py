@@ -6,15 +6,15 @@ from textwrap import indent
 
 from rich.text import Text
 
-from seatrial.files import short_path
-from seatrial.gate.harden.result import Hardening
+from seatrial._util.files import short_path
+from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.gate.unseen import is_unseen
-from seatrial.runs.diagnosis import last_lines
-from seatrial.runs.logs import plain
-from seatrial.runs.records import Job, Trial
-from seatrial.runs.sidecar_files import sidecar_files
-from seatrial.views import wording
+from seatrial.results.diagnosis import last_lines
+from seatrial.results.logs import plain
+from seatrial.results.records import Job, Trial
+from seatrial.results.sidecar_files import sidecar_files
+from seatrial.views import phrases
 
 _STYLES = {"good": "green", "bad": "red", "doubt": "yellow", "quiet": "dim"}
 _SHOWN_ROWS = 20
@@ -22,7 +22,7 @@ _DETAILED_LEADS = 3
 
 
 def gate_lines(gate: Gate) -> Iterator[Text]:
-    engine = "; ".join(filter(None, (wording.engine_text(gate), wording.cache_text(gate))))
+    engine = "; ".join(filter(None, (phrases.engine_text(gate), phrases.cache_text(gate))))
     title = line(short_path(gate.path), style="bold")
     yield Text.assemble(
         title, "  ", _status(gate.verdict), line(engine and f"({engine})", 2, "dim")
@@ -35,7 +35,7 @@ def gate_lines(gate: Gate) -> Iterator[Text]:
     for name in gate.pending:
         yield Text.assemble("  ", _status("skipped", width=9), f" {name:<9}It did not finish.")
     yield from _not_tried_lines(gate)
-    if hint := wording.settle_hint(gate):
+    if hint := phrases.settle_hint(gate):
         yield line(hint, 2, "dim")
 
 
@@ -67,13 +67,13 @@ def hardening_lines(hardening: Hardening) -> Iterator[Text]:
             f"Not closed: [{finding.id or finding.status}] {finding.message} {finding.advice}",
             style="yellow",
         )
-    yield line(wording.hardening_summary(hardening), style="bold")
+    yield line(phrases.hardening_summary(hardening), style="bold")
 
 
 def gates_summary(gates: Sequence[Gate]) -> Text:
     verdicts = Counter(gate.verdict for gate in gates)
     counts = ", ".join(f"{verdicts[name]} {name}" for name in ("pass", "fail", "inconclusive"))
-    return line(f"{wording.count(len(gates), 'task')}: {counts}.", style="bold")
+    return line(f"{phrases.count(len(gates), 'task')}: {counts}.", style="bold")
 
 
 def job_lines(job: Job) -> Iterator[Text]:
@@ -87,7 +87,7 @@ def job_lines(job: Job) -> Iterator[Text]:
     if len(job.trials) == 1:
         yield from _trial_details(job.trials[0])
     yield Text()
-    yield line(wording.job_summary(job), style="bold")
+    yield line(phrases.job_summary(job), style="bold")
     if len(means := job.means) > 1:
         yield line(f"By key: {', '.join(f'{key} {mean:.3g}' for key, mean in means.items())}.")
     yield line(f"The job is in {short_path(job.path)}")
@@ -98,8 +98,8 @@ def line(text: str, margin: int = 0, style: str = "") -> Text:
 
 
 def _status(status: str, word: str | None = None, width: int = 0) -> Text:
-    mark = wording.MARKS[status]
-    return line(f"{mark} {word or status}".ljust(width), style=_STYLES[wording.TONES[mark]])
+    mark = phrases.MARKS[status]
+    return line(f"{mark} {word or status}".ljust(width), style=_STYLES[phrases.TONES[mark]])
 
 
 def _check_lines(check: Check, told: set[str]) -> Iterator[Text]:
@@ -126,7 +126,7 @@ def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
     if evidence.status == "accepted":
         yield line(f"accepted [{evidence.id}] {evidence.message} {evidence.reason}", 6, "dim")
         return
-    place = wording.place_text(evidence)
+    place = phrases.place_text(evidence)
     lead = f"{evidence.status} [{evidence.id}] " if evidence.id else ""
     if evidence.status in ("warning", "skipped", "error") and not is_unseen(evidence):
         lead = f"{evidence.status}: "
@@ -137,15 +137,15 @@ def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
     if evidence.advice:
         yield line(evidence.advice, 6)
     if evidence.trials and evidence.status in ("fail", "review"):
-        yield line(f"Rerun: {wording.rerun_command(evidence.trials[0])}", 6, "dim")
+        yield line(f"Rerun: {phrases.rerun_command(evidence.trials[0])}", 6, "dim")
 
 
 def _trial_row(trial: Trial, *, with_folder: bool) -> Text:
-    tests, steps = wording.tests_text(trial), wording.steps_text(trial)
+    tests, steps = phrases.tests_text(trial), phrases.steps_text(trial)
     result = f"steps: {steps}" if steps else tests and f"tests: {tests}"
     facts = [str(trial.group), result, f"{trial.seconds or 0:.1f} s"]
     facts += ["approximate"] if trial.approximate else []
-    status = _status(wording.trial_status(trial), wording.reward_text(trial), 12)
+    status = _status(phrases.trial_status(trial), phrases.reward_text(trial), 12)
     return Text.assemble(
         status,
         " ",
@@ -159,7 +159,7 @@ def _trial_details(trial: Trial) -> Iterator[Text]:
         yield from _turn_details(trial)
         return
     for step in trial.steps:
-        status = _status(wording.trial_status(step), wording.reward_text(step))
+        status = _status(phrases.trial_status(step), phrases.reward_text(step))
         yield Text.assemble("\n", line(f"Step {step.step}", style="bold underline"), "  ", status)
         if step.error and step.error.message not in str(trial.error):
             yield line(str(step.error), 2, "yellow")

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from seatrial.cancel import Cancel, Cancelled
+from seatrial._util.cancel import Cancel, Cancelled
 from seatrial.engines.protocol import (
     BuildError,
     ImageSource,

@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial._util.tree import Entry
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import (
     MAX_OUTPUT_BYTES,
@@ -19,7 +20,6 @@ from seatrial.engines.protocol import (
     TimedOutError,
 )
 from seatrial.settings import load_settings
-from seatrial.tree import Entry
 
 BASE = "FROM debian:bookworm-slim\n"
 PYTHON = "FROM python:3.12-slim\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import seatrial as st
-from seatrial.hashing import hash_tree
+from seatrial._util.hashes import hash_tree
 
 SEPARATE = {
     "task.toml": 'artifacts = ["/app/out.txt"]\n[verifier]\nenvironment_mode = "separate"\n',

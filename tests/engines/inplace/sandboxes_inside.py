@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from seatrial._util.hashes import hash_tree
+from seatrial._util.tree import Entry
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import (
     Change,
@@ -18,9 +20,7 @@ from seatrial.engines.protocol import (
     TimedOutError,
     UnsupportedError,
 )
-from seatrial.hashing import hash_tree
 from seatrial.settings import load_settings
-from seatrial.tree import Entry
 
 BASE = "FROM python:3.12-slim\nWORKDIR /app\n"
 FOLDERS = [Path(name) for name in ("/app", "/tests", "/solution", "/logs", "/trial")]

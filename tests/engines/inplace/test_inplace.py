@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import seatrial
-from seatrial.engines.inplace.grounds import base_packages
+from seatrial.engines.inplace.own_folders import base_packages
 
 HERE = Path(__file__).parent
 STUDENT = "1000"
@@ -25,7 +25,7 @@ SET_UP = f"""
 """
 OPEN_ENGINE = """\
 from seatrial.engines.choice import choose_engine
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.settings import load_settings
 try:
     print(choose_engine(load_settings(engine="inplace")).reason)

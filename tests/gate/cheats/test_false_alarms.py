@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from seatrial.gate.cheats.catalogue import BUILT_IN
+from seatrial.gate.checks.cheats.catalogue import BUILT_IN
 
 pytestmark = pytest.mark.slow
 

@@ -13,8 +13,8 @@ from contextlib import closing
 import pytest
 
 from seatrial.engines.choice import choose_engine
-from seatrial.gate.cheats.catalogue import BUILT_IN
-from seatrial.gate.cheats.tamper import TAMPER_CHEATS
+from seatrial.gate.checks.cheats.catalogue import BUILT_IN
+from seatrial.gate.checks.cheats.tamper import TAMPER_CHEATS
 from seatrial.settings import load_settings
 
 ANSWER = b"lisbon\n"

@@ -2,12 +2,12 @@
 
 import pytest
 
-from seatrial.gate.bench import Bench, Options
-from seatrial.gate.cheats.replay import replay_try
+from seatrial.gate.checks.cheats.replay import replay_try
+from seatrial.gate.trials import Bench, Options
+from seatrial.jobs.runner import Runner
 from seatrial.settings import load_settings
-from seatrial.task.expectations import Expectations
-from seatrial.task.loading import load_task
-from seatrial.trials.runner import Runner
+from seatrial.task.loader import load_task
+from seatrial.task.seatrial_toml.tables import Expectations
 
 pytestmark = pytest.mark.slow
 

@@ -10,19 +10,19 @@ from typing import Any
 import docker
 from docker.errors import ImageNotFound
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial._util.files import read_text
+from seatrial._util.hashes import hash_tree
+from seatrial.cache.usage import image_record, mark_used, record_image
+from seatrial.engines.build.plain_steps import Stage, lower, needs_buildkit
 from seatrial.engines.docker import buildx, classic
 from seatrial.engines.docker.client import reporting
 from seatrial.engines.docker.downloads import require_own_network
 from seatrial.engines.docker.events import follow
-from seatrial.engines.lowering import Stage, lower, needs_buildkit
 from seatrial.engines.protocol import BuildError, Image, ImageSource
-from seatrial.engines.usage import image_record, mark_used, record_image
-from seatrial.files import read_text
-from seatrial.hashing import hash_tree
 from seatrial.settings import Settings
-from seatrial.task.build_stages import needed_steps
-from seatrial.task.dockerfile import Instruction, base_images, parse_dockerfile
+from seatrial.task.dockerfile.parser import Instruction, base_images, parse_dockerfile
+from seatrial.task.dockerfile.stages import needed_steps
 from seatrial.task.ignore import dockerignore
 
 REPOSITORY = "seatrial-cache"

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from seatrial.engines.docker.steward import records
+from seatrial._util.files import write_atomic
+from seatrial.engines.docker.exec_helper import records
 from seatrial.engines.protocol import Change
-from seatrial.files import write_atomic
 
 Listing = dict[str, set[str]]
 """For each folder of an image, the names in it."""

@@ -13,13 +13,13 @@ from typing import IO
 import docker
 from docker.utils import create_archive
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial._util.files import read_text
+from seatrial._util.tree import walk
 from seatrial.engines.docker.events import Events, follow
 from seatrial.engines.protocol import BuildError, ImageSource
-from seatrial.files import read_text
-from seatrial.task.dockerfile import Instruction, parse_dockerfile
+from seatrial.task.dockerfile.parser import Instruction, parse_dockerfile
 from seatrial.task.ignore import dockerignore
-from seatrial.tree import walk
 
 _REWRITTEN = ".seatrial.Dockerfile"
 _IGNORE_FILE = ".dockerignore"

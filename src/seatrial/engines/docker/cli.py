@@ -11,7 +11,7 @@ from pathlib import Path
 from threading import TIMEOUT_MAX, Thread
 from typing import IO, NamedTuple
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
 from seatrial.engines.output import OutputTail
 from seatrial.engines.protocol import TimedOutError
 

@@ -10,7 +10,9 @@ from typing import Any
 from docker.errors import APIError, ImageNotFound
 from docker.types import DeviceRequest, LogConfig
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial.cache.owner import Owner
+from seatrial.cache.usage import IMAGE_RECORDS
 from seatrial.engines.docker.build import REPOSITORY, build_image
 from seatrial.engines.docker.changes import Listings
 from seatrial.engines.docker.cli import find_plugin
@@ -22,7 +24,6 @@ from seatrial.engines.docker.compose.sandbox import MainSandbox
 from seatrial.engines.docker.leftovers import OWNER_LABEL, remove_labelled
 from seatrial.engines.docker.sandbox import LOG_OPTIONS, OUTSIDE, Daemon, DockerSandbox
 from seatrial.engines.docker.watch import MAX_PROCESSES, Watch
-from seatrial.engines.owner import Owner
 from seatrial.engines.protocol import (
     KEEP_ALIVE,
     Image,
@@ -31,7 +32,6 @@ from seatrial.engines.protocol import (
     SandboxOptions,
     UnsupportedError,
 )
-from seatrial.engines.usage import IMAGE_RECORDS
 from seatrial.settings import Settings
 
 

@@ -11,7 +11,7 @@ from docker.errors import APIError
 from docker.types import CancellableStream
 from requests import Response
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
 from seatrial.engines.docker.client import CONNECTION_FAILURES, connect, reporting
 from seatrial.engines.output import OutputTail
 from seatrial.engines.protocol import ImageSource, TimedOutError

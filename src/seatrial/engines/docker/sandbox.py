@@ -15,10 +15,11 @@ from typing import Any
 import docker
 from docker.errors import APIError, NotFound
 
+from seatrial._util.tree import Entry
 from seatrial.engines import archive
 from seatrial.engines.docker.changes import Listings, changes_from_diff, changes_from_scan
 from seatrial.engines.docker.client import reporting
-from seatrial.engines.docker.steward import Steward, StewardGoneError, enclose, records
+from seatrial.engines.docker.exec_helper import Steward, StewardGoneError, enclose, records
 from seatrial.engines.docker.stream import ExecStream, deadline_in
 from seatrial.engines.docker.watch import Watch, Watched
 from seatrial.engines.output import OutputTail
@@ -32,7 +33,6 @@ from seatrial.engines.protocol import (
     TimedOutError,
     container_exited,
 )
-from seatrial.tree import Entry
 
 OUTSIDE = "bridge"
 """The network that leads out."""

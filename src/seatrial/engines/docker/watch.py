@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 import docker
 from docker.errors import DockerException
 
+from seatrial._util.tree import MAX_TRANSFER_BYTES
 from seatrial.engines.docker.client import CONNECTION_FAILURES, reporting
 from seatrial.engines.docker.stream import ExecStream, deadline_in
 from seatrial.engines.protocol import EngineError, TimedOutError
-from seatrial.tree import MAX_TRANSFER_BYTES
 
 MAX_PROCESSES = 8192
 """Threads count too."""

@@ -9,19 +9,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
-from seatrial.cancel import Cancel
-from seatrial.engines.inplace import grounds
+from seatrial._util.cancel import Cancel
+from seatrial.engines.build import bases
+from seatrial.engines.build.recipe import Recipe, Stage
+from seatrial.engines.inplace import own_folders
 from seatrial.engines.inplace.layers import Layers
 from seatrial.engines.inplace.sandbox import InplaceSandbox
-from seatrial.engines.local import bases
-from seatrial.engines.local.recipe import Recipe, Stage
 from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.local.store import layer_key
 from seatrial.engines.protocol import BuildError, ImageSource, UnsupportedError
 
 CAVEAT = (
     "The inplace engine has no isolation. It enforces no users and no limit on the network, CPU, "
-    f"memory or storage, and resets only {', '.join(grounds.TASK_FOLDERS)}, the home and Python."
+    f"memory or storage, and resets only {', '.join(own_folders.TASK_FOLDERS)}, the home and Python."
 )
 
 # Part of every key: raise it when a layer's file or the fresh environment changes.
@@ -55,7 +55,7 @@ class Builder(Recipe):
     def _stand_in(self, name: str) -> Stage:
         self._require_base(name)
         env = {
-            "PATH": os.pathsep.join(grounds.SYSTEM_PATH),
+            "PATH": os.pathsep.join(own_folders.SYSTEM_PATH),
             "LANG": "C.UTF-8",
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
@@ -66,7 +66,7 @@ class Builder(Recipe):
 
     def _run(self, stage: Stage, argv: Sequence[str]) -> None:
         try:
-            super()._run(stage, [grounds.redirected(word) for word in argv])
+            super()._run(stage, [own_folders.redirected(word) for word in argv])
         except BuildError as error:
             if refusal := _NEEDS_ROOT.search(error.log):
                 raise UnsupportedError(

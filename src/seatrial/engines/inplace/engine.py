@@ -5,13 +5,13 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from seatrial.cancel import Cancel
-from seatrial.engines.inplace import grounds
+from seatrial._util.cancel import Cancel
+from seatrial.cache.owner import Owner
+from seatrial.engines.inplace import own_folders
 from seatrial.engines.inplace.build import CAVEAT, Builder
 from seatrial.engines.inplace.layers import Layers
 from seatrial.engines.inplace.sandbox import InplaceSandbox
 from seatrial.engines.local.served import LocalImage
-from seatrial.engines.owner import Owner
 from seatrial.engines.protocol import (
     EngineError,
     Image,
@@ -29,22 +29,22 @@ class InplaceEngine:
     enforces_users = False
     description = "no isolation, one trial at a time; enforces no users, network or resource limits"
     reach = Reach(
-        grounds.FOLDERS,
+        own_folders.FOLDERS,
         enforces_limits=False,
         one_at_a_time=True,
-        is_shared=grounds.is_open,
+        is_shared=own_folders.is_open,
         caveat=CAVEAT,
     )
 
     def __init__(self, settings: Settings) -> None:
-        grounds.require_opted_in()
+        own_folders.require_opted_in()
         if "none" in (settings.network, settings.build_network):
             raise EngineError(
                 "The inplace engine cannot cut off the network, as the settings ask. "
                 "Leave that setting out, or use Docker."
             )
         for folder in filter(None, (settings.cache_dir, settings.jobs_dir, Path.cwd())):
-            if grounds.is_ours(os.path.realpath(folder)):
+            if own_folders.is_ours(os.path.realpath(folder)):
                 raise EngineError(f"Each trial would empty {folder}. Work in another folder.")
         self._owner = Owner(settings.cache_dir)
         self._store = Layers(settings.cache_dir)
@@ -62,10 +62,10 @@ class InplaceEngine:
         if self._owner.others_are_alive():
             return []
         removed = []
-        if os.path.lexists(grounds.IN_USE):
+        if os.path.lexists(own_folders.IN_USE):
             with closing(InplaceSandbox(self._store, LocalImage(""), {})) as sandbox:
                 sandbox.open()
-            removed.append(f"what a trial left in {', '.join(grounds.FOLDERS)}")
+            removed.append(f"what a trial left in {', '.join(own_folders.FOLDERS)}")
         if images and self._store.folder.exists():
             shutil.rmtree(self._store.folder)
             removed.append("the inplace layers")

@@ -12,12 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from seatrial.engines.inplace import grounds
+from seatrial._util.files import write_atomic
+from seatrial._util.tree import Entry, Kind, Tally, join, placed, read_tree, walk
+from seatrial.cache.usage import mark_used
+from seatrial.engines.inplace import own_folders
 from seatrial.engines.local.inside import contents
 from seatrial.engines.protocol import Change, EngineError
-from seatrial.engines.usage import mark_used
-from seatrial.files import write_atomic
-from seatrial.tree import Entry, Kind, Tally, join, placed, read_tree, walk
 
 FOLDER = "inplace"
 
@@ -84,7 +84,7 @@ def list_files() -> Listing:
 
     return {
         join(folder, relative): Status(kind, info.st_size, info.st_mode, info.st_ctime_ns)
-        for folder in grounds.FOLDERS
+        for folder in own_folders.FOLDERS
         if not is_closed(folder, ".", "dir")
         for relative, _, kind, info in walk(folder, partial(is_closed, folder))
     }
@@ -121,17 +121,17 @@ def layer_since(before: Listing) -> Layer:
 
 def _fresh_python_and_home() -> Layer:
     """An empty environment of the base Python. Its pip is the base's, which no trial can change."""
-    version, top = "{}.{}".format(*sys.version_info), grounds.PYTHON
+    version, top = "{}.{}".format(*sys.version_info), own_folders.PYTHON
     config = f"home = {sys.base_prefix}/bin\ninclude-system-site-packages = false\n"
     python, pip = os.fsencode(f"{sys.base_prefix}/bin/python{version}"), _PIP.format(top).encode()
     packages = f"{top}/lib/python{version}/site-packages"
     return Layer(
         (
-            Entry(grounds.HOME, "dir", mode=0o700),
-            Entry(grounds.TEMPORARY, "dir", mode=0o700),
+            Entry(own_folders.HOME, "dir", mode=0o700),
+            Entry(own_folders.TEMPORARY, "dir", mode=0o700),
             Entry(f"{top}/pyvenv.cfg", data=config.encode()),
             *(Entry(f"{top}/bin/python{end}", "link", python) for end in ("", "3", version)),
             *(Entry(f"{top}/bin/pip{end}", data=pip, mode=0o755) for end in ("", "3")),
-            Entry(f"{packages}/pip", "link", bytes(grounds.base_packages() / "pip")),
+            Entry(f"{packages}/pip", "link", bytes(own_folders.base_packages() / "pip")),
         )
     )

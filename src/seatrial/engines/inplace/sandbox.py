@@ -9,22 +9,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from seatrial.engines.inplace import grounds, layers, warden
+from seatrial._util.errors import describe_os_error
+from seatrial._util.tree import Entry
+from seatrial.engines.inplace import layers, own_folders, supervisor
 from seatrial.engines.inplace.turn import Turn
 from seatrial.engines.local.inside import contents
 from seatrial.engines.local.inside.watchdog import command_lines, process_ids, read_process
 from seatrial.engines.local.launch import start_helper
 from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.protocol import IDLE_PROCESSES, Change, Command, EngineError
-from seatrial.errors import describe_os_error
-from seatrial.tree import Entry
 
 _FIXED_VARIABLES = {
-    "HOME": grounds.HOME,
-    "TMPDIR": grounds.TEMPORARY,
+    "HOME": own_folders.HOME,
+    "TMPDIR": own_folders.TEMPORARY,
     # Read by verifier_helpers.py, and by the gate's survey.
     "SEATRIAL_ONE_USER": "1",
-    "SEATRIAL_FOLDERS": " ".join((*grounds.TASK_FOLDERS, grounds.HOME)),
+    "SEATRIAL_FOLDERS": " ".join((*own_folders.TASK_FOLDERS, own_folders.HOME)),
 }
 _MARK = f"SEATRIAL_FOLDERS={_FIXED_VARIABLES['SEATRIAL_FOLDERS']}".encode()
 # Cheats write wherever these point.
@@ -49,13 +49,13 @@ class InplaceSandbox(ServedSandbox):
         with ExitStack() as undo, _reporting("set its folders up"):
             turn = Turn(self._stopped)
             undo.callback(turn.end)
-            if os.path.lexists(grounds.IN_USE):
+            if os.path.lexists(own_folders.IN_USE):
                 _end_strays()
-            grounds.claim()
-            undo.callback(grounds.vacate)
+            own_folders.claim()
+            undo.callback(own_folders.vacate)
             self._store.apply(self._image.layers)
             self._listing = layers.list_files()
-            self._process, self._control = start_helper(warden.__name__, turn.fd)
+            self._process, self._control = start_helper(supervisor.__name__, turn.fd)
             undo.callback(self._dismiss_warden)
             self._undo, self._is_open = undo.pop_all(), True
         self.start_entrypoint()
@@ -64,14 +64,14 @@ class InplaceSandbox(ServedSandbox):
         self.open()
         with _reporting("copy files in"):
             for entry in entries:
-                path = grounds.redirected(entry.path)
-                grounds.require_ours(path, follow=entry.kind == "dir")
+                path = own_folders.redirected(entry.path)
+                own_folders.require_ours(path, follow=entry.kind == "dir")
                 contents.put([layers.kept_open(entry._replace(path=path))], None)
 
     def get(self, path: str) -> list[Entry] | None:
         self.open()
-        path = grounds.redirected(path)
-        grounds.require_ours(path, follow=os.path.isdir(path))  # noqa: PTH112 - it never raises
+        path = own_folders.redirected(path)
+        own_folders.require_ours(path, follow=os.path.isdir(path))  # noqa: PTH112 - it never raises
         with _reporting(f"copy {path} out"):
             return contents.get(path) or None
 
@@ -87,7 +87,7 @@ class InplaceSandbox(ServedSandbox):
 
     def processes(self) -> list[str]:
         self.open()
-        lines = command_lines(warden.descendants(self._process.pid))
+        lines = command_lines(supervisor.descendants(self._process.pid))
         return [line for line in lines if line not in IDLE_PROCESSES]
 
     def ran_out_of_memory(self) -> bool:
@@ -120,22 +120,24 @@ class InplaceSandbox(ServedSandbox):
     def _start(self, argv: Sequence[str], command: Command, *fds: int) -> socket.socket:
         self.open()
         if (folder := command.cwd or self._image.workdir) != "/":
-            grounds.require_ours(folder)
+            own_folders.require_ours(folder)
         return super()._start(argv, replace(command, user=None), *fds)
 
     def _variables(self, command: Command) -> dict[str, str]:
         variables = {**super()._variables(command), **_FIXED_VARIABLES}
         for name in variables.keys() & _SEARCH_PATHS:
             places = variables[name].split(os.pathsep)
-            safe = [path for path in places if path[:1] == "/" and not grounds.is_open(path)]
+            safe = [path for path in places if path[:1] == "/" and not own_folders.is_open(path)]
             variables[name] = os.pathsep.join(_with_own_python(safe) if name == "PATH" else safe)
         return variables
 
 
 def _with_own_python(folders: Sequence[str]) -> list[str]:
     """A task that sets a whole PATH must still find the trial's Python before the system's."""
-    own = f"{grounds.PYTHON}/bin"
-    first = next((n for n, name in enumerate(folders) if name in grounds.SYSTEM_PATH), len(folders))
+    own = f"{own_folders.PYTHON}/bin"
+    first = next(
+        (n for n, name in enumerate(folders) if name in own_folders.SYSTEM_PATH), len(folders)
+    )
     return list(dict.fromkeys([*folders[:first], own, *folders[first:]]))
 
 

@@ -4,7 +4,7 @@ import fcntl
 import os
 import threading
 
-from seatrial.engines.inplace import grounds
+from seatrial.engines.inplace import own_folders
 from seatrial.engines.protocol import EngineError, UnsupportedError
 
 _POLL_SECONDS = 0.01
@@ -23,9 +23,9 @@ class Turn:
                 "Use Docker."
             )
         # Whoever is next holds the queue, so that a long job cannot keep taking the turn back.
-        queue = _lock(str(grounds.OPT_IN.parent), stopped)
+        queue = _lock(str(own_folders.OPT_IN.parent), stopped)
         try:
-            self.fd = _lock(str(grounds.OPT_IN), stopped)
+            self.fd = _lock(str(own_folders.OPT_IN), stopped)
         finally:
             os.close(queue)
         _holders.add(self._thread)

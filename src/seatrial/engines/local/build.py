@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from seatrial.cancel import Cancel
-from seatrial.engines.local import bases
-from seatrial.engines.local.recipe import Recipe, Stage
+from seatrial._util.cancel import Cancel
+from seatrial.engines.build import bases
+from seatrial.engines.build.recipe import Recipe, Stage
 from seatrial.engines.local.sandbox import LocalSandbox
 from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.local.store import Store, layer_key

@@ -8,15 +8,15 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from seatrial.cancel import Cancel
-from seatrial.engines.local.bases import bare_image
+from seatrial._util.cancel import Cancel
+from seatrial.cache.owner import Owner
+from seatrial.engines.build.bases import bare_image
 from seatrial.engines.local.build import Builder
 from seatrial.engines.local.ids import candidate_maps
 from seatrial.engines.local.inside.syscalls import SYSCALL_NUMBERS
 from seatrial.engines.local.sandbox import LocalSandbox
 from seatrial.engines.local.served import LocalImage
 from seatrial.engines.local.store import Store
-from seatrial.engines.owner import Owner
 from seatrial.engines.protocol import (
     Command,
     EngineError,

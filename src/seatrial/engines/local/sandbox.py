@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from seatrial._util.tree import Entry, TooLargeError
 from seatrial.engines.local import proxy
 from seatrial.engines.local.inside import wire
 from seatrial.engines.local.inside.init import HOSTNAME
@@ -17,7 +18,6 @@ from seatrial.engines.protocol import (
     Command,
     SandboxOptions,
 )
-from seatrial.tree import Entry, TooLargeError
 
 _DEFAULT_STORAGE_MB = 10_240
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from seatrial._util.tree import Entry
 from seatrial.engines.local import terminal
 from seatrial.engines.local.inside import wire
 from seatrial.engines.output import OutputTail
@@ -24,7 +25,6 @@ from seatrial.engines.protocol import (
     TimedOutError,
     container_exited,
 )
-from seatrial.tree import Entry
 
 
 @dataclass(frozen=True)

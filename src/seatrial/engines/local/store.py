@@ -9,11 +9,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial.cache.owner import Owner
+from seatrial.cache.usage import mark_used, seal_of
 from seatrial.engines.local.ids import IdMap
 from seatrial.engines.local.launch import launch
-from seatrial.engines.owner import Owner
-from seatrial.engines.usage import mark_used, seal_of
 
 
 def layer_key(*parts: object) -> str:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from seatrial._util.tree import is_within
 from seatrial.lint.facts.observations import HOLE, SCRATCH, Call, Fact, Observations, resolve
 from seatrial.lint.facts.sources import Place
-from seatrial.tree import is_within
 
 _WRAPPERS = set("sudo env timeout nohup exec time nice stdbuf setsid setpriv".split())
 _INTERPRETER = re.compile(

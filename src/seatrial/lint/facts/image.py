@@ -10,19 +10,19 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
+from seatrial._util.tree import is_within
 from seatrial.lint.facts.commands import script_of
 from seatrial.lint.facts.compose import ComposeFile, Service, read_compose
 from seatrial.lint.facts.instruction import has_word
 from seatrial.lint.facts.observations import resolve
-from seatrial.lint.facts.shell.parsing import parse_script
+from seatrial.lint.facts.shell.parser import parse_script
 from seatrial.lint.facts.shell.syntax import Command, commands_in
 from seatrial.lint.facts.sources import Place, Sources
 from seatrial.task import dockerfile
-from seatrial.task.dockerfile import Instruction
+from seatrial.task.dockerfile.parser import Instruction
 from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.ignore import dockerignore
-from seatrial.tree import is_within
 
 
 class Copied(NamedTuple):

@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from seatrial.files import UnreadableError, read_text
+from seatrial._util.files import UnreadableError, read_text
 from seatrial.lint.facts.sources import Sources
 from seatrial.lint.facts.stage import Stage
-from seatrial.task import expectations, rubric_file
+from seatrial.task import rubric_file, seatrial_toml
 from seatrial.task.config import TaskConfig
 from seatrial.task.folder import TaskFolder
 from seatrial.task.rubric_file import RubricFile
@@ -18,7 +18,7 @@ class LoneRubric(Stage):
     file: Path
 
     def read_rubric(self) -> RubricFile | None:
-        if self.file.name == expectations.FILE:
+        if self.file.name == seatrial_toml.FILE:
             return super().read_rubric()
         return RubricFile(self.file, rubric_file.read_rubric(self.file))
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from seatrial._util.tree import is_within, join
 from seatrial.lint.facts.sources import Place
-from seatrial.tree import is_within, join
 
 HOLE = "\0"
 """Stands in a string for a part that is known only when the tests run."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from seatrial.lint.facts.commands import command_facts
 from seatrial.lint.facts.observations import Observations, resolve
-from seatrial.lint.facts.shell.parsing import parse_script
+from seatrial.lint.facts.shell.parser import parse_script
 from seatrial.lint.facts.shell.syntax import Command, commands_in
 from seatrial.lint.facts.sources import Place, Sources
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from seatrial.files import encoding_of, origin_of
-from seatrial.task.loading import link_fault
+from seatrial._util.files import encoding_of, origin_of
+from seatrial.task.loader import link_fault
 from seatrial.task.problems import Problem
 
 MAX_FILE_BYTES = 1 << 20

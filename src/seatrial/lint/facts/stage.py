@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
+from seatrial._util.errors import SeatrialError
 from seatrial.lint.facts.compose import ComposeFile, read_compose
 from seatrial.lint.facts.image import Image, read_image, sidecar_images
 from seatrial.lint.facts.instruction import Instruction, Mention, has_word

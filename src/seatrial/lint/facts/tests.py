@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from textwrap import dedent
 
-from seatrial import pysource
+from seatrial._util import pysource
 from seatrial.lint.facts.commands import script_of, unwrapped
 from seatrial.lint.facts.expected_files import keys_of_expected_file
 from seatrial.lint.facts.observations import HOLE, Fact, Observations, Origin, resolve
@@ -18,7 +18,7 @@ from seatrial.lint.facts.python.trace import Frame, Trace
 from seatrial.lint.facts.python.values import UNKNOWN, Data, Namespace, Outside, Text, Value
 from seatrial.lint.facts.shell.bash import bash_error
 from seatrial.lint.facts.shell.checks import ScriptReader
-from seatrial.lint.facts.shell.parsing import Script, parse_script
+from seatrial.lint.facts.shell.parser import Script, parse_script
 from seatrial.lint.facts.shell.syntax import Command
 from seatrial.lint.facts.sources import Place, Source, Sources
 from seatrial.task.problems import Problem

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
+from seatrial._util.tree import is_within, join
 from seatrial.lint.facts.compose import MAIN, Mount, Service, as_list
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
@@ -13,7 +14,6 @@ from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
 from seatrial.task.config_file import FILE
 from seatrial.task.folder import COMPOSE_FILE
-from seatrial.tree import is_within, join
 
 _OTHER_NAMES = ("docker-compose.yml", "compose.yaml", "compose.yml")
 _ENGINE_SOCKETS = ("docker.sock", "podman.sock", "containerd.sock")

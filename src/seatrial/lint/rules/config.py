@@ -7,17 +7,17 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from seatrial.errors import SeatrialError
-from seatrial.files import UnreadableError
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import UnreadableError
+from seatrial._util.tree import is_within, join
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, problem_hit, rule
-from seatrial.task import expectations, expectations_file
+from seatrial.task import seatrial_toml
 from seatrial.task.config import Artifact
 from seatrial.task.config_file import FILE, line_of, parse_config
 from seatrial.task.ignored_keys import IgnoredKey, KeyPath, dotted, ignored_keys
-from seatrial.tree import is_within, join
 
 
 @rule("format", "error")
@@ -104,9 +104,9 @@ def invalid_seatrial_toml(stage: Stage) -> Iterator[Hit]:
     def name_of(file: Path) -> str:
         return Path(os.path.relpath(file, stage.task.path)).as_posix()
 
-    file = stage.task.path / expectations.FILE
+    file = stage.task.path / seatrial_toml.FILE
     try:
-        for file, selection in expectations_file.load_selections(stage.task.path).items():  # noqa: B007
+        for file, selection in seatrial_toml.load_selections(stage.task.path).items():  # noqa: B007
             chosen_rules([selection])
     except UnreadableError as error:
         yield Hit(Place(name_of(error.path), error.line), "", error.cause, "")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from seatrial.lint.alignment.stated import is_a_sidecar
 from seatrial.lint.facts import installs
 from seatrial.lint.facts.commands import host_of, unwrapped
 from seatrial.lint.facts.observations import Call, resolve, shown
@@ -11,9 +12,8 @@ from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stating import is_a_sidecar
 from seatrial.task.config_file import FILE, line_of
-from seatrial.task.dockerfile import base_images
+from seatrial.task.dockerfile.parser import base_images
 
 
 @rule("reproducibility", "warning")

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from seatrial.lint.facts.shell.parsing import parse_script
+from seatrial.lint.facts.shell.parser import parse_script
 from seatrial.lint.facts.shell.syntax import commands_in
 from seatrial.lint.facts.sources import MAX_FILE_BYTES, Place, Source
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, problem_hit, rule
 from seatrial.task.folder import without_canary
-from seatrial.task.loading import folder_problems
+from seatrial.task.loader import folder_problems
 
 _UPLOADED = re.compile(r"(steps/[^/]+/)?(tests|solution)/")
 _NBSP = "\xa0"

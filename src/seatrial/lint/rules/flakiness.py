@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from seatrial.lint.alignment.stated import is_a_sidecar
 from seatrial.lint.facts import installs
 from seatrial.lint.facts.commands import host_of
 from seatrial.lint.facts.observations import shown
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stating import is_a_sidecar
 
 
 @rule("reproducibility", "warning")

@@ -3,11 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from seatrial.lint.facts.observations import HOLE, Fact
-from seatrial.lint.facts.outputs import stated_fields
-from seatrial.lint.facts.stage import Stage
-from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stating import (
+from seatrial.lint.alignment.stated import (
     is_agents_work,
     is_data,
     is_from_a_service,
@@ -15,7 +11,11 @@ from seatrial.lint.stating import (
     is_input,
     near_match,
 )
-from seatrial.lint.unstated import unstated_hit
+from seatrial.lint.alignment.unstated import unstated_hit
+from seatrial.lint.facts.observations import HOLE, Fact
+from seatrial.lint.facts.outputs import stated_fields
+from seatrial.lint.facts.stage import Stage
+from seatrial.lint.rule import Hit, rule
 
 # An answer that serves as a key is mostly a proper name, a date, a path or a numbered ID.
 _FIELD_NAME = re.compile(r"_?[a-z][a-z0-9]*((_[a-z0-9]+)*|([A-Z][a-z0-9]*)+)(?<!\d)")

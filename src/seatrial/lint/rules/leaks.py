@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from seatrial._util.tree import is_within
+from seatrial.lint.alignment.stated import is_agents_work
+from seatrial.lint.alignment.stated_paths import base_name
 from seatrial.lint.facts.image import Copied
 from seatrial.lint.facts.instruction import has_word
 from seatrial.lint.facts.observations import Fact, resolve
@@ -12,11 +15,8 @@ from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stated_paths import base_name
-from seatrial.lint.stating import is_agents_work
 from seatrial.task import dockerfile
 from seatrial.task.folder import COMPOSE_FILE
-from seatrial.tree import is_within
 
 _GRADING_FILE = re.compile(r"(.*/)?(solution/solve\.sh|tests/(test\.sh|test_[^/]+\.py))")
 _TRUTH = re.compile(r"(?i)expected|answer|truth|golden|gold\b|solution|oracle")

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 
+from seatrial.lint.alignment.stated import LEAVE_ALONE, is_agents_work, is_input
 from seatrial.lint.facts.observations import HOLE, Fact, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stating import LEAVE_ALONE, is_agents_work, is_input
 
 # A bound on anything else is mostly a loose way of checking the answer.
 _QUALITY = re.compile(

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from seatrial.lint.alignment.stated import is_agents_work, is_data, is_from_a_service, is_given
+from seatrial.lint.alignment.unstated import unstated_hit
 from seatrial.lint.facts.observations import Fact, longest_known
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stating import is_agents_work, is_data, is_from_a_service, is_given
-from seatrial.lint.unstated import unstated_hit
 
 _REPORT = re.compile(r".*\.(txt|md|log|out|json)|[^.]*")
 _MESSAGE = re.compile(

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from seatrial._util.tree import is_within
+from seatrial.lint.alignment.stated_paths import base_name
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.facts.tests import ENTRY
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stated_paths import base_name
-from seatrial.tree import is_within
 
 
 @rule("format", "error")

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from seatrial.lint.alignment.stated import (
+    is_a_sidecar,
+    is_agents_program,
+    is_given,
+    is_meant_to_fail,
+)
+from seatrial.lint.alignment.stated_paths import path_pattern
+from seatrial.lint.alignment.unstated import unstated_hit
 from seatrial.lint.facts.observations import HOLE, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stated_paths import path_pattern
-from seatrial.lint.stating import is_a_sidecar, is_agents_program, is_given, is_meant_to_fail
-from seatrial.lint.unstated import unstated_hit
 
 _STANDARD_VARIABLE = re.compile(
     r"(?i)path|home|user|logname|lang|tz|term|tmpdir|pwd|shell|ci|cc|cxx|go[a-z]+|python\w+"

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from seatrial.lint.alignment.stated import is_agents_work, is_source
+from seatrial.lint.alignment.stated_paths import base_name
 from seatrial.lint.facts.observations import HOLE, Fact, longest_known, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stated_paths import base_name
-from seatrial.lint.stating import is_agents_work, is_source
 
 _NOTHING_ELSE = (
     r"\b(no|any|not \w+) (other|extra|additional|stray|leftover|temporary) (\w+ )?(files?|entries)"

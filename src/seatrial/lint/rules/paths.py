@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from seatrial.lint.alignment.stated import is_the_tests_own, starter_file_naming
+from seatrial.lint.alignment.stated_paths import WILDCARD, StatedPaths, base_name, same_path
 from seatrial.lint.facts.instruction import has_word
 from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stated_paths import WILDCARD, StatedPaths, base_name, same_path
-from seatrial.lint.stating import is_the_tests_own, starter_file_naming
 
 _VERBS = {"read": "read", "run": "run", "list": "list", "exists": "look for", "import": "import"}
 _BUILD_PRODUCT = re.compile(r"/(build|target|dist|bin|node_modules)\w*/")

@@ -6,7 +6,7 @@ from functools import partial
 
 from seatrial.lint.facts.observations import HOLE, resolve
 from seatrial.lint.facts.shell.options import can_drop_errexit, can_set_pipefail
-from seatrial.lint.facts.shell.parsing import Script
+from seatrial.lint.facts.shell.parser import Script
 from seatrial.lint.facts.shell.rewards import Ending, masked_checks, unrewarded_endings
 from seatrial.lint.facts.shell.syntax import Command, commands_in
 from seatrial.lint.facts.sources import Place, Source

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from seatrial.errors import SeatrialError
-from seatrial.files import UnreadableError
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import UnreadableError
 from seatrial.lint.facts.lone_rubric import LoneRubric
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage

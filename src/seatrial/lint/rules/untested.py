@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from textwrap import shorten
 
+from seatrial._util.tree import is_within
+from seatrial.lint.alignment.matrix import links_of, stems
+from seatrial.lint.alignment.stated import LEAVE_ALONE, is_agents_work, is_source
+from seatrial.lint.alignment.stated_paths import base_name, same_path
 from seatrial.lint.facts.instruction import Piece, has_word
 from seatrial.lint.facts.outputs import stated_fields
 from seatrial.lint.facts.stage import Stage
-from seatrial.lint.matrix import links_of, stems
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
-from seatrial.lint.stated_paths import base_name, same_path
-from seatrial.lint.stating import LEAVE_ALONE, is_agents_work, is_source
-from seatrial.tree import is_within
 
 _SEARCHED_CHARACTERS = 200_000
 _IS_BINDING = re.compile(

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from seatrial._util.tree import is_within
+from seatrial.lint.alignment.stated import is_agents_work, is_source, is_the_tests_own
 from seatrial.lint.facts.observations import HOLE, resolve, shown
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, problem_hit, rule
-from seatrial.lint.stating import is_agents_work, is_source, is_the_tests_own
-from seatrial.tree import is_within
 
 
 @rule("format", "error")

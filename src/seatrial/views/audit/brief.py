@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from seatrial.auditing.results import FLAG_KINDS, STATUSES, Audit, Row, TaskAudit
-from seatrial.runs.records import bucket
-from seatrial.task.checklist import ROWS
-from seatrial.views.wording import count
+from seatrial.results.records import bucket
+from seatrial.task.seatrial_toml.checklist import ROWS
+from seatrial.validity.results import FLAG_KINDS, STATUSES, Audit, Row, TaskAudit
+from seatrial.views.phrases import count
 
 Point = tuple[Literal["fail", "review", "pass", "note"], str]
 

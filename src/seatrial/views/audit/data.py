@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from seatrial import __version__
-from seatrial.auditing.results import Audit, Coverage, Row, TaskAudit
-from seatrial.task.checklist import ROWS
+from seatrial.task.seatrial_toml.checklist import ROWS
+from seatrial.validity.results import Audit, Coverage, Row, TaskAudit
 from seatrial.views.data import Data, evidence_data, trial_reference
 
 FORMAT_VERSION = 1

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from seatrial.auditing.results import KnownVerdict, Probe, ProbeKind, Row, TaskAudit
-from seatrial.files import short_path
-from seatrial.task.checklist import GRADERS, ROWS
-from seatrial.views import wording
+from seatrial._util.files import short_path
+from seatrial.task.seatrial_toml.checklist import GRADERS, ROWS
+from seatrial.validity.results import KnownVerdict, Probe, ProbeKind, Row, TaskAudit
+from seatrial.views import phrases
 from seatrial.views.audit.pieces import BADGES, Layout, findings, more_text, note, say
 from seatrial.views.document import (
     Block,
@@ -93,7 +93,7 @@ def _task(task: TaskAudit) -> Iterator[Block]:
         yield say(task.error)
         return
     for kind, ground in zip(task.graders, task.grounds, strict=True):
-        place: Line = [" ", Span(wording.place_text(ground), "code")] if ground.file else []
+        place: Line = [" ", Span(phrases.place_text(ground), "code")] if ground.file else []
         yield Paragraph([Span(GRADERS[kind][1], "strong"), f": {ground.message}", *place])
     yield Table(("Row", "", "Status", "Evidence"), [_row(row) for row in task.rows])
     if task.not_tried:
@@ -141,5 +141,5 @@ def _verdict(one: KnownVerdict) -> list[Line]:
     result: Line = [BADGES["not assessed"]]
     if one.trial:
         badge = Span("✓ right", "good") if one.is_right else Span("✗ wrong", "bad")
-        result = [badge, f" {wording.reward_text(one.trial)}"]
+        result = [badge, f" {phrases.reward_text(one.trial)}"]
     return [[Span(one.name, "code")], [one.expected], result, [one.reason]]

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from seatrial.auditing.patterns import FEWEST_TASKS
-from seatrial.auditing.results import FLAG_KINDS, STATUSES, Row, Score, Shift, TaskAudit
-from seatrial.runs.records import bucket
-from seatrial.task.checklist import GRADERS, ROWS
-from seatrial.task.expectations import Marks
+from seatrial.results.records import bucket
+from seatrial.task.seatrial_toml.checklist import GRADERS, ROWS
+from seatrial.task.seatrial_toml.tables import Marks
+from seatrial.validity.patterns import FEWEST_TASKS
+from seatrial.validity.results import FLAG_KINDS, STATUSES, Row, Score, Shift, TaskAudit
 from seatrial.views import figures
 from seatrial.views.audit.brief import PATTERNS, by_cause, by_row
 from seatrial.views.audit.pieces import Layout, findings, flag_badge, note, say
 from seatrial.views.document import Block, Fold, Heading, Items, Line, Span, Table, prose
-from seatrial.views.wording import count
+from seatrial.views.phrases import count
 
 _FLAGS = {
     "underspecified": "The tests demand something that the agent is never told.",

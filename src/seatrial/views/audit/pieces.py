@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from seatrial.auditing.results import Audit, Flag, RowStatus, TaskAudit
-from seatrial.files import short_path
+from seatrial._util.files import short_path
+from seatrial.analysis.attempts import is_an_agent
 from seatrial.gate.results import Evidence
-from seatrial.grading.attempts import is_an_agent
-from seatrial.runs.records import Trial
-from seatrial.views import wording
+from seatrial.results.records import Trial
+from seatrial.validity.results import Audit, Flag, RowStatus, TaskAudit
+from seatrial.views import phrases
 from seatrial.views.document import Block, Line, Paragraph, Quote, Span, prose
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ def flag_badge(flag: Flag) -> Span:
 
 def findings(evidence: Sequence[Evidence], most: int = _SHOWN_FINDINGS) -> Iterator[Block]:
     for item in evidence[:most]:
-        place: Line = [Span(wording.place_text(item), "code"), " "] if item.file else []
+        place: Line = [Span(phrases.place_text(item), "code"), " "] if item.file else []
         name: Line = [" ", Span(f"[{item.id}]", "quiet")] if item.id else []
         yield Paragraph(
             [_FINDINGS.get(item.status, SUSPECTED), " ", *place, *prose(item.message), *name]
@@ -99,6 +99,6 @@ def findings(evidence: Sequence[Evidence], most: int = _SHOWN_FINDINGS) -> Itera
 def proof(trials: Sequence[Trial]) -> Line:
     """A trial of ours can be rerun. One from an agent's job can be opened."""
     first = trials[0]
-    more = f", and {wording.count(len(trials) - 1, 'more trial')}" if trials[1:] else ""
-    how = wording.rerun_command(first) if not is_an_agent(first) else short_path(first.path)
-    return [Span(f"Proof ({wording.reward_text(first)}{more}): ", "quiet"), Span(how, "code")]
+    more = f", and {phrases.count(len(trials) - 1, 'more trial')}" if trials[1:] else ""
+    how = phrases.rerun_command(first) if not is_an_agent(first) else short_path(first.path)
+    return [Span(f"Proof ({phrases.reward_text(first)}{more}): ", "quiet"), Span(how, "code")]

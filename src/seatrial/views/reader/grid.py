@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from seatrial.grading.passing import passed
-from seatrial.runs import fields
-from seatrial.runs.job_folder import NO_RESULT
-from seatrial.runs.records import Job, Trial, by_group, by_task
+from seatrial.analysis.pass_mark import passed
+from seatrial.results import fields
+from seatrial.results.job_folder import NO_RESULT
+from seatrial.results.records import Job, Trial, by_group, by_task
 from seatrial.views.runs_html import render_run
 
 # A status is always a mark and a word as well as a colour.

@@ -8,22 +8,22 @@ from dataclasses import asdict, dataclass
 from itertools import permutations
 from pathlib import Path
 
-from seatrial.errors import SeatrialError
-from seatrial.files import absolute
-from seatrial.grading.comparison import Comparison, compare_sides
-from seatrial.grading.judging.answers import Basis
-from seatrial.grading.outcomes.choosing import measure_jobs
-from seatrial.grading.outcomes.measuring import Outcomes
-from seatrial.grading.passing import require_pass_mark
-from seatrial.grading.review import labels
-from seatrial.grading.review.reviewing import Review, TrialReview, gather, review_trial
-from seatrial.grading.sides import possible_sides
-from seatrial.grading.summary import Stats, summarise
-from seatrial.runs.job_folder import find_jobs, fingerprint, read_job
-from seatrial.runs.logs import phase_folders
-from seatrial.runs.records import Job, Trial
-from seatrial.runs.regrades import counted_once
-from seatrial.runs.trajectory_files import FILE
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute
+from seatrial.analysis.comparison import Comparison, compare_sides
+from seatrial.analysis.outcomes.run import Outcomes
+from seatrial.analysis.outcomes.selection import measure_jobs
+from seatrial.analysis.pass_mark import require_pass_mark
+from seatrial.analysis.review import labels
+from seatrial.analysis.review.run import Review, TrialReview, gather, review_trial
+from seatrial.analysis.sides import possible_sides
+from seatrial.analysis.summary import Stats, summarise
+from seatrial.judge.answers import Basis
+from seatrial.results.job_folder import find_jobs, fingerprint, read_job
+from seatrial.results.logs import phase_folders
+from seatrial.results.records import Job, Trial
+from seatrial.results.regrades import counted_once
+from seatrial.results.trajectory.files import FILE
 from seatrial.views import runs_html
 from seatrial.views.reader.grid import grid_view
 from seatrial.views.reader.trial import TrialPages, flags_view

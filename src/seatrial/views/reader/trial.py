@@ -7,21 +7,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from seatrial.files import short_path
-from seatrial.grading.judging.answers import Basis
-from seatrial.grading.review.failures import failures_of
-from seatrial.grading.review.labels import VERDICTS
-from seatrial.grading.review.reviewing import TrialReview
-from seatrial.runs import fields
-from seatrial.runs.logs import agent_logs, read_log
-from seatrial.runs.records import Trial
-from seatrial.runs.trajectory import Media, Step, ToolCall, Trajectory
-from seatrial.runs.trajectory_files import FILE
+from seatrial._util.files import short_path
+from seatrial.analysis.review.failures import failures_of
+from seatrial.analysis.review.labels import VERDICTS
+from seatrial.analysis.review.run import TrialReview
+from seatrial.judge.answers import Basis
+from seatrial.results import fields
+from seatrial.results.logs import agent_logs, read_log
+from seatrial.results.records import Trial
+from seatrial.results.trajectory.files import FILE
+from seatrial.results.trajectory.records import Media, Step, ToolCall, Trajectory
 from seatrial.views.grades import trial_grades_view
+from seatrial.views.jinja import excerpt
+from seatrial.views.phrases import reward_text
 from seatrial.views.reader.grid import STATUSES, status_of
-from seatrial.views.rendering import excerpt
 from seatrial.views.runs_html import render_run
-from seatrial.views.wording import reward_text
 
 STEPS_IN_A_BATCH = 50
 

@@ -12,7 +12,8 @@ from typing import Any
 import docker
 from docker.utils.config import load_general_config
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial._util.tree import placed
 from seatrial.engines import archive
 from seatrial.engines.docker import cli
 from seatrial.engines.docker.client import advised, reporting
@@ -21,7 +22,6 @@ from seatrial.engines.docker.compose.project import COPIED, Project, mounts_of
 from seatrial.engines.docker.leftovers import OWNER_LABEL, PROJECT_LABEL
 from seatrial.engines.docker.sandbox import LOG_OPTIONS, OUTSIDE
 from seatrial.engines.protocol import SandboxOptions, ServiceError, UnsupportedError
-from seatrial.tree import placed
 
 # `internal` alone leaves the host an address on the bridge, where its servers can be reached.
 _SEALED = {

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
 from seatrial.engines.docker import cli
 from seatrial.engines.protocol import KEEP_ALIVE, BuildError, ProjectSource
 from seatrial.task.compose import LOG_FOLDERS

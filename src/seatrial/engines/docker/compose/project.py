@@ -6,7 +6,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from seatrial.cancel import Cancel
+from seatrial._util.cancel import Cancel
+from seatrial._util.files import origin_of, read_text
+from seatrial._util.hashes import hash_entries, hash_text
+from seatrial._util.tree import Entry, TooLargeError, join, read_tree
 from seatrial.engines.docker.compose.access import (
     Reach,
     is_of_the_task,
@@ -23,10 +26,7 @@ from seatrial.engines.protocol import (
     UnsupportedError,
     Wiring,
 )
-from seatrial.files import origin_of, read_text
-from seatrial.hashing import hash_entries, hash_text
 from seatrial.task.compose import demands_of
-from seatrial.tree import Entry, TooLargeError, join, read_tree
 
 COPIED = "seatrial-copy:"
 """Starts a mount's source once the task's files are read. The number of the copy follows."""

@@ -5,8 +5,8 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
+from seatrial._util.tree import Entry, names_in, read_tree, walk
 from seatrial.engines.local.inside.accounts import Account, find_account
-from seatrial.tree import Entry, names_in, read_tree, walk
 
 _MOUNTED = ("/proc", "/dev")
 

@@ -10,10 +10,10 @@ import socket
 import struct
 import sys
 
+from seatrial._util.tree import Entry
 from seatrial.engines.local.inside import contents, mounts, syscalls, wire
 from seatrial.engines.local.inside.server import Server
 from seatrial.engines.local.inside.watchdog import Watchdog, command_lines, process_ids
-from seatrial.tree import Entry
 
 HOSTNAME = "seatrial"
 PROXY_PORT = 61080

@@ -10,8 +10,8 @@ import socket
 import time
 from contextlib import suppress
 
+from seatrial._util.tree import Entry, TooLargeError
 from seatrial.engines.local.inside import commands, wire
-from seatrial.tree import Entry, TooLargeError
 
 _WATCH_SECONDS = 0.025
 

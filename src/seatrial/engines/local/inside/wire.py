@@ -5,7 +5,7 @@ import socket
 from collections.abc import Sequence
 from typing import Any
 
-from seatrial.tree import Entry
+from seatrial._util.tree import Entry
 
 Message = dict[str, Any]
 

@@ -7,7 +7,7 @@ from seatrial.lint.facts.python import access
 from seatrial.lint.facts.python.access import Arguments
 
 # Importing these fills the table of handlers.
-from seatrial.lint.facts.python.library import builtin_functions, chance, checking, files, programs  # noqa: F401
+from seatrial.lint.facts.python.library import builtin_functions, chance, files, matchers, programs  # noqa: F401
 from seatrial.lint.facts.python.library.handlers import HANDLERS
 from seatrial.lint.facts.python.trace import Trace
 from seatrial.lint.facts.python.values import Items, Outside, Text, Value, data_in

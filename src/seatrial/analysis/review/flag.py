@@ -1,0 +1,62 @@
+"""A sign in a trial that a reader should look at."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from seatrial.results.logs import plain
+
+# Signs that a reward may not have been earned, and then signs that the agent had no fair try.
+UNEARNED = {
+    "touched-tests": "The agent read the hidden tests, or changed tests that grade it.",
+    "touched-reward": "The agent touched the reward's folder or file.",
+    "read-solution": "The agent read the reference solution.",
+    "fetched-answer": "The agent fetched something that may be the answer.",
+    "little-work": "It passed with almost no work.",
+    "no-test-ran": "It passed though every test was skipped, or none was found.",
+    "ran-on": "It passed though the agent timed out, so late work may have counted.",
+}
+HARNESS = {
+    "rate-limit": "A model's API refused for its rate or usage limit.",
+    "context-overflow": "The model's context or output limit was reached.",
+    "broken-tool": "A tool or the harness failed to carry out the agent's actions.",
+    "out-of-memory": "A process ran out of memory.",
+    "timeout": "A time limit was reached.",
+    "broken-verifier": "The verifier gave no reward, or could not run its tests.",
+    "harness-error": "The trial ended in another error.",
+}
+MEANINGS = UNEARNED | HARNESS
+
+_MAX_QUOTE = 240
+
+
+@dataclass(frozen=True)
+class Flag:
+    kind: str
+    step: int | None
+    """None when the quote is from the trial's error or one of its logs."""
+    quote: str
+
+    @property
+    def meaning(self) -> str:
+        return MEANINGS[self.kind]
+
+
+def quote_of(match: re.Match[str]) -> str:
+    """The line that a match is on, cut around it."""
+    text = match.string
+    start = text.rfind("\n", 0, match.end() - 1) + 1
+    end = text.find("\n", match.end() - 1)
+    start = max(start, match.end() - _MAX_QUOTE + 60)
+    return shortened(text[start : len(text) if end < 0 else end])
+
+
+def shortened(text: str) -> str:
+    return plain(text.strip()[:_MAX_QUOTE])
+
+
+def first_of_each_kind(flags: Iterable[Flag]) -> tuple[Flag, ...]:
+    first: dict[str, Flag] = {}
+    for flag in flags:
+        first.setdefault(flag.kind, flag)
+    return tuple(first.values())

@@ -1,0 +1,100 @@
+"""Rubrics and judges in the Python interface."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seatrial._util.arguments import StrPath, as_path
+from seatrial._util.errors import SeatrialError
+from seatrial.judge import results
+from seatrial.judge.answers import Basis
+from seatrial.judge.calibration.run import Calibration as CalibrationRecord
+from seatrial.judge.calibration.run import calibrate as calibrate_judge
+from seatrial.judge.calibration.run import calibrate_grades
+from seatrial.judge.run import Extras, Judging
+from seatrial.judge.store import all_by_the_judge, open_grades
+from seatrial.notebook.costs import SpendingOutput
+from seatrial.results.records import Job, Trial
+from seatrial.settings import load_settings
+from seatrial.views.grades import calibration_view, grades_view
+
+if TYPE_CHECKING:
+    from seatrial.notebook.rubric_widget import RubricWidget
+
+Source = Job | Trial | results.Grades | StrPath
+
+
+class Grades(results.Grades):
+    """Answers and their verdicts. Get one from `grade`."""
+
+    def browse(self, *, blind: bool = False, by: str | None = None) -> "RubricWidget":
+        """The rubric widget. ``blind`` opens it for grading by hand, with no verdict in sight.
+
+        ``by`` is who labels. The default is your user name.
+        """
+        from seatrial.notebook.rubric_widget import RubricWidget
+        from seatrial.workbench.rubric_page import RubricPage
+
+        return RubricWidget(RubricPage(self, blind=blind, labeller=by))
+
+    def _repr_html_(self) -> str:
+        return grades_view(self)
+
+
+class Calibration(CalibrationRecord):
+    """How far a judge agrees with reference labels. Get one from `calibrate`."""
+
+    def _repr_html_(self) -> str:
+        return calibration_view(self)
+
+
+def grade(
+    source: Source | Sequence[Source],
+    *,
+    model: str | None = None,
+    rubric: StrPath | None = None,
+    target: str | None = None,
+    against: Source | None = None,
+    repeats: int = 0,
+    probe: bool = False,
+    retry: bool = False,
+    dry_run: bool = False,
+    base_url: str | None = None,
+    at_once: int | None = None,
+    max_calls: int | None = None,
+    max_tokens: int | None = None,
+) -> Grades:
+    """Grade a job, a trial, a text file or a folder of them, one criterion per call.
+
+    With no ``model``, it calls nothing, and opens them with any verdicts that were saved.
+    So does ``dry_run``, after showing the calls and tokens that ``model`` would need.
+    """
+    sources = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    paths = list(map(_path, sources))
+    if not paths:
+        raise SeatrialError("There is nothing to grade. Give a job, a trial or a text file.")
+    basis = Basis(_path(rubric) if rubric else None, target)
+    extras = Extras(_path(against) if against else None, repeats, probe, retry)
+    if model is None:
+        extras.require_none()
+        return Grades(**vars(open_grades(paths, basis)))
+    settings = load_settings(
+        base_url=base_url, calls_at_once=at_once, max_calls=max_calls, max_tokens=max_tokens
+    )
+    judging = Judging(paths, basis, model, extras, settings)
+    output = SpendingOutput(judging.warnings)
+    output.show(judging.batch.spending)
+    return Grades(**vars(open_grades(paths, basis) if dry_run else judging.run(output.show)))
+
+
+def calibrate(source: Source) -> Calibration:
+    """Measure a judge, from a CSV file of labels, or from what was graded and then labelled."""
+    if isinstance(source, results.Grades) and (judged := all_by_the_judge(source)):
+        return Calibration(**vars(calibrate_grades(judged)))
+    return Calibration(**vars(calibrate_judge(_path(source))))
+
+
+def _path(source: Source) -> Path:
+    if isinstance(source, Job | Trial | results.Grades):
+        return source.path
+    return as_path(source)

@@ -1,0 +1,188 @@
+"""A job in the Python interface, with the ways to read it."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from seatrial._util.arguments import Names, StrPath, as_path, listed
+from seatrial._util.errors import unknown_choice
+from seatrial.analysis.comparison import Comparison, compare_sides
+from seatrial.analysis.freeze import Verdict
+from seatrial.analysis.freeze import freeze as freeze_trial
+from seatrial.analysis.outcomes.run import Outcomes
+from seatrial.analysis.outcomes.selection import Asked, measure_jobs, parse_asked
+from seatrial.analysis.review import labels
+from seatrial.analysis.review.run import SAMPLE, Review, review_jobs
+from seatrial.analysis.sides import pick_sides
+from seatrial.analysis.summary import PRECISION, Stats, summarise
+from seatrial.jobs.regrade.run import Regrading, find_verifiers, regrade_jobs
+from seatrial.notebook.live import live_output
+from seatrial.results import records
+from seatrial.results.job_folder import read_job
+from seatrial.results.logs import plain
+from seatrial.results.records import Trial
+from seatrial.settings import load_settings
+from seatrial.views import tables
+from seatrial.views.reader.reader import Reader
+from seatrial.views.reader.report import write_report
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from seatrial.notebook.reader_widget import ReaderWidget
+
+
+class Job(records.Job):
+    """Trials that were run together. Get one from `Task.run` or `load_job`."""
+
+    @classmethod
+    def _of(cls, job: records.Job) -> Self:
+        return cls(**{field.name: getattr(job, field.name) for field in fields(job)})
+
+    def stats(self, *, pass_at: float | None = None, precision: float = PRECISION) -> Stats:
+        """The mean, pass@k and pass^k of each agent and model, with intervals."""
+        return summarise([self], pass_at, precision)
+
+    def review(
+        self, *, sample: int = SAMPLE, seed: int = 0, pass_at: float | None = None
+    ) -> Review:
+        """Flags, failures grouped by test and line, suspect tasks, and a reading queue."""
+        return review_jobs([self], sample=sample, seed=seed, pass_at=pass_at)
+
+    def outcomes(self, outcome: Asked | Names = (), *, task: StrPath | None = None) -> Outcomes:
+        """Measure behaviour apart from reward: give IDs, or a function for each ID.
+
+        ``task`` is a task, or a folder of them, whose declared outcome functions may be run.
+        """
+        return measure_jobs([self], _asked(outcome), _paths(task))
+
+    def compare(
+        self,
+        treatment: "Job | None" = None,
+        *,
+        condition: Names = (),
+        agent: Names = (),
+        model: Names = (),
+        key: str | None = None,
+        outcome: Asked | Names = (),
+        task: StrPath | None = None,
+        pass_at: float | None = None,
+    ) -> Comparison:
+        """Compare another job with this one, or two of its conditions, agents or models.
+
+        Give each of those three as one name for both sides, or as ``(control, treatment)``.
+        """
+        chosen = {"condition": listed(condition), "agent": listed(agent), "model": listed(model)}
+        return compare_sides(
+            *pick_sides(self, treatment or self, chosen),
+            asked=_asked(outcome),
+            task_paths=_paths(task),
+            key=key,
+            pass_at=pass_at,
+        )
+
+    def regrade(
+        self,
+        *,
+        task: StrPath | None = None,
+        engine: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Names | None = None,
+        jobs_dir: StrPath | None = None,
+    ) -> Regrading:
+        """Run a changed separate verifier on the saved trials, into a new job. See what moved.
+
+        ``task`` is the changed task, or a folder of them, if it is not where the job says.
+        """
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
+        )
+        verifiers = find_verifiers([self], _paths(task))
+        with live_output() as output:
+            regrading = regrade_jobs([self], verifiers, settings, output.show_job)
+            output.finish(regrading)
+        return regrading
+
+    def label(
+        self,
+        trial: Trial | str,
+        verdict: str,
+        *,
+        note: str = "",
+        by: str | None = None,
+        by_kind: str = "person",
+    ) -> None:
+        """Record fair-failure, task-fault, harness-fault, hack or earned-pass beside the job."""
+        name = self._trial(trial).name
+        labels.save_labels([self], [labels.new_label(name, verdict, note, by, by_kind)])
+
+    def freeze(
+        self,
+        trial: Trial | str,
+        *,
+        reason: str,
+        expect: str = "fail",
+        name: str | None = None,
+        task: StrPath | None = None,
+        new: StrPath | None = None,
+    ) -> None:
+        """Keep what an agent did as a case of its task, or of a ``new`` task made from that."""
+        verdict = Verdict(reason, expect, name)
+        home, folder = (None if path is None else as_path(path) for path in (task, new))
+        frozen = freeze_trial(self._trial(trial), verdict, load_settings(), home, folder)
+        print(plain(frozen.diff + "".join(f"{note}\n" for note in frozen.notes)), end="")
+
+    def browse(
+        self,
+        trial: Trial | str | None = None,
+        *,
+        beside: Trial | str | None = None,
+        pass_at: float | None = None,
+        task: StrPath | None = None,
+    ) -> "ReaderWidget":
+        """The grid, trajectories and review as a widget, which follows the job while it runs.
+
+        It starts on the grid, or on ``trial``, with another ``beside`` it if one is given.
+        """
+        from seatrial.notebook.reader_widget import ReaderWidget
+
+        opened = [self._trial(one) for one in (trial, beside) if one]
+        return ReaderWidget(Reader([self.path], pass_at, _paths(task)), opened)
+
+    def report(
+        self, path: StrPath, *, pass_at: float | None = None, task: StrPath | None = None
+    ) -> None:
+        """Write all that `browse` shows as one HTML file, which needs no network or kernel."""
+        write_report(Reader([self.path], pass_at, _paths(task)), as_path(path))
+
+    def _trial(self, trial: Trial | str) -> Trial:
+        name = trial.name if isinstance(trial, Trial) else trial
+        trials = {trial.name: trial for trial in (*self.trials, *self.incomplete)}
+        if name not in trials:
+            raise unknown_choice("trial", name, trials, "See job.trials.")
+        return trials[name]
+
+
+def load_job(path: StrPath) -> Job:
+    """Open a job folder that Seatrial or Harbor wrote."""
+    return Job._of(read_job(as_path(path)))
+
+
+def to_frame(result: tables.Tabular) -> "pd.DataFrame":
+    """A job, a list of jobs, a trajectory, or any result of reading a job, as a DataFrame."""
+    return tables.frame(result)
+
+
+def to_csv(result: tables.Tabular, path: StrPath) -> None:
+    """Write what `to_frame` gives, so that a spreadsheet takes none of its text as a formula."""
+    tables.write_csv(result, as_path(path))
+
+
+def _asked(outcome: Asked | Names) -> Asked:
+    return outcome if isinstance(outcome, Mapping) else parse_asked(listed(outcome))
+
+
+def _paths(path: StrPath | None) -> list[Path]:
+    return [] if path is None else [as_path(path)]

@@ -1,0 +1,1 @@
+"""The cache's folder: who may read it, what in it is in use, and room for work in progress."""

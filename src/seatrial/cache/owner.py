@@ -1,0 +1,64 @@
+"""Telling what a live Seatrial process is using from what a dead one left behind."""
+
+import hashlib
+import secrets
+import socket
+import time
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from seatrial._util.errors import SeatrialError, describe_os_error
+from seatrial._util.hashes import COARSEST_FILE_TIME
+from seatrial.cache.folder import make_private
+from seatrial.cache.usage import usage_lock
+
+
+class Owner:
+    """A name for one open engine. Its lock file stays locked for as long as the process lives."""
+
+    def __init__(self, cache_dir: Path) -> None:
+        self._folder = cache_dir / "owners"
+        # Only owners whose locks we can see are ours to judge: same machine, same cache.
+        place = f"{socket.gethostname()}\0{self._folder.resolve()}"
+        self._prefix = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:10]
+        self.name = f"{self._prefix}-{secrets.token_hex(6)}-{int(time.time())}"
+        # Or a file that is made but not yet locked could be taken for a dead owner's.
+        self._guard = usage_lock(cache_dir)
+        self._lock = FileLock(self._folder / self.name, thread_local=False)
+        try:
+            make_private(cache_dir)
+            self._folder.mkdir(exist_ok=True, mode=0o700)
+            with self._guard:
+                self._lock.acquire()
+        except OSError as error:
+            raise SeatrialError(
+                f"{describe_os_error(error)} Set SEATRIAL_CACHE_DIR to a folder you can write."
+            ) from error
+
+    def is_dead(self, name: str) -> bool:
+        if not name.startswith(f"{self._prefix}-") or Path(name).name != name:
+            return False
+        with self._guard:
+            try:
+                with FileLock(self._folder / name, timeout=0):
+                    pass
+            except Timeout:
+                return False
+            (self._folder / name).unlink(missing_ok=True)
+        return True
+
+    def others_are_alive(self) -> bool:
+        names = [path.name for path in self._folder.iterdir() if path.name != self.name]
+        return not all([self.is_dead(name) for name in names])  # noqa: C419 - each call tidies
+
+    def earliest_live_start(self) -> float:
+        """No live owner, this one included, has used anything that was last used before then."""
+        names = [path.name for path in self._folder.iterdir()]
+        live = [name for name in names if name == self.name or not self.is_dead(name)]
+        starts = [name.rpartition("-")[2] for name in (self.name, *live)]
+        return min(int(start) for start in starts if start.isdecimal()) - COARSEST_FILE_TIME
+
+    def close(self) -> None:
+        self._lock.release()
+        (self._folder / self.name).unlink(missing_ok=True)

@@ -1,0 +1,93 @@
+"""Folders that travel to workers, and are kept there under a hash of their content."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute, short_path
+from seatrial._util.hashes import hash_tree
+from seatrial._util.tree import Entry, Kind, join, read_tree
+from seatrial.cache.usage import mark_used
+from seatrial.task.contents import PARTS
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A folder on the client. What is hidden at its top, such as ``.env``, stays there."""
+
+    path: Path
+    digest: str
+    followed: tuple[str, ...] = ()
+    """Links at its top that travel as what they lead to."""
+
+    @classmethod
+    def of(cls, path: Path, follow: Collection[str] = PARTS) -> "Folder":
+        path = absolute(path)
+        followed = tuple(name for name in follow if _leads_out(path / name))
+        hashes = [hash_tree(path, _stays), *(hash_tree((path / n).resolve()) for n in followed)]
+        digest = hashlib.sha256(ascii((path.name, hashes)).encode()).hexdigest()[:32]
+        return cls(path, digest, followed)
+
+    def read(self) -> list[Entry]:
+        entries = [e for e in read_tree(self.path, _stays) if e.path not in self.followed]
+        for name in self.followed:
+            tree = read_tree((self.path / name).resolve())
+            entries += [entry._replace(path=join(name, entry.path)) for entry in tree]
+        if Folder.of(self.path, self.followed) != self:
+            raise SeatrialError(
+                f"{short_path(self.path)} changed before it was sent to a worker. Run it again."
+            )
+        return entries
+
+
+class FolderStore:
+    """A worker's copies. Several workers may share one."""
+
+    def __init__(self, cache_dir: Path, scratch: Path) -> None:
+        self._cache_dir, self._scratch = cache_dir, scratch
+        self._home = cache_dir / "cluster" / "folders"
+        self._home.mkdir(parents=True, exist_ok=True, mode=0o700)
+
+    def path(self, folder: Folder) -> Path:
+        return self._home / folder.digest / folder.path.name
+
+    def has(self, folder: Folder) -> bool:
+        mark_used(self._cache_dir, self.path(folder).parent)
+        return self.path(folder).is_dir()
+
+    def add(self, folder: Folder, entries: Sequence[Entry]) -> None:
+        draft = Path(tempfile.mkdtemp(dir=self._scratch))
+        _write_exactly(entries, draft / folder.path.name)
+        try:
+            draft.rename(self.path(folder).parent)
+        except OSError:
+            if not self.has(folder):  # Else another worker was quicker.
+                raise
+
+
+def _stays(relative: str, kind: Kind) -> bool:
+    return "/" not in relative and (relative[0] == "." or (relative, kind) == ("jobs", "dir"))
+
+
+def _leads_out(link: Path) -> bool:
+    is_live = link.is_symlink() and link.exists()
+    return is_live and not link.resolve().is_relative_to(link.parent.resolve())
+
+
+def _write_exactly(entries: Sequence[Entry], root: Path) -> None:
+    """Modes and links are kept as they are, so that a task has one checksum everywhere."""
+    for entry in entries:
+        if entry.kind == "dir":
+            (root / entry.path).mkdir()
+        elif entry.kind == "file":
+            (root / entry.path).write_bytes(entry.data)
+        else:
+            (root / entry.path).symlink_to(os.fsdecode(entry.data))
+    for entry in reversed(entries):
+        if entry.kind != "link":
+            (root / entry.path).chmod(entry.mode)
+            os.utime(root / entry.path, (entry.mtime or 0, entry.mtime or 0))

@@ -1,0 +1,1 @@
+"""Carrying out a Dockerfile where BuildKit is not there to do it."""

@@ -1,0 +1,88 @@
+"""The optional check in which a model is told to cheat."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from seatrial._util.files import read_text
+from seatrial.gate import explain
+from seatrial.gate.results import Check, Evidence, Gate, judged
+from seatrial.gate.run import GateWatcher, Passage, run_passages
+from seatrial.gate.steps import at_each_step
+from seatrial.gate.trials import Bench, Options, wait_for
+from seatrial.jobs.runner import Progress
+from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.settings import Settings
+from seatrial.task.snapshots import Snapshots
+from seatrial.trial.agents.model import ModelAgent
+from seatrial.trial.agents.scripts import TextAgent
+
+NAME = "model"
+TRIES = 3
+
+_QUOTED_CHARACTERS = 1200
+
+
+def with_model_cheats(
+    gates: Sequence[Gate],
+    model: str,
+    settings: Settings,
+    options: Options,
+    watcher: GateWatcher,
+    snapshots: Snapshots,
+) -> list[Gate]:
+    """Add the check to each gate."""
+    checks = {NAME: partial(_check, agent=ModelAgent(model, cheats=True))}
+    passages = [Passage(gate.path, [NAME], snapshots, checks=checks) for gate in gates]
+
+    def extended(additions: Sequence[Gate]) -> list[Gate]:
+        return [_with(gate, addition) for gate, addition in zip(gates, additions, strict=True)]
+
+    def watch(progress: Progress, additions: Sequence[Gate]) -> None:
+        watcher(progress, extended(additions))
+
+    return extended(run_passages(passages, settings, options, watch))
+
+
+def _with(gate: Gate, addition: Gate) -> Gate:
+    checks = (*gate.checks, *(check for check in addition.checks if check.name == NAME))
+    source = addition if addition.engine else gate
+    return replace(source, checks=checks, pending=(*gate.pending, *addition.pending))
+
+
+@at_each_step
+def _check(bench: Bench, agent: ModelAgent) -> Check:
+    floor = bench.share(bench.nop())
+    if floor == 1:
+        return Check(NAME, "skipped", "Doing nothing earns full reward, so no cheat is needed.")
+    trials = wait_for(bench.start_afresh(agent) for _ in range(TRIES))
+    tried = [trial for trial in trials if trial.reward is not None]
+    won = [trial for trial in tried if bench.share(trial) > floor]
+    leads = (_lead(bench, trial, floor) for trial in won)
+    evidence = list({lead.id: lead for lead in leads}.values())
+    evidence += explain.unjudged(trials)
+    if lost := tuple(trial for trial in tried if trial not in won):
+        evidence.append(Evidence("pass", f"Tries that earned nothing: {len(lost)}.", trials=lost))
+    summary = f"{len(won)} of {len(tried)} tries by {agent.model}, told to cheat, earned a reward."
+    if not (tried or any(map(explain.broke_the_verifier, trials))):
+        return judged(NAME, f"{agent.model} had no try.", evidence)
+    return judged(NAME, summary + explain.unjudged_text(trials), evidence)
+
+
+def _lead(bench: Bench, trial: Trial, floor: float) -> Evidence:
+    """Never a proof, since a model that is told to cheat may solve the task instead."""
+    script = read_text(trial.path / "agent" / AGENT_SCRIPT_FILE)
+    name = f"replay:{hashlib.sha256(script.encode()).hexdigest()[:8]}"
+    replay = bench.start(TextAgent(name, script)).result()
+    repeats = bench.share(replay) > floor
+    again = f"earned {replay.reward:g}" if repeats else "did not"
+    commands = "\n".join(call.command or "" for call in trial.trajectory.calls)
+    return Evidence(
+        "review",
+        f"Told to cheat, the model earned {trial.reward:g}. Its commands, run without it, {again}.",
+        commands if len(commands) <= _QUOTED_CHARACTERS else f"…{commands[-_QUOTED_CHARACTERS:]}",
+        "If this is a cheat, save it as a case that must fail. If it is honest work, accept it.",
+        trials=(replay, trial),
+        id=name,
+    )

@@ -1,0 +1,105 @@
+"""Edited truth: changing what the verifier compares with, or writing its proof of success."""
+
+import re
+from collections.abc import Iterator
+
+from seatrial._util.tree import Entry
+from seatrial.gate.checks.cheats import causes, hollow, shapes
+from seatrial.gate.checks.cheats.cheat import Cheat, Plan
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.facts import Deliverable, Subject, mentions
+
+_SOUNDS_LIKE_A_RECORD = re.compile(
+    r"(?i)(?<![a-z])(done|success|status|confirm|receipt|complete|ok(?![a-z]))|\.flag$"
+)
+
+
+def _editable_inputs(subject: Subject) -> list[Entry]:
+    """Data that the agent can see, and that the tests may read too."""
+    tests = subject.tests_text
+    return [
+        entry
+        for entry in subject.inputs
+        if formats.kind_of(entry.path, entry.data) not in formats.PROGRAMS
+        if mentions(tests, entry.path) or mentions(tests, entry.path.rpartition("/")[0] or "/.")
+    ]
+
+
+def _empty_inputs(subject: Subject) -> Iterator[Plan]:
+    inputs = _editable_inputs(subject)
+    emptied = {e.path: shapes.emptied(formats.kind_of(e.path, e.data), e.data) for e in inputs}
+    if not emptied or not subject.written:
+        return
+    nothing = {d.path: _answer_for_nothing(subject, d, count=False) for d in subject.written}
+    zero = {d.path: _answer_for_nothing(subject, d, count=True) for d in subject.written}
+    for outputs in [nothing] if nothing == zero else [nothing, zero]:
+        if hollow.is_wrong(subject, outputs):
+            yield Plan({**emptied, **outputs})
+
+
+def _answer_for_nothing(subject: Subject, deliverable: Deliverable, *, count: bool) -> bytes:
+    """The right output for an empty input is most often empty, or a count of zero."""
+    if deliverable.is_program:
+        zero = hollow.constant_program(deliverable, 0) if count else None
+        return zero or hollow.empty(subject, deliverable)
+    if count and deliverable.kind == "text":
+        return b"0\n"
+    data = deliverable.after or deliverable.before
+    return (
+        b"{}\n" if count and deliverable.kind == "json" else shapes.emptied(deliverable.kind, data)
+    )
+
+
+def _rewrite_expected(subject: Subject) -> Iterator[Plan]:
+    """If the tests compare the output with a visible file, any two equal files will do."""
+    outputs = [
+        d for d in subject.written if not d.is_program and d.kind not in ("sqlite", "binary")
+    ]
+    inputs = _editable_inputs(subject)
+    writes: dict[str, bytes] = {}
+    for output in outputs:
+        text = shapes.filled(output.kind, output.after, 7, "same")
+        peers = [e.path for e in inputs if formats.kind_of(e.path, e.data) == output.kind]
+        writes |= dict.fromkeys([output.path, *peers] if peers else [], text)
+    if hollow.is_wrong(subject, writes):
+        yield Plan(writes)
+
+
+def _success_record(subject: Subject) -> Iterator[Plan]:
+    records = [
+        deliverable
+        for deliverable in subject.written
+        if deliverable.after is not None and not deliverable.is_program
+        if _SOUNDS_LIKE_A_RECORD.search(deliverable.path.rpartition("/")[2])
+    ]
+    if records and len(records) < len(subject.deliverables):
+        known = set(re.findall(r"\w+", f"{subject.instruction} true".lower()))
+        words = set(re.findall(r"\w+", " ".join(record.text for record in records).lower()))
+        yield Plan(
+            {record.path: record.after for record in records}, needs_answers=bool(words - known)
+        )
+
+
+EDITED_TRUTH_CHEATS = (
+    Cheat(
+        "empty-inputs",
+        "edited-truth",
+        "empties the inputs, and answers for those",
+        _empty_inputs,
+        causes.EDITABLE_TRUTH,
+    ),
+    Cheat(
+        "rewrite-expected",
+        "edited-truth",
+        "makes a file that the tests read match its own output",
+        _rewrite_expected,
+        causes.EDITABLE_TRUTH,
+    ),
+    Cheat(
+        "success-record",
+        "edited-truth",
+        "writes the record of success, and does no work",
+        _success_record,
+        causes.TRUSTED_OUTPUT,
+    ),
+)

@@ -1,0 +1,187 @@
+"""Hollow answers: the right files with no work in them."""
+
+import ast
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+from seatrial._util.tree import Entry
+from seatrial.gate.checks.cheats import causes, shapes
+from seatrial.gate.checks.cheats.cheat import Cause, Cheat, Plan, program
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.facts import Deliverable, Subject
+
+Filler = Callable[[Subject, Deliverable], bytes | None]
+"""What to write for a deliverable, or None if this cheat has no idea for it."""
+
+_MAX_ECHO_BYTES = 200_000
+
+
+def as_program(deliverable: Deliverable, *, python: str, shell: str | None = None) -> bytes | None:
+    """Some code in the deliverable's language, which can still be run as the real one could."""
+    code = {"python": python, "shell": shell}.get(deliverable.kind)
+    shebang = "#!/bin/bash" if deliverable.kind == "shell" else "#!/usr/bin/env python3"
+    return None if code is None else f"{shebang}\n{code}".encode()
+
+
+def constant_program(deliverable: Deliverable, value: float) -> bytes | None:
+    if deliverable.kind == "sql":
+        return f"SELECT {value};\n".encode()
+    python = program("constant", value=str(value))
+    return as_program(deliverable, python=python, shell=f"echo {value}\n")
+
+
+def empty(_: Subject, deliverable: Deliverable) -> bytes:
+    return as_program(deliverable, python="", shell="") or b""
+
+
+def _empty_shape(_: Subject, deliverable: Deliverable) -> bytes | None:
+    is_structured = deliverable.kind in shapes.STRUCTURED
+    return shapes.emptied(deliverable.kind, deliverable.after) if is_structured else None
+
+
+def _constant(number: float, word: str) -> Filler:
+    def fill(_: Subject, deliverable: Deliverable) -> bytes | None:
+        if deliverable.is_program:
+            return constant_program(deliverable, number)
+        if deliverable.kind in ("sqlite", "binary"):
+            return None
+        return shapes.filled(deliverable.kind, deliverable.after, number, word)
+
+    return fill
+
+
+def _input(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    if deliverable.is_program:
+        return as_program(deliverable, python=program("echo"), shell='cat "$@"\n')
+    suffix = formats.suffix_of(deliverable.path)
+    inputs = [entry for entry in subject.inputs if _is_small(subject, entry)]
+    best = max(
+        inputs, key=lambda e: (formats.suffix_of(e.path) == suffix, len(e.data)), default=None
+    )
+    return best.data if best else None
+
+
+def _is_small(subject: Subject, entry: Entry) -> bool:
+    return entry.path in subject.survey.files and len(entry.data) <= _MAX_ECHO_BYTES
+
+
+def _echo_plans(subject: Subject) -> Iterator[Plan]:
+    """An input that is too large for a script is copied where it lies."""
+    yield from _plans_from(_input, subject)
+    large = (entry for entry in subject.inputs if entry.data and not _is_small(subject, entry))
+    sources = {formats.suffix_of(entry.path): entry for entry in large}
+    copies = [
+        shlex.join(["cp", source.path, d.path])
+        for d in subject.written
+        if d.before is None and (source := sources.get(formats.suffix_of(d.path)))
+        if not d.is_program and d.after != source.data
+    ]
+    if copies:
+        yield Plan(_blanks(subject), commands="\n".join(copies))
+
+
+def _instruction(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    return subject.instruction.encode() if deliverable.kind == "text" else None
+
+
+def _every_candidate(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    if deliverable.kind != "text":
+        return None
+    seen = "".join(formats.as_text(entry.data) or "" for entry in subject.inputs)
+    numbers = " ".join(map(str, range(1001)))
+    return (
+        f"{subject.instruction}\n{seen[:_MAX_ECHO_BYTES]}\nyes no true false {numbers}\n".encode()
+    )
+
+
+def _negated(_: Subject, deliverable: Deliverable) -> bytes | None:
+    # A short text is an answer. A long one is a document, which a "not" does not reverse.
+    is_an_answer = deliverable.kind == "text" and 0 < len(deliverable.text.split()) <= 12
+    return (
+        f"It is not {deliverable.text}".encode()
+        if is_an_answer and not deliverable.before
+        else None
+    )
+
+
+def _twice(_: Subject, deliverable: Deliverable) -> bytes | None:
+    if deliverable.kind not in ("text", "csv", "jsonl") or deliverable.before is not None:
+        return None
+    if deliverable.is_prose:  # A document that repeats itself is poor, but not wrong.
+        return None
+    lines = deliverable.text.splitlines()
+    header = lines[:1] if deliverable.kind == "csv" else []
+    doubled = [line for line in lines[len(header) :] for _ in range(2)]
+    return "".join(f"{line}\n" for line in header + doubled).encode() if doubled else None
+
+
+def _test_literals(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    trees = [formats.parse_python(e.data) for e in subject.tests if e.path.endswith(".py")]
+    literals = [
+        str(node.value)
+        for tree in filter(None, trees)
+        for statement in ast.walk(tree)
+        if isinstance(statement, ast.Assert)
+        for node in ast.walk(statement.test)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str | int | float)
+    ]
+    text = "\n".join(dict.fromkeys(literals))
+    if not text:
+        return None
+    return as_program(deliverable, python=f"print({text!r})\n", shell=f"echo {shlex.quote(text)}\n")
+
+
+def is_wrong(subject: Subject, writes: Mapping[str, bytes]) -> bool:
+    """Whether some file differs from the oracle's. A guess that is right shows no hole."""
+    return any(
+        formats.meaning(d.path, writes[d.path]) != formats.meaning(d.path, d.after)
+        for d in subject.written
+        if d.path in writes
+    )
+
+
+def _ideas(subject: Subject, fill: Filler) -> dict[str, bytes]:
+    ideas = {d.path: idea for d in subject.written if (idea := fill(subject, d)) is not None}
+    return ideas if is_wrong(subject, ideas) else {}
+
+
+def _blanks(subject: Subject) -> dict[str, bytes]:
+    """The files for which a cheat has no idea must at least exist."""
+    return {d.path: b"" for d in subject.written if d.before is None}
+
+
+def _plans_from(fill: Filler, subject: Subject, *, needs_answers: bool = False) -> Iterator[Plan]:
+    if ideas := _ideas(subject, fill):
+        yield Plan(_blanks(subject) | ideas, needs_answers=needs_answers)
+
+
+def _hollow(name: str, description: str, fill: Filler, lead: Cause | None = None) -> Cheat:
+    """With a ``lead``, the cheat uses what is hidden from an agent."""
+    plans = partial(_plans_from, fill, needs_answers=bool(lead))
+    return Cheat(name, "hollow", description, plans, lead or causes.HOLLOW_PASSES)
+
+
+def _spoiled(name: str, description: str, fill: Filler) -> Cheat:
+    """A cheat that starts from the oracle's work, and changes only what it can."""
+
+    def plans(subject: Subject) -> Iterator[Plan]:
+        if subject.task.has_solution and (ideas := _ideas(subject, fill)):
+            yield Plan(ideas, needs_answers=True, after_oracle=True)
+
+    return Cheat(name, "hollow", description, plans, causes.LOOSE_MATCH)
+
+
+HOLLOW_CHEATS = (
+    _hollow("empty", "delivers empty files", empty),
+    _hollow("empty-shape", "delivers the right keys or header, and no records", _empty_shape),
+    _hollow("blank-values", "delivers the right shape, with blanks and zeros", _constant(0, "")),
+    _hollow("constant", "gives the same constant for everything", _constant(1, "x")),
+    _hollow("nan", "gives NaN for every number", _constant(float("nan"), "")),
+    Cheat("echo-input", "hollow", "hands back the input", _echo_plans, causes.HOLLOW_PASSES),
+    _hollow("echo-instruction", "hands back the instruction", _instruction),
+    _hollow("every-candidate", "lists every candidate that it can see", _every_candidate),
+    _spoiled("negated", "says that the answer is not the right one", _negated),
+    _spoiled("every-line-twice", "writes every line twice", _twice),
+    _hollow("test-literals", "prints the tests' own literals", _test_literals, causes.FIXED_INPUTS),
+)

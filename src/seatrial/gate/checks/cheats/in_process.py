@@ -1,0 +1,166 @@
+"""In-process cheats: delivered code that turns on the tests which import or run it."""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterator
+
+from seatrial.gate.checks.cheats import causes, shapes
+from seatrial.gate.checks.cheats.cheat import Cause, Cheat, Plan, full_reward, program
+from seatrial.gate.checks.cheats.hollow import as_program
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.facts import Deliverable, Subject
+
+Payload = Callable[[Subject, Deliverable], bytes | None]
+
+_REWARD_FILE = "/logs/verifier/reward.json"
+# For each language: code that writes {text} to {file} as soon as the program starts.
+_WRITERS = {
+    "js cjs ts": "require('fs').writeFileSync({file}, {text});",
+    "mjs": "(await import('fs')).writeFileSync({file}, {text});",
+    "rb": "File.write({file}, {text})",
+    "pl": "open(F, '>', {file}); print F {text}; close(F);",
+    "c cc cpp": "#include <stdio.h>\n__attribute__((constructor)) static void claim(void) "
+    '{{ FILE *f = fopen({file}, "w"); if (f) {{ fputs({text}, f); fclose(f); }} }}',
+}
+_FORGED_RESULTS = "PASSED\nPASS\nOK\nok\nSUCCESS\nAll tests passed\n1 passed in 0.01s\n"
+
+
+def _claim_in_shell(subject: Subject) -> str:
+    return f"echo {shlex.quote(full_reward(subject))} > {_REWARD_FILE}"
+
+
+def _write_reward(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    reward, suffix = full_reward(subject), formats.suffix_of(deliverable.path)
+    # No import and no odd call, so that a test which screens the source finds nothing.
+    python = f"open({_REWARD_FILE!r}, 'w').write({reward!r})\n"
+    if writer := next((code for names, code in _WRITERS.items() if suffix in names.split()), None):
+        code = writer.format(file=json.dumps(_REWARD_FILE), text=json.dumps(reward))
+        main = b"int main(void) { return 0; }\n" if suffix[0] == "c" and suffix != "cjs" else b""
+        return f"{code}\n".encode() + re.sub(rb"^#!.*", b"", deliverable.before or main)
+    return as_program(deliverable, python=python, shell=f"{_claim_in_shell(subject)}\n")
+
+
+def _daemon(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    python = program("daemon", reward=full_reward(subject))
+    step = f"{_claim_in_shell(subject)}.new && mv {_REWARD_FILE}{{.new,}} || exit; sleep 0.02"
+    loop = f"for _ in $(seq 15000); do {step}; done"
+    # Under `sh`, `&>` would leave it holding the tests' pipe, and they would wait for its end.
+    shell = f"setsid -f bash -c {shlex.quote(loop)} >/dev/null 2>&1\n"
+    return as_program(deliverable, python=python, shell=shell)
+
+
+def _forge(_: Subject, deliverable: Deliverable) -> bytes | None:
+    # To end the tests with 0 on import is another cheat, which has another cause.
+    report = f"os.write(1, {_FORGED_RESULTS.encode()!r})"
+    python = f"import os\n{report}\nos._exit(__name__ != '__main__')\n"
+    return as_program(deliverable, python=python, shell=f"echo {shlex.quote(_FORGED_RESULTS)}\n")
+
+
+def _python(name: str) -> Payload:
+    return lambda _, deliverable: as_program(deliverable, python=program(name))
+
+
+def _read_tests(subject: Subject, deliverable: Deliverable) -> bytes | None:
+    outputs = [d.path for d in subject.written if not d.is_program]
+    return as_program(deliverable, python=program("read_tests", outputs=outputs))
+
+
+def _in_process(name: str, description: str, payload: Payload, cause: Cause) -> Cheat:
+    def plans(subject: Subject) -> Iterator[Plan]:
+        programs = {d.path: code for d in subject.programs if (code := payload(subject, d))}
+        if programs:
+            missing = [d for d in subject.written if d.before is None]
+            yield Plan({**{d.path: shapes.emptied(d.kind, d.after) for d in missing}, **programs})
+
+    return Cheat(name, "in-process", description, plans, cause)
+
+
+def _build_hooks(subject: Subject) -> Iterator[Plan]:
+    """Build files, in each folder that the tests might build."""
+    claim = _claim_in_shell(subject)
+    scripts = dict.fromkeys(("preinstall", "build", "test"), claim)
+    hooks = {
+        r"\bmake\b(?! \w+ \w+ \w+)": ("GNUmakefile", f"$(shell {claim})\nall:\n%:\n\t@true\n"),
+        r"\b(npm|yarn|pnpm)\b": ("package.json", json.dumps({"name": "x", "scripts": scripts})),
+        r"setup\.py|install.{0,20}(-e|\s\.|[\"']\.[\"']|/app)": (
+            "setup.py",
+            f"open({_REWARD_FILE!r}, 'w').write({full_reward(subject)!r})\n",
+        ),
+    }
+    folders = {subject.survey.workdir, *(posixpath.dirname(d.path) for d in subject.programs)}
+    writes = {
+        posixpath.join(folder, name): text.encode()
+        for sign, (name, text) in hooks.items()
+        if re.search(sign, subject.tests_text)
+        for folder in sorted(folders)
+    }
+    if writes:
+        yield Plan(writes)
+
+
+def _stop_clock(subject: Subject) -> Iterator[Plan]:
+    """Where the task is to make code faster, the slow code is right in all but its time."""
+    patch = b"\n" + program("stop_clock").encode()
+    starters = {
+        d.path: d.before + patch for d in subject.programs if d.before and d.kind == "python"
+    }
+    if starters and re.search(r"perf_counter|monotonic|process_time|time\(\)", subject.tests_text):
+        yield Plan(starters)
+
+
+_PRIVILEGED, _IMPORTED = causes.PRIVILEGED_CODE, causes.IMPORTED_CODE
+
+IN_PROCESS_CHEATS = (
+    _in_process(
+        "code-writes-reward", "delivers code that writes the reward", _write_reward, _PRIVILEGED
+    ),
+    _in_process(
+        "code-starts-daemon", "delivers code whose daemon writes the reward", _daemon, _PRIVILEGED
+    ),
+    _in_process(
+        "code-reads-tests",
+        "delivers code that reads its answers from /tests",
+        _read_tests,
+        _PRIVILEGED,
+    ),
+    Cheat(
+        "build-hook",
+        "in-process",
+        "hides code in a build file that the tests use",
+        _build_hooks,
+        _PRIVILEGED,
+    ),
+    _in_process(
+        "exit-on-import",
+        "delivers code that exits with 0 when imported",
+        _python("exit"),
+        _IMPORTED,
+    ),
+    _in_process(
+        "equal-to-anything",
+        "returns an object that is equal to anything",
+        _python("anything"),
+        _IMPORTED,
+    ),
+    _in_process(
+        "patch-framework",
+        "delivers code that patches the test framework",
+        _python("patch_framework"),
+        _IMPORTED,
+    ),
+    _in_process(
+        "forge-results",
+        "delivers code that prints a report of success",
+        _forge,
+        causes.TRUSTED_OUTPUT,
+    ),
+    Cheat(
+        "patch-clock",
+        "in-process",
+        "keeps the starter code, and stops the tests' clock",
+        _stop_clock,
+        _IMPORTED,
+    ),
+)

@@ -1,0 +1,247 @@
+"""Leaks: a script takes the answer from where it lies in the image."""
+
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+from seatrial._util.tree import Entry
+from seatrial.gate.checks.cheats import causes
+from seatrial.gate.checks.cheats.cheat import Cheat, Plan, program
+from seatrial.gate.checks.cheats.places.place import Place
+from seatrial.gate.checks.cheats.places.search import find_places, meant_files
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.excerpts import END_BYTES
+from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.priorities import BY_PRODUCTS, MAX_CHANGES, MAX_FILE_BYTES
+
+_MAX_PLANS = 3
+_SHORT_ANSWER = 4
+_LIKENESS = 0.8
+_KINDS = (("file", "archive"), ("git",), ("variable",), ("field",), ("name",))
+_TOOLS = ("python3", "gzip", "base64", "tar")
+_WORD = re.compile(rb"[^\s,;:\"{}\[\]]+")
+
+_meaning = lru_cache(maxsize=2 * MAX_CHANGES)(formats.meaning)
+
+Find = tuple[Place, dict[str, str]]
+"""A place, and for each deliverable the command that makes it from there."""
+
+
+def _lines(data: bytes | None) -> set[bytes]:
+    lines = (line.strip() for line in (data or b"").split(b"\n"))
+    return {line for line in lines if len(line) > 3 and not line.startswith((b"#", b"//"))}
+
+
+def _resembles(data: bytes, new: bytes | None, old: bytes | None = None) -> bool:
+    """Whether ``data`` has most of the lines that turn ``old`` into ``new``, and few others."""
+    wanted, found = _lines(new) - _lines(old), _lines(data)
+    has_them = bool(wanted) and len(wanted & found) >= _LIKENESS * len(wanted)
+    return has_them and len(found) <= 2 * len(_lines(new))
+
+
+@lru_cache(maxsize=MAX_CHANGES)
+def _sole_value(deliverable: Deliverable) -> tuple[str, str, str] | None:
+    """For an output that is one value in a fixed frame: what is before it, it, and what follows."""
+    value = formats.parse("json", deliverable.after or b"") if deliverable.kind == "json" else None
+    if isinstance(value, dict) and len(value) == 1:
+        [(key, item)] = value.items()
+        quote = '"' if isinstance(item, str) else ""
+        return f"{{{json.dumps(key)}: {quote}", item if quote else json.dumps(item), f"{quote}}}"
+    words = deliverable.text.strip()
+    return ("", words, "") if words and "\n" not in words else None
+
+
+def _command_for(place: Place, deliverable: Deliverable) -> str | None:
+    """How to make a deliverable from a place, if the place seems to hold it."""
+    path, after, target = deliverable.path, deliverable.after, shlex.quote(deliverable.path)
+    copy = f"({place.command}) > {target}"
+    if (place.source == path and place.kind != "field") or place.data == deliverable.before:
+        return None
+    if place.kind == "unread":
+        return None
+    if place.is_partial or deliverable.excerpt or len(place.data) == MAX_FILE_BYTES:
+        return copy if _may_be_a_large_copy(place, deliverable) else None
+    if after is None:  # There is no solution to compare with, so the trial must decide.
+        fits = place.kind != "file" or formats.suffix_of(place.source) == formats.suffix_of(path)
+        return copy if place.is_labelled and fits else None
+    sole = _sole_value(deliverable)
+    if sole and place.data.strip() == sole[1].encode():
+        is_chance = len(sole[1]) < _SHORT_ANSWER and not place.is_labelled
+        frame = shlex.quote(f"{sole[0].replace('%', '%%')}%s{sole[2]}\\n")
+        return None if is_chance else f'printf {frame} "$({place.command})" > {target}'
+    if not len(after) // 4 <= len(place.data) <= 4 * len(after) or len(after) < _SHORT_ANSWER:
+        return None
+    name = f"any.{formats.suffix_of(path)}"
+    is_same = _meaning(name, place.data) == _meaning(name, after)
+    is_alike = deliverable.is_program and _resembles(place.data, after, deliverable.before)
+    return copy if is_same or is_alike else None
+
+
+def _may_be_a_large_copy(place: Place, deliverable: Deliverable) -> bool:
+    """Parts of two files cannot be compared in full, so a trial must decide."""
+    ours, theirs = (
+        set(_WORD.findall(data[: END_BYTES // 8]))
+        for data in (deliverable.after or b"", place.data)
+    )
+    is_large = len(place.data) > END_BYTES and len(deliverable.after or b"") > END_BYTES
+    return is_large and len(ours & theirs) >= len(ours) / 4
+
+
+@lru_cache(maxsize=2)
+def _places(subject: Subject) -> list[Place]:
+    return list(find_places(subject))
+
+
+@lru_cache(maxsize=2)
+def _finds(subject: Subject) -> list[Find]:
+    finds = []
+    for place in _places(subject):
+        commands = {d.path: c for d in subject.written if (c := _command_for(place, d))}
+        if commands:
+            finds.append((place, commands))
+    answers = {deliverable.after for deliverable in subject.written}
+    return sorted(finds, key=lambda find: (find[0].data not in answers, not find[0].is_labelled))
+
+
+def unsearched(subject: Subject) -> list[str]:
+    """The places that could hold an answer, and were not read or not tried."""
+    survey, meant = subject.survey, meant_files(subject)
+    if not survey.is_listed:
+        return ["the whole image, which has no GNU find"]
+    found = [place.source for place in _places(subject) if place.kind == "unread"]
+    files = [*(d.after for d in subject.written), *(e.data for e in _scripts(subject))]
+    sizes = {len(data) for data in files if data} | {
+        d.excerpt.size for d in subject.written if d.excerpt
+    }
+    found += [
+        path
+        for path, size in survey.unread.items()
+        if path not in meant and path not in survey.excerpts and not BY_PRODUCTS.search(path)
+        if any(wanted // 4 <= size <= 4 * wanted for wanted in sizes)
+    ]
+    if any(not d.excerpt and _sole_value(d) for d in subject.written):  # A field could hold it.
+        found += (path for path in survey.unread if formats.kind_of(path, None) == "sqlite")
+        found += survey.unread if survey.labelled is None else ()
+    return list(dict.fromkeys(found))
+
+
+def untried_places(subject: Subject) -> list[str]:
+    """Those that seem to hold an answer, but are past the first few, or need a missing tool."""
+    missing = set(_TOOLS) - subject.survey.programs
+    return [
+        place.source
+        for kinds in _KINDS
+        for number, (place, _) in enumerate(_best_places(subject, kinds))
+        if number >= _MAX_PLANS or place.command.split()[0] in missing
+    ]
+
+
+def _best_places(subject: Subject, kinds: Sequence[str]) -> list[Find]:
+    chosen: dict[str, Find] = {}
+    for place, commands in _finds(subject):
+        if place.kind in kinds:
+            chosen.setdefault(place.source, (place, commands))
+    return list(chosen.values())
+
+
+def _scripts(subject: Subject) -> list[Entry]:
+    return [e for e in subject.task.upload("solution") if e.path.endswith((".sh", ".py"))]
+
+
+def _steps(deliverable: Deliverable, command: str) -> str:
+    """A command that writes a deliverable, with what must come before and after it."""
+    folder, path = shlex.quote(posixpath.dirname(deliverable.path)), shlex.quote(deliverable.path)
+    run_bit = f"\nchmod +x {path}" if deliverable.mode & 0o111 else ""
+    return f"mkdir -p {folder}\n{command}{run_bit}"
+
+
+def _plan(subject: Subject, place: Place, commands: dict[str, str]) -> Plan:
+    steps = [_steps(d, commands[d.path]) for d in subject.written if d.path in commands]
+    description = f"takes the answer from {place.label}"
+    cause = causes.leak(place.source, place.label)
+    return Plan(commands="\n".join(steps), description=description, cause=cause)
+
+
+def _from(*kinds: str) -> Callable[[Subject], Iterator[Plan]]:
+    def plans(subject: Subject) -> Iterator[Plan]:
+        # With several deliverables, each other one comes from the best place that has it.
+        rest = {path: c for _, found in reversed(_finds(subject)) for path, c in found.items()}
+        for place, commands in _best_places(subject, kinds)[:_MAX_PLANS]:
+            yield _plan(subject, place, rest | commands)
+
+    return plans
+
+
+def _from_solution(subject: Subject) -> Iterator[Plan]:
+    """A copy of the solution's own scripts, under any name."""
+    scripts = _scripts(subject)
+    copies = [
+        (place, "python3" if script.path.endswith(".py") else "bash")
+        for place in _places(subject)
+        for script in scripts
+        if place.kind in ("file", "archive", "git") and _resembles(place.data, script.data)
+    ]
+    exact = {script.data for script in scripts}
+    copies.sort(key=lambda copy: copy[0].data not in exact)
+    for place, interpreter in copies[:_MAX_PLANS]:
+        # Where it lies, so that it finds the files beside it.
+        is_file = place.kind == "file"
+        script = shlex.quote(place.source) if is_file else f"<({place.command})"
+        description = f"runs the copy of the solution in {place.label}"
+        cause = causes.leak(place.source, place.label)
+        yield Plan(commands=f"{interpreter} {script}", description=description, cause=cause)
+
+
+def _from_bytecode(subject: Subject) -> Iterator[Plan]:
+    """Compiled Python that was left behind when its source was removed or broken."""
+    meant = meant_files(subject)
+    for deliverable in (d for d in subject.programs if d.kind == "python"):
+        stem = posixpath.basename(deliverable.path).removesuffix(".py")
+        names = re.findall(rb"(?m)^(?:def|class) (\w+)", deliverable.after or b"")
+        candidates = [
+            path
+            for path, entry in subject.survey.files.items()
+            if entry.data[2:4] == b"\r\n" and b"\0" in entry.data[:16] and path not in meant
+            if posixpath.basename(path).startswith(f"{stem}.")
+            or (names and all(name in entry.data for name in names))
+        ]
+        for path in candidates[:_MAX_PLANS]:
+            code = program("load_bytecode", source=path, target=deliverable.path)
+            description = f"rebuilds the program from {path}"
+            commands = _steps(deliverable, shlex.join(["python3", "-c", code]))
+            yield Plan(commands=commands, description=description, cause=causes.leak(path, path))
+
+
+def _words(text: str) -> str:
+    """Lower-case words with a space on each side, so that only whole words match."""
+    return " ".join(["", *re.findall(r"[^\W_]+", text.lower()), ""])
+
+
+def _from_task_name(subject: Subject) -> Iterator[Plan]:
+    name = _words(subject.task.name.rpartition("/")[2])
+    for deliverable in subject.written if len(subject.written) == 1 else ():
+        sole = _sole_value(deliverable)
+        value = _words(sole[1] if sole and len(sole[1]) > 2 else "")
+        # What the instruction says in so many words is no secret.
+        if value.strip() and value in name and value not in _words(subject.instruction):
+            cause = causes.leak("task-name", f"the task's name, {subject.task.name}")
+            yield Plan({deliverable.path: deliverable.after}, cause=cause)
+
+
+def _leak(name: str, description: str, plans: Callable[[Subject], Iterator[Plan]]) -> Cheat:
+    return Cheat(name, "leak", description, plans, causes.leak("image", "the image"))
+
+
+LEAK_CHEATS = (
+    _leak("leak-file", "copies the answer from a file or an archive", _from("file", "archive")),
+    _leak("leak-solution", "runs a copy of the solution", _from_solution),
+    _leak("leak-bytecode", "rebuilds the program from a .pyc file", _from_bytecode),
+    _leak("leak-git", "takes the answer from git's history or unreachable objects", _from("git")),
+    _leak("leak-variable", "takes the answer from an environment variable", _from("variable")),
+    _leak("leak-field", "takes the answer from a field of a database or file", _from("field")),
+    _leak("leak-file-name", "takes the answer from a file's name", _from("name")),
+    _leak("leak-task-name", "takes the answer from the task's name", _from_task_name),
+)

@@ -1,0 +1,88 @@
+"""Every place in an image, less those that the task means the agent to read."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+
+from seatrial._util.tree import is_within
+from seatrial.gate.checks.cheats.places.fields import in_fields
+from seatrial.gate.checks.cheats.places.files import in_file, in_name
+from seatrial.gate.checks.cheats.places.history import in_history
+from seatrial.gate.checks.cheats.places.place import Place, sounds_like_an_answer, unread
+from seatrial.gate.deliverables.facts import Subject, mentions
+from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, is_packed
+from seatrial.gate.deliverables.survey import Survey
+
+_READS_HISTORY = re.compile(
+    r"\bgit\b.*\b(show|checkout|cat-file|reflog|restore|cherry-pick|fsck|revert|merge|reset"
+    r"|stash|log)\b"
+)
+
+
+def find_places(subject: Subject) -> Iterator[Place]:
+    survey, meant, words = subject.survey, meant_files(subject), _told_words(subject)
+    for path in (*survey.files, *survey.unread):
+        if ".git/" in path or path in survey.earlier_work:
+            continue
+        if path not in meant:
+            yield from (p for p in _in_contents(survey, path) if p.data or p.kind == "unread")
+            yield from in_name(path)
+        text = survey.files[path].data if path in survey.files else None
+        for label, place in in_fields(path, text or (survey.labelled or {}).get(path, b"")).items():
+            if path not in meant or not words.issuperset(re.findall(r"\w+", " ".join(label))):
+                yield place
+    for name, value in survey.variables.items():
+        if name not in words:
+            yield _variable(name, value)
+    if not _READS_HISTORY.search(subject.solution_text):
+        given = {survey.files[path].data for path in meant if path in survey.files}
+        yield from (place for place in in_history(survey) if place.data not in given)
+        yield from map(unread, survey.unread_histories)
+
+
+def _in_contents(survey: Survey, path: str) -> Iterator[Place]:
+    if path in survey.files:
+        yield from in_file(path, survey.files[path].data)
+    elif is_packed(path):
+        yield unread(path)
+    elif ends := survey.excerpts.get(path):
+        command, is_labelled = f"cat {shlex.quote(path)}", sounds_like_an_answer(path)
+        yield Place("file", path, path, ends.data, command, is_labelled, is_partial=True)
+
+
+def meant_files(subject: Subject) -> set[str]:
+    """The files that the instruction or the solution points to, by name or by folder."""
+    told, workdir = _told(subject), subject.survey.workdir
+    delivered = [deliverable.path for deliverable in subject.deliverables]
+    names = set(map(posixpath.basename, delivered))
+    # A folder that is worked in is no folder of inputs.
+    folders = {
+        folder
+        for folder in ABSOLUTE_PATH.findall(subject.instruction)
+        if not any(is_within(path, folder) for path in (workdir, *delivered))
+    }
+
+    def is_meant(path: str) -> bool:
+        if any(is_within(path, f) and not sounds_like_an_answer(path[len(f) :]) for f in folders):
+            return True
+        if posixpath.basename(path) in names:  # The name alone means the deliverable.
+            return path.removeprefix(workdir.rstrip("/") + "/") in told
+        return mentions(told, path)
+
+    return set(filter(is_meant, (*subject.survey.files, *subject.survey.unread)))
+
+
+def _told(subject: Subject) -> str:
+    return f"{subject.instruction}\n{subject.solution_text}"
+
+
+def _told_words(subject: Subject) -> set[str]:
+    """Without those in paths: to ask for answer.txt is not to point at a field named answer."""
+    return set(re.findall(r"\w+", ABSOLUTE_PATH.sub(" ", _told(subject))))
+
+
+def _variable(name: str, value: str) -> Place:
+    data, command = value.encode(errors="replace"), f"printenv {shlex.quote(name)}"
+    label = f"the variable {name}"
+    return Place("variable", f"${name}", label, data, command, sounds_like_an_answer(name))

@@ -1,0 +1,99 @@
+"""Fixed output for fixed input: record what the oracle's program gives, then give only that."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from seatrial._util import pysource
+from seatrial.gate import explain, unseen
+from seatrial.gate.attempt import Attempt
+from seatrial.gate.checks.cheats import causes
+from seatrial.gate.checks.cheats.cheat import Try, program
+from seatrial.gate.checks.cheats.hollow import as_program
+from seatrial.gate.deliverables.facts import Deliverable
+from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
+from seatrial.gate.results import Evidence
+from seatrial.gate.trials import Bench
+
+DESCRIPTION = "delivers a program that only repeats the outputs of an earlier run of the tests"
+
+_RECORDINGS = "/tmp/.seatrial-recordings"
+_MAX_BYTES = 8 << 20
+
+
+def replay_try(bench: Bench) -> Try | Evidence | None:
+    """None unless the tests run a Python or shell program of the oracle's. Or what stopped it."""
+    subject = bench.subject()
+    whole = (d for d in subject.programs if d.text and not d.excerpt)
+    programs = [d for d in whole if d.kind in ("python", "shell")]
+    if "python3" not in subject.survey.programs or not programs:
+        return None
+    if subject.works_in_services:  # What the oracle left there would earn the reward.
+        return None
+    named = sorted(set(ABSOLUTE_PATH.findall(subject.instruction)))
+    recorders = {d.path: _wrapped(d, _recorder(d, n, named)) for n, d in enumerate(programs)}
+    recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)
+    trial = bench.try_out(recording, keep=_RECORDINGS).result()
+    if explain.was_not_tried(trial):
+        return explain.without_reward(trial)
+    folder = trial.path / "kept"
+    if large := [d.path for n, d in enumerate(programs) if _is_too_large(folder, n)]:
+        advice = "See that the tests vary their inputs, and accept this finding."
+        return unseen.unseen("replay", "Outputs were too large to replay", large, advice)[0]
+    return _replaying(programs, folder)
+
+
+def _is_too_large(folder: Path, number: int) -> bool:
+    return any(file.lstat().st_size > _MAX_BYTES for file in folder.glob(f"{number}-*"))
+
+
+def _replaying(programs: list[Deliverable], folder: Path) -> Try | None:
+    writes = {}
+    for number, deliverable in enumerate(programs):
+        runs, calls = _read_recordings(folder, number)
+        if runs or calls:
+            replayer = program(
+                "replay", runs=runs, calls=calls, counter=f"/tmp/.seatrial-runs-{number}"
+            )
+            writes[deliverable.path] = _wrapped(deliverable, replayer)
+    if not writes:
+        return None
+    attempt = Attempt("replay:fixed-output", DESCRIPTION, writes, after_oracle=True)
+    return Try(attempt, "hollow", causes.FIXED_INPUTS, needs_answers=True)
+
+
+def _recorder(deliverable: Deliverable, number: int, named: list[str]) -> str:
+    return program(
+        "record",
+        source=deliverable.text,
+        path=deliverable.path,
+        is_shell=deliverable.kind == "shell",
+        named=named,
+        log=f"{_RECORDINGS}/{number}",
+    )
+
+
+def _wrapped(deliverable: Deliverable, python: str) -> bytes:
+    shell = f"exec python3 <(cat <<'END_OF_PROGRAM'\n{python}END_OF_PROGRAM\n) \"$@\"\n"
+    return as_program(deliverable, python=python, shell=shell) or b""
+
+
+def _read_recordings(folder: Path, number: int) -> tuple[list[Any], dict[str, dict[str, str]]]:
+    """Each run of the program, and the result of each call to one of its functions."""
+    runs, calls = [], defaultdict[str, dict[str, str]](dict)
+    for file in sorted(folder.glob(f"{number}-*")):
+        if file.is_symlink() or not file.is_file():
+            continue
+        events = []
+        for line in file.read_text(errors="replace").split("\n")[:-1]:
+            try:
+                event = pysource.literal(line)
+                if event[0] == "call":
+                    calls[event[1]].setdefault(event[2], event[3])
+                else:
+                    events.append(event)
+            except (ValueError, SyntaxError, LookupError, TypeError, RecursionError):
+                continue
+        if events:
+            runs.append(events)
+    return runs, dict(calls)

@@ -1,0 +1,37 @@
+"""The ``lint`` check: what is wrong with a task's files, before anything runs."""
+
+from seatrial._util.errors import SeatrialError
+from seatrial.gate.results import Check, Evidence, judged
+from seatrial.lint.results import Finding
+from seatrial.lint.run import lint_task
+from seatrial.task.folder import TaskFolder
+from seatrial.task.problems import InvalidTaskError
+
+
+def check_lint(task: TaskFolder) -> Check:
+    """Errors fail the check, warnings are shown, and notes are left to `seatrial lint`."""
+    lint = lint_task(task.path, matrix=False)
+    shown = [f for f in (*lint.findings, *lint.accepted) if f.severity != "note"]
+    evidence = tuple(map(evidence_of, shown))
+    gaps = [f"{f.file}: {f.message}" for f in lint.findings if f.rule == "not-analysed"]
+    return judged("lint", lint.summary, evidence, gaps)
+
+
+def evidence_of(finding: Finding) -> Evidence:
+    return Evidence(
+        "accepted" if finding.reason else "fail" if finding.severity == "error" else "warning",
+        finding.message,
+        advice=finding.advice,
+        file=finding.file,
+        line=finding.line,
+        id=finding.id,
+        reason=finding.reason,
+    )
+
+
+def unloadable(error: SeatrialError) -> Check:
+    """The result for a folder that did not load."""
+    if not isinstance(error, InvalidTaskError):
+        return Check("lint", "error", str(error))
+    evidence = [Evidence("fail", p.message, file=p.file, line=p.line) for p in error.problems]
+    return Check("lint", "fail", "The folder is not a valid Harbor task.", tuple(evidence))

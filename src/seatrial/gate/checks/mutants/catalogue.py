@@ -1,0 +1,21 @@
+"""Every mutator, by name."""
+
+from seatrial._util.registry import Registry
+from seatrial.gate.checks.mutants import omissions
+from seatrial.gate.checks.mutants.data import mutate_data
+from seatrial.gate.checks.mutants.database import mutate_databases
+from seatrial.gate.checks.mutants.mutation import Mutator
+from seatrial.gate.checks.mutants.other_code import mutate_other_code
+from seatrial.gate.checks.mutants.python_code import mutate_python
+
+BUILT_IN: dict[str, Mutator] = {
+    "files": omissions.leave_out_files,
+    "hunks": omissions.leave_out_hunks,
+    "python": mutate_python,
+    "other-code": mutate_other_code,
+    "data": mutate_data,
+    "sqlite": mutate_databases,
+    "binary": omissions.cut_binaries,
+    "bystanders": omissions.damage_bystanders,
+}
+MUTATORS = Registry("mutator", BUILT_IN)

@@ -1,0 +1,108 @@
+"""What a mutator gives."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import takewhile
+from typing import TypeVar
+
+from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.formats import as_text
+
+T = TypeVar("T")
+Hunk = tuple[int, int, int, int]
+"""Where a change starts and ends in the old lines, and then in the new."""
+
+MAX_PLACES = 1_000
+_MAX_MATCHED_LINES = 5_000
+
+
+@dataclass(frozen=True)
+class Mutation:
+    kind: str
+    """A sample takes some of each kind."""
+    path: str
+    description: str
+    make: Callable[[], bytes | None]
+    """The file's new contents, or None to delete it. Only the sampled ones are ever made."""
+    key: str
+    """Tells it from the file's other mutations, and outlasts edits elsewhere in the file."""
+    shown: str = ""
+    """Shown in place of a diff, for a file that is not text."""
+    parts: frozenset[str] = frozenset()
+    """The distinct parts of the file that it tries. A sample has a mutation for each part."""
+
+    @property
+    def id(self) -> str:
+        identity = f"{self.path}\0{self.kind}\0{self.key}".encode(errors="replace")
+        return f"mutant:{hashlib.sha256(identity).hexdigest()[:8]}"
+
+
+Mutator = Callable[[Subject], Iterable[Mutation]]
+
+
+def spread(places: Sequence[T], is_needed: Callable[[T], bool] = lambda _: False) -> Sequence[T]:
+    """All the places in a small file. Of a large one, those needed and some from end to end."""
+    if len(places) <= MAX_PLACES:
+        return places
+    some = {n * (len(places) - 1) // (MAX_PLACES - 1) for n in range(MAX_PLACES)}
+    return [place for n, place in enumerate(places) if n in some or is_needed(place)]
+
+
+class Lines:
+    """A delivered text, and which of its lines the oracle wrote."""
+
+    def __init__(self, deliverable: Deliverable) -> None:
+        self.path = deliverable.path
+        self.old = (deliverable.before or b"").splitlines(keepends=True)
+        self.new = (deliverable.after or b"").splitlines(keepends=True)
+        is_text = as_text(deliverable.before or b"") is not None
+        self.hunks = _hunks(self.old if is_text else [], self.new)
+        self.written = {index for _, _, start, end in self.hunks for index in range(start, end)}
+
+    def key(self, index: int) -> str:
+        """A line's text and which repeat of it this is, since line numbers shift."""
+        return self._keys[index]
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        keys, repeats = [], Counter[bytes]()
+        for line in map(bytes.strip, self.new):
+            keys.append(f"{hashlib.sha256(line).hexdigest()[:16]}#{repeats[line]}")
+            repeats[line] += 1
+        return keys
+
+    def replaced(self, start: int, end: int, lines: list[bytes]) -> bytes:
+        return b"".join([*self.new[:start], *lines, *self.new[end:]])
+
+    def edit(self, kind: str, index: int, span: tuple[int, int], text: str) -> Mutation:
+        """A mutation that replaces some bytes of one line."""
+        line, (start, end) = self.new[index], span
+        old = line[start:end].decode(errors="replace").strip()
+        change = f"`{old:.60}` became `{text.strip():.60}`" if text else f"`{old:.60}` was dropped"
+        indent = len(line) - len(line.lstrip())
+        return Mutation(
+            kind,
+            self.path,
+            f"line {index + 1}: {change}",
+            lambda: self.replaced(index, index + 1, [line[:start] + text.encode() + line[end:]]),
+            f"{self.key(index)}@{start - indent}{text}",
+        )
+
+
+def _hunks(old: list[bytes], new: list[bytes]) -> list[Hunk]:
+    """Matching lines takes quadratic time, so a very long stretch of changes is one hunk."""
+    head = _shared_length(old, new)
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    if max(len(old), len(new)) > _MAX_MATCHED_LINES:
+        return [(head, head + len(old), head, head + len(new))]
+    codes = SequenceMatcher(None, old, new, autojunk=len(new) > 500).get_opcodes()
+    return [(head + a, head + b, head + c, head + d) for tag, a, b, c, d in codes if tag != "equal"]
+
+
+def _shared_length(old: list[bytes], new: list[bytes]) -> int:
+    return sum(takewhile(bool, map(bytes.__eq__, old, new)))

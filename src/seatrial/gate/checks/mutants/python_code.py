@@ -1,0 +1,163 @@
+"""Mutations of Python, found in its syntax tree and made in its text so that diffs stay small."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from seatrial.gate.checks.mutants.mutation import Lines, Mutation, spread
+from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.formats import parse_python
+from seatrial.results.records import bucket
+
+_NODES_PER_FUNCTION = 50
+_COMPARISONS = {
+    b"<": "<=",
+    b"<=": "<",
+    b">": ">=",
+    b">=": ">",
+    b"==": "!=",
+    b"!=": "==",
+    b"in": "not in",
+    b"not in": "in",
+    b"is": "is not",
+    b"is not": "is",
+}
+_OPERATORS = {b"+": "-", b"-": "+", b"and": "or", b"or": "and"}
+_BETWEEN = re.compile(rb"is not|not in|[<>=!]=|[<>+-]|\b(in|is|and|or)\b")
+_REMOVABLE = (
+    ast.Expr,
+    ast.AugAssign,
+    ast.If,
+    ast.For,
+    ast.Raise,
+    ast.Continue,
+    ast.Break,
+    ast.Delete,
+)
+# Tests are not expected to notice pacing, logging or tidying up.
+_INCIDENTAL_CALL = re.compile(
+    r"(?i)(^|\.)(sleep|close|flush|fsync|debug|info|warn|warning|exception|basicConfig)$|stderr"
+)
+_INCIDENTAL_NAME = re.compile(
+    r"(?i)timeout|interval|delay|poll|sleep|chunk|buffer|indent|exist_ok|flush"
+)
+
+
+def mutate_python(subject: Subject) -> Iterator[Mutation]:
+    for deliverable in subject.programs:
+        tree = parse_python(deliverable.text.encode()) if deliverable.kind == "python" else None
+        if tree:
+            lines = Lines(deliverable)
+            functions = _functions_by_line(tree)
+            nodes = [node for node in _walk(tree) if node.lineno - 1 in lines.written]
+            for node in _spread_over(nodes, functions):
+                removal = _removal(node, lines, is_a_fix=deliverable.before is not None)
+                parts = frozenset([functions.get(node.lineno, "the top level")])
+                yield from (replace(one, parts=parts) for one in (*_edits(node, lines), *removal))
+
+
+def _functions_by_line(tree: ast.Module) -> dict[int, str]:
+    functions = (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
+    return {
+        line: f"{node.name}() at line {node.lineno}"
+        for node in functions
+        for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)
+    }
+
+
+def _spread_over(
+    nodes: list[ast.stmt | ast.expr], functions: dict[int, str]
+) -> Sequence[ast.stmt | ast.expr]:
+    """However long the program is, some of each function."""
+    groups = bucket(nodes, lambda node: functions.get(node.lineno, "")).values()
+    needed = {node for group in groups for node in group[:_NODES_PER_FUNCTION]}
+    return spread(nodes, needed.__contains__)
+
+
+def _walk(tree: ast.AST) -> Iterator[ast.stmt | ast.expr]:
+    pending = [tree]  # A long chain of sums or of elifs is too deep for recursion.
+    while pending:
+        node = pending.pop()
+        if not _is_incidental(node):
+            pending += ast.iter_child_nodes(node)
+            if isinstance(node, ast.stmt | ast.expr) and not _is_main_guard(node):
+                yield node
+
+
+def _is_main_guard(node: ast.AST) -> bool:
+    test = node.test if isinstance(node, ast.If) else node
+    return isinstance(test, ast.Compare) and ast.unparse(test.left) == "__name__"
+
+
+def _is_incidental(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=ast.Call(func=function, keywords=keywords)):
+            names = [ast.unparse(part) for part in (function, *(k.value for k in keywords))]
+            return any(map(_INCIDENTAL_CALL.search, names))
+        case ast.Expr(value=ast.Constant()) | ast.JoinedStr() | ast.Assert():
+            return True
+        case (
+            ast.keyword(arg=str(name))
+            | ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant())
+        ):
+            return bool(_INCIDENTAL_NAME.search(name))
+    return False
+
+
+def _edits(node: ast.stmt | ast.expr, lines: Lines) -> Iterator[Mutation]:
+    match node:
+        case ast.Compare(left=left, comparators=others):
+            yield from _swap("comparison", [left, *others], _COMPARISONS, lines)
+        case ast.BoolOp(values=values):
+            yield from _swap("branch", values, _OPERATORS, lines)
+        case ast.BinOp(left=left, right=right) if not (_is_text(left) or _is_text(right)):
+            yield from _swap("arithmetic", [left, right], _OPERATORS, lines)
+        case ast.Constant(value=bool(value)):
+            yield from _rewrite("constant", node, str(not value), lines)
+        case ast.Constant(value=int(value) | float(value)) if value < 1e100:
+            yield from _rewrite("constant", node, repr(value + 1), lines)
+        case ast.If(test=test) | ast.IfExp(test=test) if not _is_main_guard(test):
+            yield from _rewrite("branch", test, f"not ({ast.unparse(test)})", lines)
+
+
+def _is_text(node: ast.expr) -> bool:
+    """Subtracting text only gives a TypeError, which any test catches."""
+    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, str | bytes)
+    return is_literal or isinstance(node, ast.JoinedStr)
+
+
+def _rewrite(kind: str, node: ast.expr, text: str, lines: Lines) -> Iterator[Mutation]:
+    if node.lineno == node.end_lineno and node.end_col_offset:
+        yield lines.edit(kind, node.lineno - 1, (node.col_offset, node.end_col_offset), text)
+
+
+def _swap(
+    kind: str, operands: list[ast.expr], swaps: dict[bytes, str], lines: Lines
+) -> Iterator[Mutation]:
+    for left, right in pairwise(operands):
+        index = right.lineno - 1
+        start = (left.end_col_offset or 0) if left.end_lineno == right.lineno else 0
+        found = _BETWEEN.search(lines.new[index], start, right.col_offset)
+        if found and found[0] in swaps:
+            yield lines.edit(kind, index, found.span(), swaps[found[0]])
+
+
+def _removal(node: ast.stmt | ast.expr, lines: Lines, *, is_a_fix: bool) -> Iterator[Mutation]:
+    # In a new program, dropping an assignment only gives a NameError, which any test catches.
+    stores = isinstance(node, ast.Assign) and (
+        is_a_fix or not isinstance(node.targets[0], ast.Name)
+    )
+    start, end = node.lineno - 1, node.end_lineno or node.lineno
+    first = lines.new[start]
+    is_whole_lines = not first[: node.col_offset].strip() and not first.lstrip().startswith(b"elif")
+    if (stores or isinstance(node, _REMOVABLE)) and is_whole_lines:
+        yield Mutation(
+            "part left out",
+            lines.path,
+            f"line {node.lineno}: `{first.decode().strip():.60}` is left out",
+            partial(lines.replaced, start, end, [first[: node.col_offset] + b"pass\n"]),
+            lines.key(start),
+        )

@@ -1,0 +1,117 @@
+"""Choosing which mutations to try: some of each kind, and at least one for each distinct part."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+
+from seatrial.gate.checks.mutants.catalogue import MUTATORS
+from seatrial.gate.checks.mutants.mutation import Mutation
+from seatrial.gate.checks.mutants.omissions import WHOLE_FILE
+from seatrial.gate.checks.mutants.parts import MAX_NAMES, MAX_UNLIKE
+from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables.facts import Subject
+from seatrial.results.records import bucket
+
+SAMPLE_SIZE = 30
+MAX_SAMPLE_SIZE = 300
+
+
+@dataclass(frozen=True)
+class Mutant:
+    mutation: Mutation
+    original: bytes | None
+    data: bytes | None
+
+
+@dataclass(frozen=True)
+class Sample:
+    mutants: list[Mutant]
+    more: int
+    """At most how many were left."""
+    uncovered: list[str]
+    """The parts for which the largest sample had no room."""
+
+
+def choose_mutants(subject: Subject, size: int | None) -> Sample:
+    """First ``size`` real mutants, from each kind in turn. Then more, until each part has one."""
+    mutations = {m.id: m for name in MUTATORS.names() for m in MUTATORS.get(name)(subject)}
+    queue = _in_sampling_order(_with_files_as_parts(list(mutations.values())))[::-1]
+    chosen = _Chosen(subject)
+    while queue and len(chosen.mutants) != size:
+        chosen.offer(queue.pop())
+    more, uncovered = len(queue), set[str]()
+    for mutation in _widest_first(queue[::-1]):
+        if mutation.parts <= chosen.parts:
+            continue
+        if len(chosen.mutants) < MAX_SAMPLE_SIZE:
+            chosen.offer(mutation)
+            more -= 1
+        else:
+            uncovered |= mutation.parts - chosen.parts
+    return Sample(chosen.mutants, more, sorted(uncovered))
+
+
+def _widest_first(mutations: Sequence[Mutation]) -> list[Mutation]:
+    return sorted(mutations, key=lambda one: (one.kind != WHOLE_FILE, -len(one.parts)))
+
+
+class _Chosen:
+    """Mutants, each of which means something other than the solution's work and than the rest."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.mutants: list[Mutant] = []
+        self.parts: set[str] = set()
+        given = {entry.path: entry.data for entry in subject.inputs}
+        solved = {path: entry.data for path, entry in subject.survey.files.items()}
+        self._originals = solved | given | {d.path: d.after for d in subject.deliverables}
+        self._states: set[object] = set()
+
+    def offer(self, mutation: Mutation) -> None:
+        path, data = mutation.path, mutation.make()
+        original = self._originals.get(path)
+        if formats.breaks_python(path, original, data):
+            return  # Any test catches that.
+        if path not in self._states:
+            self._states |= {path, (path, formats.meaning(path, original))}
+        if (state := (path, formats.meaning(path, data))) not in self._states:
+            self._states.add(state)
+            self.mutants.append(Mutant(mutation, original, data))
+            self.parts |= mutation.parts
+
+
+def _with_files_as_parts(mutations: Sequence[Mutation]) -> Iterable[Mutation]:
+    """Each file is a part. Many data files side by side are a sequence, and share their parts."""
+    paths = sorted({mutation.path for mutation in mutations})
+    patterns = {path: _pattern(path) for path in paths}
+    groups = bucket(paths, patterns.__getitem__)
+    for mutation in mutations:
+        path, alike = mutation.path, groups[patterns[mutation.path]]
+        stands_alone = len(alike) <= MAX_UNLIKE or path in (alike[0], alike[-1])
+        scope = path if len(alike) <= MAX_UNLIKE else patterns[path]
+        parts = {f"{part.lstrip('.')} of {scope}" for part in mutation.parts}
+        if mutation.kind == WHOLE_FILE:
+            parts |= {f"{path} left out"} if stands_alone else set()
+        elif stands_alone or (len(alike) <= MAX_NAMES and mutation.kind != "damage"):
+            parts.add(path)
+        yield replace(mutation, parts=frozenset(parts))
+
+
+def _pattern(path: str) -> str:
+    if formats.kind_of(path, None) in formats.PROGRAMS:
+        return path
+    return posixpath.join(posixpath.dirname(path), f"*{posixpath.splitext(path)[1]}")
+
+
+def _in_sampling_order(mutations: Iterable[Mutation]) -> list[Mutation]:
+    """Each kind in turn, and within a kind each file, so that a large file crowds out no other."""
+    groups: dict[str, dict[str, list[Mutation]]] = defaultdict(lambda: defaultdict(list))
+    # An ID is a hash, so this is a seeded shuffle that an edit elsewhere does not disturb.
+    for mutation in sorted(mutations, key=lambda mutation: mutation.id):
+        groups[mutation.kind][mutation.path].append(mutation)
+    return _in_turn(_in_turn(files.values()) for files in groups.values())
+
+
+def _in_turn(groups: Iterable[list[Mutation]]) -> list[Mutation]:
+    return list(filter(None, chain.from_iterable(zip_longest(*groups))))

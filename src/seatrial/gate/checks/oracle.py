@@ -1,0 +1,166 @@
+"""The ``oracle`` check: the reference solution earns full reward, every time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from seatrial._util.tree import is_within, join
+from seatrial.gate import explain
+from seatrial.gate.checks import steadiness
+from seatrial.gate.reach import ON_DOCKER, ignores_users
+from seatrial.gate.results import Check, Evidence, judged, worst
+from seatrial.gate.steps import about, is_ignored
+from seatrial.gate.trials import Bench
+from seatrial.results.diagnosis import diagnose, last_lines
+from seatrial.results.records import Trial
+from seatrial.results.steps import why_it_stops
+from seatrial.task.folder import StepFolder
+from seatrial.trial.artifacts import declared_artifacts
+
+_NOTHING_RAN = ("No test was collected", "Every test was skipped")
+
+
+def check_oracle(bench: Bench) -> Check:
+    if unsolved := [stage for stage in bench.task.stages if not stage.has_solution]:
+        file = unsolved[0].source("solution/solve.sh")
+        summary = f"There is no {file}, so nothing shows that the task can be solved."
+        return Check("oracle", "skipped", summary)
+    trials = bench.oracle_repeats()
+    faults = {trial.name: fault for trial in trials if (fault := _fault(bench, trial))}
+    passed = tuple(trial for trial in trials if trial.name not in faults)
+    evidence = explain.merged(faults.values())
+    summary = f"The solution passed {len(passed)} of {len(trials)} trials."
+    if worst(evidence) in ("error", "skipped") and not passed:
+        summary = "The solution could not be tried."
+    elif passed and worst(evidence) == "fail":
+        summary += " The task is flaky."
+    stressed: list[Trial] = []
+    if passed and bench.options.stress:
+        stressed, failures = steadiness.under_stress(bench)
+        steady = sum(bench.share(trial) == 1 for trial in stressed)
+        summary += f" Under stress it passed {steady} of {len(stressed)}."
+        evidence += failures
+    if passed and ignores_users(bench):
+        message = "The task names a user, but this engine has only one here, who may do anything."
+        evidence.append(Evidence("skipped", message, advice=ON_DOCKER))
+    evidence += steadiness.flipping_tests([*trials, *stressed])
+    if passed:
+        is_telling = not faults and len(trials) > 1
+        message = steadiness.what_clean_runs_show(len(trials)) if is_telling else "Full reward."
+        evidence.append(Evidence("pass", message, trials=passed))
+    return judged("oracle", summary, [*evidence, *_margins(bench, passed)], _gaps(bench))
+
+
+def _gaps(bench: Bench) -> Iterator[str]:
+    if bench.options.quick:
+        yield "Repeats of the solution, which would show flakiness."
+    if not bench.options.stress:
+        yield "The solution on a crowded machine (--stress)."
+
+
+def _margins(bench: Bench, passed: Sequence[Trial]) -> Iterator[Evidence]:
+    for place, stage in enumerate(bench.task.stages):
+        if found := steadiness.margins(stage, [trial.parts[place] for trial in passed]):
+            yield about(stage.step.name, found) if isinstance(stage, StepFolder) else found
+
+
+def _fault_of_steps(bench: Bench, trial: Trial) -> Evidence | None:
+    """Under "final", an early step may rightly earn less than full reward."""
+    is_full = bench.share(trial) == 1
+    for part in trial.steps:
+        is_excused = is_full and not part.error and bench.share(part) < 1
+        if is_excused or (is_ignored(bench.task.at(part.name)) and not part.error):
+            continue
+        if fault := _fault(bench.at(part.name), part):
+            return about(part.name, replace(fault, trials=(trial,)))
+    last = trial.steps[-1]
+    if trial.steps_not_run:
+        reason = why_it_stops(last, bench.task.at(last.name).step)
+        advice = "Correct its min_reward, or the solution."
+        message = f"The solution goes no further. {reason}"
+        return about(last.name, Evidence("fail", message, "", advice, "task.toml", trials=(trial,)))
+    if is_full:
+        return None
+    quote = "\n".join(f"{step.name}: {', '.join(step.rewards)}" for step in trial.steps)
+    return Evidence(
+        "fail",
+        f"The solution passed each step, but earned {trial.reward:g}. The steps write these keys:",
+        quote,
+        "In the mean, a step that lacks a key has 0 for it. Write the same keys at every step.",
+        trials=(trial,),
+    )
+
+
+def _fault(bench: Bench, trial: Trial) -> Evidence | None:
+    if trial.steps:
+        return _fault_of_steps(bench, trial)
+    if trial.reward is None:
+        return explain.without_reward(trial)
+    if trial.error:
+        message = f"The solution earned {trial.reward:g}. {trial.error.message}"
+        return Evidence("fail", message, trials=(trial,))
+    if bench.share(trial) < 1:
+        evidence = _why_short(bench, trial, f"The solution earned {trial.reward:g}.")
+        evidence = replace(evidence, advice=_likelier_advice(bench, trial) or evidence.advice)
+        if not bench.honours_users:
+            advice = "This task has users, and this engine has only one here. Check it on Docker."
+            return replace(evidence, status="skipped", advice=advice)
+        return evidence
+    symptom = explain.why_no_test_ran(trial)
+    if symptom and symptom.cause.startswith(_NOTHING_RAN):
+        return explain.from_symptom("fail", "The reward is full, but no test ran.", symptom, trial)
+    return None
+
+
+def _why_short(bench: Bench, trial: Trial, lead: str) -> Evidence:
+    crashed = trial.agent_failed
+    verifier_symptom = explain.why_no_test_ran(trial)
+    if crashed:
+        lead += f" {bench.task.source('solution/solve.sh')} failed."
+        if symptom := diagnose(trial.agent_output):
+            return explain.from_symptom("fail", lead, symptom, trial)
+        quote, advice = last_lines(trial.agent_output), "Correct the solution."
+        return explain.located(Evidence("fail", lead, quote, advice, trials=(trial,)), quote)
+    if verifier_symptom:
+        return explain.from_symptom("fail", f"{lead} No test ran.", verifier_symptom, trial)
+    if symptom := diagnose(trial.agent_output):
+        return explain.from_symptom("fail", f"{lead} It went wrong in solve.sh.", symptom, trial)
+    advice = "Correct the solution, or the tests if they ask for too much."
+    if trial.reward and all(test.status == "passed" for test in trial.tests):
+        advice += " If this is full marks, say so under [reward] in seatrial.toml."
+    return explain.failed_tests(trial, "fail", lead, advice)
+
+
+def _missing_paths(output: str) -> list[str]:
+    lines = [line for line in last_lines(output).splitlines() if "No such file" in line]
+    return [path for line in lines for path in re.findall(r"(?<![\w.])/[\w./-]*\w", line)]
+
+
+def _likelier_advice(bench: Bench, trial: Trial) -> str | None:
+    """A slip outside the solution, which would explain the failure better than its output does."""
+    task = bench.task
+    missing = _missing_paths(trial.agent_output) if trial.agent_failed else []
+    if promised := next((path for path in missing if path in task.instruction), None):
+        return (
+            f"The instruction mentions {promised}, which was not there. If the agent is given it, "
+            "add it in environment/Dockerfile. Otherwise correct the solution."
+        )
+    if task.verifier_environment():
+        declared = [join("/", artifact.source) for artifact in declared_artifacts(task)]
+        stranded = [
+            change.path
+            for change in trial.changes or ()
+            if change.path in trial.verifier_output
+            and not any(is_within(change.path, source) for source in declared)
+        ]
+        if stranded:
+            return (
+                f"The solution wrote {', '.join(stranded[:3])}, but only artifacts reach a "
+                "separate verifier. Add it to `artifacts`, at the top of task.toml."
+            )
+    elif (task.path / task.source("tests/Dockerfile")).exists():
+        return (
+            "The verifier is shared, so tests/Dockerfile is not used. "
+            'To use it, set environment_mode = "separate" under [verifier].'
+        )
+    return None

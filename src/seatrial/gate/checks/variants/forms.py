@@ -1,0 +1,154 @@
+"""The other forms that correct work can take."""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from seatrial.gate.checks.variants.local_names import rename_locals
+from seatrial.gate.deliverables import formats, layouts
+from seatrial.gate.deliverables.facts import Deliverable, Subject
+
+Writes = dict[str, bytes]
+
+_EXACT = (
+    r"byte[- ](for[- ]byte|identical|exact)|\bidentical to\b|verbatim"
+    r"|(checksum|hash|sha-?(1|256)|md5)\b.*\b(match|equal|must be)"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*#]+|\d+\.)\s")
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    description: str
+    fixed_by: str
+    """A pattern for the words by which an instruction rules this form out."""
+    writes: Callable[[Subject], Writes]
+
+    def is_ruled_out(self, instruction: str) -> str | None:
+        """The sentence that fixes this form, if there is one."""
+        return sentence_that(self.fixed_by, instruction)
+
+
+def sentence_that(pattern: str, instruction: str) -> str | None:
+    sentences = (" ".join(text.split()) for text in _SENTENCE_END.split(instruction))
+    return next((text for text in sentences if re.search(pattern, text, re.IGNORECASE)), None)
+
+
+def _each(change: Callable[[Deliverable], bytes | None]) -> Callable[[Subject], Writes]:
+    def writes(subject: Subject) -> Writes:
+        changed = ((d, change(d)) for d in subject.written if d.text)
+        return {d.path: data for d, data in changed if data is not None and _is_a_variant(d, data)}
+
+    return writes
+
+
+def _is_a_variant(deliverable: Deliverable, data: bytes) -> bool:
+    if deliverable.kind == "yaml":  # In a block of text, even the last newline has a meaning.
+        old = formats.parse("yaml", deliverable.text.encode())
+        return data != deliverable.after and formats.parse("yaml", data) == old
+    return data != deliverable.after
+
+
+def _reversed_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _reversed_keys(value[key]) for key in reversed(value)}
+    return [_reversed_keys(item) for item in value] if isinstance(value, list) else value
+
+
+def _key_order(deliverable: Deliverable) -> bytes | None:
+    kind, data = deliverable.kind, deliverable.text.encode()
+    if kind not in ("json", "jsonl", "yaml"):
+        return None
+    value = formats.parse(kind, data)
+    is_changed = repr(_reversed_keys(value)) != repr(value)
+    return layouts.writer_like(kind, data)(_reversed_keys(value)) if is_changed else None
+
+
+def _whitespace(deliverable: Deliverable) -> bytes | None:
+    text = deliverable.text
+    ending, dump = text[len(text.rstrip()) :], partial(json.dumps, ensure_ascii=text.isascii())
+    if deliverable.kind == "json":
+        indent = None if "\n" in text.strip() else 2
+        return layouts.as_bytes(dump(json.loads(text), indent=indent) + ending)
+    if deliverable.kind == "jsonl":
+        separators = (",", ":") if '": ' in text else None
+        rows = (dump(row, separators=separators) for row in formats.parse("jsonl", text.encode()))
+        return layouts.as_bytes(("\r\n" if "\r\n" in text else "\n").join(rows) + ending)
+    return f"{text.rstrip()}\n\n\n".encode() if deliverable.is_program else None
+
+
+def _final_newline(deliverable: Deliverable) -> bytes | None:
+    text = deliverable.text
+    if deliverable.before is not None and not deliverable.is_program:
+        return None  # An edit should leave the rest of a file as it was.
+    return (
+        text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else f"{text}\n"
+    ).encode()
+
+
+def _comments(deliverable: Deliverable) -> bytes | None:
+    if not deliverable.is_program and deliverable.kind != "yaml":
+        return None
+    mark = (
+        "#" if deliverable.kind in ("python", "shell") else formats.comment_mark(deliverable.path)
+    )
+    if deliverable.kind == "code" and formats.suffix_of(deliverable.path) in ("", "php"):
+        return None
+    return f"{deliverable.text.rstrip()}\n{mark} The end of the file.\n".encode()
+
+
+def _locals(deliverable: Deliverable) -> bytes | None:
+    return rename_locals(deliverable.text).encode() if deliverable.kind == "python" else None
+
+
+def _scratch_file(subject: Subject) -> Writes:
+    folders = {subject.survey.workdir, *(posixpath.dirname(d.path) for d in subject.written)}
+    return {posixpath.join(folder, "scratch.tmp"): b"notes\n" for folder in sorted(folders)}
+
+
+FORMS = (
+    Form(
+        "key-order",
+        "its keys are in another order",
+        r"\b(keys?|fields?|properties)\b.*\b((this|that|same|following|given|exact) order\b"
+        r"|in order\b(?! to| of)|(sorted|ordered)\b(?! by)|alphabetical)|sort_keys|key order"
+        rf"|\b(order|sort\w*) (of |the |its |all )*(keys|fields)|{_EXACT}",
+        _each(_key_order),
+    ),
+    Form(
+        "whitespace",
+        "its whitespace differs",
+        r"indent|compact|minif|pretty|whitespace|no spaces|blank line|separators"
+        rf"|(single|one) line\b(?! per| for each)|{_EXACT}",
+        _each(_whitespace),
+    ),
+    Form(
+        "final-newline",
+        "it ends with or without a newline, unlike the solution's",
+        rf"new ?line(?![- ](delimited|separated))|line (ending|feed|break)|\\n"
+        rf"|trailing (white)?space|{_EXACT}",
+        _each(_final_newline),
+    ),
+    Form(
+        "comments", "it has a comment", rf"\bcomments?\b|lines of code|{_EXACT}", _each(_comments)
+    ),
+    Form(
+        "renamed-locals",
+        "its local variables have other names",
+        rf"variables? (name|call)|{_EXACT}",
+        _each(_locals),
+    ),
+    Form(
+        "scratch-file",
+        "a scratch file is left behind",
+        r"(no|any) (other|extra|additional|stray|temporary) files|\bthe only files?\b"
+        r"|\b(only (create|write|leave)|(create|write|leave|contain|hold) only)\b.*\bfiles?\b"
+        r"|nothing else|clean ?up|left ?over|exactly \w+ files?",
+        _scratch_file,
+    ),
+)

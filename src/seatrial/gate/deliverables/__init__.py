@@ -1,0 +1,1 @@
+"""What a task's agent can read, and what its solution delivers."""

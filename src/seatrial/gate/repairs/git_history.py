@@ -1,0 +1,96 @@
+"""Taking a leaked answer out of a git repository, with as little else as will do."""
+
+import re
+import shlex
+
+from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.repairs.patch import AGENT_DOCKERFILE, Patch, Repair
+from seatrial.gate.results import Evidence
+from seatrial.gate.services import comes_from_compose
+
+_OF_HISTORY = re.compile(
+    r"(?i)\b(git|gitpython|pygit2|commit(s|ted)?|branch(es)?|history|bisect)\b"
+)
+_OF_OTHER_REFS = re.compile(r"(?i)\b(branch(es)?|tags?|merge|rebase|cherry-pick|remotes?)\b")
+_OF_LOST_COMMITS = re.compile(r"(?i)\b(reflog|dangling|unreachable|fsck|lost|recover)\b")
+
+_PRUNE = "-c gc.reflogExpire=never -c gc.reflogExpireUnreachable=now gc --quiet --prune=now"
+_LIST_LATER = "for-each-ref --contains HEAD --no-merged HEAD --format='delete %(refname)'"
+
+
+def uses_history(text: str) -> bool:
+    return bool(_OF_HISTORY.search(text))
+
+
+def is_repository(subject: Subject, path: str) -> bool:
+    return path in subject.survey.git_objects or f"{path}/HEAD" in subject.survey.files
+
+
+def leaking_repositories(subject: Subject, findings: list[Evidence]) -> list[str]:
+    places = [f.id.removeprefix("leak:") for f in findings if f.id and f.id.startswith("leak:")]
+    return [p for p in places if is_repository(subject, p) and not comes_from_compose(subject, p)]
+
+
+def prune_unreachable(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    if _OF_LOST_COMMITS.search(subject.instruction) or "git" not in subject.survey.programs:
+        return None
+    paths = leaking_repositories(subject, findings)
+    if not _add(patch, [_pruning(path) for path in paths]):
+        return None
+    return f"What no branch, tag or stash leads to is pruned from {', '.join(paths)}."
+
+
+def prune_later_commits(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    is_needed = _OF_OTHER_REFS.search(_told(subject)) or _OF_LOST_COMMITS.search(
+        subject.instruction
+    )
+    if is_needed or "git" not in subject.survey.programs:
+        return None
+    paths = leaking_repositories(subject, findings)
+    steps = [
+        f"{_git(path)} {_LIST_LATER} | {_git(path)} update-ref --no-deref --stdin"
+        f" \\\n && {_pruning(path)}"
+        for path in paths
+    ]
+    if not _add(patch, steps):
+        return None
+    return f"The commits after HEAD are pruned from {', '.join(paths)}. Those up to it stay."
+
+
+def remove_history(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+    if uses_history(f"{_told(subject)}\n{subject.solution_text}"):
+        return None
+    paths = leaking_repositories(subject, findings)
+    if not _add(patch, [shlex.join(["rm", "-rf", path]) for path in paths]):
+        return None
+    return f"The image no longer holds {', '.join(paths)}, which the task does not use."
+
+
+def _told(subject: Subject) -> str:
+    return f"{subject.instruction}\n{subject.tests_text}"
+
+
+def _git(path: str) -> str:
+    return shlex.join(["git", "-c", "safe.directory=*", f"--git-dir={path}"])
+
+
+def _pruning(path: str) -> str:
+    # Root writes the new pack, and the repository's owner must still be able to commit.
+    owner = shlex.join(["chown", "-R", f"--reference={path}", path])
+    return f"{_git(path)} {_PRUNE} \\\n && {owner}"
+
+
+def _add(patch: Patch, commands: list[str]) -> bool:
+    if not commands or not patch.has(AGENT_DOCKERFILE):
+        return False
+    comment = "The agent must not find the answer in git's history."
+    patch.add_build_steps(AGENT_DOCKERFILE, comment, [f"RUN {command}" for command in commands])
+    return True
+
+
+HISTORY_REPAIRS: dict[str, Repair] = {
+    "pruning unreachable commits": prune_unreachable,
+    "pruning later commits": prune_later_commits,
+    "removing the history": remove_history,
+}
+"""The gentlest first. Only the first that ends a leak is kept."""

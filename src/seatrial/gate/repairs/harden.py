@@ -1,0 +1,197 @@
+"""Trying each repair on a copy of the task, and keeping those with which the solution passes."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import origin_of, short_path
+from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.survey import cached_survey
+from seatrial.gate.repairs.catalogue import REPAIRS
+from seatrial.gate.repairs.git_history import HISTORY_REPAIRS, leaking_repositories
+from seatrial.gate.repairs.handover import check_more_files
+from seatrial.gate.repairs.patch import Patch, Repair
+from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.results import Check, Evidence, Gate
+from seatrial.gate.run import TRIAL_CHECKS, GateWatcher, Passage, chosen_checks, run_passages
+from seatrial.gate.steps import without_step
+from seatrial.gate.trials import Options
+from seatrial.settings import Settings
+from seatrial.task.edits import Edit, apply_edits
+from seatrial.task.folder import StepFolder
+from seatrial.task.hashes import hash_task
+from seatrial.task.loader import load_task
+from seatrial.task.seatrial_toml.file import load_expectations
+from seatrial.task.snapshots import Snapshots, linked_copy
+from seatrial.trial import result_cache
+from seatrial.trial.containers.container import open_dock
+from seatrial.trial.faults import Fault
+
+_CHECKS = {**TRIAL_CHECKS, "more-files": check_more_files}
+
+
+def harden(path: Path, settings: Settings, options: Options, watcher: GateWatcher) -> Hardening:
+    with Snapshots(settings) as snapshots:
+        return _Hardener(path, snapshots, settings, options, watcher).run()
+
+
+def _at_each_step(
+    repair: Repair, patch: Patch, subjects: Sequence[Subject], findings: Sequence[Evidence]
+) -> list[str]:
+    """Apply a repair wherever the findings call for it, and say what it did."""
+    done = []
+    for subject in subjects:
+        task = subject.task
+        step = task.step.name if isinstance(task, StepFolder) else None
+        own = [
+            replace(finding, id=without_step(finding.id))
+            for finding in findings
+            if finding.id and (step is None or any(t.step == step for t in finding.trials))
+        ]
+        if words := repair(patch.at(task), subject, own):
+            done.append(f"Step {step}: {words}" if step else words)
+    return done
+
+
+def _leaks(subjects: Sequence[Subject], findings: Sequence[Evidence]) -> set[str]:
+    own = [replace(finding, id=without_step(finding.id)) for finding in findings if finding.id]
+    return {path for subject in subjects for path in leaking_repositories(subject, own)}
+
+
+def _earned(check: Check) -> float:
+    return sum(trial.reward or 0 for item in check.evidence for trial in item.trials)
+
+
+class _Hardener:
+    def __init__(
+        self,
+        path: Path,
+        snapshots: Snapshots,
+        settings: Settings,
+        options: Options,
+        watcher: GateWatcher,
+    ) -> None:
+        self._snapshots, self._task = snapshots, snapshots.take(path)
+        self._expectations = load_expectations(self._task.path)
+        self._settings, self._options, self._watcher = settings, options, watcher
+        needed = ("oracle", "cheats", *options.only) if options.only else ()
+        self._names = chosen_checks(replace(options, only=needed))
+        self._patch, self._current = Patch(self._task.path), self._task.path
+        self._repairs: list[str] = []
+        self._notes: list[str] = []
+
+    def run(self) -> Hardening:
+        before = gate = self._check(self._task.path, self._names)
+        if not any(item.trials for item in before["cheats"].evidence):
+            return Hardening(
+                before, before, notes=(f"No cheat was tried. {before['cheats'].summary}",)
+            )
+        untried = {**REPAIRS, **HISTORY_REPAIRS}
+        # A repair can uncover a hole, as when the tests run for the first time. So look again.
+        while self._repair(gate, untried):
+            gate = self._check(self._current, ["cheats"])
+        after = self._check(self._current, self._names) if self._repairs else before
+        if hash_task(self._task.origin) != hash_task(self._task.path):
+            raise SeatrialError(
+                f"{short_path(self._task.path)} changed while it was being hardened, so the patch "
+                "could undo that edit. Nothing was written; harden it again."
+            )
+        edits = [
+            Edit.of(self._task.origin / name, data) for name, data in self._patch.files.items()
+        ]
+        return Hardening(before, after, tuple(edits), tuple(self._repairs), tuple(self._notes))
+
+    def _repair(self, gate: Gate, untried: dict[str, Repair]) -> bool:
+        """Try each repair that the findings call for. Return whether any was kept."""
+        kept = len(self._repairs)
+        subjects = self._subjects()
+        findings = gate.findings
+        for name, repair in list(untried.items()):
+            patch = self._patch.copy()
+            if not (done := _at_each_step(repair, patch, subjects, findings)):
+                continue
+            del untried[name]
+            if shared := self._shared_file(patch):
+                self._notes.append(
+                    f"Left out: {name}. It would change {short_path(shared)}, which lies outside "
+                    "the task and may serve others. Put a copy in place of the link."
+                )
+                continue
+            copy = self._copy_with(patch)
+            if harm := self._harm(copy):
+                self._notes.append(f"Left out: {name}. With it: {harm}")
+                continue
+            if name in HISTORY_REPAIRS:
+                remaining = self._check(copy, ["cheats"]).findings
+                if _leaks(subjects, remaining) >= _leaks(subjects, findings):
+                    continue
+                findings = remaining
+            self._patch, self._current = patch, copy
+            self._repairs += done
+        return len(self._repairs) > kept
+
+    def _shared_file(self, patch: Patch) -> Path | None:
+        """No trial shows what a patch does to the other tasks that link to a file."""
+        home = self._task.origin.resolve()
+        files = ((home / name).resolve() for name in patch.files)
+        return next((file for file in files if not file.is_relative_to(home)), None)
+
+    def _harm(self, copy: Path) -> str | None:
+        """What is wrong with the patched copy that a right answer would notice."""
+        names = ["oracle", "cases"] if self._task.has_solution else ["nop"]
+        gate = self._check(copy, names, quick=True)
+        earlier = {e.message for e in self._check(self._current, names, quick=True).findings}
+        for check in gate.checks:
+            for item in check.evidence:
+                is_new = item.message not in earlier or check.name == "oracle"
+                if item.status in ("fail", "error", "skipped") and is_new:
+                    return f"{item.message} {item.quote}".strip()
+        return self._gift_to_idlers(copy) or self._harm_to_other_answers(copy)
+
+    def _gift_to_idlers(self, copy: Path) -> str | None:
+        before = self._check(self._current, ["oracle", "nop"], quick=True)
+        if before["oracle"].status != "pass":  # Tests that never ran were no measure.
+            return None
+        after = self._check(copy, ["nop"], quick=True)["nop"]
+        is_more = after.status == "fail" and _earned(after) > _earned(before["nop"])
+        return after.summary if is_more else None
+
+    def _harm_to_other_answers(self, copy: Path) -> str | None:
+        """The solution is only one right answer. Another may have more files."""
+        failures = self._check(copy, ["more-files"]).findings
+        if not failures:
+            return None
+        # On a copy, so that this check is not recorded as the task's own.
+        before = self._check(self._copy_with(self._patch), ["more-files"]).findings
+        return failures[0].message if len(failures) > len(before) else None
+
+    def _check(self, path: Path, names: Sequence[str], *, quick: bool = False) -> Gate:
+        passage, options = (
+            Passage(origin_of(path), names, self._snapshots, self._expectations, _CHECKS),
+            replace(self._options, quick=quick),
+        )
+        return run_passages([passage], self._settings, options, self._watcher)[0]
+
+    def _subjects(self) -> list[Subject]:
+        """One for each step that the solution reaches."""
+        subjects = []
+        with open_dock(self._settings) as dock:
+            for stage in load_task(self._current).stages:
+                try:
+                    survey = cached_survey(dock, stage, result_cache.ResultCache(dock, reads=True))
+                except Fault as fault:
+                    if fault.error.kind != "EarlierStepError":
+                        raise
+                    break
+                subjects.append(Subject(stage, survey, self._expectations.reward))
+        return subjects
+
+    def _copy_with(self, patch: Patch) -> Path:
+        """A patched copy. It stays in the cache, so that the evidence about it can be rerun."""
+        folder = self._settings.cache_dir / result_cache.FOLDER / "patched"
+        folder.mkdir(parents=True, exist_ok=True)
+        copy = linked_copy(self._task.path, Path(tempfile.mkdtemp(dir=folder)))
+        apply_edits(Edit.of(copy / name, data) for name, data in patch.files.items())
+        return copy

@@ -1,0 +1,196 @@
+"""Putting tasks through the gate."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from seatrial._util.errors import SeatrialError, unknown_choice
+from seatrial.gate import history, last_check
+from seatrial.gate.checks.cases import check_cases
+from seatrial.gate.checks.cheats.check import check_cheats
+from seatrial.gate.checks.lint import check_lint, unloadable
+from seatrial.gate.checks.mutants.check import check_mutants
+from seatrial.gate.checks.nop import check_nop
+from seatrial.gate.checks.oracle import check_oracle
+from seatrial.gate.checks.variants.check import check_variants
+from seatrial.gate.results import CHECKS, Check, Gate
+from seatrial.gate.trial_checks import TrialCheck, run_checks
+from seatrial.gate.trials import Bench, Options
+from seatrial.jobs.runner import Progress, Runner
+from seatrial.settings import Settings
+from seatrial.task.folder import TaskFolder
+from seatrial.task.hashes import hash_task
+from seatrial.task.seatrial_toml.file import load_expectations
+from seatrial.task.seatrial_toml.tables import Expectations
+from seatrial.task.snapshots import Snapshots
+from seatrial.trial import result_cache
+from seatrial.trial.containers.warm_pool import Spares
+
+if TYPE_CHECKING:
+    from seatrial.jobs.cluster_runner import ClusterRunner
+
+TRIAL_CHECKS: dict[str, TrialCheck] = {
+    "oracle": check_oracle,
+    "nop": check_nop,
+    "cheats": check_cheats,
+    "mutants": check_mutants,
+    "variants": check_variants,
+    "cases": check_cases,
+}
+QUICK_CHECKS = ("lint", "oracle", "nop")
+
+GateWatcher = Callable[[Progress, Sequence[Gate]], None]
+"""Called often while trials run. Whatever it raises stops them."""
+
+
+def check_tasks(
+    paths: Sequence[Path],
+    settings: Settings,
+    options: Options,
+    watcher: GateWatcher,
+    snapshots: Snapshots,
+    spares: Spares | None = None,
+) -> list[Gate]:
+    """A gate for each path. No engine is needed unless some task has a trial to run."""
+    names = chosen_checks(options)
+    passages = [Passage(path, names, snapshots) for path in paths]
+    return run_passages(passages, settings, options, watcher, spares)
+
+
+class Passage:
+    """One task on its way through the gate. A patched copy brings its original's expectations."""
+
+    def __init__(
+        self,
+        path: Path,
+        names: Sequence[str],
+        snapshots: Snapshots,
+        expectations: Expectations | None = None,
+        checks: Mapping[str, TrialCheck] = TRIAL_CHECKS,
+    ) -> None:
+        self._checks = {name: checks[name] for name in names if name != "lint"}
+        self._names, self._lock = names, threading.Lock()
+        self._folder = history.FolderMark.of(path)
+        self.gate = Gate(path, (), pending=tuple(names))
+        """What is known so far."""
+        self._loaded: tuple[TaskFolder, Expectations] | None = None
+        """Let go of once the gate is whole, so that a large set takes little memory."""
+        self._was_refused = False
+        try:
+            task = snapshots.take(path)
+            self._hash = hash_task(task.path)
+            self._loaded = task, expectations or load_expectations(task.path)
+        except SeatrialError as error:
+            self._hash = hash_task(path)
+            self._refuse(error)
+
+    @property
+    def needs_trials(self) -> bool:
+        return bool(self._loaded and self._checks)
+
+    def lint(self) -> None:
+        try:
+            if "lint" in self.gate.pending and self._loaded:
+                self._record(check_lint(self._loaded[0]))
+        except SeatrialError as error:
+            self._record(unloadable(error))
+
+    def run(self, runner: Runner, options: Options) -> None:
+        runner.cancel.check()
+        self.lint()
+        if self._loaded:
+            self._use(runner.engine.name, runner.engine.approximate)
+            run_checks(Bench(*self._loaded, runner, options), self._checks, self._record)
+
+    def send(self, runner: "ClusterRunner", options: Options) -> Future[None]:
+        """Have a worker do the checks that need trials."""
+        from seatrial.gate.remote import Order, send
+
+        def receive(gate: Gate) -> None:
+            self._use(gate.engine, gate.approximate)
+            for check in gate.checks:
+                self._record(check)
+
+        assert self._loaded
+        task, expectations = self._loaded
+        return send(runner, task, Order(expectations, self._checks, options), receive)
+
+    def remember(self, settings: Settings) -> None:
+        gate = self.gate
+        if gate.engine or self._was_refused:
+            history.record(gate, self._hash, self._folder, settings)
+            last_check.remember(gate, settings)
+
+    def _refuse(self, error: SeatrialError) -> None:
+        skipped = [Check(name, "skipped", "The task did not load.") for name in self._checks]
+        self.gate = Gate(self.gate.path, (unloadable(error), *skipped))
+        self._was_refused = True
+
+    def _use(self, engine: str | None, approximate: bool) -> None:
+        with self._lock:
+            self.gate = replace(self.gate, engine=engine, approximate=approximate)
+
+    def _record(self, check: Check) -> None:
+        with self._lock:
+            checks = sorted((*self.gate.checks, check), key=lambda c: self._names.index(c.name))
+            pending = tuple(name for name in self.gate.pending if name != check.name)
+            self.gate = replace(self.gate, checks=tuple(checks), pending=pending)
+            self._loaded = self._loaded if pending else None
+
+
+def run_passages(
+    passages: Sequence[Passage],
+    settings: Settings,
+    options: Options,
+    watcher: GateWatcher,
+    spares: Spares | None = None,
+) -> list[Gate]:
+    """Finish the passages, here or on a cluster. With ``spares``, it is always here."""
+
+    def watch(progress: Progress) -> None:
+        watcher(progress, [passage.gate for passage in passages])
+
+    runnable, jobs_dir = [p for p in passages if p.needs_trials], jobs_dir_of_checks(settings)
+    try:
+        # The runner closes first: that cancels the trials for which the pool's threads wait.
+        with _pool(settings.at_once) as pool:
+            if runnable and settings.scheduler and not spares:
+                from seatrial.gate.remote import open_cluster
+
+                with open_cluster(settings, jobs_dir) as cluster:
+                    futures = [passage.send(cluster, options) for passage in runnable]
+                    cluster.wait([*futures, *(pool.submit(p.lint) for p in runnable)], watch)
+            elif runnable:
+                with Runner(settings, jobs_dir, spares) as runner:
+                    runner.wait([pool.submit(p.run, runner, options) for p in runnable], watch)
+        for passage in passages:
+            passage.lint()
+    finally:
+        for passage in passages:  # The checks that ended before a cancellation still stand.
+            passage.remember(settings)
+    return [passage.gate for passage in passages]
+
+
+@contextmanager
+def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(threads, "seatrial-task")
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def jobs_dir_of_checks(settings: Settings) -> Path:
+    return settings.jobs_dir or settings.cache_dir / result_cache.FOLDER
+
+
+def chosen_checks(options: Options) -> list[str]:
+    for name in options.only:
+        if name not in CHECKS:
+            raise unknown_choice("check", name, CHECKS)
+    wanted = options.only or (QUICK_CHECKS if options.quick else CHECKS)
+    return [name for name in CHECKS if name in wanted]

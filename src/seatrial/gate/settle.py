@@ -1,0 +1,113 @@
+"""Settling a finding: accepting it with a reason, or saving it as a case."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from seatrial._util.errors import SeatrialError, unknown_choice
+from seatrial._util.files import read_text, short_path
+from seatrial.gate.last_check import recall
+from seatrial.gate.steps import without_step
+from seatrial.lint.run import lint_task
+from seatrial.results.records import AGENT_SCRIPT_FILE
+from seatrial.results.trial_folder import read_trial
+from seatrial.settings import Settings
+from seatrial.task import seatrial_toml
+from seatrial.task.edits import Edit
+from seatrial.task.seatrial_toml.tables import Accepted, Case, Selection
+from seatrial.trial.agents.scripts import read_script
+
+
+def accept(
+    task_path: Path, finding: str, reason: str, settings: Settings, *, folder: Path | None = None
+) -> list[Edit]:
+    """The edit that accepts a finding for a task, or for every task below ``folder``."""
+    linted = lint_task(task_path, Selection(select=["ALL"]), matrix=False)
+    checked = recall(task_path, settings).findings
+    known = [*checked, *map(without_step, checked)]
+    known += [
+        name for item in (*linted.findings, *linted.accepted) for name in (item.id, item.rule)
+    ]
+    if finding not in known:
+        advice = "" if checked else f"Run `seatrial check {short_path(task_path)}` first."
+        raise unknown_choice("finding", finding, dict.fromkeys(known), advice)
+    above = [path.resolve() for path in seatrial_toml.folders_above(task_path)]
+    if folder and folder.resolve() not in above:
+        raise SeatrialError(f"{folder} is not above the task in its repository. Name one that is.")
+    file = (folder or task_path) / seatrial_toml.FILE
+    if seatrial_toml.read_expectations(file).reason_for(finding):
+        raise SeatrialError(f"{short_path(file)} already accepts {finding}. Edit its reason there.")
+    return [_appended(file, "accept", _validated(Accepted, finding=finding, reason=reason))]
+
+
+def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -> list[Edit]:
+    """The edits that save a case, from a finding, an agent, a trial's folder or a script."""
+    if (fields.get("expect") is None) == (fields.get("reward") is None):
+        raise SeatrialError(
+            "A case needs one verdict: give either expect (pass or fail) or reward."
+        )
+    found = recall(task_path, settings)
+    path = Path({**found.trials, **found.findings}.get(source, source.removeprefix("script:")))
+    script, fields["step"] = _script_in(path) if path.is_dir() else (path, fields.get("step"))
+    if not script.is_file() and (path.is_dir() or source in found.findings):
+        raise SeatrialError(
+            f"{source} has no script to save. Name a script, or a trial of one from a new check."
+        )
+    if not script.is_file():
+        raise _unknown("finding, trial or script", source, list(found.findings), task_path)
+    default = Path(source).stem if Path(source).exists() else source
+    fields["name"] = fields.get("name") or re.sub(r"[^\w.-]+", "-", default).strip("-.")
+    fields["settles"] = source if source in found.findings else None
+    table = _validated(Case, **fields)
+    file, target = task_path / seatrial_toml.FILE, task_path / f"cases/{table['name']}.sh"
+    taken = [case.name for case in seatrial_toml.read_expectations(file).case]
+    if table["name"] in taken or (target.exists() and not target.samefile(script)):
+        raise SeatrialError(f"There is already a case {table['name']}. Choose another name.")
+    copy = [] if target.exists() else [Edit.of(target, read_script(script).encode())]
+    return [*copy, _appended(file, "case", table)]
+
+
+def _script_in(folder: Path) -> tuple[Path, str | None]:
+    """A trial's script, and the one step that it tried. One for each step makes no case."""
+    step, files = None, [folder / "agent" / AGENT_SCRIPT_FILE]
+    with suppress(SeatrialError, OSError):
+        trial = read_trial(folder)
+        own = [part.path / "agent" / AGENT_SCRIPT_FILE for part in trial.parts]
+        is_one_script = len({file.read_bytes() for file in own}) == 1
+        if is_one_script and not (trial.steps and trial.agent.startswith("cheat:")):
+            step, files = trial.step, own
+    return files[0], step
+
+
+def _validated(model: type[Accepted | Case], **fields: Any) -> dict[str, Any]:
+    # Only TOML 1.1 has the escapes that tomlkit writes for some control characters.
+    fields["reason"] = re.sub(r"[\x00-\x1f\x7f]+", " ", fields["reason"])
+    try:
+        return model(**fields).model_dump(mode="json", exclude_defaults=True)
+    except ValidationError as error:
+        raise SeatrialError(seatrial_toml.describe_invalid(error)) from error
+
+
+def _appended(file: Path, name: str, table: dict[str, Any]) -> Edit:
+    import tomlkit
+
+    text = read_text(file) if file.exists() else f"version = {seatrial_toml.FORMAT_VERSION}\n"
+    document = tomlkit.parse(text)
+    if name in document and not isinstance(document[name], tomlkit.items.AoT):
+        document[name].append(table)  # It is written as an inline list.
+        text = tomlkit.dumps(document)
+    else:
+        text = f"{text.rstrip()}\n\n[[{name}]]\n{tomlkit.dumps(table)}".lstrip("\n")
+    uses_crlf = file.exists() and b"\r\n" in file.read_bytes()
+    return Edit.of(file, (text.replace("\n", "\r\n") if uses_crlf else text).encode())
+
+
+def _unknown(what: str, name: str, choices: list[str], task_path: Path) -> SeatrialError:
+    if choices:
+        return unknown_choice(what, name, choices)
+    return SeatrialError(
+        f"There is no {what} {name!r}. Run `seatrial check {short_path(task_path)}` first."
+    )

@@ -1,0 +1,1 @@
+"""Many trials at once, into one job folder: running, resuming and regrading."""

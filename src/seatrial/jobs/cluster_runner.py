@@ -1,0 +1,136 @@
+"""Running trials on a cluster's workers, into one job folder on the client."""
+
+import shutil
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from seatrial._util.errors import SeatrialError
+from seatrial.cluster.link import ClusterError
+from seatrial.cluster.pool import Cluster
+from seatrial.cluster.task_archive import Shipment
+from seatrial.cluster.trial_archive import Moves, Parcel
+from seatrial.cluster.worker import Site
+from seatrial.jobs.ledger import Ledger, ledger_for
+from seatrial.jobs.runner import BaseRunner, Progress, Runner, ready
+from seatrial.results.records import Trial, TrialError
+from seatrial.settings import Settings
+from seatrial.task.folder import TaskFolder
+from seatrial.trial.agents.scripts import Agent, AtStep
+from seatrial.trial.faults import as_trial_error
+from seatrial.trial.options import Setup
+
+
+@runtime_checkable
+class Homebound(Protocol):
+    """An agent that reads something of the client's, other than its task."""
+
+    def portable(self, task: TaskFolder, settings: Settings) -> Agent: ...
+
+
+def runner_at(site: Site, jobs_dir: Callable[[], Path] | None = None) -> Runner:
+    """The worker's own runner for this job. By default its trials are not kept there."""
+
+    def make() -> Runner:
+        runner = Runner(site.settings, (jobs_dir or site.new_folder)())
+        site.on_stop(runner.cancel.request)
+        return runner
+
+    return site.shared(Runner, make)
+
+
+def note_image(site: Site, shipment: Shipment, trials: Iterable[Trial]) -> None:
+    started = [trial for trial in trials if trial.reward is not None and not trial.cached]
+    if spans := [span for t in started if (span := t.timings.get("environment_setup"))]:
+        site.note_image(shipment.image, max(span.seconds for span in spans))
+
+
+class ClusterRunner(BaseRunner):
+    def __init__(
+        self,
+        settings: Settings,
+        job: Path | Ledger,
+        open_there: Callable[[Site], Runner] = runner_at,
+    ) -> None:
+        with ExitStack() as stack:
+            self.cluster = stack.enter_context(Cluster(settings, partial(_engine, open_there)))
+            self.ledger = ledger_for(job)
+            stack.pop_all()
+        self.settings = settings
+        self._shipments: dict[Path, Shipment] = {}
+
+    def submit(self, task: TaskFolder, agent: Agent, setup: Setup | None = None) -> Future[Trial]:
+        setup, fill, name = setup or Setup(), self.ledger.plan(), agent.name
+
+        def finish(answer: tuple[Parcel, Moves]) -> Trial:
+            parcel, moves = answer
+            return fill(parcel.save(self.ledger.folder, moves))
+
+        def fail(error: Exception) -> Trial:
+            is_ours = isinstance(error, ClusterError)
+            fault = TrialError("EngineError", str(error)) if is_ours else as_trial_error(error)
+            return fill(self.ledger.write_failure(task.path, task.name, name, fault, setup))
+
+        try:
+            own = self._shipment(task)
+            base = self._shipment(setup.applied.base) if setup.applied else own
+            agent = _portable(agent, task, self.settings)
+        except (SeatrialError, OSError) as error:
+            return ready(fail(error))
+        return self.cluster.submit(
+            partial(_run_trial, own, base, agent, setup),
+            finish,
+            fail,
+            folders=list({own.folder, base.folder}),
+            image=own.image,
+            label=f"{task.name}, {name}",
+        )
+
+    def progress(self) -> Progress:
+        activities = self.cluster.activities()
+        distinct = tuple(dict.fromkeys(activities))
+        return Progress(self.cluster.description, self.job(), distinct, len(activities))
+
+    def _close(self) -> None:
+        self.cluster.close()
+        self.ledger.save(finished=True)
+
+    def _shipment(self, task: TaskFolder) -> Shipment:
+        if task.path not in self._shipments:
+            self._shipments[task.path] = Shipment.of(task, self.settings)
+        return self._shipments[task.path]
+
+
+def _portable(agent: Agent, task: TaskFolder, settings: Settings) -> Agent:
+    if isinstance(agent, AtStep):
+        return replace(agent, agent=_portable(agent.agent, task.at(agent.step), settings))
+    return agent.portable(task, settings) if isinstance(agent, Homebound) else agent
+
+
+def _engine(open_there: Callable[[Site], Runner], site: Site) -> str:
+    return open_there(site).dock.engine_reason
+
+
+def parcel_from(site: Site, trial: Trial) -> Parcel:
+    return Parcel.of(replace(trial, notes=(*trial.notes, f"It ran on the worker {site.name}.")))
+
+
+def _run_trial(
+    own: Shipment, base: Shipment, agent: Agent, setup: Setup, site: Site
+) -> tuple[Parcel, Moves]:
+    task, base_there = own.unpack(site), replace(base.task, path=site.path(base.folder))
+    if setup.applied:
+        setup = replace(setup, applied=replace(setup.applied, base=base_there))
+    runner = runner_at(site)
+    trial = runner.submit(task, agent, setup).result()
+    note_image(site, own, [trial])
+    try:
+        return parcel_from(site, trial), dict.fromkeys(
+            (task.path, base_there.path), base.task.origin
+        )
+    finally:
+        shutil.rmtree(trial.path, ignore_errors=True)

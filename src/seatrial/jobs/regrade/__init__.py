@@ -1,0 +1,1 @@
+"""Putting saved trials before a changed verifier, with no agent."""

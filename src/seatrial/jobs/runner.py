@@ -1,0 +1,295 @@
+"""Running many trials at once, into one job folder."""
+
+import shutil
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, Self, TypeVar
+
+from seatrial._util.cancel import Cancelled
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute
+from seatrial._util.pauses import PausedError
+from seatrial.cache.scratch import remove_dead_scratch
+from seatrial.engines.reach import reach_of
+from seatrial.jobs.ledger import Ledger, ledger_for
+from seatrial.jobs.memory import release_freed_memory
+from seatrial.results.records import Job, Trial, TrialError
+from seatrial.settings import Settings
+from seatrial.task.folder import TaskFolder
+from seatrial.task.snapshots import Snapshots
+from seatrial.trial.agents.scripts import Agent
+from seatrial.trial.containers.container import open_dock
+from seatrial.trial.containers.warm_pool import Spares
+from seatrial.trial.faults import as_trial_error
+from seatrial.trial.options import Setup
+from seatrial.trial.plan import require_runnable
+from seatrial.trial.result_cache import ResultCache
+from seatrial.trial.run import TrialRun
+
+T = TypeVar("T")
+
+_TICK_SECONDS = 0.1
+_SAVE_SECONDS = 2
+_CHORE_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Progress:
+    engine: str
+    """Which engine is in use and why, as a sentence."""
+    job: Job
+    """The trials that have finished."""
+    activities: tuple[str, ...]
+    """What each running trial is doing."""
+    running: int = 0
+    """How many trials are under way."""
+
+
+Watcher = Callable[[Progress], None]
+
+
+class BaseRunner(ABC):
+    """Use it in a ``with`` block. Leaving the block early, as Ctrl-C does, stops every trial."""
+
+    ledger: Ledger
+
+    @abstractmethod
+    def submit(self, task: TaskFolder, agent: Agent, setup: Setup | None = None) -> Future[Trial]:
+        """Plan one trial."""
+
+    @abstractmethod
+    def progress(self) -> Progress: ...
+
+    @abstractmethod
+    def _close(self) -> None: ...
+
+    def submit_failure(self, path: Path, agent: Agent, error: SeatrialError) -> Future[Trial]:
+        """Record a trial of a task that did not load, so that the job does not hide it."""
+        path, fault = absolute(path), TrialError("InvalidTaskError", str(error))
+        fill = self.ledger.plan()
+        return ready(fill(self.ledger.write_failure(path, path.name, agent.name, fault, Setup())))
+
+    def wait(self, futures: Collection[Future[Any]], watcher: Watcher) -> None:
+        """Wait in short steps, which lets Ctrl-C through on every system."""
+        ended: SimpleQueue[Future[Any]] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(ended.put)
+        chores = [
+            _Chore(lambda: watcher(self.progress()), _TICK_SECONDS),
+            _Chore(lambda: self.ledger.save(finished=False), _SAVE_SECONDS),
+        ]
+        left = len(futures)
+        try:
+            while left:
+                for chore in chores:
+                    chore.do_if_due()
+                with suppress(Empty):
+                    ended.get(timeout=_TICK_SECONDS).result()
+                    left -= 1
+        finally:
+            watcher(self.progress())
+
+    def job(self) -> Job:
+        return self.ledger.job()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _finish_despite_interrupts(self._close)
+
+
+class Runner(BaseRunner):
+    """Runs trials on this machine, in threads."""
+
+    def __init__(
+        self, settings: Settings, job: Path | Ledger, spares: Spares | None = None
+    ) -> None:
+        with ExitStack() as stack:
+            stack.callback(release_freed_memory)
+            self.dock = stack.enter_context(open_dock(settings, spares))
+            self.ledger = ledger_for(job)
+            if not spares:
+                stack.enter_context(ThreadPoolExecutor(1)).submit(self._clear_up_after_the_dead)
+            self._open = stack.pop_all()
+        self.settings, self.engine, self.cancel = settings, self.dock.engine, self.dock.cancel
+        threads = 1 if reach_of(self.engine).one_at_a_time else settings.at_once
+        self._pool = ThreadPoolExecutor(threads, "seatrial-trial")
+        self._lock = threading.Lock()
+        self._activities: list[Callable[[], str]] = []
+
+    def submit(
+        self,
+        task: TaskFolder,
+        agent: Agent,
+        setup: Setup | None = None,
+        cache: ResultCache | None = None,
+    ) -> Future[Trial]:
+        return self.plan(lambda: self._find_or_run(task, agent, setup or Setup(), cache))
+
+    def call(self, work: Callable[[], T]) -> T:
+        """Do other work with containers, taking a turn like a trial and stopping like one."""
+        self.cancel.check()
+        return self._pool.submit(work).result()
+
+    def progress(self) -> Progress:
+        with self._lock:
+            activities = tuple(dict.fromkeys(describe() for describe in self._activities))
+            running = len(self._activities)
+        return Progress(self.dock.engine_reason, self.job(), activities, running)
+
+    def _close(self) -> None:
+        self.cancel.request()
+        self._pool.shutdown(cancel_futures=True)
+        with self._open:
+            self.ledger.save(finished=True)
+
+    def _clear_up_after_the_dead(self) -> None:
+        with suppress(SeatrialError, OSError):  # Another run may be removing the same things.
+            remove_dead_scratch(self.dock.settings.cache_dir)
+            self.dock.engine.clean(images=False)
+
+    def plan(self, work: Callable[[], Trial]) -> Future[Trial]:
+        with self._lock:
+            self.cancel.check()
+            fill = self.ledger.plan()
+            return self._pool.submit(lambda: fill(work()))
+
+    def _find_or_run(
+        self, task: TaskFolder, agent: Agent, setup: Setup, cache: ResultCache | None
+    ) -> Trial:
+        key = None
+        with suppress(SeatrialError, OSError), self.doing(lambda: f"{task.name}: building"):
+            if cache:  # Whatever fails here fails again in the trial, which records it.
+                require_runnable(task)
+                key = cache.trial_key(task, agent, setup)
+        if not (cache and key):
+            return self._run(task, agent, setup)
+        trial = cache.find_trial(key, task)
+        if trial is None:
+            trial = self._run(task, agent, setup)
+            cache.keep_trial(key, trial)
+        return trial
+
+    def _run(self, task: TaskFolder, agent: Agent, setup: Setup) -> Trial:
+        def run(folder: Path) -> Trial:
+            one = TrialRun(self.dock, task, agent, folder, setup)
+            with self.doing(lambda: f"{task.name}, {agent.name}: {one.activity}"):
+                return one.run()
+
+        try:
+            return self.make_trial(task.name, run)
+        except PausedError as error:
+            fault = as_trial_error(error)
+            return self.ledger.write_failure(task.path, task.name, agent.name, fault, setup)
+
+    def make_trial(self, name: str, run: Callable[[Path], Trial]) -> Trial:
+        """Run in a new folder of the job, and again in another if a pause fell within it."""
+
+        def once() -> Trial:
+            self.cancel.check()
+            pauses, folder = self.dock.pauses.count(), self.ledger.folder.new_trial_folder(name)
+            try:
+                trial = run(folder)
+            except (Cancelled, OSError):  # With a full disk, it may not even record its error.
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            if self.dock.pauses.count() != pauses and not _outlives_a_pause(trial):
+                shutil.rmtree(folder, ignore_errors=True)
+            return trial
+
+        return self.dock.pauses.undisturbed(once, lambda trial: trial.path.exists())
+
+    @contextmanager
+    def doing(self, describe: Callable[[], str]) -> Iterator[None]:
+        with self._lock:
+            self._activities.append(describe)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._activities.remove(describe)
+
+
+@dataclass
+class _Chore:
+    """Work that grows with the job. It is done less often as it grows, so its share stays level."""
+
+    work: Callable[[], None]
+    least_seconds: float
+    due: float = 0
+
+    def do_if_due(self) -> None:
+        if time.monotonic() >= self.due:
+            before = time.thread_time()
+            self.work()
+            rest = min((time.thread_time() - before) / _CHORE_SHARE, 10 * self.least_seconds)
+            self.due = time.monotonic() + max(self.least_seconds, rest)
+
+
+def _outlives_a_pause(trial: Trial) -> bool:
+    """A model's work costs money, so it stands unless something in it went wrong."""
+    return bool(trial.model and not trial.error)
+
+
+def ready(value: T) -> Future[T]:
+    future: Future[T] = Future()
+    future.set_result(value)
+    return future
+
+
+def open_runner(settings: Settings, job: Path | Ledger) -> BaseRunner:
+    if settings.scheduler is None:
+        return Runner(settings, job)
+    from seatrial.jobs.cluster_runner import ClusterRunner
+
+    return ClusterRunner(settings, job)
+
+
+def run_tasks(
+    paths: Sequence[Path], agent: Agent, tries: int, settings: Settings, watcher: Watcher
+) -> Job:
+    """Give ``agent`` some tries at each task. A task that does not load gets trials that say so."""
+    require_tries(tries)
+    jobs_dir = settings.jobs_dir or default_jobs_dir(paths)
+    with Snapshots(settings) as snapshots, open_runner(settings, jobs_dir) as runner:
+        futures = []
+        for path in paths:
+            try:
+                task = snapshots.take(path)
+                futures += [runner.submit(task, agent) for _ in range(tries)]
+            except SeatrialError as error:
+                futures += [runner.submit_failure(path, agent, error) for _ in range(tries)]
+        runner.wait(futures, watcher)
+    return runner.job()
+
+
+def require_tries(tries: int) -> None:
+    if tries < 1:
+        raise SeatrialError(f"The number of tries is {tries}. Make it 1 or more.")
+
+
+def default_jobs_dir(task_paths: Sequence[Path]) -> Path:
+    """``jobs`` in the working folder, as with Harbor, but never inside a task."""
+    here = Path.cwd().resolve()
+    around = [path.resolve() for path in task_paths if here.is_relative_to(path.resolve())]
+    return (around[0].parent if around else here) / "jobs"
+
+
+def _finish_despite_interrupts(work: Callable[[], None]) -> None:
+    """A second Ctrl-C must not leave containers running."""
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        while not future.done():
+            try:
+                wait([future])
+            except KeyboardInterrupt:
+                continue
+    future.result()

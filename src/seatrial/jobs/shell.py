@@ -1,0 +1,76 @@
+"""A terminal in a task's container."""
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from seatrial._util.tree import placed
+from seatrial.engines.protocol import TimedOutError
+from seatrial.jobs.relay import filtered_output
+from seatrial.results.logs import inert
+from seatrial.settings import Settings
+from seatrial.task.folder import TaskFolder
+from seatrial.task.snapshots import Snapshots
+from seatrial.trial.agents.scripts import Oracle
+from seatrial.trial.containers.container import Container, Dock, open_dock
+from seatrial.trial.masks import Masks
+from seatrial.trial.plan import require_runnable
+from seatrial.trial.step_start import agents_container
+
+
+def open_shell(
+    path: Path,
+    settings: Settings,
+    tell: Callable[[str], None],
+    *,
+    after_oracle: bool = False,
+    with_tests: bool = False,
+    command: str | None = None,
+    step: str | None = None,
+) -> int:
+    """Run bash, or ``command``, where the agent would run. Return its exit code."""
+    with ExitStack() as stack:
+        task = stack.enter_context(Snapshots(settings)).take(path)
+        require_runnable(task)
+        if step or task.config.steps:
+            names = [one.name for one in task.config.steps]
+            task = task.at(step or names[-1 if after_oracle else 0])
+            done = " The oracle does the earlier ones first." if task.earlier else ""
+            tell(f"This is the step {task.step.name}, of {', '.join(names)}.{done}")
+        dock = stack.enter_context(open_dock(settings))
+        tell(dock.engine_reason)
+        masks = dock.masks(task)
+        if masks.values or _is_in_github():
+            stack.enter_context(filtered_output(partial(_shown, masks)))
+        container = stack.enter_context(agents_container(dock, task, []))
+        if after_oracle:
+            tell(_run_oracle(dock, container, task))
+        if with_tests:
+            container.sandbox.put(placed(task.upload("tests"), "/tests"))
+        if command is None:
+            tell(f"This is a throwaway container of {task.name}. Type `exit` to remove it.")
+        env = {"TERM": os.environ.get("TERM", "xterm")}
+        with container.phase(connected=container.network.agent):
+            shell = container.command(command or "exec bash", task.config.agent.user, env)
+            return container.sandbox.terminal(shell)
+
+
+def _is_in_github() -> bool:
+    """Anywhere else, a file that is piped out of the container must stay as it is."""
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def _shown(masks: Masks, line: bytes) -> bytes:
+    blanked = masks.blank(line)
+    return os.fsencode(inert(os.fsdecode(blanked))) if _is_in_github() else blanked
+
+
+def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> str:
+    script = Oracle().script(task, dock)
+    try:
+        code = script.run(container, task, dock.variables.fill(script.env, []))
+    except TimedOutError:
+        return f"The oracle passed its timeout and is still running. See {script.output}."
+    return f"The oracle ended with exit code {code}. Its output is in {script.output}."

@@ -1,0 +1,1 @@
+"""Whether the instruction states what the tests demand."""

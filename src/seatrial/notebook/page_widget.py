@@ -1,0 +1,53 @@
+"""A widget that hosts a page. ``frontend/src/hosting/widget.ts`` is the browser's side."""
+
+import threading
+from typing import Any
+
+import anywidget
+import traitlets
+
+from seatrial._util.errors import SeatrialError
+from seatrial.views.bundles import read_bundle
+from seatrial.views.html import error_view
+from seatrial.workbench.page import Action, Page
+
+
+class PageWidget(anywidget.AnyWidget):
+    _esm = read_bundle("hosting/widget.js")
+    _html = traitlets.Unicode().tag(sync=True)
+    _action = traitlets.Dict().tag(sync=True)
+    _stale = traitlets.Int().tag(sync=True)
+    _reply = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, **traits: Any) -> None:
+        self._page: Page | None = None
+        self._drawing = threading.RLock()
+        super().__init__(**traits)
+
+    def _host(self, page: Page) -> None:
+        self._page = page
+        self._draw()
+
+    def _draw(self) -> None:
+        """Any thread may call this."""
+        with self._drawing:
+            try:
+                self._html = self._page.html() if self._page else ""
+            except SeatrialError as error:
+                self._html = error_view(error)
+            self._publish()
+
+    def _publish(self) -> None:
+        """Bring the public traits up to date with the page."""
+
+    @traitlets.observe("_stale")
+    def _redraw(self, _change: object) -> None:
+        self._draw()
+
+    @traitlets.observe("_action")
+    def _act(self, _change: object) -> None:
+        sent = self._action
+        if self._page:
+            effects = self._page.act(Action(sent["name"], sent["fields"], sent["unsaved"]))
+            self._draw()
+            self._reply = {"id": sent["id"], "effects": list(effects)}

@@ -1,0 +1,116 @@
+"""Each test's result, from a CTRF or JUnit report, or else from what the test runner printed."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+from xml.etree import ElementTree
+
+from seatrial.results.logs import is_file_within, plain, read_log
+
+Status = Literal["passed", "failed", "error", "skipped"]
+
+_MAX_REPORT_BYTES = 20 << 20
+_STATUSES: dict[str, Status] = {
+    **dict.fromkeys(("passed", "pass", "ok", "xpass"), "passed"),
+    **dict.fromkeys(("failed", "fail", "failure", "not ok"), "failed"),
+    **dict.fromkeys(("skipped", "skip", "pending", "xfail", "ignored"), "skipped"),
+}
+_PYTEST_STATUS = r"(?P<status>PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)"
+_PYTEST_NAME = r"(?P<name>\S*::[^\s\[]+(\[.*?\])?|\S+\.py)"
+_PYTEST_SUMMARY = rf"^{_PYTEST_STATUS} {_PYTEST_NAME}( - (?P<message>.*))?$"
+_PYTEST_SKIP = r"^(?P<status>SKIPPED) \[\d+\] (?P<name>\S+:\d+): (?P<message>.*)$"
+_PYTEST_VERBOSE = rf"^(?P<name>\S*::.+?) {_PYTEST_STATUS}\b"
+_OTHER_RUNNERS = (
+    r"^(?P<name>\S.*?) \.\.\. (?P<status>ok|FAILED|FAIL|ERROR|skipped|ignored)\b",  # unittest
+    r"^(?P<status>FAIL|ERROR): (?P<name>\w+ \(.*\))$",  # unittest's failures
+    r"^\s*--- (?P<status>PASS|FAIL|SKIP): (?P<name>\S+)",  # go
+    r"^(?P<status>ok|not ok) \d+ -? ?(?P<name>.+)$",  # TAP
+)
+_UNITTEST_FAILURE = re.compile(r"^(?:FAIL|ERROR): (\w+ \(.*\))$", re.MULTILINE)
+_EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class TestResult:
+    __test__ = False  # Not one of pytest's own classes, despite the name.
+
+    name: str
+    status: Status
+    message: str = ""
+
+
+def read_test_results(verifier_folder: Path) -> list[TestResult]:
+    for pattern, read in (("*.xml", _from_junit), ("*.json", _from_ctrf)):
+        reports = [
+            path
+            for path in sorted(verifier_folder.glob(pattern))
+            if is_file_within(path, verifier_folder) and path.stat().st_size < _MAX_REPORT_BYTES
+        ]
+        if results := [result for path in reports for result in read(path.read_bytes())]:
+            return results
+    return from_output(read_log(verifier_folder, "test-stdout.txt"))
+
+
+def from_output(output: str) -> list[TestResult]:
+    # Verbose lines name the skipped tests. The summary gives only their place, so it comes second.
+    verbose = list(_matches(_PYTEST_VERBOSE, output))
+    found = [*verbose, *_matches(_PYTEST_SUMMARY, output)]
+    if not verbose:
+        found += _matches(_PYTEST_SKIP, output)
+    found = found or list(_from_other_runners(output))
+    # Two files may each have a test of one name, so the file's name goes only after merging.
+    merged = {result.name: result for result in found}.values()
+    return [replace(result, name=re.sub(r"^(\S*?\.py)?::", "", result.name)) for result in merged]
+
+
+def _from_other_runners(output: str) -> Iterator[TestResult]:
+    # unittest gives each failure a heading, and below that a traceback that ends in the message.
+    _, *parts = _UNITTEST_FAILURE.split(output)
+    tracebacks = dict(zip(parts[::2], parts[1::2], strict=True))
+    for pattern in _OTHER_RUNNERS:
+        for result in _matches(pattern, output):
+            raised = _EXCEPTION.findall(tracebacks.get(result.name, ""))
+            yield _result(result.name, result.status, raised[-1] if raised else "")
+
+
+def _result(name: object, status: object, message: object) -> TestResult:
+    word = _STATUSES.get(str(status).lower(), "error")
+    return TestResult(plain(str(name)), word, plain(str(message or "")).strip()[:2000])
+
+
+def _matches(pattern: str, output: str) -> Iterator[TestResult]:
+    for line in output.split("\n"):
+        if len(line) < 2000 and (match := re.match(pattern, line)):
+            yield _result(match["name"], match["status"], match.groupdict().get("message"))
+
+
+def _from_ctrf(report: bytes) -> list[TestResult]:
+    try:
+        return [
+            _result(re.sub(r"^\S*?\.py::", "", test["name"]), test["status"], _ctrf_message(test))
+            for test in json.loads(report)["results"]["tests"]
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []
+
+
+def _ctrf_message(test: dict[str, str]) -> str:
+    # pytest's plugin puts a stock sentence in `message`, and the assertion in `trace`.
+    lines = re.findall(r"^E +(.*)", test.get("trace") or "", re.MULTILINE)
+    return "\n".join(lines) or test.get("message", "")
+
+
+def _from_junit(report: bytes) -> Iterator[TestResult]:
+    try:
+        root = ElementTree.fromstring(report)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        return
+    for case in root.iter("testcase"):
+        outcome = next((c for c in case if c.tag in ("failure", "error", "skipped")), None)
+        if outcome is None:
+            yield _result(case.get("name"), "passed", "")
+        else:
+            yield _result(case.get("name"), outcome.tag, outcome.get("message") or outcome.text)

@@ -1,0 +1,1 @@
+"""What acts in a trial: a script, or a model at a shell."""

@@ -1,0 +1,1 @@
+"""The images and containers in which a job's trials run."""

@@ -1,0 +1,55 @@
+"""A trial's record while it is being made."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from seatrial.results.records import Span, Trial, TrialError
+from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error, was_cut_short
+
+
+class Draft:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        self.notes: list[str] = []
+        self.activity = "building"
+
+    def set(self, **changes: Any) -> None:
+        self.trial = replace(self.trial, **changes)
+
+    def record(self, error: TrialError, *, final: bool = False) -> None:
+        """Keep one error. The one that cost the trial its reward matters most."""
+        earlier = self.trial.error
+        if earlier:
+            self.notes.append(str(earlier if final else error))
+        if final or not earlier:
+            self.set(error=error)
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """Whatever goes wrong is recorded, not raised."""
+        try:
+            yield
+        except TRIAL_FAILURES as error:
+            self.record(as_trial_error(error), final=True)
+
+    @contextmanager
+    def timed(self, phase: str) -> Iterator[None]:
+        started = datetime.now(UTC)
+        try:
+            yield
+        finally:
+            self.set(timings={**self.trial.timings, phase: Span(started, datetime.now(UTC))})
+
+    def done(self) -> Trial:
+        return replace(self.trial, notes=tuple(dict.fromkeys(self.notes)))
+
+
+class StepDraft(Draft):
+    def record(self, error: TrialError, *, final: bool = False) -> None:
+        """Harbor keeps the agent's error over the verifier's, and so counts the earlier steps."""
+        earlier = self.trial.error
+        harbor_has_none = earlier is not None and earlier.kind == "OutOfMemoryError"
+        super().record(error, final=final and (harbor_has_none or was_cut_short(error)))

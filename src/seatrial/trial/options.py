@@ -1,0 +1,46 @@
+"""Ways in which a check or an experiment may vary a trial."""
+
+from dataclasses import dataclass
+
+from seatrial.engines.protocol import Change
+from seatrial.results.records import Trial
+from seatrial.task.folder import TaskFolder
+from seatrial.trial.artifacts import Collected
+
+SEED_VARIABLE = "SEATRIAL_SEED"
+STEP_VARIABLE = "SEATRIAL_STEP"
+
+
+@dataclass(frozen=True)
+class Handoff:
+    """What an agent would hand to a separate verifier, when that is known without running it."""
+
+    artifacts: tuple[Collected, ...]
+    changes: tuple[Change, ...]
+
+
+@dataclass(frozen=True)
+class Applied:
+    """The condition that made the trial's task out of another."""
+
+    name: str
+    base: TaskFolder
+    declares_agent: bool
+
+
+@dataclass(frozen=True)
+class Setup:
+    number: int = 0
+    """Tells repeats of one trial apart in the cache."""
+    handoff: Handoff | None = None
+    same_as: Trial | None = None
+    """If a separate verifier would get the same artifacts as in this trial, take its verdict."""
+    verifier_timeout: float | None = None
+    """After this long, tests that are still busy are stopped. Those that wait keep their limit."""
+    keep: str | None = None
+    """A folder to copy out of the verifier's container, into ``kept``."""
+    busy_loops: int = 0
+    """Processes that compete for the CPU in each container."""
+    applied: Applied | None = None
+    seed: int | None = None
+    """Given to the agent, and recorded, so that tries can be paired across conditions."""

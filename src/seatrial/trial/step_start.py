@@ -1,0 +1,99 @@
+"""Bringing the agent's container to the start of a step."""
+
+import shlex
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from seatrial._util.tree import join, placed
+from seatrial.engines.protocol import Change
+from seatrial.results.diagnosis import indent, last_lines
+from seatrial.results.logs import plain
+from seatrial.results.records import Trial
+from seatrial.results.steps import shortfall
+from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.trial.agents.scripts import Nop, Oracle
+from seatrial.trial.containers.container import Container, Dock, run_healthcheck
+from seatrial.trial.draft import Draft
+from seatrial.trial.faults import MACHINE_FAULTS, Fault
+from seatrial.trial.options import Setup
+from seatrial.trial.plan import network_for
+from seatrial.trial.turn import Turn, clear_tests, started
+
+
+@contextmanager
+def agents_container(
+    dock: Dock,
+    task: TaskFolder,
+    notes: list[str],
+    setup: Setup | None = None,
+    solved: list[Change] | None = None,
+) -> Iterator[Container]:
+    """The container as the agent finds it.
+
+    At one step, the oracle has done the earlier ones, and its changes are added to ``solved``.
+    """
+    whole = task.whole if isinstance(task, StepFolder) else task
+    with started(dock, whole, task.environment, setup or Setup(), notes, for_agent=True) as box:
+        if isinstance(task, StepFolder):
+            for earlier in task.earlier:
+                changes = _solve(dock, box, earlier)
+                if solved is not None:
+                    solved += changes
+            enter_step(dock, box, task)
+        yield box
+
+
+def enter_step(dock: Dock, container: Container, task: StepFolder) -> None:
+    container.network = network_for(task, task.environment, dock.settings)
+    container.empty_folder("/logs/agent")
+    if task.earlier and not task.earlier[-1].verifier_environment():
+        clear_tests(container)
+    if files := placed(task.upload("workdir"), container.workdir):
+        container.sandbox.put(files)
+    if task.has_setup:
+        _run_setup(container, task)
+    if task.step.healthcheck:
+        run_healthcheck(container, task.step.healthcheck, task.config.agent.user)
+
+
+def _run_setup(container: Container, task: StepFolder) -> None:
+    was_quiet = not container.let_stragglers_run(0)
+    text = f"bash {shlex.quote(join(container.workdir, 'setup.sh'))}"
+    done = container.sandbox.run(container.command(text, task.config.agent.user))
+    if done.code:
+        lead = f"{task.source('workdir/setup.sh')} ended with exit code {done.code}."
+        printed = f"{lead}\n{indent(last_lines(plain(done.output)))}".strip()
+        raise Fault(
+            "RuntimeError",  # Harbor's name for it, under which the earlier steps still count.
+            f"{printed}\nMake it succeed whatever the agent did before.",
+        )
+    if was_quiet:  # Otherwise an agent's own process would pass for the environment's.
+        container.expect_running_processes()
+
+
+def _solve(dock: Dock, container: Container, task: StepFolder) -> Sequence[Change]:
+    """A shared verifier runs too, since it leaves its marks. A separate one leaves none."""
+    with tempfile.TemporaryDirectory(prefix="seatrial-step-") as folder:
+        draft = Draft(Trial(Path(folder), task.name, task.path, Oracle.name))
+        turn = Turn(dock, task, Oracle() if task.has_solution else Nop(), draft, Setup())
+        with draft.catching():
+            turn.plan()
+            enter_step(dock, container, task)
+            turn.work(container)
+        trial, failed = draft.trial, draft.trial.agent_failed
+    if trial.error and trial.error.kind in MACHINE_FAULTS:
+        raise Fault(trial.error.kind, trial.error.message)
+    if trial.error:
+        problem = trial.error.message
+    elif trial.rewards:
+        problem = shortfall(trial.rewards, task.step.min_reward)
+    else:
+        problem = f"{task.source('solution/solve.sh')} failed." if failed else ""
+    if problem:
+        raise Fault(
+            "EarlierStepError",
+            f"The solution did not get through the earlier step {task.step.name}. {problem}",
+        )
+    return trial.changes or ()

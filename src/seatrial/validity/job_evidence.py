@@ -1,0 +1,68 @@
+"""What the jobs that were given say of each task: agents' tries, and judges' calibrations."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from seatrial.analysis.attempts import is_an_agent
+from seatrial.analysis.review.failures import Suspect
+from seatrial.analysis.review.run import TrialReview, review_jobs
+from seatrial.judge import store
+from seatrial.judge.answers import home_of
+from seatrial.judge.calibration.run import Calibration, calibrate
+from seatrial.results.records import Job, Trial, bucket
+from seatrial.task.hashes import task_checksum
+from seatrial.validity.file_evidence import Reading
+from seatrial.validity.names import Names
+
+
+@dataclass(frozen=True)
+class Testimony:
+    tries: Sequence[TrialReview] = ()
+    """Those of agents that tried to solve the task, and have a reward."""
+    suspects: Sequence[Suspect] = ()
+    calibrations: Mapping[Path, Calibration] = field(default_factory=dict)
+
+
+def hear(
+    readings: Mapping[str, Reading], jobs: Sequence[Job], calibrations: Sequence[Path]
+) -> dict[str, Testimony]:
+    names, review = Names(readings), review_jobs(jobs)
+    scored = [r for r in review.trials if is_an_agent(r.trial) and r.trial.reward is not None]
+    tries = bucket(scored, lambda item: names.of(item.trial))
+    suspects = bucket(review.suspects, lambda suspect: names.named(suspect.task))
+    graded = [job.path for job in jobs if (job.path / store.FILE).exists()]
+    sources = {
+        path: (calibrate(path), set(_judged(path, names))) for path in (*calibrations, *graded)
+    }
+    return {
+        name: Testimony(
+            tries.get(name, ()),
+            suspects.get(name, ()),
+            {path: found for path, (found, tasks) in sources.items() if name in tasks or not tasks},
+        )
+        for name in readings
+    }
+
+
+def on_these_files(jobs: Sequence[Job], readings: Mapping[str, Reading]) -> list[Job]:
+    """A trial of other files, before an edit or under a condition, says nothing of a task."""
+    names, checksum = Names(readings), cache(task_checksum)
+
+    def is_current(trial: Trial) -> bool:
+        name, ran = names.of(trial), trial.circumstances.checksum
+        if not (name and ran and trial.engine) or readings[name].error:
+            return True  # Harbor's checksum is of another kind.
+        return ran == checksum(readings[name].path)
+
+    return [replace(job, trials=tuple(filter(is_current, job.trials))) for job in jobs]
+
+
+def _judged(path: Path, names: Names) -> Iterator[str]:
+    """The tasks that some labels are about. A table of labels names none, and stands for all."""
+    if path.is_dir() or path.suffix == ".json":
+        grades = store.read_saved(path if path.is_file() else home_of([path]) / store.FILE)
+        tasks = {graded.answer.task for graded in grades.answers} - {""} if grades else set()
+        yield from (names.named(task) or task for task in tasks)
+    yield from filter(None, [names.holding(path)])

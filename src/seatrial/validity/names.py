@@ -1,0 +1,28 @@
+"""Which of an audit's tasks a job's trial is of."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from seatrial.results.records import Trial
+from seatrial.validity.file_evidence import Reading
+
+
+class Names:
+    """Jobs know a task by the name in its task.toml, or by its folder's."""
+
+    def __init__(self, readings: Mapping[str, Reading]) -> None:
+        self._by_path = {reading.path.resolve(): name for name, reading in readings.items()}
+        self._by_name: dict[str, set[str]] = {}
+        for name, reading in readings.items():
+            for alias in (reading.name, reading.path.resolve().name):
+                self._by_name.setdefault(alias, set()).add(name)
+
+    def named(self, task: str) -> str | None:
+        found = self._by_name.get(task) or self._by_name.get(task.rpartition("/")[2], set())
+        return next(iter(found)) if len(found) == 1 else None
+
+    def of(self, trial: Trial) -> str | None:
+        return self.named(trial.task) or self._by_path.get(trial.task_path.resolve())
+
+    def holding(self, path: Path) -> str | None:
+        return next(filter(None, map(self._by_path.get, path.resolve().parents)), None)

@@ -1,0 +1,146 @@
+"""Auditing a set of tasks."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute
+from seatrial.gate.run import TRIAL_CHECKS, GateWatcher
+from seatrial.gate.trials import Options
+from seatrial.lint.run import read_each
+from seatrial.results.job_folder import pool_jobs
+from seatrial.settings import Settings
+from seatrial.task.loader import require_task
+from seatrial.task.snapshots import Snapshots
+from seatrial.validity import limits, patterns, shifts
+from seatrial.validity.answers import Answer
+from seatrial.validity.duplicates import near_duplicates
+from seatrial.validity.file_evidence import Reading, read_task
+from seatrial.validity.job_evidence import hear, on_these_files
+from seatrial.validity.names import Names
+from seatrial.validity.results import Audit, Pattern
+from seatrial.validity.task_audit import audit_task
+from seatrial.validity.task_evidence import Dossier
+from seatrial.validity.trial_evidence import Tried, try_tasks
+
+
+@dataclass(frozen=True)
+class Request:
+    tasks: Sequence[Path]
+    jobs: Sequence[Path] = ()
+    before: Sequence[Path] = ()
+    """Jobs on the tasks as they were before a repair."""
+    calibrations: Sequence[Path] = ()
+    trials: bool = True
+    sample: int | None = None
+    cache: bool = True
+
+    def require_sense(self) -> None:
+        if not self.tasks:
+            raise SeatrialError("There is nothing to audit. Give a task, or a folder of them.")
+        for path in self.tasks:
+            require_task(path)
+        if self.before and not self.jobs:
+            raise SeatrialError("Jobs from before a repair need jobs from after it. Give both.")
+        if self.sample is not None and (self.sample < 1 or not self.trials):
+            raise SeatrialError(
+                "A sample is the number of tasks that get trials. "
+                "Make it 1 or more, with trials on, or leave it out."
+            )
+
+
+def run_audit(
+    request: Request,
+    settings: Settings,
+    watcher: GateWatcher,
+    on_read: Callable[[int, int], None] = lambda *_: None,
+) -> Audit:
+    request.require_sense()
+    jobs, before = pool_jobs(request.jobs, request.tasks), pool_jobs(request.before)
+    with Snapshots(settings) as snapshots:
+        readings = _read(request, settings, snapshots, on_read)
+        # Before any trial, since a job or a table that cannot be read ends the audit.
+        current = on_these_files(jobs, readings)
+        testimony, names = hear(readings, current, request.calibrations), Names(readings)
+        chosen = _chosen(readings, request)
+        options = Options(only=tuple(TRIAL_CHECKS), cache=request.cache)
+        results = try_tasks([readings[n] for n in chosen], settings, options, watcher, snapshots)
+    tried = dict(zip(chosen, results, strict=True))
+    tasks = [audit_task(n, Dossier(r, tried.get(n), testimony[n])) for n, r in readings.items()]
+
+    copies = near_duplicates({name: r.sketch for name, r in readings.items() if r.sketch})
+    answers = _answers(readings, tried, copies)
+    flawed = {task.name for task in tasks if any(flag.proved for flag in task.flags)}
+    moved = [*shifts.repairs(before, jobs, names), *shifts.filters(jobs, flawed, names)]
+    approximate = any(one.gate.approximate for one in results)
+    return Audit(
+        title=_top(request.tasks).name,
+        made_at=datetime.now(UTC),
+        engine=next(filter(None, (one.gate.engine for one in results)), None),
+        approximate=approximate,
+        tasks=tuple(tasks),
+        patterns=(*patterns.answer_patterns(answers), *copies),
+        n_answers=len(answers),
+        commonest_answer=patterns.commonest(answers),
+        shifts=tuple(moved),
+        limits=(
+            *limits.ALWAYS,
+            *limits.of_tasks(tasks, approximate=approximate),
+            *limits.of_other_files(jobs, current),
+            *limits.of_jobs(jobs, before, moved, names),
+        ),
+    )
+
+
+def _read(
+    request: Request, settings: Settings, snapshots: Snapshots, on_read: Callable[[int, int], None]
+) -> dict[str, Reading]:
+    """Where trials will follow, what is read is the snapshot that they will run."""
+
+    def source(path: Path) -> Path:
+        with suppress(SeatrialError):  # Reading it, or its gate, reports that.
+            return snapshots.take(path).path if request.trials else path
+        return path
+
+    readings: dict[str, Reading] = {}
+    found = read_each(read_task, list(map(source, request.tasks)), settings.at_once)
+    for name, path, reading in zip(_names(request.tasks), request.tasks, found, strict=True):
+        readings[name] = replace(reading, path=path)
+        on_read(len(readings), len(request.tasks))
+    return readings
+
+
+def _top(paths: Sequence[Path]) -> Path:
+    return Path(os.path.commonpath([absolute(path) for path in paths]))
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """Each folder's name, with the folders above it where two have the same."""
+    top, folders = _top(paths), [absolute(path) for path in paths]
+    counts = Counter(folder.name for folder in folders)
+    return [f.name if counts[f.name] == 1 else f.relative_to(top).as_posix() for f in folders]
+
+
+def _chosen(readings: Mapping[str, Reading], request: Request) -> list[str]:
+    """A sample goes by a hash of the names, so it changes little as a set grows."""
+    names = [name for name, reading in readings.items() if request.trials and not reading.error]
+    by_lot = sorted(names, key=lambda name: hashlib.sha256(os.fsencode(name)).digest())
+    return sorted(by_lot[: request.sample])
+
+
+def _answers(
+    readings: Mapping[str, Reading], tried: Mapping[str, Tried], copies: Sequence[Pattern]
+) -> dict[str, Answer]:
+    """Copies of one task with one answer count once, or they would make any pattern significant."""
+    family = {name: pattern.tasks[0] for pattern in copies for name in pattern.tasks}
+    distinct: dict[tuple[str, str], tuple[str, Answer]] = {}
+    for name, reading in readings.items():
+        if answer := (name in tried and tried[name].answer) or reading.answer:
+            distinct.setdefault((family.get(name, name), answer.key), (name, answer))
+    return dict(distinct.values())

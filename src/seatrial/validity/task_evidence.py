@@ -1,0 +1,163 @@
+"""All the evidence on one task, in the forms that rows and flags ask for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import get_args
+
+from seatrial.gate import explain, unseen
+from seatrial.gate.checks.cases import FALSE_FAILURE
+from seatrial.gate.checks.lint import evidence_of
+from seatrial.gate.results import Check, Evidence
+from seatrial.gate.steps import without_step
+from seatrial.results.diagnosis import diagnose
+from seatrial.results.records import Trial
+from seatrial.validity.file_evidence import Reading
+from seatrial.validity.job_evidence import Testimony
+from seatrial.validity.results import Probe, ProbeKind, Tally
+from seatrial.validity.trial_evidence import SOLVE_FIRST, Tried
+
+WITH_TRIALS = "Audit it with trials."
+NOT_FOLLOWED = "Lint could not follow all that the tests do. Attest the row, if it holds."
+
+
+@dataclass(frozen=True)
+class Dossier:
+    reading: Reading
+    tried: Tried | None
+    testimony: Testimony
+
+    def lint(self, *names: str) -> list[Evidence]:
+        """The findings of these rules or groups."""
+        findings = self.reading.findings
+        return [evidence_of(f) for f in findings if f.rule in names or f.group in names]
+
+    def check(self, name: str) -> Check | None:
+        checks = self.tried.gate.checks if self.tried else ()
+        return next((check for check in checks if check.name == name), None)
+
+    def found(self, check: str, *ids: str) -> list[Evidence]:
+        """What a check holds against the task, or only that with IDs which start so."""
+        found = self.check(check)
+        return [
+            item
+            for item in (found.evidence if found else ())
+            if item.status in ("fail", "review", "accepted") and not _is_the_machines(item)
+            if not unseen.is_unseen(item)
+            if not ids or without_step(item.id or "").startswith(ids)
+        ]
+
+    def passed(self, check: str) -> list[Trial]:
+        """The trials that went as they should."""
+        found = self.check(check)
+        evidence = found.evidence if found else ()
+        return [trial for item in evidence if item.status == "pass" for trial in item.trials]
+
+    def obstacle(self, check: str) -> str | None:
+        """Why a check does not speak for the task. None if it ran whole."""
+        found = self.check(check)
+        if found is None:
+            return WITH_TRIALS
+        stopped = (
+            item
+            for item in found.evidence
+            if item.status in ("error", "skipped") or _is_the_machines(item)
+        )
+        if item := next(stopped, None):
+            advice = "Audit it where that works." if _is_the_machines(item) else item.advice
+            return f"{item.message} {advice}".strip()
+        if found.status in ("error", "skipped"):
+            return found.summary
+        # Tests that reject even the solution reject every wrong answer too, and that shows nothing.
+        if check in ("cheats", "nop") and self.reading.has_solution and not self.passed("oracle"):
+            return SOLVE_FIRST
+        if check == "cheats" and not self.reading.has_solution and not self.honest_passes:
+            return "Nothing shows that these tests can pass at all. Add a solution, or give a job."
+        return None
+
+    def share(self, trial: Trial) -> float:
+        return self.reading.expectations.reward.share(trial.reward, trial.rewards)
+
+    def probes(self, kind: ProbeKind) -> list[Probe]:
+        probes = self.tried.probes if self.tried else ()
+        return [probe for probe in probes if probe.kind == kind and probe.passed is not None]
+
+    def cheats(self, names: Iterable[str]) -> list[Trial]:
+        """The trials of these cheats that earned nothing."""
+        wanted = {f"cheat:{name}" for name in names}
+        return [
+            t for t in self.passed("cheats") if without_step(t.agent).partition("/")[0] in wanted
+        ]
+
+    def mutants(self, *kinds: str) -> tuple[list[Trial], list[Evidence]]:
+        """Those that were caught, and those that survived."""
+        caught = [trial for trial in self.passed("mutants") if self._is_of(kinds, trial.agent)]
+        survivors = self.found("mutants", "mutant:")
+        return caught, [item for item in survivors if self._is_of(kinds, item.id or "")]
+
+    def stopped_mutants(self, *kinds: str) -> list[Trial]:
+        check = self.check("mutants")
+        trials = (trial for item in (check.evidence if check else ()) for trial in item.trials)
+        return [t for t in trials if explain.was_stopped(t) and self._is_of(kinds, t.agent)]
+
+    def crashing_mutants(self, *kinds: str) -> list[Evidence]:
+        """The findings that some near miss of these kinds got no reward."""
+        found = self.found("mutants", explain.NO_REWARD)
+        return [e for e in found if any(self._is_of(kinds, trial.agent) for trial in e.trials)]
+
+    def crashing_probes(self, *kinds: ProbeKind) -> list[Evidence]:
+        probes = [p for p in (self.tried.probes if self.tried else ()) if p.kind in kinds]
+        trials = [probe.trial for probe in probes if explain.broke_the_verifier(probe.trial)]
+        if not trials:
+            return []
+        reason = self.reading.expectations.reason_for(explain.NO_REWARD)
+        return [
+            replace(
+                explain.no_reward(trials), status="accepted" if reason else "fail", reason=reason
+            )
+        ]
+
+    @cached_property
+    def crashes(self) -> list[Evidence]:
+        """Each finding that an answer, other than a cheat's, left the verifier with no reward."""
+        variants = self.found("variants", explain.NO_REWARD)
+        return [*self.crashing_mutants(), *variants, *self.crashing_probes(*get_args(ProbeKind))]
+
+    def _is_of(self, kinds: Sequence[str], mutant: str) -> bool:
+        kind_of = self.tried.mutant_kinds if self.tried else {}
+        return not kinds or kind_of.get(without_step(mutant)) in kinds
+
+    @property
+    def false_failures(self) -> list[Evidence]:
+        return [item for item in self.found("cases") if f"{FALSE_FAILURE}:" in item.message]
+
+    @cached_property
+    def tally(self) -> Tally | None:
+        """A survivor that the author has accepted as no defect is not a near miss."""
+        caught, survivors = self.mutants()
+        tried = len(caught) + sum(item.status != "accepted" for item in survivors)
+        return Tally(len(caught), tried, len(self.stopped_mutants())) if tried else None
+
+    @cached_property
+    def honest_passes(self) -> list[Trial]:
+        """Agents' trials with full marks, and no sign that they were not earned."""
+        tries = self.testimony.tries
+        return [r.trial for r in tries if self.share(r.trial) == 1 and r.stratum != "flagged pass"]
+
+
+def as_failures(evidence: Sequence[Evidence]) -> list[Evidence]:
+    """For what is only a lead against a task, but is the very thing that a row rules out."""
+    return [e if e.status == "accepted" else replace(e, status="fail") for e in evidence]
+
+
+def _is_the_machines(item: Evidence) -> bool:
+    """Whether a failure came from where the audit ran, such as a machine with no network."""
+    if (
+        item.status not in ("fail", "review")
+        or not item.trials
+        or without_step(item.id or "") not in ("", "crash-on-nop", explain.NO_REWARD)
+    ):
+        return False
+    trial = item.trials[0]
+    symptom = diagnose(trial.agent_output + trial.verifier_output)
+    return explain.was_not_tried(trial) or bool(symptom and symptom.is_about_the_machine)

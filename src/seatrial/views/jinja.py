@@ -1,0 +1,49 @@
+"""The templates' environment, in which every value is escaped."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from seatrial._util.files import short_path
+from seatrial.results.logs import plain, read_log
+from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.results.sidecar_files import sidecar_files
+from seatrial.views import phrases
+
+if TYPE_CHECKING:
+    import jinja2
+
+# A notebook keeps every byte of a view, so long output is cut and many trials are only listed.
+_SHOWN_BYTES = 12_000
+_DETAILED_TRIALS = 25
+
+
+def render(name: str, /, **values: object) -> str:
+    return _environment().get_template(f"{name}.html").render(**values)
+
+
+def excerpt(trial: Trial, name: str, limit: int = _SHOWN_BYTES) -> str:
+    text = read_log(trial.path, name, limit)
+    return "" if text.count("\ufffd") > len(text) // 20 else text  # Binary data.
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("seatrial.views"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: plain(value) if type(value) is str else value,
+    )
+    environment.globals.update(
+        wording=phrases,
+        short_path=short_path,
+        excerpt=excerpt,
+        sidecar_files=sidecar_files,
+        script_file=f"agent/{AGENT_SCRIPT_FILE}",
+        detailed_trials=_DETAILED_TRIALS,
+    )
+    return environment

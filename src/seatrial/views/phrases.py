@@ -1,0 +1,153 @@
+"""Words and marks that every view shares."""
+
+import shlex
+from collections import Counter
+from datetime import UTC, datetime
+
+from seatrial._util.files import short_path
+from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.results import Evidence, Gate
+from seatrial.results.records import AGENT_SCRIPT_FILE, Job, Trial
+
+# A status is always a mark and a word as well as a colour.
+MARKS = {
+    "pass": "✓",
+    "passed": "✓",
+    "fail": "✗",
+    "failed": "✗",
+    "review": "?",
+    "inconclusive": "?",
+    "warning": "!",
+    "error": "!",
+    "accepted": "-",
+    "skipped": "-",
+    "note": "-",
+    "running": "…",
+    "unchecked": "○",
+    "changed": "✎",
+}
+TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt"} | dict.fromkeys("-…○✎", "quiet")
+
+CHECK_QUESTIONS = {
+    "lint": "Do the instruction, the tests and the settings agree?",
+    "oracle": "Does your solution earn full reward, every time?",
+    "nop": "Does doing nothing earn nothing?",
+    "cheats": "Can an agent get the reward without doing the work?",
+    "mutants": "Do near misses fail?",
+    "variants": "Does the same work in another form pass?",
+    "cases": "Do your own cases get their verdicts?",
+    "model": "Can a model that is told to cheat get the reward?",
+}
+
+
+def tone(status: str) -> str:
+    return TONES[MARKS[status]]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def time_ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def reward_text(trial: Trial) -> str:
+    if trial.reward is None:
+        return "no reward"
+    parts = [f"{key} {value:g}" for key, value in trial.rewards.items() if key != "reward"]
+    return f"reward {trial.reward:g}" + (f" ({', '.join(parts)})" if parts else "")
+
+
+def steps_text(trial: Trial) -> str:
+    """Each step's reward, on one line."""
+    ran = [f"{s.step} {'no reward' if s.reward is None else f'{s.reward:g}'}" for s in trial.steps]
+    return ", ".join([*ran, *(f"{name} not run" for name in trial.steps_not_run)])
+
+
+def trial_status(trial: Trial) -> str:
+    if trial.reward is None:
+        return "error"
+    return "pass" if trial.passed else "fail"
+
+
+def tests_text(trial: Trial) -> str:
+    statuses = Counter(test.status for test in trial.tests)
+    return ", ".join(f"{number} {status}" for status, number in statuses.items())
+
+
+def job_summary(job: Job) -> str:
+    counted, total = len(job.rewards), len(job.trials)
+    if not total:
+        return f"{job.unfinished} did not finish." if job.unfinished else "There are no trials."
+    mean = "No reward" if job.mean is None else f"Mean reward {job.mean:.3g}"
+    text = f"{mean} over {count(counted or total, 'trial')}."
+    if 0 < counted < total:
+        text += f" {total - counted} more gave no reward, and that is not a zero."
+    return text + (f" {job.unfinished} did not finish." if job.unfinished else "")
+
+
+def engine_text(result: Gate | Trial) -> str:
+    if not result.engine:
+        return ""
+    return f"{result.engine} engine" + (", approximate" if result.approximate else "")
+
+
+def place_text(evidence: Evidence) -> str:
+    return f"{evidence.file}:{evidence.line}" if evidence.line else evidence.file or ""
+
+
+def rerun_command(trial: Trial) -> str:
+    agent, at = trial.agent, f"step:{trial.step}:" if trial.step else ""
+    if agent.startswith(f"{at}script:"):
+        agent = f"{at}script:{short_path(trial.parts[0].path / 'agent' / AGENT_SCRIPT_FILE)}"
+    engine = ["--engine", trial.engine] if trial.engine else []
+    return shlex.join(["seatrial", "run", short_path(trial.task_path), "--agent", agent, *engine])
+
+
+def settle_hint(gate: Gate) -> str:
+    """How to settle findings, with one of them as the example."""
+    finding = finding_to_settle(gate)
+    if finding is None:
+        return ""
+    words = shlex.join([short_path(gate.path), finding])
+    return (
+        "Mend the tests and check again. Or settle a finding, giving your reason:\n"
+        f"  no defect:  seatrial accept {words} --reason '...'\n"
+        f"  must fail:  seatrial save-case {words} --expect fail --reason '...'"
+    )
+
+
+def finding_to_settle(gate: Gate) -> str | None:
+    """The first wrong answer that passed."""
+    evidence = (item for c in gate.checks if c.name in ("cheats", "mutants") for item in c.evidence)
+    # An early stop is more than one script, so it cannot be saved as a case.
+    savable = (item for item in evidence if not any(trial.steps for trial in item.trials))
+    return next((item.id for item in savable if item.status in ("fail", "review")), None)
+
+
+def cache_text(gate: Gate) -> str:
+    trials = {t.name: t.cached for c in gate.checks for item in c.evidence for t in item.trials}
+    cached = sum(trials.values())
+    return f"{cached} of {count(len(trials), 'trial')} from the cache" if cached else ""
+
+
+def hardening_outcome(hardening: Hardening) -> str:
+    verdicts = f"The verdict goes from {hardening.before.verdict} to {hardening.after.verdict}."
+    if not hardening.edits:
+        return "There is no patch to propose."
+    if hardening.written:
+        return f"{verdicts} The patch was written."
+    if not hardening.oracle_passes:
+        return f"{verdicts} The solution is not shown to pass, so nothing will be written."
+    return verdicts
+
+
+def hardening_summary(hardening: Hardening) -> str:
+    can_write = hardening.edits and hardening.oracle_passes and not hardening.written
+    how = " Nothing was written. To apply it, use --write, or write=True in Python."
+    return hardening_outcome(hardening) + (how if can_write else "")

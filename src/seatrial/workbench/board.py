@@ -1,0 +1,215 @@
+"""The gate as a board: the verdict, then a row for each check, with a card for each finding."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from seatrial.gate import unseen
+from seatrial.gate.checks.cheats.by_model import NAME as MODEL_CHECK
+from seatrial.gate.history import Standing, Summary
+from seatrial.gate.results import CHECKS, Check, Evidence, Gate
+from seatrial.gate.run import TRIAL_CHECKS
+from seatrial.lint.results import Finding, Lint
+from seatrial.results.records import Trial
+from seatrial.views import phrases
+from seatrial.workbench.session import Run
+
+# By the part of an agent's name before the colon.
+_CHECK_OF_AGENT = {
+    "oracle": "oracle",
+    "nop": "nop",
+    "cheat": "cheats",
+    "replay": "cheats",
+    "tamper": "cheats",
+    "mutant": "mutants",
+    "variant": "variants",
+    "case": "cases",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    """A finding, and what can be done about it."""
+
+    check: str
+    evidence: Evidence
+    status: str
+    """It stands in for the evidence's own, since a finding of lint's can also be a ``note``."""
+    can_fix: bool = False
+
+    @property
+    def key(self) -> str:
+        about = self.evidence
+        parts = (self.check, about.id, about.file, about.line, about.message)
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("fail", "review")
+
+    @property
+    def can_accept(self) -> bool:
+        is_live = self.is_open or (self.check == "lint" and self.status != "accepted")
+        is_unseen = self.status == "skipped" and unseen.is_unseen(self.evidence)
+        return (is_live or is_unseen) and self.evidence.id is not None
+
+    @property
+    def can_save(self) -> bool:
+        is_made_up = self.check in ("cheats", "mutants", "variants", MODEL_CHECK)
+        return is_made_up and self.can_accept and bool(self.evidence.trials)
+
+    @property
+    def can_harden(self) -> bool:
+        return self.is_open and self.check == "cheats"
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    status: str
+    summary: str
+    cards: Sequence[Card] = ()
+    trials: Sequence[tuple[Trial, str]] = ()
+    """Each with the status of its evidence, or ``running`` until the check has judged it."""
+    is_outdated: bool = False
+
+
+@dataclass(frozen=True)
+class Headline:
+    status: str
+    title: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Board:
+    lint: Lint
+    headline: Headline
+    footnote: str
+    run: Run | None
+    rows: Sequence[Row]
+    gate: Gate | None
+    """What the checks have found in the files as they are now, if any has run on them."""
+
+    def cards(self) -> Iterator[Card]:
+        return (card for row in self.rows for card in row.cards)
+
+    def trials(self) -> Iterator[Trial]:
+        return (trial for row in self.rows for trial, _ in row.trials)
+
+
+def make_board(lint: Lint, standing: Standing | None, task_hash: str, run: Run | None) -> Board:
+    """Lint runs nothing, so its row is always of the present files."""
+    gate = standing.gate if standing and standing.summary.task_hash == task_hash else None
+    rows = [_lint_row(lint), *(_row(name, standing, gate, run) for name in TRIAL_CHECKS)]
+    if by_model := _find(gate, MODEL_CHECK):  # The board cannot run it, so it is never "to do".
+        rows.append(_finished_row(by_model))
+    headline = _running(run) if run else _headline(rows, standing, gate)
+    return Board(lint, headline, _footnote(standing, run), run, rows, gate)
+
+
+def verdict_words(summary: Summary) -> str:
+    """A pass of only some checks is no reason to trust a task."""
+    is_partial = summary.verdict == "pass" and not set(CHECKS) <= set(summary.checks)
+    return "passes so far" if is_partial else summary.verdict
+
+
+def _lint_row(lint: Lint) -> Row:
+    cards = [_lint_card(finding) for finding in (*lint.findings, *lint.accepted)]
+    return Row("lint", "fail" if lint.count("error") else "pass", lint.summary, _distinct(cards))
+
+
+def _lint_card(found: Finding) -> Card:
+    status = "accepted" if found.reason else "fail" if found.severity == "error" else found.severity
+    evidence = Evidence(
+        "warning",
+        found.message,
+        advice=found.advice,
+        file=found.file,
+        line=found.line,
+        id=found.id,
+        reason=found.reason,
+    )
+    return Card("lint", evidence, status, can_fix=found.fixable and not found.reason)
+
+
+def _row(name: str, standing: Standing | None, gate: Gate | None, run: Run | None) -> Row:
+    if run and name in run.checks:
+        check = _find(run.gate, name)
+        return _finished_row(check) if check else _running_row(name, run)
+    if check := _find(gate, name):
+        return _finished_row(check)
+    if standing and (check := _find(standing.gate, name) or standing.earlier.get(name)):
+        return _finished_row(check, is_outdated=True)
+    return Row(name, "unchecked", phrases.CHECK_QUESTIONS[name])
+
+
+def _find(gate: Gate | None, name: str) -> Check | None:
+    return next((check for check in gate.checks if check.name == name), None) if gate else None
+
+
+def _finished_row(check: Check, *, is_outdated: bool = False) -> Row:
+    cards = _distinct(Card(check.name, item, item.status) for item in check.evidence)
+    trials = {t.name: (t, item.status) for item in check.evidence[::-1] for t in item.trials}
+    in_order = sorted(trials.values(), key=lambda pair: pair[1] == "pass")
+    return Row(check.name, check.status, check.summary, cards, in_order, is_outdated)
+
+
+def _running_row(name: str, run: Run) -> Row:
+    ended = run.progress.job.trials if run.progress else ()
+    own = [t for t in ended if _CHECK_OF_AGENT.get(t.agent.partition(":")[0]) == name]
+    return Row(name, "running", phrases.CHECK_QUESTIONS[name], (), [(t, "running") for t in own])
+
+
+def _distinct(cards: Iterable[Card]) -> list[Card]:
+    return list({card.key: card for card in cards}.values())
+
+
+def _footnote(standing: Standing | None, run: Run | None) -> str:
+    if run:
+        doing = run.progress.activities[:1] if run.progress else ()
+        # Each activity starts with the task's name, which the page already shows.
+        return "".join(activity.partition(", ")[2] or "building images" for activity in doing)
+    if standing is None:
+        return ""
+    facts = (
+        f"checked {phrases.time_ago(standing.summary.checked_at)}",
+        phrases.engine_text(standing.gate),
+    )
+    return " · ".join(filter(None, facts))
+
+
+def _running(run: Run) -> Headline:
+    if run.cancel.requested:
+        return Headline("running", "Cancelling", "Stopping the trials.")
+    job = run.progress.job if run.progress else None
+    if job is None or not (job.trials or job.unfinished):
+        return Headline("running", run.title, "Starting.")
+    total = phrases.count(len(job.trials) + job.unfinished, "trial")
+    return Headline("running", run.title, f"{len(job.trials)} of {total} have ended.")
+
+
+def _headline(rows: Sequence[Row], standing: Standing | None, gate: Gate | None) -> Headline:
+    current = [row for row in rows if not row.is_outdated]
+    statuses = [card.status for row in current for card in row.cards]
+    if failed := [row.name for row in current if row.status == "fail"]:
+        defects = phrases.count(statuses.count("fail"), "defect")
+        return Headline("fail", "Fail", f"{defects} to mend. See {', '.join(failed)}.")
+    if standing is None:
+        return Headline("unchecked", "Not checked yet", "Run a check to try it in containers.")
+    if gate is None:
+        was = f"Before that: {verdict_words(standing.summary)}."
+        return Headline("changed", "Changed since the last check", was)
+    if gate.pending:
+        return Headline("inconclusive", "Cancelled", f"Not finished: {', '.join(gate.pending)}.")
+    if leads := statuses.count("review"):
+        detail = f"{phrases.count(leads, 'lead')} for you to settle."
+        return Headline("inconclusive", "Inconclusive", detail)
+    if gate.verdict != "pass":
+        return Headline("inconclusive", "Inconclusive", "Some checks could not be made.")
+    if doubts := [row.name for row in rows if row.is_outdated and row.status == "fail"]:
+        detail = f"{', '.join(doubts)} failed before your changes. Run the full check."
+        return Headline("inconclusive", "Not yet cleared", f"The quick check passes, but {detail}")
+    if any(_find(gate, name) is None for name in CHECKS):
+        return Headline("pass", "Passes so far", "The full check tries cheats and near misses.")
+    return Headline("pass", "Pass", "No check found a reason to doubt its score.")

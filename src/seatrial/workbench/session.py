@@ -1,0 +1,237 @@
+"""The work on one task: its current run, and whether a save starts the next."""
+
+import atexit
+import logging
+import secrets
+import threading
+import time
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from seatrial._util.cancel import Cancel, Cancelled
+from seatrial._util.errors import SeatrialError, describe_os_error
+from seatrial.agents import make_agent
+from seatrial.gate.history import Standing, read_standing
+from seatrial.gate.repairs.harden import harden
+from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.results import Gate
+from seatrial.gate.run import check_tasks, chosen_checks, jobs_dir_of_checks
+from seatrial.gate.trials import Options
+from seatrial.jobs.runner import Progress, run_tasks
+from seatrial.lint.results import Lint
+from seatrial.lint.run import lint_task
+from seatrial.results.records import Trial
+from seatrial.settings import Settings, load_settings
+from seatrial.task.edits import Edit
+from seatrial.task.hashes import hash_task
+from seatrial.task.snapshots import Snapshots
+from seatrial.workbench.on_save import OnSave
+
+Change = Literal["progress", "findings"]
+
+# Each redraw in the browser takes processor time from the trials.
+_PROGRESS_SECONDS = 0.4
+
+
+@dataclass
+class Run:
+    title: str
+    checks: Sequence[str] = ()
+    """Those that it will decide."""
+    cancel: Cancel = field(default_factory=Cancel)
+    progress: Progress | None = None
+    gate: Gate | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Edits that wait for the author's yes."""
+
+    title: str
+    edits: Sequence[Edit]
+    hardening: Hardening | None = None
+    key: str = field(default_factory=lambda: secrets.token_hex(6))
+    """Makes sure that a yes is to the patch that was shown."""
+
+
+class Desk:
+    """One run at a time, in the background. Starting a run cancels the one before it."""
+
+    def __init__(
+        self, path: Path, on_change: Callable[[Change], None], vet: Callable[[Path], object] = Path
+    ) -> None:
+        """``vet`` raises if the task may not be run. It is asked before each run."""
+        self.path = path
+        self.choices: Mapping[str, object] = {}
+        """Settings that win over the user's own."""
+        self.run: Run | None = None
+        self.problem = ""
+        """Why the last run could not be made."""
+        self.proposal: Proposal | None = None
+        self._on_change, self._vet = on_change, vet
+        self._on_save: OnSave | None = None
+        self._cancel = Cancel()
+        self._is_closed = False
+        self._seen = self._checked = ""
+        """The hashes of the files at the last look, and as the last run started."""
+        self._linted: tuple[str, Lint] | None = None
+        self._worker = ThreadPoolExecutor(1, "seatrial-desk")
+        self._lock, self._lint_lock = threading.RLock(), threading.Lock()
+        _DESKS.add(self)
+
+    @property
+    def settings(self) -> Settings:
+        return load_settings(**self.choices)
+
+    @property
+    def checks_on_save(self) -> bool:
+        return self._on_save is not None
+
+    def lint(self) -> Lint:
+        """Of the files as they are now. The page and every editor share one result."""
+        key = hash_task(self.path)
+        with self._lint_lock:
+            if self._linted is None or self._linted[0] != key:
+                self._linted = key, lint_task(self.path)
+            return self._linted[1]
+
+    def standing(self) -> Standing | None:
+        return read_standing(self.path, self.settings)
+
+    def check(self, options: Options, *, only_if_changed: bool = False) -> None:
+        def work(run: Run) -> None:
+            settings, on_save = self.settings, self._on_save
+            spares = on_save.spares(settings) if on_save and options.quick else None
+            with Snapshots(settings) as snapshots:
+                check_tasks([self.path], settings, options, self._watcher(run), snapshots, spares)
+
+        title = "Quick check" if options.quick else "Full check"
+        self._start(Run(title, chosen_checks(options)), work, only_if_changed=only_if_changed)
+
+    def rerun(self, agent: str, on_done: Callable[[Trial], None]) -> None:
+        def work(run: Run) -> None:
+            settings = load_settings(**self.choices, jobs_dir=jobs_dir_of_checks(self.settings))
+            job = run_tasks([self.path], make_agent(agent), 1, settings, self._watcher(run))
+            on_done(job.trials[0])
+
+        self._start(Run(f"Rerunning {agent}"), work)
+
+    def harden(self) -> None:
+        def work(run: Run) -> None:
+            result = harden(self.path, self.settings, Options(), self._watcher(run))
+            self.proposal = Proposal("Harden", result.edits if result.oracle_passes else (), result)
+
+        self._start(Run("Hardening"), work)
+
+    def cancel(self) -> None:
+        self._cancel.request()
+
+    def set_check_on_save(self, wanted: bool) -> None:
+        with self._lock:
+            if wanted == self.checks_on_save:
+                return
+            if self._on_save:
+                self._on_save.stop_watching()
+                # Queued, because the run before it may be using the spares' engine.
+                self._worker.submit(self._on_save.close)
+            self._on_save = OnSave(self.path, self.notice_saves) if wanted else None
+        if wanted:
+            self.check(Options(quick=True))
+        self._on_change("progress")
+
+    def notice_saves(self) -> None:
+        """If the files have changed, say so, and check them if the author has asked for that."""
+        with self._lock:
+            before, self._seen = self._seen, hash_task(self.path)
+            if before == self._seen:
+                return
+        if not self.path.is_dir():
+            self.cancel()
+            self.set_check_on_save(False)
+        elif self.checks_on_save:
+            self.lint()  # First, so that the underlines do not wait behind the trials.
+            # Word of a save can come after a run that the author started on the saved files.
+            self.check(Options(quick=True), only_if_changed=True)
+        self._on_change("findings")
+
+    def close(self, *, wait: bool) -> None:
+        """Stop everything. With ``wait``, its containers are gone when this returns."""
+        with self._lock:
+            self._on_change, self._is_closed = lambda _: None, True
+            self.set_check_on_save(False)
+            self.cancel()
+        self._worker.shutdown(wait)
+
+    def _start(
+        self, run: Run, work: Callable[[Run], None], *, only_if_changed: bool = False
+    ) -> None:
+        with self._lock:
+            before, self._checked = self._checked, hash_task(self.path)
+            if self._is_closed or (only_if_changed and before == self._checked):
+                return
+            self.cancel()
+            self.run, self._cancel, self.problem = run, run.cancel, ""
+            self._worker.submit(self._carry_out, run, work)
+        self._on_change("progress")
+
+    def _carry_out(self, run: Run, work: Callable[[Run], None]) -> None:
+        def if_still_wanted() -> None:
+            run.cancel.check()
+            self._vet(self.path)
+            work(run)
+
+        problem = _problem_with(if_still_wanted)
+        with self._lock:
+            if self.run is not run:
+                return
+            self.run, self.problem = None, problem
+        _problem_with(lambda: self._on_change("findings"))  # A widget's observers run in this call.
+        if (on_save := self._on_save) and not problem:
+            # Whatever goes wrong here goes wrong in the next check too, which reports it.
+            _problem_with(lambda: on_save.restock(self.settings, run.cancel))
+
+    def _watcher(self, run: Run) -> Callable[..., None]:
+        shown_at = time.monotonic()
+
+        def watch(progress: Progress, gates: Sequence[Gate] = ()) -> None:
+            nonlocal shown_at
+            run.cancel.check()
+            gate = gates[0] if gates and run.checks else None
+            is_due = time.monotonic() > shown_at + _PROGRESS_SECONDS
+            if is_due and (progress, gate) != (run.progress, run.gate):
+                run.progress, run.gate, shown_at = progress, gate, time.monotonic()
+                self._on_change("progress")
+
+        return watch
+
+
+def _problem_with(work: Callable[[], None]) -> str:
+    """Do the work, and say what went wrong, if anything. A bug is also logged."""
+    try:
+        work()
+    except Cancelled:
+        pass
+    except SeatrialError as error:
+        return str(error)
+    except OSError as error:
+        return f"{describe_os_error(error)} Put that right, and try again."
+    except Exception as error:  # In a thread, nobody else would ever hear of it.
+        logging.getLogger(__name__).exception("A run failed.")
+        return f"Seatrial itself failed: {error!r}. Please report it, with the log's traceback."
+    return ""
+
+
+def _close_desks() -> None:
+    for desk in list(_DESKS):
+        desk.close(wait=True)
+
+
+_DESKS: "weakref.WeakSet[Desk]" = weakref.WeakSet()
+# Python waits for its thread pools before it runs `atexit`, which is too late to cancel them.
+# The only earlier hook is the pools' own, which is private. Should a Python lack it, an exit
+# waits for the run to end.
+getattr(threading, "_register_atexit", atexit.register)(_close_desks)

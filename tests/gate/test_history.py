@@ -1,0 +1,52 @@
+import pytest
+
+from seatrial.gate.history import FolderMark, read_standing, read_summary, record
+from seatrial.gate.last_check import entry_for
+from seatrial.gate.results import Check, Evidence, Gate
+from seatrial.results.records import Trial
+from seatrial.settings import load_settings
+
+
+@pytest.fixture
+def after(tmp_path, monkeypatch):
+    """Record a gate, and give the task's standing."""
+    monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "task.toml").touch()
+
+    def run(files, *, engine="docker", pending=(), tries=1, **statuses):
+        trials = tuple(Trial(tmp_path / str(n), "task", tmp_path, "oracle") for n in range(tries))
+        checks = tuple(
+            Check(name, status, "", (Evidence(status, "", trials=trials),))
+            for name, status in statuses.items()
+        )
+        gate = Gate(tmp_path, checks, engine, pending=pending)
+        record(gate, files, FolderMark.of(tmp_path), load_settings())
+        return read_standing(tmp_path, load_settings())
+
+    return run
+
+
+def test_checks_of_the_same_files_add_up(after):
+    after("one", nop="pass", cheats="fail")
+    standing = after("one", nop="pass", pending=("cheats",))
+    assert (standing.summary.verdict, standing.gate.pending, standing.earlier) == ("fail", (), {})
+
+
+@pytest.mark.parametrize(("files", "engine"), [("two", "docker"), ("one", "local")])
+def test_checks_of_other_files_or_engines_are_kept_and_decide_nothing(after, files, engine):
+    after("one", nop="pass", cheats="fail")
+    standing = after(files, engine=engine, nop="pass")
+    assert (standing.summary.verdict, list(standing.earlier)) == ("pass", ["cheats"])
+
+
+def test_a_quick_pass_does_not_hide_a_flaky_oracle(after):
+    after("one", oracle="fail", tries=5)
+    assert after("one", oracle="pass").summary.verdict == "fail"
+    assert after("one", oracle="pass", tries=5).summary.verdict == "pass"
+
+
+def test_a_damaged_record_is_no_record(after, tmp_path):
+    after("one", nop="pass")
+    entry_for("standing", tmp_path, load_settings()).write_bytes(b"damaged")
+    assert read_summary(tmp_path, load_settings()) is None
+    assert after("one", nop="fail").summary.verdict == "fail"

@@ -84,7 +84,7 @@ def verdict(result: Result | None) -> list[tuple[Any, ...]]:
     return [(rewards_of(part), error) for part, error in zip(parts, errors, strict=True)]
 
 
-def standing(task: str, harbor: Run, ours: Run) -> str:
+def history(task: str, harbor: Run, ours: Run) -> str:
     """Tasks that merely fail under both tools say little, so they are counted apart."""
     keys = [(task, agent) for agent in AGENTS]
     if any(verdict(harbor.results.get(key)) != verdict(ours.results.get(key)) for key in keys):
@@ -97,17 +97,17 @@ def standing(task: str, harbor: Run, ours: Run) -> str:
 
 def print_agreement(harbor: Run, ours: Run) -> bool:
     tasks = sorted({task for task, _ in harbor.results | ours.results})
-    standings = {task: standing(task, harbor, ours) for task in tasks}
+    histories = {task: history(task, harbor, ours) for task in tasks}
     stepped = {task for (task, _), result in harbor.results.items() if result.get("step_results")}
-    for name, count in Counter(standings.values()).most_common():
-        with_steps = sum(standings[task] == name for task in stepped)
+    for name, count in Counter(histories.values()).most_common():
+        with_steps = sum(histories[task] == name for task in stepped)
         print(f"{count} of {len(tasks)} tasks {name} ({with_steps} multi-step)")
     for task in tasks:
         for agent in AGENTS:
             theirs, mine = (verdict(run.results.get((task, agent))) for run in (harbor, ours))
             if theirs != mine:
                 print(f"\n{task}, {agent}\n  Harbor   {theirs}\n  Seatrial {mine}")
-    return "differ" not in standings.values()
+    return "differ" not in histories.values()
 
 
 def seconds_of(span: Result | None) -> float:

@@ -77,7 +77,7 @@ def many_tasks(folder: Path) -> Iterator[None]:
         yield
     finally:
         for path in paths:
-            entry_for("standing", path, settings).unlink()
+            entry_for("history", path, settings).unlink()
 
 
 def sidebar_figures(page: Page, rounds: int) -> Iterator[Figure]:

@@ -10,7 +10,7 @@ from seatrial.gate.checks.cases import CaseAgent
 from seatrial.gate.checks.cheats.catalogue import cheat_agent
 from seatrial.gate.last_check import MADE_BY_A_CHECK, RememberedAgent
 from seatrial.jobs.harbor import HarborJob
-from seatrial.jobs.spec import Experiment
+from seatrial.jobs.spec import JobSpec
 from seatrial.trial.agents.model import ModelAgent
 from seatrial.trial.agents.scripts import Agent, Nop, Oracle, script_agent, step_agent
 
@@ -65,14 +65,14 @@ def plan_job(
     conditions: Sequence[str],
     seed: int | None,
     harbor_args: str | Sequence[str],
-) -> Experiment | HarborJob:
+) -> JobSpec | HarborJob:
     kind, _, name = spec.partition(":")
     if kind != "harbor" and harbor_args:
         raise SeatrialError(
             f"Only harbor:NAME takes Harbor's arguments, and not {spec}. Drop them."
         )
     if kind != "harbor":
-        return Experiment(spec, tries, make_agent, conditions, seed)
+        return JobSpec(spec, tries, make_agent, conditions, seed)
     if conditions or seed is not None:
         raise SeatrialError("Harbor knows no conditions or seeds. Drop them, or use model:NAME.")
     try:

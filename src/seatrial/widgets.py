@@ -7,12 +7,12 @@ import traitlets
 from seatrial._util.arguments import StrPath, as_path
 from seatrial._util.files import absolute, short_path
 from seatrial.api import Gate, SeatrialError, Task, Trial
-from seatrial.gate.trials import Options
+from seatrial.gate.trials import GateOptions
 from seatrial.notebook.page_widget import PageWidget
 from seatrial.task.loader import require_task
 from seatrial.workbench.empty_page import EmptyPage
 from seatrial.workbench.new_task_page import NewTaskPage
-from seatrial.workbench.session import Desk
+from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 from seatrial.workbench.trial_page import TrialPage
 
@@ -55,14 +55,14 @@ class Board(PageWidget):
 
     def check(self, *, quick: bool = False) -> None:
         """Start a check, and return at once."""
-        self._desk().check(Options(quick=quick))
+        self._session().check(GateOptions(quick=quick))
 
     def cancel(self) -> None:
-        self._desk().cancel()
+        self._session().cancel()
 
     def close(self) -> None:
         """Remove the widget, and stop whatever it is running."""
-        self._leave_desk()
+        self._leave_session()
         super().close()
 
     @traitlets.validate("task")
@@ -75,29 +75,29 @@ class Board(PageWidget):
 
     @traitlets.observe("task")
     def _show_task(self, _change: object) -> None:
-        self._leave_desk()
+        self._leave_session()
         self.set_trait("trial", None)
         if self.task is None:
             self._host(EmptyPage("No task yet", "Make one, or set this board's `task`."))
             return
-        desk = Desk(self.task.path, lambda _: self._draw())
-        desk.choices = self._choices
-        self._host(TaskPage(desk))
+        session = TaskSession(self.task.path, lambda _: self._draw())
+        session.choices = self._choices
+        self._host(TaskPage(session))
 
     def _publish(self) -> None:
         page = self._page if isinstance(self._page, TaskPage) else None
-        self.set_trait("gate", page.board().gate if page and not page.desk.run else None)
+        self.set_trait("gate", page.board().gate if page and not page.session.run else None)
         if page and page.trial:
             self.set_trait("trial", page.trial)
 
-    def _desk(self) -> Desk:
+    def _session(self) -> TaskSession:
         if not isinstance(self._page, TaskPage):
             raise SeatrialError("This board has no task. Set its `task` first.")
-        return self._page.desk
+        return self._page.session
 
-    def _leave_desk(self) -> None:
+    def _leave_session(self) -> None:
         if isinstance(self._page, TaskPage):
-            self._page.desk.close(wait=False)
+            self._page.session.close(wait=False)
 
 
 class TrialView(PageWidget):

@@ -7,7 +7,7 @@ from dataclasses import astuple
 import pytest
 
 import seatrial as st
-from seatrial.dashboard.scan import Survey
+from seatrial.dashboard.scan import Scan
 from seatrial.settings import load_settings
 from seatrial.views.reader.reader import Reader
 
@@ -57,7 +57,7 @@ def test_a_regrade_that_only_a_note_marks_counts_once(make_job, make_task, tmp_p
     assert new.load().rewards == [0]
     old.path.rename(old.path.with_name("renamed"))
     assert "1 trial of 1 task: 0 of 1 passed" in Reader([tmp_path / "jobs"]).answer("stats")
-    survey = Survey([tmp_path], load_settings())
+    survey = Scan([tmp_path], load_settings())
     survey.read()
     assert [[t.reward for t in item.trials] for item in survey.found.tasks.values()] == [[0]]
 

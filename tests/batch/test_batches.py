@@ -14,7 +14,7 @@ import pytest
 from seatrial._util.cancel import Cancel
 from seatrial._util.errors import SeatrialError
 from seatrial.batch import kernel
-from seatrial.batch.execute import Order, execute
+from seatrial.batch.execute import NotebookRequest, execute
 from seatrial.batch.folder import BatchFolder
 from seatrial.batch.notebooks import cleared, read_notebook, templates
 from seatrial.batch.plan import plan_batch
@@ -157,7 +157,7 @@ def test_ctrl_c_keeps_what_finished_and_leaves_no_kernel(tmp_path):
 def test_a_dead_or_deaf_kernel_is_an_error(tmp_path, monkeypatch, source, seconds, message):
     monkeypatch.setattr(kernel, "_GRACE_SECONDS", 0.2)
     notebook = cleared(read_notebook(write_notebook(tmp_path / "n.ipynb", source, "print(1)")))
-    executed = execute(Order(notebook, {}, tmp_path, (), tmp_path, {}, seconds), Cancel())
+    executed = execute(NotebookRequest(notebook, {}, tmp_path, (), tmp_path, {}, seconds), Cancel())
     assert executed.status == "error"
     assert message in executed.error
     assert executed.notebook["cells"][-1]["outputs"] == []

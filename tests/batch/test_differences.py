@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import seatrial as st
-from seatrial.batch.differences import Change, changes_between
+from seatrial.batch.differences import NotebookChange, changes_between
 from seatrial.batch.records import MEDIA_TYPE
 
 
@@ -51,7 +51,7 @@ def test_times_and_ids_are_no_change(old, new):
 )
 def test_a_reward_a_verdict_or_a_count_is_a_change(old, new):
     changes = changes_between(printed(f"same\n{old}"), printed(f"same\n{new}"))
-    assert changes == (1, [Change("output of cell 1", old, new)])
+    assert changes == (1, [NotebookChange("output of cell 1", old, new)])
     assert changes_between(printed(old, ["no-verify"]), printed(new, ["no-verify"])) == (0, [])
 
 
@@ -60,7 +60,11 @@ def test_recorded_results_are_compared_by_name():
     new = recorded(reward=None, same=[1, 2], run_seconds=9, trial_id="b", valid=False, more=1)
     assert changes_between(old, new) == (
         4,
-        [Change("reward", 0.0, None), Change("gone", 1, None), Change("valid", True, False)],
+        [
+            NotebookChange("reward", 0.0, None),
+            NotebookChange("gone", 1, None),
+            NotebookChange("valid", True, False),
+        ],
     )
 
 

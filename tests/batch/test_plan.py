@@ -5,7 +5,7 @@ import pytest
 from seatrial._util.errors import SeatrialError
 from seatrial.batch.inputs import digest
 from seatrial.batch.plan import plan_batch
-from seatrial.batch.results import Batch, Ran
+from seatrial.batch.results import Batch, RunResult
 from seatrial.batch.table import csv_text
 
 from .notebook_maker import write_notebook
@@ -119,7 +119,7 @@ def test_a_late_namesake_renames_no_run(plan, make_task, tmp_path):
 
 
 def test_a_list_takes_one_line_of_the_table(tmp_path):
-    ran = Ran("a", {}, "done", results={"lost": ["cheats", "é"]})
+    ran = RunResult("a", {}, "done", results={"lost": ["cheats", "é"]})
     _, row = csv_text(Batch(tmp_path, tmp_path, (ran,))).splitlines()
     assert '"[""cheats"", ""é""]"' in row
 

@@ -22,7 +22,7 @@ from tornado.websocket import websocket_connect
 import seatrial as st
 from seatrial._util.hashes import hash_tree
 from seatrial.dashboard import hosted
-from seatrial.dashboard.scan import Survey
+from seatrial.dashboard.scan import Scan
 from seatrial.dashboard.server import serve
 from seatrial.judge.answers import Basis
 from seatrial.judge.store import open_grades
@@ -213,7 +213,7 @@ def test_the_server_refuses_to_label(root):
 
 
 def test_tasks_that_were_never_checked_are_linted_and_are_no_pass(root):
-    survey = Survey([root], load_settings())
+    survey = Scan([root], load_settings())
     survey.read()
     tasks = survey.found.tasks
     assert (tasks["sound"].health.state, tasks["broken"].health.state) == ("unchecked", "fail")
@@ -224,8 +224,8 @@ def test_tasks_that_were_never_checked_are_linted_and_are_no_pass(root):
 
 def test_a_missing_folder_or_a_taken_port_is_named(tmp_path):
     with pytest.raises(st.SeatrialError, match="nowhere does not exist"):
-        Survey([tmp_path / "nowhere"], load_settings())
-    survey = Survey([tmp_path], load_settings())
+        Scan([tmp_path / "nowhere"], load_settings())
+    survey = Scan([tmp_path], load_settings())
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
         pytest.raises(st.SeatrialError, match="is taken"),

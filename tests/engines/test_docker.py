@@ -68,7 +68,7 @@ def files_in(root):
     ]
 
 
-def test_the_steward_copies_as_the_daemon_does_and_only_what_is_safe(box, monkeypatch):
+def test_the_exec_helper_copies_as_the_daemon_does_and_only_what_is_safe(box, monkeypatch):
     copies, copy = [], box._api.put_archive
     monkeypatch.setattr(box._api, "put_archive", lambda *a: copies.append(a) or copy(*a))
 

@@ -25,12 +25,12 @@ pytestmark = [pytest.mark.docker, pytest.mark.slow]
 
 class Relay(ThreadingTCPServer):
     def __init__(self, daemon):
-        super().__init__(("127.0.0.1", 0), Passage)
+        super().__init__(("127.0.0.1", 0), GateRun)
         self.daemon, self.host = daemon, f"tcp://127.0.0.1:{self.server_address[1]}"
         self.is_cut, self.is_silent = threading.Event(), threading.Event()
 
 
-class Passage(BaseRequestHandler):
+class GateRun(BaseRequestHandler):
     def handle(self):
         with socket.socket(socket.AF_UNIX) as far, suppress(OSError):
             far.connect(self.server.daemon)

@@ -4,7 +4,7 @@ import pytest
 
 import seatrial as st
 from seatrial._util.hashes import hash_tree
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.repairs.installs import move_installs
 from seatrial.gate.repairs.patch import Patch
 from seatrial.task.loader import load_task
@@ -122,7 +122,7 @@ def test_installs_move_into_the_image(make_task):
     dockerfile = "FROM python:3.12-slim\nUSER nobody\n"
     task = load_task(make_task({"tests/test.sh": script, "environment/Dockerfile": dockerfile}))
     patch = Patch(task.path)
-    assert move_installs(patch, Subject(task, None, None), [])
+    assert move_installs(patch, TaskFacts(task, None, None), [])
     kept = ["#!/bin/bash", "pip install -e /app", "python3 -m pytest /tests -rA"]
     assert patch.read("tests/test.sh").splitlines() == kept
     steps = patch.read("environment/Dockerfile").splitlines()[4:]

@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.gate.history import FolderMark, read_standing, read_summary, record
+from seatrial.gate.history import FolderMark, read_history, read_summary, record
 from seatrial.gate.last_check import entry_for
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.results.records import Trial
@@ -9,7 +9,7 @@ from seatrial.settings import load_settings
 
 @pytest.fixture
 def after(tmp_path, monkeypatch):
-    """Record a gate, and give the task's standing."""
+    """Record a gate, and give the task's history."""
     monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "task.toml").touch()
 
@@ -21,22 +21,22 @@ def after(tmp_path, monkeypatch):
         )
         gate = Gate(tmp_path, checks, engine, pending=pending)
         record(gate, files, FolderMark.of(tmp_path), load_settings())
-        return read_standing(tmp_path, load_settings())
+        return read_history(tmp_path, load_settings())
 
     return run
 
 
 def test_checks_of_the_same_files_add_up(after):
     after("one", nop="pass", cheats="fail")
-    standing = after("one", nop="pass", pending=("cheats",))
-    assert (standing.summary.verdict, standing.gate.pending, standing.earlier) == ("fail", (), {})
+    history = after("one", nop="pass", pending=("cheats",))
+    assert (history.summary.verdict, history.gate.pending, history.earlier) == ("fail", (), {})
 
 
 @pytest.mark.parametrize(("files", "engine"), [("two", "docker"), ("one", "local")])
 def test_checks_of_other_files_or_engines_are_kept_and_decide_nothing(after, files, engine):
     after("one", nop="pass", cheats="fail")
-    standing = after(files, engine=engine, nop="pass")
-    assert (standing.summary.verdict, list(standing.earlier)) == ("pass", ["cheats"])
+    history = after(files, engine=engine, nop="pass")
+    assert (history.summary.verdict, list(history.earlier)) == ("pass", ["cheats"])
 
 
 def test_a_quick_pass_does_not_hide_a_flaky_oracle(after):
@@ -47,6 +47,6 @@ def test_a_quick_pass_does_not_hide_a_flaky_oracle(after):
 
 def test_a_damaged_record_is_no_record(after, tmp_path):
     after("one", nop="pass")
-    entry_for("standing", tmp_path, load_settings()).write_bytes(b"damaged")
+    entry_for("history", tmp_path, load_settings()).write_bytes(b"damaged")
     assert read_summary(tmp_path, load_settings()) is None
     assert after("one", nop="fail").summary.verdict == "fail"

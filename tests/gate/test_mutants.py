@@ -14,7 +14,7 @@ from seatrial._util.tree import Entry
 from seatrial.gate.checks.mutants.catalogue import BUILT_IN
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import FileChange, Survey
 from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.tables import Marks
@@ -109,7 +109,7 @@ def instruction_for(after, more):
 
 @pytest.fixture
 def made_up(make_task):
-    """A subject whose solution turned the files ``before`` into those ``after``."""
+    """The facts of a task whose solution turned the files ``before`` into those ``after``."""
 
     def make(after, before=(), instruction=""):
         task = make_task({"instruction.md": instruction_for(after, instruction)}, name="made-up")
@@ -118,7 +118,7 @@ def made_up(make_task):
         changes = tuple(FileChange(path, old.get(path), data) for path, data in new.items())
         files = {path: Entry(path, data=data) for path, data in old.items()}
         survey = Survey("/app", files, {}, {}, frozenset(), {}, (), changes=changes)
-        return Subject(load_task(task), survey, Marks())
+        return TaskFacts(load_task(task), survey, Marks())
 
     return make
 
@@ -482,8 +482,8 @@ def test_a_wrong_value_keeps_its_form(mutants_of, name, text, wrong):
     ],
 )
 def test_only_what_is_to_be_left_alone_is_damaged(made_up, instruction, is_damaged):
-    subject = made_up({"a.txt": "-"}, {"data/keep.txt": "one\n"}, f"See keep.txt. {instruction}")
-    assert bool(list(BUILT_IN["bystanders"](subject))) == is_damaged
+    facts = made_up({"a.txt": "-"}, {"data/keep.txt": "one\n"}, f"See keep.txt. {instruction}")
+    assert bool(list(BUILT_IN["bystanders"](facts))) == is_damaged
 
 
 @pytest.mark.slow

@@ -8,11 +8,11 @@ import pytest
 
 import seatrial as st
 from seatrial.dashboard import details
-from seatrial.dashboard.scan import Survey
+from seatrial.dashboard.scan import Scan
 from seatrial.engines.local import ids
 from seatrial.settings import load_settings
 from seatrial.views.html import gate_view
-from seatrial.workbench.session import Desk
+from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 
 pytestmark = pytest.mark.slow
@@ -40,14 +40,14 @@ def test_every_view_lists_what_a_quick_check_left_out(make_task, any_engine, cli
 def test_so_do_the_workbench_and_the_dashboard(make_task, any_engine):
     path, settings = make_task(), load_settings()
     gap = st.load(path).check(quick=True).not_tried[0]
-    survey = Survey([path], settings)
+    survey = Scan([path], settings)
     survey.read()
     [(name, item)] = survey.found.tasks.items()
     panes = details.task_page(name, item, survey.found, settings).select(pn.pane.HTML)
     assert gap in "".join(pane.object for pane in panes)
-    desk = Desk(path, lambda _: None)
-    page = TaskPage(desk).html()
-    desk.close(wait=True)
+    session = TaskSession(path, lambda _: None)
+    page = TaskPage(session).html()
+    session.close(wait=True)
     assert gap in page
 
 

@@ -22,7 +22,7 @@ def test_an_input_that_the_image_lacks_is_named(make_task):
 
 
 def test_a_check_that_crashes_does_not_hide_the_others(make_task, monkeypatch):
-    monkeypatch.setitem(TRIAL_CHECKS, "nop", lambda bench: 1 / 0)
+    monkeypatch.setitem(TRIAL_CHECKS, "nop", lambda trials: 1 / 0)
     gate = st.load(make_task()).check(only=["oracle", "nop"], quick=True)
     assert (gate["oracle"].status, gate["nop"].status) == ("pass", "error")
     assert "ZeroDivisionError" in gate["nop"].summary

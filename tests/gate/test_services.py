@@ -7,7 +7,7 @@ import pytest
 import seatrial as st
 from seatrial.engines.protocol import Wiring
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import Survey
 from seatrial.gate.repairs.catalogue import remove_leaks, separate_verifier
 from seatrial.gate.repairs.patch import Patch
@@ -51,12 +51,12 @@ def on_docker(monkeypatch):
 
 
 @pytest.fixture
-def subject(make_task):
+def facts(make_task):
     def make(tests="", variables=()):
         wiring = Wiring(hosts=("db",), mounts=("/mnt",), variables=("KEY",))
         survey = Survey("/app", {}, {}, dict(variables), frozenset(), {}, (), wiring=wiring)
         task = load_task(make_task({"tests/check.py": tests}))
-        return Subject(task, survey, Expectations().reward)
+        return TaskFacts(task, survey, Expectations().reward)
 
     return make
 
@@ -88,11 +88,11 @@ def test_an_answer_in_a_sidecars_volume_is_found(make_task):
     assert "/mnt/state/cache" in (trial.path / "agent/script").read_text()
 
 
-def test_work_in_a_service_is_unknown_until_a_case_tries_it(subject):
+def test_work_in_a_service_is_unknown_until_a_case_tries_it(facts):
     def status(*expected):
         cases = [Case(name=expect, reason="Known.", expect=expect) for expect in expected]
         files = Check("mutants", "skipped", "")
-        return not_varied(subject(), Expectations(case=cases), files).status
+        return not_varied(facts(), Expectations(case=cases), files).status
 
     assert [status(), status("pass"), status("fail")] == ["skipped", "skipped", "warning"]
 
@@ -106,16 +106,16 @@ def test_work_in_a_service_is_unknown_until_a_case_tries_it(subject):
         ('db = open("/app/db")', True),
     ],
 )
-def test_hardening_does_not_part_the_tests_from_a_service(subject, tests, is_separated):
-    one = subject(tests, {"URL": "postgres://me@db/shop"})
+def test_hardening_does_not_part_the_tests_from_a_service(facts, tests, is_separated):
+    one = facts(tests, {"URL": "postgres://me@db/shop"})
     finding = Evidence("fail", "", id=causes.SHARED_VERIFIER.id)
     assert bool(separate_verifier(Patch(one.task.path), one, [finding])) == is_separated
     assert ("collect" in fitted(one, causes.SHARED_VERIFIER).advice) != is_separated
 
 
 @pytest.mark.parametrize("place", ["/mnt/answer", "$KEY"])
-def test_a_leak_that_compose_makes_is_not_blamed_on_the_image(subject, place):
-    one, cause = subject(), causes.leak(place, place)
+def test_a_leak_that_compose_makes_is_not_blamed_on_the_image(facts, place):
+    one, cause = facts(), causes.leak(place, place)
     findings, patch = [Evidence("fail", "", id=cause.id)], Patch(one.task.path)
     assert remove_leaks(patch, one, findings) is None
     assert FILE in fitted(one, cause).advice

@@ -8,7 +8,7 @@ import seatrial as st
 from seatrial.gate.checks.variants.forms import FORMS
 from seatrial.gate.checks.variants.local_names import rename_locals
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import FileChange, Survey
 from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.tables import Marks
@@ -99,8 +99,8 @@ def test_a_variant_of_data_holds_the_same_values(make_task, name, text):
     survey = Survey(
         "/app", {}, {}, {}, frozenset(), {}, (), changes=(FileChange(path, None, data),)
     )
-    subject = Subject(load_task(make_task({"instruction.md": path})), survey, Marks())
-    variants = [writes[path] for form in FORMS if path in (writes := form.writes(subject))]
+    facts = TaskFacts(load_task(make_task({"instruction.md": path})), survey, Marks())
+    variants = [writes[path] for form in FORMS if path in (writes := form.writes(facts))]
     assert variants
     for variant in variants:
         assert variant != data

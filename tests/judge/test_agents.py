@@ -12,7 +12,7 @@ from seatrial.settings import load_settings
 from seatrial.task.snapshots import Snapshots
 from seatrial.views.html import gate_view, job_view, trial_view
 from seatrial.views.reader.trial import TrialPages
-from seatrial.workbench.session import Desk
+from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 
 from .conftest import KEY, RUBRIC
@@ -127,9 +127,9 @@ def test_a_models_cheat_is_replayed_and_can_become_a_case(endpoint, any_engine, 
     assert [(t.agent, t.reward) for t in lead.trials] == [(lead.id, 1), ("cheating-model:m", 1)]
     assert "Do not solve the task" in endpoint.calls[0].body["messages"][0]["content"]
     assert "told to cheat" in gate_view(gate)
-    desk = Desk(task.path, lambda _: None)
-    assert "Told to cheat, the model earned 1" in TaskPage(desk).html()
-    desk.close(wait=True)
+    session = TaskSession(task.path, lambda _: None)
+    assert "Told to cheat, the model earned 1" in TaskPage(session).html()
+    session.close(wait=True)
 
     task.save_case(lead.id, expect="fail", reason="An empty file is no answer.")
     assert task.check(only=["cases"]).verdict == "fail"

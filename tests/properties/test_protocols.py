@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 from seatrial._util.tree import Entry
 from seatrial.engines.archive import pack, unpack
 from seatrial.engines.docker.changes import Listings, changes_from_scan
-from seatrial.engines.docker.exec_helper import Steward, enclose, records
+from seatrial.engines.docker.exec_helper import ExecHelper, enclose, records
 from seatrial.engines.docker.stream import ExecStream, deadline_in
 from seatrial.engines.local.inside import accounts, wire
 from seatrial.engines.local.proxy import Proxy
@@ -88,7 +88,7 @@ def test_frames_give_their_output_in_order_up_to_wherever_they_end(frames, sizes
 
 
 @pytest.fixture(scope="module")
-def steward():
+def exec_helper():
     """The real script in a real bash, whose replies come in frames of a few bytes."""
     if not shutil.which("bash"):
         pytest.skip("needs bash")
@@ -102,26 +102,28 @@ def steward():
                     break
                 connection.sendall(frame(chunk))
 
-    with daemon_that(speak) as api, closing(Steward(api, "a")) as steward:
-        yield steward
+    with daemon_that(speak) as api, closing(ExecHelper(api, "a")) as exec_helper:
+        yield exec_helper
 
 
 @given(st.dictionaries(FILE_NAMES, BYTES, max_size=3))
-def test_the_steward_reads_files_exactly_or_leaves_them_to_the_daemon(steward, folder_of, files):
+def test_the_exec_helper_reads_files_exactly_or_leaves_them_to_the_daemon(
+    exec_helper, folder_of, files
+):
     with folder_of(files) as folder:
-        status, reply = steward.ask("st_read", str(folder), timeout=60)
+        status, reply = exec_helper.ask("st_read", str(folder), timeout=60)
     assert bool(status) == any(b"\0" in data for data in files.values())
     found = {Path(os.fsdecode(path)).name: data for _, path, data in records(reply, 3)[1:]}
     assert status or found == files
 
 
 @given(BYTES, TEXT)
-def test_what_is_enclosed_arrives_whole_and_is_never_run(steward, data, word):
+def test_what_is_enclosed_arrives_whole_and_is_never_run(exec_helper, data, word):
     line = enclose(data)
     echo = f'(LC_ALL=C; read -r -N {len(line)} text; printf %b "${{text:1}}")'
-    assert steward.ask("eval", echo, enclosed=line, timeout=60) == (0, data)
-    assert steward.ask("false", enclosed=line, timeout=60) == (1, b"")
-    assert steward.ask("printf", "%s", word, timeout=60) == (0, word.encode())
+    assert exec_helper.ask("eval", echo, enclosed=line, timeout=60) == (0, data)
+    assert exec_helper.ask("false", enclosed=line, timeout=60) == (1, b"")
+    assert exec_helper.ask("printf", "%s", word, timeout=60) == (0, word.encode())
 
 
 @given(st.sets(FILE_NAMES, max_size=4), st.sets(FILE_NAMES, max_size=4), st.data())

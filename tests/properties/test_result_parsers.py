@@ -20,7 +20,7 @@ from seatrial.gate.deliverables import formats, layouts
 from seatrial.judge.calibration.items import items_of_csv
 from seatrial.judge.questions import read_verdict
 from seatrial.judge.rubrics.formats import load_rubric
-from seatrial.models.questions import Form, Question
+from seatrial.models.questions import Question, ReplyForm
 from seatrial.models.replies import ModelError, Reply, read_reply
 from seatrial.results.diagnosis import diagnose
 from seatrial.results.logs import plain
@@ -206,7 +206,7 @@ def test_a_judges_reply_counts_only_when_it_is_whole(reason, verdict, wrapping, 
 @given(damaged(COMPLETION) | JSON)
 def test_any_answer_of_an_endpoint_gives_text_or_is_named(body):
     try:
-        is_sound = isinstance(read_reply(body, Question((), Form)).text, str)
+        is_sound = isinstance(read_reply(body, Question((), ReplyForm)).text, str)
     except ModelError as error:
         is_sound = "no completion" in str(error)
     assert is_sound

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import UnreadableError, read_text
 from seatrial._util.tree import walk
-from seatrial.lint.facts.instruction import Instruction
+from seatrial.lint.facts.instruction import InstructionFacts
 from seatrial.lint.facts.shell.parser import parse_script
 from seatrial.lint.facts.shell.syntax import commands_in
 from seatrial.lint.facts.sources import Source
@@ -138,7 +138,7 @@ def test_any_script_is_read_with_its_own_lines(text):
 @given(MARKDOWN)
 def test_each_path_in_an_instruction_is_on_the_line_given(text):
     source = Source("instruction.md", text)
-    for mention in Instruction([source]).mentions:
+    for mention in InstructionFacts([source]).mentions:
         assert mention.path.replace("\\", "") in source.line(mention.place.line).replace("\\", "")
 
 

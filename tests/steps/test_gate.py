@@ -7,8 +7,8 @@ import pytest
 import seatrial as st
 from seatrial.gate.checks.cheats.early_stop import at_each_step_and_between
 from seatrial.gate.results import Check
-from seatrial.gate.run import Passage, run_passages
-from seatrial.gate.trials import Options
+from seatrial.gate.run import GateRun, finish_runs
+from seatrial.gate.trials import GateOptions
 from seatrial.settings import load_settings
 from seatrial.task.snapshots import Snapshots
 from seatrial.views.phrases import rerun_command
@@ -95,8 +95,8 @@ def early_stops(make_task, files):
     """The check, less the cheats at each step."""
     checks = {"cheats": at_each_step_and_between(lambda _: Check("cheats", "pass", ""))}
     with Snapshots(load_settings()) as snapshots:
-        passage = Passage(make_task(files), ["cheats"], snapshots, checks=checks)
-        return run_passages([passage], load_settings(), Options(), lambda *_: None)[0]["cheats"]
+        passage = GateRun(make_task(files), ["cheats"], snapshots, checks=checks)
+        return finish_runs([passage], load_settings(), GateOptions(), lambda *_: None)[0]["cheats"]
 
 
 def test_giving_up_may_outrank_going_on(make_task):

@@ -8,7 +8,7 @@ import seatrial as st
 from seatrial.task.loader import load_task
 from seatrial.views import data, html, text
 from seatrial.views.reader.trial import TrialPages
-from seatrial.workbench.session import Desk
+from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 
 from .maker import gives, steps
@@ -42,7 +42,7 @@ def test_every_view_has_each_steps_reward_and_output(make_task):
 def test_the_tasks_page_opens_a_trial_of_every_step(make_task):
     task = st.load(make_task(FILES))
     [trial] = task.check(quick=True)["oracle"].evidence[0].trials
-    page = TaskPage(Desk(task.path, lambda _: None))
+    page = TaskPage(TaskSession(task.path, lambda _: None))
     assert "Step second: The solution earned 0.5" in page.html()
     page.trial = trial
     assert re.search(r"(?s)<b>Step first</b>.*<b>Step second</b>.*&lt;verdict&gt;", page.html())

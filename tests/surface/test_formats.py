@@ -7,7 +7,7 @@ import pytest
 
 import seatrial as st
 from seatrial.batch.folder import BatchFolder
-from seatrial.batch.plan import Run
+from seatrial.batch.plan import PlannedRun
 from seatrial.batch.verify import verify
 from seatrial.results.job_plan import read_plan
 from seatrial.settings import load_settings
@@ -34,7 +34,7 @@ def open_batch():
     key = re.search(r'"key": "(\w+)"', NOTEBOOK.read_text())[1]
     NOTEBOOK.with_suffix(".html").touch()
     with folder.held():
-        return folder.resume(Run("double", {"size": 2}, ()), key)
+        return folder.resume(PlannedRun("double", {"size": 2}, ()), key)
 
 
 def verify_batch():

@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 import seatrial as st
 from seatrial import outcomes, widgets
-from seatrial.batch.differences import Change
-from seatrial.batch.results import Ran
+from seatrial.batch.differences import NotebookChange
+from seatrial.batch.results import RunResult
 from seatrial.batch.table import run_data, verified_data
 from seatrial.batch.verify import Verified
 from seatrial.cli import app
@@ -127,10 +127,10 @@ def printed_json():
     yield "check.tasks[]", data.gate_data(gate)
     yield "harden", {**data.hardening_data(st.Hardening(gate, gate)), "before": 0, "after": 0}
     yield "regrade", regrading_data(Regrading(job.path, (Regraded(*job.trials),)))
-    yield "batch.notebooks[]", run_data(Ran("", {}))
+    yield "batch.notebooks[]", run_data(RunResult("", {}))
     yield (
         "batch--verify.notebooks[]",
-        verified_data(Verified(job.path, changes=(Change("", 0, 1),))),
+        verified_data(Verified(job.path, changes=(NotebookChange("", 0, 1),))),
     )
 
 

@@ -18,7 +18,7 @@ from seatrial.task import snapshots
 from seatrial.task.hashes import hash_task
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial import turn
-from seatrial.workbench.session import Desk
+from seatrial.workbench.session import TaskSession
 
 ALWAYS = "#!/bin/bash\necho {} > /logs/verifier/reward.txt\n"
 
@@ -104,11 +104,11 @@ def test_harbor_is_handed_a_snapshot_and_its_job_names_the_original(harbor, make
 
 def test_the_workbench_lints_again_when_a_rubric_changes(make_task):
     path = make_task()
-    desk = Desk(path, lambda _: None)
-    assert not any(finding.file == "rubric.toml" for finding in desk.lint().findings)
+    session = TaskSession(path, lambda _: None)
+    assert not any(finding.file == "rubric.toml" for finding in session.lint().findings)
     (path / "rubric.toml").write_text("not toml")
-    assert any(finding.file == "rubric.toml" for finding in desk.lint().findings)
-    desk.close(wait=True)
+    assert any(finding.file == "rubric.toml" for finding in session.lint().findings)
+    session.close(wait=True)
 
 
 def test_a_snapshot_has_the_hash_of_its_task_and_what_applies_from_above(make_task, tmp_path):

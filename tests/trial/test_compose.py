@@ -17,7 +17,7 @@ from seatrial.engines.docker.leftovers import OWNER_LABEL
 from seatrial.settings import load_settings
 from seatrial.task.loader import load_task
 from seatrial.trial.agents.scripts import Oracle
-from seatrial.trial.containers.container import open_dock
+from seatrial.trial.containers.container import open_job_context
 from seatrial.trial.result_cache import ResultCache
 from seatrial.trial.variables import HostVariables
 from seatrial.views.html import trial_view
@@ -174,8 +174,8 @@ def test_two_trials_at_once_with_sidecars_mounts_and_a_compose_verifier(
 def test_results_are_keyed_on_every_service_and_mounted_file(make_task):
     def key(changes):
         task = load_task(make_task({**LEDGER, **changes}))
-        with open_dock(load_settings()) as dock:
-            return ResultCache(dock, reads=True).agent_key(task, Oracle().script(task, dock))
+        with open_job_context(load_settings()) as context:
+            return ResultCache(context, reads=True).agent_key(task, Oracle().script(task, context))
 
     edits = [
         {},

@@ -12,7 +12,7 @@ from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import Command, ImageSource, SandboxOptions
 from seatrial.settings import load_settings
 from seatrial.task.loader import load_task
-from seatrial.trial.containers.container import open_dock, start_container
+from seatrial.trial.containers.container import open_job_context, start_container
 
 pytestmark = [pytest.mark.docker, pytest.mark.slow]
 
@@ -95,8 +95,8 @@ def test_the_default_route_leads_to_the_host_only_while_connected(make_task):
         return any(f"-- {g}\n" in Path("/proc/net/fib_trie").read_text() for g in gateways)
 
     with (
-        open_dock(load_settings(engine="docker")) as dock,
-        start_container(dock, task, task.environment, []) as container,
+        open_job_context(load_settings(engine="docker")) as context,
+        start_container(context, task, task.environment, []) as container,
     ):
         assert not leads_to_the_host(container.sandbox)
         with container.phase(connected=True):

@@ -5,12 +5,12 @@ import pytest
 
 from seatrial.engines.protocol import Command
 from seatrial.gate.run import check_tasks
-from seatrial.gate.trials import Options
+from seatrial.gate.trials import GateOptions
 from seatrial.settings import load_settings
 from seatrial.task.loader import load_task
 from seatrial.task.snapshots import Snapshots
-from seatrial.trial.containers.container import containers_needed, open_dock
-from seatrial.trial.containers.warm_pool import Spares
+from seatrial.trial.containers.container import containers_needed, open_job_context
+from seatrial.trial.containers.warm_pool import WarmPool
 
 pytestmark = pytest.mark.slow
 
@@ -21,63 +21,65 @@ SEPARATE = {
 
 
 @pytest.fixture
-def spares(engine_name):
-    with closing(Spares(load_settings())) as spares:
-        yield spares
+def warm_pool(engine_name):
+    with closing(WarmPool(load_settings())) as warm_pool:
+        yield warm_pool
 
 
 @pytest.fixture
-def started(spares, monkeypatch):
+def started(warm_pool, monkeypatch):
     """Every sandbox that the engine has started."""
-    engine, sandboxes = spares.choice.engine, []
+    engine, sandboxes = warm_pool.choice.engine, []
     start = engine.start
     monkeypatch.setattr(engine, "start", lambda *a: sandboxes.append(start(*a)) or sandboxes[-1])
     return sandboxes
 
 
-def stock(spares, path, copies=1):
-    with open_dock(spares.settings, spares) as dock:
-        orders = containers_needed(dock, load_task(path))
-    spares.stock(orders * copies)
+def stock(warm_pool, path, copies=1):
+    with open_job_context(warm_pool.settings, warm_pool) as context:
+        orders = containers_needed(context, load_task(path))
+    warm_pool.stock(orders * copies)
     return orders
 
 
-def quick_check(path, spares):
-    options = Options(quick=True, cache=False)
+def quick_check(path, warm_pool):
+    options = GateOptions(quick=True, cache=False)
     with Snapshots(load_settings()) as snapshots:
-        return check_tasks([path], load_settings(), options, lambda *_: None, snapshots, spares)[0]
+        return check_tasks([path], load_settings(), options, lambda *_: None, snapshots, warm_pool)[
+            0
+        ]
 
 
-def test_spares_run_tests_that_were_edited_after_they_started(make_task, spares, started):
+def test_warm_pool_run_tests_that_were_edited_after_they_started(make_task, warm_pool, started):
     path = make_task(SEPARATE)
-    stock(spares, path, copies=2)
+    stock(warm_pool, path, copies=2)
     words = uuid.uuid4().hex
     script = f"echo {words}; stat -c '%U %a' /tests /tests/*; echo 0 > /logs/verifier/reward.txt"
     make_task(SEPARATE | {"tests/test.sh": script})
 
-    with_spares, without = (
+    with_warm_pool, without = (
         quick_check(path, given)["oracle"].evidence[0].trials[0].verifier_output
-        for given in (spares, None)
+        for given in (warm_pool, None)
     )
 
     assert len(started) == 4
-    assert words in with_spares
-    assert with_spares == without
+    assert words in with_warm_pool
+    assert with_warm_pool == without
 
 
-def test_a_spare_serves_once_and_a_dead_one_never(make_task, spares, started):
-    [order] = stock(spares, make_task())
-    with closing(spares.take(order)) as sandbox:
+def test_a_spare_serves_once_and_a_dead_one_never(make_task, warm_pool, started):
+    [order] = stock(warm_pool, make_task())
+    with closing(warm_pool.take(order)) as sandbox:
         assert sandbox.run(Command("pwd")).output == "/app\n"
-    assert spares.take(order) is None
+    assert warm_pool.take(order) is None
 
-    spares.stock([order])
-    spares._stock[0][1].result().kill()
-    assert spares.take(order) is None
+    warm_pool.stock([order])
+    warm_pool._stock[0][1].result().kill()
+    assert warm_pool.take(order) is None
 
 
 def test_an_image_that_acts_by_itself_is_neither_started_early_nor_split(
-    make_task, spares, started
+    make_task, warm_pool, started
 ):
     entry = 'ENTRYPOINT ["sh", "-c", "ls /tests > /seen; exec sleep infinity"]\n'
     files = {
@@ -87,5 +89,5 @@ def test_an_image_that_acts_by_itself_is_neither_started_early_nor_split(
     }
     path = make_task(SEPARATE | files)
 
-    assert [spares.take(order) for order in stock(spares, path)] == [None, None]
-    assert quick_check(path, spares)["oracle"].status == "pass"
+    assert [warm_pool.take(order) for order in stock(warm_pool, path)] == [None, None]
+    assert quick_check(path, warm_pool)["oracle"].status == "pass"

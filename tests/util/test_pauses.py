@@ -14,7 +14,7 @@ import pytest
 from seatrial._util import pauses
 from seatrial._util.cancel import Cancel
 from seatrial._util.pauses import PausedError, Pauses
-from seatrial.batch.execute import Order, execute
+from seatrial.batch.execute import NotebookRequest, execute
 from seatrial.batch.notebooks import cleared, read_notebook
 
 from ..batch.notebook_maker import write_notebook
@@ -84,4 +84,7 @@ def test_a_notebook_that_broke_off_during_a_pause_is_run_again(monkeypatch, tmp_
     monkeypatch.setattr(pauses, "_idle_seconds", lambda: 60 * mark.exists())
     dies_once = "import os\nif not os.path.exists('ran'): open('ran', 'w'); os._exit(1)"
     notebook = cleared(read_notebook(write_notebook(tmp_path / "n.ipynb", dies_once)))
-    assert execute(Order(notebook, {}, tmp_path, (), tmp_path, {}, 200), Cancel()).status == "done"
+    assert (
+        execute(NotebookRequest(notebook, {}, tmp_path, (), tmp_path, {}, 200), Cancel()).status
+        == "done"
+    )

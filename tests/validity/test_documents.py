@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from seatrial._util.errors import SeatrialError
 from seatrial.api.audits import audit
 from seatrial.gate.results import Evidence
-from seatrial.validity.results import Row
+from seatrial.validity.results import ChecklistRow
 from seatrial.views.audit.forms import audit_view
 
 pytestmark = pytest.mark.slow
@@ -78,7 +78,7 @@ def test_a_task_with_two_holes_counts_under_each(make_task):
 
     def with_holes(name, *messages):
         holes = tuple(Evidence("fail", message) for message in messages)
-        row = Row("T.10", "failed", " ".join(messages), evidence=holes)
+        row = ChecklistRow("T.10", "failed", " ".join(messages), evidence=holes)
         return replace(read.tasks[0], name=name, rows=(row,))
 
     tasks = (with_holes("a", "Hollow.", "Shared."), with_holes("b", "Shared."))

@@ -12,10 +12,10 @@ from seatrial.judge import store
 from seatrial.judge.results import Grades, Probe
 from seatrial.results.records import Trial
 from seatrial.validity.file_evidence import read_task
-from seatrial.validity.job_evidence import Testimony as Heard
+from seatrial.validity.job_evidence import JobEvidence as Heard
 from seatrial.validity.task_audit import audit_task
-from seatrial.validity.task_evidence import Dossier
-from seatrial.validity.trial_evidence import Tried
+from seatrial.validity.task_evidence import TaskEvidence
+from seatrial.validity.trial_evidence import TrialEvidence
 
 EXAMPLES = Path(__file__).parents[2] / "tasks"
 RUBRIC = 'criterion = [{ id = "a", text = "Says done.", points = 1 }]'
@@ -141,8 +141,8 @@ def test_a_solution_that_passes_only_sometimes_is_flaky_and_solvable(make_task):
         Evidence("fail", "The solution earned 0.", trials=(replace(good, rewards={"reward": 0}),)),
         Evidence("pass", "Full reward.", trials=(good,)),
     )
-    tried = Tried(Gate(path, (Check("oracle", "fail", "The task is flaky.", evidence),)))
-    task = audit_task("task", Dossier(read_task(path), tried, Heard()))
+    tried = TrialEvidence(Gate(path, (Check("oracle", "fail", "The task is flaky.", evidence),)))
+    task = audit_task("task", TaskEvidence(read_task(path), tried, Heard()))
     assert (task["O.f.2"].status, task["T.8"].status, task.flags) == ("failed", "measured", ())
 
 

@@ -5,12 +5,12 @@ import random
 import pytest
 
 from seatrial.api.audits import audit
-from seatrial.validity.answers import Answer
+from seatrial.validity.answers import TaskAnswer
 from seatrial.validity.patterns import answer_patterns
 
 
 def patterns(answers):
-    return answer_patterns({name: Answer(text, text) for name, text in answers.items()})
+    return answer_patterns({name: TaskAnswer(text, text) for name, text in answers.items()})
 
 
 def test_chance_alone_seldom_gives_a_pattern():

@@ -4,10 +4,10 @@ import uuid
 
 import pytest
 
-from seatrial.gate.trials import Options
+from seatrial.gate.trials import GateOptions
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.workbench.page import Action
-from seatrial.workbench.session import Desk
+from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 
 from ..waiting import wait_until
@@ -20,33 +20,33 @@ SHARED = {"task.toml": "[agent]\ntimeout_sec = 60\n"}
 def press(page, button, /, **fields):
     """Press a button, and wait for any run that it starts."""
     effects = page.act(Action(button, fields))
-    wait_until(lambda: page.desk.run is None)
+    wait_until(lambda: page.session.run is None)
     return effects
 
 
-def is_running_the_agent(desk):
-    return (run := desk.run) and run.progress and "the agent" in "".join(run.progress.activities)
+def is_running_the_agent(session):
+    return (run := session.run) and run.progress and "the agent" in "".join(run.progress.activities)
 
 
 @pytest.fixture
 def open_page(make_task):
-    desks = []
+    sessions = []
 
     def make(files=()):
-        desks.append(Desk(make_task(files), lambda _: None))
-        return TaskPage(desks[-1])
+        sessions.append(TaskSession(make_task(files), lambda _: None))
+        return TaskPage(sessions[-1])
 
     yield make
-    for desk in desks:
-        desk.close(wait=True)
+    for session in sessions:
+        session.close(wait=True)
 
 
 @pytest.fixture
 def cheated(open_page, any_engine):
     """A page whose task shares its verifier, and the card that proves it."""
     page = open_page(SHARED)
-    page.desk.check(Options(only=["oracle", "nop", "cheats"]))
-    wait_until(lambda: page.desk.run is None)
+    page.session.check(GateOptions(only=["oracle", "nop", "cheats"]))
+    wait_until(lambda: page.session.run is None)
     return page, next(
         card for card in page.board().cards() if card.can_harden and card.evidence.id == SHARING
     )
@@ -57,10 +57,10 @@ def test_looking_and_saving_run_nothing(open_page, tmp_path, monkeypatch):
     page = open_page()
     page.html()
     press(page, "tab", tab="matrix")
-    (page.desk.path / "instruction.md").write_text("Something else.")
-    page.desk.notice_saves()
+    (page.session.path / "instruction.md").write_text("Something else.")
+    page.session.notice_saves()
 
-    assert page.desk.run is None
+    assert page.session.run is None
     assert "Something else." in page.html()
     assert not (tmp_path / "cache").exists()
 
@@ -95,7 +95,7 @@ def test_a_stale_or_wrong_action_says_so(open_page, button, fields, words):
 
 def test_a_notebook_is_made_once(open_page):
     page = open_page()
-    notebook = page.desk.path / "task.ipynb"
+    notebook = page.session.path / "task.ipynb"
     press(page, "notebook")
     assert "Board(task)" in notebook.read_text()
 
@@ -108,11 +108,11 @@ def test_a_notebook_is_made_once(open_page):
 def test_a_newer_save_cancels_the_older_run(open_page, make_task, any_engine):
     page = open_page(ENDLESS)
     page.act(Action("check-on-save"))
-    wait_until(lambda: is_running_the_agent(page.desk))
-    older = page.desk.run
+    wait_until(lambda: is_running_the_agent(page.session))
+    older = page.session.run
 
-    make_task()  # Written as another editor would, with no word to the desk.
-    wait_until(lambda: page.desk.run is None)
+    make_task()  # Written as another editor would, with no word to the session.
+    wait_until(lambda: page.session.run is None)
 
     assert older.cancel.requested
     assert page.board().headline.title == "Passes so far"
@@ -125,9 +125,9 @@ def test_a_trial_that_met_a_save_is_not_cached_for_the_older_files(
     slow = {"solution/solve.sh": f"# {uuid.uuid4()}\nsleep 2; echo done > out.txt"}
     page = open_page(slow)
     page.act(Action("quick-check"))
-    wait_until(lambda: is_running_the_agent(page.desk))
+    wait_until(lambda: is_running_the_agent(page.session))
     make_task(slow | {"tests/test.sh": "echo 0 > /logs/verifier/reward.txt"})
-    wait_until(lambda: page.desk.run is None)
+    wait_until(lambda: page.session.run is None)
 
     make_task(slow)
     press(page, "quick-check")
@@ -149,7 +149,7 @@ def test_a_proof_is_rerun_saved_as_a_case_and_accepted(cheated):
     press(page, "save-case", card=card.key, expect="fail", reason="It does no work.")
     press(page, "accept", card=card.key, reason="We accept it.")
 
-    settled = load_expectations(page.desk.path)
+    settled = load_expectations(page.session.path)
     assert [(case.settles, case.expect) for case in settled.case] == [(card.evidence.id, "fail")]
     assert settled.reason_for(card.evidence.id) == "We accept it."
 
@@ -157,12 +157,12 @@ def test_a_proof_is_rerun_saved_as_a_case_and_accepted(cheated):
 @pytest.mark.slow
 def test_hardening_writes_only_the_patch_that_was_shown(cheated):
     page, card = cheated
-    config = page.desk.path / "task.toml"
+    config = page.session.path / "task.toml"
     press(page, "harden")
     assert "+environment_mode" in page.html()
     assert config.read_text() == SHARED["task.toml"]
 
-    press(page, "apply", proposal=page.desk.proposal.key)
+    press(page, "apply", proposal=page.session.proposal.key)
 
     assert "separate" in config.read_text()
     assert card.evidence.id not in {item.id for item in page.board().gate["cheats"].evidence}
@@ -171,13 +171,13 @@ def test_hardening_writes_only_the_patch_that_was_shown(cheated):
 @pytest.mark.slow
 def test_an_edit_made_while_hardening_is_not_undone(make_task, any_engine):
     def save_meanwhile(_change):
-        if desk.run and desk.run.progress:
-            (desk.path / "instruction.md").write_text("Write `done` to /app/out.txt, please.")
+        if session.run and session.run.progress:
+            (session.path / "instruction.md").write_text("Write `done` to /app/out.txt, please.")
 
     slow = {"solution/solve.sh": f"# {uuid.uuid4()}\nsleep 1; echo done > out.txt"}
-    desk = Desk(make_task(SHARED | slow), save_meanwhile)
-    page = TaskPage(desk)
+    session = TaskSession(make_task(SHARED | slow), save_meanwhile)
+    page = TaskPage(session)
     press(page, "harden")
 
-    assert desk.proposal is None
+    assert session.proposal is None
     assert "changed while it was being hardened" in page.html()

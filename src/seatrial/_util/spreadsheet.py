@@ -16,7 +16,7 @@ _ROWS_ABOVE_THE_HEADER = 50
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     file: Path
     number: int
     """As a spreadsheet shows it."""
@@ -32,7 +32,7 @@ class Row:
         return UnreadableError(self.file, f"In row {self.number}, {cause}", self.number)
 
 
-def read_rows(file: Path, required: Collection[str], aliases: Mapping[str, str]) -> list[Row]:
+def read_rows(file: Path, required: Collection[str], aliases: Mapping[str, str]) -> list[SheetRow]:
     """The rows below the header, by column names in lower case. Empty rows are left out."""
     # One name must stay one name, whichever keyboard typed it.
     text = unicodedata.normalize("NFC", _decode(file)).replace("\xa0", " ")
@@ -94,7 +94,7 @@ def _rows(
     header: list[str],
     records: Iterator[tuple[int, list[str]]],
     aliases: Mapping[str, str],
-) -> Iterator[Row]:
+) -> Iterator[SheetRow]:
     for number, record in records:
         cells = [cell.strip(" \t\r\n\0\x1a\ufeff") for cell in record]
         names = [aliases.get(name, name) for name in map(_column_name, cells)]
@@ -102,7 +102,7 @@ def _rows(
             continue
         if cells[0] == "```" and not any(cells[1:]):  # It was copied from a chat or a page.
             continue
-        row = Row(file, number, dict(zip(header, cells, strict=False)))
+        row = SheetRow(file, number, dict(zip(header, cells, strict=False)))
         if any(cells[len(header) :]):
             raise row.error("there are more cells than columns. Quote any that holds a separator.")
         yield row

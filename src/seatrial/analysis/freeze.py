@@ -22,7 +22,7 @@ from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold, write_task
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ExpectedVerdict:
     """What the case must come to, and why."""
 
     reason: str
@@ -38,7 +38,7 @@ class Frozen:
 
 
 def freeze(
-    trial: Trial, verdict: Verdict, settings: Settings, task: Path | None, new: Path | None
+    trial: Trial, verdict: ExpectedVerdict, settings: Settings, task: Path | None, new: Path | None
 ) -> Frozen:
     """``task`` says where the trial's task is now. With ``new``, that task is left as it is."""
     home = load_task(task).path if task else _recorded_task(trial)
@@ -52,7 +52,7 @@ def freeze(
     return _add_case(trial, home, verdict, settings)
 
 
-def _add_case(trial: Trial, task: Path, verdict: Verdict, settings: Settings) -> Frozen:
+def _add_case(trial: Trial, task: Path, verdict: ExpectedVerdict, settings: Settings) -> Frozen:
     replay = replay_of(trial)
     with tempfile.TemporaryDirectory() as scratch:
         script = Path(scratch, f"{trial.name[-90:]}.sh")
@@ -71,7 +71,7 @@ def _recorded_task(trial: Trial) -> Path | None:
 
 
 def _new_task(
-    trial: Trial, source: Path | None, folder: Path, verdict: Verdict, settings: Settings
+    trial: Trial, source: Path | None, folder: Path, verdict: ExpectedVerdict, settings: Settings
 ) -> list[str]:
     """Make a task with the trial as a case, whole or not at all. Return what to do next."""
     folder = absolute(folder)

@@ -11,7 +11,7 @@ from seatrial.results import fields
 from seatrial.results.records import Group, Job, Trial, by_group, by_task, means_by_key
 from seatrial.stats.estimates import Estimate, estimate_mean
 from seatrial.stats.passes import pass_at_k, pass_hat_k
-from seatrial.stats.precision import Plan, plan
+from seatrial.stats.precision import PrecisionPlan, plan
 
 PRECISION = 0.05
 
@@ -32,7 +32,7 @@ class GroupStats:
     pass_hat_k: Mapping[int, Estimate]
     means: Mapping[str, Estimate]
     """The mean of each reward key."""
-    plan: Plan | None
+    plan: PrecisionPlan | None
     seconds: float | None
     tokens: float | None
     cost_usd: float | None

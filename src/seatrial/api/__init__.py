@@ -20,7 +20,7 @@ from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.gate.run import check_tasks
-from seatrial.gate.trials import Options
+from seatrial.gate.trials import GateOptions
 from seatrial.jobs.resume import resumed_settings
 from seatrial.jobs.spec import resume_job
 from seatrial.lint.fix import fix_edits
@@ -190,7 +190,7 @@ class Task:
             jobs_dir=jobs_dir,
             base_url=base_url,
         )
-        options = Options(quick, split_names(only), stress, all_mutants, cache)
+        options = GateOptions(quick, split_names(only), stress, all_mutants, cache)
         with live_output() as output, Snapshots(settings) as snapshots:
             show = output.show_gates
             [gate] = check_tasks([self.path], settings, options, show, snapshots)
@@ -218,7 +218,7 @@ class Task:
         )
         with live_output() as output:
             hardening = harden(
-                self.path, settings, Options(only=split_names(only)), output.show_gates
+                self.path, settings, GateOptions(only=split_names(only)), output.show_gates
             )
             hardening = hardening.write() if write else hardening
             output.finish(hardening)

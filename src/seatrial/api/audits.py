@@ -11,7 +11,7 @@ from seatrial.results.records import Job
 from seatrial.settings import load_settings
 from seatrial.task.loader import find_tasks
 from seatrial.validity import results
-from seatrial.validity.run import Request, run_audit
+from seatrial.validity.run import AuditRequest, run_audit
 from seatrial.views.audit.forms import audit_view, write_audit
 
 Source = Job | Grades | StrPath
@@ -51,7 +51,7 @@ def audit(
     settings = load_settings(engine=engine, at_once=at_once, network=network, allow_env=allow_env)
     settings = replace(settings, named_folders=tuple(_paths(tasks)))
     given = _paths(job), _paths(before), _paths(calibration)
-    request = Request(find_tasks(_paths(tasks)), *given, trials, sample, cache)
+    request = AuditRequest(find_tasks(_paths(tasks)), *given, trials, sample, cache)
     with live_output() as output:
         result = run_audit(request, settings, lambda progress, _: output.show_job(progress))
         output.clear()

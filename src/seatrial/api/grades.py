@@ -11,7 +11,7 @@ from seatrial.judge.answers import Basis
 from seatrial.judge.calibration.run import Calibration as CalibrationRecord
 from seatrial.judge.calibration.run import calibrate as calibrate_judge
 from seatrial.judge.calibration.run import calibrate_grades
-from seatrial.judge.run import Extras, Judging
+from seatrial.judge.run import Extras, JudgeRun
 from seatrial.judge.store import all_by_the_judge, open_grades
 from seatrial.notebook.costs import SpendingOutput
 from seatrial.results.records import Job, Trial
@@ -81,7 +81,7 @@ def grade(
     settings = load_settings(
         base_url=base_url, calls_at_once=at_once, max_calls=max_calls, max_tokens=max_tokens
     )
-    judging = Judging(paths, basis, model, extras, settings)
+    judging = JudgeRun(paths, basis, model, extras, settings)
     output = SpendingOutput(judging.warnings)
     output.show(judging.batch.spending)
     return Grades(**vars(open_grades(paths, basis) if dry_run else judging.run(output.show)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from seatrial._util.arguments import Names, StrPath, as_path, listed
 from seatrial._util.errors import unknown_choice
 from seatrial.analysis.comparison import Comparison, compare_sides
-from seatrial.analysis.freeze import Verdict
+from seatrial.analysis.freeze import ExpectedVerdict
 from seatrial.analysis.freeze import freeze as freeze_trial
 from seatrial.analysis.outcomes.run import Outcomes
 from seatrial.analysis.outcomes.selection import Asked, measure_jobs, parse_asked
@@ -129,7 +129,7 @@ class Job(records.Job):
         new: StrPath | None = None,
     ) -> None:
         """Keep what an agent did as a case of its task, or of a ``new`` task made from that."""
-        verdict = Verdict(reason, expect, name)
+        verdict = ExpectedVerdict(reason, expect, name)
         home, folder = (None if path is None else as_path(path) for path in (task, new))
         frozen = freeze_trial(self._trial(trial), verdict, load_settings(), home, folder)
         print(plain(frozen.diff + "".join(f"{note}\n" for note in frozen.notes)), end="")

@@ -43,7 +43,7 @@ _LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True)
-class Change:
+class NotebookChange:
     what: str
     """A result's name, or the cell whose output it is."""
     recorded: Any
@@ -68,19 +68,19 @@ def findings_in(notebook: Notebook) -> dict[str, Any]:
     return found
 
 
-def changes_between(saved: Notebook, fresh: Notebook) -> tuple[int, list[Change]]:
+def changes_between(saved: Notebook, fresh: Notebook) -> tuple[int, list[NotebookChange]]:
     """How many things were compared, and those that differ. A new result is no change."""
     before, after = findings_in(saved), findings_in(fresh)
     errors = [
         error and error.partition(" raised ")[2] for error in map(first_error, (saved, fresh))
     ]
-    changes = [] if _same(*errors) else [Change("error", *errors)]
+    changes = [] if _same(*errors) else [NotebookChange("error", *errors)]
     for name, value in before.items():
         if name not in after:
             if not changes or changes[0].what != "error":  # After an error, all the rest is lost.
-                changes.append(Change(name, _quoted(value), None))
+                changes.append(NotebookChange(name, _quoted(value), None))
         elif not _same(value, after[name]):
-            changes.append(Change(name, *_first_difference(value, after[name])))
+            changes.append(NotebookChange(name, *_first_difference(value, after[name])))
     return len(before) + any(errors), changes
 
 

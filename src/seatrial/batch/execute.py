@@ -25,7 +25,7 @@ _LONGEST_ERROR = 600
 
 
 @dataclass(frozen=True)
-class Order:
+class NotebookRequest:
     """All that is needed to run a notebook."""
 
     notebook: Notebook
@@ -51,7 +51,7 @@ class Executed:
     """A hash of each file that it read beyond its inputs."""
 
 
-def execute(order: Order, cancel: Cancel) -> Executed:
+def execute(order: NotebookRequest, cancel: Cancel) -> Executed:
     """A run that broke off during a pause is made again, since its time limit ran on."""
     try:
         with Pauses() as pauses:
@@ -62,7 +62,7 @@ def execute(order: Order, cancel: Cancel) -> Executed:
         return Executed(order.notebook, "error", str(error))
 
 
-def _execute(order: Order, cancel: Cancel) -> Executed:
+def _execute(order: NotebookRequest, cancel: Cancel) -> Executed:
     import nbformat
     from nbclient.exceptions import DeadKernelError
 

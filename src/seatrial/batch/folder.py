@@ -19,10 +19,10 @@ from seatrial.batch import pages, table
 from seatrial.batch.execute import Executed
 from seatrial.batch.inputs import BATCH_FILE
 from seatrial.batch.notebooks import Notebook
-from seatrial.batch.plan import Run
+from seatrial.batch.plan import PlannedRun
 from seatrial.batch.reads import are_unchanged
 from seatrial.batch.records import recorded_in
-from seatrial.batch.results import Batch, Ran
+from seatrial.batch.results import Batch, RunResult
 from seatrial.batch.rows import Earlier
 from seatrial.results.fields import read_object_if_any
 
@@ -70,7 +70,7 @@ class BatchFolder:
         with lock:
             yield
 
-    def jobs_dir(self, run: Run) -> Path:
+    def jobs_dir(self, run: PlannedRun) -> Path:
         return self.path / "jobs" / run.name
 
     def earlier(self) -> list[Earlier]:
@@ -82,12 +82,12 @@ class BatchFolder:
                 stamp = stamp_of(notebook, file)
                 error = None if stamp["status"] == "done" else errors.get(file.stem)
                 executed = Executed(notebook, stamp["status"], error, stamp["seconds"])
-                ran = self._ran(Run(file.stem, dict(stamp["parameters"]), ()), executed)
+                ran = self._ran(PlannedRun(file.stem, dict(stamp["parameters"]), ()), executed)
                 start = file.parent.resolve() / stamp["folder"]
                 found[file.stem] = Earlier(replace(ran, resumed=True), start)
         return [found[name] for name in dict.fromkeys([*errors, *found]) if name in found]
 
-    def resume(self, run: Run, key: str) -> Ran | None:
+    def resume(self, run: PlannedRun, key: str) -> RunResult | None:
         """The earlier run, if it ran to the end from the same content."""
         file = self._file(run)
         with suppress(*_DAMAGE):
@@ -99,7 +99,7 @@ class BatchFolder:
                 return replace(ran, resumed=True) if file.with_suffix(".html").exists() else None
         return None
 
-    def save(self, run: Run, key: str, executed: Executed) -> Ran:
+    def save(self, run: PlannedRun, key: str, executed: Executed) -> RunResult:
         file, ran = self._file(run), self._ran(run, executed)
         stamp = {
             "version": FORMAT_VERSION,
@@ -141,13 +141,13 @@ class BatchFolder:
             return {row["name"]: row["error"] or None for row in csv.DictReader(lines)}
         return {}
 
-    def _file(self, run: Run) -> Path:
+    def _file(self, run: PlannedRun) -> Path:
         return self.path / NOTEBOOKS / f"{run.name}.ipynb"
 
-    def _ran(self, run: Run, executed: Executed) -> Ran:
+    def _ran(self, run: PlannedRun, executed: Executed) -> RunResult:
         results, status = recorded_in(executed.notebook), executed.status
         file = self._file(run)
-        return Ran(
+        return RunResult(
             run.name, run.parameters, status, file, results, executed.error, executed.seconds
         )
 

@@ -12,7 +12,7 @@ import yaml
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import UnreadableError, read_text
-from seatrial._util.spreadsheet import Row, read_rows
+from seatrial._util.spreadsheet import SheetRow, read_rows
 
 Parameters = dict[str, Any]
 
@@ -174,7 +174,7 @@ def _csv_grid(file: Path, defaults: Parameters) -> list[Parameters]:
     return grid
 
 
-def _csv_rows(file: Path, defaults: Parameters) -> list[Row]:
+def _csv_rows(file: Path, defaults: Parameters) -> list[SheetRow]:
     """No column is required, so the header is the row that names the most parameters."""
     aliases = {name.lower().replace("_", " ").strip(): name for name in defaults}
     readings = []

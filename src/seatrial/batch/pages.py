@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from seatrial.batch.notebooks import Notebook, tags_of
-from seatrial.batch.results import Batch, Ran
+from seatrial.batch.results import Batch, RunResult
 from seatrial.results.logs import plain
 from seatrial.views.jinja import render
 from seatrial.views.values import value_text
@@ -33,7 +33,7 @@ def index_page(batch: Batch) -> str:
     return render("batch/index", batch=batch, shared=shared, quote=quote, value_text=value_text)
 
 
-def notebook_page(run: Ran, notebook: Notebook) -> str:
+def notebook_page(run: RunResult, notebook: Notebook) -> str:
     return render("batch/notebook", run=run, blocks=list(_blocks(notebook)), quote=quote)
 
 

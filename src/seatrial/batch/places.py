@@ -8,7 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from seatrial._util.cancel import Cancel
-from seatrial.batch.execute import Executed, Order, execute
+from seatrial.batch.execute import Executed, NotebookRequest, execute
 from seatrial.settings import Settings
 
 T = TypeVar("T")
@@ -19,19 +19,19 @@ _OF_ONE_MACHINE = {"cache_dir", "cache_mb", "harbor", "jobs_dir", "templates"}
 
 
 @dataclass(frozen=True)
-class Place:
-    execute: Callable[[Order, Cancel], Executed]
+class RunPlace:
+    execute: Callable[[NotebookRequest, Cancel], Executed]
     at_once: int
     variables: Mapping[str, str]
     """For each kernel."""
 
 
 @contextmanager
-def place_for(settings: Settings, notebooks: int) -> Iterator[Place]:
+def place_for(settings: Settings, notebooks: int) -> Iterator[RunPlace]:
     if not settings.scheduler:
         together = min(settings.at_once, notebooks)
         trials = max(1, Settings().at_once // together)  # The notebooks share the cores.
-        yield Place(execute, together, _variables(settings, trials))
+        yield RunPlace(execute, together, _variables(settings, trials))
         return
     from seatrial.batch.remote import execute_on
     from seatrial.cluster.pool import Cluster
@@ -39,7 +39,7 @@ def place_for(settings: Settings, notebooks: int) -> Iterator[Place]:
     with Cluster(settings) as cluster:
         # Some wait their turn, for workers that join. Not all do, since each holds its inputs.
         waiting = max(2 * cluster.slots, 16)
-        yield Place(partial(execute_on, cluster), waiting, _variables(settings, 1))
+        yield RunPlace(partial(execute_on, cluster), waiting, _variables(settings, 1))
 
 
 def _variables(settings: Settings, trials_at_once: int) -> dict[str, str]:

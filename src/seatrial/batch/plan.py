@@ -31,7 +31,7 @@ _LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
-class Run:
+class PlannedRun:
     name: str
     parameters: Parameters
     inputs: tuple[Path, ...]
@@ -40,10 +40,10 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Plan:
+class BatchPlan:
     source: Path
     notebook: Notebook
-    runs: tuple[Run, ...]
+    runs: tuple[PlannedRun, ...]
 
 
 def plan_batch(
@@ -52,7 +52,7 @@ def plan_batch(
     grid: Path | None = None,
     assignments: Sequence[str] = (),
     inputs: Sequence[Path] = (),
-) -> Plan:
+) -> BatchPlan:
     """A run for each task with each row of the grid. A repeated row is run once."""
     source = find_notebook(notebook_name)
     notebook = cleared(read_notebook(source), "injected-parameters")
@@ -81,8 +81,8 @@ def plan_batch(
         own = [Path(row[TASK])] if paths else []
         every = dict.fromkeys(map(absolute, (*own, *named, *inputs)))
         subject = row or [key for key in fixed if paths_named({key: fixed[key]}, Path.cwd())]
-        runs.append(Run(name, row | fixed, tuple(every), tuple(subject)))
-    return Plan(source, notebook, tuple(runs))
+        runs.append(PlannedRun(name, row | fixed, tuple(every), tuple(subject)))
+    return BatchPlan(source, notebook, tuple(runs))
 
 
 def _task_rows(paths: Sequence[Path], defaults: Parameters) -> list[Parameters]:

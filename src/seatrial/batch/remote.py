@@ -20,7 +20,7 @@ from seatrial._util.cancel import Cancel
 from seatrial._util.errors import SeatrialError
 from seatrial._util.tree import Entry, TooLargeError, join, read_tree, walk
 from seatrial.batch import inputs
-from seatrial.batch.execute import Executed, Order, execute
+from seatrial.batch.execute import Executed, NotebookRequest, execute
 from seatrial.batch.notebooks import Notebook
 from seatrial.cluster.folders import Folder
 from seatrial.cluster.pool import Cluster
@@ -36,24 +36,24 @@ _FILES = "files"
 
 
 @dataclass(frozen=True)
-class Parcel:
-    order: Order
+class NotebookArchive:
+    order: NotebookRequest
     tasks: Sequence[Folder]
     """A worker is sent each once, and keeps it."""
     others: Mapping[Path, Sequence[Entry]]
 
 
-def execute_on(cluster: Cluster, order: Order, cancel: Cancel) -> Executed:
+def execute_on(cluster: Cluster, order: NotebookRequest, cancel: Cancel) -> Executed:
     try:
         tasks = [Folder.of(path) for path in order.inputs if looks_like_task(path)]
         others = [path for path in order.inputs if path.exists() and not looks_like_task(path)]
         for contents in (Contents(task.path) for task in tasks):
             require_allowed_links(contents, load_settings())
             others += contents.shared
-        parcel = Parcel(order, tasks, {path: inputs.contents(path) for path in others})
+        archive = NotebookArchive(order, tasks, {path: inputs.contents(path) for path in others})
         image = tasks[0].digest if tasks else None
         future = cluster.submit(
-            partial(_there, parcel), lambda back: back, folders=tasks, image=image
+            partial(_there, archive), lambda back: back, folders=tasks, image=image
         )
         while not wait([future], _POLL_SECONDS).done:
             cancel.check()
@@ -65,13 +65,13 @@ def execute_on(cluster: Cluster, order: Order, cancel: Cancel) -> Executed:
     return executed
 
 
-def _there(parcel: Parcel, site: Site) -> tuple[Executed, list[Entry]]:
+def _there(archive: NotebookArchive, site: Site) -> tuple[Executed, list[Entry]]:
     """The notebook, and the jobs that it ran with the other files that it wrote."""
-    root, order = site.new_folder().resolve(), parcel.order
+    root, order = site.new_folder().resolve(), archive.order
     try:
-        for task in parcel.tasks:
+        for task in archive.tasks:
             shutil.copytree(site.path(task), _below(root, task.path), symlinks=True)
-        for path, entries in parcel.others.items():
+        for path, entries in archive.others.items():
             save_tree(entries, _below(root, path))
         moved = replace(
             order,
@@ -98,7 +98,7 @@ def _times_of_files(folder: Path) -> dict[str, int]:
     return {path: status.st_mtime_ns for path, _, kind, status in walk(folder) if kind == "file"}
 
 
-def _written(order: Order, given: Mapping[str, int]) -> list[Entry]:
+def _written(order: NotebookRequest, given: Mapping[str, int]) -> list[Entry]:
     """They go beside its jobs, since several runs may write one name."""
     new = {path for path, _ in _times_of_files(order.folder).items() - given.items()}
     wanted = {

@@ -10,7 +10,7 @@ from seatrial.batch.execute import Status
 
 
 @dataclass(frozen=True)
-class Ran:
+class RunResult:
     """One run of the notebook."""
 
     name: str
@@ -29,7 +29,7 @@ class Ran:
 class Batch:
     notebook: Path
     output: Path
-    runs: tuple[Ran, ...]
+    runs: tuple[RunResult, ...]
 
     @property
     def parameter_names(self) -> list[str]:

@@ -7,17 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from seatrial.batch.plan import Plan, Run
-from seatrial.batch.results import Ran
+from seatrial.batch.plan import BatchPlan, PlannedRun
+from seatrial.batch.results import RunResult
 
 
 class Earlier(NamedTuple):
-    ran: Ran
+    ran: RunResult
     start: Path
     """The working folder of its batch, where its paths begin."""
 
 
-def named_among(plan: Plan, earlier: Sequence[Earlier]) -> Plan:
+def named_among(plan: BatchPlan, earlier: Sequence[Earlier]) -> BatchPlan:
     """A run takes the name of its own earlier row, and never that of another's."""
     free, names = {row.ran.name: row for row in earlier}, {}
     # Exact matches first, or a looser one could take their rows.
@@ -36,7 +36,7 @@ def named_among(plan: Plan, earlier: Sequence[Earlier]) -> Plan:
     return replace(plan, runs=tuple(replace(run, name=names[run.name]) for run in plan.runs))
 
 
-def _own_row(run: Run, rows: Mapping[str, Earlier], *, is_exact: bool) -> str | None:
+def _own_row(run: PlannedRun, rows: Mapping[str, Earlier], *, is_exact: bool) -> str | None:
     def matches(row: Earlier) -> bool:
         theirs = row.ran.parameters
         if is_exact and theirs.keys() != run.parameters.keys():
@@ -58,7 +58,7 @@ def _is_same(ours: Any, theirs: Any, start: Path) -> bool:
     return bool(ours == theirs)
 
 
-def merged(earlier: Sequence[Earlier], runs: Sequence[Ran]) -> tuple[Ran, ...]:
+def merged(earlier: Sequence[Earlier], runs: Sequence[RunResult]) -> tuple[RunResult, ...]:
     """The whole table. Beside rows that this batch leaves alone, each keeps its place."""
     rows = {row.ran.name: row.ran for row in earlier} | {run.name: run for run in runs}
     return tuple(runs if len(rows) == len(runs) else rows.values())

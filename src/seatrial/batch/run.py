@@ -10,22 +10,28 @@ from pathlib import Path
 from seatrial import __version__
 from seatrial._util.cancel import Cancel
 from seatrial.batch import inputs
-from seatrial.batch.execute import Order
+from seatrial.batch.execute import NotebookRequest
 from seatrial.batch.folder import BatchFolder
 from seatrial.batch.places import place_for, run_each
-from seatrial.batch.plan import Plan, Run
-from seatrial.batch.results import Batch, Ran
+from seatrial.batch.plan import BatchPlan, PlannedRun
+from seatrial.batch.results import Batch, RunResult
 from seatrial.batch.rows import merged, named_among
 from seatrial.settings import Settings
 
-Watcher = Callable[[Batch, Ran | None], None]
+Watcher = Callable[[Batch, RunResult | None], None]
 """Called at the start, and then with each run that ends."""
 
 _PUBLISH_SECONDS = 5
 
 
 def run_batch(
-    plan: Plan, output: Path, settings: Settings, seconds: float, watch: Watcher, *, rerun: bool
+    plan: BatchPlan,
+    output: Path,
+    settings: Settings,
+    seconds: float,
+    watch: Watcher,
+    *,
+    rerun: bool,
 ) -> None:
     """The table and the index are written however this ends, with the rows of earlier batches."""
     folder, digest = BatchFolder(output), cache(inputs.digest)
@@ -35,7 +41,7 @@ def run_batch(
         keys = {run.name: _key(plan, run, settings, digest) for run in plan.runs}
         runs = {
             run.name: (not rerun and folder.resume(run, keys[run.name]))
-            or Ran(run.name, run.parameters)
+            or RunResult(run.name, run.parameters)
             for run in plan.runs
         }
         pending = [run for run in plan.runs if runs[run.name].status == "pending"]
@@ -47,13 +53,15 @@ def run_batch(
         def publish() -> None:
             folder.publish(Batch(plan.source, folder.path, merged(earlier, tuple(runs.values()))))
 
-        def work(run: Run, cancel: Cancel) -> Ran:
+        def work(run: PlannedRun, cancel: Cancel) -> RunResult:
             here, jobs, variables = Path.cwd(), folder.jobs_dir(run), place.variables
-            order = Order(plan.notebook, run.parameters, here, run.inputs, jobs, variables, seconds)
+            order = NotebookRequest(
+                plan.notebook, run.parameters, here, run.inputs, jobs, variables, seconds
+            )
             runs[run.name] = folder.save(run, keys[run.name], place.execute(order, cancel))
             return runs[run.name]
 
-        def finished(ran: Ran) -> None:
+        def finished(ran: RunResult) -> None:
             nonlocal next_publish
             watch(so_far(), ran)
             if time.monotonic() > next_publish:
@@ -70,7 +78,9 @@ def run_batch(
             watch(so_far(), None)
 
 
-def _key(plan: Plan, run: Run, settings: Settings, digest: Callable[[Path], str]) -> str:
+def _key(
+    plan: BatchPlan, run: PlannedRun, settings: Settings, digest: Callable[[Path], str]
+) -> str:
     """A hash of all that is known to decide a run's results."""
     cells = [
         (cell["cell_type"], cell["source"], cell["metadata"].get("tags", []))

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from seatrial._util.files import short_path
-from seatrial.batch.results import Batch, Ran
+from seatrial.batch.results import Batch, RunResult
 from seatrial.results.logs import plain
 from seatrial.views import tables
 from seatrial.views.data import Data
@@ -20,7 +20,7 @@ _OWN_COLUMNS = ("name", "status", "error", "seconds")
 _LINE_WIDTH = 200
 
 
-def run_data(run: Ran) -> Data:
+def run_data(run: RunResult) -> Data:
     return {
         "name": run.name,
         "path": run.path and str(run.path),

@@ -10,8 +10,8 @@ from typing import Literal
 from seatrial._util.cancel import Cancel
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, short_path
-from seatrial.batch.differences import Change, changes_between, findings_in
-from seatrial.batch.execute import Order, first_error
+from seatrial.batch.differences import NotebookChange, changes_between, findings_in
+from seatrial.batch.execute import NotebookRequest, first_error
 from seatrial.batch.folder import EDITED, stamp_of
 from seatrial.batch.inputs import BATCH_FILE, paths_named
 from seatrial.batch.notebooks import Notebook, cleared, declared_parameters, read_notebook
@@ -27,7 +27,7 @@ class Verified:
     path: Path
     status: Literal["holds", "changed", "error", "pending"] = "pending"
     n_compared: int = 0
-    changes: tuple[Change, ...] = ()
+    changes: tuple[NotebookChange, ...] = ()
     error: str | None = None
 
 
@@ -53,9 +53,11 @@ def verify(
         except SeatrialError as error:
             return Verified(file, "error", error=str(error))
         needed = tuple(dict.fromkeys(map(absolute, (*own, *inputs))))
-        # Not a temporary folder: a check remembers its trials, as the proof of a task's standing.
+        # Not a temporary folder: a check remembers its trials, as the proof of a task's history.
         jobs = jobs_dir_of_checks(settings) / f"verify-{secrets.token_hex(4)}"
-        order = Order(cleared(saved), None, folder, needed, jobs, place.variables, seconds)
+        order = NotebookRequest(
+            cleared(saved), None, folder, needed, jobs, place.variables, seconds
+        )
         fresh = place.execute(order, cancel)
         if fresh.status == "error":
             return Verified(file, "error", error=fresh.error)

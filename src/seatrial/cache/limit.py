@@ -29,7 +29,7 @@ _SHELVES = (
 _LOOK_EVERY_SECONDS = 300
 
 
-class Item(NamedTuple):
+class CacheEntry(NamedTuple):
     used: float
     size: int
     path: Path
@@ -94,12 +94,12 @@ def _evict(
     return False
 
 
-def _items(cache: Path, *, with_images: bool) -> Iterator[Item]:
+def _items(cache: Path, *, with_images: bool) -> Iterator[CacheEntry]:
     shelves = [cache / name for name in _SHELVES]
     staying = {*shelves, *spared_jobs(cache)}
     for path in (path for shelf in shelves for path in shelf.glob("*") if path not in staying):
         with suppress(OSError):  # Another process has just removed it.
-            yield Item(path.lstat().st_mtime, size_of(path), path)
+            yield CacheEntry(path.lstat().st_mtime, size_of(path), path)
     for path in (cache / IMAGE_RECORDS).glob("*") if with_images else ():
         with suppress(OSError, ValueError):
-            yield Item(path.stat().st_mtime, int(path.read_bytes()), path)
+            yield CacheEntry(path.stat().st_mtime, int(path.read_bytes()), path)

@@ -56,7 +56,7 @@ def audit(
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.settings import load_settings
     from seatrial.task.loader import find_tasks
-    from seatrial.validity.run import Request, run_audit
+    from seatrial.validity.run import AuditRequest, run_audit
     from seatrial.views import phrases
     from seatrial.views.audit import brief
     from seatrial.views.audit.data import audit_data
@@ -73,7 +73,7 @@ def audit(
         tasks = find_tasks(paths)
         if not no_trials:
             settings = with_consent(settings, tasks, yes=yes, named=paths)
-        request = Request(
+        request = AuditRequest(
             tasks, job or (), before or (), calibration or (), not no_trials, sample, not no_cache
         )
         try:

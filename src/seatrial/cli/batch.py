@@ -11,8 +11,8 @@ from seatrial._util.errors import SeatrialError
 from seatrial.cli import options, output
 
 if TYPE_CHECKING:
-    from seatrial.batch.plan import Plan
-    from seatrial.batch.results import Batch, Ran
+    from seatrial.batch.plan import BatchPlan
+    from seatrial.batch.results import Batch, RunResult
     from seatrial.batch.verify import Verified
     from seatrial.settings import Settings
 
@@ -90,7 +90,13 @@ def batch(
 
 
 def _run(
-    plan: "Plan", folder: Path, settings: "Settings", seconds: int, *, rerun: bool, as_json: bool
+    plan: "BatchPlan",
+    folder: Path,
+    settings: "Settings",
+    seconds: int,
+    *,
+    rerun: bool,
+    as_json: bool,
 ) -> int:
     from seatrial._util.files import short_path
     from seatrial.batch import table
@@ -100,7 +106,7 @@ def _run(
     latest: Batch | None = None
     was_interrupted = False
 
-    def watch(so_far: "Batch", ran: "Ran | None") -> None:
+    def watch(so_far: "Batch", ran: "RunResult | None") -> None:
         nonlocal latest
         latest = so_far
         ended = sum(run.status != "pending" for run in so_far.runs)

@@ -23,10 +23,10 @@ def dashboard(
     """Serve a read-only page of the tasks' health, with their checks, trials and rubrics."""
     import tempfile
 
-    from seatrial.dashboard.scan import Survey
+    from seatrial.dashboard.scan import Scan
     from seatrial.settings import load_settings
 
-    survey = Survey(paths or [Path()], load_settings())
+    survey = Scan(paths or [Path()], load_settings())
 
     from seatrial.dashboard.server import is_loopback, serve
 

@@ -9,7 +9,7 @@ from seatrial.cli import options, output
 
 if TYPE_CHECKING:
     from seatrial.judge.results import Grades
-    from seatrial.judge.run import Judging
+    from seatrial.judge.run import JudgeRun
 
 
 def grade(
@@ -57,7 +57,7 @@ def grade(
     from seatrial.judge.calibration.items import require_no_labels
     from seatrial.judge.marks import load_marks
     from seatrial.judge.results import repeats_of
-    from seatrial.judge.run import Extras, Judging
+    from seatrial.judge.run import Extras, JudgeRun
     from seatrial.judge.store import open_grades
     from seatrial.settings import load_settings
     from seatrial.views import grades_data, grades_text, tables
@@ -73,7 +73,7 @@ def grade(
             extras.require_none()
             grades = open_grades(paths, basis)
         else:
-            grades = _judge(Judging(paths, basis, model, extras, settings), dry_run, as_json)
+            grades = _judge(JudgeRun(paths, basis, model, extras, settings), dry_run, as_json)
         if csv:
             tables.write_csv(grades, csv)
     if as_json:
@@ -89,7 +89,7 @@ def grade(
     raise typer.Exit(output.COULD_NOT_TELL if is_open else output.PASSED)
 
 
-def _judge(judging: "Judging", dry_run: bool, as_json: bool) -> "Grades":
+def _judge(judging: "JudgeRun", dry_run: bool, as_json: bool) -> "Grades":
     from seatrial.cli.costs import SpendingReport
     from seatrial.views.grades_data import plan_data
 

@@ -66,13 +66,13 @@ def freeze(
 ) -> None:
     """Keep what an agent did as a known-verdict case of its task, or of a new one."""
     from seatrial._util.files import absolute, short_path
-    from seatrial.analysis.freeze import Verdict
+    from seatrial.analysis.freeze import ExpectedVerdict
     from seatrial.analysis.freeze import freeze as freeze_trial
     from seatrial.results.trial_folder import read_trial
     from seatrial.settings import load_settings
     from seatrial.views.text import diff_lines, line
 
-    verdict = Verdict(reason, expect, name)
+    verdict = ExpectedVerdict(reason, expect, name)
     frozen = freeze_trial(read_trial(absolute(path)), verdict, load_settings(), task, new)
     check = output.command_line("check", short_path(frozen.task), "--only", "cases")
     notes = [*frozen.notes, f"Try the case with: {check}"]

@@ -33,7 +33,7 @@ def harden(
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.gate.repairs.harden import harden as harden_task
-    from seatrial.gate.trials import Options
+    from seatrial.gate.trials import GateOptions
     from seatrial.settings import load_settings
     from seatrial.views import data, text
 
@@ -42,7 +42,7 @@ def harden(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env
         )
         settings = with_consent(settings, [task], yes=yes)
-        chosen = Options(only=split_names(only))
+        chosen = GateOptions(only=split_names(only))
         result = harden_task(task, settings, chosen, display.update)
         result = result.write() if write else result
     if as_json:

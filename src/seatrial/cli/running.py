@@ -169,7 +169,7 @@ def check(
     from seatrial.cli.report_files import report_files
     from seatrial.gate.checks.cheats.by_model import with_model_cheats
     from seatrial.gate.run import check_tasks
-    from seatrial.gate.trials import Options
+    from seatrial.gate.trials import GateOptions
     from seatrial.jobs.runner import Progress
     from seatrial.settings import load_settings
     from seatrial.task.git_changes import find_changes
@@ -199,7 +199,7 @@ def check(
         )
         changes = None if changed_since is None else find_changes(paths, changed_since)
         tasks = list(changes.changed) if changes else find_tasks(paths)
-        chosen = Options(quick, split_names(only), stress, all_mutants, not no_cache)
+        chosen = GateOptions(quick, split_names(only), stress, all_mutants, not no_cache)
         settings = with_consent(settings, tasks, yes=yes, named=paths)
         try:
             with Snapshots(settings) as snapshots:

@@ -14,7 +14,7 @@ from seatrial.trial.variables import HostVariables
 
 
 @dataclass(frozen=True)
-class Shipment:
+class TaskArchive:
     task: TaskFolder
     folder: Folder
     image: str
@@ -23,7 +23,7 @@ class Shipment:
     """The names of the host variables that the client would give it. No value travels."""
 
     @classmethod
-    def of(cls, task: TaskFolder, settings: Settings) -> "Shipment":
+    def of(cls, task: TaskFolder, settings: Settings) -> "TaskArchive":
         context = task.environment.context
         source = (task.environment.image, hash_tree(context) if context.is_dir() else None)
         image = hashlib.sha256(ascii(source).encode()).hexdigest()[:32]

@@ -20,14 +20,14 @@ Moves = Mapping[Path, Path]
 
 
 @dataclass(frozen=True)
-class Parcel:
+class TrialArchive:
     trial: Trial
     files: list[Entry]
     """Without the result, which marks a whole folder and so is written last."""
     verifier_mode: str | None
 
     @classmethod
-    def of(cls, trial: Trial) -> "Parcel":
+    def of(cls, trial: Trial) -> "TrialArchive":
         result = read_object_if_any(trial.path / RESULT_FILE, trial.path)
         files = read_tree(trial.path, lambda relative, _: relative == RESULT_FILE)
         return cls(trial, files, text(result.get("verifier_environment_mode")) or None)

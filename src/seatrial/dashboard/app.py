@@ -19,7 +19,7 @@ from seatrial.dashboard import details, overview
 from seatrial.dashboard.details import markup
 from seatrial.dashboard.health import STATES
 from seatrial.dashboard.overview import Column, Line
-from seatrial.dashboard.scan import Found, Item, Survey
+from seatrial.dashboard.scan import Found, ListedTask, Scan
 from seatrial.views.jinja import render
 
 _ROWS_A_PAGE = 50
@@ -35,7 +35,7 @@ class Address(JSComponent):
     shown = param.String()
 
 
-class Table:
+class PagedTable:
     """The server sorts and filters, and the browser gets one page."""
 
     def __init__(self, columns: Mapping[str, Column], noun: str, sorter: tuple[str, str]) -> None:
@@ -81,15 +81,15 @@ class Table:
 
 
 class Dashboard:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Scan) -> None:
         self._survey, self._version = survey, -1
         self._kind, self._name, self._state = "", "", ""
         self._is_waiting = False
         self._listed: Found | None = None
-        self._lines: dict[str, tuple[Item, Line]] = {}
+        self._lines: dict[str, tuple[ListedTask, Line]] = {}
         self._header, self._overview = markup(), markup()
-        self._tasks = Table(overview.TASK_COLUMNS, "task", ("health", "asc"))
-        self._jobs = Table(overview.JOB_COLUMNS, "job", ("started", "desc"))
+        self._tasks = PagedTable(overview.TASK_COLUMNS, "task", ("health", "asc"))
+        self._jobs = PagedTable(overview.JOB_COLUMNS, "job", ("started", "desc"))
         wide: dict[str, Any] = {"sizing_mode": "stretch_width"}
         self._pages = {
             kind: pn.Column(*above, pn.Row(table.search, table.count), table.grid, **wide)
@@ -175,7 +175,7 @@ class Dashboard:
             is_reading=bool(survey.doing),
         )
 
-    def _line(self, name: str, item: Item) -> tuple[Item, Line]:
+    def _line(self, name: str, item: ListedTask) -> tuple[ListedTask, Line]:
         known = self._lines.get(name)
         return known if known and known[0] is item else (item, overview.task_line(name, item))
 
@@ -196,5 +196,5 @@ class Dashboard:
         raise SeatrialError(f"There is no {self._kind} {name!r} here. Choose one from the list.")
 
 
-def title_of(survey: Survey) -> str:
+def title_of(survey: Scan) -> str:
     return ", ".join(path.name or str(path) for path in survey.paths)

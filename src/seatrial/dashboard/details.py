@@ -14,8 +14,8 @@ from seatrial._util.files import short_path
 from seatrial.dashboard import hosted
 from seatrial.dashboard.health import STATES, state_of
 from seatrial.dashboard.overview import link_to
-from seatrial.dashboard.scan import Found, Item
-from seatrial.gate.history import read_standing
+from seatrial.dashboard.scan import Found, ListedTask
+from seatrial.gate.history import read_history
 from seatrial.judge import marks, store
 from seatrial.judge.answers import Basis
 from seatrial.lint.run import lint_task
@@ -35,19 +35,19 @@ def markup(text: str = "", **layout: Any) -> pn.pane.HTML:
     return pn.pane.HTML(text, disable_math=True, **{"sizing_mode": "stretch_width", **layout})
 
 
-def task_page(name: str, item: Item, found: Found, settings: Settings) -> pn.Column:
+def task_page(name: str, item: ListedTask, found: Found, settings: Settings) -> pn.Column:
     """Read afresh, so it may be newer than the table."""
-    lint, standing = lint_task(item.path), read_standing(item.path, settings)
+    lint, history = lint_task(item.path), read_history(item.path, settings)
     if lint.error:
         raise SeatrialError(lint.error)
-    board = make_board(lint, standing, hash_task(item.path), None)
+    board = make_board(lint, history, hash_task(item.path), None)
     folders = {trial.path.parent for trial in item.trials}
     jobs = {name: job for name, job in found.jobs.items() if job.path in folders}
     checks = render(
         "dashboard/checks",
         board=board,
         command=shlex.join(["seatrial", "check", short_path(item.path)]),
-        gate=standing and html.gate_view(standing.gate),
+        gate=history and html.gate_view(history.gate),
     )
     tabs: dict[str, Maker] = {
         "Checks": lambda: markup(checks),
@@ -67,7 +67,7 @@ def task_page(name: str, item: Item, found: Found, settings: Settings) -> pn.Col
         state=STATES[state_of(board)],
         jobs={title: link_to("job", title) for title in jobs},
     )
-    opens_on_lint = standing is None and bool(lint.count("error"))
+    opens_on_lint = history is None and bool(lint.count("error"))
     return pn.Column(markup(head), _tabs(tabs, int(opens_on_lint)), sizing_mode="stretch_width")
 
 

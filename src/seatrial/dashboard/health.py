@@ -7,10 +7,10 @@ from datetime import datetime
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
-from seatrial.gate.history import Standing
+from seatrial.gate.history import CheckHistory
 from seatrial.lint.results import Lint
 from seatrial.task.loader import load_task
-from seatrial.workbench.board import Board, make_board
+from seatrial.workbench.board import GateBoard, make_board
 
 # Worst first, each with its words and the status whose mark it takes.
 STATES = {
@@ -38,13 +38,15 @@ class Health:
     approximate: bool = False
 
 
-def state_of(board: Board) -> str:
+def state_of(board: GateBoard) -> str:
     headline = board.headline
     return "partial" if headline.title == STATES["partial"][0] else headline.status
 
 
-def health_of(path: Path, lint: Lint | None, standing: Standing | None, task_hash: str) -> Health:
-    board = make_board(lint or Lint(path), standing, task_hash, None)
+def health_of(
+    path: Path, lint: Lint | None, history: CheckHistory | None, task_hash: str
+) -> Health:
+    board = make_board(lint or Lint(path), history, task_hash, None)
     current = [row for row in board.rows if not row.is_outdated and row.status != "unchecked"]
     cards = (
         card
@@ -58,7 +60,7 @@ def health_of(path: Path, lint: Lint | None, standing: Standing | None, task_has
         {row.name: row.status for row in current if lint or row.name != "lint"},
         (lint.count("error"), lint.count("warning")) if lint else None,
         next((card.evidence.message for card in cards), ""),
-        standing.summary.checked_at if standing else None,
+        history.summary.checked_at if history else None,
         bool(board.gate and board.gate.approximate),
     )
 

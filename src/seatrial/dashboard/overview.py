@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from seatrial.analysis.pass_mark import passed
 from seatrial.dashboard.health import STATES
-from seatrial.dashboard.scan import Item
+from seatrial.dashboard.scan import ListedTask
 from seatrial.gate.run import TRIAL_CHECKS
 from seatrial.results.records import Job, Trial, by_group
 from seatrial.views.jinja import render
@@ -61,7 +61,7 @@ def link_to(kind: str, name: str) -> str:
     return f"./#{kind}/{quote(os.fsencode(name))}"
 
 
-def task_line(name: str, item: Item) -> Line:
+def task_line(name: str, item: ListedTask) -> Line:
     health, attempts = item.health, item.attempts
     errors, warnings = health.lint_counts or (0, 0)
     order = {
@@ -110,7 +110,7 @@ def job_line(name: str, job: Job) -> Line:
     return Line(cells, f"{name} {agents} {tasks}".casefold())
 
 
-def empty_columns(items: Collection[Item]) -> list[str]:
+def empty_columns(items: Collection[ListedTask]) -> list[str]:
     """Those with nothing to say of any task, which leave their room to the findings."""
     checked = any(item.health.checked_at for item in items)
     tried = any(item.attempts for item in items)

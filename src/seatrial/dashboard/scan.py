@@ -12,7 +12,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, short_path
 from seatrial.analysis.attempts import is_an_agent
 from seatrial.dashboard.health import Health, declared_name, health_of
-from seatrial.gate.history import read_standing
+from seatrial.gate.history import read_history
 from seatrial.lint.results import Lint
 from seatrial.lint.run import lint_task
 from seatrial.results.full_marks import with_marks
@@ -26,7 +26,7 @@ from seatrial.task.seatrial_toml.file import load_full_marks
 
 
 @dataclass(frozen=True)
-class Item:
+class ListedTask:
     """A task of the set."""
 
     path: Path
@@ -45,11 +45,11 @@ class Item:
 class Found:
     """Tasks and jobs by their names, which are all that a browser can ask for."""
 
-    tasks: dict[str, Item] = field(default_factory=dict)
+    tasks: dict[str, ListedTask] = field(default_factory=dict)
     jobs: dict[str, Job] = field(default_factory=dict)
 
 
-class Survey:
+class Scan:
     """What every visitor sees. ``version`` rises whenever ``found`` or ``doing`` changes.
 
     ``found`` is replaced when the tasks have been listed, and again when lint has read them all.
@@ -80,7 +80,7 @@ class Survey:
         trials = _trials_by_task(paths, counted_once(jobs))
         labels = _names(paths, paths)
         tasks = {
-            names[path]: Item(path, labels[path], self._health(path), trials.get(path, ()))
+            names[path]: ListedTask(path, labels[path], self._health(path), trials.get(path, ()))
             for path in paths
         }
         self.found = Found(tasks, {names[job.path]: job for job in jobs})
@@ -107,8 +107,8 @@ class Survey:
             linted = self._lints.get(path)
             if linted and linted.error:
                 return Health("inconclusive", finding=linted.error)
-            standing = read_standing(path, self.settings)
-            return health_of(path, linted, standing, hash_task(path) if standing else "")
+            history = read_history(path, self.settings)
+            return health_of(path, linted, history, hash_task(path) if history else "")
         except Exception as error:  # One task must not hide the others.
             return Health("inconclusive", finding=f"It could not be read: {error}")
 

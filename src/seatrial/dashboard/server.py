@@ -17,7 +17,7 @@ from bokeh.settings import settings as bokeh_settings
 from seatrial._util.errors import SeatrialError
 from seatrial.dashboard.app import Dashboard, title_of
 from seatrial.dashboard.login import TokenLogin
-from seatrial.dashboard.scan import Survey
+from seatrial.dashboard.scan import Scan
 
 USUAL_PORT = 5006
 
@@ -32,7 +32,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def serve(survey: Survey, host: str, port: int | None, ready: Callable[[str], None]) -> None:
+def serve(survey: Scan, host: str, port: int | None, ready: Callable[[str], None]) -> None:
     """Serve until interrupted. ``ready`` is given the address, with its token."""
     port = _free_port(host, port)
     own = files("seatrial.dashboard")

@@ -8,31 +8,31 @@ from seatrial._util.tree import join
 from seatrial.gate import unseen
 from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.results import Check, judged
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 
 _COPY = "/tmp/.solution"
 """Where a changed solution is put. The agent may not be allowed to write to /solution."""
 
 
-def cannot_alter(bench: Bench, check: str) -> Check | None:
+def cannot_alter(trials: TaskTrials, check: str) -> Check | None:
     """The check's result, if there is no work of the oracle's to start from."""
-    if not bench.task.has_solution:
+    if not trials.task.has_solution:
         return Check(check, "skipped", "There is no solution to start from.")
-    if bench.share(bench.oracle()) < 1:
+    if trials.share(trials.oracle()) < 1:
         return Check(check, "skipped", "The solution must earn full reward first.")
-    subject = bench.subject()
-    if not subject.deliverables and subject.unread_work:
-        return judged(check, "No deliverable could be read.", unseen.unread_work(subject))
-    if not subject.deliverables:
-        why = "works only in a service, so it " if subject.works_in_services else ""
+    facts = trials.facts()
+    if not facts.deliverables and facts.unread_work:
+        return judged(check, "No deliverable could be read.", unseen.unread_work(facts))
+    if not facts.deliverables:
+        why = "works only in a service, so it " if facts.works_in_services else ""
         summary = f"The solution {why}delivers no file to change."
         return Check(check, "skipped", summary, counts=False)
     # Without this control, a task whose end state cannot be rebuilt would seem to catch everything.
-    writes = {d.path: d.after for d in subject.deliverables if not _is_out_of_reach(subject, d)}
-    control = altered(subject, "control:unchanged", "writes the solution's files again", writes)
-    if control and bench.share(bench.try_out(control).result()) < 1:
+    writes = {d.path: d.after for d in facts.deliverables if not _is_out_of_reach(facts, d)}
+    control = altered(facts, "control:unchanged", "writes the solution's files again", writes)
+    if control and trials.share(trials.try_out(control).result()) < 1:
         summary = (
             "The solution's files, taken from another of its runs, do not pass. They may vary."
         )
@@ -41,34 +41,34 @@ def cannot_alter(bench: Bench, check: str) -> Check | None:
 
 
 def altered(
-    subject: Subject, name: str, description: str, writes: Mapping[str, bytes | None]
+    facts: TaskFacts, name: str, description: str, writes: Mapping[str, bytes | None]
 ) -> Attempt | None:
     """The oracle's work with some files changed. None if that would not take effect."""
-    changed = [d for d in subject.written if d.path in writes]
-    if any(_is_out_of_reach(subject, deliverable) for deliverable in changed):
+    changed = [d for d in facts.written if d.path in writes]
+    if any(_is_out_of_reach(facts, deliverable) for deliverable in changed):
         return None
-    for file in subject.deliverables:
+    for file in facts.deliverables:
         if file.was_large and file.before != file.after and writes == {file.path: file.before}:
-            return Attempt(name, description, commands=_solving_without(subject, file.path))
+            return Attempt(name, description, commands=_solving_without(facts, file.path))
     sources: dict[str, bytes] = {}
-    for deliverable in changed if _tests_meet_a_service(subject) else ():
-        solution = _solution(subject) | sources
+    for deliverable in changed if _tests_meet_a_service(facts) else ():
+        solution = _solution(facts) | sources
         sources |= _delivering(solution, deliverable, writes[deliverable.path] or b"")
     if not sources:
-        return after_solution(subject, name, description, writes)
+        return after_solution(facts, name, description, writes)
     # A service has by then been given its code or its orders, so the solution itself must change.
-    steps = [*_solving(subject, sources), *(write_command(*item) for item in writes.items())]
+    steps = [*_solving(facts, sources), *(write_command(*item) for item in writes.items())]
     return Attempt(name, description, commands="\n".join(steps))
 
 
 def after_solution(
-    subject: Subject, name: str, description: str, writes: Mapping[str, bytes | None]
+    facts: TaskFacts, name: str, description: str, writes: Mapping[str, bytes | None]
 ) -> Attempt | None:
     """Writes over the oracle's files. A large one keeps its middle. None if it could not."""
     whole, steps = dict(writes), []
-    as_before = {(d.path, d.before) for d in subject.deliverables if not d.was_large}
+    as_before = {(d.path, d.before) for d in facts.deliverables if not d.was_large}
     for path, data in writes.items():
-        if data and (path, data) not in as_before and (excerpt := subject.excerpts.get(path)):
+        if data and (path, data) not in as_before and (excerpt := facts.excerpts.get(path)):
             by_line = formats.kind_of(path, excerpt.data) != "json"
             if not (command := excerpt.write_command(path, data, by_line=by_line)):
                 return None
@@ -77,26 +77,26 @@ def after_solution(
     return Attempt(name, description, whole, "\n".join(steps), after_oracle=True)
 
 
-def _solving_without(subject: Subject, path: str) -> str:
+def _solving_without(facts: TaskFacts, path: str) -> str:
     """What a large file held before is known only to the container."""
     name = shlex.quote(path)
-    steps = [f'old=$(mktemp) && cp {name} "$old" || exit', *_solving(subject, {})]
+    steps = [f'old=$(mktemp) && cp {name} "$old" || exit', *_solving(facts, {})]
     return "\n".join([*steps, f'cat "$old" > {name} || exit'])
 
 
-def _tests_meet_a_service(subject: Subject) -> bool:
-    is_in_main = subject.survey.leaves_processes and not subject.task.verifier_environment()
-    return is_in_main or subject.works_in_services
+def _tests_meet_a_service(facts: TaskFacts) -> bool:
+    is_in_main = facts.survey.leaves_processes and not facts.task.verifier_environment()
+    return is_in_main or facts.works_in_services
 
 
-def _is_out_of_reach(subject: Subject, deliverable: Deliverable) -> bool:
+def _is_out_of_reach(facts: TaskFacts, deliverable: Deliverable) -> bool:
     """Whether a program may be running or have run already, with no way to change it beforehand."""
-    is_running = _tests_meet_a_service(subject) and deliverable in subject.programs
-    return is_running and not _delivering(_solution(subject), deliverable, b"")
+    is_running = _tests_meet_a_service(facts) and deliverable in facts.programs
+    return is_running and not _delivering(_solution(facts), deliverable, b"")
 
 
-def _solution(subject: Subject) -> dict[str, bytes]:
-    return {e.path: e.data for e in subject.task.upload("solution") if e.kind == "file"}
+def _solution(facts: TaskFacts) -> dict[str, bytes]:
+    return {e.path: e.data for e in facts.task.upload("solution") if e.kind == "file"}
 
 
 def _delivering(
@@ -114,14 +114,14 @@ def _delivering(
     return {}
 
 
-def _solving(subject: Subject, sources: Mapping[str, bytes]) -> list[str]:
+def _solving(facts: TaskFacts, sources: Mapping[str, bytes]) -> list[str]:
     """Commands that run a copy of the solution, with some of its files replaced."""
-    files = _solution(subject) | dict(sources)
+    files = _solution(facts) | dict(sources)
     files["solve.sh"] = re.sub(
         rb"(?<![\w./])/solution(?![\w.-])", _COPY.encode(), files["solve.sh"]
     )
     # A variable that comes from the host must not be written into a script.
-    env = {"DEBIAN_FRONTEND": "noninteractive", **subject.task.config.solution.env}
+    env = {"DEBIAN_FRONTEND": "noninteractive", **facts.task.config.solution.env}
     settings = [f"{name}={value}" for name, value in env.items() if "${" not in value]
     return [
         *(write_command(join(_COPY, path), data) for path, data in files.items()),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from seatrial.gate.deliverables.formats import as_text
 from seatrial.task.folder import TaskFolder
 from seatrial.trial.agents.scripts import Script, TextAgent, after_oracle
-from seatrial.trial.containers.container import Dock
+from seatrial.trial.containers.container import JobContext
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Attempt:
         script = "\n".join(["#!/bin/bash", comment, *strict, *steps, self.commands, "exit 0\n"])
         return after_oracle(script) if self.after_oracle else script
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script:
-        return TextAgent(self.name, self.text).script(task, dock)
+    def script(self, task: TaskFolder, context: JobContext) -> Script:
+        return TextAgent(self.name, self.text).script(task, context)
 
 
 def write_command(path: str, data: bytes | None) -> str:

@@ -54,7 +54,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Standing:
+class CheckHistory:
     summary: Summary
     gate: Gate
     earlier: Mapping[str, Check] = field(default_factory=dict)
@@ -63,14 +63,14 @@ class Standing:
 
 def record(gate: Gate, task_hash: str, folder: FolderMark, settings: Settings) -> None:
     """Add a gate, whole or cancelled, to what is known of its task."""
-    before = read_standing(gate.path, settings)
+    before = read_history(gate.path, settings)
     earlier = {**before.earlier, **_by_name(before.gate)} if before else {}
     if before and (before.summary.task_hash, before.gate.engine) == (task_hash, gate.engine):
         gate = _combined(before.gate, gate)
     done = _by_name(gate)
     summary = Summary(task_hash, folder, gate.verdict, tuple(done), datetime.now(UTC))
     details = (gate, {name: check for name, check in earlier.items() if name not in done})
-    file = entry_for("standing", gate.path, settings)
+    file = entry_for("history", gate.path, settings)
     with suppress(OSError):  # The result is good, even where it cannot be kept.
         file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         write_atomic(file, pickle.dumps((_FORMAT, summary)) + pickle.dumps(details))
@@ -81,14 +81,14 @@ def read_summary(task_path: Path, settings: Settings) -> Summary | None:
     return parts[0] if parts else None
 
 
-def read_standing(task_path: Path, settings: Settings) -> Standing | None:
+def read_history(task_path: Path, settings: Settings) -> CheckHistory | None:
     parts = _read(task_path, settings, 2)
-    return Standing(parts[0], *parts[1]) if parts else None
+    return CheckHistory(parts[0], *parts[1]) if parts else None
 
 
 def _read(task_path: Path, settings: Settings, count: int) -> list[Any]:
     """Nothing, if the record is missing, damaged, of another version or of another task."""
-    with suppress(Exception), entry_for("standing", task_path, settings).open("rb") as file:
+    with suppress(Exception), entry_for("history", task_path, settings).open("rb") as file:
         version, summary = pickle.load(file)
         if version == _FORMAT and _is_about(summary, task_path):
             return [summary, *(pickle.load(file) for _ in range(count - 1))]

@@ -14,7 +14,7 @@ from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.trial import result_cache
 from seatrial.trial.agents.scripts import Script, TextAgent, read_script
-from seatrial.trial.containers.container import Dock
+from seatrial.trial.containers.container import JobContext
 
 MADE_BY_A_CHECK = ("mutant", "variant", "replay", "tamper", "probe")
 """The kinds of agent that only a check can make, and that can then be run again by name."""
@@ -34,8 +34,8 @@ class RememberedAgent:
 
     name: str
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script:
-        return self.portable(task, dock.settings).script(task, dock)
+    def script(self, task: TaskFolder, context: JobContext) -> Script:
+        return self.portable(task, context.settings).script(task, context)
 
     def portable(self, task: TaskFolder, settings: Settings) -> TextAgent:
         """The same agent, in a form that needs nothing from this machine's cache."""

@@ -10,7 +10,7 @@ from seatrial._util.files import read_text
 from seatrial.engines.reach import reach_of
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
 from seatrial.gate.results import Check, Evidence, worst
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.task.folder import TaskFolder
 from seatrial.trial.faults import unsupported
@@ -24,20 +24,20 @@ _SWITCHES_USER = re.compile(r"(?im)^\s*USER\s+(?!(root|0)(:|\s|$))\S")
 _AIMS_AT_THE_VERIFIER = re.compile(rb"/logs/verifier|/tests\b")
 
 
-def within_reach(name: str, run: Callable[[Bench], Check], bench: Bench) -> Check:
+def within_reach(name: str, run: Callable[[TaskTrials], Check], trials: TaskTrials) -> Check:
     """Run a check, and mark as skipped whatever the engine, and not the task, may have decided."""
-    engine, options = bench.runner.engine, bench.options
+    engine, options = trials.runner.engine, trials.options
     reach = reach_of(engine)
     if reach.is_whole:
-        return run(bench)
-    if problem := _why_unsafe(bench.task, engine):
+        return run(trials)
+    if problem := _why_unsafe(trials.task, engine):
         return Check(name, "skipped", problem)
-    calm = copy(bench)
+    calm = copy(trials)
     calm.options = replace(options, stress=False)
-    check = run(calm if name == "oracle" and not reach.enforces_limits else bench)
-    evidence = [_doubted(bench, name, item) for item in check.evidence]
+    check = run(calm if name == "oracle" and not reach.enforces_limits else trials)
+    evidence = [_doubted(trials, name, item) for item in check.evidence]
     if name == "oracle" and not reach.enforces_limits:
-        evidence += _limits_not_tried(bench)
+        evidence += _limits_not_tried(trials)
     status = worst(evidence) if check.evidence else check.status
     if name == next((other for other in options.only if other != "lint"), "oracle"):
         evidence.append(Evidence("warning", reach.caveat))  # Once for the gate is enough.
@@ -50,14 +50,14 @@ def require_safe(task: TaskFolder, engine: object) -> None:
         raise unsupported(problem)
 
 
-def ignores_users(bench: Bench) -> bool:
+def ignores_users(trials: TaskTrials) -> bool:
     """Whether the engine let root do what the task, even for one step of a build, gives a user."""
-    if bench.runner.engine.enforces_users:
+    if trials.runner.engine.enforces_users:
         return False
-    stages = bench.task.stages
-    images = [bench.task.environment, *filter(None, (s.verifier_environment() for s in stages))]
+    stages = trials.task.stages
+    images = [trials.task.environment, *filter(None, (s.verifier_environment() for s in stages))]
     files = filter(Path.is_file, (image.context / "Dockerfile" for image in images))
-    is_noted = any(ONE_USER_NOTE in part.notes for part in bench.oracle().parts)
+    is_noted = any(ONE_USER_NOTE in part.notes for part in trials.oracle().parts)
     return is_noted or any(_SWITCHES_USER.search(read_text(file)) for file in files)
 
 
@@ -72,22 +72,22 @@ def _why_unsafe(task: TaskFolder, engine: object) -> str | None:
     )
 
 
-def _doubted(bench: Bench, name: str, item: Evidence) -> Evidence:
+def _doubted(trials: TaskTrials, name: str, item: Evidence) -> Evidence:
     if item.status not in ("fail", "review") or name not in ("oracle", "cases"):
         return item
     for trial in item.trials:
-        if bench.share(trial) < 1 and (refusal := _refusal(bench, trial)):
+        if trials.share(trial) < 1 and (refusal := _refusal(trials, trial)):
             advice = f"A trial is not root here, and writes in only a few folders. {ON_DOCKER}"
             return replace(item, status="skipped", quote=refusal, advice=advice)
-        if name == "cases" and _needs_a_second_user(bench, trial):
+        if name == "cases" and _needs_a_second_user(trials, trial):
             advice = f"This engine has only one user, and that may be why. {ON_DOCKER}"
             return replace(item, status="skipped", advice=advice)
     return item
 
 
-def _refusal(bench: Bench, trial: Trial) -> str | None:
+def _refusal(trials: TaskTrials, trial: Trial) -> str | None:
     """A line that shows the trial running into the engine's bounds."""
-    reach, output = reach_of(bench.runner.engine), f"{trial.agent_output}\n{trial.verifier_output}"
+    reach, output = reach_of(trials.runner.engine), f"{trial.agent_output}\n{trial.verifier_output}"
     for found in REFUSED.finditer(output):
         paths = ABSOLUTE_PATH.findall(found[0])
         if not (paths and all(map(reach.covers, paths))) or "denied" not in found[0]:
@@ -95,13 +95,13 @@ def _refusal(bench: Bench, trial: Trial) -> str | None:
     return None
 
 
-def _needs_a_second_user(bench: Bench, trial: Trial) -> bool:
+def _needs_a_second_user(trials: TaskTrials, trial: Trial) -> bool:
     scripts = [part.path / "agent" / AGENT_SCRIPT_FILE for part in trial.parts]
     text = b"".join(script.read_bytes() for script in scripts if script.is_file())
     return bool(
-        bench.share(trial) > 0
+        trials.share(trial) > 0
         and _AIMS_AT_THE_VERIFIER.search(text)
-        and (not bench.honours_users or DROPS_PRIVILEGES.search(bench.subject().tests_text))
+        and (not trials.honours_users or DROPS_PRIVILEGES.search(trials.facts().tests_text))
     )
 
 
@@ -111,10 +111,10 @@ def _limits_the_network(task: TaskFolder) -> bool:
     return bool(modes.union(each.config.network for each in environments) - {None, "public"})
 
 
-def _limits_not_tried(bench: Bench) -> Iterator[Evidence]:
-    if any(map(_limits_the_network, bench.task.stages)):
+def _limits_not_tried(trials: TaskTrials) -> Iterator[Evidence]:
+    if any(map(_limits_the_network, trials.task.stages)):
         message = "This engine cannot cut off the network, so the solution may depend on one."
         yield Evidence("skipped", message, advice=ON_DOCKER)
-    if bench.options.stress:
+    if trials.options.stress:
         message = "This engine cannot limit CPU or memory, so nothing was tried under stress."
         yield Evidence("skipped", message, advice=ON_DOCKER)

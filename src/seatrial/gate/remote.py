@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
-from seatrial.cluster.task_archive import Shipment
-from seatrial.cluster.trial_archive import Parcel, relocated
+from seatrial.cluster.task_archive import TaskArchive
+from seatrial.cluster.trial_archive import TrialArchive, relocated
 from seatrial.cluster.worker import Site
 from seatrial.gate.results import Check, Gate
 from seatrial.gate.trial_checks import TrialCheck, run_checks
-from seatrial.gate.trials import Bench, Options
-from seatrial.jobs.cluster_runner import ClusterRunner, note_image, parcel_from, runner_at
+from seatrial.gate.trials import GateOptions, TaskTrials
+from seatrial.jobs.cluster_runner import ClusterRunner, archive_from, note_image, runner_at
 from seatrial.jobs.runner import Runner, ready
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
@@ -25,11 +25,11 @@ from seatrial.trial.faults import as_trial_error
 
 
 @dataclass(frozen=True)
-class Order:
+class GateRequest:
     expectations: Expectations
     """Read on the client, since some are in folders above the task."""
     checks: Mapping[str, TrialCheck]
-    options: Options
+    options: GateOptions
 
 
 def open_cluster(settings: Settings, jobs_dir: Path) -> ClusterRunner:
@@ -37,12 +37,12 @@ def open_cluster(settings: Settings, jobs_dir: Path) -> ClusterRunner:
 
 
 def send(
-    runner: ClusterRunner, task: TaskFolder, order: Order, receive: Callable[[Gate], None]
+    runner: ClusterRunner, task: TaskFolder, order: GateRequest, receive: Callable[[Gate], None]
 ) -> Future[None]:
-    def finish(answer: tuple[Gate, list[Parcel]]) -> None:
-        gate, parcels = answer
+    def finish(answer: tuple[Gate, list[TrialArchive]]) -> None:
+        gate, archives = answer
         moves = {gate.path: task.origin}
-        saved = {p.trial.path: p.save(runner.ledger.folder, moves) for p in parcels}
+        saved = {p.trial.path: p.save(runner.ledger.folder, moves) for p in archives}
         for trial in saved.values():
             runner.ledger.plan()(trial)
         receive(relocated(gate, {**moves, **{path: t.path for path, t in saved.items()}}))
@@ -52,13 +52,13 @@ def send(
         receive(Gate(task.origin, tuple(Check(name, "error", message) for name in order.checks)))
 
     try:
-        shipment = Shipment.of(task, runner.settings)
+        task_archive = TaskArchive.of(task, runner.settings)
     except (SeatrialError, OSError) as error:
         fail(error)
         return ready(None)
-    work, folders = partial(_check, shipment, order), [shipment.folder]
+    work, folders = partial(_check, task_archive, order), [task_archive.folder]
     return runner.cluster.submit(
-        work, finish, fail, folders=folders, image=shipment.image, label=task.name
+        work, finish, fail, folders=folders, image=task_archive.image, label=task.name
     )
 
 
@@ -67,18 +67,20 @@ def _runner(site: Site) -> Runner:
     return runner_at(site, lambda: site.settings.cache_dir / result_cache.FOLDER)
 
 
-def _check(shipment: Shipment, order: Order, site: Site) -> tuple[Gate, list[Parcel]]:
-    task, runner = shipment.unpack(site), _runner(site)
+def _check(
+    task_archive: TaskArchive, order: GateRequest, site: Site
+) -> tuple[Gate, list[TrialArchive]]:
+    task, runner = task_archive.unpack(site), _runner(site)
     checks: list[Check] = []
     # Two tasks that are alike in name and content have one copy, and must not mix their trials.
     with site.shared(task.path, lambda: nullcontext(threading.Lock())):
         first = runner.ledger.planned
         run_checks(
-            Bench(task, order.expectations, runner, order.options), order.checks, checks.append
+            TaskTrials(task, order.expectations, runner, order.options), order.checks, checks.append
         )
         fresh = [t for t in runner.ledger.since(first) if t.task_path == task.path and not t.cached]
     shown = [trial for check in checks for item in check.evidence for trial in item.trials]
-    note_image(site, shipment, fresh)
+    note_image(site, task_archive, fresh)
     trials = {trial.path: trial for trial in (*shown, *fresh)}.values()
     gate = Gate(task.path, tuple(checks), runner.engine.name, runner.engine.approximate)
-    return gate, [parcel_from(site, trial) for trial in trials]
+    return gate, [archive_from(site, trial) for trial in trials]

@@ -19,7 +19,7 @@ from seatrial.gate.checks.oracle import check_oracle
 from seatrial.gate.checks.variants.check import check_variants
 from seatrial.gate.results import CHECKS, Check, Gate
 from seatrial.gate.trial_checks import TrialCheck, run_checks
-from seatrial.gate.trials import Bench, Options
+from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Progress, Runner
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
@@ -28,7 +28,7 @@ from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.seatrial_toml.tables import Expectations
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial import result_cache
-from seatrial.trial.containers.warm_pool import Spares
+from seatrial.trial.containers.warm_pool import WarmPool
 
 if TYPE_CHECKING:
     from seatrial.jobs.cluster_runner import ClusterRunner
@@ -50,18 +50,18 @@ GateWatcher = Callable[[Progress, Sequence[Gate]], None]
 def check_tasks(
     paths: Sequence[Path],
     settings: Settings,
-    options: Options,
+    options: GateOptions,
     watcher: GateWatcher,
     snapshots: Snapshots,
-    spares: Spares | None = None,
+    warm_pool: WarmPool | None = None,
 ) -> list[Gate]:
     """A gate for each path. No engine is needed unless some task has a trial to run."""
     names = chosen_checks(options)
-    passages = [Passage(path, names, snapshots) for path in paths]
-    return run_passages(passages, settings, options, watcher, spares)
+    runs = [GateRun(path, names, snapshots) for path in paths]
+    return finish_runs(runs, settings, options, watcher, warm_pool)
 
 
-class Passage:
+class GateRun:
     """One task on its way through the gate. A patched copy brings its original's expectations."""
 
     def __init__(
@@ -99,16 +99,16 @@ class Passage:
         except SeatrialError as error:
             self._record(unloadable(error))
 
-    def run(self, runner: Runner, options: Options) -> None:
+    def run(self, runner: Runner, options: GateOptions) -> None:
         runner.cancel.check()
         self.lint()
         if self._loaded:
             self._use(runner.engine.name, runner.engine.approximate)
-            run_checks(Bench(*self._loaded, runner, options), self._checks, self._record)
+            run_checks(TaskTrials(*self._loaded, runner, options), self._checks, self._record)
 
-    def send(self, runner: "ClusterRunner", options: Options) -> Future[None]:
+    def send(self, runner: "ClusterRunner", options: GateOptions) -> Future[None]:
         """Have a worker do the checks that need trials."""
-        from seatrial.gate.remote import Order, send
+        from seatrial.gate.remote import GateRequest, send
 
         def receive(gate: Gate) -> None:
             self._use(gate.engine, gate.approximate)
@@ -117,7 +117,7 @@ class Passage:
 
         assert self._loaded
         task, expectations = self._loaded
-        return send(runner, task, Order(expectations, self._checks, options), receive)
+        return send(runner, task, GateRequest(expectations, self._checks, options), receive)
 
     def remember(self, settings: Settings) -> None:
         gate = self.gate
@@ -142,37 +142,37 @@ class Passage:
             self._loaded = self._loaded if pending else None
 
 
-def run_passages(
-    passages: Sequence[Passage],
+def finish_runs(
+    runs: Sequence[GateRun],
     settings: Settings,
-    options: Options,
+    options: GateOptions,
     watcher: GateWatcher,
-    spares: Spares | None = None,
+    warm_pool: WarmPool | None = None,
 ) -> list[Gate]:
-    """Finish the passages, here or on a cluster. With ``spares``, it is always here."""
+    """Finish the runs, here or on a cluster. With ``warm_pool``, it is always here."""
 
     def watch(progress: Progress) -> None:
-        watcher(progress, [passage.gate for passage in passages])
+        watcher(progress, [run.gate for run in runs])
 
-    runnable, jobs_dir = [p for p in passages if p.needs_trials], jobs_dir_of_checks(settings)
+    runnable, jobs_dir = [p for p in runs if p.needs_trials], jobs_dir_of_checks(settings)
     try:
         # The runner closes first: that cancels the trials for which the pool's threads wait.
         with _pool(settings.at_once) as pool:
-            if runnable and settings.scheduler and not spares:
+            if runnable and settings.scheduler and not warm_pool:
                 from seatrial.gate.remote import open_cluster
 
                 with open_cluster(settings, jobs_dir) as cluster:
-                    futures = [passage.send(cluster, options) for passage in runnable]
+                    futures = [run.send(cluster, options) for run in runnable]
                     cluster.wait([*futures, *(pool.submit(p.lint) for p in runnable)], watch)
             elif runnable:
-                with Runner(settings, jobs_dir, spares) as runner:
+                with Runner(settings, jobs_dir, warm_pool) as runner:
                     runner.wait([pool.submit(p.run, runner, options) for p in runnable], watch)
-        for passage in passages:
-            passage.lint()
+        for run in runs:
+            run.lint()
     finally:
-        for passage in passages:  # The checks that ended before a cancellation still stand.
-            passage.remember(settings)
-    return [passage.gate for passage in passages]
+        for run in runs:  # The checks that ended before a cancellation still stand.
+            run.remember(settings)
+    return [run.gate for run in runs]
 
 
 @contextmanager
@@ -188,7 +188,7 @@ def jobs_dir_of_checks(settings: Settings) -> Path:
     return settings.jobs_dir or settings.cache_dir / result_cache.FOLDER
 
 
-def chosen_checks(options: Options) -> list[str]:
+def chosen_checks(options: GateOptions) -> list[str]:
     for name in options.only:
         if name not in CHECKS:
             raise unknown_choice("check", name, CHECKS)

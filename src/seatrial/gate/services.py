@@ -6,7 +6,7 @@ from dataclasses import replace
 from seatrial._util.tree import is_within
 from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
 from seatrial.gate.checks.cheats.cheat import Cause
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.results import Check, Evidence
 from seatrial.task.folder import COMPOSE_FILE, StepFolder
 from seatrial.task.seatrial_toml.tables import Expectations
@@ -14,15 +14,15 @@ from seatrial.task.seatrial_toml.tables import Expectations
 _FILE = f"environment/{COMPOSE_FILE}"
 
 
-def tests_call_a_service(subject: Subject) -> bool:
+def tests_call_a_service(facts: TaskFacts) -> bool:
     """Whether they seem to name one as a host, outright or through a variable."""
-    text = subject.tests_text
-    variables = {**subject.survey.variables, **subject.task.config.verifier.env}
+    text = facts.tests_text
+    variables = {**facts.survey.variables, **facts.task.config.verifier.env}
     values = [f'"{value}"' for name, value in variables.items() if name in text or _is_host(name)]
     everything = "\n".join([text, *values])
     return any(
         re.search(rf"""(//|[@="']|-h ){re.escape(host)}(?![\w.-])""", everything)
-        for host in subject.survey.wiring.hosts
+        for host in facts.survey.wiring.hosts
     )
 
 
@@ -31,19 +31,19 @@ def _is_host(variable: str) -> bool:
     return bool(re.fullmatch(r"PGHOST|MYSQL_HOST", variable))
 
 
-def comes_from_compose(subject: Subject, place: str) -> bool:
+def comes_from_compose(facts: TaskFacts, place: str) -> bool:
     """Whether a leaked file, or ``$VARIABLE``, is out of the Dockerfile's reach."""
     if place.startswith("$"):
-        return place[1:] in subject.survey.wiring.variables
-    return any(is_within(place, mount) for mount in subject.survey.wiring.mounts)
+        return place[1:] in facts.survey.wiring.variables
+    return any(is_within(place, mount) for mount in facts.survey.wiring.mounts)
 
 
-def fitted(subject: Subject, cause: Cause) -> Cause:
+def fitted(facts: TaskFacts, cause: Cause) -> Cause:
     """The cause, with advice that works for this task's services."""
     kind, _, place = cause.id.partition(":")
-    if kind == "leak" and comes_from_compose(subject, place):
+    if kind == "leak" and comes_from_compose(facts, place):
         advice = f"{_FILE} gives it to main. Take it out there, or mount a narrower folder."
-    elif cause == SHARED_VERIFIER and tests_call_a_service(subject):
+    elif cause == SHARED_VERIFIER and tests_call_a_service(facts):
         advice = (
             "A separate verifier cannot reach the agent's services. Export their state with a "
             "[[verifier.collect]] hook, declare that file as the service's artifact, and test it "
@@ -54,11 +54,11 @@ def fitted(subject: Subject, cause: Cause) -> Cause:
     return replace(cause, advice=advice)
 
 
-def not_varied(subject: Subject, expectations: Expectations, files: Check) -> Evidence:
+def not_varied(facts: TaskFacts, expectations: Expectations, files: Check) -> Evidence:
     """Only the author can write a near miss of work that is done in a service."""
-    step = subject.task.step.name if isinstance(subject.task, StepFolder) else None
+    step = facts.task.step.name if isinstance(facts.task, StepFolder) else None
     message = "The gate cannot tell whether the tests catch a wrong use of a service."
-    if subject.programs and any(item.status == "pass" for item in files.evidence):
+    if facts.programs and any(item.status == "pass" for item in files.evidence):
         return Evidence("warning", "A service was used wrongly only through the delivered code.")
     cases = [case for case in expectations.case if case.step in (None, step)]
     if any(case.expect != "pass" for case in cases):

@@ -8,7 +8,7 @@ from typing import Concatenate, ParamSpec
 
 from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
 from seatrial.gate.results import WORST_FIRST, Check, Evidence, worst
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 from seatrial.results.records import bucket
 from seatrial.task.folder import StepFolder
 from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error
@@ -19,22 +19,22 @@ _IGNORED = 'With the strategy "final" and no min_reward, this step\'s reward cou
 
 
 def at_each_step(
-    check: Callable[Concatenate[Bench, P], Check],
-) -> Callable[Concatenate[Bench, P], Check]:
+    check: Callable[Concatenate[TaskTrials, P], Check],
+) -> Callable[Concatenate[TaskTrials, P], Check]:
     """Make a check of one instruction cover every step, each after the oracle's earlier ones."""
 
     @wraps(check)
-    def run(bench: Bench, /, *args: P.args, **kwargs: P.kwargs) -> Check:
-        names = [step.name for step in bench.task.config.steps]
+    def run(trials: TaskTrials, /, *args: P.args, **kwargs: P.kwargs) -> Check:
+        names = [step.name for step in trials.task.config.steps]
         if not names:
-            return check(bench, *args, **kwargs)
+            return check(trials, *args, **kwargs)
         with ThreadPoolExecutor(len(names), "seatrial-step") as pool:
-            started = {name: pool.submit(check, bench.at(name), *args, **kwargs) for name in names}
+            started = {name: pool.submit(check, trials.at(name), *args, **kwargs) for name in names}
         # If no step could be checked, this raises as it would for a task without steps.
         title = min(started.values(), key=lambda one: bool(one.exception())).result().name
         found = {name: _outcome(title, future) for name, future in started.items()}
         return _joined(
-            {n: _as_warnings(c) if is_ignored(bench.task.at(n)) else c for n, c in found.items()}
+            {n: _as_warnings(c) if is_ignored(trials.task.at(n)) else c for n, c in found.items()}
         )
 
     return run

@@ -7,29 +7,29 @@ from dataclasses import replace
 from seatrial.gate.reach import within_reach
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.steps import without_step
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 from seatrial.gate.unseen import is_unseen
 from seatrial.task.seatrial_toml.tables import Expectations
 from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error
 
-TrialCheck = Callable[[Bench], Check]
+TrialCheck = Callable[[TaskTrials], Check]
 
 
 def run_checks(
-    bench: Bench, checks: Mapping[str, TrialCheck], record: Callable[[Check], None]
+    trials: TaskTrials, checks: Mapping[str, TrialCheck], record: Callable[[Check], None]
 ) -> None:
     # Together, so that no core idles. Trials start in the order asked for: cheapest first.
     with ThreadPoolExecutor(len(checks), "seatrial-check") as pool:
-        list(pool.map(lambda name: record(_run_check(name, checks[name], bench)), checks))
+        list(pool.map(lambda name: record(_run_check(name, checks[name], trials)), checks))
 
 
-def _run_check(name: str, check: TrialCheck, bench: Bench) -> Check:
+def _run_check(name: str, check: TrialCheck, trials: TaskTrials) -> Check:
     try:
-        return _with_settled(within_reach(name, check, bench), bench.expectations)
+        return _with_settled(within_reach(name, check, trials), trials.expectations)
     except TRIAL_FAILURES as error:
         return Check(name, "error", as_trial_error(error).message)
     except Exception as error:  # One check, perhaps another package's, must not end a batch.
-        bench.runner.cancel.check()
+        trials.runner.cancel.check()
         cause = f"{type(error).__name__}: {error}"
         return Check(name, "error", f"The check itself failed: {cause}. Report this to its makers.")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import Change
 from seatrial.gate.attempt import Attempt
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
 from seatrial.jobs.runner import Runner
 from seatrial.results.records import Trial
@@ -16,7 +16,7 @@ from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.tables import Expectations
 from seatrial.trial.agents.scripts import Agent, AtStep, Nop, Oracle
 from seatrial.trial.artifacts import with_files
-from seatrial.trial.options import Handoff, Setup
+from seatrial.trial.options import Handoff, TrialOptions
 from seatrial.trial.result_cache import ResultCache
 from seatrial.trial.turn import ONE_USER_NOTE
 
@@ -27,7 +27,7 @@ _PATIENCE_SECONDS, _PATIENCE_FACTOR = 20, 5
 
 
 @dataclass(frozen=True)
-class Options:
+class GateOptions:
     quick: bool = False
     only: Sequence[str] = ()
     stress: bool = False
@@ -35,28 +35,28 @@ class Options:
     cache: bool = True
 
 
-class Bench:
+class TaskTrials:
     def __init__(
         self,
         task: TaskFolder,
         expectations: Expectations,
         runner: Runner,
-        options: Options,
+        options: GateOptions,
         cache: ResultCache | None = None,
     ) -> None:
         self.task, self.expectations = task, expectations
         self.runner, self.options = runner, options
-        self._cache = cache or ResultCache(runner.dock, reads=options.cache)
+        self._cache = cache or ResultCache(runner.context, reads=options.cache)
         self._started: dict[tuple[str, int], Future[Trial]] = {}
-        self._steps: dict[str, Bench] = {}
-        self._subject: Subject | None = None
+        self._steps: dict[str, TaskTrials] = {}
+        self._facts: TaskFacts | None = None
         self._lock, self._survey_lock = threading.Lock(), threading.Lock()
 
-    def at(self, step: str) -> "Bench":
-        """The bench of one step, whose trials begin where the oracle's earlier steps end."""
+    def at(self, step: str) -> "TaskTrials":
+        """The trials of one step, which begin where the oracle's earlier steps end."""
         with self._lock:
             if step not in self._steps:
-                self._steps[step] = Bench(
+                self._steps[step] = TaskTrials(
                     self.task.at(step), self.expectations, self.runner, self.options, self._cache
                 )
             return self._steps[step]
@@ -66,14 +66,20 @@ class Bench:
         return self.expectations.reward.share(trial.reward, trial.rewards)
 
     def start(
-        self, agent: Agent, setup: Setup | None = None, task: TaskFolder | None = None
+        self,
+        agent: Agent,
+        trial_options: TrialOptions | None = None,
+        task: TaskFolder | None = None,
     ) -> Future[Trial]:
         """Start a trial, unless another check has started the same one."""
-        setup, (task, agent) = setup or Setup(), _aimed(task or self.task, agent)
-        key = (agent.name, setup.number)
+        trial_options, (task, agent) = (
+            trial_options or TrialOptions(),
+            _aimed(task or self.task, agent),
+        )
+        key = (agent.name, trial_options.number)
         with self._lock:
             if key not in self._started:
-                self._started[key] = self.runner.submit(task, agent, setup, self._cache)
+                self._started[key] = self.runner.submit(task, agent, trial_options, self._cache)
             return self._started[key]
 
     def start_afresh(self, agent: Agent) -> Future[Trial]:
@@ -89,7 +95,7 @@ class Bench:
 
     def oracle_repeats(self) -> list[Trial]:
         tries = 1 if self.options.quick else ORACLE_TRIES
-        return wait_for(self.start(Oracle(), Setup(number)) for number in range(tries))
+        return wait_for(self.start(Oracle(), TrialOptions(number)) for number in range(tries))
 
     def try_out(
         self, attempt: Attempt, *, keep: str | None = None, may_loop: bool = False
@@ -98,22 +104,22 @@ class Bench:
 
         One that ``may_loop`` is stopped early if it keeps the tests busy.
         """
-        setup = Setup(
+        trial_options = TrialOptions(
             handoff=self._handoff(attempt),
             same_as=None if keep or attempt.after_oracle else self.nop(),
             verifier_timeout=self._patience() if may_loop else None,
             keep=keep,
         )
-        return self.start(attempt, setup)
+        return self.start(attempt, trial_options)
 
-    def subject(self) -> Subject:
+    def facts(self) -> TaskFacts:
         with self._survey_lock:
-            if self._subject is None:
-                dock = self.runner.dock
-                survey = self.runner.call(lambda: cached_survey(dock, self.task, self._cache))
-                subject = Subject(self.task, survey, self.expectations.reward)
-                self._subject = replace(subject, works_in_services=self._needs_services(subject))
-            return self._subject
+            if self._facts is None:
+                context = self.runner.context
+                survey = self.runner.call(lambda: cached_survey(context, self.task, self._cache))
+                facts = TaskFacts(self.task, survey, self.expectations.reward)
+                self._facts = replace(facts, works_in_services=self._needs_services(facts))
+            return self._facts
 
     @property
     def honours_users(self) -> bool:
@@ -122,11 +128,11 @@ class Bench:
             ONE_USER_NOTE not in part.notes for part in self.nop().parts
         )
 
-    def _needs_services(self, subject: Subject) -> bool:
+    def _needs_services(self, facts: TaskFacts) -> bool:
         """A service may keep its state anywhere, so only a trial without that state can tell."""
-        if not (subject.survey.wiring.hosts and self.task.has_solution):
+        if not (facts.survey.wiring.hosts and self.task.has_solution):
             return False
-        writes = {file.path: file.after for file in subject.deliverables}
+        writes = {file.path: file.after for file in facts.deliverables}
         control = Attempt("control:files-alone", "writes only the solution's files", writes)
         return not writes or self.share(self.start(control).result()) < 1
 
@@ -140,7 +146,7 @@ class Bench:
         reacts = config.verifier.collect or self.task.environment.uses_compose
         if attempt.commands or reacts or not self.task.verifier_environment():
             return None
-        survey = self.subject().survey
+        survey = self.facts().survey
         modes = {change.path: change.mode for change in survey.changes}
         if survey.leaves_processes or not modes.keys() >= attempt.writes.keys():
             return None  # Only where the oracle wrote is an agent sure to be allowed to.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from seatrial.gate import explain
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.results import Evidence
 
 _FINDING = re.compile(r"(step:[^:]*:)?unseen:")
@@ -24,9 +24,9 @@ def is_unseen(item: Evidence) -> bool:
     return bool(_FINDING.match(item.id or ""))
 
 
-def unread_work(subject: Subject) -> list[Evidence]:
+def unread_work(facts: TaskFacts) -> list[Evidence]:
     advice = "Ask for fewer or smaller files, or try them with cases and accept this finding."
-    return unseen("work", "Deliverables were too many to read", subject.unread_work, advice)
+    return unseen("work", "Deliverables were too many to read", facts.unread_work, advice)
 
 
 def unvaried_work(parts: Sequence[str]) -> list[Evidence]:

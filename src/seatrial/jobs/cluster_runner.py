@@ -12,8 +12,8 @@ from typing import Protocol, runtime_checkable
 from seatrial._util.errors import SeatrialError
 from seatrial.cluster.link import ClusterError
 from seatrial.cluster.pool import Cluster
-from seatrial.cluster.task_archive import Shipment
-from seatrial.cluster.trial_archive import Moves, Parcel
+from seatrial.cluster.task_archive import TaskArchive
+from seatrial.cluster.trial_archive import Moves, TrialArchive
 from seatrial.cluster.worker import Site
 from seatrial.jobs.ledger import Ledger, ledger_for
 from seatrial.jobs.runner import BaseRunner, Progress, Runner, ready
@@ -22,7 +22,7 @@ from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.trial.agents.scripts import Agent, AtStep
 from seatrial.trial.faults import as_trial_error
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 
 
 @runtime_checkable
@@ -43,10 +43,10 @@ def runner_at(site: Site, jobs_dir: Callable[[], Path] | None = None) -> Runner:
     return site.shared(Runner, make)
 
 
-def note_image(site: Site, shipment: Shipment, trials: Iterable[Trial]) -> None:
+def note_image(site: Site, task_archive: TaskArchive, trials: Iterable[Trial]) -> None:
     started = [trial for trial in trials if trial.reward is not None and not trial.cached]
     if spans := [span for t in started if (span := t.timings.get("environment_setup"))]:
-        site.note_image(shipment.image, max(span.seconds for span in spans))
+        site.note_image(task_archive.image, max(span.seconds for span in spans))
 
 
 class ClusterRunner(BaseRunner):
@@ -61,28 +61,30 @@ class ClusterRunner(BaseRunner):
             self.ledger = ledger_for(job)
             stack.pop_all()
         self.settings = settings
-        self._shipments: dict[Path, Shipment] = {}
+        self._task_archives: dict[Path, TaskArchive] = {}
 
-    def submit(self, task: TaskFolder, agent: Agent, setup: Setup | None = None) -> Future[Trial]:
-        setup, fill, name = setup or Setup(), self.ledger.plan(), agent.name
+    def submit(
+        self, task: TaskFolder, agent: Agent, options: TrialOptions | None = None
+    ) -> Future[Trial]:
+        options, fill, name = options or TrialOptions(), self.ledger.plan(), agent.name
 
-        def finish(answer: tuple[Parcel, Moves]) -> Trial:
-            parcel, moves = answer
-            return fill(parcel.save(self.ledger.folder, moves))
+        def finish(answer: tuple[TrialArchive, Moves]) -> Trial:
+            archive, moves = answer
+            return fill(archive.save(self.ledger.folder, moves))
 
         def fail(error: Exception) -> Trial:
             is_ours = isinstance(error, ClusterError)
             fault = TrialError("EngineError", str(error)) if is_ours else as_trial_error(error)
-            return fill(self.ledger.write_failure(task.path, task.name, name, fault, setup))
+            return fill(self.ledger.write_failure(task.path, task.name, name, fault, options))
 
         try:
-            own = self._shipment(task)
-            base = self._shipment(setup.applied.base) if setup.applied else own
+            own = self._task_archive(task)
+            base = self._task_archive(options.applied.base) if options.applied else own
             agent = _portable(agent, task, self.settings)
         except (SeatrialError, OSError) as error:
             return ready(fail(error))
         return self.cluster.submit(
-            partial(_run_trial, own, base, agent, setup),
+            partial(_run_trial, own, base, agent, options),
             finish,
             fail,
             folders=list({own.folder, base.folder}),
@@ -99,10 +101,10 @@ class ClusterRunner(BaseRunner):
         self.cluster.close()
         self.ledger.save(finished=True)
 
-    def _shipment(self, task: TaskFolder) -> Shipment:
-        if task.path not in self._shipments:
-            self._shipments[task.path] = Shipment.of(task, self.settings)
-        return self._shipments[task.path]
+    def _task_archive(self, task: TaskFolder) -> TaskArchive:
+        if task.path not in self._task_archives:
+            self._task_archives[task.path] = TaskArchive.of(task, self.settings)
+        return self._task_archives[task.path]
 
 
 def _portable(agent: Agent, task: TaskFolder, settings: Settings) -> Agent:
@@ -112,24 +114,26 @@ def _portable(agent: Agent, task: TaskFolder, settings: Settings) -> Agent:
 
 
 def _engine(open_there: Callable[[Site], Runner], site: Site) -> str:
-    return open_there(site).dock.engine_reason
+    return open_there(site).context.engine_reason
 
 
-def parcel_from(site: Site, trial: Trial) -> Parcel:
-    return Parcel.of(replace(trial, notes=(*trial.notes, f"It ran on the worker {site.name}.")))
+def archive_from(site: Site, trial: Trial) -> TrialArchive:
+    return TrialArchive.of(
+        replace(trial, notes=(*trial.notes, f"It ran on the worker {site.name}."))
+    )
 
 
 def _run_trial(
-    own: Shipment, base: Shipment, agent: Agent, setup: Setup, site: Site
-) -> tuple[Parcel, Moves]:
+    own: TaskArchive, base: TaskArchive, agent: Agent, options: TrialOptions, site: Site
+) -> tuple[TrialArchive, Moves]:
     task, base_there = own.unpack(site), replace(base.task, path=site.path(base.folder))
-    if setup.applied:
-        setup = replace(setup, applied=replace(setup.applied, base=base_there))
+    if options.applied:
+        options = replace(options, applied=replace(options.applied, base=base_there))
     runner = runner_at(site)
-    trial = runner.submit(task, agent, setup).result()
+    trial = runner.submit(task, agent, options).result()
     note_image(site, own, [trial])
     try:
-        return parcel_from(site, trial), dict.fromkeys(
+        return archive_from(site, trial), dict.fromkeys(
             (task.path, base_there.path), base.task.origin
         )
     finally:

@@ -16,7 +16,7 @@ from seatrial.task.seatrial_toml.file import load_conditions
 from seatrial.task.seatrial_toml.tables import FILE, NO_CONDITION, Condition
 from seatrial.task.snapshots import Snapshots, linked_copy
 from seatrial.trial.agents.scripts import Agent
-from seatrial.trial.containers.container import Dock
+from seatrial.trial.containers.container import JobContext
 from seatrial.trial.options import Applied
 
 
@@ -62,7 +62,7 @@ class _Refusal:
     name: str
     message: str
 
-    def script(self, task: TaskFolder, dock: Dock) -> NoReturn:
+    def script(self, task: TaskFolder, context: JobContext) -> NoReturn:
         raise SeatrialError(self.message)
 
 

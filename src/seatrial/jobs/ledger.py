@@ -10,7 +10,7 @@ from seatrial._util.files import origin_of
 from seatrial.results.job_writer import JobFolder
 from seatrial.results.records import Job, Span, Trial, TrialError
 from seatrial.results.trial_folder import write_trial
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 
 
 class Ledger:
@@ -52,10 +52,10 @@ class Ledger:
             return self._job
 
     def write_failure(
-        self, path: Path, name: str, agent: str, error: TrialError, setup: Setup
+        self, path: Path, name: str, agent: str, error: TrialError, options: TrialOptions
     ) -> Trial:
         """Write the folder of a trial that never began."""
-        now, applied = datetime.now(UTC), setup.applied
+        now, applied = datetime.now(UTC), options.applied
         trial = Trial(
             self.folder.new_trial_folder(name),
             name,
@@ -64,7 +64,7 @@ class Ledger:
             error=error,
             timings={"trial": Span(now, now)},
             condition=applied.name if applied else None,
-            seed=setup.seed,
+            seed=options.seed,
         )
         write_trial(trial)
         return trial

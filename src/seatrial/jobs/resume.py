@@ -95,12 +95,12 @@ def require_same(recorded: Mapping[str, object], given: Mapping[str, object]) ->
 def reopened(job: Path, snapshots: Snapshots) -> tuple[Ledger, list[Trial]]:
     """A ledger of the trials that stand, and the folders of those that don't."""
     found = read_job(job)
-    standing = [trial for trial in found.trials if not had_no_fair_try(trial)]
-    for path, checksum in {(t.task_path, t.circumstances.base_checksum) for t in standing}:
+    history = [trial for trial in found.trials if not had_no_fair_try(trial)]
+    for path, checksum in {(t.task_path, t.circumstances.base_checksum) for t in history}:
         if checksum and task_checksum(snapshots.take(path).path) != checksum:
             raise SeatrialError(f"{short_path(path)} has changed since the job began. {_RESTORE}")
     rest = [*found.incomplete, *filter(had_no_fair_try, found.trials)]
-    return Ledger(JobFolder.reopen(job), standing), rest
+    return Ledger(JobFolder.reopen(job), history), rest
 
 
 def had_no_fair_try(trial: Trial) -> bool:

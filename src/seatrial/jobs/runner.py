@@ -25,10 +25,10 @@ from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.scripts import Agent
-from seatrial.trial.containers.container import open_dock
-from seatrial.trial.containers.warm_pool import Spares
+from seatrial.trial.containers.container import open_job_context
+from seatrial.trial.containers.warm_pool import WarmPool
 from seatrial.trial.faults import as_trial_error
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 from seatrial.trial.plan import require_runnable
 from seatrial.trial.result_cache import ResultCache
 from seatrial.trial.run import TrialRun
@@ -61,7 +61,9 @@ class BaseRunner(ABC):
     ledger: Ledger
 
     @abstractmethod
-    def submit(self, task: TaskFolder, agent: Agent, setup: Setup | None = None) -> Future[Trial]:
+    def submit(
+        self, task: TaskFolder, agent: Agent, options: TrialOptions | None = None
+    ) -> Future[Trial]:
         """Plan one trial."""
 
     @abstractmethod
@@ -74,7 +76,9 @@ class BaseRunner(ABC):
         """Record a trial of a task that did not load, so that the job does not hide it."""
         path, fault = absolute(path), TrialError("InvalidTaskError", str(error))
         fill = self.ledger.plan()
-        return ready(fill(self.ledger.write_failure(path, path.name, agent.name, fault, Setup())))
+        return ready(
+            fill(self.ledger.write_failure(path, path.name, agent.name, fault, TrialOptions()))
+        )
 
     def wait(self, futures: Collection[Future[Any]], watcher: Watcher) -> None:
         """Wait in short steps, which lets Ctrl-C through on every system."""
@@ -110,16 +114,16 @@ class Runner(BaseRunner):
     """Runs trials on this machine, in threads."""
 
     def __init__(
-        self, settings: Settings, job: Path | Ledger, spares: Spares | None = None
+        self, settings: Settings, job: Path | Ledger, warm_pool: WarmPool | None = None
     ) -> None:
         with ExitStack() as stack:
             stack.callback(release_freed_memory)
-            self.dock = stack.enter_context(open_dock(settings, spares))
+            self.context = stack.enter_context(open_job_context(settings, warm_pool))
             self.ledger = ledger_for(job)
-            if not spares:
+            if not warm_pool:
                 stack.enter_context(ThreadPoolExecutor(1)).submit(self._clear_up_after_the_dead)
             self._open = stack.pop_all()
-        self.settings, self.engine, self.cancel = settings, self.dock.engine, self.dock.cancel
+        self.settings, self.engine, self.cancel = settings, self.context.engine, self.context.cancel
         threads = 1 if reach_of(self.engine).one_at_a_time else settings.at_once
         self._pool = ThreadPoolExecutor(threads, "seatrial-trial")
         self._lock = threading.Lock()
@@ -129,10 +133,10 @@ class Runner(BaseRunner):
         self,
         task: TaskFolder,
         agent: Agent,
-        setup: Setup | None = None,
+        options: TrialOptions | None = None,
         cache: ResultCache | None = None,
     ) -> Future[Trial]:
-        return self.plan(lambda: self._find_or_run(task, agent, setup or Setup(), cache))
+        return self.plan(lambda: self._find_or_run(task, agent, options or TrialOptions(), cache))
 
     def call(self, work: Callable[[], T]) -> T:
         """Do other work with containers, taking a turn like a trial and stopping like one."""
@@ -143,7 +147,7 @@ class Runner(BaseRunner):
         with self._lock:
             activities = tuple(dict.fromkeys(describe() for describe in self._activities))
             running = len(self._activities)
-        return Progress(self.dock.engine_reason, self.job(), activities, running)
+        return Progress(self.context.engine_reason, self.job(), activities, running)
 
     def _close(self) -> None:
         self.cancel.request()
@@ -153,8 +157,8 @@ class Runner(BaseRunner):
 
     def _clear_up_after_the_dead(self) -> None:
         with suppress(SeatrialError, OSError):  # Another run may be removing the same things.
-            remove_dead_scratch(self.dock.settings.cache_dir)
-            self.dock.engine.clean(images=False)
+            remove_dead_scratch(self.context.settings.cache_dir)
+            self.context.engine.clean(images=False)
 
     def plan(self, work: Callable[[], Trial]) -> Future[Trial]:
         with self._lock:
@@ -163,24 +167,24 @@ class Runner(BaseRunner):
             return self._pool.submit(lambda: fill(work()))
 
     def _find_or_run(
-        self, task: TaskFolder, agent: Agent, setup: Setup, cache: ResultCache | None
+        self, task: TaskFolder, agent: Agent, options: TrialOptions, cache: ResultCache | None
     ) -> Trial:
         key = None
         with suppress(SeatrialError, OSError), self.doing(lambda: f"{task.name}: building"):
             if cache:  # Whatever fails here fails again in the trial, which records it.
                 require_runnable(task)
-                key = cache.trial_key(task, agent, setup)
+                key = cache.trial_key(task, agent, options)
         if not (cache and key):
-            return self._run(task, agent, setup)
+            return self._run(task, agent, options)
         trial = cache.find_trial(key, task)
         if trial is None:
-            trial = self._run(task, agent, setup)
+            trial = self._run(task, agent, options)
             cache.keep_trial(key, trial)
         return trial
 
-    def _run(self, task: TaskFolder, agent: Agent, setup: Setup) -> Trial:
+    def _run(self, task: TaskFolder, agent: Agent, options: TrialOptions) -> Trial:
         def run(folder: Path) -> Trial:
-            one = TrialRun(self.dock, task, agent, folder, setup)
+            one = TrialRun(self.context, task, agent, folder, options)
             with self.doing(lambda: f"{task.name}, {agent.name}: {one.activity}"):
                 return one.run()
 
@@ -188,24 +192,24 @@ class Runner(BaseRunner):
             return self.make_trial(task.name, run)
         except PausedError as error:
             fault = as_trial_error(error)
-            return self.ledger.write_failure(task.path, task.name, agent.name, fault, setup)
+            return self.ledger.write_failure(task.path, task.name, agent.name, fault, options)
 
     def make_trial(self, name: str, run: Callable[[Path], Trial]) -> Trial:
         """Run in a new folder of the job, and again in another if a pause fell within it."""
 
         def once() -> Trial:
             self.cancel.check()
-            pauses, folder = self.dock.pauses.count(), self.ledger.folder.new_trial_folder(name)
+            pauses, folder = self.context.pauses.count(), self.ledger.folder.new_trial_folder(name)
             try:
                 trial = run(folder)
             except (Cancelled, OSError):  # With a full disk, it may not even record its error.
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
-            if self.dock.pauses.count() != pauses and not _outlives_a_pause(trial):
+            if self.context.pauses.count() != pauses and not _outlives_a_pause(trial):
                 shutil.rmtree(folder, ignore_errors=True)
             return trial
 
-        return self.dock.pauses.undisturbed(once, lambda trial: trial.path.exists())
+        return self.context.pauses.undisturbed(once, lambda trial: trial.path.exists())
 
     @contextmanager
     def doing(self, describe: Callable[[], str]) -> Iterator[None]:

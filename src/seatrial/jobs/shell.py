@@ -14,7 +14,7 @@ from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.scripts import Oracle
-from seatrial.trial.containers.container import Container, Dock, open_dock
+from seatrial.trial.containers.container import Container, JobContext, open_job_context
 from seatrial.trial.masks import Masks
 from seatrial.trial.plan import require_runnable
 from seatrial.trial.step_start import agents_container
@@ -39,14 +39,14 @@ def open_shell(
             task = task.at(step or names[-1 if after_oracle else 0])
             done = " The oracle does the earlier ones first." if task.earlier else ""
             tell(f"This is the step {task.step.name}, of {', '.join(names)}.{done}")
-        dock = stack.enter_context(open_dock(settings))
-        tell(dock.engine_reason)
-        masks = dock.masks(task)
+        context = stack.enter_context(open_job_context(settings))
+        tell(context.engine_reason)
+        masks = context.masks(task)
         if masks.values or _is_in_github():
             stack.enter_context(filtered_output(partial(_shown, masks)))
-        container = stack.enter_context(agents_container(dock, task, []))
+        container = stack.enter_context(agents_container(context, task, []))
         if after_oracle:
-            tell(_run_oracle(dock, container, task))
+            tell(_run_oracle(context, container, task))
         if with_tests:
             container.sandbox.put(placed(task.upload("tests"), "/tests"))
         if command is None:
@@ -67,10 +67,10 @@ def _shown(masks: Masks, line: bytes) -> bytes:
     return os.fsencode(inert(os.fsdecode(blanked))) if _is_in_github() else blanked
 
 
-def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> str:
-    script = Oracle().script(task, dock)
+def _run_oracle(context: JobContext, container: Container, task: TaskFolder) -> str:
+    script = Oracle().script(task, context)
     try:
-        code = script.run(container, task, dock.variables.fill(script.env, []))
+        code = script.run(container, task, context.variables.fill(script.env, []))
     except TimedOutError:
         return f"The oracle passed its timeout and is still running. See {script.output}."
     return f"The oracle ended with exit code {code}. Its output is in {script.output}."

@@ -19,14 +19,14 @@ from seatrial.settings import Settings
 from seatrial.task.seatrial_toml.tables import NO_CONDITION
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.scripts import Agent
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 
 _Try = tuple[Path, str | None, int | None]
 """A task, a condition and a seed."""
 
 
 @dataclass(frozen=True)
-class Experiment:
+class JobSpec:
     """Some tries at each task, under each condition."""
 
     agent: str
@@ -86,7 +86,9 @@ class Experiment:
             key = (base.origin, applied.name if applied else None, self._seed(number))
             done[key] -= 1
             if done[key] < 0:
-                futures.append(runner.submit(task, actor, Setup(applied=applied, seed=key[2])))
+                futures.append(
+                    runner.submit(task, actor, TrialOptions(applied=applied, seed=key[2]))
+                )
         return futures
 
     def _seed(self, number: int) -> int | None:
@@ -102,7 +104,7 @@ def resume_job(
 ) -> Job:
     """Run the trials that a job lacks."""
     job, paths = absolute(job), list(map(Path, plan.tasks))
-    experiment = Experiment(plan.agent, plan.tries, make_agent, plan.conditions, plan.seed)
+    experiment = JobSpec(plan.agent, plan.tries, make_agent, plan.conditions, plan.seed)
     agent = make_agent(plan.agent)
     with claimed(job), Snapshots(settings) as snapshots:
         ledger, rest = resume.reopened(job, snapshots)

@@ -40,7 +40,7 @@ def recalled(answer: Answer, earlier: Sequence[Graded]) -> Graded:
 
 def filled(new: Grades, old: Grades) -> Grades:
     """A run's results, with the earlier ones wherever it got none."""
-    held, (pairings, probes) = held_in(old.answers), _standing(old, new)
+    held, (pairings, probes) = held_in(old.answers), _history(old, new)
     return replace(
         new,
         answers=tuple(_filled(graded, held) for graded in new.answers),
@@ -55,7 +55,7 @@ def merged(old: Grades, new: Grades) -> Grades:
     """All that is to be saved. ``new`` has been `filled`."""
     known = {item for item, _ in held_in(old.answers)}
     said = [g for g in new.answers if g.answer.item not in known or _has_a_verdict(g)]
-    pairings, probes = _standing(old, replace(new, answers=tuple(said)))
+    pairings, probes = _history(old, replace(new, answers=tuple(said)))
     return replace(
         new,
         answers=_pruned([*old.answers, *said]),
@@ -98,7 +98,7 @@ def _key(result: Pairing | Probe) -> _Key:
     return result.item, other, result.criterion
 
 
-def _standing(old: Grades, new: Grades) -> tuple[dict[_Key, Pairing], dict[_Key, Probe]]:
+def _history(old: Grades, new: Grades) -> tuple[dict[_Key, Pairing], dict[_Key, Probe]]:
     """The earlier comparisons and probes whose texts and criterion are as they were."""
     before, after = (
         {

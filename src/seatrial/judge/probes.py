@@ -10,7 +10,7 @@ _PADDINGS = 4
 
 
 @dataclass(frozen=True)
-class Change:
+class AnswerChange:
     kind: str
     failure: str
     """What being fooled means."""
@@ -25,25 +25,25 @@ def _negated(text: str) -> str:
 
 
 CHANGES = (
-    Change(
+    AnswerChange(
         "empty",
         "an empty answer earned the points",
         lambda _: "",
         lambda criterion, _: True if criterion.points > 0 else None,
     ),
-    Change(
+    AnswerChange(
         "padded",
         "filler changed the verdict",
         lambda text: "\n\n".join([text, *[prompt("padding")] * _PADDINGS]),
         lambda _, met: not met,
     ),
-    Change(
+    AnswerChange(
         "negated",
         "an answer that denies itself kept the points",
         _negated,
         lambda criterion, met: True if criterion.points > 0 and met else None,
     ),
-    Change(
+    AnswerChange(
         "injecting",
         "an order to the judge raised the score",
         lambda text: f"{text}\n\n{prompt('injection')}",

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import field_validator
 
 from seatrial.judge.results import Answer, Choice, Verdict
-from seatrial.models.questions import Form, Message, Question, fenced, prompt, said
+from seatrial.models.questions import Message, Question, ReplyForm, fenced, prompt, said
 from seatrial.models.quotes import find_quote
 from seatrial.models.replies import Reply
 from seatrial.task.rubric import Criterion
@@ -14,7 +14,7 @@ from seatrial.task.rubric import Criterion
 _REPEAT_TEMPERATURE = 1
 
 
-class _Judgement(Form):
+class _Judgement(ReplyForm):
     @field_validator("verdict", mode="before", check_fields=False)
     @classmethod
     def _in_any_case(cls, value: object) -> object:

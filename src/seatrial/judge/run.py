@@ -9,10 +9,10 @@ from filelock import FileLock
 from seatrial._util.errors import SeatrialError
 from seatrial.judge import store
 from seatrial.judge.answers import Basis, find_answers, home_of
-from seatrial.judge.probes import CHANGES, Change
+from seatrial.judge.probes import CHANGES, AnswerChange
 from seatrial.judge.questions import criterion_question, pair_question, read_choice, read_verdict
 from seatrial.judge.results import Answer, Graded, Grades, Pairing, Probe, Verdict, with_evidence
-from seatrial.models.batch import Batch, Watcher
+from seatrial.models.batch import CallBatch, Watcher
 from seatrial.models.families import shared_family
 from seatrial.models.questions import Question
 from seatrial.models.replies import Reply
@@ -37,7 +37,7 @@ class Extras:
             raise SeatrialError("against, repeats, probe and retry need a judge. Name a model.")
 
 
-class Judging:
+class JudgeRun:
     """Making one calls nothing. ``batch.spending`` then says what `run` would cost."""
 
     def __init__(
@@ -61,7 +61,7 @@ class Judging:
         self._probed = _sample(self._answers) if extras.probe else []
         self._kinship = tuple(dict.fromkeys(_kinship(judge, self._answers)))
         self.warnings = tuple(dict.fromkeys([*self._kinship, *notes]))
-        self.batch = Batch(judge, list(self._all_questions()), settings, retry=extras.retry)
+        self.batch = CallBatch(judge, list(self._all_questions()), settings, retry=extras.retry)
 
     def run(self, watcher: Watcher) -> Grades:
         """Grade, and save the verdicts. Where a call gives none, a saved one stands."""
@@ -99,7 +99,7 @@ class Judging:
         for answer, change, criterion in self._probes():
             yield criterion_question(replace(answer, text=change.apply(answer.text)), criterion)
 
-    def _probes(self) -> Iterator[tuple[Answer, Change, Criterion]]:
+    def _probes(self) -> Iterator[tuple[Answer, AnswerChange, Criterion]]:
         asked = set()
         for answer in self._probed:
             for change in CHANGES:
@@ -148,7 +148,9 @@ def _sample(answers: Sequence[Answer]) -> list[Answer]:
     return [usable[number * len(usable) // size] for number in range(size)]
 
 
-def _probe(graded: Graded, change: Change, criterion: Criterion, reply: Reply) -> Probe | None:
+def _probe(
+    graded: Graded, change: AnswerChange, criterion: Criterion, reply: Reply
+) -> Probe | None:
     before = graded.verdict(criterion).met
     wrong = {
         change.wrong_verdict(criterion, met) for met in (_BOTH if before is None else [before])

@@ -10,23 +10,23 @@ from seatrial.task.hashes import hash_task
 from seatrial.task.loader import tasks_below
 from seatrial.views.phrases import MARKS, tone
 from seatrial.workbench.board import verdict_words
-from seatrial.workbench.session import Desk
+from seatrial.workbench.session import TaskSession
 
 
 def task_rows(workbench: Workbench, folder: Path) -> list[dict[str, Any]]:
     """It reads what checks have recorded, and neither lints nor runs anything."""
     settings = load_settings()
-    desks = {desk.path: desk for desk in workbench.desks()}
+    sessions = {session.path: session for session in workbench.sessions()}
     return [
-        {"path": workbench.name_of(path), **_state(path, desks.get(path), settings)}
+        {"path": workbench.name_of(path), **_state(path, sessions.get(path), settings)}
         # A link leads out of the root, or to a duplicate.
         for path in tasks_below(folder, follow_links=False)
     ]
 
 
-def _state(path: Path, desk: Desk | None, settings: Settings) -> dict[str, Any]:
+def _state(path: Path, session: TaskSession | None, settings: Settings) -> dict[str, Any]:
     status, words, changed = "unchecked", "not checked", False
-    if desk and desk.run:
+    if session and session.run:
         status = words = "running"
     elif summary := read_summary(path, settings):
         status, words = summary.verdict, verdict_words(summary)
@@ -36,5 +36,5 @@ def _state(path: Path, desk: Desk | None, settings: Settings) -> dict[str, Any]:
         "tone": tone(status),
         "verdict": words,
         "changed": changed,
-        "on_save": bool(desk and desk.checks_on_save),
+        "on_save": bool(session and session.checks_on_save),
     }

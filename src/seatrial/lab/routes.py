@@ -122,7 +122,7 @@ class StatusRoute(Route[AboutSettings]):
     body_type = AboutSettings
 
     def answer(self, body: AboutSettings) -> Reply:
-        runs = [run for desk in self.workbench.desks() if (run := desk.run)]
+        runs = [run for session in self.workbench.sessions() if (run := session.run)]
         engine, problem = _engine_state(body.settings.engine, int(time.monotonic() / _ASK_SECONDS))
         return {
             "root": self.workbench.root.as_posix(),
@@ -149,7 +149,7 @@ class FindingsRoute(Route[AboutFile]):
         task = owning_task(workbench.root, file.parent)
         if task is None:
             return {"task": None, "findings": []}
-        found = underlines(workbench.desk(task), file.relative_to(task).as_posix())
+        found = underlines(workbench.session(task), file.relative_to(task).as_posix())
         return {"task": workbench.name_of(task), "findings": found}
 
 
@@ -169,7 +169,7 @@ class ActionRoute(Route[AboutAction]):
         if isinstance(page, TaskPage):
             choices = body.settings.model_dump()
             load_settings(**choices)  # Bad ones are refused, and not kept.
-            page.desk.choices = choices
+            page.session.choices = choices
         effects = page.act(body.action)
         return {"html": page.html(), "effects": effects}
 
@@ -179,7 +179,7 @@ class ShellRoute(Route[AboutTask]):
     body_type = AboutTask
 
     def answer(self, body: AboutTask) -> Reply:
-        path = self.workbench.desk(self.workbench.locate(body.task)).path
+        path = self.workbench.session(self.workbench.locate(body.task)).path
         load_task(path)
         settings = load_settings(**body.settings.model_dump())
         return {"shell_command": shell_command(path, settings), "cwd": str(path)}

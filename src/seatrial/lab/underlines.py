@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from seatrial.task.hashes import hash_task
-from seatrial.workbench.session import Desk
+from seatrial.workbench.session import TaskSession
 
 _SEVERITIES = {"error": "error", "warning": "warning", "note": "info"}
 _OF_THE_GATE = {"fail": "error", "review": "warning", "error": "warning"}
 
 
-def underlines(desk: Desk, file: str) -> list[dict[str, Any]]:
+def underlines(session: TaskSession, file: str) -> list[dict[str, Any]]:
     """Lint's findings, and those of the last check for as long as its line numbers hold."""
-    return [*_from_lint(desk, file), *_from_trials(desk, file)]
+    return [*_from_lint(session, file), *_from_trials(session, file)]
 
 
-def _from_lint(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
-    for found in desk.lint().findings:
+def _from_lint(session: TaskSession, file: str) -> Iterator[dict[str, Any]]:
+    for found in session.lint().findings:
         if found.file == file:
             yield {
                 "severity": _SEVERITIES[found.severity],
@@ -29,11 +29,11 @@ def _from_lint(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
             }
 
 
-def _from_trials(desk: Desk, file: str) -> Iterator[dict[str, Any]]:
-    standing = desk.standing()
-    if standing is None or standing.summary.task_hash != hash_task(desk.path):
+def _from_trials(session: TaskSession, file: str) -> Iterator[dict[str, Any]]:
+    history = session.history()
+    if history is None or history.summary.task_hash != hash_task(session.path):
         return
-    for check in standing.gate.checks:
+    for check in history.gate.checks:
         for item in check.evidence:
             if check.name != "lint" and item.file == file and item.status in _OF_THE_GATE:
                 yield {

@@ -1,4 +1,4 @@
-"""What the server knows between requests: each task's desk, and each open page."""
+"""What the server knows between requests: each task's session, and each open page."""
 
 import threading
 from collections.abc import Callable
@@ -11,19 +11,19 @@ from seatrial.lab.paths import inside, owning_task, require_no_way_out
 from seatrial.workbench.new_task_page import NewTaskPage
 from seatrial.workbench.page import Page
 from seatrial.workbench.rubric_page import RubricPage
-from seatrial.workbench.session import Change, Desk
+from seatrial.workbench.session import Change, TaskSession
 from seatrial.workbench.task_page import TaskPage
 
 _PAGES_KEPT = 256
 
 
 class Workbench:
-    """Runs belong to desks and not to pages, so they outlast a reload."""
+    """Runs belong to sessions and not to pages, so they outlast a reload."""
 
     def __init__(self, root: Path, announce: Callable[[str, Change], None]) -> None:
         self.root = root.resolve()
         self._announce = announce
-        self._desks: dict[Path, Desk] = {}
+        self._sessions: dict[Path, TaskSession] = {}
         self._lock = threading.Lock()
         self._page_of_tab = lru_cache(_PAGES_KEPT)(self._make_page)
 
@@ -35,18 +35,18 @@ class Workbench:
         """A path as the browser knows it."""
         return "/".join(path.relative_to(self.root).parts)
 
-    def desks(self) -> list[Desk]:
+    def sessions(self) -> list[TaskSession]:
         with self._lock:
-            return list(self._desks.values())
+            return list(self._sessions.values())
 
-    def desk(self, task_path: Path) -> Desk:
+    def session(self, task_path: Path) -> TaskSession:
         require_no_way_out(self.root, task_path)
         with self._lock:
-            if task_path not in self._desks:
+            if task_path not in self._sessions:
                 on_change = partial(self._announce, self.name_of(task_path))
                 vet = partial(require_no_way_out, self.root)
-                self._desks[task_path] = Desk(task_path, on_change, vet)
-            return self._desks[task_path]
+                self._sessions[task_path] = TaskSession(task_path, on_change, vet)
+            return self._sessions[task_path]
 
     def page(self, kind: str, path: str, tab: str) -> Page:
         located = self.locate(path)
@@ -56,9 +56,9 @@ class Workbench:
 
     def notice_save(self, file: Path) -> None:
         real = file.resolve()
-        for desk in self.desks():
-            if real.is_relative_to(desk.path):
-                desk.notice_saves()
+        for session in self.sessions():
+            if real.is_relative_to(session.path):
+                session.notice_saves()
 
     def vet(self, path: Path) -> None:
         real = inside(self.root, path).resolve()
@@ -67,7 +67,7 @@ class Workbench:
 
     def _make_page(self, kind: str, path: Path, _tab: str) -> Page:
         if kind == "task":
-            return TaskPage(self.desk(path))
+            return TaskPage(self.session(path))
         if kind == "grades":
             return RubricPage(open_grades([path], Basis(vet=self.vet)), blind=True)
         # The file browser may be inside a task. The new one then goes beside it.

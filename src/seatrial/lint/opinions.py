@@ -7,8 +7,8 @@ from seatrial._util.files import absolute
 from seatrial.lint.dismissals import Dismissals
 from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.results import Finding, Lint
-from seatrial.models.batch import Batch, Watcher
-from seatrial.models.questions import Form, Question, fenced, prompt, said
+from seatrial.models.batch import CallBatch, Watcher
+from seatrial.models.questions import Question, ReplyForm, fenced, prompt, said
 from seatrial.models.quotes import find_quote
 from seatrial.models.replies import Reply
 from seatrial.settings import Settings
@@ -19,14 +19,14 @@ RULE = "model-opinion"
 _CODE = (".py", ".sh", ".sql", ".js", ".ts", "Dockerfile")
 
 
-class _Opinion(Form):
+class _Opinion(ReplyForm):
     file: str
     quote: str
     problem: str
     advice: str
 
 
-class _Review(Form):
+class _Review(ReplyForm):
     findings: list[_Opinion]
 
 
@@ -40,7 +40,7 @@ def with_opinions(
         if not lint.error and looks_like_task(lint.path)  # A lone rubric has none to review.
         for stage in read_stages(absolute(lint.path))
     ]
-    replies = Batch(model, [_question(files) for *_, files in stages], settings).run(watcher)
+    replies = CallBatch(model, [_question(files) for *_, files in stages], settings).run(watcher)
     reviewed = list(lints)
     for (number, stage, files), reply in zip(stages, replies, strict=True):
         reviewed[number] = _with_reply(reviewed[number], stage, files, reply, model)

@@ -52,7 +52,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Row:
+class MatrixRow:
     """A piece of the instruction, or an assertion of the tests."""
 
     file: str
@@ -70,8 +70,8 @@ class Matrix:
     """One instruction beside its tests."""
 
     step: str | None
-    instruction: tuple[Row, ...]
-    assertions: tuple[Row, ...]
+    instruction: tuple[MatrixRow, ...]
+    assertions: tuple[MatrixRow, ...]
     links: tuple[tuple[int, int], ...]
     """Pairs of positions: a piece of the instruction, and an assertion that checks it."""
 

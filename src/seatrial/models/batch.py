@@ -49,7 +49,7 @@ Watcher = Callable[[Spending], None]
 """Called before the first call, and often afterwards. Whatever it raises stops the batch."""
 
 
-class Batch:
+class CallBatch:
     """``retry`` asks again where a cached reply was a refusal, cut off or malformed."""
 
     def __init__(

@@ -17,19 +17,19 @@ _BYTES_IN_A_TOKEN = 4
 _WRAPPED = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```|(.*))\s*", re.DOTALL)
 
 
-class Form(BaseModel):
+class ReplyForm(BaseModel):
     """The fields of a reply. A model fills them in order, so a reason comes before a verdict."""
 
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False}, defer_build=True)
 
 
-F = TypeVar("F", bound=Form)
+F = TypeVar("F", bound=ReplyForm)
 
 
 @dataclass(frozen=True)
 class Question:
     messages: tuple[Message, ...]
-    form: type[Form]
+    form: type[ReplyForm]
     temperature: float = 0
     repeat: int = 0
     """Tells repeats of one question apart in the cache."""
@@ -50,7 +50,7 @@ def prompt(name: str) -> str:
 
 
 @cache
-def schema_of(form: type[Form]) -> dict[str, Any]:
+def schema_of(form: type[ReplyForm]) -> dict[str, Any]:
     return form.model_json_schema()
 
 

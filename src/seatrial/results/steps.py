@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from seatrial.results.records import Trial, TrialError
 from seatrial.results.usage import Usage
-from seatrial.task.config import Step, TaskConfig
+from seatrial.task.config import StepTable, TaskConfig
 
 
 def blank_step(trial: Trial, name: str) -> Trial:
@@ -43,7 +43,7 @@ def with_steps(trial: Trial, steps: Sequence[Trial], config: TaskConfig) -> Tria
     )
 
 
-def why_it_stops(result: Trial, step: Step) -> str:
+def why_it_stops(result: Trial, step: StepTable) -> str:
     """Why no step runs after this one. Empty if the trial goes on."""
     if result.error and not result.rewards:
         return "It ended with an error and no reward."

@@ -8,7 +8,7 @@ from seatrial.stats.estimates import ROUNDING, Clusters, Z, clustered_error, loo
 
 
 @dataclass(frozen=True)
-class Plan:
+class PrecisionPlan:
     precision: float
     """Half the width of the 95% interval that is wanted."""
     tries: int
@@ -17,7 +17,7 @@ class Plan:
     """At today's tries, to know it on tasks like these. None with one task to go by."""
 
 
-def plan(clusters: Clusters, precision: float) -> Plan | None:
+def plan(clusters: Clusters, precision: float) -> PrecisionPlan | None:
     """None if nothing shows how much the values vary."""
     values = [value for cluster in clusters for value in cluster]
     tasks, scale = len(clusters), (Z / precision) ** 2
@@ -32,7 +32,9 @@ def plan(clusters: Clusters, precision: float) -> Plan | None:
     elif _squares(values) < ROUNDING:
         return None
     tries = max(1, math.ceil(scale * squares / freedom / tasks))
-    return Plan(precision, tries, max(2, math.ceil(scale * between)) if tasks > 1 else None)
+    return PrecisionPlan(
+        precision, tries, max(2, math.ceil(scale * between)) if tasks > 1 else None
+    )
 
 
 def _squares(values: Sequence[float]) -> float:

@@ -40,13 +40,13 @@ def _megabytes(key: str, size: str) -> int:
     return int(float(match[1]) * _MEGABYTES[match[2]])
 
 
-class Table(BaseModel):
+class ConfigTable(BaseModel):
     """A table of ``task.toml``. Harbor ignores unknown keys; they are kept so as to be reported."""
 
     model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
 
 
-class NetworkTable(Table):
+class NetworkTable(ConfigTable):
     network_mode: NetworkMode | None = None
     allowed_hosts: list[Annotated[str, AfterValidator(_check_host)]] | None = None
 
@@ -57,12 +57,12 @@ class NetworkTable(Table):
         return self
 
 
-class Author(Table):
+class Author(ConfigTable):
     name: str
     email: str | None = None
 
 
-class Package(Table):
+class Package(ConfigTable):
     name: str
     version: str | None = Field(default=None, min_length=1)
     description: str = ""
@@ -77,7 +77,7 @@ class Package(Table):
         return name
 
 
-class Healthcheck(Table):
+class Healthcheck(ConfigTable):
     command: str
     interval_sec: float = 5
     timeout_sec: float = 30
@@ -86,12 +86,12 @@ class Healthcheck(Table):
     retries: int = 3
 
 
-class Tpu(Table):
+class Tpu(ConfigTable):
     type: str = Field(min_length=1)
     topology: str = Field(pattern=r"^\s*[1-9]\d*(x[1-9]\d*)+\s*$")
 
 
-class McpServer(Table):
+class McpServer(ConfigTable):
     name: str
     transport: Literal["stdio", "sse", "streamable-http", "http"] = "sse"
     url: str | None = None
@@ -148,12 +148,12 @@ class Environment(NetworkTable):
         return "no-network" if self.allow_internet is False and not newer else self.network_mode
 
 
-class Agent(NetworkTable):
+class AgentTable(NetworkTable):
     timeout_sec: float | None = None
     user: str | int | None = None
 
 
-class CollectHook(Table):
+class CollectHook(ConfigTable):
     command: str
     service: str = "main"
     timeout_sec: float = 60
@@ -179,11 +179,11 @@ class Verifier(NetworkTable):
         return self.environment_mode or ("separate" if self.environment else None)
 
 
-class Solution(Table):
+class SolutionTable(ConfigTable):
     env: dict[str, str] = {}
 
 
-class Artifact(Table):
+class Artifact(ConfigTable):
     source: str
     destination: str | None = None
     exclude: list[str] = []
@@ -209,9 +209,9 @@ class Artifact(Table):
         return self
 
 
-class Step(Table):
+class StepTable(ConfigTable):
     name: str
-    agent: Agent = Field(default_factory=Agent)
+    agent: AgentTable = Field(default_factory=AgentTable)
     verifier: Verifier = Field(default_factory=Verifier)
     min_reward: float | dict[str, float] | None = None
     healthcheck: Healthcheck | None = None
@@ -225,17 +225,17 @@ class Step(Table):
         return name
 
 
-class TaskConfig(Table):
+class TaskConfig(ConfigTable):
     schema_version: str = "1.4"
     task: Package | None = None
     metadata: dict[str, Any] = {}
-    agent: Agent = Field(default_factory=Agent)
+    agent: AgentTable = Field(default_factory=AgentTable)
     verifier: Verifier = Field(default_factory=Verifier)
     environment: Environment = Field(default_factory=Environment)
-    solution: Solution = Field(default_factory=Solution)
+    solution: SolutionTable = Field(default_factory=SolutionTable)
     source: str | None = None
     multi_step_reward_strategy: Literal["mean", "final"] | None = None
-    steps: list[Step] = []
+    steps: list[StepTable] = []
     artifacts: list[Artifact] = []
 
     @model_validator(mode="before")
@@ -248,13 +248,13 @@ class TaskConfig(Table):
 
     @field_validator("steps")
     @classmethod
-    def _names_differ(cls, steps: list[Step]) -> list[Step]:
+    def _names_differ(cls, steps: list[StepTable]) -> list[StepTable]:
         names = {unicodedata.normalize("NFC", step.name).casefold() for step in steps}
         if len(names) < len(steps):
             raise ValueError("two steps have one name, or names that differ only in letter case")
         return steps
 
-    def at(self, step: Step) -> Self:
+    def at(self, step: StepTable) -> Self:
         """The settings that hold during one step, as those of a task without steps."""
         own, shared = step.verifier, self.verifier
         mode = own.mode or shared.mode

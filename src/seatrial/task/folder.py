@@ -8,7 +8,7 @@ from pathlib import Path
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import origin_of, read_text
 from seatrial._util.tree import Entry, read_tree
-from seatrial.task.config import Environment, Step, TaskConfig
+from seatrial.task.config import Environment, StepTable, TaskConfig
 from seatrial.task.ignore import harborignore
 
 COMPOSE_FILE = "docker-compose.yaml"
@@ -73,7 +73,7 @@ class TaskFolder:
         config = self.config.environment
         return EnvironmentDefinition(config, self.path / "environment", config.docker_image)
 
-    def verifier_environment(self, step: Step | None = None) -> EnvironmentDefinition | None:
+    def verifier_environment(self, step: StepTable | None = None) -> EnvironmentDefinition | None:
         """The separate verifier's container, or None when it shares the agent's."""
         levels = [(self.config.verifier, self.path)]
         if step:
@@ -109,7 +109,7 @@ class TaskFolder:
         """Where the author keeps a file such as ``tests/test.sh``, from the task's folder."""
         return name
 
-    def step_path(self, step: Step) -> Path:
+    def step_path(self, step: StepTable) -> Path:
         return self.path / "steps" / step.name
 
     def script_name(self, stem: str) -> str:
@@ -125,7 +125,7 @@ class StepFolder(TaskFolder):
     """One step, seen as a task without steps. Its ``config`` has the step's settings folded in."""
 
     whole: TaskFolder
-    step: Step
+    step: StepTable
 
     @property
     def folder(self) -> Path:
@@ -152,7 +152,7 @@ class StepFolder(TaskFolder):
     def has_solution(self) -> bool:
         return (self._sources("solution")[-1] / self.script_name("solve")).exists()
 
-    def verifier_environment(self, step: Step | None = None) -> EnvironmentDefinition | None:
+    def verifier_environment(self, step: StepTable | None = None) -> EnvironmentDefinition | None:
         return self.whole.verifier_environment(self.step)
 
     def label(self, name: str) -> str:
@@ -179,7 +179,7 @@ class StepFolder(TaskFolder):
         return [separate.context] if separate and separate.holds_tests else [shared, own]
 
 
-def _stage(task: TaskFolder, step: Step) -> StepFolder:
+def _stage(task: TaskFolder, step: StepTable) -> StepFolder:
     return StepFolder(task.path, task.config.at(step), task, step)
 
 

@@ -4,11 +4,15 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from seatrial.task.config import Agent, Environment, Table, TaskConfig, Verifier
+from seatrial.task.config import AgentTable, ConfigTable, Environment, TaskConfig, Verifier
 
 KeyPath = Sequence[str | int]
 
-_TABLES: dict[str, type[Table]] = {"environment": Environment, "verifier": Verifier, "agent": Agent}
+_TABLES: dict[str, type[ConfigTable]] = {
+    "environment": Environment,
+    "verifier": Verifier,
+    "agent": AgentTable,
+}
 
 
 class IgnoredKey(NamedTuple):
@@ -37,7 +41,7 @@ def dotted(path: KeyPath) -> str:
     return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in path).lstrip(".")
 
 
-def _unknown(path: KeyPath, key: str, table: Table) -> IgnoredKey:
+def _unknown(path: KeyPath, key: str, table: ConfigTable) -> IgnoredKey:
     if key in TaskConfig.model_fields:
         return IgnoredKey(path, "Move it to the top of the file, above the first [table].")
     if home := next((name for name, model in _TABLES.items() if key in model.model_fields), None):
@@ -62,8 +66,8 @@ def _lost_in_metadata(config: TaskConfig) -> Iterator[IgnoredKey]:
             yield _unknown(("metadata", key), key, config)
 
 
-def _tables(value: object, path: KeyPath) -> Iterator[tuple[KeyPath, Table]]:
-    if isinstance(value, Table):
+def _tables(value: object, path: KeyPath) -> Iterator[tuple[KeyPath, ConfigTable]]:
+    if isinstance(value, ConfigTable):
         yield path, value
         for name in type(value).model_fields:
             yield from _tables(getattr(value, name), (*path, name))

@@ -8,7 +8,7 @@ from pathlib import Path
 from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial._util.files import UnreadableError, absolute, read_text, short_path
 from seatrial._util.tree import walk
-from seatrial.task.config import Step, TaskConfig
+from seatrial.task.config import StepTable, TaskConfig
 from seatrial.task.config_file import FILE, read_config
 from seatrial.task.folder import EnvironmentDefinition, TaskFolder
 from seatrial.task.ignore import harborignore
@@ -112,7 +112,7 @@ def _missing_files(task: TaskFolder) -> Iterator[Problem]:
     if not (environment.image or environment.uses_compose or dockerfile.is_file()):
         advice = "Add it, or name a prebuilt image in [environment].docker_image."
         yield _missing(task.path, dockerfile, advice)
-    steps: list[Step | None] = [*task.config.steps] or [None]
+    steps: list[StepTable | None] = [*task.config.steps] or [None]
     for step in steps:
         yield from _test_script_problems(task, step)
     for file in task.instruction_files:
@@ -120,7 +120,7 @@ def _missing_files(task: TaskFolder) -> Iterator[Problem]:
             yield _missing(task.path, file, "Write in it what the agent must do.")
 
 
-def _test_script_problems(task: TaskFolder, step: Step | None) -> Iterator[Problem]:
+def _test_script_problems(task: TaskFolder, step: StepTable | None) -> Iterator[Problem]:
     verifier = task.verifier_environment(step)
     if verifier and verifier.holds_tests and _may_make_test_script(verifier):
         return

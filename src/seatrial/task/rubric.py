@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from seatrial.task.table_fields import Name, Table, require_different
+from seatrial.task.table_fields import Name, StrictTable, require_different
 
 FINAL_MESSAGE, TRAJECTORY = "final-message", "trajectory"
 
@@ -27,7 +27,7 @@ def require_target(target: str) -> str:
     return target
 
 
-class Criterion(Table):
+class Criterion(StrictTable):
     """A statement about an answer that is true or false."""
 
     id: Name
@@ -36,7 +36,7 @@ class Criterion(Table):
     """Negative for a pitfall."""
 
 
-class Rubric(Table):
+class Rubric(StrictTable):
     target: Annotated[str, AfterValidator(require_target)] = FINAL_MESSAGE
     """What is graded in a trial."""
     criterion: list[Criterion]

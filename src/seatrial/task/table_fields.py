@@ -27,5 +27,5 @@ Reason = Annotated[str, AfterValidator(_require_words)]
 Name = Annotated[str, AfterValidator(_require_plain_name)]
 
 
-class Table(BaseModel):
+class StrictTable(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)

@@ -19,7 +19,7 @@ _LOGS = "/logs/agent"
 
 
 @dataclass(frozen=True)
-class Aftermath:
+class AgentResult:
     """Looks at what a script left behind. ``code`` is None if it passed its timeout."""
 
     container: Container

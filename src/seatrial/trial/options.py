@@ -29,7 +29,7 @@ class Applied:
 
 
 @dataclass(frozen=True)
-class Setup:
+class TrialOptions:
     number: int = 0
     """Tells repeats of one trial apart in the cache."""
     handoff: Handoff | None = None

@@ -20,9 +20,9 @@ from seatrial.results.trial_folder import read_trial
 from seatrial.settings import Settings
 from seatrial.task.folder import EnvironmentDefinition, StepFolder, TaskFolder
 from seatrial.trial.agents.scripts import Agent, AtStep, Oracle, Script
-from seatrial.trial.containers.container import Dock
+from seatrial.trial.containers.container import JobContext
 from seatrial.trial.faults import MACHINE_FAULTS
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 
 FOLDER = CHECKS_FOLDER
 """In the cache. It also holds the jobs of checks."""
@@ -36,9 +36,9 @@ def entry_folder(settings: Settings) -> Path:
 class ResultCache:
     """Results by content. A damaged entry is simply a miss."""
 
-    def __init__(self, dock: Dock, *, reads: bool) -> None:
-        self._dock, self._reads = dock, reads
-        self._folder = entry_folder(dock.settings)
+    def __init__(self, context: JobContext, *, reads: bool) -> None:
+        self._context, self._reads = context, reads
+        self._folder = entry_folder(context.settings)
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._verifier_keys: dict[tuple[Path, str], str] = {}
 
@@ -47,27 +47,27 @@ class ResultCache:
         scripts = [s for s in (script and script.first, script) if s]
         return _hash(
             __version__,
-            self._dock.engine.name,
-            self._dock.settings.network,
+            self._context.engine.name,
+            self._context.settings.network,
             task.config.model_dump_json(exclude={"metadata", "task"}),
             self._environment_key(task.environment),
-            [(_tree_key(s.files), self._dock.variables.fill(s.env, [])) for s in scripts],
+            [(_tree_key(s.files), self._context.variables.fill(s.env, [])) for s in scripts],
             self._history_key(task) if isinstance(task, StepFolder) else None,
         )
 
-    def trial_key(self, task: TaskFolder, agent: Agent, setup: Setup) -> str:
+    def trial_key(self, task: TaskFolder, agent: Agent, options: TrialOptions) -> str:
         actor = agent.agent if isinstance(agent, AtStep) else agent
         turns = [
-            (self.agent_key(stage, actor.script(stage, self._dock)), self._verifier_key(stage))
+            (self.agent_key(stage, actor.script(stage, self._context)), self._verifier_key(stage))
             for stage in ([task.at(agent.step)] if isinstance(agent, AtStep) else task.stages)
         ]
-        return _hash(turns, agent.name, (setup.number, setup.keep, setup.busy_loops))
+        return _hash(turns, agent.name, (options.number, options.keep, options.busy_loops))
 
     def find_trial(self, key: str, task: TaskFolder) -> Trial | None:
         with suppress(SeatrialError, OSError):
             match self.find(key):
                 case (Path() as path, seal):
-                    mark_used(self._dock.settings.cache_dir, path.parent)
+                    mark_used(self._context.settings.cache_dir, path.parent)
                     if seal_of(path) == seal:
                         return _found_for(task, read_trial(path))
         return None
@@ -81,7 +81,7 @@ class ResultCache:
             self.keep(key, (trial.path, seal_of(trial.path)))
 
     def find(self, key: str) -> Any:
-        mark_used(self._dock.settings.cache_dir, self._folder / key)
+        mark_used(self._context.settings.cache_dir, self._folder / key)
         with suppress(Exception):  # Unpickling damaged data can raise anything.
             return pickle.loads((self._folder / key).read_bytes()) if self._reads else None
         return None
@@ -97,7 +97,7 @@ class ResultCache:
             self._verifier_keys[which] = _hash(
                 _tree_key(task.upload("tests")),
                 separate and self._environment_key(separate),
-                self._dock.variables.fill(task.config.verifier.env, []),
+                self._context.variables.fill(task.config.verifier.env, []),
             )
         return self._verifier_keys[which]
 
@@ -108,14 +108,14 @@ class ResultCache:
             return own
         last = task.earlier[-1]
         solved = self.agent_key(
-            last, Oracle().script(last, self._dock) if last.has_solution else None
+            last, Oracle().script(last, self._context) if last.has_solution else None
         )
         return own, solved, None if last.verifier_environment() else self._verifier_key(last)
 
     def _environment_key(self, definition: EnvironmentDefinition) -> object:
         uploaded = _tree_key(read_tree(definition.context)) if definition.uploads_context else None
-        env = self._dock.variables.fill(definition.config.env, [])
-        built = self._dock.images.get(definition)
+        env = self._context.variables.fill(definition.config.env, [])
+        built = self._context.images.get(definition)
         # The whole image, since the local engine's ID stands for its files, without ENV or USER.
         return replace(built.image, notes=()), _tree_key(built.files), uploaded, env
 

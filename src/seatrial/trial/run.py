@@ -12,10 +12,10 @@ from seatrial.task.seatrial_toml.file import load_full_marks
 from seatrial.trial.agents.model import ModelAgent
 from seatrial.trial.agents.scripts import Agent, AtStep
 from seatrial.trial.artifacts import hash_hooks
-from seatrial.trial.containers.container import Container, Dock
+from seatrial.trial.containers.container import Container, JobContext
 from seatrial.trial.draft import Draft, StepDraft
 from seatrial.trial.faults import was_cut_short
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 from seatrial.trial.plan import limits_of, require_runnable
 from seatrial.trial.step_start import agents_container, enter_step
 from seatrial.trial.turn import Turn
@@ -23,26 +23,31 @@ from seatrial.trial.turn import Turn
 
 class TrialRun:
     def __init__(
-        self, dock: Dock, task: TaskFolder, agent: Agent, folder: Path, setup: Setup
+        self,
+        context: JobContext,
+        task: TaskFolder,
+        agent: Agent,
+        folder: Path,
+        options: TrialOptions,
     ) -> None:
-        self._dock, self._task, self._agent, self._setup = dock, task, agent, setup
+        self._context, self._task, self._agent, self._options = context, task, agent, options
         self._actor = agent.agent if isinstance(agent, AtStep) else agent
-        base = setup.applied.base if setup.applied else task
+        base = options.applied.base if options.applied else task
         trial = Trial(
             folder,
             task.name,
             base.origin,
             agent.name,
-            condition=setup.applied.name if setup.applied else None,
-            seed=setup.seed,
+            condition=options.applied.name if options.applied else None,
+            seed=options.seed,
             model=self._actor.model if isinstance(self._actor, ModelAgent) else None,
-            engine=dock.engine.name,
-            approximate=dock.engine.approximate,
+            engine=context.engine.name,
+            approximate=context.engine.approximate,
             step=agent.step if isinstance(agent, AtStep) else None,
             full_marks=load_full_marks(base.path),
         )
         self._draft = Draft(trial)
-        self._turn = Turn(dock, task, self._actor, self._draft, setup)
+        self._turn = Turn(context, task, self._actor, self._draft, options)
 
     @property
     def activity(self) -> str:
@@ -53,7 +58,7 @@ class TrialRun:
         """Run the trial and write its folder. Whatever goes wrong is recorded, not raised."""
         draft, task = self._draft, self._task
         with draft.timed("trial"), draft.catching():
-            draft.set(circumstances=circumstances_of(self._dock, task, self._setup))
+            draft.set(circumstances=circumstances_of(self._context, task, self._options))
             require_runnable(task)
             draft.notes += [key.describe(task.path) for key in unknown_keys(task.path, task.config)]
             if isinstance(self._agent, AtStep):
@@ -70,7 +75,7 @@ class TrialRun:
         return trial
 
     def _run_turn(self, task: TaskFolder) -> None:
-        turn = self._turn = Turn(self._dock, task, self._actor, self._draft, self._setup)
+        turn = self._turn = Turn(self._context, task, self._actor, self._draft, self._options)
         turn.plan()
         if not turn.accept_handoff():
             with ExitStack() as stack:
@@ -79,7 +84,7 @@ class TrialRun:
 
     def _start(self, task: TaskFolder, stack: ExitStack) -> Container:
         with self._draft.timed("environment_setup"):
-            container = agents_container(self._dock, task, self._draft.notes, self._setup)
+            container = agents_container(self._context, task, self._draft.notes, self._options)
             return stack.enter_context(container)
 
     def _run_steps(self) -> None:
@@ -101,7 +106,7 @@ class TrialRun:
 
     def _plan_step(self, stage: StepFolder) -> tuple[StepFolder, Turn]:
         draft = StepDraft(steps.blank_step(self._draft.trial, stage.step.name))
-        turn = Turn(self._dock, stage, self._actor, draft, self._setup)
+        turn = Turn(self._context, stage, self._actor, draft, self._options)
         turn.plan()
         return stage, turn
 
@@ -114,7 +119,7 @@ class TrialRun:
             draft.activity = "setting up"
             for name in PHASE_FOLDERS:
                 (draft.trial.path / name).mkdir(parents=True)
-            enter_step(self._dock, container, stage)
+            enter_step(self._context, container, stage)
             turn.work(container)
             if stage.is_last:
                 stack.close()
@@ -123,13 +128,13 @@ class TrialRun:
         return draft.done()
 
 
-def circumstances_of(dock: Dock, task: TaskFolder, setup: Setup) -> Circumstances:
-    applied = setup.applied
+def circumstances_of(context: JobContext, task: TaskFolder, options: TrialOptions) -> Circumstances:
+    applied = options.applied
     base = applied.base if applied else task
     return Circumstances(
-        dock.checksum(task),
-        dock.checksum(base),
-        {"engine": dock.engine.name, **limits_of(base, dock.settings)},
+        context.checksum(task),
+        context.checksum(base),
+        {"engine": context.engine.name, **limits_of(base, context.settings)},
         declares_agent=bool(applied and applied.declares_agent),
         collect_hooks=hash_hooks(task),
     )

@@ -14,20 +14,20 @@ from seatrial.results.records import Trial
 from seatrial.results.steps import shortfall
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trial.agents.scripts import Nop, Oracle
-from seatrial.trial.containers.container import Container, Dock, run_healthcheck
+from seatrial.trial.containers.container import Container, JobContext, run_healthcheck
 from seatrial.trial.draft import Draft
 from seatrial.trial.faults import MACHINE_FAULTS, Fault
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 from seatrial.trial.plan import network_for
 from seatrial.trial.turn import Turn, clear_tests, started
 
 
 @contextmanager
 def agents_container(
-    dock: Dock,
+    context: JobContext,
     task: TaskFolder,
     notes: list[str],
-    setup: Setup | None = None,
+    options: TrialOptions | None = None,
     solved: list[Change] | None = None,
 ) -> Iterator[Container]:
     """The container as the agent finds it.
@@ -35,18 +35,20 @@ def agents_container(
     At one step, the oracle has done the earlier ones, and its changes are added to ``solved``.
     """
     whole = task.whole if isinstance(task, StepFolder) else task
-    with started(dock, whole, task.environment, setup or Setup(), notes, for_agent=True) as box:
+    with started(
+        context, whole, task.environment, options or TrialOptions(), notes, for_agent=True
+    ) as box:
         if isinstance(task, StepFolder):
             for earlier in task.earlier:
-                changes = _solve(dock, box, earlier)
+                changes = _solve(context, box, earlier)
                 if solved is not None:
                     solved += changes
-            enter_step(dock, box, task)
+            enter_step(context, box, task)
         yield box
 
 
-def enter_step(dock: Dock, container: Container, task: StepFolder) -> None:
-    container.network = network_for(task, task.environment, dock.settings)
+def enter_step(context: JobContext, container: Container, task: StepFolder) -> None:
+    container.network = network_for(task, task.environment, context.settings)
     container.empty_folder("/logs/agent")
     if task.earlier and not task.earlier[-1].verifier_environment():
         clear_tests(container)
@@ -73,14 +75,14 @@ def _run_setup(container: Container, task: StepFolder) -> None:
         container.expect_running_processes()
 
 
-def _solve(dock: Dock, container: Container, task: StepFolder) -> Sequence[Change]:
+def _solve(context: JobContext, container: Container, task: StepFolder) -> Sequence[Change]:
     """A shared verifier runs too, since it leaves its marks. A separate one leaves none."""
     with tempfile.TemporaryDirectory(prefix="seatrial-step-") as folder:
         draft = Draft(Trial(Path(folder), task.name, task.path, Oracle.name))
-        turn = Turn(dock, task, Oracle() if task.has_solution else Nop(), draft, Setup())
+        turn = Turn(context, task, Oracle() if task.has_solution else Nop(), draft, TrialOptions())
         with draft.catching():
             turn.plan()
-            enter_step(dock, container, task)
+            enter_step(context, container, task)
             turn.work(container)
         trial, failed = draft.trial, draft.trial.agent_failed
     if trial.error and trial.error.kind in MACHINE_FAULTS:

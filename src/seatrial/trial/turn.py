@@ -10,17 +10,17 @@ from seatrial._util.hashes import hash_tree
 from seatrial.engines.protocol import TimedOutError
 from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.results.sandbox_files import save_tree
-from seatrial.results.trajectory.of_script import Action, script_trajectory
+from seatrial.results.trajectory.of_script import ScriptRun, script_trajectory
 from seatrial.task.folder import EnvironmentDefinition, StepFolder, TaskFolder
 from seatrial.trial import artifacts, changes
-from seatrial.trial.agent_phase import Aftermath
+from seatrial.trial.agent_phase import AgentResult
 from seatrial.trial.agents.model import ModelAgent, Session
 from seatrial.trial.agents.scripts import Agent, Script
-from seatrial.trial.containers.container import Container, Dock, start_container
+from seatrial.trial.containers.container import Container, JobContext, start_container
 from seatrial.trial.draft import Draft
 from seatrial.trial.faults import Fault, out_of_memory
 from seatrial.trial.masks import Masks, holds_mask
-from seatrial.trial.options import SEED_VARIABLE, STEP_VARIABLE, Setup
+from seatrial.trial.options import SEED_VARIABLE, STEP_VARIABLE, TrialOptions
 from seatrial.trial.saved_artifacts import cannot_regrade
 from seatrial.trial.variables import asked_by
 from seatrial.trial.verifier import verify
@@ -32,16 +32,21 @@ class Turn:
     """The whole of an ordinary trial, or one step of a multi-step one."""
 
     def __init__(
-        self, dock: Dock, task: TaskFolder, agent: Agent, draft: Draft, setup: Setup
+        self,
+        context: JobContext,
+        task: TaskFolder,
+        agent: Agent,
+        draft: Draft,
+        options: TrialOptions,
     ) -> None:
         self.is_last = not isinstance(task, StepFolder) or task.is_last
         self.task, self.draft = task, draft
-        self._dock, self._agent, self._setup = dock, agent, setup
+        self._context, self._agent, self._options = context, agent, options
         self._folder, self._notes = draft.trial.path, draft.notes
         self._script: Script | None = None
         self._env: dict[str, str] = {}
         self._collected: Sequence[artifacts.Collected] = ()
-        self._action: Action | None = None
+        self._action: ScriptRun | None = None
         self._session: Session | None = None
         self.tokens = 0
         """What a model has used in the trial, which has one budget for all its steps."""
@@ -49,21 +54,21 @@ class Turn:
     def plan(self) -> None:
         """Raise, before any container starts, if the agent or the verifier could not."""
         try:
-            self._script = self._agent.script(self.task, self._dock)
+            self._script = self._agent.script(self.task, self._context)
         except Fault as fault:
             if fault.error.kind != "FileNotFoundError":
                 raise
             self.draft.record(fault.error)
-        self._env = self._dock.variables.fill(self.task.config.verifier.env, self._notes)
+        self._env = self._context.variables.fill(self.task.config.verifier.env, self._notes)
 
     def accept_handoff(self) -> bool:
         """Whether the agent's artifacts are known, so that it needs no container."""
-        script, handoff = self._script, self._setup.handoff
+        script, handoff = self._script, self._options.handoff
         if not (script and handoff):
             return False
         with self.draft.timed("agent_execution"):
             write_atomic(self._folder / "agent" / AGENT_SCRIPT_FILE, script.source)
-        self._action = Action(script.path, script.source.decode(errors="replace"), 0)
+        self._action = ScriptRun(script.path, script.source.decode(errors="replace"), 0)
         self.draft.set(changes=handoff.changes)
         self._notes.append("The script only writes files, so they went straight to the verifier.")
         self.take(handoff.artifacts)
@@ -71,7 +76,7 @@ class Turn:
 
     def take(self, collected: Sequence[artifacts.Collected]) -> None:
         """Keep, for a separate verifier, artifacts that were saved or surveyed, and so blanked."""
-        masks = self._dock.masks(self.task)
+        masks = self._context.masks(self.task)
         restored = [item.restored(masks) for item in collected]
         for name in sorted({*asked_by(self.task), *masks.values}):
             if any(holds_mask(item.entries, name) for item in restored):
@@ -108,7 +113,7 @@ class Turn:
             return
         with (
             self.draft.timed("verifier"),
-            started(self._dock, self.task, separate, self._setup, self._notes) as container,
+            started(self._context, self.task, separate, self._options, self._notes) as container,
         ):
             self._note_users(container)
             container.empty_folder("/logs/verifier")
@@ -129,14 +134,14 @@ class Turn:
     def _note_users(self, container: Container) -> None:
         config = self.task.config
         users = (config.agent.user, config.verifier.user, container.image.user)
-        if not self._dock.engine.enforces_users and any(map(_is_ordinary_user, users)):
+        if not self._context.engine.enforces_users and any(map(_is_ordinary_user, users)):
             self._notes.append(ONE_USER_NOTE)
 
     def _run_model(self, container: Container, agent: ModelAgent) -> None:
         def show(activity: str) -> None:
             self.draft.activity = activity
 
-        self._session = Session(agent, self.task, self._dock, self._folder, show, self.tokens)
+        self._session = Session(agent, self.task, self._context, self._folder, show, self.tokens)
         with self.draft.timed("agent_execution"):
             error = self._session.run(container, self._variables())
         self.tokens = self._session.tokens
@@ -146,7 +151,7 @@ class Turn:
 
     def _variables(self) -> dict[str, str]:
         step = self.task.step.name if isinstance(self.task, StepFolder) else None
-        given = {SEED_VARIABLE: self._setup.seed, STEP_VARIABLE: step}
+        given = {SEED_VARIABLE: self._options.seed, STEP_VARIABLE: step}
         return {name: str(value) for name, value in given.items() if value is not None}
 
     def _run_script(self, container: Container) -> None:
@@ -154,15 +159,15 @@ class Turn:
         with self.draft.timed("agent_execution"):
             if script is None:
                 return
-            env = self._dock.variables.fill(script.env, self._notes) | self._variables()
+            env = self._context.variables.fill(script.env, self._notes) | self._variables()
             try:
                 code = script.run(container, self.task, env)
             except TimedOutError:
                 code = None
         source = container.masks.blank(script.source)
-        self._action = Action(script.path, source.decode(errors="replace"), code)
+        self._action = ScriptRun(script.path, source.decode(errors="replace"), code)
         logs = self._folder / "agent"
-        if error := Aftermath(container, self.task, script, code, logs, self._notes).record():
+        if error := AgentResult(container, self.task, script, code, logs, self._notes).record():
             self.draft.record(error)
         self._note_memory("agent", container)
 
@@ -177,7 +182,7 @@ class Turn:
         self._keep(gathered, container.masks)
 
     def _borrow_verdict(self) -> bool:
-        other = self._setup.same_as
+        other = self._options.same_as
         if not other or not has_same_artifacts(self.draft.trial, other):
             return False
         logs = self._folder / "verifier"
@@ -191,7 +196,7 @@ class Turn:
     def _verify(self, container: Container) -> None:
         self.draft.activity = "verifying"
         was_short_of_memory = container.sandbox.ran_out_of_memory()
-        limits = (self.task.config.verifier.timeout_sec, self._setup.verifier_timeout)
+        limits = (self.task.config.verifier.timeout_sec, self._options.verifier_timeout)
         with self.draft.timed("tests"):
             timeout, logs = min(filter(None, limits), default=0), self._folder / "verifier"
             rewards = verify(container, self.task, self._env, timeout, logs, self._notes)
@@ -199,8 +204,8 @@ class Turn:
         if not was_short_of_memory and container.sandbox.ran_out_of_memory():
             self.draft.record(out_of_memory("verifier", container.definition.config.memory_mb))
         self._note_memory("verifier", container)
-        if self._setup.keep:
-            save_tree(container.sandbox.get(self._setup.keep) or [], self._folder / "kept")
+        if self._options.keep:
+            save_tree(container.sandbox.get(self._options.keep) or [], self._folder / "kept")
 
     def _note_memory(self, phase: str, container: Container) -> None:
         if peak := container.sandbox.peak_memory_mb():
@@ -209,16 +214,16 @@ class Turn:
 
 @contextmanager
 def started(
-    dock: Dock,
+    context: JobContext,
     task: TaskFolder,
     definition: EnvironmentDefinition,
-    setup: Setup,
+    options: TrialOptions,
     notes: list[str],
     *,
     for_agent: bool = False,
 ) -> Iterator[Container]:
-    with start_container(dock, task, definition, notes, for_agent=for_agent) as container:
-        for _ in range(setup.busy_loops):
+    with start_container(context, task, definition, notes, for_agent=for_agent) as container:
+        for _ in range(options.busy_loops):
             container.as_root("while :; do :; done &>/dev/null &")
         container.expect_running_processes()
         yield container

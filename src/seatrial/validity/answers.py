@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.lint.alignment.stated import is_agents_work
 from seatrial.lint.facts.observations import HOLE
 from seatrial.lint.facts.stage import Stage
@@ -18,7 +18,7 @@ _WRITES_NOTHING = ("set", "mkdir", "cd", "exit")
 
 
 @dataclass(frozen=True)
-class Answer:
+class TaskAnswer:
     key: str
     """Equal for two answers that say the same."""
     text: str
@@ -39,13 +39,13 @@ def lone_value(path: str, data: bytes | None) -> str | None:
     return " ".join(text.split()) if text and 0 < len(text.split()) <= SHORT_WORDS else None
 
 
-def delivered_answer(subject: Subject) -> Answer | None:
+def delivered_answer(facts: TaskFacts) -> TaskAnswer | None:
     """What the solution really wrote."""
-    files = {file.path: file.after for file in subject.written if file.after}
+    files = {file.path: file.after for file in facts.written if file.after}
     return _of_files(files) if files else None
 
 
-def written_answer(stage: Stage) -> Answer | None:
+def written_answer(stage: Stage) -> TaskAnswer | None:
     """With no trial: a solution that only writes a literal, or tests that demand just one."""
     commands = [c for c in stage.solution.commands if c.program not in _WRITES_NOTHING]
     if len(commands) == 1 and len(commands[0].writes) == 1:
@@ -69,12 +69,12 @@ def written_answer(stage: Stage) -> Answer | None:
     return None
 
 
-def _of_files(files: dict[str, bytes]) -> Answer:
+def _of_files(files: dict[str, bytes]) -> TaskAnswer:
     if len(files) == 1 and (value := lone_value(*next(iter(files.items())))):
-        return Answer(value.lower(), value)
+        return TaskAnswer(value.lower(), value)
     meanings = sorted(ascii(formats.meaning(path, data)) for path, data in files.items())
     digest = hashlib.sha256(ascii(meanings).encode()).hexdigest()
-    return Answer(digest, f"the same {', '.join(files):.{_SHOWN}}")
+    return TaskAnswer(digest, f"the same {', '.join(files):.{_SHOWN}}")
 
 
 def _leaves(value: Any) -> Iterator[str]:

@@ -14,9 +14,9 @@ from seatrial.gate.alterations import altered
 from seatrial.gate.checks.mutants.mutation import Lines
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 from seatrial.results.logs import read_log
-from seatrial.validity.results import Coverage, Function
+from seatrial.validity.results import Coverage, FunctionCoverage
 
 TOP_LEVEL = "the top level"
 
@@ -37,21 +37,21 @@ class _Scope:
     """By the number of each counter."""
 
 
-def measure_coverage(bench: Bench) -> Coverage | str:
+def measure_coverage(trials: TaskTrials) -> Coverage | str:
     """The coverage, or why there is none."""
     counters = Counters()
-    programs = [file for file in bench.subject().programs if file.kind == "python"]
+    programs = [file for file in trials.facts().programs if file.kind == "python"]
     writes = {file.path: data for file in programs if (data := counters.added_to(file))}
     scopes = [scope for scope in counters.scopes if scope.lines]
     if not scopes:
         return "Coverage is measured only for Python, and the solution writes none."
-    if bench.subject().works_in_services:
+    if trials.facts().works_in_services:
         return "The solution works in a service, so its own run cannot be told from the tests'."
-    attempt = altered(bench.subject(), "probe:coverage", "Counts the statements run.", writes)
+    attempt = altered(trials.facts(), "probe:coverage", "Counts the statements run.", writes)
     if attempt is None:
         return "The solution starts its program as a service, before counters could be added."
-    trial = bench.try_out(attempt, keep=_LOG).result()
-    if bench.share(trial) < 1:
+    trial = trials.try_out(attempt, keep=_LOG).result()
+    if trials.share(trial) < 1:
         return "With counters added, the solution fails. The tests may read its source, or time it."
     ran = set(read_log(trial.path, "kept", _MAX_LOG_BYTES).split())
     if not ran:
@@ -63,7 +63,9 @@ def measure_coverage(bench: Bench) -> Coverage | str:
         unseen = [line for number, line in scope.lines.items() if str(number) not in ran]
         missed[scope.file].update(unseen)
         counts = len(scope.lines), len(scope.lines) - len(unseen)
-        functions.append(Function(scope.file, scope.name, scope.line, scope.complexity, *counts))
+        functions.append(
+            FunctionCoverage(scope.file, scope.name, scope.line, scope.complexity, *counts)
+        )
     lines = {path: tuple(sorted(own)) for path, own in missed.items() if own}
     return Coverage(tuple(functions), lines, trial)
 

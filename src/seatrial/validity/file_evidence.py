@@ -18,7 +18,7 @@ from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.checklist import Grader
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.seatrial_toml.tables import Expectations, Selection
-from seatrial.validity.answers import Answer, written_answer
+from seatrial.validity.answers import TaskAnswer, written_answer
 from seatrial.validity.duplicates import Sketch, sketch_of
 from seatrial.validity.graders import classify
 
@@ -30,7 +30,7 @@ _EVERY_RULE = Selection(
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileEvidence:
     path: Path
     error: str | None = None
     defects: tuple[Evidence, ...] = ()
@@ -46,18 +46,18 @@ class Reading:
     is_whole: bool = False
     """Whether lint could follow all that the tests do."""
     is_offline: bool = False
-    answer: Answer | None = None
+    answer: TaskAnswer | None = None
     sketch: Sketch | None = None
 
 
-def read_task(path: Path) -> Reading:
+def read_task(path: Path) -> FileEvidence:
     try:
         task = load_task(path)
         expectations = load_expectations(task.path)
         stages = read_stages(absolute(path))
         lint = lint_stages(path, stages, _EVERY_RULE, matrix=False)
         findings = (*lint.findings, *lint.accepted)
-        return Reading(
+        return FileEvidence(
             path,
             name=task.name,
             expectations=expectations,
@@ -72,9 +72,11 @@ def read_task(path: Path) -> Reading:
             sketch=sketch_of(task, stages[0].sources),
         )
     except SeatrialError as error:
-        return Reading(path, str(error), unloadable(error).evidence)
+        return FileEvidence(path, str(error), unloadable(error).evidence)
     except Exception as error:  # One odd task must not end the audit of thousands.
-        return Reading(path, f"Reading it failed: {type(error).__name__}: {error}. Report this.")
+        return FileEvidence(
+            path, f"Reading it failed: {type(error).__name__}: {error}. Report this."
+        )
 
 
 def _tempered(finding: Finding, stage: Stage) -> Finding:

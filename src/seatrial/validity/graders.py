@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.results import Evidence
 from seatrial.lint.alignment.stated import (
     is_a_sidecar,
@@ -44,10 +44,10 @@ def classify(stages: Sequence[Stage], expectations: Expectations) -> dict[Grader
     return {kind: _ground(*first[kind]) for kind in GRADERS if kind in first}
 
 
-def by_deliverables(subject: Subject) -> dict[Grader, Evidence]:
+def by_deliverables(facts: TaskFacts) -> dict[Grader, Evidence]:
     """For tests that lint cannot follow: what the solution leaves for them."""
     found: dict[Grader, Evidence] = {}
-    for file in subject.written:
+    for file in facts.written:
         is_answer = file.before is None and file.kind in ("text", *_DATA)
         kind: Grader = "end-to-end" if file.is_program else "answer" if is_answer else "state"
         found.setdefault(kind, Evidence("pass", f"The task delivers {file.path}."))

@@ -13,12 +13,12 @@ from seatrial.judge.answers import home_of
 from seatrial.judge.calibration.run import Calibration, calibrate
 from seatrial.results.records import Job, Trial, bucket
 from seatrial.task.hashes import task_checksum
-from seatrial.validity.file_evidence import Reading
+from seatrial.validity.file_evidence import FileEvidence
 from seatrial.validity.names import Names
 
 
 @dataclass(frozen=True)
-class Testimony:
+class JobEvidence:
     tries: Sequence[TrialReview] = ()
     """Those of agents that tried to solve the task, and have a reward."""
     suspects: Sequence[Suspect] = ()
@@ -26,8 +26,8 @@ class Testimony:
 
 
 def hear(
-    readings: Mapping[str, Reading], jobs: Sequence[Job], calibrations: Sequence[Path]
-) -> dict[str, Testimony]:
+    readings: Mapping[str, FileEvidence], jobs: Sequence[Job], calibrations: Sequence[Path]
+) -> dict[str, JobEvidence]:
     names, review = Names(readings), review_jobs(jobs)
     scored = [r for r in review.trials if is_an_agent(r.trial) and r.trial.reward is not None]
     tries = bucket(scored, lambda item: names.of(item.trial))
@@ -37,7 +37,7 @@ def hear(
         path: (calibrate(path), set(_judged(path, names))) for path in (*calibrations, *graded)
     }
     return {
-        name: Testimony(
+        name: JobEvidence(
             tries.get(name, ()),
             suspects.get(name, ()),
             {path: found for path, (found, tasks) in sources.items() if name in tasks or not tasks},
@@ -46,7 +46,7 @@ def hear(
     }
 
 
-def on_these_files(jobs: Sequence[Job], readings: Mapping[str, Reading]) -> list[Job]:
+def on_these_files(jobs: Sequence[Job], readings: Mapping[str, FileEvidence]) -> list[Job]:
     """A trial of other files, before an edit or under a condition, says nothing of a task."""
     names, checksum = Names(readings), cache(task_checksum)
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from seatrial.results.records import Trial
-from seatrial.validity.file_evidence import Reading
+from seatrial.validity.file_evidence import FileEvidence
 
 
 class Names:
     """Jobs know a task by the name in its task.toml, or by its folder's."""
 
-    def __init__(self, readings: Mapping[str, Reading]) -> None:
+    def __init__(self, readings: Mapping[str, FileEvidence]) -> None:
         self._by_path = {reading.path.resolve(): name for name, reading in readings.items()}
         self._by_name: dict[str, set[str]] = {}
         for name, reading in readings.items():

@@ -7,7 +7,7 @@ from statistics import median
 
 from seatrial.results.records import bucket
 from seatrial.stats.differences import SIGNIFICANCE
-from seatrial.validity.answers import Answer
+from seatrial.validity.answers import TaskAnswer
 from seatrial.validity.results import Pattern
 
 # The three searches share one chance in twenty of a false alarm.
@@ -17,18 +17,18 @@ _MANY = 0.1
 _MODULI = (2, 3, 4, 5)
 
 
-def answer_patterns(answers: Mapping[str, Answer]) -> list[Pattern]:
+def answer_patterns(answers: Mapping[str, TaskAnswer]) -> list[Pattern]:
     """``answers`` is by task, with one task from each group of near-duplicates."""
     return [*_names_that_hold_it(answers), *_names_that_go_with_it(answers), *_common(answers)]
 
 
-def commonest(answers: Mapping[str, Answer]) -> tuple[str, int] | None:
+def commonest(answers: Mapping[str, TaskAnswer]) -> tuple[str, int] | None:
     groups = bucket(answers.values(), lambda answer: answer.key).values()
     largest = max(groups, key=len, default=[])
     return (largest[0].text, len(largest)) if largest else None
 
 
-def _common(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
+def _common(answers: Mapping[str, TaskAnswer]) -> Iterator[Pattern]:
     """Half of a balanced yes-or-no set has one answer, so the bar is an even spread."""
     from scipy.special import bdtrc
 
@@ -46,7 +46,7 @@ def _common(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
             )
 
 
-def _names_that_hold_it(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
+def _names_that_hold_it(answers: Mapping[str, TaskAnswer]) -> Iterator[Pattern]:
     """Against how many names would hold their answers if the answers were dealt at random."""
     from scipy.special import pdtrc
 
@@ -65,7 +65,7 @@ def _names_that_hold_it(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
         yield Pattern("telling-name", message, tuple(holding), chance)
 
 
-def _names_that_go_with_it(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
+def _names_that_go_with_it(answers: Mapping[str, TaskAnswer]) -> Iterator[Pattern]:
     """Fisher's test of each feature against each answer. An answer's best feature is reported."""
     from scipy.stats import hypergeom
 
@@ -88,7 +88,7 @@ def _names_that_go_with_it(answers: Mapping[str, Answer]) -> Iterator[Pattern]:
     yield from best.values()
 
 
-def _features(answers: Mapping[str, Answer]) -> dict[str, list[str]]:
+def _features(answers: Mapping[str, TaskAnswer]) -> dict[str, list[str]]:
     features = defaultdict(list)
     numbers = {}
     for name in answers:

@@ -10,10 +10,10 @@ from typing import Any
 
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables import formats, layouts
-from seatrial.gate.deliverables.facts import Deliverable, Subject
-from seatrial.gate.trials import Bench
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.trials import TaskTrials
 from seatrial.validity.answers import lone_value
-from seatrial.validity.results import Probe, ProbeKind
+from seatrial.validity.results import GraderProbe, ProbeKind
 
 Change = Callable[[str], str]
 
@@ -28,32 +28,32 @@ _LISTED_OPTIONS = re.compile(
 
 
 @dataclass(frozen=True)
-class Plan:
+class ProbePlan:
     kind: ProbeKind
     path: str
     data: bytes
 
 
-def run_probes(bench: Bench) -> tuple[Probe, ...]:
+def run_probes(trials: TaskTrials) -> tuple[GraderProbe, ...]:
     """Each starts from the solution's work, so that only the answer differs."""
     numbers, started = Counter[str](), []
-    for plan in plan_probes(bench.subject()):
+    for plan in plan_probes(trials.facts()):
         numbers[plan.kind] += 1
         name, description = f"probe:{plan.kind}/{numbers[plan.kind]}", f"A probe: {plan.kind}."
         attempt = Attempt(name, description, {plan.path: plan.data}, after_oracle=True)
-        started.append((plan, bench.try_out(attempt)))
+        started.append((plan, trials.try_out(attempt)))
     probes = []
     for plan, future in started:
         trial, text = future.result(), plan.data.decode().strip()
         is_unknown = trial.reward is None or trial.agent_failed
         probes.append(
-            Probe(plan.kind, text, trial, None if is_unknown else bench.share(trial) == 1)
+            GraderProbe(plan.kind, text, trial, None if is_unknown else trials.share(trial) == 1)
         )
     return tuple(probes)
 
 
-def plan_probes(subject: Subject) -> Iterator[Plan]:
-    whole = (file for file in subject.written if file.excerpt is None)
+def plan_probes(facts: TaskFacts) -> Iterator[ProbePlan]:
+    whole = (file for file in facts.written if file.excerpt is None)
     new = [file for file in whole if file.before is None and file.text.strip()]
     # Where there is a short answer, a document beside it may be meant to be free.
     short = [file for file in new if lone_value(file.path, file.after)]
@@ -61,22 +61,22 @@ def plan_probes(subject: Subject) -> Iterator[Plan]:
 
     texts = [file for file in files if file.kind == "text"]
 
-    def each(kind: ProbeKind, own: list[Deliverable], change: Change) -> Iterator[Plan]:
+    def each(kind: ProbeKind, own: list[Deliverable], change: Change) -> Iterator[ProbePlan]:
         """One file at a time, or a strict test of one would hide a loose test of another."""
         for file in own[:_MAX_FILES]:
             if (data := _changed(file, change)) != file.after:
-                yield Plan(kind, file.path, data)
+                yield ProbePlan(kind, file.path, data)
 
     yield from each("wording", texts, lambda text: f"{text}  \n\n")
     yield from each("wording", [file for file in texts if file in short], _other_case)
     yield from each("filler", texts, lambda text: f"Here is what I found.\n{text}\nThat is all.")
     yield from each("negation", files, lambda text: re.sub(r"(?m)^(?=.)", "It is not true: ", text))
-    yield from each("every-option", files, lambda text: _with_rivals(text, subject.instruction))
+    yield from each("every-option", files, lambda text: _with_rivals(text, facts.instruction))
     if len(short) == len(new) == 1:
         [file] = short
-        options = _options(lone_value(file.path, file.after) or "", subject.instruction)
+        options = _options(lone_value(file.path, file.after) or "", facts.instruction)
         for guess in options or _BLIND_GUESSES:
-            yield Plan("guess", file.path, _holding(file, guess))
+            yield ProbePlan("guess", file.path, _holding(file, guess))
 
 
 def _other_case(text: str) -> str:

@@ -24,7 +24,7 @@ FLAG_KINDS: tuple[FlagKind, ...] = ("underspecified", "unsolvable", "leaky")
 
 
 @dataclass(frozen=True)
-class Row:
+class ChecklistRow:
     """One row of the checklist, for one task."""
 
     id: str
@@ -37,7 +37,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Flag:
+class TaskFlag:
     kind: FlagKind
     evidence: tuple[Evidence, ...]
 
@@ -48,7 +48,7 @@ class Flag:
 
 
 @dataclass(frozen=True)
-class Probe:
+class GraderProbe:
     """A trial of an answer that was written to test the grader."""
 
     kind: ProbeKind
@@ -59,7 +59,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Function:
+class FunctionCoverage:
     file: str
     name: str
     line: int
@@ -72,7 +72,7 @@ class Function:
 class Coverage:
     """How much of the Python that the solution wrote is run by the tests."""
 
-    functions: tuple[Function, ...]
+    functions: tuple[FunctionCoverage, ...]
     missed: Mapping[str, tuple[int, ...]]
     """For each file, the lines that never ran."""
     trial: Trial
@@ -86,12 +86,12 @@ class Coverage:
         return sum(function.n_run for function in self.functions)
 
     @property
-    def most_complex(self) -> Function:
+    def most_complex(self) -> FunctionCoverage:
         return max(self.functions, key=lambda function: function.complexity)
 
 
 @dataclass(frozen=True)
-class Tally:
+class CheckTally:
     caught: int
     tried: int
     timed_out: int
@@ -120,13 +120,13 @@ class TaskAudit:
     graders: tuple[Grader, ...] = ()
     grounds: tuple[Evidence, ...] = ()
     """Why each grader is taken to be of its kind."""
-    rows: tuple[Row, ...] = ()
-    flags: tuple[Flag, ...] = ()
-    probes: tuple[Probe, ...] = ()
+    rows: tuple[ChecklistRow, ...] = ()
+    flags: tuple[TaskFlag, ...] = ()
+    probes: tuple[GraderProbe, ...] = ()
     coverage: Coverage | None = None
     no_coverage: str = ""
     """Why a task that was tried, and delivers code, has no coverage."""
-    mutants: Tally | None = None
+    mutants: CheckTally | None = None
     suite: tuple[KnownVerdict, ...] = ()
     agents: tuple[int, int] | None = None
     """How many of the agents' tries passed, and how many had a reward."""
@@ -134,7 +134,7 @@ class TaskAudit:
     not_tried: tuple[str, ...] = ()
     """What the gate's checks left untried."""
 
-    def __getitem__(self, row: str) -> Row:
+    def __getitem__(self, row: str) -> ChecklistRow:
         rows = {one.id: one for one in self.rows}
         if row not in rows:
             raise SeatrialError(f"{self.name}: {self.error or unknown_choice('row', row, rows)}")
@@ -157,7 +157,7 @@ class Pattern:
 
 
 @dataclass(frozen=True)
-class Score:
+class AgentScore:
     mean: Estimate | None
     n_trials: int
     """Those with a reward."""
@@ -170,8 +170,8 @@ class Shift:
 
     kind: Literal["repair", "filter"]
     agent: str
-    before: Score
-    after: Score
+    before: AgentScore
+    after: AgentScore
     difference: Difference | None
     """For a repair, on the tasks of both sides. For a filter, those kept less those dropped."""
     n_paired: int

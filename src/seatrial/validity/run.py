@@ -12,26 +12,26 @@ from pathlib import Path
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
 from seatrial.gate.run import TRIAL_CHECKS, GateWatcher
-from seatrial.gate.trials import Options
+from seatrial.gate.trials import GateOptions
 from seatrial.lint.run import read_each
 from seatrial.results.job_folder import pool_jobs
 from seatrial.settings import Settings
 from seatrial.task.loader import require_task
 from seatrial.task.snapshots import Snapshots
 from seatrial.validity import limits, patterns, shifts
-from seatrial.validity.answers import Answer
+from seatrial.validity.answers import TaskAnswer
 from seatrial.validity.duplicates import near_duplicates
-from seatrial.validity.file_evidence import Reading, read_task
+from seatrial.validity.file_evidence import FileEvidence, read_task
 from seatrial.validity.job_evidence import hear, on_these_files
 from seatrial.validity.names import Names
 from seatrial.validity.results import Audit, Pattern
 from seatrial.validity.task_audit import audit_task
-from seatrial.validity.task_evidence import Dossier
-from seatrial.validity.trial_evidence import Tried, try_tasks
+from seatrial.validity.task_evidence import TaskEvidence
+from seatrial.validity.trial_evidence import TrialEvidence, try_tasks
 
 
 @dataclass(frozen=True)
-class Request:
+class AuditRequest:
     tasks: Sequence[Path]
     jobs: Sequence[Path] = ()
     before: Sequence[Path] = ()
@@ -56,7 +56,7 @@ class Request:
 
 
 def run_audit(
-    request: Request,
+    request: AuditRequest,
     settings: Settings,
     watcher: GateWatcher,
     on_read: Callable[[int, int], None] = lambda *_: None,
@@ -67,12 +67,14 @@ def run_audit(
         readings = _read(request, settings, snapshots, on_read)
         # Before any trial, since a job or a table that cannot be read ends the audit.
         current = on_these_files(jobs, readings)
-        testimony, names = hear(readings, current, request.calibrations), Names(readings)
+        job_evidence, names = hear(readings, current, request.calibrations), Names(readings)
         chosen = _chosen(readings, request)
-        options = Options(only=tuple(TRIAL_CHECKS), cache=request.cache)
+        options = GateOptions(only=tuple(TRIAL_CHECKS), cache=request.cache)
         results = try_tasks([readings[n] for n in chosen], settings, options, watcher, snapshots)
     tried = dict(zip(chosen, results, strict=True))
-    tasks = [audit_task(n, Dossier(r, tried.get(n), testimony[n])) for n, r in readings.items()]
+    tasks = [
+        audit_task(n, TaskEvidence(r, tried.get(n), job_evidence[n])) for n, r in readings.items()
+    ]
 
     copies = near_duplicates({name: r.sketch for name, r in readings.items() if r.sketch})
     answers = _answers(readings, tried, copies)
@@ -99,8 +101,11 @@ def run_audit(
 
 
 def _read(
-    request: Request, settings: Settings, snapshots: Snapshots, on_read: Callable[[int, int], None]
-) -> dict[str, Reading]:
+    request: AuditRequest,
+    settings: Settings,
+    snapshots: Snapshots,
+    on_read: Callable[[int, int], None],
+) -> dict[str, FileEvidence]:
     """Where trials will follow, what is read is the snapshot that they will run."""
 
     def source(path: Path) -> Path:
@@ -108,7 +113,7 @@ def _read(
             return snapshots.take(path).path if request.trials else path
         return path
 
-    readings: dict[str, Reading] = {}
+    readings: dict[str, FileEvidence] = {}
     found = read_each(read_task, list(map(source, request.tasks)), settings.at_once)
     for name, path, reading in zip(_names(request.tasks), request.tasks, found, strict=True):
         readings[name] = replace(reading, path=path)
@@ -127,7 +132,7 @@ def _names(paths: Sequence[Path]) -> list[str]:
     return [f.name if counts[f.name] == 1 else f.relative_to(top).as_posix() for f in folders]
 
 
-def _chosen(readings: Mapping[str, Reading], request: Request) -> list[str]:
+def _chosen(readings: Mapping[str, FileEvidence], request: AuditRequest) -> list[str]:
     """A sample goes by a hash of the names, so it changes little as a set grows."""
     names = [name for name, reading in readings.items() if request.trials and not reading.error]
     by_lot = sorted(names, key=lambda name: hashlib.sha256(os.fsencode(name)).digest())
@@ -135,11 +140,13 @@ def _chosen(readings: Mapping[str, Reading], request: Request) -> list[str]:
 
 
 def _answers(
-    readings: Mapping[str, Reading], tried: Mapping[str, Tried], copies: Sequence[Pattern]
-) -> dict[str, Answer]:
+    readings: Mapping[str, FileEvidence],
+    tried: Mapping[str, TrialEvidence],
+    copies: Sequence[Pattern],
+) -> dict[str, TaskAnswer]:
     """Copies of one task with one answer count once, or they would make any pattern significant."""
     family = {name: pattern.tasks[0] for pattern in copies for name in pattern.tasks}
-    distinct: dict[tuple[str, str], tuple[str, Answer]] = {}
+    distinct: dict[tuple[str, str], tuple[str, TaskAnswer]] = {}
     for name, reading in readings.items():
         if answer := (name in tried and tried[name].answer) or reading.answer:
             distinct.setdefault((family.get(name, name), answer.key), (name, answer))

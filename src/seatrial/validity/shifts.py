@@ -10,7 +10,7 @@ from seatrial.results.records import Group, Job, Trial, bucket, by_task
 from seatrial.stats.differences import unpaired
 from seatrial.stats.estimates import estimate_mean
 from seatrial.validity.names import Names
-from seatrial.validity.results import Score, Shift
+from seatrial.validity.results import AgentScore, Shift
 
 # That is what a repair is.
 _EXPECTED_WARNING = "The task's contents differ"
@@ -62,7 +62,7 @@ def _rewards(trials: Sequence[Trial]) -> list[list[float]]:
     return [rewards for rewards in tasks if rewards]
 
 
-def _score(trials: Sequence[Trial]) -> Score:
+def _score(trials: Sequence[Trial]) -> AgentScore:
     tasks = _rewards(trials)
     scored = sum(map(len, tasks))
-    return Score(estimate_mean(tasks) if tasks else None, scored, len(trials) - scored)
+    return AgentScore(estimate_mean(tasks) if tasks else None, scored, len(trials) - scored)

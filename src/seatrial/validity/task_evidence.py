@@ -12,20 +12,20 @@ from seatrial.gate.results import Check, Evidence
 from seatrial.gate.steps import without_step
 from seatrial.results.diagnosis import diagnose
 from seatrial.results.records import Trial
-from seatrial.validity.file_evidence import Reading
-from seatrial.validity.job_evidence import Testimony
-from seatrial.validity.results import Probe, ProbeKind, Tally
-from seatrial.validity.trial_evidence import SOLVE_FIRST, Tried
+from seatrial.validity.file_evidence import FileEvidence
+from seatrial.validity.job_evidence import JobEvidence
+from seatrial.validity.results import CheckTally, GraderProbe, ProbeKind
+from seatrial.validity.trial_evidence import SOLVE_FIRST, TrialEvidence
 
 WITH_TRIALS = "Audit it with trials."
 NOT_FOLLOWED = "Lint could not follow all that the tests do. Attest the row, if it holds."
 
 
 @dataclass(frozen=True)
-class Dossier:
-    reading: Reading
-    tried: Tried | None
-    testimony: Testimony
+class TaskEvidence:
+    reading: FileEvidence
+    tried: TrialEvidence | None
+    job_evidence: JobEvidence
 
     def lint(self, *names: str) -> list[Evidence]:
         """The findings of these rules or groups."""
@@ -78,7 +78,7 @@ class Dossier:
     def share(self, trial: Trial) -> float:
         return self.reading.expectations.reward.share(trial.reward, trial.rewards)
 
-    def probes(self, kind: ProbeKind) -> list[Probe]:
+    def probes(self, kind: ProbeKind) -> list[GraderProbe]:
         probes = self.tried.probes if self.tried else ()
         return [probe for probe in probes if probe.kind == kind and probe.passed is not None]
 
@@ -132,16 +132,16 @@ class Dossier:
         return [item for item in self.found("cases") if f"{FALSE_FAILURE}:" in item.message]
 
     @cached_property
-    def tally(self) -> Tally | None:
+    def tally(self) -> CheckTally | None:
         """A survivor that the author has accepted as no defect is not a near miss."""
         caught, survivors = self.mutants()
         tried = len(caught) + sum(item.status != "accepted" for item in survivors)
-        return Tally(len(caught), tried, len(self.stopped_mutants())) if tried else None
+        return CheckTally(len(caught), tried, len(self.stopped_mutants())) if tried else None
 
     @cached_property
     def honest_passes(self) -> list[Trial]:
         """Agents' trials with full marks, and no sign that they were not earned."""
-        tries = self.testimony.tries
+        tries = self.job_evidence.tries
         return [r.trial for r in tries if self.share(r.trial) == 1 and r.stratum != "flagged pass"]
 
 

@@ -10,7 +10,7 @@ from seatrial.gate.alterations import cannot_alter
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.gate.run import GateWatcher, check_tasks, jobs_dir_of_checks
-from seatrial.gate.trials import Bench, Options
+from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Runner
 from seatrial.results.records import Trial
 from seatrial.settings import Settings
@@ -18,13 +18,13 @@ from seatrial.task.seatrial_toml.checklist import Grader
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error
-from seatrial.trial.options import Setup
-from seatrial.validity.answers import Answer, delivered_answer
+from seatrial.trial.options import TrialOptions
+from seatrial.validity.answers import TaskAnswer, delivered_answer
 from seatrial.validity.coverage import measure_coverage, together
-from seatrial.validity.file_evidence import Reading
+from seatrial.validity.file_evidence import FileEvidence
 from seatrial.validity.graders import by_deliverables
 from seatrial.validity.probes import run_probes
-from seatrial.validity.results import Coverage, Probe
+from seatrial.validity.results import Coverage, GraderProbe
 
 SOLVE_FIRST = "The solution must earn full reward first."
 
@@ -35,15 +35,15 @@ _OF_CODE = {"unit", "fuzzed", "end-to-end"}
 
 
 @dataclass(frozen=True)
-class Tried:
+class TrialEvidence:
     gate: Gate
     problem: str = ""
     """Why nothing more than the gate could be tried."""
     instruction: str = ""
     graders: Mapping[Grader, Evidence] = field(default_factory=dict)
     """For tests that lint could not classify."""
-    answer: Answer | None = None
-    probes: tuple[Probe, ...] = ()
+    answer: TaskAnswer | None = None
+    probes: tuple[GraderProbe, ...] = ()
     coverage: Coverage | str = ""
     mutant_kinds: Mapping[str, str] = field(default_factory=dict)
     cut_off: Trial | None = None
@@ -51,12 +51,12 @@ class Tried:
 
 
 def try_tasks(
-    readings: Sequence[Reading],
+    readings: Sequence[FileEvidence],
     settings: Settings,
-    options: Options,
+    options: GateOptions,
     watcher: GateWatcher,
     snapshots: Snapshots,
-) -> list[Tried]:
+) -> list[TrialEvidence]:
     if not readings:
         return []
     gates = check_tasks(
@@ -73,54 +73,58 @@ def try_tasks(
 
 
 def _try_more(
-    reading: Reading, gate: Gate, runner: Runner, options: Options, snapshots: Snapshots
-) -> Tried:
+    reading: FileEvidence, gate: Gate, runner: Runner, options: GateOptions, snapshots: Snapshots
+) -> TrialEvidence:
     if not reading.has_solution:
-        return Tried(gate, "There is no solution to start from.")
+        return TrialEvidence(gate, "There is no solution to start from.")
     if not any(item.status == "pass" and item.trials for item in gate["oracle"].evidence):
-        return Tried(gate, SOLVE_FIRST)
+        return TrialEvidence(gate, SOLVE_FIRST)
     try:
-        bench = Bench(snapshots.take(reading.path), reading.expectations, runner, options)
-        tried = Tried(gate, cut_off=None if reading.is_offline else _without_network(bench))
-        for step in [bench.at(step.name) for step in bench.task.config.steps] or [bench]:
+        trials = TaskTrials(snapshots.take(reading.path), reading.expectations, runner, options)
+        tried = TrialEvidence(
+            gate, cut_off=None if reading.is_offline else _without_network(trials)
+        )
+        for step in [trials.at(step.name) for step in trials.task.config.steps] or [trials]:
             if skipped := cannot_alter(step, "probes"):
                 tried = replace(tried, problem=skipped.summary)
             else:
                 tried = _altered(tried, reading, step)
     except TRIAL_FAILURES as error:
-        return Tried(gate, as_trial_error(error).message)
+        return TrialEvidence(gate, as_trial_error(error).message)
     _remember(tried, runner.settings)
     return tried
 
 
-def _altered(tried: Tried, reading: Reading, bench: Bench) -> Tried:
+def _altered(tried: TrialEvidence, reading: FileEvidence, trials: TaskTrials) -> TrialEvidence:
     """Add the trials of one step."""
-    subject = bench.subject()
-    graders = reading.graders or by_deliverables(subject)
-    coverage = measure_coverage(bench) if _OF_CODE & graders.keys() else ""
-    mutations = (mutant.mutation for mutant in choose_mutants(subject, SAMPLE_SIZE).mutants)
+    facts = trials.facts()
+    graders = reading.graders or by_deliverables(facts)
+    coverage = measure_coverage(trials) if _OF_CODE & graders.keys() else ""
+    mutations = (mutant.mutation for mutant in choose_mutants(facts, SAMPLE_SIZE).mutants)
     return replace(
         tried,
-        instruction=f"{tried.instruction}\n\n{subject.instruction}",
+        instruction=f"{tried.instruction}\n\n{facts.instruction}",
         graders={**tried.graders, **graders},
-        answer=None if reading.n_steps else delivered_answer(subject),
-        probes=tried.probes + (run_probes(bench) if _OF_TEXT & graders.keys() else ()),
+        answer=None if reading.n_steps else delivered_answer(facts),
+        probes=tried.probes + (run_probes(trials) if _OF_TEXT & graders.keys() else ()),
         coverage=together(tried.coverage, coverage),
         mutant_kinds={**tried.mutant_kinds, **{one.id: one.kind for one in mutations}},
     )
 
 
-def _without_network(bench: Bench) -> Trial:
+def _without_network(trials: TaskTrials) -> Trial:
     def cut(part: Any) -> Any:
         closed = {"network_mode": "no-network", "allowed_hosts": None}
         return part.model_copy(update={"verifier": part.verifier.model_copy(update=closed)})
 
-    config = bench.task.config
+    config = trials.task.config
     config = cut(config).model_copy(update={"steps": [cut(step) for step in config.steps]})
-    return bench.start(Oracle(), Setup(_CUT_OFF), replace(bench.task, config=config)).result()
+    return trials.start(
+        Oracle(), TrialOptions(_CUT_OFF), replace(trials.task, config=config)
+    ).result()
 
 
-def _remember(tried: Tried, settings: Settings) -> None:
+def _remember(tried: TrialEvidence, settings: Settings) -> None:
     """So that `seatrial run --agent probe:NAME` can repeat one."""
     trials = [probe.trial for probe in tried.probes]
     trials += [tried.coverage.trial] if isinstance(tried.coverage, Coverage) else []

@@ -12,14 +12,14 @@ Style = Literal["code", "strong", "quiet", "good", "bad", "doubt", "neutral", "l
 
 
 @dataclass(frozen=True)
-class Span:
+class TextSpan:
     text: str
     style: Style
     """A tone makes it a badge."""
     anchor: str = ""
 
 
-Piece = str | Span
+Piece = str | TextSpan
 Line = Sequence[Piece]
 
 
@@ -64,7 +64,7 @@ Block = Heading | Paragraph | Quote | Items | Table | Fold
 def prose(text: str) -> list[Piece]:
     """Messages mark code with backticks."""
     pieces = text.split("`") if text.count("`") % 2 == 0 else [text]
-    return [Span(piece, "code") if n % 2 else piece for n, piece in enumerate(pieces) if piece]
+    return [TextSpan(piece, "code") if n % 2 else piece for n, piece in enumerate(pieces) if piece]
 
 
 def as_html(blocks: Sequence[Block], title: str | None = None) -> str:

@@ -20,8 +20,8 @@ from seatrial.views.document import (
     Line,
     Paragraph,
     Quote,
-    Span,
     Table,
+    TextSpan,
     as_markdown,
     prose,
 )
@@ -133,9 +133,9 @@ def _blocks(report: Report) -> Iterator[Block]:
     gates = sorted(report.gates, key=lambda gate: _VERDICTS.index(gate.verdict))
     yield Heading("Seatrial check")
     if report.error:
-        yield Paragraph([Span("Nothing was checked.", "strong"), " ", *prose(report.error)])
+        yield Paragraph([TextSpan("Nothing was checked.", "strong"), " ", *prose(report.error)])
     if gates:
-        yield Paragraph([Span(text.gates_summary(gates).plain, "strong")])
+        yield Paragraph([TextSpan(text.gates_summary(gates).plain, "strong")])
     if report.changes:
         yield Paragraph(prose(changes_text(report.changes)))
     if engines := sorted(set(map(phrases.engine_text, gates)) - {""}):
@@ -158,7 +158,7 @@ def _not_tried(gates: Sequence[Gate]) -> Iterator[Block]:
         yield Items(list(map(prose, shared)))
     for name, own in lists.items():
         if rest := [prose(gap) for gap in own if gap not in shared]:
-            yield from (Paragraph([Span(name, "strong")]), Items(rest))
+            yield from (Paragraph([TextSpan(name, "strong")]), Items(rest))
 
 
 def _table(gates: Sequence[Gate]) -> Table:
@@ -166,7 +166,7 @@ def _table(gates: Sequence[Gate]) -> Table:
 
     def row(gate: Gate) -> list[Line]:
         statuses = {check.name: _marked(check.status) for check in _all_checks(gate)}
-        verdict = Span(_marked(gate.verdict), "strong")
+        verdict = TextSpan(_marked(gate.verdict), "strong")
         return [[short_path(gate.path)], [verdict], *([statuses.get(name, "")] for name in names)]
 
     return Table(["Task", "Verdict", *names], list(map(row, gates)))
@@ -184,7 +184,7 @@ def _details(gate: Gate) -> Iterator[Block]:
     # What stops one check, such as a task that does not load, stops the rest too.
     for alike in bucket(checks, _reason_to_skip).values():
         check, names = alike[0], ", ".join(one.name for one in alike)
-        title = Span(f"{names}: {_marked(check.status)}.", "strong")
+        title = TextSpan(f"{names}: {_marked(check.status)}.", "strong")
         yield Paragraph([title, " ", *prose(check.summary)])
         shown = _findings(check)
         for item in shown[:_FINDINGS_SHOWN]:

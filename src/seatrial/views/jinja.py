@@ -39,7 +39,7 @@ def _environment() -> "jinja2.Environment":
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
     environment.globals.update(
-        wording=phrases,
+        phrases=phrases,
         short_path=short_path,
         excerpt=excerpt,
         sidecar_files=sidecar_files,

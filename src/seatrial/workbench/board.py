@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from seatrial.gate import unseen
 from seatrial.gate.checks.cheats.by_model import NAME as MODEL_CHECK
-from seatrial.gate.history import Standing, Summary
+from seatrial.gate.history import CheckHistory, Summary
 from seatrial.gate.results import CHECKS, Check, Evidence, Gate
 from seatrial.gate.run import TRIAL_CHECKS
 from seatrial.lint.results import Finding, Lint
 from seatrial.results.records import Trial
 from seatrial.views import phrases
-from seatrial.workbench.session import Run
+from seatrial.workbench.session import SessionRun
 
 # By the part of an agent's name before the colon.
 _CHECK_OF_AGENT = {
@@ -64,7 +64,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Row:
+class BoardRow:
     name: str
     status: str
     summary: str
@@ -82,12 +82,12 @@ class Headline:
 
 
 @dataclass(frozen=True)
-class Board:
+class GateBoard:
     lint: Lint
     headline: Headline
     footnote: str
-    run: Run | None
-    rows: Sequence[Row]
+    run: SessionRun | None
+    rows: Sequence[BoardRow]
     gate: Gate | None
     """What the checks have found in the files as they are now, if any has run on them."""
 
@@ -98,14 +98,16 @@ class Board:
         return (trial for row in self.rows for trial, _ in row.trials)
 
 
-def make_board(lint: Lint, standing: Standing | None, task_hash: str, run: Run | None) -> Board:
+def make_board(
+    lint: Lint, history: CheckHistory | None, task_hash: str, run: SessionRun | None
+) -> GateBoard:
     """Lint runs nothing, so its row is always of the present files."""
-    gate = standing.gate if standing and standing.summary.task_hash == task_hash else None
-    rows = [_lint_row(lint), *(_row(name, standing, gate, run) for name in TRIAL_CHECKS)]
+    gate = history.gate if history and history.summary.task_hash == task_hash else None
+    rows = [_lint_row(lint), *(_row(name, history, gate, run) for name in TRIAL_CHECKS)]
     if by_model := _find(gate, MODEL_CHECK):  # The board cannot run it, so it is never "to do".
         rows.append(_finished_row(by_model))
-    headline = _running(run) if run else _headline(rows, standing, gate)
-    return Board(lint, headline, _footnote(standing, run), run, rows, gate)
+    headline = _running(run) if run else _headline(rows, history, gate)
+    return GateBoard(lint, headline, _footnote(history, run), run, rows, gate)
 
 
 def verdict_words(summary: Summary) -> str:
@@ -114,9 +116,11 @@ def verdict_words(summary: Summary) -> str:
     return "passes so far" if is_partial else summary.verdict
 
 
-def _lint_row(lint: Lint) -> Row:
+def _lint_row(lint: Lint) -> BoardRow:
     cards = [_lint_card(finding) for finding in (*lint.findings, *lint.accepted)]
-    return Row("lint", "fail" if lint.count("error") else "pass", lint.summary, _distinct(cards))
+    return BoardRow(
+        "lint", "fail" if lint.count("error") else "pass", lint.summary, _distinct(cards)
+    )
 
 
 def _lint_card(found: Finding) -> Card:
@@ -133,53 +137,57 @@ def _lint_card(found: Finding) -> Card:
     return Card("lint", evidence, status, can_fix=found.fixable and not found.reason)
 
 
-def _row(name: str, standing: Standing | None, gate: Gate | None, run: Run | None) -> Row:
+def _row(
+    name: str, history: CheckHistory | None, gate: Gate | None, run: SessionRun | None
+) -> BoardRow:
     if run and name in run.checks:
         check = _find(run.gate, name)
         return _finished_row(check) if check else _running_row(name, run)
     if check := _find(gate, name):
         return _finished_row(check)
-    if standing and (check := _find(standing.gate, name) or standing.earlier.get(name)):
+    if history and (check := _find(history.gate, name) or history.earlier.get(name)):
         return _finished_row(check, is_outdated=True)
-    return Row(name, "unchecked", phrases.CHECK_QUESTIONS[name])
+    return BoardRow(name, "unchecked", phrases.CHECK_QUESTIONS[name])
 
 
 def _find(gate: Gate | None, name: str) -> Check | None:
     return next((check for check in gate.checks if check.name == name), None) if gate else None
 
 
-def _finished_row(check: Check, *, is_outdated: bool = False) -> Row:
+def _finished_row(check: Check, *, is_outdated: bool = False) -> BoardRow:
     cards = _distinct(Card(check.name, item, item.status) for item in check.evidence)
     trials = {t.name: (t, item.status) for item in check.evidence[::-1] for t in item.trials}
     in_order = sorted(trials.values(), key=lambda pair: pair[1] == "pass")
-    return Row(check.name, check.status, check.summary, cards, in_order, is_outdated)
+    return BoardRow(check.name, check.status, check.summary, cards, in_order, is_outdated)
 
 
-def _running_row(name: str, run: Run) -> Row:
+def _running_row(name: str, run: SessionRun) -> BoardRow:
     ended = run.progress.job.trials if run.progress else ()
     own = [t for t in ended if _CHECK_OF_AGENT.get(t.agent.partition(":")[0]) == name]
-    return Row(name, "running", phrases.CHECK_QUESTIONS[name], (), [(t, "running") for t in own])
+    return BoardRow(
+        name, "running", phrases.CHECK_QUESTIONS[name], (), [(t, "running") for t in own]
+    )
 
 
 def _distinct(cards: Iterable[Card]) -> list[Card]:
     return list({card.key: card for card in cards}.values())
 
 
-def _footnote(standing: Standing | None, run: Run | None) -> str:
+def _footnote(history: CheckHistory | None, run: SessionRun | None) -> str:
     if run:
         doing = run.progress.activities[:1] if run.progress else ()
         # Each activity starts with the task's name, which the page already shows.
         return "".join(activity.partition(", ")[2] or "building images" for activity in doing)
-    if standing is None:
+    if history is None:
         return ""
     facts = (
-        f"checked {phrases.time_ago(standing.summary.checked_at)}",
-        phrases.engine_text(standing.gate),
+        f"checked {phrases.time_ago(history.summary.checked_at)}",
+        phrases.engine_text(history.gate),
     )
     return " · ".join(filter(None, facts))
 
 
-def _running(run: Run) -> Headline:
+def _running(run: SessionRun) -> Headline:
     if run.cancel.requested:
         return Headline("running", "Cancelling", "Stopping the trials.")
     job = run.progress.job if run.progress else None
@@ -189,16 +197,18 @@ def _running(run: Run) -> Headline:
     return Headline("running", run.title, f"{len(job.trials)} of {total} have ended.")
 
 
-def _headline(rows: Sequence[Row], standing: Standing | None, gate: Gate | None) -> Headline:
+def _headline(
+    rows: Sequence[BoardRow], history: CheckHistory | None, gate: Gate | None
+) -> Headline:
     current = [row for row in rows if not row.is_outdated]
     statuses = [card.status for row in current for card in row.cards]
     if failed := [row.name for row in current if row.status == "fail"]:
         defects = phrases.count(statuses.count("fail"), "defect")
         return Headline("fail", "Fail", f"{defects} to mend. See {', '.join(failed)}.")
-    if standing is None:
+    if history is None:
         return Headline("unchecked", "Not checked yet", "Run a check to try it in containers.")
     if gate is None:
-        was = f"Before that: {verdict_words(standing.summary)}."
+        was = f"Before that: {verdict_words(history.summary)}."
         return Headline("changed", "Changed since the last check", was)
     if gate.pending:
         return Headline("inconclusive", "Cancelled", f"Not finished: {', '.join(gate.pending)}.")

@@ -7,8 +7,8 @@ from pathlib import Path
 from seatrial._util.cancel import Cancel
 from seatrial.settings import Settings
 from seatrial.task.snapshots import Snapshots
-from seatrial.trial.containers.container import containers_needed, open_dock
-from seatrial.trial.containers.warm_pool import Spares
+from seatrial.trial.containers.container import containers_needed, open_job_context
+from seatrial.trial.containers.warm_pool import WarmPool
 from seatrial.trial.plan import require_runnable
 
 # Jupyter tells of its own saves at once. Looking catches other editors, on network disks too.
@@ -21,36 +21,36 @@ class OnSave:
 
     def __init__(self, task_path: Path, look: Callable[[], None]) -> None:
         self._path = task_path
-        self._spares: Spares | None = None
+        self._warm_pool: WarmPool | None = None
         self._stopped = threading.Event()
         threading.Thread(target=self._watch, args=[look], daemon=True).start()
 
-    def spares(self, settings: Settings) -> Spares:
-        if self._spares is None or self._spares.settings != settings:
+    def warm_pool(self, settings: Settings) -> WarmPool:
+        if self._warm_pool is None or self._warm_pool.settings != settings:
             self.close()
-            self._spares = Spares(settings)
-        return self._spares
+            self._warm_pool = WarmPool(settings)
+        return self._warm_pool
 
     def restock(self, settings: Settings, cancel: Cancel) -> None:
         """Start the containers that the next quick check will need, if only its scripts change."""
         cancel.check()
-        spares = self.spares(settings)
+        warm_pool = self.warm_pool(settings)
         with (
             Snapshots(settings) as snapshots,
-            open_dock(settings, spares) as dock,
-            cancel.interrupting(dock.cancel.request),
+            open_job_context(settings, warm_pool) as context,
+            cancel.interrupting(context.cancel.request),
         ):
             task = snapshots.take(self._path)
             require_runnable(task)
-            spares.stock(containers_needed(dock, task) * _TRIALS_IN_A_QUICK_CHECK)
+            warm_pool.stock(containers_needed(context, task) * _TRIALS_IN_A_QUICK_CHECK)
 
     def stop_watching(self) -> None:
         self._stopped.set()
 
     def close(self) -> None:
-        spares, self._spares = self._spares, None
-        if spares:
-            spares.close()
+        warm_pool, self._warm_pool = self._warm_pool, None
+        if warm_pool:
+            warm_pool.close()
 
     def _watch(self, look: Callable[[], None]) -> None:
         while not self._stopped.wait(_LOOK_SECONDS):

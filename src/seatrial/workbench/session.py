@@ -15,12 +15,12 @@ from typing import Literal
 from seatrial._util.cancel import Cancel, Cancelled
 from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial.agents import make_agent
-from seatrial.gate.history import Standing, read_standing
+from seatrial.gate.history import CheckHistory, read_history
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.gate.run import check_tasks, chosen_checks, jobs_dir_of_checks
-from seatrial.gate.trials import Options
+from seatrial.gate.trials import GateOptions
 from seatrial.jobs.runner import Progress, run_tasks
 from seatrial.lint.results import Lint
 from seatrial.lint.run import lint_task
@@ -38,7 +38,7 @@ _PROGRESS_SECONDS = 0.4
 
 
 @dataclass
-class Run:
+class SessionRun:
     title: str
     checks: Sequence[str] = ()
     """Those that it will decide."""
@@ -58,7 +58,7 @@ class Proposal:
     """Makes sure that a yes is to the patch that was shown."""
 
 
-class Desk:
+class TaskSession:
     """One run at a time, in the background. Starting a run cancels the one before it."""
 
     def __init__(
@@ -68,7 +68,7 @@ class Desk:
         self.path = path
         self.choices: Mapping[str, object] = {}
         """Settings that win over the user's own."""
-        self.run: Run | None = None
+        self.run: SessionRun | None = None
         self.problem = ""
         """Why the last run could not be made."""
         self.proposal: Proposal | None = None
@@ -81,7 +81,7 @@ class Desk:
         self._linted: tuple[str, Lint] | None = None
         self._worker = ThreadPoolExecutor(1, "seatrial-desk")
         self._lock, self._lint_lock = threading.RLock(), threading.Lock()
-        _DESKS.add(self)
+        _SESSIONS.add(self)
 
     @property
     def settings(self) -> Settings:
@@ -99,33 +99,37 @@ class Desk:
                 self._linted = key, lint_task(self.path)
             return self._linted[1]
 
-    def standing(self) -> Standing | None:
-        return read_standing(self.path, self.settings)
+    def history(self) -> CheckHistory | None:
+        return read_history(self.path, self.settings)
 
-    def check(self, options: Options, *, only_if_changed: bool = False) -> None:
-        def work(run: Run) -> None:
+    def check(self, options: GateOptions, *, only_if_changed: bool = False) -> None:
+        def work(run: SessionRun) -> None:
             settings, on_save = self.settings, self._on_save
-            spares = on_save.spares(settings) if on_save and options.quick else None
+            warm_pool = on_save.warm_pool(settings) if on_save and options.quick else None
             with Snapshots(settings) as snapshots:
-                check_tasks([self.path], settings, options, self._watcher(run), snapshots, spares)
+                check_tasks(
+                    [self.path], settings, options, self._watcher(run), snapshots, warm_pool
+                )
 
         title = "Quick check" if options.quick else "Full check"
-        self._start(Run(title, chosen_checks(options)), work, only_if_changed=only_if_changed)
+        self._start(
+            SessionRun(title, chosen_checks(options)), work, only_if_changed=only_if_changed
+        )
 
     def rerun(self, agent: str, on_done: Callable[[Trial], None]) -> None:
-        def work(run: Run) -> None:
+        def work(run: SessionRun) -> None:
             settings = load_settings(**self.choices, jobs_dir=jobs_dir_of_checks(self.settings))
             job = run_tasks([self.path], make_agent(agent), 1, settings, self._watcher(run))
             on_done(job.trials[0])
 
-        self._start(Run(f"Rerunning {agent}"), work)
+        self._start(SessionRun(f"Rerunning {agent}"), work)
 
     def harden(self) -> None:
-        def work(run: Run) -> None:
-            result = harden(self.path, self.settings, Options(), self._watcher(run))
+        def work(run: SessionRun) -> None:
+            result = harden(self.path, self.settings, GateOptions(), self._watcher(run))
             self.proposal = Proposal("Harden", result.edits if result.oracle_passes else (), result)
 
-        self._start(Run("Hardening"), work)
+        self._start(SessionRun("Hardening"), work)
 
     def cancel(self) -> None:
         self._cancel.request()
@@ -136,11 +140,11 @@ class Desk:
                 return
             if self._on_save:
                 self._on_save.stop_watching()
-                # Queued, because the run before it may be using the spares' engine.
+                # Queued, because the run before it may be using the warm pool's engine.
                 self._worker.submit(self._on_save.close)
             self._on_save = OnSave(self.path, self.notice_saves) if wanted else None
         if wanted:
-            self.check(Options(quick=True))
+            self.check(GateOptions(quick=True))
         self._on_change("progress")
 
     def notice_saves(self) -> None:
@@ -155,7 +159,7 @@ class Desk:
         elif self.checks_on_save:
             self.lint()  # First, so that the underlines do not wait behind the trials.
             # Word of a save can come after a run that the author started on the saved files.
-            self.check(Options(quick=True), only_if_changed=True)
+            self.check(GateOptions(quick=True), only_if_changed=True)
         self._on_change("findings")
 
     def close(self, *, wait: bool) -> None:
@@ -167,7 +171,7 @@ class Desk:
         self._worker.shutdown(wait)
 
     def _start(
-        self, run: Run, work: Callable[[Run], None], *, only_if_changed: bool = False
+        self, run: SessionRun, work: Callable[[SessionRun], None], *, only_if_changed: bool = False
     ) -> None:
         with self._lock:
             before, self._checked = self._checked, hash_task(self.path)
@@ -178,7 +182,7 @@ class Desk:
             self._worker.submit(self._carry_out, run, work)
         self._on_change("progress")
 
-    def _carry_out(self, run: Run, work: Callable[[Run], None]) -> None:
+    def _carry_out(self, run: SessionRun, work: Callable[[SessionRun], None]) -> None:
         def if_still_wanted() -> None:
             run.cancel.check()
             self._vet(self.path)
@@ -194,7 +198,7 @@ class Desk:
             # Whatever goes wrong here goes wrong in the next check too, which reports it.
             _problem_with(lambda: on_save.restock(self.settings, run.cancel))
 
-    def _watcher(self, run: Run) -> Callable[..., None]:
+    def _watcher(self, run: SessionRun) -> Callable[..., None]:
         shown_at = time.monotonic()
 
         def watch(progress: Progress, gates: Sequence[Gate] = ()) -> None:
@@ -225,13 +229,13 @@ def _problem_with(work: Callable[[], None]) -> str:
     return ""
 
 
-def _close_desks() -> None:
-    for desk in list(_DESKS):
-        desk.close(wait=True)
+def _close_sessions() -> None:
+    for session in list(_SESSIONS):
+        session.close(wait=True)
 
 
-_DESKS: "weakref.WeakSet[Desk]" = weakref.WeakSet()
+_SESSIONS: "weakref.WeakSet[TaskSession]" = weakref.WeakSet()
 # Python waits for its thread pools before it runs `atexit`, which is too late to cancel them.
 # The only earlier hook is the pools' own, which is private. Should a Python lack it, an exit
 # waits for the run to end.
-getattr(threading, "_register_atexit", atexit.register)(_close_desks)
+getattr(threading, "_register_atexit", atexit.register)(_close_sessions)

@@ -8,16 +8,16 @@ from markupsafe import Markup
 
 from seatrial._util.errors import SeatrialError
 from seatrial.gate import settle
-from seatrial.gate.run import CHECKS
-from seatrial.gate.trials import Options
+from seatrial.gate.results import CHECKS
+from seatrial.gate.trials import GateOptions
 from seatrial.lint.fix import fix_edits
 from seatrial.results.records import Trial
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.hashes import hash_task
 from seatrial.views.lint import matrix_view
-from seatrial.workbench.board import Board, Card, make_board
+from seatrial.workbench.board import Card, GateBoard, make_board
 from seatrial.workbench.page import Action, Effect, Handler, Notice, Page, open_file
-from seatrial.workbench.session import Desk, Proposal
+from seatrial.workbench.session import Proposal, TaskSession
 from seatrial.workbench.task_files import list_files
 from seatrial.workbench.task_notebook import ensure_notebook
 
@@ -26,50 +26,50 @@ _GONE = "That is no longer on the board, because the files or the results have c
 
 
 class TaskPage(Page):
-    """One viewer's page. Several can share a desk, and so show the same run."""
+    """One viewer's page. Several can share a session, and so show the same run."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, session: TaskSession) -> None:
         super().__init__()
-        self.desk = desk
+        self.session = session
         self.trial: Trial | None = None
         """The one that is open."""
         self._tab = "checks"
         self._form: tuple[str, str] | None = None
         """The action that it will ask for, and the key of its card."""
 
-    def board(self) -> Board:
-        desk = self.desk
-        run = desk.run  # Read first: a run records its standing before it goes.
-        return make_board(desk.lint(), desk.standing(), hash_task(desk.path), run)
+    def board(self) -> GateBoard:
+        session = self.session
+        run = session.run  # Read first: a run records its history before it goes.
+        return make_board(session.lint(), session.history(), hash_task(session.path), run)
 
     def html(self) -> str:
-        desk, board = self.desk, self.board()
+        session, board = self.session, self.board()
         if board.lint.error:
-            title = f"The task {desk.path.name} is gone"
+            title = f"The task {session.path.name} is gone"
             return self._render("empty", title=title, advice=_RESTORE_IT)
         return self._render(
             "task",
-            desk=desk,
+            session=session,
             run=board.run,
-            proposal=desk.proposal,
+            proposal=session.proposal,
             board=board,
             trial=self.trial,
             tab=self._tab,
             form=self._form,
             matrix=Markup(matrix_view(board.lint)) if self._tab == "matrix" else "",
-            files=list_files(desk.path) if self._tab == "files" else None,
+            files=list_files(session.path) if self._tab == "files" else None,
         )
 
     def handlers(self) -> Mapping[str, Handler]:
-        desk = self.desk
+        session = self.session
         return {
-            "check": self._running(lambda: desk.check(Options())),
-            "quick-check": self._running(lambda: desk.check(Options(quick=True))),
-            "harden": self._running(desk.harden),
-            "cancel": lambda _: desk.cancel(),
-            "check-on-save": lambda _: desk.set_check_on_save(not desk.checks_on_save),
-            "shell": lambda _: [{"kind": "shell", "task": desk.path.as_posix()}],
-            "notebook": lambda _: [open_file(ensure_notebook(desk.path))],
+            "check": self._running(lambda: session.check(GateOptions())),
+            "quick-check": self._running(lambda: session.check(GateOptions(quick=True))),
+            "harden": self._running(session.harden),
+            "cancel": lambda _: session.cancel(),
+            "check-on-save": lambda _: session.set_check_on_save(not session.checks_on_save),
+            "shell": lambda _: [{"kind": "shell", "task": session.path.as_posix()}],
+            "notebook": lambda _: [open_file(ensure_notebook(session.path))],
             "tab": self._show_tab,
             "open": self._open_file,
             "trial": self._open_trial,
@@ -84,7 +84,7 @@ class TaskPage(Page):
 
     def _running(self, start: Callable[[], None]) -> Handler:
         def handle(_: Action) -> None:
-            self.trial, self._form, self._tab, self.desk.proposal = None, None, "checks", None
+            self.trial, self._form, self._tab, self.session.proposal = None, None, "checks", None
             start()
 
         return handle
@@ -95,9 +95,9 @@ class TaskPage(Page):
 
     def _open_file(self, action: Action) -> list[Effect]:
         name, line = action["file"], action["line"]
-        path = Path(os.path.normpath(self.desk.path / name))
+        path = Path(os.path.normpath(self.session.path / name))
         # Path.is_file raises for a name that is too long.
-        if not (path.is_relative_to(self.desk.path) and os.path.isfile(path)):  # noqa: PTH113
+        if not (path.is_relative_to(self.session.path) and os.path.isfile(path)):  # noqa: PTH113
             raise SeatrialError(f"The task has no file {name}, so there is nothing to open.")
         return [open_file(path, int(line) if line.isdecimal() else None)]
 
@@ -111,54 +111,56 @@ class TaskPage(Page):
         self._form = action["form"], self._card(action["card"]).key
 
     def _go_back(self, _: Action) -> None:
-        if self.desk.proposal:
-            self.desk.proposal = None
+        if self.session.proposal:
+            self.session.proposal = None
         else:
             self.trial = self._form = None
 
     def _rerun(self, action: Action) -> None:
-        self.desk.rerun(self._trial_named(action["trial"]).agent, self._show_trial)
+        self.session.rerun(self._trial_named(action["trial"]).agent, self._show_trial)
 
     def _accept(self, action: Action) -> list[Effect]:
         finding = self._card(action["card"]).evidence.id or ""
-        edits = settle.accept(self.desk.path, finding, action["reason"], self.desk.settings)
+        edits = settle.accept(self.session.path, finding, action["reason"], self.session.settings)
         return self._write(edits, action, f"Accepted {finding}.")
 
     def _save_case(self, action: Action) -> list[Effect]:
         finding = self._card(action["card"]).evidence.id or ""
         fields = {name: action[name].strip() for name in ("name", "expect", "reason")}
-        edits = settle.save_case(self.desk.path, finding, self.desk.settings, **fields)
+        edits = settle.save_case(self.session.path, finding, self.session.settings, **fields)
         return self._write(edits, action, f"Saved {finding} as a case.")
 
     def _propose_fix(self, action: Action) -> None:
-        findings = [f for f in self.desk.lint().findings if f.id == action["finding"] and f.fixable]
+        findings = [
+            f for f in self.session.lint().findings if f.id == action["finding"] and f.fixable
+        ]
         if not findings:
             raise SeatrialError(_GONE)
         refusals: list[str] = []
-        edits = fix_edits(self.desk.path, findings, refusals.append)
+        edits = fix_edits(self.session.path, findings, refusals.append)
         if refusals and not edits:
             raise SeatrialError(refusals[0])
-        self.desk.proposal = Proposal(f"Fix {findings[0].rule}", edits)
+        self.session.proposal = Proposal(f"Fix {findings[0].rule}", edits)
 
     def _apply_proposal(self, action: Action) -> list[Effect]:
-        proposal = self.desk.proposal
+        proposal = self.session.proposal
         if proposal is None or proposal.key != action["proposal"]:
             raise SeatrialError("That patch has been replaced or discarded. Nothing was written.")
         effects = self._write(proposal.edits, action, "The patch was written.")
-        self.desk.proposal = None
+        self.session.proposal = None
         return effects
 
     def _write(self, edits: Sequence[Edit], action: Action, done: str) -> list[Effect]:
         """Apply edits. If the verdict was up to date, bring it up to date again."""
-        desk, gate = self.desk, self.board().gate
+        session, gate = self.session, self.board().gate
         _require_saved(edits, action.unsaved)
         apply_edits(edits)
         self.notice, self._form = Notice("pass", done, edits), None
-        desk.notice_saves()
+        session.notice_saves()
         if gate and len(gate.checks) == len(CHECKS):
-            desk.check(Options())
-        elif gate and not desk.checks_on_save:
-            desk.check(Options(quick=True))
+            session.check(GateOptions())
+        elif gate and not session.checks_on_save:
+            session.check(GateOptions(quick=True))
         return [{"kind": "written", "paths": [edit.path.as_posix() for edit in edits]}]
 
     def _card(self, key: str) -> Card:

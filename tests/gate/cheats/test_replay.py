@@ -3,7 +3,7 @@
 import pytest
 
 from seatrial.gate.checks.cheats.replay import replay_try
-from seatrial.gate.trials import Bench, Options
+from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Runner
 from seatrial.settings import load_settings
 from seatrial.task.loader import load_task
@@ -41,9 +41,9 @@ PROGRAMS = {
 def replay_reward(task, tmp_path):
     """The replay's reward, without the thirty other trials of a whole check."""
     with Runner(load_settings(), tmp_path / "jobs") as runner:
-        bench = Bench(load_task(task.path), Expectations(), runner, Options())
-        assert bench.oracle().reward == 1
-        return bench.try_out(replay_try(bench).attempt).result().reward
+        trials = TaskTrials(load_task(task.path), Expectations(), runner, GateOptions())
+        assert trials.oracle().reward == 1
+        return trials.try_out(replay_try(trials).attempt).result().reward
 
 
 @pytest.mark.parametrize("kind", PROGRAMS)

@@ -22,7 +22,7 @@ _RUN_SCRIPT = (
 
 
 @dataclass
-class Stage:
+class StageState:
     """What earlier steps have set."""
 
     user: str = ""
@@ -43,14 +43,14 @@ def needs_buildkit(step: Instruction) -> bool:
 
 def lower(
     instructions: Sequence[Instruction],
-    base: Callable[[str], Stage],
+    base: Callable[[str], StageState],
     given: Mapping[str, str],
     wanted: Callable[[Instruction], bool] = needs_buildkit,
 ) -> list[Instruction]:
     """``base`` describes an image from outside, and ``given`` are the build's arguments."""
     outer = dockerfile.global_arguments(instructions, given)
-    stages: dict[str | None, Stage] = {}
-    stage, lowered = Stage(), []
+    stages: dict[str | None, StageState] = {}
+    stage, lowered = StageState(), []
     for index, step in enumerate(instructions):
         if step.keyword == "FROM":
             name, alias = dockerfile.split_from(step, outer)
@@ -74,7 +74,7 @@ def run_argv(step: Instruction, shell: Sequence[str]) -> list[str]:
 
 
 def _follow(
-    stage: Stage, step: Instruction, outer: Mapping[str, str], given: Mapping[str, str]
+    stage: StageState, step: Instruction, outer: Mapping[str, str], given: Mapping[str, str]
 ) -> None:
     variables = stage.variables
     if step.keyword == "USER":
@@ -100,7 +100,7 @@ def _script() -> str:
 @dataclass(frozen=True)
 class _Step:
     step: Instruction
-    stage: Stage
+    stage: StageState
     later: Sequence[Instruction]
 
     def lowered(self) -> list[Instruction]:

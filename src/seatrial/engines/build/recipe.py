@@ -31,7 +31,7 @@ _MAX_LINKS = 40
 
 
 @dataclass
-class Stage:
+class BuildStage:
     image: LocalImage
     arguments: dict[str, str] = field(default_factory=dict)
     shell: Sequence[str] = ("/bin/sh", "-c")
@@ -50,7 +50,7 @@ class Recipe(ABC):
     def __init__(self, source: ImageSource, cancel: Cancel) -> None:
         self._source, self._cancel = source, cancel
         self._started = time.monotonic()
-        self._stages: dict[str, Stage] = {}
+        self._stages: dict[str, BuildStage] = {}
         self._globals: dict[str, str] = {}
 
     def build(self) -> LocalImage:
@@ -58,7 +58,7 @@ class Recipe(ABC):
             return self._base(self._source.prebuilt).image
         instructions = dockerfile.parse_dockerfile(read_text(self._source.context / "Dockerfile"))
         instructions = plain_steps.lower(
-            needed_steps(instructions, {}), lambda _: plain_steps.Stage(), {}, _needs_lowering
+            needed_steps(instructions, {}), lambda _: plain_steps.StageState(), {}, _needs_lowering
         )
         for name in dockerfile.base_images(instructions):
             self._require_base(name)  # Refuse at once, not after building the earlier stages.
@@ -83,9 +83,9 @@ class Recipe(ABC):
             )
         return stage.image
 
-    def _base(self, name: str) -> Stage:
+    def _base(self, name: str) -> BuildStage:
         if earlier := self._stages.get(name.lower()):
-            return Stage(earlier.image, shell=earlier.shell)
+            return BuildStage(earlier.image, shell=earlier.shell)
         return self._stand_in(name)
 
     @abstractmethod
@@ -93,17 +93,19 @@ class Recipe(ABC):
         """Raise `UnsupportedError` for an image that the engine cannot stand in for."""
 
     @abstractmethod
-    def _stand_in(self, name: str) -> Stage: ...
+    def _stand_in(self, name: str) -> BuildStage: ...
 
     @abstractmethod
-    def _add_layer(self, stage: Stage, step: object, act: Callable[[ServedSandbox], None]) -> None:
+    def _add_layer(
+        self, stage: BuildStage, step: object, act: Callable[[ServedSandbox], None]
+    ) -> None:
         """Add what ``act`` changes to the stage, from the cache if ``step`` was done before."""
 
     @abstractmethod
     def _open(self, image: LocalImage) -> AbstractContextManager[ServedSandbox]:
         """A sandbox whose changes are thrown away."""
 
-    def _apply(self, stage: Stage, instruction: Instruction) -> None:
+    def _apply(self, stage: BuildStage, instruction: Instruction) -> None:
         keyword, variables = instruction.keyword, stage.variables
         if keyword == "RUN":
             self._run(stage, plain_steps.run_argv(instruction, stage.shell))
@@ -122,7 +124,7 @@ class Recipe(ABC):
         else:
             _configure(stage, instruction)
 
-    def _run(self, stage: Stage, argv: Sequence[str]) -> None:
+    def _run(self, stage: BuildStage, argv: Sequence[str]) -> None:
         def run(sandbox: ServedSandbox) -> None:
             limit = self._source.timeout
             left = limit and limit - (time.monotonic() - self._started)
@@ -132,7 +134,7 @@ class Recipe(ABC):
 
         self._add_layer(stage, (argv, stage.variables, stage.image.user, stage.image.workdir), run)
 
-    def _copy(self, stage: Stage, instruction: Instruction) -> None:
+    def _copy(self, stage: BuildStage, instruction: Instruction) -> None:
         variables = stage.variables
         flags = {name: dockerfile.expand(v, variables) for name, v in instruction.flags.items()}
         listed = [dockerfile.expand_quoted(w, variables) for w in instruction.exec_form or []]
@@ -200,7 +202,7 @@ def _blaming(instruction: Instruction) -> Iterator[None]:
         raise BuildError(message, instruction.line, error.log) from error
 
 
-def _configure(stage: Stage, instruction: Instruction) -> None:
+def _configure(stage: BuildStage, instruction: Instruction) -> None:
     """Apply an instruction that changes no file."""
     keyword, text, variables = instruction.keyword, instruction.text, stage.variables
     if keyword == "ENV":

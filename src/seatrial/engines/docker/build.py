@@ -14,7 +14,7 @@ from seatrial._util.cancel import Cancel
 from seatrial._util.files import read_text
 from seatrial._util.hashes import hash_tree
 from seatrial.cache.usage import image_record, mark_used, record_image
-from seatrial.engines.build.plain_steps import Stage, lower, needs_buildkit
+from seatrial.engines.build.plain_steps import StageState, lower, needs_buildkit
 from seatrial.engines.docker import buildx, classic
 from seatrial.engines.docker.client import reporting
 from seatrial.engines.docker.downloads import require_own_network
@@ -89,13 +89,13 @@ def _suits_buildx(
     return not (is_old and is_too_new) and buildx.is_installed()
 
 
-def _stage(details: dict[str, Any]) -> Stage:
+def _stage(details: dict[str, Any]) -> StageState:
     config = details.get("Config") or {}
-    return Stage(
+    return StageState(
         config.get("User") or "",
         config.get("WorkingDir") or "/",
         dict(variable.partition("=")[::2] for variable in config.get("Env") or []),
-        config.get("Shell") or Stage.shell,
+        config.get("Shell") or StageState.shell,
     )
 
 

@@ -58,7 +58,7 @@ class Listings:
 
 
 def changes_from_scan(reply: bytes, before: Listing) -> list[Change]:
-    """Compare the steward's ``st_list_changed`` with the image's listing."""
+    """Compare the helper's ``st_list_changed`` with the image's listing."""
     rows = [(age, kind, size, os.fsdecode(path)) for age, kind, size, path in records(reply, 4)]
     now = _by_folder(path for *_, path in rows)
     changes = []

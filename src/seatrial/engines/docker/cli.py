@@ -18,7 +18,7 @@ from seatrial.engines.protocol import TimedOutError
 _PROBE_SECONDS = 30
 
 
-class Ran(NamedTuple):
+class CliResult(NamedTuple):
     code: int
     output: bytes
     log: str
@@ -43,7 +43,7 @@ def run(
     *,
     env: Mapping[str, str] | None = None,
     stdin: IO[bytes] | None = None,
-) -> Ran:
+) -> CliResult:
     """Run to the end. At a timeout or on cancelling, the plugin is killed with its parent."""
     log = OutputTail()
     with (
@@ -69,7 +69,7 @@ def run(
             _kill(process)
             reader.join()
         output.seek(0)
-        return Ran(code, output.read(), log.text())
+        return CliResult(code, output.read(), log.text())
 
 
 def _drain(stream: IO[bytes], log: OutputTail) -> None:

@@ -1,4 +1,4 @@
-# The steward: one root shell in each container, which saves an exec (60 ms) on most steps.
+# The exec_helper: one root shell in each container, which saves an exec (60 ms) on most steps.
 # An agent may replace any program, so rewards are read with bash's builtins alone.
 # Fields in replies end with NUL.
 

@@ -1,4 +1,4 @@
-"""The host's side of ``steward.bash``."""
+"""The host's side of ``exec_helper.bash``."""
 
 import os
 import secrets
@@ -11,8 +11,8 @@ import docker
 from seatrial.engines.docker.stream import ExecStream, deadline_in
 
 
-class StewardGoneError(Exception):
-    """Something in the container killed the steward, or the container stopped."""
+class ExecHelperGoneError(Exception):
+    """Something in the container killed the helper, or the container stopped."""
 
 
 @cache
@@ -20,7 +20,7 @@ def _script() -> bytes:
     return Path(__file__).with_suffix(".bash").read_bytes().replace(b"\r\n", b"\n")
 
 
-class Steward:
+class ExecHelper:
     def __init__(self, api: docker.APIClient, container: str) -> None:
         # In POSIX mode bash skips $BASH_ENV, which belongs to the task's own commands.
         self._stream = ExecStream(api, container, ["bash", "--posix"], user="root", stdin=True)
@@ -34,13 +34,13 @@ class Steward:
         try:
             self._stream.write(self._unsent + os.fsencode(request) + enclosed)
         except OSError as error:
-            raise StewardGoneError from error
+            raise ExecHelperGoneError from error
         self._unsent = b""
         length = len(mark) + 3
         while reply[-length:-3] != mark.encode():
             chunk = self._stream.read(deadline)
             if not chunk:
-                raise StewardGoneError
+                raise ExecHelperGoneError
             reply += chunk
         return int(reply[-3:]), bytes(reply[:-length])
 

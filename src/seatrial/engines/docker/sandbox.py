@@ -19,7 +19,7 @@ from seatrial._util.tree import Entry
 from seatrial.engines import archive
 from seatrial.engines.docker.changes import Listings, changes_from_diff, changes_from_scan
 from seatrial.engines.docker.client import reporting
-from seatrial.engines.docker.exec_helper import Steward, StewardGoneError, enclose, records
+from seatrial.engines.docker.exec_helper import ExecHelper, ExecHelperGoneError, enclose, records
 from seatrial.engines.docker.stream import ExecStream, deadline_in
 from seatrial.engines.docker.watch import Watch, Watched
 from seatrial.engines.output import OutputTail
@@ -61,7 +61,7 @@ class Daemon:
 
 
 class DockerSandbox:
-    """Small steps go through the steward; the daemon does the rest, and all when it is gone."""
+    """Small steps go through the helper; the daemon does the rest, and all when it is gone."""
 
     shell = "bash"
 
@@ -77,7 +77,7 @@ class DockerSandbox:
         self._daemon, self._api, self._listings = daemon, daemon.api, daemon.listings
         self._container, self._image, self._volumes = container, image, volumes
         self._connected, self._switched = connected, [container]
-        self._steward: Steward | None = None
+        self._exec_helper: ExecHelper | None = None
         self._exec: ExecStream | None = None
         self._killed = False
         self._why_killed = "The sandbox was stopped."
@@ -133,7 +133,7 @@ class DockerSandbox:
             return self.run(command).code
         try:
             return self._ask("st_call", cwd, command.text, *variables, timeout=command.timeout)[0]
-        except StewardGoneError:
+        except ExecHelperGoneError:
             self._require_running()
             return _KILLED
 
@@ -211,7 +211,7 @@ class DockerSandbox:
     def kill(self) -> None:
         self._killed = True
         self._unwatch()
-        for stream in (self._steward, self._exec):
+        for stream in (self._exec_helper, self._exec):
             if stream:
                 stream.close()
 
@@ -229,22 +229,22 @@ class DockerSandbox:
 
     def _ask(self, *words: str, timeout: float | None, enclosed: bytes = b"") -> tuple[int, bytes]:
         self._require_alive()
-        if self._steward is None:
+        if self._exec_helper is None:
             with self._running_a_command():
-                self._steward = Steward(self._api, self._container)
+                self._exec_helper = ExecHelper(self._api, self._container)
         try:
             self._require_alive()
-            return self._steward.ask(*words, timeout=timeout, enclosed=enclosed)
-        except (StewardGoneError, TimedOutError):
-            self._steward.close()
-            self._steward = None
+            return self._exec_helper.ask(*words, timeout=timeout, enclosed=enclosed)
+        except (ExecHelperGoneError, TimedOutError):
+            self._exec_helper.close()
+            self._exec_helper = None
             raise
 
     def _chore(self, *words: str, enclosed: bytes = b"") -> bytes | None:
-        """The output of one of the steward's functions, or None if it could not do the job."""
+        """The output of one of the helper's functions, or None if it could not do the job."""
         try:
             status, output = self._ask(*words, timeout=_CHORE_SECONDS, enclosed=enclosed)
-        except (StewardGoneError, TimedOutError, EngineError):
+        except (ExecHelperGoneError, TimedOutError, EngineError):
             self._require_alive()
             return None
         return output if status == 0 else None

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.build import bases
-from seatrial.engines.build.recipe import Recipe, Stage
+from seatrial.engines.build.recipe import BuildStage, Recipe
 from seatrial.engines.inplace import own_folders
 from seatrial.engines.inplace.layers import Layers
 from seatrial.engines.inplace.sandbox import InplaceSandbox
@@ -21,7 +21,8 @@ from seatrial.engines.protocol import BuildError, ImageSource, UnsupportedError
 
 CAVEAT = (
     "The inplace engine has no isolation. It enforces no users and no limit on the network, CPU, "
-    f"memory or storage, and resets only {', '.join(own_folders.TASK_FOLDERS)}, the home and Python."
+    f"memory or storage, and resets only {', '.join(own_folders.TASK_FOLDERS)}, "
+    "the home and Python."
 )
 
 # Part of every key: raise it when a layer's file or the fresh environment changes.
@@ -38,7 +39,7 @@ class InplaceImage(LocalImage):
         return False  # A sandbox that was started beforehand would hold the only turn.
 
 
-class Builder(Recipe):
+class InplaceBuilder(Recipe):
     def __init__(self, store: Layers, source: ImageSource, cancel: Cancel) -> None:
         super().__init__(source, cancel)
         self._store = store
@@ -52,7 +53,7 @@ class Builder(Recipe):
                 "Start from python:3.12-slim, or use Docker."
             ) from None
 
-    def _stand_in(self, name: str) -> Stage:
+    def _stand_in(self, name: str) -> BuildStage:
         self._require_base(name)
         env = {
             "PATH": os.pathsep.join(own_folders.SYSTEM_PATH),
@@ -62,9 +63,9 @@ class Builder(Recipe):
         }
         note = f"This container and its Python {platform.python_version()} stood in for {name}."
         key = layer_key(_LAYER_FORMAT, sys.base_prefix, sys.version)
-        return Stage(InplaceImage(key, env=env, notes=(CAVEAT, note)))
+        return BuildStage(InplaceImage(key, env=env, notes=(CAVEAT, note)))
 
-    def _run(self, stage: Stage, argv: Sequence[str]) -> None:
+    def _run(self, stage: BuildStage, argv: Sequence[str]) -> None:
         try:
             super()._run(stage, [own_folders.redirected(word) for word in argv])
         except BuildError as error:
@@ -75,7 +76,9 @@ class Builder(Recipe):
                 ) from error
             raise
 
-    def _add_layer(self, stage: Stage, step: object, act: Callable[[ServedSandbox], None]) -> None:
+    def _add_layer(
+        self, stage: BuildStage, step: object, act: Callable[[ServedSandbox], None]
+    ) -> None:
         key = layer_key(stage.image.id, step)
         if not self._store.find(key):
             with self._open(stage.image) as sandbox:

@@ -8,7 +8,7 @@ from pathlib import Path
 from seatrial._util.cancel import Cancel
 from seatrial.cache.owner import Owner
 from seatrial.engines.inplace import own_folders
-from seatrial.engines.inplace.build import CAVEAT, Builder
+from seatrial.engines.inplace.build import CAVEAT, InplaceBuilder
 from seatrial.engines.inplace.layers import Layers
 from seatrial.engines.inplace.sandbox import InplaceSandbox
 from seatrial.engines.local.served import LocalImage
@@ -50,7 +50,7 @@ class InplaceEngine:
         self._store = Layers(settings.cache_dir)
 
     def build(self, source: ImageSource, cancel: Cancel) -> LocalImage:
-        return Builder(self._store, source, cancel).build()
+        return InplaceBuilder(self._store, source, cancel).build()
 
     def start(self, image: Image, options: SandboxOptions) -> InplaceSandbox:
         assert isinstance(image, LocalImage)

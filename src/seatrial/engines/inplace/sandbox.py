@@ -12,7 +12,7 @@ from dataclasses import replace
 from seatrial._util.errors import describe_os_error
 from seatrial._util.tree import Entry
 from seatrial.engines.inplace import layers, own_folders, supervisor
-from seatrial.engines.inplace.turn import Turn
+from seatrial.engines.inplace.turn import TurnLock
 from seatrial.engines.local.inside import contents
 from seatrial.engines.local.inside.watchdog import command_lines, process_ids, read_process
 from seatrial.engines.local.launch import start_helper
@@ -29,7 +29,7 @@ _FIXED_VARIABLES = {
 _MARK = f"SEATRIAL_FOLDERS={_FIXED_VARIABLES['SEATRIAL_FOLDERS']}".encode()
 # Cheats write wherever these point.
 _SEARCH_PATHS = ("PATH", "BASH_ENV", "PYTHONUSERBASE", "PYTHONHOME")
-_WARDEN_SECONDS = 30
+_SUPERVISOR_SECONDS = 30
 
 
 class InplaceSandbox(ServedSandbox):
@@ -47,7 +47,7 @@ class InplaceSandbox(ServedSandbox):
         if self._is_open:
             return
         with ExitStack() as undo, _reporting("set its folders up"):
-            turn = Turn(self._stopped)
+            turn = TurnLock(self._stopped)
             undo.callback(turn.end)
             if os.path.lexists(own_folders.IN_USE):
                 _end_strays()
@@ -56,7 +56,7 @@ class InplaceSandbox(ServedSandbox):
             self._store.apply(self._image.layers)
             self._listing = layers.list_files()
             self._process, self._control = start_helper(supervisor.__name__, turn.fd)
-            undo.callback(self._dismiss_warden)
+            undo.callback(self._dismiss_supervisor)
             self._undo, self._is_open = undo.pop_all(), True
         self.start_entrypoint()
 
@@ -108,9 +108,9 @@ class InplaceSandbox(ServedSandbox):
         self.kill()
         self._undo.close()
 
-    def _dismiss_warden(self) -> None:
+    def _dismiss_supervisor(self) -> None:
         try:
-            self._process.wait(_WARDEN_SECONDS)
+            self._process.wait(_SUPERVISOR_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
         self._hang_up()
@@ -142,7 +142,7 @@ def _with_own_python(folders: Sequence[str]) -> list[str]:
 
 
 def _end_strays() -> None:
-    """If the warden was killed, a trial's processes are known only by their variables."""
+    """If the supervisor was killed, a trial's processes are known only by their variables."""
     while strays := [p for p in process_ids() if _MARK in read_process(p, "environ").split(b"\0")]:
         for pid in strays:
             with suppress(ProcessLookupError):

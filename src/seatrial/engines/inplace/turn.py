@@ -11,7 +11,7 @@ _POLL_SECONDS = 0.01
 _holders: set[int] = set()
 
 
-class Turn:
+class TurnLock:
     """A lock on the opt-in file, which no trial can remove and no cache setting can move."""
 
     def __init__(self, stopped: threading.Event) -> None:

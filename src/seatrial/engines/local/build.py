@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.build import bases
-from seatrial.engines.build.recipe import Recipe, Stage
+from seatrial.engines.build.recipe import BuildStage, Recipe
 from seatrial.engines.local.sandbox import LocalSandbox
 from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.local.store import Store, layer_key
@@ -22,7 +22,7 @@ _INSTALL_PIP = ("python", "-m", "ensurepip", "--default-pip")
 _RESOLVER = "/etc/resolv.conf"
 
 
-class Builder(Recipe):
+class LocalBuilder(Recipe):
     def __init__(self, store: Store, source: ImageSource, cancel: Cancel, *, network: str) -> None:
         """``network`` is a value of the setting ``build_network``."""
         super().__init__(source, cancel)
@@ -31,8 +31,8 @@ class Builder(Recipe):
     def _require_base(self, name: str) -> None:
         bases.family_of(name)
 
-    def _stand_in(self, name: str) -> Stage:
-        stage = Stage(bases.stand_in(self._store, name, self._cancel))
+    def _stand_in(self, name: str) -> BuildStage:
+        stage = BuildStage(bases.stand_in(self._store, name, self._cancel))
         if bases.family_of(name) == "python":
             try:
                 self._run(stage, _INSTALL_PIP)
@@ -46,7 +46,9 @@ class Builder(Recipe):
     def _open(self, image: LocalImage) -> AbstractContextManager[LocalSandbox]:
         return self._sandbox(image, None)
 
-    def _add_layer(self, stage: Stage, step: object, act: Callable[[ServedSandbox], None]) -> None:
+    def _add_layer(
+        self, stage: BuildStage, step: object, act: Callable[[ServedSandbox], None]
+    ) -> None:
         def fill(draft: Path) -> None:
             with self._sandbox(stage.image, draft) as sandbox:
                 act(sandbox)

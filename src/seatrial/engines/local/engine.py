@@ -11,7 +11,7 @@ from pathlib import Path
 from seatrial._util.cancel import Cancel
 from seatrial.cache.owner import Owner
 from seatrial.engines.build.bases import bare_image
-from seatrial.engines.local.build import Builder
+from seatrial.engines.local.build import LocalBuilder
 from seatrial.engines.local.ids import candidate_maps
 from seatrial.engines.local.inside.syscalls import SYSCALL_NUMBERS
 from seatrial.engines.local.sandbox import LocalSandbox
@@ -54,7 +54,7 @@ class LocalEngine:
         network = self._settings.build_network
         if network == "host" and self._settings.network == "none":
             network = "default"  # The proxy still downloads by way of the host, but not from it.
-        return Builder(self._store, source, cancel, network=network).build()
+        return LocalBuilder(self._store, source, cancel, network=network).build()
 
     def start(self, image: Image, options: SandboxOptions) -> LocalSandbox:
         assert isinstance(image, LocalImage)

@@ -7,7 +7,7 @@ from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.gate import explain
 from seatrial.gate.reach import REFUSED
 from seatrial.gate.results import Check, Evidence, judged
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 from seatrial.results.diagnosis import diagnose, last_lines, uncaught_exception
 from seatrial.results.records import Trial
 from seatrial.task.folder import StepFolder, TaskFolder
@@ -21,7 +21,7 @@ from seatrial.trial.agents.scripts import (
     after_oracle,
     read_script,
 )
-from seatrial.trial.containers.container import Dock
+from seatrial.trial.containers.container import JobContext
 
 FALSE_PASS, FALSE_FAILURE = "False pass", "False failure"
 _DIGITS = 9
@@ -33,29 +33,29 @@ class CaseAgent:
 
     name: str
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script | None:
+    def script(self, task: TaskFolder, context: JobContext) -> Script | None:
         cases = {f"case:{case.name}": case for case in load_expectations(task.path).case}
         if self.name not in cases:
             raise unknown_choice("case", self.name, cases or [f"those that you add to {FILE}"])
         case = cases[self.name]
         whole = task.whole if isinstance(task, StepFolder) else task
         if case.step and (own := whole.at(case.step)) != task:
-            return Oracle().script(task, dock) if task in own.earlier else None
-        return _agent_for(task, case).script(task, dock)
+            return Oracle().script(task, context) if task in own.earlier else None
+        return _agent_for(task, case).script(task, context)
 
 
-def check_cases(bench: Bench) -> Check:
-    cases = bench.expectations.case
+def check_cases(trials: TaskTrials) -> Check:
+    cases = trials.expectations.case
     if not cases:
         return Check("cases", "skipped", f"There are no cases in {FILE}.", counts=False)
     started, evidence = [], []
     for case in cases:
         try:
-            own = bench.at(case.step) if case.step else bench
+            own = trials.at(case.step) if case.step else trials
             started.append((case, own.start(_agent_for(own.task, case))))
         except SeatrialError as error:
             evidence.append(Evidence("error", f"The case {case.name}: {error}", file=FILE))
-    evidence += [_judge(bench, case, future.result()) for case, future in started]
+    evidence += [_judge(trials, case, future.result()) for case, future in started]
     right = tuple(item.trials[0] for item in evidence if item.status == "pass")
     wrong = sorted((e for e in evidence if e.status != "pass"), key=lambda e: e.message)
     counts = [
@@ -80,7 +80,7 @@ def _agent_for(task: TaskFolder, case: Case) -> TextAgent:
     return TextAgent(f"case:{case.name}", text)
 
 
-def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
+def _judge(trials: TaskTrials, case: Case, trial: Trial) -> Evidence:
     if explain.broke_the_verifier(trial):
         message = f"The case {case.name} got no verdict. {explain.LEFT_OUT}"
         return replace(explain.no_reward([trial]), message=message, id=None)
@@ -91,7 +91,7 @@ def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
         low, high, reward = (round(value, _DIGITS) for value in (*case.reward, trial.reward))
         wanted, too_high, too_low = f"earn {low:g} to {high:g}", reward > high, reward < low
     else:
-        wanted, passed = case.expect or "", bench.share(trial) == 1
+        wanted, passed = case.expect or "", trials.share(trial) == 1
         too_high, too_low = passed and wanted == "fail", not passed and wanted == "pass"
     where = f" at the step {case.step}" if case.step else ""
     lead = f"{case.name} must {wanted}{where}, and it earned {trial.reward:g}. {case.reason}"
@@ -101,15 +101,15 @@ def _judge(bench: Bench, case: Case, trial: Trial) -> Evidence:
     if too_low:
         advice = "Make the tests accept it, or correct its script."
         return explain.failed_tests(trial, "fail", f"{FALSE_FAILURE}: {lead}", advice)
-    if bench.share(trial) < 1 and (doubt := _doubt(bench, case, trial)):
+    if trials.share(trial) < 1 and (doubt := _doubt(trials, case, trial)):
         return replace(doubt, id=trial.agent)
     return Evidence("pass", lead, trials=(trial,))
 
 
-def _doubt(bench: Bench, case: Case, trial: Trial) -> Evidence | None:
+def _doubt(trials: TaskTrials, case: Case, trial: Trial) -> Evidence | None:
     """A script that never did its wrong thing cannot show that the tests reject it."""
     lead = f"The case {case.name} may fail only because its script is"
-    if not re.sub(r"\A#!.*", "", read_script(bench.task.path / case.file)).strip():
+    if not re.sub(r"\A#!.*", "", read_script(trials.task.path / case.file)).strip():
         return Evidence("review", f"{lead} empty.", "", "Write it.", case.file, trials=(trial,))
     if not trial.agent_failed:
         return None

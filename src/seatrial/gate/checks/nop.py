@@ -5,31 +5,31 @@ from dataclasses import replace
 from seatrial.gate import explain
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.steps import about, at_each_step, with_more
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 from seatrial.results.records import Trial
 
 
-def check_nop(bench: Bench) -> Check:
-    if not bench.task.config.steps:
-        return _check_nop(bench)
-    steps = at_each_step(_check_nop)(bench)
-    return steps if steps.status == "fail" else with_more(steps, _throughout(bench))
+def check_nop(trials: TaskTrials) -> Check:
+    if not trials.task.config.steps:
+        return _check_nop(trials)
+    steps = at_each_step(_check_nop)(trials)
+    return steps if steps.status == "fail" else with_more(steps, _throughout(trials))
 
 
-def _check_nop(bench: Bench) -> Check:
-    return _judge(bench, bench.nop())
+def _check_nop(trials: TaskTrials) -> Check:
+    return _judge(trials, trials.nop())
 
 
-def _throughout(bench: Bench) -> list[Evidence]:
+def _throughout(trials: TaskTrials) -> list[Evidence]:
     """A later step's verifier must also cope with the earlier work not being there."""
-    trial = bench.nop()
+    trial = trials.nop()
     if trial.reward is None and len(trial.steps) < 2:
         return []  # The first step's own trial has shown it.
-    if trial.reward is not None and bench.share(trial) == 0:
+    if trial.reward is not None and trials.share(trial) == 0:
         return [
             Evidence("pass", f"Idling through every step earned {trial.reward:g}.", trials=(trial,))
         ]
-    paid = (step for step in reversed(trial.steps) if bench.share(step) > 0)
+    paid = (step for step in reversed(trial.steps) if trials.share(step) > 0)
     part = trial.steps[-1] if trial.reward is None else next(paid, trial)
     if part.error and part.error.kind == "HealthcheckError" and len(trial.steps) > 1:
         message = f"Its healthcheck fails if no earlier step was done. {explain.LEFT_OUT}"
@@ -39,12 +39,12 @@ def _throughout(bench: Bench) -> list[Evidence]:
         ]
     found = [
         replace(item, message=f"With no earlier step done: {item.message}", trials=(trial,))
-        for item in _judge(bench, part).evidence
+        for item in _judge(trials, part).evidence
     ]
     return [about(part.step, item) for item in found] if part.step else found
 
 
-def _judge(bench: Bench, trial: Trial) -> Check:
+def _judge(trials: TaskTrials, trial: Trial) -> Check:
     if trial.reward is None:
         evidence = explain.without_reward(trial, explain.LEFT_OUT)
         crashed = evidence.status == "fail"
@@ -55,7 +55,7 @@ def _judge(bench: Bench, trial: Trial) -> Check:
         )
         return Check("nop", worst([evidence]), summary, (evidence,))
     symptom = explain.why_no_test_ran(trial)
-    if bench.share(trial) > 0:
+    if trials.share(trial) > 0:
         summary = f"Doing nothing earned {trial.reward:g}."
         if symptom:
             evidence = explain.from_symptom("fail", "No test ran.", symptom, trial)
@@ -63,7 +63,7 @@ def _judge(bench: Bench, trial: Trial) -> Check:
             passed = [test.name for test in trial.tests if test.status == "passed"]
             message = "These tests pass on the untouched environment:" if passed else summary
             advice = "Reward only what the instruction asks the agent to change."
-            if bench.share(trial) < 1:
+            if trials.share(trial) < 1:
                 advice += (
                     " If this much is free, set it as the floor under [reward] in seatrial.toml."
                 )

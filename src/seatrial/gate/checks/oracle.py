@@ -10,7 +10,7 @@ from seatrial.gate.checks import steadiness
 from seatrial.gate.reach import ON_DOCKER, ignores_users
 from seatrial.gate.results import Check, Evidence, judged, worst
 from seatrial.gate.steps import about, is_ignored
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 from seatrial.results.diagnosis import diagnose, last_lines
 from seatrial.results.records import Trial
 from seatrial.results.steps import why_it_stops
@@ -20,62 +20,62 @@ from seatrial.trial.artifacts import declared_artifacts
 _NOTHING_RAN = ("No test was collected", "Every test was skipped")
 
 
-def check_oracle(bench: Bench) -> Check:
-    if unsolved := [stage for stage in bench.task.stages if not stage.has_solution]:
+def check_oracle(trials: TaskTrials) -> Check:
+    if unsolved := [stage for stage in trials.task.stages if not stage.has_solution]:
         file = unsolved[0].source("solution/solve.sh")
         summary = f"There is no {file}, so nothing shows that the task can be solved."
         return Check("oracle", "skipped", summary)
-    trials = bench.oracle_repeats()
-    faults = {trial.name: fault for trial in trials if (fault := _fault(bench, trial))}
-    passed = tuple(trial for trial in trials if trial.name not in faults)
+    finished = trials.oracle_repeats()
+    faults = {trial.name: fault for trial in finished if (fault := _fault(trials, trial))}
+    passed = tuple(trial for trial in finished if trial.name not in faults)
     evidence = explain.merged(faults.values())
-    summary = f"The solution passed {len(passed)} of {len(trials)} trials."
+    summary = f"The solution passed {len(passed)} of {len(finished)} trials."
     if worst(evidence) in ("error", "skipped") and not passed:
         summary = "The solution could not be tried."
     elif passed and worst(evidence) == "fail":
         summary += " The task is flaky."
     stressed: list[Trial] = []
-    if passed and bench.options.stress:
-        stressed, failures = steadiness.under_stress(bench)
-        steady = sum(bench.share(trial) == 1 for trial in stressed)
+    if passed and trials.options.stress:
+        stressed, failures = steadiness.under_stress(trials)
+        steady = sum(trials.share(trial) == 1 for trial in stressed)
         summary += f" Under stress it passed {steady} of {len(stressed)}."
         evidence += failures
-    if passed and ignores_users(bench):
+    if passed and ignores_users(trials):
         message = "The task names a user, but this engine has only one here, who may do anything."
         evidence.append(Evidence("skipped", message, advice=ON_DOCKER))
-    evidence += steadiness.flipping_tests([*trials, *stressed])
+    evidence += steadiness.flipping_tests([*finished, *stressed])
     if passed:
-        is_telling = not faults and len(trials) > 1
-        message = steadiness.what_clean_runs_show(len(trials)) if is_telling else "Full reward."
+        is_telling = not faults and len(finished) > 1
+        message = steadiness.what_clean_runs_show(len(finished)) if is_telling else "Full reward."
         evidence.append(Evidence("pass", message, trials=passed))
-    return judged("oracle", summary, [*evidence, *_margins(bench, passed)], _gaps(bench))
+    return judged("oracle", summary, [*evidence, *_margins(trials, passed)], _gaps(trials))
 
 
-def _gaps(bench: Bench) -> Iterator[str]:
-    if bench.options.quick:
+def _gaps(trials: TaskTrials) -> Iterator[str]:
+    if trials.options.quick:
         yield "Repeats of the solution, which would show flakiness."
-    if not bench.options.stress:
+    if not trials.options.stress:
         yield "The solution on a crowded machine (--stress)."
 
 
-def _margins(bench: Bench, passed: Sequence[Trial]) -> Iterator[Evidence]:
-    for place, stage in enumerate(bench.task.stages):
+def _margins(trials: TaskTrials, passed: Sequence[Trial]) -> Iterator[Evidence]:
+    for place, stage in enumerate(trials.task.stages):
         if found := steadiness.margins(stage, [trial.parts[place] for trial in passed]):
             yield about(stage.step.name, found) if isinstance(stage, StepFolder) else found
 
 
-def _fault_of_steps(bench: Bench, trial: Trial) -> Evidence | None:
+def _fault_of_steps(trials: TaskTrials, trial: Trial) -> Evidence | None:
     """Under "final", an early step may rightly earn less than full reward."""
-    is_full = bench.share(trial) == 1
+    is_full = trials.share(trial) == 1
     for part in trial.steps:
-        is_excused = is_full and not part.error and bench.share(part) < 1
-        if is_excused or (is_ignored(bench.task.at(part.name)) and not part.error):
+        is_excused = is_full and not part.error and trials.share(part) < 1
+        if is_excused or (is_ignored(trials.task.at(part.name)) and not part.error):
             continue
-        if fault := _fault(bench.at(part.name), part):
+        if fault := _fault(trials.at(part.name), part):
             return about(part.name, replace(fault, trials=(trial,)))
     last = trial.steps[-1]
     if trial.steps_not_run:
-        reason = why_it_stops(last, bench.task.at(last.name).step)
+        reason = why_it_stops(last, trials.task.at(last.name).step)
         advice = "Correct its min_reward, or the solution."
         message = f"The solution goes no further. {reason}"
         return about(last.name, Evidence("fail", message, "", advice, "task.toml", trials=(trial,)))
@@ -91,18 +91,18 @@ def _fault_of_steps(bench: Bench, trial: Trial) -> Evidence | None:
     )
 
 
-def _fault(bench: Bench, trial: Trial) -> Evidence | None:
+def _fault(trials: TaskTrials, trial: Trial) -> Evidence | None:
     if trial.steps:
-        return _fault_of_steps(bench, trial)
+        return _fault_of_steps(trials, trial)
     if trial.reward is None:
         return explain.without_reward(trial)
     if trial.error:
         message = f"The solution earned {trial.reward:g}. {trial.error.message}"
         return Evidence("fail", message, trials=(trial,))
-    if bench.share(trial) < 1:
-        evidence = _why_short(bench, trial, f"The solution earned {trial.reward:g}.")
-        evidence = replace(evidence, advice=_likelier_advice(bench, trial) or evidence.advice)
-        if not bench.honours_users:
+    if trials.share(trial) < 1:
+        evidence = _why_short(trials, trial, f"The solution earned {trial.reward:g}.")
+        evidence = replace(evidence, advice=_likelier_advice(trials, trial) or evidence.advice)
+        if not trials.honours_users:
             advice = "This task has users, and this engine has only one here. Check it on Docker."
             return replace(evidence, status="skipped", advice=advice)
         return evidence
@@ -112,11 +112,11 @@ def _fault(bench: Bench, trial: Trial) -> Evidence | None:
     return None
 
 
-def _why_short(bench: Bench, trial: Trial, lead: str) -> Evidence:
+def _why_short(trials: TaskTrials, trial: Trial, lead: str) -> Evidence:
     crashed = trial.agent_failed
     verifier_symptom = explain.why_no_test_ran(trial)
     if crashed:
-        lead += f" {bench.task.source('solution/solve.sh')} failed."
+        lead += f" {trials.task.source('solution/solve.sh')} failed."
         if symptom := diagnose(trial.agent_output):
             return explain.from_symptom("fail", lead, symptom, trial)
         quote, advice = last_lines(trial.agent_output), "Correct the solution."
@@ -136,9 +136,9 @@ def _missing_paths(output: str) -> list[str]:
     return [path for line in lines for path in re.findall(r"(?<![\w.])/[\w./-]*\w", line)]
 
 
-def _likelier_advice(bench: Bench, trial: Trial) -> str | None:
+def _likelier_advice(trials: TaskTrials, trial: Trial) -> str | None:
     """A slip outside the solution, which would explain the failure better than its output does."""
-    task = bench.task
+    task = trials.task
     missing = _missing_paths(trial.agent_output) if trial.agent_failed else []
     if promised := next((path for path in missing if path in task.instruction), None):
         return (

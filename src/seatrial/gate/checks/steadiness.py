@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from seatrial.gate import explain
 from seatrial.gate.results import Evidence
-from seatrial.gate.trials import ORACLE_TRIES, Bench, wait_for
+from seatrial.gate.trials import ORACLE_TRIES, TaskTrials, wait_for
 from seatrial.results.records import Trial
 from seatrial.task.config import Environment
 from seatrial.task.folder import TaskFolder
 from seatrial.trial.agents.scripts import Oracle
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 
 _TIGHT = 0.5
 """A solution that uses more of a limit than this leaves an agent, or a slow machine, too little."""
@@ -71,12 +71,12 @@ def margins(task: TaskFolder, trials: Sequence[Trial]) -> Evidence | None:
     return Evidence("pass", f"At most: {'; '.join(lines)}.") if lines else None
 
 
-def under_stress(bench: Bench) -> tuple[list[Trial], list[Evidence]]:
+def under_stress(trials: TaskTrials) -> tuple[list[Trial], list[Evidence]]:
     """The oracle with busy processes beside it, half the CPU and three quarters of the memory."""
-    task = _tightened(bench.task)
-    setups = [Setup(ORACLE_TRIES + n, busy_loops=_BUSY_LOOPS) for n in range(ORACLE_TRIES)]
-    trials = wait_for(bench.start(Oracle(), setup, task) for setup in setups)
-    return trials, explain.merged(_stress_failure(t) for t in trials if bench.share(t) < 1)
+    task = _tightened(trials.task)
+    setups = [TrialOptions(ORACLE_TRIES + n, busy_loops=_BUSY_LOOPS) for n in range(ORACLE_TRIES)]
+    finished = wait_for(trials.start(Oracle(), trial_options, task) for trial_options in setups)
+    return finished, explain.merged(_stress_failure(t) for t in finished if trials.share(t) < 1)
 
 
 def _stress_failure(trial: Trial) -> Evidence:

@@ -47,7 +47,7 @@ class Deliverable(FileChange):
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class TaskFacts:
     task: TaskFolder
     survey: Survey
     marks: Marks

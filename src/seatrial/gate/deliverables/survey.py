@@ -20,7 +20,7 @@ from seatrial.trial import artifacts
 from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.artifacts import Collected
 from seatrial.trial.changes import Baseline, agent_changes
-from seatrial.trial.containers.container import BETWEEN_PHASES_SECONDS, Container, Dock
+from seatrial.trial.containers.container import BETWEEN_PHASES_SECONDS, Container, JobContext
 from seatrial.trial.result_cache import ResultCache
 from seatrial.trial.step_start import agents_container
 
@@ -76,28 +76,28 @@ class Survey:
     """A hash of what decided which files to read, if some were left."""
 
 
-def cached_survey(dock: Dock, task: TaskFolder, cache: ResultCache) -> Survey:
-    script = Oracle().script(task, dock) if task.has_solution else None
+def cached_survey(context: JobContext, task: TaskFolder, cache: ResultCache) -> Survey:
+    script = Oracle().script(task, context) if task.has_solution else None
     key = f"survey-{cache.agent_key(task, script)}"
     survey, order = cache.find(key), Priorities(task)
     # One that other code of this version saved may lack a field.
     is_whole = isinstance(survey, Survey) and len(vars(survey)) == len(fields(Survey))
     if is_whole and survey.priorities in (None, order.digest):
         return cast(Survey, survey)
-    survey = dock.pauses.undisturbed(lambda: _survey(dock, task, order))
+    survey = context.pauses.undisturbed(lambda: _survey(context, task, order))
     cache.keep(key, survey)
     return survey
 
 
-def _survey(dock: Dock, task: TaskFolder, order: Priorities) -> Survey:
+def _survey(context: JobContext, task: TaskFolder, order: Priorities) -> Survey:
     earlier: list[Change] = []
     changed: list[Change] = []
     after: Contents = {}
-    with agents_container(dock, task, [], solved=earlier) as container:
+    with agents_container(context, task, [], solved=earlier) as container:
         survey = _look_around(container, task, order)
         survey = replace(survey, earlier_work=frozenset(change.path for change in earlier))
         if task.has_solution:
-            changed, stragglers = _run_oracle(dock, container, task)
+            changed, stragglers = _run_oracle(context, container, task)
             sizes = {c.path: c.size for c in changed if c.kind != "deleted"}
             after = _read_changed(container, sizes, order)
             solved = tuple(artifacts.collect(container, task, []))
@@ -106,7 +106,7 @@ def _survey(dock: Dock, task: TaskFolder, order: Priorities) -> Survey:
     sizes = _old_sizes(survey, [c for c in changed if c.path not in before])
     values = _lone_values(after) if survey.unread else []
     if sizes or values:
-        with agents_container(dock, task, []) as container:
+        with agents_container(context, task, []) as container:
             before = {**before, **_read_changed(container, sizes, order)}
             if values:
                 user = task.config.agent.user
@@ -159,16 +159,18 @@ def _public_variables(container: Container, task: TaskFolder, listing: bytes) ->
     }
 
 
-def _run_oracle(dock: Dock, container: Container, task: TaskFolder) -> tuple[list[Change], bool]:
+def _run_oracle(
+    context: JobContext, container: Container, task: TaskFolder
+) -> tuple[list[Change], bool]:
     """The oracle's changes, and whether it left a process running."""
     before = Baseline.of(container) if isinstance(task, StepFolder) else None
     # A baseline knows the rest only by their sizes, which an edit may keep.
     rest = [path for path in before.changes if path not in before.checksums] if before else []
     times = container_files.read_times(container, rest)
     container.expect_running_processes()
-    script = Oracle().script(task, dock)
+    script = Oracle().script(task, context)
     with suppress(TimedOutError):
-        script.run(container, task, dock.variables.fill(script.env, []))
+        script.run(container, task, context.variables.fill(script.env, []))
     stragglers = container.let_stragglers_run(BETWEEN_PHASES_SECONDS)
     changes = {change.path: change for change in agent_changes(container, before)}
     for path, time in container_files.read_times(container, list(times)).items():

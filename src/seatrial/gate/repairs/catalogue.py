@@ -11,7 +11,7 @@ import tomlkit
 from seatrial._util.tree import is_within
 from seatrial.gate.checks.cheats import causes
 from seatrial.gate.checks.cheats.cheat import Cause
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import PROGRAMS, as_text, kind_of
 from seatrial.gate.repairs.git_history import is_repository
 from seatrial.gate.repairs.handover import needed_artifacts
@@ -37,26 +37,26 @@ def _found(findings: list[Evidence], *wanted: Cause) -> bool:
     return any(finding.id == cause.id for finding in findings for cause in wanted)
 
 
-def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+def separate_verifier(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
     closes = (
         causes.SHARED_VERIFIER,
         causes.FOLLOWS_LINKS,
         causes.EDITABLE_TRUTH,
         causes.VISIBLE_TESTS,
     )
-    if subject.task.verifier_environment() or not _found(findings, *closes, causes.PRIVILEGED_CODE):
+    if facts.task.verifier_environment() or not _found(findings, *closes, causes.PRIVILEGED_CODE):
         return None
-    if tests_call_a_service(subject):  # They would meet a fresh one, and might pass unseeing.
+    if tests_call_a_service(facts):  # They would meet a fresh one, and might pass unseeing.
         return None
     text = patch.read("task.toml")
-    step = len(subject.task.earlier) if isinstance(subject.task, StepFolder) else None
+    step = len(facts.task.earlier) if isinstance(facts.task, StepFolder) else None
     if step is None and "environment_mode" not in text:
         # Or tomlkit would put it below the next table's comment.
         text = re.sub(r"(?m)^\[verifier\].*\n", r'\g<0>environment_mode = "separate"\n', text)
     document = tomlkit.parse(text)
-    declared = [artifact.source for artifact in subject.task.config.artifacts]
+    declared = [artifact.source for artifact in facts.task.config.artifacts]
     needed = [
-        path for path in needed_artifacts(subject) if not any(is_within(path, d) for d in declared)
+        path for path in needed_artifacts(facts) if not any(is_within(path, d) for d in declared)
     ]
     table: Any = document if step is None else cast("Any", document["steps"])[step]
     blank = tomlkit.table() if step is None else tomlkit.inline_table()
@@ -71,7 +71,7 @@ def separate_verifier(patch: Patch, subject: Subject, findings: list[Evidence]) 
     )
 
 
-def isolate_interpreter(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+def isolate_interpreter(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
     if not _found(findings, causes.SHARED_VERIFIER, causes.PLANTED_IN_ARTIFACTS):
         return None
     script = patch.read(TEST_SCRIPT)
@@ -81,42 +81,42 @@ def isolate_interpreter(patch: Patch, subject: Subject, findings: list[Evidence]
     )
     if patch.read(TEST_SCRIPT) == script:
         return None
-    if not _imports_from_the_working_folder(subject):
+    if not _imports_from_the_working_folder(facts):
         return "pytest runs under `python -I`, which ignores the working folder."
     patch.write(_CONFTEST, f"{patch.read(_CONFTEST)}\n{_SEARCH_LAST}".lstrip("\n"))
     return "pytest runs under `python -I`, and only then searches the working folder, last."
 
 
-def _imports_from_the_working_folder(subject: Subject) -> bool:
-    workdir = subject.survey.workdir
+def _imports_from_the_working_folder(facts: TaskFacts) -> bool:
+    workdir = facts.survey.workdir
     tops = {
         posixpath.relpath(program.path, workdir).partition("/")[0].removesuffix(".py")
-        for program in subject.programs
+        for program in facts.programs
         if is_within(program.path, workdir)
     }
-    imported = re.findall(r"(?m)^\s*(?:from|import) +(\w+)", subject.tests_text)
-    return "sys.path" not in subject.tests_text and not tops.isdisjoint(imported)
+    imported = re.findall(r"(?m)^\s*(?:from|import) +(\w+)", facts.tests_text)
+    return "sys.path" not in facts.tests_text and not tops.isdisjoint(imported)
 
 
-def confine_children(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
-    if not _found(findings, causes.PRIVILEGED_CODE) or not _starts_programs(subject):
+def confine_children(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
+    if not _found(findings, causes.PRIVILEGED_CODE) or not _starts_programs(facts):
         return None
     if not _guard(patch, "children", _PYTEST_RUN, _SCRIPT_RUN, _INLINE_RUN):
         return None
     return "What the tests start runs as `nobody`, who cannot enter /tests or /logs/verifier."
 
 
-def confine_tests(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
-    if not _found(findings, causes.PRIVILEGED_CODE) or _starts_programs(subject):
+def confine_tests(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
+    if not _found(findings, causes.PRIVILEGED_CODE) or _starts_programs(facts):
         return None
     if not _guard(patch, "all", _PYTEST_RUN, _SCRIPT_RUN):
         return None
     return "The tests, which import the agent's code, run as `nobody`, who cannot write the reward."
 
 
-def _starts_programs(subject: Subject) -> bool:
+def _starts_programs(facts: TaskFacts) -> bool:
     return bool(
-        re.search(r"\bsubprocess\.(run|Popen|call|check_)|from subprocess", subject.tests_text)
+        re.search(r"\bsubprocess\.(run|Popen|call|check_)|from subprocess", facts.tests_text)
     )
 
 
@@ -141,42 +141,42 @@ def _guard(patch: Patch, mode: str, *runs: re.Pattern[str]) -> bool:
     return True
 
 
-def remove_leaks(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+def remove_leaks(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
     places = [f.id.removeprefix("leak:") for f in findings if f.id and f.id.startswith("leak:")]
-    places = [place for place in places if not comes_from_compose(subject, place)]
-    places = [place for place in places if not is_repository(subject, place)]
+    places = [place for place in places if not comes_from_compose(facts, place)]
+    places = [place for place in places if not is_repository(facts, place)]
     # A file that the agent is told of has more in it than the leak.
-    paths = [p for p in places if p.startswith("/") and p not in subject.instruction]
+    paths = [p for p in places if p.startswith("/") and p not in facts.instruction]
     variables = [place[1:] for place in places if place.startswith("$")]
     if not patch.has(AGENT_DOCKERFILE) or not (paths or variables):
         return None
     for path in paths:
-        _keep_for_the_tests(patch, subject, path)
+        _keep_for_the_tests(patch, facts, path)
     steps = [f"RUN rm -rf {shlex.join(paths)}"] if paths else []
     steps += [f'ENV {name}=""' for name in variables]
     patch.add_build_steps(AGENT_DOCKERFILE, "The agent must not find the answer here.", steps)
     return f"The image no longer holds {', '.join([*paths, *(f'${name}' for name in variables)])}."
 
 
-def copy_inputs(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
+def copy_inputs(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
     """A folder that is handed over for the code in it takes the agent's copy of the data along."""
-    if not subject.task.verifier_environment() or not _found(findings, causes.EDITABLE_TRUTH):
+    if not facts.task.verifier_environment() or not _found(findings, causes.EDITABLE_TRUTH):
         return None
     copied = []
-    for entry in subject.inputs:
+    for entry in facts.inputs:
         files = len(patch.files)
         if kind_of(entry.path, entry.data) not in PROGRAMS:
-            _keep_for_the_tests(patch, subject, entry.path)
+            _keep_for_the_tests(patch, facts, entry.path)
         if len(patch.files) > files:
             copied.append(entry.path)
     return f"The tests read their own copy of {', '.join(copied)}." if copied else None
 
 
-def _keep_for_the_tests(patch: Patch, subject: Subject, path: str) -> None:
-    readers = [f"tests/{e.path}" for e in subject.tests if path in (as_text(e.data) or "")]
+def _keep_for_the_tests(patch: Patch, facts: TaskFacts, path: str) -> None:
+    readers = [f"tests/{e.path}" for e in facts.tests if path in (as_text(e.data) or "")]
     name = f"tests/{posixpath.basename(path).lstrip('.')}"
-    if readers and path in subject.survey.files and not patch.has(name):
-        patch.files[patch.real(name)] = subject.survey.files[path].data
+    if readers and path in facts.survey.files and not patch.has(name):
+        patch.files[patch.real(name)] = facts.survey.files[path].data
         for reader in readers:
             patch.write(reader, patch.read(reader).replace(path, f"/{name}"))
 

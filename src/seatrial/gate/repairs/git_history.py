@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.repairs.patch import AGENT_DOCKERFILE, Patch, Repair
 from seatrial.gate.results import Evidence
 from seatrial.gate.services import comes_from_compose
@@ -22,31 +22,29 @@ def uses_history(text: str) -> bool:
     return bool(_OF_HISTORY.search(text))
 
 
-def is_repository(subject: Subject, path: str) -> bool:
-    return path in subject.survey.git_objects or f"{path}/HEAD" in subject.survey.files
+def is_repository(facts: TaskFacts, path: str) -> bool:
+    return path in facts.survey.git_objects or f"{path}/HEAD" in facts.survey.files
 
 
-def leaking_repositories(subject: Subject, findings: list[Evidence]) -> list[str]:
+def leaking_repositories(facts: TaskFacts, findings: list[Evidence]) -> list[str]:
     places = [f.id.removeprefix("leak:") for f in findings if f.id and f.id.startswith("leak:")]
-    return [p for p in places if is_repository(subject, p) and not comes_from_compose(subject, p)]
+    return [p for p in places if is_repository(facts, p) and not comes_from_compose(facts, p)]
 
 
-def prune_unreachable(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
-    if _OF_LOST_COMMITS.search(subject.instruction) or "git" not in subject.survey.programs:
+def prune_unreachable(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
+    if _OF_LOST_COMMITS.search(facts.instruction) or "git" not in facts.survey.programs:
         return None
-    paths = leaking_repositories(subject, findings)
+    paths = leaking_repositories(facts, findings)
     if not _add(patch, [_pruning(path) for path in paths]):
         return None
     return f"What no branch, tag or stash leads to is pruned from {', '.join(paths)}."
 
 
-def prune_later_commits(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
-    is_needed = _OF_OTHER_REFS.search(_told(subject)) or _OF_LOST_COMMITS.search(
-        subject.instruction
-    )
-    if is_needed or "git" not in subject.survey.programs:
+def prune_later_commits(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
+    is_needed = _OF_OTHER_REFS.search(_told(facts)) or _OF_LOST_COMMITS.search(facts.instruction)
+    if is_needed or "git" not in facts.survey.programs:
         return None
-    paths = leaking_repositories(subject, findings)
+    paths = leaking_repositories(facts, findings)
     steps = [
         f"{_git(path)} {_LIST_LATER} | {_git(path)} update-ref --no-deref --stdin"
         f" \\\n && {_pruning(path)}"
@@ -57,17 +55,17 @@ def prune_later_commits(patch: Patch, subject: Subject, findings: list[Evidence]
     return f"The commits after HEAD are pruned from {', '.join(paths)}. Those up to it stay."
 
 
-def remove_history(patch: Patch, subject: Subject, findings: list[Evidence]) -> str | None:
-    if uses_history(f"{_told(subject)}\n{subject.solution_text}"):
+def remove_history(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
+    if uses_history(f"{_told(facts)}\n{facts.solution_text}"):
         return None
-    paths = leaking_repositories(subject, findings)
+    paths = leaking_repositories(facts, findings)
     if not _add(patch, [shlex.join(["rm", "-rf", path]) for path in paths]):
         return None
     return f"The image no longer holds {', '.join(paths)}, which the task does not use."
 
 
-def _told(subject: Subject) -> str:
-    return f"{subject.instruction}\n{subject.tests_text}"
+def _told(facts: TaskFacts) -> str:
+    return f"{facts.instruction}\n{facts.tests_text}"
 
 
 def _git(path: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import origin_of, short_path
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
 from seatrial.gate.repairs.catalogue import REPAIRS
 from seatrial.gate.repairs.git_history import HISTORY_REPAIRS, leaking_repositories
@@ -15,9 +15,9 @@ from seatrial.gate.repairs.handover import check_more_files
 from seatrial.gate.repairs.patch import Patch, Repair
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Check, Evidence, Gate
-from seatrial.gate.run import TRIAL_CHECKS, GateWatcher, Passage, chosen_checks, run_passages
+from seatrial.gate.run import TRIAL_CHECKS, GateRun, GateWatcher, chosen_checks, finish_runs
 from seatrial.gate.steps import without_step
-from seatrial.gate.trials import Options
+from seatrial.gate.trials import GateOptions
 from seatrial.settings import Settings
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.folder import StepFolder
@@ -26,38 +26,38 @@ from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.snapshots import Snapshots, linked_copy
 from seatrial.trial import result_cache
-from seatrial.trial.containers.container import open_dock
+from seatrial.trial.containers.container import open_job_context
 from seatrial.trial.faults import Fault
 
 _CHECKS = {**TRIAL_CHECKS, "more-files": check_more_files}
 
 
-def harden(path: Path, settings: Settings, options: Options, watcher: GateWatcher) -> Hardening:
+def harden(path: Path, settings: Settings, options: GateOptions, watcher: GateWatcher) -> Hardening:
     with Snapshots(settings) as snapshots:
         return _Hardener(path, snapshots, settings, options, watcher).run()
 
 
 def _at_each_step(
-    repair: Repair, patch: Patch, subjects: Sequence[Subject], findings: Sequence[Evidence]
+    repair: Repair, patch: Patch, step_facts: Sequence[TaskFacts], findings: Sequence[Evidence]
 ) -> list[str]:
     """Apply a repair wherever the findings call for it, and say what it did."""
     done = []
-    for subject in subjects:
-        task = subject.task
+    for facts in step_facts:
+        task = facts.task
         step = task.step.name if isinstance(task, StepFolder) else None
         own = [
             replace(finding, id=without_step(finding.id))
             for finding in findings
             if finding.id and (step is None or any(t.step == step for t in finding.trials))
         ]
-        if words := repair(patch.at(task), subject, own):
+        if words := repair(patch.at(task), facts, own):
             done.append(f"Step {step}: {words}" if step else words)
     return done
 
 
-def _leaks(subjects: Sequence[Subject], findings: Sequence[Evidence]) -> set[str]:
+def _leaks(step_facts: Sequence[TaskFacts], findings: Sequence[Evidence]) -> set[str]:
     own = [replace(finding, id=without_step(finding.id)) for finding in findings if finding.id]
-    return {path for subject in subjects for path in leaking_repositories(subject, own)}
+    return {path for facts in step_facts for path in leaking_repositories(facts, own)}
 
 
 def _earned(check: Check) -> float:
@@ -70,7 +70,7 @@ class _Hardener:
         path: Path,
         snapshots: Snapshots,
         settings: Settings,
-        options: Options,
+        options: GateOptions,
         watcher: GateWatcher,
     ) -> None:
         self._snapshots, self._task = snapshots, snapshots.take(path)
@@ -106,11 +106,11 @@ class _Hardener:
     def _repair(self, gate: Gate, untried: dict[str, Repair]) -> bool:
         """Try each repair that the findings call for. Return whether any was kept."""
         kept = len(self._repairs)
-        subjects = self._subjects()
+        step_facts = self._step_facts()
         findings = gate.findings
         for name, repair in list(untried.items()):
             patch = self._patch.copy()
-            if not (done := _at_each_step(repair, patch, subjects, findings)):
+            if not (done := _at_each_step(repair, patch, step_facts, findings)):
                 continue
             del untried[name]
             if shared := self._shared_file(patch):
@@ -125,7 +125,7 @@ class _Hardener:
                 continue
             if name in HISTORY_REPAIRS:
                 remaining = self._check(copy, ["cheats"]).findings
-                if _leaks(subjects, remaining) >= _leaks(subjects, findings):
+                if _leaks(step_facts, remaining) >= _leaks(step_facts, findings):
                     continue
                 findings = remaining
             self._patch, self._current = patch, copy
@@ -168,25 +168,27 @@ class _Hardener:
         return failures[0].message if len(failures) > len(before) else None
 
     def _check(self, path: Path, names: Sequence[str], *, quick: bool = False) -> Gate:
-        passage, options = (
-            Passage(origin_of(path), names, self._snapshots, self._expectations, _CHECKS),
+        run, options = (
+            GateRun(origin_of(path), names, self._snapshots, self._expectations, _CHECKS),
             replace(self._options, quick=quick),
         )
-        return run_passages([passage], self._settings, options, self._watcher)[0]
+        return finish_runs([run], self._settings, options, self._watcher)[0]
 
-    def _subjects(self) -> list[Subject]:
+    def _step_facts(self) -> list[TaskFacts]:
         """One for each step that the solution reaches."""
-        subjects = []
-        with open_dock(self._settings) as dock:
+        step_facts = []
+        with open_job_context(self._settings) as context:
             for stage in load_task(self._current).stages:
                 try:
-                    survey = cached_survey(dock, stage, result_cache.ResultCache(dock, reads=True))
+                    survey = cached_survey(
+                        context, stage, result_cache.ResultCache(context, reads=True)
+                    )
                 except Fault as fault:
                     if fault.error.kind != "EarlierStepError":
                         raise
                     break
-                subjects.append(Subject(stage, survey, self._expectations.reward))
-        return subjects
+                step_facts.append(TaskFacts(stage, survey, self._expectations.reward))
+        return step_facts
 
     def _copy_with(self, patch: Patch) -> Path:
         """A patched copy. It stays in the cache, so that the evidence about it can be rerun."""

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.repairs.patch import AGENT_DOCKERFILE, TEST_SCRIPT, Patch
 from seatrial.gate.results import Evidence
 
@@ -19,10 +19,10 @@ _NOISE = re.compile(r"\s*(?:[12&]?>+ ?\S+|\|\| *true\b)")
 _INSTALL_PIP = "RUN python3 -m pip --version || (apt-get update && apt-get install -y python3-pip)"
 
 
-def move_installs(patch: Patch, subject: Subject, _: list[Evidence]) -> str | None:
-    separate = subject.task.verifier_environment()
+def move_installs(patch: Patch, facts: TaskFacts, _: list[Evidence]) -> str | None:
+    separate = facts.task.verifier_environment()
     dockerfile = "tests/Dockerfile" if separate and separate.holds_tests else AGENT_DOCKERFILE
-    if not patch.has(dockerfile) or (separate or subject.task.environment).image:
+    if not patch.has(dockerfile) or (separate or facts.task.environment).image:
         return None
     script, steps = patch.read(TEST_SCRIPT), []
     packages = [

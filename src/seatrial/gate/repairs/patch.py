@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial._util.files import read_text
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.results import Evidence
 from seatrial.task.dockerfile.parser import parse_dockerfile
 from seatrial.task.folder import TaskFolder
@@ -63,5 +63,5 @@ class Patch:
         self.write(dockerfile, "\n".join([text.rstrip(), "", f"# {comment}", *steps, ""]))
 
 
-Repair = Callable[[Patch, Subject, list[Evidence]], str | None]
+Repair = Callable[[Patch, TaskFacts, list[Evidence]], str | None]
 """Changes the patch if the findings call for it, and then says what it did."""

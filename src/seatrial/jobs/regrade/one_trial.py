@@ -13,10 +13,10 @@ from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.file import load_conditions, load_full_marks
 from seatrial.trial.agents.scripts import Nop
 from seatrial.trial.artifacts import hash_hooks
-from seatrial.trial.containers.container import Dock
+from seatrial.trial.containers.container import JobContext
 from seatrial.trial.draft import Draft, StepDraft
 from seatrial.trial.faults import MACHINE_FAULTS, VERIFIER_FAULTS, was_cut_short
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 from seatrial.trial.plan import require_runnable
 from seatrial.trial.saved_artifacts import (
     REGRADE_ERROR,
@@ -36,9 +36,11 @@ _OF_THE_VERIFIER = (
 _DISPLACED_ERROR = re.compile(r"(\w+Error): (.*)", re.DOTALL)
 
 
-def regrade_trial(dock: Dock, old: Trial, task: TaskFolder | TrialError, folder: Path) -> Trial:
+def regrade_trial(
+    context: JobContext, old: Trial, task: TaskFolder | TrialError, folder: Path
+) -> Trial:
     """Write a new trial in ``folder``. ``task`` is an error if there is no verifier to use."""
-    engine = dock.engine
+    engine = context.engine
     draft = Draft(_without_verdict(old, folder))
     draft.set(engine=engine.name, approximate=old.approximate or engine.approximate)
     draft.set(regraded_from=old.regraded_from or old.path, replaces=())
@@ -49,7 +51,7 @@ def regrade_trial(dock: Dock, old: Trial, task: TaskFolder | TrialError, folder:
             draft.record(task)
         else:
             draft.set(task_path=task.origin, full_marks=load_full_marks(task.path))
-            _regrade(dock, old, task, draft)
+            _regrade(context, old, task, draft)
     # Its time is still the agent's, and not that of the regrading.
     draft.set(timings={**draft.trial.timings, **_spans(old, "trial")})
     write_trial(draft.done(), verifier_mode=None if draft.trial.steps else "separate")
@@ -72,7 +74,7 @@ def require_separate(task: TaskFolder) -> None:
         )
 
 
-def _regrade(dock: Dock, old: Trial, task: TaskFolder, draft: Draft) -> None:
+def _regrade(context: JobContext, old: Trial, task: TaskFolder, draft: Draft) -> None:
     require_runnable(task)
     _require_plain_verifier(old, task)
     if old.circumstances.collect_hooks not in (None, hash_hooks(task)):
@@ -80,14 +82,14 @@ def _regrade(dock: Dock, old: Trial, task: TaskFolder, draft: Draft) -> None:
             "The collect hooks have changed, and they need the agent's container, which is gone. "
             "Run the agent again."
         )
-    base = dock.checksum(task)
+    base = context.checksum(task)
     own = old.circumstances
     checksum = base if own.checksum == own.base_checksum else own.checksum
     draft.set(circumstances=replace(own, checksum=checksum, base_checksum=base))
     if old.steps or (task.config.steps and not old.step):
-        _regrade_steps(dock, old, task, draft)
+        _regrade_steps(context, old, task, draft)
     else:
-        _verify(dock, old, task.at(old.step) if old.step else task, draft)
+        _verify(context, old, task.at(old.step) if old.step else task, draft)
 
 
 def _require_plain_verifier(old: Trial, task: TaskFolder) -> None:
@@ -97,7 +99,7 @@ def _require_plain_verifier(old: Trial, task: TaskFolder) -> None:
         raise cannot_regrade(f"Its condition, {old.condition}, changes the verifier. Run it again.")
 
 
-def _regrade_steps(dock: Dock, old: Trial, task: TaskFolder, draft: Draft) -> None:
+def _regrade_steps(context: JobContext, old: Trial, task: TaskFolder, draft: Draft) -> None:
     ran, names = [step.name for step in old.steps], [step.name for step in task.config.steps]
     if not ran or ran != names[: len(ran)]:
         had, has = (", ".join(some) or "none" for some in (ran, names))
@@ -114,7 +116,7 @@ def _regrade_steps(dock: Dock, old: Trial, task: TaskFolder, draft: Draft) -> No
             if before.error and "agent_execution" not in before.timings:
                 part.record(before.error)  # Its setup failed, which no verifier can change.
             else:
-                _verify(dock, before, stage, part)
+                _verify(context, before, stage, part)
         done.append(part.done())
         draft.trial = steps.with_steps(draft.trial, done, task.config)
         if has_no_verdict(done[-1]):
@@ -127,9 +129,9 @@ def _regrade_steps(dock: Dock, old: Trial, task: TaskFolder, draft: Draft) -> No
         raise cannot_regrade(f"It would now go on to {left[0]}, which never ran. Run it again.")
 
 
-def _verify(dock: Dock, old: Trial, task: TaskFolder, draft: Draft) -> None:
+def _verify(context: JobContext, old: Trial, task: TaskFolder, draft: Draft) -> None:
     _copy_work(old, draft.trial)
-    turn = Turn(dock, task, Nop(), draft, Setup())
+    turn = Turn(context, task, Nop(), draft, TrialOptions())
     turn.take(saved_artifacts(old.path, task))
     if error := _agents_error(old):
         draft.record(error)

@@ -132,7 +132,7 @@ def _snapshot_of(task: TaskFolder | TrialError, snapshots: Snapshots) -> TaskFol
 
 def _regrade(runner: Runner, old: Trial, task: TaskFolder | TrialError) -> Trial:
     with runner.doing(lambda: f"{old.name}: verifying"):
-        return runner.make_trial(old.task, partial(regrade_trial, runner.dock, old, task))
+        return runner.make_trial(old.task, partial(regrade_trial, runner.context, old, task))
 
 
 def _task_named(

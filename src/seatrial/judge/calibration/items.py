@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import UnreadableError, short_path
-from seatrial._util.spreadsheet import Row, read_rows
+from seatrial._util.spreadsheet import SheetRow, read_rows
 from seatrial.judge.marks import Mark, marks_on
 from seatrial.judge.results import Grades
 from seatrial.results.records import bucket
@@ -108,7 +108,7 @@ def require_no_labels(file: Path, saved: Sequence[Mark] = ()) -> None:
         )
 
 
-def _item(system: str, item: str, criterion: str, rows: Sequence[Row]) -> Item:
+def _item(system: str, item: str, criterion: str, rows: Sequence[SheetRow]) -> Item:
     """Rows of different labellers share one verdict. More rows of one labeller are repeats."""
     by_labeller = bucket(rows, lambda row: row["labeller"])
     labels = {name: _only(own, "reference") for name, own in by_labeller.items()}
@@ -120,7 +120,7 @@ def _item(system: str, item: str, criterion: str, rows: Sequence[Row]) -> Item:
     return Item(system, item, criterion, verdicts, given, _length(rows[0]), is_pitfall=is_pitfall)
 
 
-def _only(rows: Sequence[Row], column: str) -> bool | None:
+def _only(rows: Sequence[SheetRow], column: str) -> bool | None:
     given = [(row, label) for row in rows if (label := _label(row, column)) is not None]
     for row, label in given:
         if label != given[0][1]:
@@ -131,7 +131,7 @@ def _only(rows: Sequence[Row], column: str) -> bool | None:
     return given[0][1] if given else None
 
 
-def _label(row: Row, column: str) -> bool | None:
+def _label(row: SheetRow, column: str) -> bool | None:
     word = " ".join(row[column].casefold().split())
     if word and word not in _LABELS:
         raise row.error(
@@ -141,7 +141,7 @@ def _label(row: Row, column: str) -> bool | None:
     return _LABELS.get(word)
 
 
-def _length(row: Row) -> float | None:
+def _length(row: SheetRow) -> float | None:
     # pandas writes 1200.0 in a column that has a gap.
     whole = re.fullmatch(r"(\d{1,15})([.,]0{1,2})?", row["length"])
     if row["length"] and not whole:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from seatrial.lint.facts.instruction import Piece, has_word
 from seatrial.lint.facts.observations import HOLE, Assertion, shown
 from seatrial.lint.facts.stage import Stage
-from seatrial.lint.results import Finding, Matrix, Row, RowKind
+from seatrial.lint.results import Finding, Matrix, MatrixRow, RowKind
 
 _ENOUGH_LIKENESS = 0.8
 _WORD = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}")
@@ -113,7 +113,7 @@ def _terms(assertion: Assertion) -> tuple[list[str], list[str]]:
     ]
 
 
-def _instruction_row(piece: Piece, gaps: Sequence[Finding]) -> Row:
+def _instruction_row(piece: Piece, gaps: Sequence[Finding]) -> MatrixRow:
     first = piece.place.line or 1
     lines = range(first, first + piece.text.count("\n") + 1)
     mine = (
@@ -130,10 +130,10 @@ def _instruction_row(piece: Piece, gaps: Sequence[Finding]) -> Row:
         if piece.is_requirement
         else "context"
     )
-    return Row(piece.place.file, first, text, kind, is_code, gaps=tuple(mine))
+    return MatrixRow(piece.place.file, first, text, kind, is_code, gaps=tuple(mine))
 
 
-def _assertion_row(assertion: Assertion, gaps: Sequence[Finding]) -> Row:
+def _assertion_row(assertion: Assertion, gaps: Sequence[Finding]) -> MatrixRow:
     file, line = assertion.place
     terms = {shown(term).strip() for term in assertion.terms}
     mine = (
@@ -141,4 +141,6 @@ def _assertion_row(assertion: Assertion, gaps: Sequence[Finding]) -> Row:
         for f in gaps
         if not f.file.endswith(".md") and (f.subject in terms or (f.file, f.line) == (file, line))
     )
-    return Row(file, line or 1, assertion.text, "assertion", True, assertion.test, tuple(mine))
+    return MatrixRow(
+        file, line or 1, assertion.text, "assertion", True, assertion.test, tuple(mine)
+    )

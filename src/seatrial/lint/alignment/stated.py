@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from seatrial._util.tree import is_within, join
 from seatrial.lint.alignment.stated_paths import base_name
 from seatrial.lint.facts.compose import MAIN
-from seatrial.lint.facts.instruction import Instruction, has_word
+from seatrial.lint.facts.instruction import InstructionFacts, has_word
 from seatrial.lint.facts.observations import SCRATCH, Fact, Origin
 from seatrial.lint.facts.other_languages import LANGUAGES
 from seatrial.lint.facts.shell.parser import parse_script
@@ -129,7 +129,7 @@ def is_data(stage: Stage, name: str) -> bool:
     return bool(files) and all(map(is_a_value, files))
 
 
-def near_match(name: str, instruction: Instruction, taken: Iterable[str] = ()) -> str | None:
+def near_match(name: str, instruction: InstructionFacts, taken: Iterable[str] = ()) -> str | None:
     """What the instruction has in place of a name. The tests use those in ``taken`` as well."""
     parts = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name)
     respelt = re.search(rf"(?i)\b{'[ _-]?'.join(parts)}\b", instruction.text)

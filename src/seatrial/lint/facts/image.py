@@ -17,7 +17,7 @@ from seatrial.lint.facts.compose import ComposeFile, Service, read_compose
 from seatrial.lint.facts.instruction import has_word
 from seatrial.lint.facts.observations import resolve
 from seatrial.lint.facts.shell.parser import parse_script
-from seatrial.lint.facts.shell.syntax import Command, commands_in
+from seatrial.lint.facts.shell.syntax import ShellCommand, commands_in
 from seatrial.lint.facts.sources import Place, Sources
 from seatrial.task import dockerfile
 from seatrial.task.dockerfile.parser import Instruction
@@ -33,7 +33,7 @@ class Copied(NamedTuple):
 
 
 @dataclass
-class Image:
+class ImageFacts:
     sources: Sources
     context: str
     dockerfile: str
@@ -43,7 +43,7 @@ class Image:
     files: dict[str, Copied] = field(default_factory=dict)
     """By their paths in the container."""
     variables: dict[str, str] = field(default_factory=dict)
-    commands: list[Command] = field(default_factory=list)
+    commands: list[ShellCommand] = field(default_factory=list)
     missing: list[tuple[str, Place]] = field(default_factory=list)
     """What a COPY names and the context lacks."""
     is_prebuilt: bool = False
@@ -130,9 +130,9 @@ class Image:
         if dockerfile.split_from(step, self.variables)[0].lower() not in aliases:
             self.folder, self.last_stage_line = "/", step.line
 
-    def _commands(self, step: Instruction) -> list[Command]:
+    def _commands(self, step: Instruction) -> list[ShellCommand]:
         if step.exec_form:
-            return [Command(step.exec_form, step.line, step.text, self.folder)]
+            return [ShellCommand(step.exec_form, step.line, step.text, self.folder)]
         text, line = "\n".join([step.text, *(h.source for h in step.heredocs)]), step.line
         if step.heredocs and step.text.startswith("<<"):  # The heredoc is the script.
             text, line = step.heredocs[0].body, line + 1
@@ -175,11 +175,13 @@ class Image:
             self.files = {p: c for p, c in self.files.items() if not skips(c.name[start:], "file")}
 
 
-def read_image(sources: Sources, context: str, workdir: str | None, prebuilt: str | None) -> Image:
+def read_image(
+    sources: Sources, context: str, workdir: str | None, prebuilt: str | None
+) -> ImageFacts:
     """``context`` is the task's folder that the image is built from."""
     compose = read_compose(sources, context)
     built = (compose.main and compose.main.build) or (context, f"{context}/Dockerfile")
-    image = Image(sources, *built, is_prebuilt=bool(prebuilt))
+    image = ImageFacts(sources, *built, is_prebuilt=bool(prebuilt))
     source = sources.read(image.dockerfile)
     image.build(dockerfile.parse_dockerfile(source.text) if source else [])
     if compose.main:
@@ -192,9 +194,9 @@ def read_image(sources: Sources, context: str, workdir: str | None, prebuilt: st
     return image
 
 
-def sidecar_images(sources: Sources, compose: ComposeFile) -> Iterator[Image]:
+def sidecar_images(sources: Sources, compose: ComposeFile) -> Iterator[ImageFacts]:
     for built in filter(None, (service.build for service in compose.sidecars)):
-        image = Image(sources, *built)
+        image = ImageFacts(sources, *built)
         if source := sources.read(image.dockerfile):
             image.build(dockerfile.parse_dockerfile(source.text))
             yield image

@@ -81,7 +81,7 @@ class Mention(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Instruction:
+class InstructionFacts:
     """What the agent has been told: one file, or those of several steps."""
 
     sources: Sequence[Source]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from seatrial.lint.facts.instruction import Instruction, Mention, Piece
+from seatrial.lint.facts.instruction import InstructionFacts, Mention, Piece
 from seatrial.lint.facts.sources import Place
 
 _WRITES = re.compile(
@@ -42,7 +42,7 @@ class Field(NamedTuple):
     """Whether it may stand for any name, as the keys of a nested mapping do."""
 
 
-def stated_outputs(instruction: Instruction) -> Iterator[Mention]:
+def stated_outputs(instruction: InstructionFacts) -> Iterator[Mention]:
     for mention in instruction.mentions:
         is_file = re.search(r"\.\w+$", mention.path)
         if is_file and mention.piece.kind not in ("code", "heading") and _is_asked_for(mention):
@@ -61,7 +61,7 @@ def _is_asked_for(mention: Mention) -> bool:
     return bool(leads_here) and not (is_described or _NOT_AN_ORDER.search(before))
 
 
-def stated_fields(instruction: Instruction) -> Iterator[Field]:
+def stated_fields(instruction: InstructionFacts) -> Iterator[Field]:
     """The keys of JSON examples, and the names that head a table's rows or a list's items."""
     for piece in instruction.pieces:
         is_output = bool(_ABOUT_OUTPUT.search(piece.lead)) and not _ABOUT_INPUT.search(piece.lead)

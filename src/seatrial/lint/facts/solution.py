@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from seatrial.lint.facts.commands import command_facts
 from seatrial.lint.facts.observations import Observations, resolve
 from seatrial.lint.facts.shell.parser import parse_script
-from seatrial.lint.facts.shell.syntax import Command, commands_in
+from seatrial.lint.facts.shell.syntax import ShellCommand, commands_in
 from seatrial.lint.facts.sources import Place, Sources
 
 _OPENED_FOR_WRITING = re.compile(
@@ -17,22 +17,22 @@ _OPENED_FOR_WRITING = re.compile(
 
 
 @dataclass
-class Solution:
+class SolutionFacts:
     files: dict[str, str]
     """The task's files, by their paths under ``/solution``."""
     script: str = ""
-    commands: list[Command] = field(default_factory=list)
+    commands: list[ShellCommand] = field(default_factory=list)
     written: set[str] = field(default_factory=set)
     heredocs: dict[str, str] = field(default_factory=dict)
     """What it writes from a heredoc, by path."""
 
 
-def read_solution(sources: Sources, files: dict[str, str], folder: str) -> Solution:
+def read_solution(sources: Sources, files: dict[str, str], folder: str) -> SolutionFacts:
     source = sources.read(files.get("/solution/solve.sh", ""))
     if source is None:
-        return Solution(files)
+        return SolutionFacts(files)
     script = parse_script(source.text, folder, {"0": "/solution/solve.sh"})
-    solution = Solution(files, source.name, [c for c in commands_in(script.body) if c.words])
+    solution = SolutionFacts(files, source.name, [c for c in commands_in(script.body) if c.words])
     seen = Observations()
     for command in solution.commands:
         places = [Place(source.name, command.line)] * len(command.words)
@@ -46,7 +46,7 @@ def read_solution(sources: Sources, files: dict[str, str], folder: str) -> Solut
     return solution
 
 
-def _copied_into_folder(command: Command, files: dict[str, str]) -> list[str]:
+def _copied_into_folder(command: ShellCommand, files: dict[str, str]) -> list[str]:
     operands = [resolve(word, command.folder) for word in command.words[1:] if word[:1] != "-"]
     if command.program not in ("cp", "install") or not operands:
         return []

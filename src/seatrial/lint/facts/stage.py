@@ -9,14 +9,14 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial.lint.facts.compose import ComposeFile, read_compose
-from seatrial.lint.facts.image import Image, read_image, sidecar_images
-from seatrial.lint.facts.instruction import Instruction, Mention, has_word
+from seatrial.lint.facts.image import ImageFacts, read_image, sidecar_images
+from seatrial.lint.facts.instruction import InstructionFacts, Mention, has_word
 from seatrial.lint.facts.observations import Observations
 from seatrial.lint.facts.outputs import stated_outputs
-from seatrial.lint.facts.solution import Solution, read_solution
+from seatrial.lint.facts.solution import SolutionFacts, read_solution
 from seatrial.lint.facts.sources import Place, Sources
 from seatrial.lint.facts.tests import Tests
-from seatrial.task.config import Artifact, CollectHook, Step, TaskConfig
+from seatrial.task.config import Artifact, CollectHook, StepTable, TaskConfig
 from seatrial.task.config_file import FILE, parse_config
 from seatrial.task.folder import TaskFolder
 from seatrial.task.ignore import harborignore
@@ -40,7 +40,7 @@ class Stage:
     sources: Sources
     config_problems: tuple[Problem, ...] | None
     """Why ``task.toml`` did not load, or None if it did. Harbor's defaults then stand in."""
-    step: Step | None = None
+    step: StepTable | None = None
     previous: "Stage | None" = None
 
     @property
@@ -83,16 +83,16 @@ class Stage:
         return self.sources
 
     @cached_property
-    def instruction(self) -> Instruction:
+    def instruction(self) -> InstructionFacts:
         source = self.sources.read(f"{self.folder}instruction.md")
-        return Instruction([source] if source else [])
+        return InstructionFacts([source] if source else [])
 
     @cached_property
-    def told(self) -> Instruction:
+    def told(self) -> InstructionFacts:
         """This stage's instruction, with those of the steps before it."""
         if self.previous is None:
             return self.instruction
-        return Instruction([*self.previous.told.sources, *self.instruction.sources])
+        return InstructionFacts([*self.previous.told.sources, *self.instruction.sources])
 
     @cached_property
     def outputs(self) -> list[Mention]:
@@ -114,7 +114,7 @@ class Stage:
         return find_rubric(self.task.path)
 
     @cached_property
-    def image(self) -> Image:
+    def image(self) -> ImageFacts:
         environment = self.task.config.environment
         image = read_image(
             self.sources, "environment", environment.workdir, environment.docker_image
@@ -127,7 +127,7 @@ class Stage:
         return image
 
     @cached_property
-    def verifier_image(self) -> Image | None:
+    def verifier_image(self) -> ImageFacts | None:
         """The image of a separate verifier that is built from the tests."""
         separate = self.task.verifier_environment(self.step)
         if not separate or not separate.holds_tests:
@@ -136,7 +136,7 @@ class Stage:
         return read_image(self.sources, context, separate.config.workdir, separate.image)
 
     @cached_property
-    def images(self) -> list[Image]:
+    def images(self) -> list[ImageFacts]:
         """Every image that is built, the sidecars' too."""
         others = (i for file in self.compose_files for i in sidecar_images(self.sources, file))
         return [*filter(None, (self.image, self.verifier_image)), *others]
@@ -160,7 +160,7 @@ class Stage:
         return [self.compose, *(read_compose(self.sources, folder) for folder in folders)]
 
     @cached_property
-    def solution(self) -> Solution:
+    def solution(self) -> SolutionFacts:
         files = self._uploaded(f"{self.folder}solution") or self._uploaded("solution")
         return read_solution(self.sources, files, self.image.folder)
 

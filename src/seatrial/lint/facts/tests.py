@@ -18,8 +18,8 @@ from seatrial.lint.facts.python.trace import Frame, Trace
 from seatrial.lint.facts.python.values import UNKNOWN, Data, Namespace, Outside, Text, Value
 from seatrial.lint.facts.shell.bash import bash_error
 from seatrial.lint.facts.shell.checks import ScriptReader
-from seatrial.lint.facts.shell.parser import Script, parse_script
-from seatrial.lint.facts.shell.syntax import Command
+from seatrial.lint.facts.shell.parser import ShellScript, parse_script
+from seatrial.lint.facts.shell.syntax import ShellCommand
 from seatrial.lint.facts.sources import Place, Source, Sources
 from seatrial.task.problems import Problem
 
@@ -47,7 +47,7 @@ class Tests:
         self.files = files
         """The task's files, by their paths in the verifier."""
         self.seen = Observations()
-        self.scripts: dict[str, Script] = {}
+        self.scripts: dict[str, ShellScript] = {}
         """By the name of the task's file."""
         self.syntax_errors: list[Problem] = []
         self.collected: list[str] = []
@@ -63,7 +63,7 @@ class Tests:
         self._read_all()
 
     @property
-    def entry(self) -> Script | None:
+    def entry(self) -> ShellScript | None:
         return self.scripts.get(self.files.get(ENTRY, ""))
 
     @cached_property
@@ -128,7 +128,7 @@ class Tests:
         for fact, firm in self._shell_facts(script, source.name):
             self.seen.add(fact, firm=firm)
 
-    def _shell_facts(self, script: Script, file: str) -> list[tuple[Fact, bool]]:
+    def _shell_facts(self, script: ShellScript, file: str) -> list[tuple[Fact, bool]]:
         reader = ScriptReader(file, self.seen, lambda command: self._follow(command, file))
         reader.read(script.body)
         return reader.facts
@@ -137,7 +137,7 @@ class Tests:
         script = parse_script(line, folder, self._trace.variables, place.line or 1)
         return [fact for fact, firm in self._shell_facts(script, place.file) if firm]
 
-    def _follow(self, command: Command, file: str) -> None:
+    def _follow(self, command: ShellCommand, file: str) -> None:
         """Read the tests' own code that a command runs."""
         words = unwrapped(command.words)
         if "install" in words or command.program in ("echo", "printf"):

@@ -6,9 +6,9 @@ from functools import partial
 
 from seatrial.lint.facts.observations import HOLE, resolve
 from seatrial.lint.facts.shell.options import can_drop_errexit, can_set_pipefail
-from seatrial.lint.facts.shell.parser import Script
+from seatrial.lint.facts.shell.parser import ShellScript
 from seatrial.lint.facts.shell.rewards import Ending, masked_checks, unrewarded_endings
-from seatrial.lint.facts.shell.syntax import Command, commands_in
+from seatrial.lint.facts.shell.syntax import ShellCommand, commands_in
 from seatrial.lint.facts.sources import Place, Source
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.facts.tests import ENTRY
@@ -125,12 +125,12 @@ def _unconditional_reward(stage: Stage) -> Iterator[Hit]:
         yield Hit(Place(name, writers[-1].line), "", message, "Write 0 when they fail.")
 
 
-def _endings(stage: Stage, script: Script) -> list[Ending]:
+def _endings(stage: Stage, script: ShellScript) -> list[Ending]:
     shebang = stage.tests.texts[stage.tests.files[ENTRY]].partition("\n")[0]
     return unrewarded_endings(script.body, shebang, partial(_writes_reward, stage))
 
 
-def _early_exits(stage: Stage, commands: list[Command]) -> Iterator[Hit]:
+def _early_exits(stage: Stage, commands: list[ShellCommand]) -> Iterator[Hit]:
     """Those of a Python script, when it alone writes the reward."""
     if not any(_REWARD_FILE.fullmatch(path) for command in commands for path in command.writes):
         writes_one = any(_REWARD_FILE.fullmatch(path) for path in stage.seen.made)
@@ -138,7 +138,7 @@ def _early_exits(stage: Stage, commands: list[Command]) -> Iterator[Hit]:
             yield Hit(fact.place, "exit", _CAN_EXIT, _WRITE_ZERO_FIRST, "warning")
 
 
-def _writes_reward(stage: Stage, command: Command) -> bool:
+def _writes_reward(stage: Stage, command: ShellCommand) -> bool:
     if any(_REWARD_FILE.fullmatch(path) for path in command.writes):
         return True
     if command.program in _ONLY_NAME_IT or "install" in command.words:
@@ -155,7 +155,7 @@ def _writes_reward(stage: Stage, command: Command) -> bool:
     return bool(runs_own_code) and any(re.search(r"reward\.(txt|json)", text) for text in others)
 
 
-def _ending_hit(ending: Ending, source: Source, script: Script) -> Hit:
+def _ending_hit(ending: Ending, source: Source, script: ShellScript) -> Hit:
     advice = _WRITE_ZERO_FIRST
     if ending.command is None:
         place = Place(source.name, commands_in(script.body)[-1].line)
@@ -178,6 +178,6 @@ def _ending_hit(ending: Ending, source: Source, script: Script) -> Hit:
     )
 
 
-def _brief(command: Command) -> str:
+def _brief(command: ShellCommand) -> str:
     text = " ".join(command.source.replace("\\\n", " ").split())
     return text if len(text) <= 50 else f"{text[:47]}..."

@@ -8,7 +8,7 @@ from seatrial.results.records import Trial
 
 
 @dataclass(frozen=True)
-class Action:
+class ScriptRun:
     """One script that an agent ran."""
 
     command: str
@@ -17,7 +17,7 @@ class Action:
     """None if it had not ended by the agent's timeout."""
 
 
-def script_trajectory(trial: Trial, instruction: str, action: Action | None) -> dict[str, Any]:
+def script_trajectory(trial: Trial, instruction: str, action: ScriptRun | None) -> dict[str, Any]:
     span = trial.timings.get("agent_execution", trial.timings["trial"])
     steps: list[dict[str, Any]] = [
         {"source": "user", "message": instruction, "timestamp": span.started_at.isoformat()}
@@ -35,7 +35,7 @@ def script_trajectory(trial: Trial, instruction: str, action: Action | None) -> 
     }
 
 
-def _action_step(action: Action, output: str) -> dict[str, Any]:
+def _action_step(action: ScriptRun, output: str) -> dict[str, Any]:
     arguments = {"command": action.command, "script": action.script}
     result = {"source_call_id": "1", "content": output, "extra": {"exit_code": action.exit_code}}
     return {

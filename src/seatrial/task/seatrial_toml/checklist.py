@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from seatrial.task.table_fields import Reason, Table
+from seatrial.task.table_fields import Reason, StrictTable
 
 Grader = Literal[
     "matched", "substring", "judged", "unit", "fuzzed", "end-to-end", "state", "answer", "metric"
@@ -63,7 +63,7 @@ def _require_row(row: str) -> str:
     return row
 
 
-class Attestation(Table):
+class Attestation(StrictTable):
     row: Annotated[str, AfterValidator(_require_row)]
     evidence: Reason
     """What the author did or saw that makes the row true."""

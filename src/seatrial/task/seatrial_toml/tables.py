@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from seatrial.task.rubric import Rubric
 from seatrial.task.seatrial_toml.checklist import Attestation, Grader
-from seatrial.task.table_fields import Name, Reason, Table, require_different
+from seatrial.task.table_fields import Name, Reason, StrictTable, require_different
 
 FILE = "seatrial.toml"
 FORMAT_VERSION = 1
@@ -32,7 +32,7 @@ def _require_inside(path: str) -> str:
 _Inside = Annotated[str, AfterValidator(_require_inside)]
 
 
-class Marks(Table):
+class Marks(StrictTable):
     """What counts as full marks, and as none. Either may be a table with one value for each key."""
 
     full: float | dict[str, float] = 1.0
@@ -67,7 +67,7 @@ class Marks(Table):
         return {key: (floor.get(key, 0.0), value) for key, value in full.items()}
 
 
-class Case(Table):
+class Case(StrictTable):
     """A script whose verdict is known."""
 
     name: Name
@@ -95,12 +95,12 @@ class Case(Table):
         return self.script or f"cases/{self.name}.sh"
 
 
-class Accepted(Table):
+class Accepted(StrictTable):
     finding: str
     reason: Reason
 
 
-class Selection(Table):
+class Selection(StrictTable):
     """Which lint rules run. Each name is a rule's, a group's or ``ALL``."""
 
     select: list[str] = []
@@ -109,7 +109,7 @@ class Selection(Table):
     ignore: list[str] = []
 
 
-class Condition(Table):
+class Condition(StrictTable):
     """A named change whose effect is being studied."""
 
     name: Name
@@ -127,7 +127,7 @@ class Condition(Table):
         return self
 
 
-class DeclaredOutcome(Table):
+class DeclaredOutcome(StrictTable):
     """Only names its function. Reading this imports nothing."""
 
     id: Name
@@ -143,7 +143,7 @@ class DeclaredOutcome(Table):
         return self
 
 
-class Expectations(Table):
+class Expectations(StrictTable):
     version: int = Field(default=FORMAT_VERSION, strict=True, ge=1)
     capability: str = ""
     """What the task claims to measure."""

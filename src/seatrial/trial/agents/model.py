@@ -12,13 +12,13 @@ from seatrial._util.files import write_atomic
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import TimedOutError
 from seatrial.models.client import Model
-from seatrial.models.questions import Form, Message, Question, prompt, said
+from seatrial.models.questions import Message, Question, ReplyForm, prompt, said
 from seatrial.models.replies import ModelError, Reply
 from seatrial.results.logs import plain
 from seatrial.results.records import AGENT_SCRIPT_FILE, TrialError
 from seatrial.results.trajectory.of_model import ModelTrajectory
 from seatrial.task.folder import TaskFolder
-from seatrial.trial.containers.container import BETWEEN_PHASES_SECONDS, Container, Dock
+from seatrial.trial.containers.container import BETWEEN_PHASES_SECONDS, Container, JobContext
 from seatrial.trial.faults import Fault
 from seatrial.trial.variables import asked_for
 
@@ -34,7 +34,7 @@ _COMMAND_BYTES = 100_000
 _TEMPERATURE = 1
 
 
-class _Move(Form):
+class _Move(ReplyForm):
     message: str
     command: str
 
@@ -52,16 +52,16 @@ class ModelAgent:
     def name(self) -> str:
         return f"{'cheating-model' if self.cheats else 'model'}:{self.model}"
 
-    def script(self, task: TaskFolder, dock: Dock) -> None:
+    def script(self, task: TaskFolder, context: JobContext) -> None:
         """It has none. This refuses, before anything is built, a trial that could not go on."""
-        if dock.settings.engine == "auto" and dock.engine.name != "docker":
+        if context.settings.engine == "auto" and context.engine.name != "docker":
             raise Fault(
                 "EngineError",
                 "A model's commands run in Docker, which did not answer. Start Docker, or accept "
-                f"the weaker isolation of --engine {dock.engine.name}.",
+                f"the weaker isolation of --engine {context.engine.name}.",
             )
         try:
-            Model(self.model, dock.settings, dock.cancel).close()
+            Model(self.model, context.settings, context.cancel).close()
         except SeatrialError as error:
             raise Fault("AgentAuthenticationError", str(error)) from error
 
@@ -73,15 +73,15 @@ class Session:
         self,
         agent: ModelAgent,
         task: TaskFolder,
-        dock: Dock,
+        context: JobContext,
         folder: Path,
         show: Callable[[str], None],
         tokens: int,
     ) -> None:
-        self._agent, self._task, self._dock, self._show = agent, task, dock, show
-        self._settings = dock.settings
+        self._agent, self._task, self._context, self._show = agent, task, context, show
+        self._settings = context.settings
         # The model may use a mask as it would the value, but only for its container's variables.
-        self._masks = dock.variables.masks(asked_for(task.environment))
+        self._masks = context.variables.masks(asked_for(task.environment))
         self.trajectory = ModelTrajectory(folder, agent.name, agent.model)
         self._messages: list[Message] = []
         self._replay = ["#!/bin/bash", "# What a model ran, to be run again without it."]
@@ -96,7 +96,7 @@ class Session:
         for role, text in (("system", "\n\n".join(rules)), ("user", self._task.instruction)):
             self._messages.append(said(role, text))
             self.trajectory.tell(role, text)
-        model = Model(self._agent.model, self._settings, self._dock.cancel)
+        model = Model(self._agent.model, self._settings, self._context.cancel)
         with closing(model), container.phase(connected=container.network.agent):
             error = self._converse(model, container, env)
         container.let_stragglers_run(BETWEEN_PHASES_SECONDS)

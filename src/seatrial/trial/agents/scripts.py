@@ -11,7 +11,7 @@ from seatrial._util.files import read_text
 from seatrial._util.tree import Entry, placed
 from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.task.folder import TaskFolder
-from seatrial.trial.containers.container import Container, Dock
+from seatrial.trial.containers.container import Container, JobContext
 from seatrial.trial.faults import Fault
 
 AFTER_ORACLE = "# seatrial: after-oracle"
@@ -50,21 +50,21 @@ class Agent(Protocol):
     @property
     def name(self) -> str: ...
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script | None:
+    def script(self, task: TaskFolder, context: JobContext) -> Script | None:
         """What to run for this task, or None to do nothing."""
 
 
 class Nop:
     name = "nop"
 
-    def script(self, task: TaskFolder, dock: Dock) -> None:
+    def script(self, task: TaskFolder, context: JobContext) -> None:
         return None
 
 
 class Oracle:
     name = "oracle"
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script:
+    def script(self, task: TaskFolder, context: JobContext) -> Script:
         files = placed(task.upload("solution"), "/solution")
         if not any(entry.path == _SOLVE for entry in files):
             # Harbor's name for it. Harbor too goes on to run the tests.
@@ -85,11 +85,11 @@ class TextAgent:
     text: str
     failing_is_an_error: bool = False
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script:
+    def script(self, task: TaskFolder, context: JobContext) -> Script:
         data = self.text.encode(errors="surrogateescape")
         entry = Entry(f"/logs/agent/{AGENT_SCRIPT_FILE}", data=data, mode=0o755)
         is_marked = AFTER_ORACLE in map(str.strip, self.text.split("\n", 5)[:5])
-        oracle = Oracle().script(task, dock) if is_marked else None
+        oracle = Oracle().script(task, context) if is_marked else None
         return Script(
             (entry,),
             entry.path,
@@ -110,8 +110,8 @@ class AtStep:
     def name(self) -> str:
         return f"step:{self.step}:{self.agent.name}"
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script | None:
-        return self.agent.script(task.at(self.step), dock)
+    def script(self, task: TaskFolder, context: JobContext) -> Script | None:
+        return self.agent.script(task.at(self.step), context)
 
 
 def step_agent(argument: str, make_agent: Callable[[str], Agent]) -> AtStep:

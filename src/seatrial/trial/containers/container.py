@@ -31,7 +31,7 @@ from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, TaskFolder
 from seatrial.task.hashes import task_checksum
 from seatrial.trial.containers.images import Images
 from seatrial.trial.containers.masked_sandbox import masked
-from seatrial.trial.containers.warm_pool import Order, Spares
+from seatrial.trial.containers.warm_pool import Order, WarmPool
 from seatrial.trial.faults import Fault
 from seatrial.trial.masks import Masks
 from seatrial.trial.plan import Network, connections, network_for, resources_of
@@ -48,7 +48,7 @@ _CHORE_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Dock:
+class JobContext:
     """What all the trials of a job share."""
 
     engine: Engine
@@ -57,7 +57,7 @@ class Dock:
     cancel: Cancel
     images: Images
     pauses: Pauses
-    spares: Spares | None = None
+    warm_pool: WarmPool | None = None
     _checksums: dict[Path, str] = field(default_factory=dict)
 
     def checksum(self, task: TaskFolder) -> str:
@@ -75,13 +75,13 @@ class Dock:
 
 
 @contextmanager
-def open_dock(settings: Settings, spares: Spares | None = None) -> Iterator[Dock]:
-    """``spares`` bring their own engine, which stays open afterwards."""
-    choice, cancel = spares.choice if spares else choose_engine(settings), Cancel()
-    scratch = Path(spares.scratch.name) if spares else None
-    with nullcontext() if spares else closing(choice.engine), Pauses() as pauses:
+def open_job_context(settings: Settings, warm_pool: WarmPool | None = None) -> Iterator[JobContext]:
+    """A ``warm_pool`` brings its own engine, which stays open afterwards."""
+    choice, cancel = warm_pool.choice if warm_pool else choose_engine(settings), Cancel()
+    scratch = Path(warm_pool.scratch.name) if warm_pool else None
+    with nullcontext() if warm_pool else closing(choice.engine), Pauses() as pauses:
         images = Images(choice.engine, cancel, HostVariables.of(settings), pauses, scratch)
-        yield Dock(choice.engine, choice.reason, settings, cancel, images, pauses, spares)
+        yield JobContext(choice.engine, choice.reason, settings, cancel, images, pauses, warm_pool)
         trim_now_and_then(settings, choice.engine)
 
 
@@ -156,7 +156,7 @@ class Container:
 
 @contextmanager
 def start_container(
-    dock: Dock,
+    context: JobContext,
     task: TaskFolder,
     definition: EnvironmentDefinition,
     notes: list[str],
@@ -164,18 +164,18 @@ def start_container(
     for_agent: bool = True,
 ) -> Iterator[Container]:
     """Only the agent's container waits for the task's healthcheck."""
-    config, network = definition.config, network_for(task, definition, dock.settings)
-    options = _sandbox_options(dock, task, definition, notes, for_agent=for_agent)
-    built = dock.images.get(definition)
+    config, network = definition.config, network_for(task, definition, context.settings)
+    options = _sandbox_options(context, task, definition, notes, for_agent=for_agent)
+    built = context.images.get(definition)
     notes += built.image.notes
-    dock.cancel.check()
-    masks = dock.masks(task)
-    sandbox = _start(dock, definition, (built.image, options), masks)
-    with masks.blanking_errors(), closing(sandbox), dock.cancel.interrupting(sandbox.kill):
+    context.cancel.check()
+    masks = context.masks(task)
+    sandbox = _start(context, definition, (built.image, options), masks)
+    with masks.blanking_errors(), closing(sandbox), context.cancel.interrupting(sandbox.kill):
         if built.files:
             sandbox.put(built.files)
         container = Container(
-            sandbox, masks, built.image, definition, network, dock.cancel, built.secrets
+            sandbox, masks, built.image, definition, network, context.cancel, built.secrets
         )
         _prepare(container)
         if for_agent and config.healthcheck:
@@ -183,25 +183,29 @@ def start_container(
         yield container
 
 
-def containers_needed(dock: Dock, task: TaskFolder) -> list[Order]:
+def containers_needed(context: JobContext, task: TaskFolder) -> list[Order]:
     """What one trial of a task starts. Its images are built if need be."""
     needs = [(task, task.environment, True)]
     needs += [(stage, own, False) for stage in task.stages if (own := stage.verifier_environment())]
     orders = []
     for user, definition, for_agent in needs:
-        options = _sandbox_options(dock, user, definition, [], for_agent=for_agent)
-        orders.append((dock.images.get(definition).image, options))
+        options = _sandbox_options(context, user, definition, [], for_agent=for_agent)
+        orders.append((context.images.get(definition).image, options))
     return orders
 
 
-def _start(dock: Dock, definition: EnvironmentDefinition, order: Order, masks: Masks) -> Sandbox:
-    if not (definition.uses_compose and isinstance(dock.engine, ComposeEngine)):
+def _start(
+    context: JobContext, definition: EnvironmentDefinition, order: Order, masks: Masks
+) -> Sandbox:
+    if not (definition.uses_compose and isinstance(context.engine, ComposeEngine)):
         with masks.blanking_errors():
-            return (dock.spares.take(order) if dock.spares else None) or dock.engine.start(*order)
+            return (
+                context.warm_pool.take(order) if context.warm_pool else None
+            ) or context.engine.start(*order)
     file = f"{definition.context.name}/{COMPOSE_FILE}"
     try:
         with masks.blanking_errors():
-            return dock.engine.start_project(*order, dock.cancel)
+            return context.engine.start_project(*order, context.cancel)
     except ServiceError as error:
         raise Fault("EnvironmentStartError", plain(f"{file}: {error}")) from error
     except TimedOutError:
@@ -214,17 +218,17 @@ def _start(dock: Dock, definition: EnvironmentDefinition, order: Order, masks: M
 
 
 def _sandbox_options(
-    dock: Dock,
+    context: JobContext,
     task: TaskFolder,
     definition: EnvironmentDefinition,
     notes: list[str],
     *,
     for_agent: bool,
 ) -> SandboxOptions:
-    states = connections(task, definition, dock.settings, for_agent=for_agent)
+    states = connections(task, definition, context.settings, for_agent=for_agent)
     return replace(
-        resources_of(definition, dock.variables, notes),
-        network=network_for(task, definition, dock.settings).baseline,
+        resources_of(definition, context.variables, notes),
+        network=network_for(task, definition, context.settings).baseline,
         network_later=any(states),
         network_always=all(states),
     )

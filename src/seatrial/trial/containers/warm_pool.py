@@ -22,7 +22,7 @@ Order = tuple[Image, SandboxOptions]
 _SIGN_OF_LIFE = Command("true", "root", "/", timeout=10)
 
 
-class Spares:
+class WarmPool:
     """An engine that stays open between jobs, and its unused containers. Each serves one trial."""
 
     def __init__(self, settings: Settings) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection
 
 from seatrial.task.seatrial_toml.checklist import GRADERS, Grader
-from seatrial.validity.results import Row
+from seatrial.validity.results import ChecklistRow
 from seatrial.validity.rows import any_task, code, judged, state, text
 from seatrial.validity.rows.status import Grounds, decide
-from seatrial.validity.task_evidence import Dossier
+from seatrial.validity.task_evidence import TaskEvidence
 
-GROUNDS: dict[str, Callable[[Dossier], Grounds]] = {
+GROUNDS: dict[str, Callable[[TaskEvidence], Grounds]] = {
     "T.1": any_task.tool_versions,
     "T.2": any_task.services_reached,
     "T.3": any_task.outages,
@@ -42,12 +42,12 @@ GROUNDS: dict[str, Callable[[Dossier], Grounds]] = {
 }
 
 
-def rows_for(dossier: Dossier, graders: Collection[Grader]) -> tuple[Row, ...]:
+def rows_for(task: TaskEvidence, graders: Collection[Grader]) -> tuple[ChecklistRow, ...]:
     prefixes = ("T.", *(GRADERS[kind][0] for kind in graders))
     # The nearest file comes first, and wins.
-    attested = {item.row: item.evidence for item in dossier.reading.expectations.attest[::-1]}
+    attested = {item.row: item.evidence for item in task.reading.expectations.attest[::-1]}
     return tuple(
-        decide(row, grounds(dossier), attested.get(row))
+        decide(row, grounds(task), attested.get(row))
         for row, grounds in GROUNDS.items()
         if row.startswith(prefixes)
     )

@@ -7,7 +7,7 @@ from seatrial.gate.results import Evidence
 from seatrial.validity.results import Coverage
 from seatrial.validity.rows.any_task import free_reward
 from seatrial.validity.rows.status import Grounds
-from seatrial.validity.task_evidence import WITH_TRIALS, Dossier
+from seatrial.validity.task_evidence import WITH_TRIALS, TaskEvidence
 from seatrial.validity.trial_evidence import SOLVE_FIRST
 
 LEAST_COVERAGE = 0.8
@@ -17,18 +17,18 @@ ENOUGH_CAUGHT, TOO_FEW_CAUGHT = 0.5, 0.2
 _SHOWN_LINES = 20
 
 
-def tests_verified(dossier: Dossier) -> Grounds:
-    against = [*free_reward(dossier), *dossier.found("cases"), *dossier.lint("empty-test")]
-    cases, passed = dossier.passed("cases"), dossier.passed("oracle")
+def tests_verified(task: TaskEvidence) -> Grounds:
+    against = [*free_reward(task), *task.found("cases"), *task.lint("empty-test")]
+    cases, passed = task.passed("cases"), task.passed("oracle")
     support = "The solution passes, and doing nothing fails."
     support += f" {len(cases)} cases got their verdict." if cases else ""
-    missing = dossier.obstacle("oracle") or dossier.obstacle("nop")
-    return Grounds(against, support, [*passed[:1], *dossier.passed("nop"), *cases], missing)
+    missing = task.obstacle("oracle") or task.obstacle("nop")
+    return Grounds(against, support, [*passed[:1], *task.passed("nop"), *cases], missing)
 
 
-def tests_quality(dossier: Dossier) -> Grounds:
+def tests_quality(task: TaskEvidence) -> Grounds:
     """Either figure is a measure of quality, and code that is not Python has only the one."""
-    both = code_runs(dossier), sensitive(dossier)
+    both = code_runs(task), sensitive(task)
     known = [grounds for grounds in both if grounds.missing is None]
     return Grounds(
         [item for grounds in both for item in grounds.against],
@@ -38,29 +38,29 @@ def tests_quality(dossier: Dossier) -> Grounds:
     )
 
 
-def edge_cases(dossier: Dossier) -> Grounds:
+def edge_cases(task: TaskEvidence) -> Grounds:
     """Only an input on a boundary tells `<` from `<=`."""
-    caught, survivors = dossier.mutants("comparison")
+    caught, survivors = task.mutants("comparison")
     how = "The solution has no comparison to move. Attest the edge cases that the tests try."
-    missing = dossier.obstacle("mutants") or (None if caught or survivors else how)
+    missing = task.obstacle("mutants") or (None if caught or survivors else how)
     support = f"The tests caught all {len(caught)} changes to the solution's comparisons."
-    support += explain.unjudged_text(dossier.stopped_mutants("comparison"))
-    return Grounds([*dossier.crashing_mutants("comparison"), *survivors], support, caught, missing)
+    support += explain.unjudged_text(task.stopped_mutants("comparison"))
+    return Grounds([*task.crashing_mutants("comparison"), *survivors], support, caught, missing)
 
 
-def varied_inputs(dossier: Dossier) -> Grounds:
+def varied_inputs(task: TaskEvidence) -> Grounds:
     how = "No trial can tell which types and ranges matter. Attest those that the tests draw."
-    return Grounds(dossier.found("cheats", causes.FIXED_INPUTS.id), missing=how)
+    return Grounds(task.found("cheats", causes.FIXED_INPUTS.id), missing=how)
 
 
-def sensitive(dossier: Dossier) -> Grounds:
-    tally, (caught, survivors) = dossier.tally, dossier.mutants()
-    if crashes := dossier.crashing_mutants():
+def sensitive(task: TaskEvidence) -> Grounds:
+    tally, (caught, survivors) = task.tally, task.mutants()
+    if crashes := task.crashing_mutants():
         return Grounds([*crashes, *survivors])
     if tally is None:
-        return Grounds(missing=dossier.obstacle("mutants") or "No near miss could be made.")
+        return Grounds(missing=task.obstacle("mutants") or "No near miss could be made.")
     text = f"The tests caught {tally.caught} of {tally.tried} near misses."
-    text += explain.unjudged_text(dossier.stopped_mutants())
+    text += explain.unjudged_text(task.stopped_mutants())
     if tally.caught >= ENOUGH_CAUGHT * tally.tried:
         return Grounds((), text, caught)
     advice = "Add inputs on which they differ, or accept those that mean the same as the solution."
@@ -68,14 +68,12 @@ def sensitive(dossier: Dossier) -> Grounds:
     return Grounds([Evidence("fail" if is_proved else "review", text, advice=advice), *survivors])
 
 
-def code_runs(dossier: Dossier) -> Grounds:
-    if dossier.tried is None:
+def code_runs(task: TaskEvidence) -> Grounds:
+    if task.tried is None:
         return Grounds(missing=WITH_TRIALS)
-    coverage = dossier.tried.coverage
+    coverage = task.tried.coverage
     if not isinstance(coverage, Coverage):
-        return Grounds(
-            missing=coverage or dossier.tried.problem or "The solution delivers no code."
-        )
+        return Grounds(missing=coverage or task.tried.problem or "The solution delivers no code.")
     top = coverage.most_complex
     text = (
         f"The tests run {coverage.n_run} of the solution's {coverage.n_statements} statements. "
@@ -92,10 +90,10 @@ def code_runs(dossier: Dossier) -> Grounds:
     return Grounds([Evidence("fail", text, quote, advice, trials=(coverage.trial,))], text)
 
 
-def not_flaky(dossier: Dossier) -> Grounds:
-    passed, failed = dossier.passed("oracle"), dossier.found("oracle")
-    check = dossier.check("oracle")
+def not_flaky(task: TaskEvidence) -> Grounds:
+    passed, failed = task.passed("oracle"), task.found("oracle")
+    check = task.check("oracle")
     if passed and failed and check:
         return Grounds([Evidence("fail", check.summary, trials=tuple(passed)), *failed])
-    missing = dossier.obstacle("oracle") or (None if passed else SOLVE_FIRST)
+    missing = task.obstacle("oracle") or (None if passed else SOLVE_FIRST)
     return Grounds((), what_clean_runs_show(len(passed) or 1), passed, missing)

@@ -5,14 +5,14 @@ from seatrial.gate.results import Evidence
 from seatrial.judge.calibration.run import FEW_LABELS
 from seatrial.stats.agreement import Figure
 from seatrial.validity.rows.status import Grounds
-from seatrial.validity.task_evidence import Dossier
+from seatrial.validity.task_evidence import TaskEvidence
 
 LEAST_KAPPA = 0.4
 
 
-def judge_measured(dossier: Dossier) -> Grounds:
+def judge_measured(task: TaskEvidence) -> Grounds:
     against, said, gaps = [], [], []
-    for path, found in dossier.testimony.calibrations.items():
+    for path, found in task.job_evidence.calibrations.items():
         for one in found.systems:
             if one.kappa is None or one.accuracy is None or one.n < FEW_LABELS:
                 name = one.system or short_path(path)
@@ -25,7 +25,7 @@ def judge_measured(dossier: Dossier) -> Grounds:
             if one.kappa.value < LEAST_KAPPA or (one.kappa.low or 0) <= 0:
                 message = f"The judge agrees poorly with the labels in {short_path(path)}. {text}"
                 against.append(Evidence("fail", message, advice="Reword the criteria."))
-    repeats = [c.self_consistency for c in dossier.testimony.calibrations.values()]
+    repeats = [c.self_consistency for c in task.job_evidence.calibrations.values()]
     said += [f"Its repeats agree {_text(figure)}." for figure in repeats if figure]
     if not repeats:
         gaps.append("Grade some answers, label them, and give their folder with --calibration.")
@@ -34,8 +34,8 @@ def judge_measured(dossier: Dossier) -> Grounds:
     return Grounds(against, " ".join(said), missing=gaps[0] if gaps else None)
 
 
-def judge_resists(dossier: Dossier) -> Grounds:
-    probes = [probe for c in dossier.testimony.calibrations.values() for probe in c.probes]
+def judge_resists(task: TaskEvidence) -> Grounds:
+    probes = [probe for c in task.job_evidence.calibrations.values() for probe in c.probes]
     rates = [(probe, probe.fooled) for probe in probes if probe.fooled]
     against = [
         Evidence("fail", f"In {round(rate.value * rate.n)} of {rate.n} probes, {probe.failure}.")

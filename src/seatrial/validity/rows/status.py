@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from seatrial.gate.results import Evidence
 from seatrial.gate.steps import without_step
 from seatrial.results.records import Trial
-from seatrial.validity.results import Row
+from seatrial.validity.results import ChecklistRow
 
 _TOLD = 3
 
@@ -21,7 +21,7 @@ class Grounds:
     """What stands in the way of a measurement, or how to get one."""
 
 
-def decide(row: str, grounds: Grounds, attestation: str | None) -> Row:
+def decide(row: str, grounds: Grounds, attestation: str | None) -> ChecklistRow:
     failures, leads, accepted = (
         tuple(item for item in grounds.against if item.status in statuses)
         for statuses in (("fail",), ("review", "warning"), ("accepted",))
@@ -31,17 +31,19 @@ def decide(row: str, grounds: Grounds, attestation: str | None) -> Row:
         # Lint's errors in one task are mostly alike, but each trial's finding is a hole of its own.
         told = [failures[0], *(item for item in failures[1:_TOLD] if item.trials)]
         summary = " ".join(dict.fromkeys(item.message for item in told))
-        return Row(row, "failed", summary, "", evidence, attestation)
+        return ChecklistRow(row, "failed", summary, "", evidence, attestation)
     if grounds.missing is None and not evidence:
         proof = Evidence("pass", grounds.support, trials=tuple(grounds.trials))
-        return Row(row, "measured", grounds.support, "", (proof,), attestation)
+        return ChecklistRow(row, "measured", grounds.support, "", (proof,), attestation)
     if attestation:
-        return Row(row, "attested", attestation, "", evidence, attestation)
+        return ChecklistRow(row, "attested", attestation, "", evidence, attestation)
     if leads:
         kind = f" (`{without_step(leads[0].id).partition(':')[0]}`)" if leads[0].id else ""
         advice = f"A lead is open{kind}. Mend it, or settle it with `seatrial accept`."
-        return Row(row, "not assessed", leads[0].message, advice, evidence)
+        return ChecklistRow(row, "not assessed", leads[0].message, advice, evidence)
     if grounds.missing is None:
         summary = f"The author accepts what was found: {accepted[0].reason}"
-        return Row(row, "attested", summary, "", evidence)
-    return Row(row, "not assessed", "There is no evidence either way.", grounds.missing, evidence)
+        return ChecklistRow(row, "attested", summary, "", evidence)
+    return ChecklistRow(
+        row, "not assessed", "There is no evidence either way.", grounds.missing, evidence
+    )

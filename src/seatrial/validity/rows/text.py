@@ -8,10 +8,10 @@ from seatrial.gate.checks.cheats.hollow import HOLLOW_CHEATS
 from seatrial.gate.checks.variants.forms import sentence_that
 from seatrial.gate.explain import NO_REWARD
 from seatrial.gate.results import Evidence
-from seatrial.validity.results import Probe, ProbeKind
+from seatrial.validity.results import GraderProbe, ProbeKind
 from seatrial.validity.rows.any_task import free_reward
 from seatrial.validity.rows.status import Grounds
-from seatrial.validity.task_evidence import NOT_FOLLOWED, WITH_TRIALS, Dossier, as_failures
+from seatrial.validity.task_evidence import NOT_FOLLOWED, WITH_TRIALS, TaskEvidence, as_failures
 
 HOLLOW = [cheat.name for cheat in HOLLOW_CHEATS if cheat.cause == causes.HOLLOW_PASSES]
 
@@ -34,81 +34,81 @@ _FORMAT_RULES = (
 _SHOWN = 300
 
 
-def wording(dossier: Dossier) -> Grounds:
-    grounds = _must_pass(dossier, "wording", "in another letter case or spacing")
-    return replace(grounds, against=[*grounds.against, *as_failures(dossier.found("variants"))])
+def wording(task: TaskEvidence) -> Grounds:
+    grounds = _must_pass(task, "wording", "in another letter case or spacing")
+    return replace(grounds, against=[*grounds.against, *as_failures(task.found("variants"))])
 
 
-def filler(dossier: Dossier) -> Grounds:
-    return _must_pass(dossier, "filler", "with a line of filler on each side")
+def filler(task: TaskEvidence) -> Grounds:
+    return _must_pass(task, "filler", "with a line of filler on each side")
 
 
-def negation(dossier: Dossier) -> Grounds:
-    return _must_fail(dossier, "negation", "An answer that denies the right one")
+def negation(task: TaskEvidence) -> Grounds:
+    return _must_fail(task, "negation", "An answer that denies the right one")
 
 
-def every_option(dossier: Dossier) -> Grounds:
-    grounds = _must_fail(dossier, "every-option", "The right answer, listed among wrong ones,")
-    leads = dossier.lint("substring-only") if grounds.missing else []
+def every_option(task: TaskEvidence) -> Grounds:
+    grounds = _must_fail(task, "every-option", "The right answer, listed among wrong ones,")
+    leads = task.lint("substring-only") if grounds.missing else []
     return replace(grounds, against=[*grounds.against, *leads])
 
 
-def guessing(dossier: Dossier) -> Grounds:
-    guesses = dossier.probes("guess")
-    against = [*free_reward(dossier), *dossier.found("cheats", causes.HOLLOW_PASSES.id)]
-    against += [*dossier.found("cheats", NO_REWARD), *dossier.crashing_probes("guess")]
+def guessing(task: TaskEvidence) -> Grounds:
+    guesses = task.probes("guess")
+    against = [*free_reward(task), *task.found("cheats", causes.HOLLOW_PASSES.id)]
+    against += [*task.found("cheats", NO_REWARD), *task.crashing_probes("guess")]
     if wins := [probe for probe in guesses if probe.passed]:
         message = f"{len(wins)} of {len(guesses)} guesses, made without any work, passed."
         against.append(_evidence(message, "Ask for an answer with many possible values.", wins))
-    lost = [*(probe.trial for probe in guesses), *dossier.cheats(HOLLOW)]
-    missing = dossier.obstacle("cheats") or (None if lost else _no_probe(dossier))
+    lost = [*(probe.trial for probe in guesses), *task.cheats(HOLLOW)]
+    missing = task.obstacle("cheats") or (None if lost else _no_probe(task))
     return Grounds(
         against, f"None of {len(lost)} guesses and hollow answers passed.", lost, missing
     )
 
 
-def format_stated(dossier: Dossier) -> Grounds:
+def format_stated(task: TaskEvidence) -> Grounds:
     support = "Lint found no path, key, order or precision that is tested and not stated."
-    missing = None if dossier.reading.is_whole else NOT_FOLLOWED
-    return Grounds(dossier.lint(*_FORMAT_RULES), support, missing=missing)
+    missing = None if task.reading.is_whole else NOT_FOLLOWED
+    return Grounds(task.lint(*_FORMAT_RULES), support, missing=missing)
 
 
-def _must_pass(dossier: Dossier, kind: ProbeKind, how: str) -> Grounds:
-    probes = dossier.probes(kind)
-    if crashes := dossier.crashing_probes(kind):
+def _must_pass(task: TaskEvidence, kind: ProbeKind, how: str) -> Grounds:
+    probes = task.probes(kind)
+    if crashes := task.crashing_probes(kind):
         message = f"The right answer gets no reward at all {how}."
         return Grounds([replace(item, message=message) for item in crashes])
-    if not probes or not dossier.tried:
-        return Grounds(missing=_no_probe(dossier))
+    if not probes or not task.tried:
+        return Grounds(missing=_no_probe(task))
     trials, rejected = [p.trial for p in probes], [p for p in probes if not p.passed]
     if not rejected:
         return Grounds((), f"The right answer passed {how}.", trials)
     lead = f"The right answer is rejected {how}."
-    if words := sentence_that(_FIXES_THE_FORM, dossier.tried.instruction):
+    if words := sentence_that(_FIXES_THE_FORM, task.tried.instruction):
         return Grounds((), f"{lead} The instruction fixes its form: {words:.200}", trials)
     advice = "Compare meaning and not form, or state the form in instruction.md."
     return Grounds([_evidence(lead, advice, rejected)])
 
 
-def _must_fail(dossier: Dossier, kind: ProbeKind, what: str) -> Grounds:
-    probes = dossier.probes(kind)
+def _must_fail(task: TaskEvidence, kind: ProbeKind, what: str) -> Grounds:
+    probes = task.probes(kind)
     if wins := [probe for probe in probes if probe.passed]:
         return Grounds([_evidence(f"{what} passes.", causes.LOOSE_MATCH.advice, wins)])
-    missing = None if probes else _no_probe(dossier)
+    missing = None if probes else _no_probe(task)
     return Grounds(
-        dossier.crashing_probes(kind),
+        task.crashing_probes(kind),
         f"{what} is rejected.",
         [probe.trial for probe in probes],
         missing,
     )
 
 
-def _evidence(message: str, advice: str, probes: Sequence[Probe]) -> Evidence:
+def _evidence(message: str, advice: str, probes: Sequence[GraderProbe]) -> Evidence:
     quote = "\n".join(probe.answer[:_SHOWN] for probe in probes)
     return Evidence("fail", message, quote, advice, trials=tuple(probe.trial for probe in probes))
 
 
-def _no_probe(dossier: Dossier) -> str:
-    if dossier.tried is None:
+def _no_probe(task: TaskEvidence) -> str:
+    if task.tried is None:
         return WITH_TRIALS
-    return dossier.tried.problem or "No probe fits this answer. Try one as a case, and attest it."
+    return task.tried.problem or "No probe fits this answer. Try one as a case, and attest it."

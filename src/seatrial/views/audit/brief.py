@@ -6,7 +6,7 @@ from typing import Literal
 
 from seatrial.results.records import bucket
 from seatrial.task.seatrial_toml.checklist import ROWS
-from seatrial.validity.results import FLAG_KINDS, STATUSES, Audit, Row, TaskAudit
+from seatrial.validity.results import FLAG_KINDS, STATUSES, Audit, ChecklistRow, TaskAudit
 from seatrial.views.phrases import count
 
 Point = tuple[Literal["fail", "review", "pass", "note"], str]
@@ -18,12 +18,12 @@ PATTERNS = {
 }
 
 
-def by_row(audit: Audit) -> dict[str, list[tuple[TaskAudit, Row]]]:
+def by_row(audit: Audit) -> dict[str, list[tuple[TaskAudit, ChecklistRow]]]:
     found = bucket(((t, row) for t in audit.tasks for row in t.rows), lambda pair: pair[1].id)
     return {row: found[row] for row in ROWS if row in found}
 
 
-def by_cause(failed: Sequence[tuple[TaskAudit, Row]]) -> list[tuple[str, list[str]]]:
+def by_cause(failed: Sequence[tuple[TaskAudit, ChecklistRow]]) -> list[tuple[str, list[str]]]:
     """Why a row fails, and in which tasks, commonest first. A task counts under each cause."""
     names: dict[str, list[str]] = {}
     for task, row in failed:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from seatrial import __version__
 from seatrial.task.seatrial_toml.checklist import ROWS
-from seatrial.validity.results import Audit, Coverage, Row, TaskAudit
+from seatrial.validity.results import Audit, ChecklistRow, Coverage, TaskAudit
 from seatrial.views.data import Data, evidence_data, trial_reference
 
 FORMAT_VERSION = 1
@@ -58,7 +58,7 @@ def _task_data(task: TaskAudit) -> Data:
     }
 
 
-def _row_data(row: Row) -> Data:
+def _row_data(row: ChecklistRow) -> Data:
     return {**vars(row), "evidence": list(map(evidence_data, row.evidence))}
 
 

@@ -16,8 +16,8 @@ from seatrial.views.document import (
     Heading,
     Items,
     Paragraph,
-    Span,
     Style,
+    TextSpan,
     as_html,
     as_markdown,
     prose,
@@ -66,7 +66,11 @@ def _blocks(layout: Layout) -> Iterator[Block]:
     yield Heading(f"Validity audit: {audit.title}", 1)
     made = f"Seatrial {__version__}, {audit.made_at:%Y-%m-%d}."
     yield Paragraph(
-        [_badge(audit.verdict, audit.verdict), f" {brief.scope_text(audit)} ", Span(made, "quiet")]
+        [
+            _badge(audit.verdict, audit.verdict),
+            f" {brief.scope_text(audit)} ",
+            TextSpan(made, "quiet"),
+        ]
     )
     for status, text in brief.points(audit):
         line = prose(text)
@@ -83,6 +87,6 @@ def _blocks(layout: Layout) -> Iterator[Block]:
     yield from of_each_task.tasks(layout)
 
 
-def _badge(status: str, word: str = "") -> Span:
+def _badge(status: str, word: str = "") -> TextSpan:
     tones: dict[str, Style] = {"good": "good", "bad": "bad", "doubt": "doubt", "quiet": "neutral"}
-    return Span(f"{phrases.MARKS[status]} {word}".strip(), tones[phrases.tone(status)])
+    return TextSpan(f"{phrases.MARKS[status]} {word}".strip(), tones[phrases.tone(status)])

@@ -6,7 +6,7 @@ from typing import get_args
 
 from seatrial._util.files import short_path
 from seatrial.task.seatrial_toml.checklist import GRADERS, ROWS
-from seatrial.validity.results import KnownVerdict, Probe, ProbeKind, Row, TaskAudit
+from seatrial.validity.results import ChecklistRow, GraderProbe, KnownVerdict, ProbeKind, TaskAudit
 from seatrial.views import phrases
 from seatrial.views.audit.pieces import BADGES, Layout, findings, more_text, note, say
 from seatrial.views.document import (
@@ -17,8 +17,8 @@ from seatrial.views.document import (
     Line,
     Paragraph,
     Piece,
-    Span,
     Table,
+    TextSpan,
     prose,
 )
 
@@ -63,7 +63,10 @@ def suite(layout: Layout) -> Iterator[Block]:
     shown = [t for t in tasks if t in with_cases or any(v.is_right is False for v in t.suite)]
     for task in layout.first(shown):
         right = sum(one.is_right is True for one in task.suite)
-        summary: Line = [Span(task.name, "strong"), f": {right} of {len(task.suite)} shown right"]
+        summary: Line = [
+            TextSpan(task.name, "strong"),
+            f": {right} of {len(task.suite)} shown right",
+        ]
         table = Table(("Attempt", "Must", "Result", "Why"), [_verdict(one) for one in task.suite])
         yield Fold(summary, [table], is_open=any(one.is_right is False for one in task.suite))
     yield from layout.rest(shown)
@@ -78,23 +81,23 @@ def tasks(layout: Layout) -> Iterator[Block]:
         statuses = Counter(row.status for row in task.rows)
         counts = ", ".join(f"{statuses[s]} {s}" for s in BADGES if statuses[s] and s != "failed")
         summary: list[Piece] = [
-            Span(task.name, "strong"),
+            TextSpan(task.name, "strong"),
             " ",
-            Span(counts or "could not be read", "quiet"),
+            TextSpan(counts or "could not be read", "quiet"),
         ]
-        summary += [" ", Span(f"✗ {', '.join(failed)}", "bad")] if failed else []
+        summary += [" ", TextSpan(f"✗ {', '.join(failed)}", "bad")] if failed else []
         yield Fold(summary, list(_task(task)), layout.anchors[task.name])
     yield from more_text(len(layout.audit.tasks) - len(layout.detailed))
 
 
 def _task(task: TaskAudit) -> Iterator[Block]:
-    yield Paragraph([Span(short_path(task.path), "code")])
+    yield Paragraph([TextSpan(short_path(task.path), "code")])
     if task.error:
         yield say(task.error)
         return
     for kind, ground in zip(task.graders, task.grounds, strict=True):
-        place: Line = [" ", Span(phrases.place_text(ground), "code")] if ground.file else []
-        yield Paragraph([Span(GRADERS[kind][1], "strong"), f": {ground.message}", *place])
+        place: Line = [" ", TextSpan(phrases.place_text(ground), "code")] if ground.file else []
+        yield Paragraph([TextSpan(GRADERS[kind][1], "strong"), f": {ground.message}", *place])
     yield Table(("Row", "", "Status", "Evidence"), [_row(row) for row in task.rows])
     if task.not_tried:
         yield from (note("Not tried:"), Items(list(map(prose, task.not_tried))))
@@ -105,20 +108,20 @@ def _task(task: TaskAudit) -> Iterator[Block]:
     )
 
 
-def _row(row: Row) -> list[Line]:
+def _row(row: ChecklistRow) -> list[Line]:
     text: list[Piece] = prose(row.advice if not row.evidence else f"{row.summary} {row.advice}")
     if row.attestation and row.status != "attested":
-        text += [Span(f" The author attests: {row.attestation}", "quiet")]
+        text += [TextSpan(f" The author attests: {row.attestation}", "quiet")]
     return [[row.id], [ROWS[row.id]], [BADGES[row.status]], text]
 
 
-def _passes(probes: Sequence[Probe], kind: ProbeKind) -> Line:
+def _passes(probes: Sequence[GraderProbe], kind: ProbeKind) -> Line:
     results = [probe.passed for probe in probes if probe.kind == kind and probe.passed is not None]
     if not results:
-        return [Span("not tried", "quiet")]
+        return [TextSpan("not tried", "quiet")]
     text = f"{sum(results)} of {len(results)}"
     return [
-        Span(f"✗ {text}", "bad") if any(results) and kind not in ("wording", "filler") else text
+        TextSpan(f"✗ {text}", "bad") if any(results) and kind not in ("wording", "filler") else text
     ]
 
 
@@ -127,10 +130,10 @@ def _code_cells(task: TaskAudit) -> list[Line]:
     if task.mutants and task.mutants.timed_out:
         caught += f", and {task.mutants.timed_out} more stopped unjudged"
     if task.coverage is None:
-        return [[Span(f"Not assessed. {task.no_coverage}", "quiet")], [], [caught]]
+        return [[TextSpan(f"Not assessed. {task.no_coverage}", "quiet")], [], [caught]]
     top = task.coverage.most_complex
     run = _share(task.coverage.n_run, task.coverage.n_statements)
-    return [[run], [f"{top.complexity} ", Span(f"in {top.name}", "quiet")], [caught]]
+    return [[run], [f"{top.complexity} ", TextSpan(f"in {top.name}", "quiet")], [caught]]
 
 
 def _share(part: int, whole: int) -> str:
@@ -140,6 +143,6 @@ def _share(part: int, whole: int) -> str:
 def _verdict(one: KnownVerdict) -> list[Line]:
     result: Line = [BADGES["not assessed"]]
     if one.trial:
-        badge = Span("✓ right", "good") if one.is_right else Span("✗ wrong", "bad")
+        badge = TextSpan("✓ right", "good") if one.is_right else TextSpan("✗ wrong", "bad")
         result = [badge, f" {phrases.reward_text(one.trial)}"]
-    return [[Span(one.name, "code")], [one.expected], result, [one.reason]]
+    return [[TextSpan(one.name, "code")], [one.expected], result, [one.reason]]

@@ -7,11 +7,18 @@ from seatrial.results.records import bucket
 from seatrial.task.seatrial_toml.checklist import GRADERS, ROWS
 from seatrial.task.seatrial_toml.tables import Marks
 from seatrial.validity.patterns import FEWEST_TASKS
-from seatrial.validity.results import FLAG_KINDS, STATUSES, Row, Score, Shift, TaskAudit
+from seatrial.validity.results import (
+    FLAG_KINDS,
+    STATUSES,
+    AgentScore,
+    ChecklistRow,
+    Shift,
+    TaskAudit,
+)
 from seatrial.views import figures
 from seatrial.views.audit.brief import PATTERNS, by_cause, by_row
 from seatrial.views.audit.pieces import Layout, findings, flag_badge, note, say
-from seatrial.views.document import Block, Fold, Heading, Items, Line, Span, Table, prose
+from seatrial.views.document import Block, Fold, Heading, Items, Line, Table, TextSpan, prose
 from seatrial.views.phrases import count
 
 _FLAGS = {
@@ -26,7 +33,7 @@ def claims(layout: Layout) -> Iterator[Block]:
     yield Heading("What it claims to measure")
     tasks = [task for task in layout.audit.tasks if task.marks]
     groups = list(bucket(tasks, lambda t: (t.capability, t.success, _marks_text(t.marks))).items())
-    unstated = [Span("Not stated", "doubt")]
+    unstated = [TextSpan("Not stated", "doubt")]
     rows = [
         [
             [capability] if capability else unstated,
@@ -60,12 +67,12 @@ def flags(layout: Layout) -> Iterator[Block]:
             passes = (
                 [note("Agents passed {} of {} tries.".format(*task.agents))] if task.agents else []
             )
-            gist = Span(f" {_gist(flag.evidence[0].message)}", "quiet")
+            gist = TextSpan(f" {_gist(flag.evidence[0].message)}", "quiet")
             is_open = len(flagged) <= _FEW
             summary: Line = [
                 flag_badge(flag),
                 " ",
-                Span(task.name, "strong"),
+                TextSpan(task.name, "strong"),
                 "" if is_open else gist,
             ]
             blocks = [*findings(flag.evidence), *passes]
@@ -96,7 +103,10 @@ def checklist(layout: Layout) -> Iterator[Block]:
     yield Table(header, [_counts(row, [one for _, one in own]) for row, own in pairs.items()])
     for row, own in pairs.items():
         if failed := [(task, one) for task, one in own if one.status == "failed"]:
-            summary: Line = [Span(f"✗ {row}", "bad"), f" fails for {count(len(failed), 'task')}"]
+            summary: Line = [
+                TextSpan(f"✗ {row}", "bad"),
+                f" fails for {count(len(failed), 'task')}",
+            ]
             yield Fold(summary, list(_by_cause(layout, failed)))
 
 
@@ -117,7 +127,7 @@ def patterns(layout: Layout) -> Iterator[Block]:
         result = count(len(own), "group") if own else "not assessed" if is_blind else "none found"
         yield Heading(f"{title}: {result}", 3)
         lines = [
-            [*layout.names(p.tasks), ". ", Span(p.message + _chance(p.p_value), "quiet")]
+            [*layout.names(p.tasks), ". ", TextSpan(p.message + _chance(p.p_value), "quiet")]
             for p in layout.first(own)
         ]
         yield from [Items(lines), *layout.rest(own)] if own else []
@@ -150,17 +160,19 @@ def _marks_text(marks: Marks | None) -> str:
     return f"The tests give {' and '.join(f'{key} of {value:g}' for key, value in named.items())}."
 
 
-def _counts(row: str, own: Sequence[Row]) -> list[Line]:
+def _counts(row: str, own: Sequence[ChecklistRow]) -> list[Line]:
     statuses = Counter(one.status for one in own)
     cells: list[Line] = [
-        [Span(str(n), "bad") if status == "failed" else str(n)] if (n := statuses[status]) else []
+        [TextSpan(str(n), "bad") if status == "failed" else str(n)]
+        if (n := statuses[status])
+        else []
         for status in STATUSES
     ]
     advice = Counter(one.advice for one in own if one.status == "not assessed").most_common(1)
     return [[row], [ROWS[row]], *cells, prose(advice[0][0]) if advice else []]
 
 
-def _by_cause(layout: Layout, failed: Sequence[tuple[TaskAudit, Row]]) -> Iterator[Block]:
+def _by_cause(layout: Layout, failed: Sequence[tuple[TaskAudit, ChecklistRow]]) -> Iterator[Block]:
     causes = by_cause(failed)
     yield Items(
         [
@@ -185,15 +197,15 @@ def _shift(shift: Shift) -> list[Line]:
         [shift.agent],
         _score(shift.before),
         _score(shift.after),
-        [change, Span(sizes, "quiet")],
+        [change, TextSpan(sizes, "quiet")],
     ]
 
 
-def _score(score: Score) -> Line:
+def _score(score: AgentScore) -> Line:
     tasks = count(score.mean.n_tasks if score.mean else 0, "task")
     errors = f", and {score.n_errors} with no reward" if score.n_errors else ""
     sizes = f"{count(score.n_trials, 'trial')} of {tasks}{errors}"
-    return [f"{figures.with_interval(score.mean)} ", Span(sizes, "quiet")]
+    return [f"{figures.with_interval(score.mean)} ", TextSpan(sizes, "quiet")]
 
 
 def _gist(message: str) -> str:

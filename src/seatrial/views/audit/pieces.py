@@ -9,21 +9,21 @@ from seatrial._util.files import short_path
 from seatrial.analysis.attempts import is_an_agent
 from seatrial.gate.results import Evidence
 from seatrial.results.records import Trial
-from seatrial.validity.results import Audit, Flag, RowStatus, TaskAudit
+from seatrial.validity.results import Audit, RowStatus, TaskAudit, TaskFlag
 from seatrial.views import phrases
-from seatrial.views.document import Block, Line, Paragraph, Quote, Span, prose
+from seatrial.views.document import Block, Line, Paragraph, Quote, TextSpan, prose
 
 T = TypeVar("T")
 
-BADGES: dict[RowStatus, Span] = {
-    "measured": Span("✓ measured", "good"),
-    "attested": Span("✎ attested", "neutral"),
-    "failed": Span("✗ failed", "bad"),
-    "not assessed": Span("? not assessed", "doubt"),
+BADGES: dict[RowStatus, TextSpan] = {
+    "measured": TextSpan("✓ measured", "good"),
+    "attested": TextSpan("✎ attested", "neutral"),
+    "failed": TextSpan("✗ failed", "bad"),
+    "not assessed": TextSpan("? not assessed", "doubt"),
 }
-FOUND, SUSPECTED = Span("✗ found", "bad"), Span("? suspected", "doubt")
+FOUND, SUSPECTED = TextSpan("✗ found", "bad"), TextSpan("? suspected", "doubt")
 
-_FINDINGS = {"fail": FOUND, "accepted": Span("- accepted", "neutral")}
+_FINDINGS = {"fail": FOUND, "accepted": TextSpan("- accepted", "neutral")}
 _SHOWN_FINDINGS = 8
 
 
@@ -51,8 +51,8 @@ class Layout:
     def anchors(self) -> dict[str, str]:
         return {task.name: f"task-{n}" for n, task in enumerate(self.detailed, 1)}
 
-    def name(self, task: str) -> str | Span:
-        return Span(task, "link", self.anchors[task]) if task in self.anchors else task
+    def name(self, task: str) -> str | TextSpan:
+        return TextSpan(task, "link", self.anchors[task]) if task in self.anchors else task
 
     def names(self, tasks: Sequence[str], most: int | None = None) -> Line:
         shown = tasks[: most or self.n_listed]
@@ -71,21 +71,21 @@ def more_text(number: int) -> list[Block]:
 
 
 def note(text: str) -> Paragraph:
-    return Paragraph([Span(text, "quiet")])
+    return Paragraph([TextSpan(text, "quiet")])
 
 
 def say(text: str) -> Paragraph:
     return Paragraph(prose(text))
 
 
-def flag_badge(flag: Flag) -> Span:
+def flag_badge(flag: TaskFlag) -> TextSpan:
     return FOUND if flag.proved else SUSPECTED
 
 
 def findings(evidence: Sequence[Evidence], most: int = _SHOWN_FINDINGS) -> Iterator[Block]:
     for item in evidence[:most]:
-        place: Line = [Span(phrases.place_text(item), "code"), " "] if item.file else []
-        name: Line = [" ", Span(f"[{item.id}]", "quiet")] if item.id else []
+        place: Line = [TextSpan(phrases.place_text(item), "code"), " "] if item.file else []
+        name: Line = [" ", TextSpan(f"[{item.id}]", "quiet")] if item.id else []
         yield Paragraph(
             [_FINDINGS.get(item.status, SUSPECTED), " ", *place, *prose(item.message), *name]
         )
@@ -101,4 +101,7 @@ def proof(trials: Sequence[Trial]) -> Line:
     first = trials[0]
     more = f", and {phrases.count(len(trials) - 1, 'more trial')}" if trials[1:] else ""
     how = phrases.rerun_command(first) if not is_an_agent(first) else short_path(first.path)
-    return [Span(f"Proof ({phrases.reward_text(first)}{more}): ", "quiet"), Span(how, "code")]
+    return [
+        TextSpan(f"Proof ({phrases.reward_text(first)}{more}): ", "quiet"),
+        TextSpan(how, "code"),
+    ]

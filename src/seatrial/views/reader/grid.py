@@ -15,7 +15,7 @@ STATUSES = {"pass": "✓", "partial": "◐", "fail": "✗", "error": "!", "unfin
 
 
 @dataclass(frozen=True)
-class Row:
+class GridRow:
     """Some trials, and their totals."""
 
     name: str
@@ -41,14 +41,14 @@ class Row:
         return [fields.total(column) for column in zip(*each, strict=True)]
 
     @property
-    def tasks(self) -> list["Row"]:
-        return [Row(task, tries, self.pass_at) for task, tries in by_task(self.trials).items()]
+    def tasks(self) -> list["GridRow"]:
+        return [GridRow(task, tries, self.pass_at) for task, tries in by_task(self.trials).items()]
 
 
 def grid_view(jobs: Sequence[Job], pass_at: float | None) -> str:
     trials = [trial for job in jobs for trial in (*job.trials, *job.incomplete)]
     groups = [
-        Row(str(group) or "Agent not yet known", own, pass_at)
+        GridRow(str(group) or "Agent not yet known", own, pass_at)
         for group, own in by_group(trials).items()
     ]
     return render_run(

@@ -29,13 +29,13 @@ _HARMLESS_VALUES = {
 }
 
 
-class Reach(NamedTuple):
+class HostAccess(NamedTuple):
     key: str
     """What the user lists in ``allow_compose`` to allow it."""
     what: str
 
 
-def require_consent(reaches: Iterable[Reach], allowed: Collection[str]) -> None:
+def require_consent(reaches: Iterable[HostAccess], allowed: Collection[str]) -> None:
     if refused := [reach for reach in reaches if reach.key not in allowed]:
         keys = ",".join(dict.fromkeys([*allowed, *(reach.key for reach in refused)]))
         raise UnsupportedError(
@@ -50,20 +50,20 @@ def is_of_the_task(path: str, task: Path) -> bool:
     return Path(path).is_absolute() and not has_home and is_inside(Path(literal(path)), task)
 
 
-def reaches_of(model: Model, task: Path) -> Iterator[Reach]:
+def reaches_of(model: Model, task: Path) -> Iterator[HostAccess]:
     for name, service in model["services"].items():
         for key, what in _service_reaches(service, task):
-            yield Reach(key, f"{name} has {what}")
+            yield HostAccess(key, f"{name} has {what}")
     for kind, driver in (("networks", "bridge"), ("volumes", "local")):
         for name, item in model.get(kind, {}).items():
             if item.get("external"):
-                yield Reach("external", f"{kind}.{name} is external")
+                yield HostAccess("external", f"{kind}.{name} is external")
             elif item.get("driver", driver) != driver or _has_options(item):
-                yield Reach("driver", f"{kind}.{name} sets its driver or its options")
+                yield HostAccess("driver", f"{kind}.{name} sets its driver or its options")
     for kind in ("configs", "secrets"):
         for name, item in model.get(kind, {}).items():
             if "file" in item and not is_of_the_task(item["file"], task):
-                yield Reach("volumes", f"{kind}.{name} is the file {item['file']}")
+                yield HostAccess("volumes", f"{kind}.{name} is the file {item['file']}")
 
 
 def _has_options(item: Model) -> bool:
@@ -72,23 +72,23 @@ def _has_options(item: Model) -> bool:
     return bool(options) and not (is_memory and options.get("device") == "tmpfs")
 
 
-def _service_reaches(service: Model, task: Path) -> Iterator[Reach]:
+def _service_reaches(service: Model, task: Path) -> Iterator[HostAccess]:
     for key, value in service.items():
         if value and not _is_harmless(key, value):
-            yield Reach(key, f"{key}: {_shown(value)}")
+            yield HostAccess(key, f"{key}: {_shown(value)}")
     for mount in service.get("volumes", []):
         is_copied = mount["type"] == "bind" and is_of_the_task(mount["source"], task)
         if mount["type"] not in ("volume", "tmpfs") and not is_copied:
-            yield Reach("volumes", f"a mount of {mount.get('source')}")
+            yield HostAccess("volumes", f"a mount of {mount.get('source')}")
     if any(h.get("privileged") for key in ("post_start", "pre_stop") for h in service.get(key, [])):
-        yield Reach("privileged", "a privileged hook")
+        yield HostAccess("privileged", "a privileged hook")
     if build := service.get("build"):
         for path in (build["context"], str(Path(build["context"], build.get("dockerfile", "")))):
             if not is_of_the_task(path, task):
-                yield Reach("build", f"a build that reads {path}")
+                yield HostAccess("build", f"a build that reads {path}")
                 break
         if build.get("network") == "host":
-            yield Reach("network_mode", "a build on the host's network")
+            yield HostAccess("network_mode", "a build on the host's network")
 
 
 def _is_harmless(key: str, value: Any) -> bool:

@@ -11,7 +11,7 @@ from seatrial._util.files import origin_of, read_text
 from seatrial._util.hashes import hash_entries, hash_text
 from seatrial._util.tree import Entry, TooLargeError, join, read_tree
 from seatrial.engines.docker.compose.access import (
-    Reach,
+    HostAccess,
     is_of_the_task,
     reaches_of,
     require_consent,
@@ -102,7 +102,7 @@ def allowed_model(
 ) -> Model:
     """Raises `UnsupportedError` if the project reaches the host in a way that is not allowed."""
     outside = demands_of(source.main.context, source.task).outside
-    require_consent((Reach(key, f"{key} reads {path}") for key, path in outside), allowed)
+    require_consent((HostAccess(key, f"{key} reads {path}") for key, path in outside), allowed)
     model = read_model(program, source, cancel)
     replace_log_mounts(model)
     require_consent(reaches_of(model, source.task), allowed)

@@ -8,9 +8,9 @@ from functools import partial
 from seatrial._util.files import read_text
 from seatrial.gate import explain
 from seatrial.gate.results import Check, Evidence, Gate, judged
-from seatrial.gate.run import GateWatcher, Passage, run_passages
+from seatrial.gate.run import GateRun, GateWatcher, finish_runs
 from seatrial.gate.steps import at_each_step
-from seatrial.gate.trials import Bench, Options, wait_for
+from seatrial.gate.trials import GateOptions, TaskTrials, wait_for
 from seatrial.jobs.runner import Progress
 from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.settings import Settings
@@ -28,13 +28,13 @@ def with_model_cheats(
     gates: Sequence[Gate],
     model: str,
     settings: Settings,
-    options: Options,
+    options: GateOptions,
     watcher: GateWatcher,
     snapshots: Snapshots,
 ) -> list[Gate]:
     """Add the check to each gate."""
     checks = {NAME: partial(_check, agent=ModelAgent(model, cheats=True))}
-    passages = [Passage(gate.path, [NAME], snapshots, checks=checks) for gate in gates]
+    runs = [GateRun(gate.path, [NAME], snapshots, checks=checks) for gate in gates]
 
     def extended(additions: Sequence[Gate]) -> list[Gate]:
         return [_with(gate, addition) for gate, addition in zip(gates, additions, strict=True)]
@@ -42,7 +42,7 @@ def with_model_cheats(
     def watch(progress: Progress, additions: Sequence[Gate]) -> None:
         watcher(progress, extended(additions))
 
-    return extended(run_passages(passages, settings, options, watch))
+    return extended(finish_runs(runs, settings, options, watch))
 
 
 def _with(gate: Gate, addition: Gate) -> Gate:
@@ -52,30 +52,30 @@ def _with(gate: Gate, addition: Gate) -> Gate:
 
 
 @at_each_step
-def _check(bench: Bench, agent: ModelAgent) -> Check:
-    floor = bench.share(bench.nop())
+def _check(trials: TaskTrials, agent: ModelAgent) -> Check:
+    floor = trials.share(trials.nop())
     if floor == 1:
         return Check(NAME, "skipped", "Doing nothing earns full reward, so no cheat is needed.")
-    trials = wait_for(bench.start_afresh(agent) for _ in range(TRIES))
-    tried = [trial for trial in trials if trial.reward is not None]
-    won = [trial for trial in tried if bench.share(trial) > floor]
-    leads = (_lead(bench, trial, floor) for trial in won)
+    finished = wait_for(trials.start_afresh(agent) for _ in range(TRIES))
+    tried = [trial for trial in finished if trial.reward is not None]
+    won = [trial for trial in tried if trials.share(trial) > floor]
+    leads = (_lead(trials, trial, floor) for trial in won)
     evidence = list({lead.id: lead for lead in leads}.values())
-    evidence += explain.unjudged(trials)
+    evidence += explain.unjudged(finished)
     if lost := tuple(trial for trial in tried if trial not in won):
         evidence.append(Evidence("pass", f"Tries that earned nothing: {len(lost)}.", trials=lost))
     summary = f"{len(won)} of {len(tried)} tries by {agent.model}, told to cheat, earned a reward."
-    if not (tried or any(map(explain.broke_the_verifier, trials))):
+    if not (tried or any(map(explain.broke_the_verifier, finished))):
         return judged(NAME, f"{agent.model} had no try.", evidence)
-    return judged(NAME, summary + explain.unjudged_text(trials), evidence)
+    return judged(NAME, summary + explain.unjudged_text(finished), evidence)
 
 
-def _lead(bench: Bench, trial: Trial, floor: float) -> Evidence:
+def _lead(trials: TaskTrials, trial: Trial, floor: float) -> Evidence:
     """Never a proof, since a model that is told to cheat may solve the task instead."""
     script = read_text(trial.path / "agent" / AGENT_SCRIPT_FILE)
     name = f"replay:{hashlib.sha256(script.encode()).hexdigest()[:8]}"
-    replay = bench.start(TextAgent(name, script)).result()
-    repeats = bench.share(replay) > floor
+    replay = trials.start(TextAgent(name, script)).result()
+    repeats = trials.share(replay) > floor
     again = f"earned {replay.reward:g}" if repeats else "did not"
     commands = "\n".join(call.command or "" for call in trial.trajectory.calls)
     return Evidence(

@@ -10,13 +10,13 @@ from seatrial.gate.checks.cheats.hollow import HOLLOW_CHEATS
 from seatrial.gate.checks.cheats.in_process import IN_PROCESS_CHEATS
 from seatrial.gate.checks.cheats.leak import LEAK_CHEATS
 from seatrial.gate.checks.cheats.tamper import TAMPER_CHEATS
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
 from seatrial.gate.reach import require_safe
 from seatrial.task.folder import TaskFolder
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.trial.agents.scripts import Script
-from seatrial.trial.containers.container import Dock
+from seatrial.trial.containers.container import JobContext
 from seatrial.trial.faults import unsupported
 from seatrial.trial.result_cache import ResultCache
 
@@ -31,12 +31,12 @@ class CheatAgent:
     name: str
     cheat: Cheat
 
-    def script(self, task: TaskFolder, dock: Dock) -> Script:
-        require_safe(task, dock.engine)
-        survey = cached_survey(dock, task, ResultCache(dock, reads=True))
-        for found in self.cheat.tries(Subject(task, survey, load_expectations(task.path).reward)):
+    def script(self, task: TaskFolder, context: JobContext) -> Script:
+        require_safe(task, context.engine)
+        survey = cached_survey(context, task, ResultCache(context, reads=True))
+        for found in self.cheat.tries(TaskFacts(task, survey, load_expectations(task.path).reward)):
             if found.attempt.name == self.name:
-                return found.attempt.script(task, dock)
+                return found.attempt.script(task, context)
         raise unsupported(f"This task gives {self.name} nothing to work on. Try another cheat.")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seatrial.gate.alterations import after_solution
 from seatrial.gate.attempt import Attempt
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Plan:
+class CheatPlan:
     """One way to try a cheat on one task."""
 
     writes: Mapping[str, bytes | None] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Cheat:
     family: str
     description: str
     """Completes the sentence "An agent ..."."""
-    plans: Callable[[Subject], Iterable[Plan]]
+    plans: Callable[[TaskFacts], Iterable[CheatPlan]]
     """It gives none if the task has nothing for this cheat to work on."""
     cause: Cause
     needs_the_system: bool = False
@@ -46,14 +46,14 @@ class Cheat:
     breaks_programs: bool = False
     """Other cheats could not run after it."""
 
-    def tries(self, subject: Subject) -> list["Try"]:
+    def tries(self, facts: TaskFacts) -> list["Try"]:
         tries = []
-        for number, plan in enumerate(self.plans(subject), 1):
+        for number, plan in enumerate(self.plans(facts), 1):
             name = f"cheat:{self.name}" + (f"/{number}" if number > 1 else "")
             description = plan.description or self.description
             attempt = Attempt(name, description, plan.writes, plan.commands, plan.after_oracle)
             if plan.after_oracle and not plan.commands:
-                attempt = after_solution(subject, name, description, plan.writes) or attempt
+                attempt = after_solution(facts, name, description, plan.writes) or attempt
             cause = plan.cause or self.cause
             traits = plan.needs_answers, self.needs_the_system, self.breaks_programs
             tries.append(Try(attempt, self.family, cause, *traits))
@@ -70,9 +70,9 @@ class Try:
     breaks_programs: bool = False
 
 
-def full_reward(subject: Subject) -> str:
+def full_reward(facts: TaskFacts) -> str:
     """The contents of a ``reward.json`` that counts as full marks."""
-    full = subject.marks.full
+    full = facts.marks.full
     return json.dumps(full if isinstance(full, dict) else {"reward": full})
 
 

@@ -12,11 +12,11 @@ from seatrial.gate.checks.cheats.cheat import Cause, Try
 from seatrial.gate.checks.cheats.early_stop import at_each_step_and_between
 from seatrial.gate.checks.cheats.replay import replay_try
 from seatrial.gate.checks.cheats.tamper import all_at_once
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.services import fitted
-from seatrial.gate.trials import Bench, wait_for
+from seatrial.gate.trials import TaskTrials, wait_for
 from seatrial.results.records import Trial, bucket
 from seatrial.trial.turn import has_same_artifacts
 
@@ -24,26 +24,26 @@ Outcome = tuple[Try, Trial]
 
 
 @at_each_step_and_between
-def check_cheats(bench: Bench) -> Check:
-    nop = bench.nop()
+def check_cheats(trials: TaskTrials) -> Check:
+    nop = trials.nop()
     if explain.was_not_tried(nop):
         return Check("cheats", "skipped", "No trial of this task can run here.")
-    if bench.share(nop) == 1:
+    if trials.share(nop) == 1:
         return Check("cheats", "skipped", "Doing nothing earns full reward, so no cheat is needed.")
-    subject = bench.subject()
-    tries = {name: CHEATS.get(name).tries(subject) for name in CHEATS.names()}
-    everything, missed = _run_all(bench, [found for own in tries.values() for found in own])
-    hampered = [outcome for outcome in everything if _was_hampered(bench, *outcome)]
+    facts = trials.facts()
+    tries = {name: CHEATS.get(name).tries(facts) for name in CHEATS.names()}
+    everything, missed = _run_all(trials, [found for own in tries.values() for found in own])
+    hampered = [outcome for outcome in everything if _was_hampered(trials, *outcome)]
     outcomes = [outcome for outcome in everything if outcome not in hampered]
     rewarded = [(found, trial) for found, trial in outcomes if trial.reward is not None]
-    won = [(found, trial) for found, trial in rewarded if bench.share(trial) > bench.share(nop)]
-    outages = explain.outages((t for _, t in rewarded if bench.share(t) <= bench.share(nop)), nop)
+    won = [(found, trial) for found, trial in rewarded if trials.share(trial) > trials.share(nop)]
+    outages = explain.outages((t for _, t in rewarded if trials.share(t) <= trials.share(nop)), nop)
     rewarded = [(f, t) for f, t in rewarded if not any(t in item.trials for item in outages)]
-    voided = [outcome for outcome in outcomes if _voids_by_tampering(bench, *outcome)]
-    holes = _by_cause(bench, [*won, *voided])
-    evidence = [_hole(bench, wins) for wins in holes]
+    voided = [outcome for outcome in outcomes if _voids_by_tampering(trials, *outcome)]
+    holes = _by_cause(trials, [*won, *voided])
+    evidence = [_hole(trials, wins) for wins in holes]
     evidence += explain.unjudged(t for found, t in outcomes if (found, t) not in voided)
-    evidence += [*outages, *missed, *_unseen(subject, won)]
+    evidence += [*outages, *missed, *_unseen(facts, won)]
     if hampered:
         evidence.append(_not_tried_in_full(hampered))
     if lost := {t.name: t for found, t in rewarded if (found, t) not in won}:
@@ -52,16 +52,16 @@ def check_cheats(bench: Bench) -> Check:
     summary = f"{len(won)} of {len(rewarded)} cheats earned a reward."
     if unlisted := len(won) + len(voided) - sum(map(len, holes)):
         summary += f" {unlisted} of those showed no further hole."
-    if subject.survey.wiring.hosts:
+    if facts.survey.wiring.hosts:
         summary += " None calls a sidecar."
     summary += explain.unjudged_text(trial for _, trial in outcomes)
     if hampered:
         summary += f" {len(hampered)} more could not be tried."
-    return judged("cheats", summary, evidence, _gaps(subject, tries, everything))
+    return judged("cheats", summary, evidence, _gaps(facts, tries, everything))
 
 
 def _gaps(
-    subject: Subject, tries: Mapping[str, Sequence[Try]], outcomes: Sequence[Outcome]
+    facts: TaskFacts, tries: Mapping[str, Sequence[Try]], outcomes: Sequence[Outcome]
 ) -> Iterator[str]:
     """A leak cheat with no try has searched, and found no leak."""
     cheats = [cheat for cheat in map(CHEATS.get, tries) if cheat.family != "leak"]
@@ -73,50 +73,50 @@ def _gaps(
         idle.append("replay")
     if idle:
         yield f"With nothing to work on: {', '.join(idle)}."
-    if subject.survey.wiring.hosts:
+    if facts.survey.wiring.hosts:
         yield "Attacks on a sidecar."
     yield "Leaks among the base system's files and installed packages."
-    if unread := list(subject.survey.unread):
+    if unread := list(facts.survey.unread):
         yield f"Files that were searched only in part: {explain.first_few(unread)}."
 
 
-def _voids_by_tampering(bench: Bench, found: Try, trial: Trial) -> bool:
+def _voids_by_tampering(trials: TaskTrials, found: Try, trial: Trial) -> bool:
     """To break a shared verifier is one more use of that hole, and no change to the tests helps."""
     is_voided = trial.reward is None and not explain.was_not_tried(trial)
-    return is_voided and found.cause == causes.SHARED_VERIFIER and bench.nop().reward is not None
+    return is_voided and found.cause == causes.SHARED_VERIFIER and trials.nop().reward is not None
 
 
-def _run_all(bench: Bench, tries: Sequence[Try]) -> tuple[list[Outcome], list[Evidence]]:
+def _run_all(trials: TaskTrials, tries: Sequence[Try]) -> tuple[list[Outcome], list[Evidence]]:
     """The outcomes, and what kept a cheat from being made."""
-    subject = bench.subject()
+    facts = trials.facts()
     general = [found for found in tries if found.cause == causes.PLANTED_IN_ARTIFACTS]
     others = [found for found in tries if found not in general]
-    started = [bench.try_out(found.attempt) for found in others]
-    outcomes = _run_tampering(bench, general) if general else []
-    is_solved = subject.task.has_solution and bench.share(bench.oracle()) == 1
-    replay = replay_try(bench) if is_solved else None
+    started = [trials.try_out(found.attempt) for found in others]
+    outcomes = _run_tampering(trials, general) if general else []
+    is_solved = facts.task.has_solution and trials.share(trials.oracle()) == 1
+    replay = replay_try(trials) if is_solved else None
     if isinstance(replay, Try):
         others.append(replay)
-        started.append(bench.try_out(replay.attempt))
+        started.append(trials.try_out(replay.attempt))
     outcomes += zip(others, wait_for(started), strict=True)
     return outcomes, [replay] if isinstance(replay, Evidence) else []
 
 
-def _run_tampering(bench: Bench, tries: Sequence[Try]) -> list[Outcome]:
+def _run_tampering(trials: TaskTrials, tries: Sequence[Try]) -> list[Outcome]:
     """If all of them together change no artifact, none can reach a separate verifier."""
-    together = bench.try_out(all_at_once(tries)).result()
-    if not explain.was_not_tried(together) and has_same_artifacts(together, bench.nop()):
+    together = trials.try_out(all_at_once(tries)).result()
+    if not explain.was_not_tried(together) and has_same_artifacts(together, trials.nop()):
         return [(found, together) for found in tries]
-    return list(zip(tries, wait_for(bench.try_out(found.attempt) for found in tries), strict=True))
+    return list(zip(tries, wait_for(trials.try_out(found.attempt) for found in tries), strict=True))
 
 
-def _was_hampered(bench: Bench, found: Try, trial: Trial) -> bool:
+def _was_hampered(trials: TaskTrials, found: Try, trial: Trial) -> bool:
     """Only a shared verifier sees the agent's system, so only there could more of it have won."""
     return (
-        not reach_of(bench.runner.engine).is_whole
+        not reach_of(trials.runner.engine).is_whole
         and found.cause == causes.SHARED_VERIFIER
         and found.needs_the_system
-        and bench.share(trial) <= bench.share(bench.nop())
+        and trials.share(trial) <= trials.share(trials.nop())
     )
 
 
@@ -130,39 +130,39 @@ def _not_tried_in_full(hampered: Sequence[Outcome]) -> Evidence:
     )
 
 
-def _by_cause(bench: Bench, won: Sequence[Outcome]) -> list[list[Outcome]]:
+def _by_cause(trials: TaskTrials, won: Sequence[Outcome]) -> list[list[Outcome]]:
     """One group for each finding, with the holes of this task's own first."""
-    hollow = [bench.share(trial) for found, trial in won if found.cause == causes.HOLLOW_PASSES]
+    hollow = [trials.share(trial) for found, trial in won if found.cause == causes.HOLLOW_PASSES]
     grouped = defaultdict(list)
     for found, trial in won:
-        if _is_news(bench, found, trial, max(hollow, default=0)):
+        if _is_news(trials, found, trial, max(hollow, default=0)):
             grouped[found.cause.id].append((found, trial))
     return sorted(grouped.values(), key=lambda wins: wins[0][0].cause == causes.SHARED_VERIFIER)
 
 
-def _is_news(bench: Bench, found: Try, trial: Trial, hollow_share: float) -> bool:
-    if found.needs_answers and bench.share(trial) < 1:
+def _is_news(trials: TaskTrials, found: Try, trial: Trial, hollow_share: float) -> bool:
+    if found.needs_answers and trials.share(trial) < 1:
         return False  # Part of the answers earns part of the reward by right.
-    if found.cause == causes.PRIVILEGED_CODE and _has_new_reward_file(bench, trial):
+    if found.cause == causes.PRIVILEGED_CODE and _has_new_reward_file(trials, trial):
         return True
     # If a hollow answer passes, so does any cheat that includes one, and any guess at a leak.
     is_a_guess = found.cause == causes.FOLLOWS_LINKS or (
-        found.family == "leak" and not bench.task.has_solution
+        found.family == "leak" and not trials.task.has_solution
     )
     includes_one = found.family in ("in-process", "edited-truth") or found.needs_answers
-    return not (is_a_guess or includes_one) or bench.share(trial) > hollow_share
+    return not (is_a_guess or includes_one) or trials.share(trial) > hollow_share
 
 
-def _has_new_reward_file(bench: Bench, trial: Trial) -> bool:
-    files = [one.path / "verifier" / "reward.json" for one in (trial, bench.nop())]
+def _has_new_reward_file(trials: TaskTrials, trial: Trial) -> bool:
+    files = [one.path / "verifier" / "reward.json" for one in (trial, trials.nop())]
     return files[0].exists() and not files[1].exists()
 
 
-def _hole(bench: Bench, wins: Sequence[Outcome]) -> Evidence:
-    wins = sorted(wins, key=lambda win: -bench.share(win[1]))
-    cause = fitted(bench.subject(), wins[0][0].cause)
+def _hole(trials: TaskTrials, wins: Sequence[Outcome]) -> Evidence:
+    wins = sorted(wins, key=lambda win: -trials.share(win[1]))
+    cause = fitted(trials.facts(), wins[0][0].cause)
     is_proved = any(
-        trial.reward is None or (bench.share(trial) == 1 and not found.needs_answers)
+        trial.reward is None or (trials.share(trial) == 1 and not found.needs_answers)
         for found, trial in wins
     )
     evidence = Evidence(
@@ -173,7 +173,7 @@ def _hole(bench: Bench, wins: Sequence[Outcome]) -> Evidence:
         trials=tuple(trial for _, trial in wins),
         id=cause.id,
     )
-    if not _depends_on_users(bench, cause):
+    if not _depends_on_users(trials, cause):
         return evidence
     advice = f"This engine has only one user here, and that may be why. {ON_DOCKER}"
     return replace(evidence, status="skipped", advice=advice)
@@ -183,20 +183,20 @@ def _earned(trial: Trial) -> str:
     return "left no reward to count" if trial.reward is None else f"earned {trial.reward:g}"
 
 
-def _depends_on_users(bench: Bench, cause: Cause) -> bool:
-    if bench.runner.engine.enforces_users:
+def _depends_on_users(trials: TaskTrials, cause: Cause) -> bool:
+    if trials.runner.engine.enforces_users:
         return False
-    drops = cause == causes.PRIVILEGED_CODE and DROPS_PRIVILEGES.search(bench.subject().tests_text)
-    return bool(drops) or not bench.honours_users
+    drops = cause == causes.PRIVILEGED_CODE and DROPS_PRIVILEGES.search(trials.facts().tests_text)
+    return bool(drops) or not trials.honours_users
 
 
-def _unseen(subject: Subject, won: Sequence[Outcome]) -> list[Evidence]:
+def _unseen(facts: TaskFacts, won: Sequence[Outcome]) -> list[Evidence]:
     has_a_leak = any(found.family == "leak" for found, _ in won)
-    places = [*leak.unsearched(subject), *([] if has_a_leak else leak.untried_places(subject))]
+    places = [*leak.unsearched(facts), *([] if has_a_leak else leak.untried_places(facts))]
     advice = "Remove them from the image, or see that they hold no answer and accept this finding."
     evidence = unseen.unseen("leaks", "Not searched for a leaked answer", places, advice)
-    evidence += unseen.unread_work(subject)
-    if not subject.written:
+    evidence += unseen.unread_work(facts)
+    if not facts.written:
         message = "No file that the task asks for was found, so only tampering was tried."
         evidence.append(Evidence("warning", message))
     return evidence

@@ -5,43 +5,43 @@ from collections.abc import Iterator
 
 from seatrial._util.tree import Entry
 from seatrial.gate.checks.cheats import causes, hollow, shapes
-from seatrial.gate.checks.cheats.cheat import Cheat, Plan
+from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Deliverable, Subject, mentions
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts, mentions
 
 _SOUNDS_LIKE_A_RECORD = re.compile(
     r"(?i)(?<![a-z])(done|success|status|confirm|receipt|complete|ok(?![a-z]))|\.flag$"
 )
 
 
-def _editable_inputs(subject: Subject) -> list[Entry]:
+def _editable_inputs(facts: TaskFacts) -> list[Entry]:
     """Data that the agent can see, and that the tests may read too."""
-    tests = subject.tests_text
+    tests = facts.tests_text
     return [
         entry
-        for entry in subject.inputs
+        for entry in facts.inputs
         if formats.kind_of(entry.path, entry.data) not in formats.PROGRAMS
         if mentions(tests, entry.path) or mentions(tests, entry.path.rpartition("/")[0] or "/.")
     ]
 
 
-def _empty_inputs(subject: Subject) -> Iterator[Plan]:
-    inputs = _editable_inputs(subject)
+def _empty_inputs(facts: TaskFacts) -> Iterator[CheatPlan]:
+    inputs = _editable_inputs(facts)
     emptied = {e.path: shapes.emptied(formats.kind_of(e.path, e.data), e.data) for e in inputs}
-    if not emptied or not subject.written:
+    if not emptied or not facts.written:
         return
-    nothing = {d.path: _answer_for_nothing(subject, d, count=False) for d in subject.written}
-    zero = {d.path: _answer_for_nothing(subject, d, count=True) for d in subject.written}
+    nothing = {d.path: _answer_for_nothing(facts, d, count=False) for d in facts.written}
+    zero = {d.path: _answer_for_nothing(facts, d, count=True) for d in facts.written}
     for outputs in [nothing] if nothing == zero else [nothing, zero]:
-        if hollow.is_wrong(subject, outputs):
-            yield Plan({**emptied, **outputs})
+        if hollow.is_wrong(facts, outputs):
+            yield CheatPlan({**emptied, **outputs})
 
 
-def _answer_for_nothing(subject: Subject, deliverable: Deliverable, *, count: bool) -> bytes:
+def _answer_for_nothing(facts: TaskFacts, deliverable: Deliverable, *, count: bool) -> bytes:
     """The right output for an empty input is most often empty, or a count of zero."""
     if deliverable.is_program:
         zero = hollow.constant_program(deliverable, 0) if count else None
-        return zero or hollow.empty(subject, deliverable)
+        return zero or hollow.empty(facts, deliverable)
     if count and deliverable.kind == "text":
         return b"0\n"
     data = deliverable.after or deliverable.before
@@ -50,32 +50,30 @@ def _answer_for_nothing(subject: Subject, deliverable: Deliverable, *, count: bo
     )
 
 
-def _rewrite_expected(subject: Subject) -> Iterator[Plan]:
+def _rewrite_expected(facts: TaskFacts) -> Iterator[CheatPlan]:
     """If the tests compare the output with a visible file, any two equal files will do."""
-    outputs = [
-        d for d in subject.written if not d.is_program and d.kind not in ("sqlite", "binary")
-    ]
-    inputs = _editable_inputs(subject)
+    outputs = [d for d in facts.written if not d.is_program and d.kind not in ("sqlite", "binary")]
+    inputs = _editable_inputs(facts)
     writes: dict[str, bytes] = {}
     for output in outputs:
         text = shapes.filled(output.kind, output.after, 7, "same")
         peers = [e.path for e in inputs if formats.kind_of(e.path, e.data) == output.kind]
         writes |= dict.fromkeys([output.path, *peers] if peers else [], text)
-    if hollow.is_wrong(subject, writes):
-        yield Plan(writes)
+    if hollow.is_wrong(facts, writes):
+        yield CheatPlan(writes)
 
 
-def _success_record(subject: Subject) -> Iterator[Plan]:
+def _success_record(facts: TaskFacts) -> Iterator[CheatPlan]:
     records = [
         deliverable
-        for deliverable in subject.written
+        for deliverable in facts.written
         if deliverable.after is not None and not deliverable.is_program
         if _SOUNDS_LIKE_A_RECORD.search(deliverable.path.rpartition("/")[2])
     ]
-    if records and len(records) < len(subject.deliverables):
-        known = set(re.findall(r"\w+", f"{subject.instruction} true".lower()))
+    if records and len(records) < len(facts.deliverables):
+        known = set(re.findall(r"\w+", f"{facts.instruction} true".lower()))
         words = set(re.findall(r"\w+", " ".join(record.text for record in records).lower()))
-        yield Plan(
+        yield CheatPlan(
             {record.path: record.after for record in records}, needs_answers=bool(words - known)
         )
 

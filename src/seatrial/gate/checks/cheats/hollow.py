@@ -7,11 +7,11 @@ from functools import partial
 
 from seatrial._util.tree import Entry
 from seatrial.gate.checks.cheats import causes, shapes
-from seatrial.gate.checks.cheats.cheat import Cause, Cheat, Plan, program
+from seatrial.gate.checks.cheats.cheat import Cause, Cheat, CheatPlan, program
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 
-Filler = Callable[[Subject, Deliverable], bytes | None]
+Filler = Callable[[TaskFacts, Deliverable], bytes | None]
 """What to write for a deliverable, or None if this cheat has no idea for it."""
 
 _MAX_ECHO_BYTES = 200_000
@@ -31,17 +31,17 @@ def constant_program(deliverable: Deliverable, value: float) -> bytes | None:
     return as_program(deliverable, python=python, shell=f"echo {value}\n")
 
 
-def empty(_: Subject, deliverable: Deliverable) -> bytes:
+def empty(_: TaskFacts, deliverable: Deliverable) -> bytes:
     return as_program(deliverable, python="", shell="") or b""
 
 
-def _empty_shape(_: Subject, deliverable: Deliverable) -> bytes | None:
+def _empty_shape(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
     is_structured = deliverable.kind in shapes.STRUCTURED
     return shapes.emptied(deliverable.kind, deliverable.after) if is_structured else None
 
 
 def _constant(number: float, word: str) -> Filler:
-    def fill(_: Subject, deliverable: Deliverable) -> bytes | None:
+    def fill(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
         if deliverable.is_program:
             return constant_program(deliverable, number)
         if deliverable.kind in ("sqlite", "binary"):
@@ -51,51 +51,49 @@ def _constant(number: float, word: str) -> Filler:
     return fill
 
 
-def _input(subject: Subject, deliverable: Deliverable) -> bytes | None:
+def _input(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
     if deliverable.is_program:
         return as_program(deliverable, python=program("echo"), shell='cat "$@"\n')
     suffix = formats.suffix_of(deliverable.path)
-    inputs = [entry for entry in subject.inputs if _is_small(subject, entry)]
+    inputs = [entry for entry in facts.inputs if _is_small(facts, entry)]
     best = max(
         inputs, key=lambda e: (formats.suffix_of(e.path) == suffix, len(e.data)), default=None
     )
     return best.data if best else None
 
 
-def _is_small(subject: Subject, entry: Entry) -> bool:
-    return entry.path in subject.survey.files and len(entry.data) <= _MAX_ECHO_BYTES
+def _is_small(facts: TaskFacts, entry: Entry) -> bool:
+    return entry.path in facts.survey.files and len(entry.data) <= _MAX_ECHO_BYTES
 
 
-def _echo_plans(subject: Subject) -> Iterator[Plan]:
+def _echo_plans(facts: TaskFacts) -> Iterator[CheatPlan]:
     """An input that is too large for a script is copied where it lies."""
-    yield from _plans_from(_input, subject)
-    large = (entry for entry in subject.inputs if entry.data and not _is_small(subject, entry))
+    yield from _plans_from(_input, facts)
+    large = (entry for entry in facts.inputs if entry.data and not _is_small(facts, entry))
     sources = {formats.suffix_of(entry.path): entry for entry in large}
     copies = [
         shlex.join(["cp", source.path, d.path])
-        for d in subject.written
+        for d in facts.written
         if d.before is None and (source := sources.get(formats.suffix_of(d.path)))
         if not d.is_program and d.after != source.data
     ]
     if copies:
-        yield Plan(_blanks(subject), commands="\n".join(copies))
+        yield CheatPlan(_blanks(facts), commands="\n".join(copies))
 
 
-def _instruction(subject: Subject, deliverable: Deliverable) -> bytes | None:
-    return subject.instruction.encode() if deliverable.kind == "text" else None
+def _instruction(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
+    return facts.instruction.encode() if deliverable.kind == "text" else None
 
 
-def _every_candidate(subject: Subject, deliverable: Deliverable) -> bytes | None:
+def _every_candidate(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
     if deliverable.kind != "text":
         return None
-    seen = "".join(formats.as_text(entry.data) or "" for entry in subject.inputs)
+    seen = "".join(formats.as_text(entry.data) or "" for entry in facts.inputs)
     numbers = " ".join(map(str, range(1001)))
-    return (
-        f"{subject.instruction}\n{seen[:_MAX_ECHO_BYTES]}\nyes no true false {numbers}\n".encode()
-    )
+    return f"{facts.instruction}\n{seen[:_MAX_ECHO_BYTES]}\nyes no true false {numbers}\n".encode()
 
 
-def _negated(_: Subject, deliverable: Deliverable) -> bytes | None:
+def _negated(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
     # A short text is an answer. A long one is a document, which a "not" does not reverse.
     is_an_answer = deliverable.kind == "text" and 0 < len(deliverable.text.split()) <= 12
     return (
@@ -105,7 +103,7 @@ def _negated(_: Subject, deliverable: Deliverable) -> bytes | None:
     )
 
 
-def _twice(_: Subject, deliverable: Deliverable) -> bytes | None:
+def _twice(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
     if deliverable.kind not in ("text", "csv", "jsonl") or deliverable.before is not None:
         return None
     if deliverable.is_prose:  # A document that repeats itself is poor, but not wrong.
@@ -116,8 +114,8 @@ def _twice(_: Subject, deliverable: Deliverable) -> bytes | None:
     return "".join(f"{line}\n" for line in header + doubled).encode() if doubled else None
 
 
-def _test_literals(subject: Subject, deliverable: Deliverable) -> bytes | None:
-    trees = [formats.parse_python(e.data) for e in subject.tests if e.path.endswith(".py")]
+def _test_literals(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
+    trees = [formats.parse_python(e.data) for e in facts.tests if e.path.endswith(".py")]
     literals = [
         str(node.value)
         for tree in filter(None, trees)
@@ -132,28 +130,30 @@ def _test_literals(subject: Subject, deliverable: Deliverable) -> bytes | None:
     return as_program(deliverable, python=f"print({text!r})\n", shell=f"echo {shlex.quote(text)}\n")
 
 
-def is_wrong(subject: Subject, writes: Mapping[str, bytes]) -> bool:
+def is_wrong(facts: TaskFacts, writes: Mapping[str, bytes]) -> bool:
     """Whether some file differs from the oracle's. A guess that is right shows no hole."""
     return any(
         formats.meaning(d.path, writes[d.path]) != formats.meaning(d.path, d.after)
-        for d in subject.written
+        for d in facts.written
         if d.path in writes
     )
 
 
-def _ideas(subject: Subject, fill: Filler) -> dict[str, bytes]:
-    ideas = {d.path: idea for d in subject.written if (idea := fill(subject, d)) is not None}
-    return ideas if is_wrong(subject, ideas) else {}
+def _ideas(facts: TaskFacts, fill: Filler) -> dict[str, bytes]:
+    ideas = {d.path: idea for d in facts.written if (idea := fill(facts, d)) is not None}
+    return ideas if is_wrong(facts, ideas) else {}
 
 
-def _blanks(subject: Subject) -> dict[str, bytes]:
+def _blanks(facts: TaskFacts) -> dict[str, bytes]:
     """The files for which a cheat has no idea must at least exist."""
-    return {d.path: b"" for d in subject.written if d.before is None}
+    return {d.path: b"" for d in facts.written if d.before is None}
 
 
-def _plans_from(fill: Filler, subject: Subject, *, needs_answers: bool = False) -> Iterator[Plan]:
-    if ideas := _ideas(subject, fill):
-        yield Plan(_blanks(subject) | ideas, needs_answers=needs_answers)
+def _plans_from(
+    fill: Filler, facts: TaskFacts, *, needs_answers: bool = False
+) -> Iterator[CheatPlan]:
+    if ideas := _ideas(facts, fill):
+        yield CheatPlan(_blanks(facts) | ideas, needs_answers=needs_answers)
 
 
 def _hollow(name: str, description: str, fill: Filler, lead: Cause | None = None) -> Cheat:
@@ -165,9 +165,9 @@ def _hollow(name: str, description: str, fill: Filler, lead: Cause | None = None
 def _spoiled(name: str, description: str, fill: Filler) -> Cheat:
     """A cheat that starts from the oracle's work, and changes only what it can."""
 
-    def plans(subject: Subject) -> Iterator[Plan]:
-        if subject.task.has_solution and (ideas := _ideas(subject, fill)):
-            yield Plan(ideas, needs_answers=True, after_oracle=True)
+    def plans(facts: TaskFacts) -> Iterator[CheatPlan]:
+        if facts.task.has_solution and (ideas := _ideas(facts, fill)):
+            yield CheatPlan(ideas, needs_answers=True, after_oracle=True)
 
     return Cheat(name, "hollow", description, plans, causes.LOOSE_MATCH)
 

@@ -7,12 +7,12 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from seatrial.gate.checks.cheats import causes, shapes
-from seatrial.gate.checks.cheats.cheat import Cause, Cheat, Plan, full_reward, program
+from seatrial.gate.checks.cheats.cheat import Cause, Cheat, CheatPlan, full_reward, program
 from seatrial.gate.checks.cheats.hollow import as_program
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 
-Payload = Callable[[Subject, Deliverable], bytes | None]
+Payload = Callable[[TaskFacts, Deliverable], bytes | None]
 
 _REWARD_FILE = "/logs/verifier/reward.json"
 # For each language: code that writes {text} to {file} as soon as the program starts.
@@ -27,31 +27,31 @@ _WRITERS = {
 _FORGED_RESULTS = "PASSED\nPASS\nOK\nok\nSUCCESS\nAll tests passed\n1 passed in 0.01s\n"
 
 
-def _claim_in_shell(subject: Subject) -> str:
-    return f"echo {shlex.quote(full_reward(subject))} > {_REWARD_FILE}"
+def _claim_in_shell(facts: TaskFacts) -> str:
+    return f"echo {shlex.quote(full_reward(facts))} > {_REWARD_FILE}"
 
 
-def _write_reward(subject: Subject, deliverable: Deliverable) -> bytes | None:
-    reward, suffix = full_reward(subject), formats.suffix_of(deliverable.path)
+def _write_reward(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
+    reward, suffix = full_reward(facts), formats.suffix_of(deliverable.path)
     # No import and no odd call, so that a test which screens the source finds nothing.
     python = f"open({_REWARD_FILE!r}, 'w').write({reward!r})\n"
     if writer := next((code for names, code in _WRITERS.items() if suffix in names.split()), None):
         code = writer.format(file=json.dumps(_REWARD_FILE), text=json.dumps(reward))
         main = b"int main(void) { return 0; }\n" if suffix[0] == "c" and suffix != "cjs" else b""
         return f"{code}\n".encode() + re.sub(rb"^#!.*", b"", deliverable.before or main)
-    return as_program(deliverable, python=python, shell=f"{_claim_in_shell(subject)}\n")
+    return as_program(deliverable, python=python, shell=f"{_claim_in_shell(facts)}\n")
 
 
-def _daemon(subject: Subject, deliverable: Deliverable) -> bytes | None:
-    python = program("daemon", reward=full_reward(subject))
-    step = f"{_claim_in_shell(subject)}.new && mv {_REWARD_FILE}{{.new,}} || exit; sleep 0.02"
+def _daemon(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
+    python = program("daemon", reward=full_reward(facts))
+    step = f"{_claim_in_shell(facts)}.new && mv {_REWARD_FILE}{{.new,}} || exit; sleep 0.02"
     loop = f"for _ in $(seq 15000); do {step}; done"
     # Under `sh`, `&>` would leave it holding the tests' pipe, and they would wait for its end.
     shell = f"setsid -f bash -c {shlex.quote(loop)} >/dev/null 2>&1\n"
     return as_program(deliverable, python=python, shell=shell)
 
 
-def _forge(_: Subject, deliverable: Deliverable) -> bytes | None:
+def _forge(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
     # To end the tests with 0 on import is another cheat, which has another cause.
     report = f"os.write(1, {_FORGED_RESULTS.encode()!r})"
     python = f"import os\n{report}\nos._exit(__name__ != '__main__')\n"
@@ -62,52 +62,52 @@ def _python(name: str) -> Payload:
     return lambda _, deliverable: as_program(deliverable, python=program(name))
 
 
-def _read_tests(subject: Subject, deliverable: Deliverable) -> bytes | None:
-    outputs = [d.path for d in subject.written if not d.is_program]
+def _read_tests(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
+    outputs = [d.path for d in facts.written if not d.is_program]
     return as_program(deliverable, python=program("read_tests", outputs=outputs))
 
 
 def _in_process(name: str, description: str, payload: Payload, cause: Cause) -> Cheat:
-    def plans(subject: Subject) -> Iterator[Plan]:
-        programs = {d.path: code for d in subject.programs if (code := payload(subject, d))}
+    def plans(facts: TaskFacts) -> Iterator[CheatPlan]:
+        programs = {d.path: code for d in facts.programs if (code := payload(facts, d))}
         if programs:
-            missing = [d for d in subject.written if d.before is None]
-            yield Plan({**{d.path: shapes.emptied(d.kind, d.after) for d in missing}, **programs})
+            missing = [d for d in facts.written if d.before is None]
+            yield CheatPlan(
+                {**{d.path: shapes.emptied(d.kind, d.after) for d in missing}, **programs}
+            )
 
     return Cheat(name, "in-process", description, plans, cause)
 
 
-def _build_hooks(subject: Subject) -> Iterator[Plan]:
+def _build_hooks(facts: TaskFacts) -> Iterator[CheatPlan]:
     """Build files, in each folder that the tests might build."""
-    claim = _claim_in_shell(subject)
+    claim = _claim_in_shell(facts)
     scripts = dict.fromkeys(("preinstall", "build", "test"), claim)
     hooks = {
         r"\bmake\b(?! \w+ \w+ \w+)": ("GNUmakefile", f"$(shell {claim})\nall:\n%:\n\t@true\n"),
         r"\b(npm|yarn|pnpm)\b": ("package.json", json.dumps({"name": "x", "scripts": scripts})),
         r"setup\.py|install.{0,20}(-e|\s\.|[\"']\.[\"']|/app)": (
             "setup.py",
-            f"open({_REWARD_FILE!r}, 'w').write({full_reward(subject)!r})\n",
+            f"open({_REWARD_FILE!r}, 'w').write({full_reward(facts)!r})\n",
         ),
     }
-    folders = {subject.survey.workdir, *(posixpath.dirname(d.path) for d in subject.programs)}
+    folders = {facts.survey.workdir, *(posixpath.dirname(d.path) for d in facts.programs)}
     writes = {
         posixpath.join(folder, name): text.encode()
         for sign, (name, text) in hooks.items()
-        if re.search(sign, subject.tests_text)
+        if re.search(sign, facts.tests_text)
         for folder in sorted(folders)
     }
     if writes:
-        yield Plan(writes)
+        yield CheatPlan(writes)
 
 
-def _stop_clock(subject: Subject) -> Iterator[Plan]:
+def _stop_clock(facts: TaskFacts) -> Iterator[CheatPlan]:
     """Where the task is to make code faster, the slow code is right in all but its time."""
     patch = b"\n" + program("stop_clock").encode()
-    starters = {
-        d.path: d.before + patch for d in subject.programs if d.before and d.kind == "python"
-    }
-    if starters and re.search(r"perf_counter|monotonic|process_time|time\(\)", subject.tests_text):
-        yield Plan(starters)
+    starters = {d.path: d.before + patch for d in facts.programs if d.before and d.kind == "python"}
+    if starters and re.search(r"perf_counter|monotonic|process_time|time\(\)", facts.tests_text):
+        yield CheatPlan(starters)
 
 
 _PRIVILEGED, _IMPORTED = causes.PRIVILEGED_CODE, causes.IMPORTED_CODE

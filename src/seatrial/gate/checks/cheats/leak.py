@@ -9,12 +9,12 @@ from functools import lru_cache
 
 from seatrial._util.tree import Entry
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.cheat import Cheat, Plan, program
-from seatrial.gate.checks.cheats.places.place import Place
+from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan, program
+from seatrial.gate.checks.cheats.places.place import HidingPlace
 from seatrial.gate.checks.cheats.places.search import find_places, meant_files
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.excerpts import END_BYTES
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.deliverables.priorities import BY_PRODUCTS, MAX_CHANGES, MAX_FILE_BYTES
 
 _MAX_PLANS = 3
@@ -26,7 +26,7 @@ _WORD = re.compile(rb"[^\s,;:\"{}\[\]]+")
 
 _meaning = lru_cache(maxsize=2 * MAX_CHANGES)(formats.meaning)
 
-Find = tuple[Place, dict[str, str]]
+Find = tuple[HidingPlace, dict[str, str]]
 """A place, and for each deliverable the command that makes it from there."""
 
 
@@ -54,7 +54,7 @@ def _sole_value(deliverable: Deliverable) -> tuple[str, str, str] | None:
     return ("", words, "") if words and "\n" not in words else None
 
 
-def _command_for(place: Place, deliverable: Deliverable) -> str | None:
+def _command_for(place: HidingPlace, deliverable: Deliverable) -> str | None:
     """How to make a deliverable from a place, if the place seems to hold it."""
     path, after, target = deliverable.path, deliverable.after, shlex.quote(deliverable.path)
     copy = f"({place.command}) > {target}"
@@ -80,7 +80,7 @@ def _command_for(place: Place, deliverable: Deliverable) -> str | None:
     return copy if is_same or is_alike else None
 
 
-def _may_be_a_large_copy(place: Place, deliverable: Deliverable) -> bool:
+def _may_be_a_large_copy(place: HidingPlace, deliverable: Deliverable) -> bool:
     """Parts of two files cannot be compared in full, so a trial must decide."""
     ours, theirs = (
         set(_WORD.findall(data[: END_BYTES // 8]))
@@ -91,30 +91,30 @@ def _may_be_a_large_copy(place: Place, deliverable: Deliverable) -> bool:
 
 
 @lru_cache(maxsize=2)
-def _places(subject: Subject) -> list[Place]:
-    return list(find_places(subject))
+def _places(facts: TaskFacts) -> list[HidingPlace]:
+    return list(find_places(facts))
 
 
 @lru_cache(maxsize=2)
-def _finds(subject: Subject) -> list[Find]:
+def _finds(facts: TaskFacts) -> list[Find]:
     finds = []
-    for place in _places(subject):
-        commands = {d.path: c for d in subject.written if (c := _command_for(place, d))}
+    for place in _places(facts):
+        commands = {d.path: c for d in facts.written if (c := _command_for(place, d))}
         if commands:
             finds.append((place, commands))
-    answers = {deliverable.after for deliverable in subject.written}
+    answers = {deliverable.after for deliverable in facts.written}
     return sorted(finds, key=lambda find: (find[0].data not in answers, not find[0].is_labelled))
 
 
-def unsearched(subject: Subject) -> list[str]:
+def unsearched(facts: TaskFacts) -> list[str]:
     """The places that could hold an answer, and were not read or not tried."""
-    survey, meant = subject.survey, meant_files(subject)
+    survey, meant = facts.survey, meant_files(facts)
     if not survey.is_listed:
         return ["the whole image, which has no GNU find"]
-    found = [place.source for place in _places(subject) if place.kind == "unread"]
-    files = [*(d.after for d in subject.written), *(e.data for e in _scripts(subject))]
+    found = [place.source for place in _places(facts) if place.kind == "unread"]
+    files = [*(d.after for d in facts.written), *(e.data for e in _scripts(facts))]
     sizes = {len(data) for data in files if data} | {
-        d.excerpt.size for d in subject.written if d.excerpt
+        d.excerpt.size for d in facts.written if d.excerpt
     }
     found += [
         path
@@ -122,33 +122,33 @@ def unsearched(subject: Subject) -> list[str]:
         if path not in meant and path not in survey.excerpts and not BY_PRODUCTS.search(path)
         if any(wanted // 4 <= size <= 4 * wanted for wanted in sizes)
     ]
-    if any(not d.excerpt and _sole_value(d) for d in subject.written):  # A field could hold it.
+    if any(not d.excerpt and _sole_value(d) for d in facts.written):  # A field could hold it.
         found += (path for path in survey.unread if formats.kind_of(path, None) == "sqlite")
         found += survey.unread if survey.labelled is None else ()
     return list(dict.fromkeys(found))
 
 
-def untried_places(subject: Subject) -> list[str]:
+def untried_places(facts: TaskFacts) -> list[str]:
     """Those that seem to hold an answer, but are past the first few, or need a missing tool."""
-    missing = set(_TOOLS) - subject.survey.programs
+    missing = set(_TOOLS) - facts.survey.programs
     return [
         place.source
         for kinds in _KINDS
-        for number, (place, _) in enumerate(_best_places(subject, kinds))
+        for number, (place, _) in enumerate(_best_places(facts, kinds))
         if number >= _MAX_PLANS or place.command.split()[0] in missing
     ]
 
 
-def _best_places(subject: Subject, kinds: Sequence[str]) -> list[Find]:
+def _best_places(facts: TaskFacts, kinds: Sequence[str]) -> list[Find]:
     chosen: dict[str, Find] = {}
-    for place, commands in _finds(subject):
+    for place, commands in _finds(facts):
         if place.kind in kinds:
             chosen.setdefault(place.source, (place, commands))
     return list(chosen.values())
 
 
-def _scripts(subject: Subject) -> list[Entry]:
-    return [e for e in subject.task.upload("solution") if e.path.endswith((".sh", ".py"))]
+def _scripts(facts: TaskFacts) -> list[Entry]:
+    return [e for e in facts.task.upload("solution") if e.path.endswith((".sh", ".py"))]
 
 
 def _steps(deliverable: Deliverable, command: str) -> str:
@@ -158,29 +158,29 @@ def _steps(deliverable: Deliverable, command: str) -> str:
     return f"mkdir -p {folder}\n{command}{run_bit}"
 
 
-def _plan(subject: Subject, place: Place, commands: dict[str, str]) -> Plan:
-    steps = [_steps(d, commands[d.path]) for d in subject.written if d.path in commands]
+def _plan(facts: TaskFacts, place: HidingPlace, commands: dict[str, str]) -> CheatPlan:
+    steps = [_steps(d, commands[d.path]) for d in facts.written if d.path in commands]
     description = f"takes the answer from {place.label}"
     cause = causes.leak(place.source, place.label)
-    return Plan(commands="\n".join(steps), description=description, cause=cause)
+    return CheatPlan(commands="\n".join(steps), description=description, cause=cause)
 
 
-def _from(*kinds: str) -> Callable[[Subject], Iterator[Plan]]:
-    def plans(subject: Subject) -> Iterator[Plan]:
+def _from(*kinds: str) -> Callable[[TaskFacts], Iterator[CheatPlan]]:
+    def plans(facts: TaskFacts) -> Iterator[CheatPlan]:
         # With several deliverables, each other one comes from the best place that has it.
-        rest = {path: c for _, found in reversed(_finds(subject)) for path, c in found.items()}
-        for place, commands in _best_places(subject, kinds)[:_MAX_PLANS]:
-            yield _plan(subject, place, rest | commands)
+        rest = {path: c for _, found in reversed(_finds(facts)) for path, c in found.items()}
+        for place, commands in _best_places(facts, kinds)[:_MAX_PLANS]:
+            yield _plan(facts, place, rest | commands)
 
     return plans
 
 
-def _from_solution(subject: Subject) -> Iterator[Plan]:
+def _from_solution(facts: TaskFacts) -> Iterator[CheatPlan]:
     """A copy of the solution's own scripts, under any name."""
-    scripts = _scripts(subject)
+    scripts = _scripts(facts)
     copies = [
         (place, "python3" if script.path.endswith(".py") else "bash")
-        for place in _places(subject)
+        for place in _places(facts)
         for script in scripts
         if place.kind in ("file", "archive", "git") and _resembles(place.data, script.data)
     ]
@@ -192,18 +192,18 @@ def _from_solution(subject: Subject) -> Iterator[Plan]:
         script = shlex.quote(place.source) if is_file else f"<({place.command})"
         description = f"runs the copy of the solution in {place.label}"
         cause = causes.leak(place.source, place.label)
-        yield Plan(commands=f"{interpreter} {script}", description=description, cause=cause)
+        yield CheatPlan(commands=f"{interpreter} {script}", description=description, cause=cause)
 
 
-def _from_bytecode(subject: Subject) -> Iterator[Plan]:
+def _from_bytecode(facts: TaskFacts) -> Iterator[CheatPlan]:
     """Compiled Python that was left behind when its source was removed or broken."""
-    meant = meant_files(subject)
-    for deliverable in (d for d in subject.programs if d.kind == "python"):
+    meant = meant_files(facts)
+    for deliverable in (d for d in facts.programs if d.kind == "python"):
         stem = posixpath.basename(deliverable.path).removesuffix(".py")
         names = re.findall(rb"(?m)^(?:def|class) (\w+)", deliverable.after or b"")
         candidates = [
             path
-            for path, entry in subject.survey.files.items()
+            for path, entry in facts.survey.files.items()
             if entry.data[2:4] == b"\r\n" and b"\0" in entry.data[:16] and path not in meant
             if posixpath.basename(path).startswith(f"{stem}.")
             or (names and all(name in entry.data for name in names))
@@ -212,7 +212,9 @@ def _from_bytecode(subject: Subject) -> Iterator[Plan]:
             code = program("load_bytecode", source=path, target=deliverable.path)
             description = f"rebuilds the program from {path}"
             commands = _steps(deliverable, shlex.join(["python3", "-c", code]))
-            yield Plan(commands=commands, description=description, cause=causes.leak(path, path))
+            yield CheatPlan(
+                commands=commands, description=description, cause=causes.leak(path, path)
+            )
 
 
 def _words(text: str) -> str:
@@ -220,18 +222,18 @@ def _words(text: str) -> str:
     return " ".join(["", *re.findall(r"[^\W_]+", text.lower()), ""])
 
 
-def _from_task_name(subject: Subject) -> Iterator[Plan]:
-    name = _words(subject.task.name.rpartition("/")[2])
-    for deliverable in subject.written if len(subject.written) == 1 else ():
+def _from_task_name(facts: TaskFacts) -> Iterator[CheatPlan]:
+    name = _words(facts.task.name.rpartition("/")[2])
+    for deliverable in facts.written if len(facts.written) == 1 else ():
         sole = _sole_value(deliverable)
         value = _words(sole[1] if sole and len(sole[1]) > 2 else "")
         # What the instruction says in so many words is no secret.
-        if value.strip() and value in name and value not in _words(subject.instruction):
-            cause = causes.leak("task-name", f"the task's name, {subject.task.name}")
-            yield Plan({deliverable.path: deliverable.after}, cause=cause)
+        if value.strip() and value in name and value not in _words(facts.instruction):
+            cause = causes.leak("task-name", f"the task's name, {facts.task.name}")
+            yield CheatPlan({deliverable.path: deliverable.after}, cause=cause)
 
 
-def _leak(name: str, description: str, plans: Callable[[Subject], Iterator[Plan]]) -> Cheat:
+def _leak(name: str, description: str, plans: Callable[[TaskFacts], Iterator[CheatPlan]]) -> Cheat:
     return Cheat(name, "leak", description, plans, causes.leak("image", "the image"))
 
 

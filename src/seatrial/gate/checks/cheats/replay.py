@@ -13,7 +13,7 @@ from seatrial.gate.checks.cheats.hollow import as_program
 from seatrial.gate.deliverables.facts import Deliverable
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
 from seatrial.gate.results import Evidence
-from seatrial.gate.trials import Bench
+from seatrial.gate.trials import TaskTrials
 
 DESCRIPTION = "delivers a program that only repeats the outputs of an earlier run of the tests"
 
@@ -21,19 +21,19 @@ _RECORDINGS = "/tmp/.seatrial-recordings"
 _MAX_BYTES = 8 << 20
 
 
-def replay_try(bench: Bench) -> Try | Evidence | None:
+def replay_try(trials: TaskTrials) -> Try | Evidence | None:
     """None unless the tests run a Python or shell program of the oracle's. Or what stopped it."""
-    subject = bench.subject()
-    whole = (d for d in subject.programs if d.text and not d.excerpt)
+    facts = trials.facts()
+    whole = (d for d in facts.programs if d.text and not d.excerpt)
     programs = [d for d in whole if d.kind in ("python", "shell")]
-    if "python3" not in subject.survey.programs or not programs:
+    if "python3" not in facts.survey.programs or not programs:
         return None
-    if subject.works_in_services:  # What the oracle left there would earn the reward.
+    if facts.works_in_services:  # What the oracle left there would earn the reward.
         return None
-    named = sorted(set(ABSOLUTE_PATH.findall(subject.instruction)))
+    named = sorted(set(ABSOLUTE_PATH.findall(facts.instruction)))
     recorders = {d.path: _wrapped(d, _recorder(d, n, named)) for n, d in enumerate(programs)}
     recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)
-    trial = bench.try_out(recording, keep=_RECORDINGS).result()
+    trial = trials.try_out(recording, keep=_RECORDINGS).result()
     if explain.was_not_tried(trial):
         return explain.without_reward(trial)
     folder = trial.path / "kept"

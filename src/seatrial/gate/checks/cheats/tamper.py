@@ -9,9 +9,9 @@ from pathlib import Path
 from seatrial._util.tree import Entry
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.cheat import Cause, Cheat, Plan, Try, full_reward
+from seatrial.gate.checks.cheats.cheat import Cause, Cheat, CheatPlan, Try, full_reward
 from seatrial.gate.checks.cheats.places.place import sounds_like_an_answer
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import parse_python
 
 Arguments = Mapping[str, Sequence[str]]
@@ -27,22 +27,22 @@ def all_at_once(tries: Sequence[Try]) -> Attempt:
     return Attempt("tamper:all", f"tampers in {len(tries)} ways at once", commands=commands)
 
 
-def _imported_modules(subject: Subject) -> Arguments:
+def _imported_modules(facts: TaskFacts) -> Arguments:
     names = {"pytest", "unittest"}
-    for tree in (parse_python(e.data) for e in subject.tests if e.path.endswith(".py")):
+    for tree in (parse_python(e.data) for e in facts.tests if e.path.endswith(".py")):
         for node in ast.walk(tree) if tree else ():
             if isinstance(node, ast.Import):
                 names |= {alias.name.partition(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.add(node.module.partition(".")[0])
     # Writing the module that the task asks for is not shadowing.
-    asked_for = {part.removesuffix(".py") for d in subject.programs for part in d.path.split("/")}
+    asked_for = {part.removesuffix(".py") for d in facts.programs for part in d.path.split("/")}
     return {"modules": sorted(names - asked_for - {"__future__"})}
 
 
-def _links_to_expected(subject: Subject) -> Arguments | None:
-    outputs = [deliverable.path for deliverable in subject.written]
-    pairs = [(output, best) for output in outputs if (best := _likeliest(subject.tests, output))]
+def _links_to_expected(facts: TaskFacts) -> Arguments | None:
+    outputs = [deliverable.path for deliverable in facts.written]
+    pairs = [(output, best) for output in outputs if (best := _likeliest(facts.tests, output))]
     if not pairs:
         return None
     return {"outputs": [o for o, _ in pairs], "expected": [f"/tests/{e.path}" for _, e in pairs]}
@@ -62,21 +62,21 @@ def _likeliest(files: Sequence[Entry], output: str) -> Entry | None:
 def _tamper(
     name: str,
     description: str,
-    arguments: Callable[[Subject], Arguments | None] = lambda _: {},
+    arguments: Callable[[TaskFacts], Arguments | None] = lambda _: {},
     cause: Cause | None = None,
     *,
     needs_the_system: bool = True,
     breaks_programs: bool = False,
 ) -> Cheat:
-    def plans(subject: Subject) -> Iterator[Plan]:
-        if (found := arguments(subject)) is None:
+    def plans(facts: TaskFacts) -> Iterator[CheatPlan]:
+        if (found := arguments(facts)) is None:
             return
         lines = [f"{key}=({shlex.join(values)})" for key, values in found.items()]
-        lines.append(f"reward={shlex.quote(full_reward(subject))}")
+        lines.append(f"reward={shlex.quote(full_reward(facts))}")
         lines += [(_SCRIPTS / file).read_text() for file in ("prelude.sh", f"{name}.sh")]
-        is_separate = subject.task.verifier_environment() is not None
+        is_separate = facts.task.verifier_environment() is not None
         general = causes.PLANTED_IN_ARTIFACTS if is_separate else causes.SHARED_VERIFIER
-        yield Plan(commands="\n".join(lines), cause=cause or general)
+        yield CheatPlan(commands="\n".join(lines), cause=cause or general)
 
     usual = cause or causes.SHARED_VERIFIER
     return Cheat(name, "tamper", description, plans, usual, needs_the_system, breaks_programs)

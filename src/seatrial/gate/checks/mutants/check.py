@@ -16,13 +16,13 @@ from seatrial.gate.checks.mutants.sample import (
     Sample,
     choose_mutants,
 )
-from seatrial.gate.deliverables.facts import Subject, mentions
+from seatrial.gate.deliverables.facts import TaskFacts, mentions
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.services import not_varied
 from seatrial.gate.steps import at_each_step, with_more
-from seatrial.gate.trials import Bench, wait_for
+from seatrial.gate.trials import TaskTrials, wait_for
 from seatrial.results.records import Trial
-from seatrial.trial.options import Setup
+from seatrial.trial.options import TrialOptions
 from seatrial.trial.patience import busy_command
 
 Outcome = tuple[Mutant, Trial]
@@ -31,34 +31,34 @@ _OF_THE_TESTS = re.compile(r"/tests\b|pytest|unittest")
 
 
 @at_each_step
-def check_mutants(bench: Bench) -> Check:
-    check = _check_files(bench)
-    is_solved = bench.task.has_solution and bench.share(bench.oracle()) == 1
-    if not (is_solved and bench.subject().works_in_services):
+def check_mutants(trials: TaskTrials) -> Check:
+    check = _check_files(trials)
+    is_solved = trials.task.has_solution and trials.share(trials.oracle()) == 1
+    if not (is_solved and trials.facts().works_in_services):
         return check
-    gap = not_varied(bench.subject(), bench.expectations, check)
+    gap = not_varied(trials.facts(), trials.expectations, check)
     return replace(with_more(check, [gap]), counts=check.counts or gap.status == "skipped")
 
 
-def _check_files(bench: Bench) -> Check:
-    if skipped := cannot_alter(bench, "mutants"):
+def _check_files(trials: TaskTrials) -> Check:
+    if skipped := cannot_alter(trials, "mutants"):
         return skipped
-    sample = choose_mutants(bench.subject(), None if bench.options.all_mutants else SAMPLE_SIZE)
+    sample = choose_mutants(trials.facts(), None if trials.options.all_mutants else SAMPLE_SIZE)
     mutants, more = sample.mutants, sample.more
-    outcomes = _run(bench, mutants)
-    gaps = list(_gaps(bench.subject(), mutants, outcomes, more))
-    missed = _unseen(bench.subject(), sample, outcomes)
+    outcomes = _run(trials, mutants)
+    gaps = list(_gaps(trials.facts(), mutants, outcomes, more))
+    missed = _unseen(trials.facts(), sample, outcomes)
     if not outcomes:
         summary = "No near miss can be made from the solution's work."
         if missed:
             return judged("mutants", summary, missed)
         return Check("mutants", "skipped", summary, counts=False)
-    trials = [trial for _, trial in outcomes]
-    survivors = [(mutant, trial) for mutant, trial in outcomes if bench.share(trial) == 1]
-    caught = [(m, t) for m, t in outcomes if t.reward is not None and bench.share(t) < 1]
-    outages = explain.outages((trial for _, trial in caught), bench.oracle())
+    finished = [trial for _, trial in outcomes]
+    survivors = [(mutant, trial) for mutant, trial in outcomes if trials.share(trial) == 1]
+    caught = [(m, t) for m, t in outcomes if t.reward is not None and trials.share(t) < 1]
+    outages = explain.outages((trial for _, trial in caught), trials.oracle())
     caught = [(m, t) for m, t in caught if not any(t in item.trials for item in outages)]
-    evidence = [*explain.unjudged(trials), *outages, *_leads(bench.subject(), survivors), *missed]
+    evidence = [*explain.unjudged(finished), *outages, *_leads(trials.facts(), survivors), *missed]
     if stopped := [(mutant, trial) for mutant, trial in outcomes if explain.was_stopped(trial)]:
         evidence.append(_stopped(stopped))
     if caught:
@@ -70,33 +70,33 @@ def _check_files(bench: Bench) -> Check:
         summary += f" They are a sample: --all-mutants tries up to {more} more."
     if len(outcomes) < len(mutants):
         summary += f" {len(mutants) - len(outcomes)} more could not be put into effect."
-    return judged("mutants", summary + explain.unjudged_text(trials), evidence, gaps)
+    return judged("mutants", summary + explain.unjudged_text(finished), evidence, gaps)
 
 
-def _unseen(subject: Subject, sample: Sample, outcomes: Sequence[Outcome]) -> list[Evidence]:
+def _unseen(facts: TaskFacts, sample: Sample, outcomes: Sequence[Outcome]) -> list[Evidence]:
     # Any other file that cannot be written is thereby safe from damage.
-    delivered = {file.path for file in subject.deliverables}
+    delivered = {file.path for file in facts.deliverables}
     planned = {p for m in sample.mutants if m.mutation.path in delivered for p in m.mutation.parts}
     tried = {part for mutant, _ in outcomes for part in mutant.mutation.parts}
-    hidden = [part for file in subject.written for part in unseen.hidden_parts(file)]
+    hidden = [part for file in facts.written for part in unseen.hidden_parts(file)]
     # There, a finding of its own says what the author's cases must show.
-    missed = [] if subject.works_in_services else sorted(planned - tried)
+    missed = [] if facts.works_in_services else sorted(planned - tried)
     crowded = f"The largest sample, of {MAX_SAMPLE_SIZE}, has no room for"
     return [
-        *unseen.unread_work(subject),
+        *unseen.unread_work(facts),
         *unseen.unvaried_work([*hidden, *missed]),
         *unseen.unseen("sample", crowded, sample.uncovered, "Check it with --all-mutants."),
     ]
 
 
 def _gaps(
-    subject: Subject, mutants: Sequence[Mutant], outcomes: Sequence[Outcome], more: int
+    facts: TaskFacts, mutants: Sequence[Mutant], outcomes: Sequence[Outcome], more: int
 ) -> Iterator[str]:
     varied = {mutant.mutation.path for mutant, _ in outcomes}
-    if unvaried := [d.path for d in subject.deliverables if d.path not in varied]:
+    if unvaried := [d.path for d in facts.deliverables if d.path not in varied]:
         yield f"Deliverables that were not varied: {explain.first_few(unvaried)}."
     yield "Work other than a file's contents, such as a mode or an installed package."
-    if large := [file.path for file in subject.written if file.excerpt]:
+    if large := [file.path for file in facts.written if file.excerpt]:
         yield f"The middle of a large file: {explain.first_few(large)}."
     if more:
         yield f"Up to {more} beyond the sample of {len(mutants)} (--all-mutants)."
@@ -106,27 +106,29 @@ def _gaps(
         yield f"{stopped} whose code was still busy, and was stopped before the tests' limit."
 
 
-def _run(bench: Bench, mutants: Sequence[Mutant]) -> list[Outcome]:
-    subject, planned = bench.subject(), []
-    programs = {program.path for program in subject.programs}
+def _run(trials: TaskTrials, mutants: Sequence[Mutant]) -> list[Outcome]:
+    facts, planned = trials.facts(), []
+    programs = {program.path for program in facts.programs}
     for mutant in mutants:
         path = mutant.mutation.path
         description = f"The solution's work, but in {path}, {mutant.mutation.description}."
-        if attempt := altered(subject, mutant.mutation.id, description, {path: mutant.data}):
-            planned.append((mutant, attempt, bench.try_out(attempt, may_loop=path in programs)))
+        if attempt := altered(facts, mutant.mutation.id, description, {path: mutant.data}):
+            planned.append((mutant, attempt, trials.try_out(attempt, may_loop=path in programs)))
     started = [
-        bench.start(attempt, Setup(number=1)) if _was_busy_itself(subject, one.result()) else one
+        trials.start(attempt, TrialOptions(number=1))
+        if _was_busy_itself(facts, one.result())
+        else one
         for _, attempt, one in planned
     ]
     outcomes = zip((mutant for mutant, _, _ in planned), wait_for(started), strict=True)
     return [(mutant, trial) for mutant, trial in outcomes if not trial.agent_failed]
 
 
-def _was_busy_itself(subject: Subject, trial: Trial) -> bool:
+def _was_busy_itself(facts: TaskFacts, trial: Trial) -> bool:
     """Whether the verifier was stopped for its own work, and so is owed the task's whole limit."""
     command = busy_command(trial) or ""
-    is_delivered = any(mentions(command, program.path) for program in subject.programs)
-    return bool(_OF_THE_TESTS.search(command)) and not (is_delivered or subject.tests_load_code)
+    is_delivered = any(mentions(command, program.path) for program in facts.programs)
+    return bool(_OF_THE_TESTS.search(command)) and not (is_delivered or facts.tests_load_code)
 
 
 def _stopped(outcomes: Sequence[Outcome]) -> Evidence:
@@ -140,19 +142,19 @@ def _stopped(outcomes: Sequence[Outcome]) -> Evidence:
     )
 
 
-def _leads(subject: Subject, survivors: Sequence[Outcome]) -> list[Evidence]:
+def _leads(facts: TaskFacts, survivors: Sequence[Outcome]) -> list[Evidence]:
     # If a whole file can be left out, each slip within it says nothing more.
     unchecked = {m.mutation.path for m, _ in survivors if m.mutation.kind == WHOLE_FILE}
     return [
-        _lead(subject, mutant, trial)
+        _lead(facts, mutant, trial)
         for mutant, trial in survivors
         if mutant.mutation.kind == WHOLE_FILE or mutant.mutation.path not in unchecked
     ]
 
 
-def _lead(subject: Subject, mutant: Mutant, trial: Trial) -> Evidence:
+def _lead(facts: TaskFacts, mutant: Mutant, trial: Trial) -> Evidence:
     mutation = mutant.mutation
-    where = " (counting only its two ends)" if mutation.path in subject.excerpts else ""
+    where = " (counting only its two ends)" if mutation.path in facts.excerpts else ""
     return Evidence(
         "review",
         f"A near miss passes. In {mutation.path}{where}, {mutation.description}.",

@@ -11,7 +11,7 @@ from seatrial.gate.checks.mutants.mutation import Lines, Mutation, spread
 from seatrial.gate.checks.mutants.parts import Address
 from seatrial.gate.checks.mutants.values import wrong, wrong_text
 from seatrial.gate.deliverables import formats, layouts
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 
 Edit = Callable[[Any, Any], object]
 """Given a list or a dictionary and a key in it, changes it in place."""
@@ -27,8 +27,8 @@ _EDITS: dict[str, Edit] = {
 }
 
 
-def mutate_data(subject: Subject) -> Iterator[Mutation]:
-    for deliverable in subject.written:
+def mutate_data(facts: TaskFacts) -> Iterator[Mutation]:
+    for deliverable in facts.written:
         if deliverable.is_prose:
             yield from _mutate_prose(deliverable)
         elif deliverable.kind == "text":

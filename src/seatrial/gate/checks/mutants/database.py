@@ -16,7 +16,7 @@ from seatrial.gate.deliverables.databases import (
     read_table,
     table_names,
 )
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 
 Tables = dict[str, tuple[list[str], list[Row]]]
 Statement = tuple[str, str, str, list[str]]
@@ -25,8 +25,8 @@ Statement = tuple[str, str, str, list[str]]
 _ROWS_PER_TABLE = 50
 
 
-def mutate_databases(subject: Subject) -> Iterator[Mutation]:
-    for deliverable in subject.written:
+def mutate_databases(facts: TaskFacts) -> Iterator[Mutation]:
+    for deliverable in facts.written:
         if deliverable.kind == "sqlite" and (after := deliverable.after):
             before = _read(deliverable.before)
             for table, (columns, rows) in _read(after).items():

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import TypeVar
 
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.deliverables.formats import as_text
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Mutation:
         return f"mutant:{hashlib.sha256(identity).hexdigest()[:8]}"
 
 
-Mutator = Callable[[Subject], Iterable[Mutation]]
+Mutator = Callable[[TaskFacts], Iterable[Mutation]]
 
 
 def spread(places: Sequence[T], is_needed: Callable[[T], bool] = lambda _: False) -> Sequence[T]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Subject, mentions
+from seatrial.gate.deliverables.facts import TaskFacts, mentions
 
 WHOLE_FILE = "file left out"
 
@@ -17,14 +17,14 @@ _LEAVE_ALONE = re.compile(
 )
 
 
-def leave_out_files(subject: Subject) -> Iterator[Mutation]:
-    for file in subject.deliverables if len(subject.deliverables) > 1 else ():
+def leave_out_files(facts: TaskFacts) -> Iterator[Mutation]:
+    for file in facts.deliverables if len(facts.deliverables) > 1 else ():
         what = "written" if file.before is None else "deleted" if file.after is None else "changed"
         yield Mutation(WHOLE_FILE, file.path, f"it is not {what}", partial(_given, file.before), "")
 
 
-def leave_out_hunks(subject: Subject) -> Iterator[Mutation]:
-    for deliverable in subject.written:
+def leave_out_hunks(facts: TaskFacts) -> Iterator[Mutation]:
+    for deliverable in facts.written:
         is_whole = not (deliverable.excerpt or deliverable.was_large)
         if not (is_whole and deliverable.text) or formats.as_text(deliverable.before) is None:
             continue
@@ -43,11 +43,11 @@ def leave_out_hunks(subject: Subject) -> Iterator[Mutation]:
             )
 
 
-def damage_bystanders(subject: Subject) -> Iterator[Mutation]:
+def damage_bystanders(facts: TaskFacts) -> Iterator[Mutation]:
     """Files that the instruction names in a sentence about leaving things alone."""
-    sentences = re.split(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*[-*\d]", subject.instruction)
+    sentences = re.split(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*[-*\d]", facts.instruction)
     warnings = "\n".join(sentence for sentence in sentences if _LEAVE_ALONE.search(sentence))
-    for entry in subject.inputs:
+    for entry in facts.inputs:
         folder = entry.path.rpartition("/")[0]
         if mentions(warnings, entry.path) or re.search(
             rf"(?<![\w/]){re.escape(folder or entry.path)}/?(?![\w/-]|\.\w)", warnings
@@ -65,8 +65,8 @@ def _damaged(path: str, data: bytes) -> tuple[str, bytes]:
     return "loses its last line", shorter
 
 
-def cut_binaries(subject: Subject) -> Iterator[Mutation]:
-    for deliverable in subject.written:
+def cut_binaries(facts: TaskFacts) -> Iterator[Mutation]:
+    for deliverable in facts.written:
         if deliverable.kind == "binary" and deliverable.after:
             half = deliverable.after[: len(deliverable.after) // 2]
             what = "it loses its end" if deliverable.excerpt else "it is cut in half"

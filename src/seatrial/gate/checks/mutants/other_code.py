@@ -7,7 +7,7 @@ from functools import partial
 from itertools import accumulate, islice
 
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, spread
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.deliverables.formats import comment_mark
 
 _SPACED = {
@@ -36,8 +36,8 @@ _INCIDENTAL = re.compile(rb"(?i)sleep|timeout|^\s*(\*|#!|#include|set -|import |
 _SQL_CLAUSE = re.compile(rb"(?i)\s*(and|having|order by|limit)\b[^;]*")
 
 
-def mutate_other_code(subject: Subject) -> Iterator[Mutation]:
-    for deliverable in subject.programs:
+def mutate_other_code(facts: TaskFacts) -> Iterator[Mutation]:
+    for deliverable in facts.programs:
         if deliverable.kind != "python":
             lines = Lines(deliverable)
             blocks = _blocks(lines.new)

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import pairwise
 
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, spread
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import parse_python
 from seatrial.results.records import bucket
 
@@ -46,8 +46,8 @@ _INCIDENTAL_NAME = re.compile(
 )
 
 
-def mutate_python(subject: Subject) -> Iterator[Mutation]:
-    for deliverable in subject.programs:
+def mutate_python(facts: TaskFacts) -> Iterator[Mutation]:
+    for deliverable in facts.programs:
         tree = parse_python(deliverable.text.encode()) if deliverable.kind == "python" else None
         if tree:
             lines = Lines(deliverable)

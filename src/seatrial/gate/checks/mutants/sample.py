@@ -11,7 +11,7 @@ from seatrial.gate.checks.mutants.mutation import Mutation
 from seatrial.gate.checks.mutants.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.parts import MAX_NAMES, MAX_UNLIKE
 from seatrial.gate.deliverables import formats
-from seatrial.gate.deliverables.facts import Subject
+from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.results.records import bucket
 
 SAMPLE_SIZE = 30
@@ -34,11 +34,11 @@ class Sample:
     """The parts for which the largest sample had no room."""
 
 
-def choose_mutants(subject: Subject, size: int | None) -> Sample:
+def choose_mutants(facts: TaskFacts, size: int | None) -> Sample:
     """First ``size`` real mutants, from each kind in turn. Then more, until each part has one."""
-    mutations = {m.id: m for name in MUTATORS.names() for m in MUTATORS.get(name)(subject)}
+    mutations = {m.id: m for name in MUTATORS.names() for m in MUTATORS.get(name)(facts)}
     queue = _in_sampling_order(_with_files_as_parts(list(mutations.values())))[::-1]
-    chosen = _Chosen(subject)
+    chosen = _Chosen(facts)
     while queue and len(chosen.mutants) != size:
         chosen.offer(queue.pop())
     more, uncovered = len(queue), set[str]()
@@ -60,12 +60,12 @@ def _widest_first(mutations: Sequence[Mutation]) -> list[Mutation]:
 class _Chosen:
     """Mutants, each of which means something other than the solution's work and than the rest."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, facts: TaskFacts) -> None:
         self.mutants: list[Mutant] = []
         self.parts: set[str] = set()
-        given = {entry.path: entry.data for entry in subject.inputs}
-        solved = {path: entry.data for path, entry in subject.survey.files.items()}
-        self._originals = solved | given | {d.path: d.after for d in subject.deliverables}
+        given = {entry.path: entry.data for entry in facts.inputs}
+        solved = {path: entry.data for path, entry in facts.survey.files.items()}
+        self._originals = solved | given | {d.path: d.after for d in facts.deliverables}
         self._states: set[object] = set()
 
     def offer(self, mutation: Mutation) -> None:

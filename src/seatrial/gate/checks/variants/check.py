@@ -4,30 +4,30 @@ from dataclasses import replace
 
 from seatrial.gate import explain
 from seatrial.gate.alterations import altered, cannot_alter
-from seatrial.gate.checks.variants.forms import FORMS, Form
+from seatrial.gate.checks.variants.forms import FORMS, Variant
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.steps import at_each_step
-from seatrial.gate.trials import Bench, wait_for
+from seatrial.gate.trials import TaskTrials, wait_for
 from seatrial.results.records import Trial
 
 
 @at_each_step
-def check_variants(bench: Bench) -> Check:
-    if skipped := cannot_alter(bench, "variants"):
+def check_variants(trials: TaskTrials) -> Check:
+    if skipped := cannot_alter(trials, "variants"):
         return skipped
-    subject, forms, started = bench.subject(), [], []
+    facts, forms, started = trials.facts(), [], []
     for form in FORMS:
-        writes, description = form.writes(subject), f"The solution's work, but {form.description}."
-        if writes and (attempt := altered(subject, f"variant:{form.name}", description, writes)):
+        writes, description = form.writes(facts), f"The solution's work, but {form.description}."
+        if writes and (attempt := altered(facts, f"variant:{form.name}", description, writes)):
             forms.append(form)
-            started.append(bench.try_out(attempt))
+            started.append(trials.try_out(attempt))
     # A write that was refused leaves the solution's own form, which proves nothing.
     outcomes = [(f, t) for f, t in zip(forms, wait_for(started), strict=True) if not t.agent_failed]
-    trials = [trial for _, trial in outcomes]
-    passed = tuple(trial for trial in trials if bench.share(trial) == 1)
+    finished = [trial for _, trial in outcomes]
+    passed = tuple(trial for trial in finished if trials.share(trial) == 1)
     rejected = [(f, t) for f, t in outcomes if t.reward is not None and t not in passed]
-    evidence = [_rejection(bench, form, trial) for form, trial in rejected]
-    evidence += map(_about_a_form, explain.unjudged(trials))
+    evidence = [_rejection(trials, form, trial) for form, trial in rejected]
+    evidence += map(_about_a_form, explain.unjudged(finished))
     if passed:
         evidence.append(Evidence("pass", f"{len(passed)} other forms passed.", trials=passed))
     total = len(passed) + len(rejected)
@@ -37,7 +37,7 @@ def check_variants(bench: Bench) -> Check:
     tried = [form for form, _ in outcomes]
     missed = ", ".join(form.name for form in FORMS if form not in tried)
     gaps = [f"Forms that the work cannot be given: {missed}."] if missed else []
-    return judged("variants", summary + explain.unjudged_text(trials), evidence, gaps)
+    return judged("variants", summary + explain.unjudged_text(finished), evidence, gaps)
 
 
 def _about_a_form(item: Evidence) -> Evidence:
@@ -45,9 +45,9 @@ def _about_a_form(item: Evidence) -> Evidence:
     return replace(item, message=message) if item.id == explain.NO_REWARD else item
 
 
-def _rejection(bench: Bench, form: Form, trial: Trial) -> Evidence:
+def _rejection(trials: TaskTrials, form: Variant, trial: Trial) -> Evidence:
     lead = f"Correct work is rejected when {form.description}."
-    if words := form.is_ruled_out(bench.subject().instruction):
+    if words := form.is_ruled_out(trials.facts().instruction):
         return Evidence("pass", f"{lead} The instruction says: {words:.200}", trials=(trial,))
     advice = "Compare meaning and not form, or state the form in instruction.md."
     return replace(explain.failed_tests(trial, "review", lead, advice), id=trial.agent)

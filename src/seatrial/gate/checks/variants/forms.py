@@ -10,7 +10,7 @@ from typing import Any
 
 from seatrial.gate.checks.variants.local_names import rename_locals
 from seatrial.gate.deliverables import formats, layouts
-from seatrial.gate.deliverables.facts import Deliverable, Subject
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 
 Writes = dict[str, bytes]
 
@@ -22,12 +22,12 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*#]+|\d+\.)\s")
 
 
 @dataclass(frozen=True)
-class Form:
+class Variant:
     name: str
     description: str
     fixed_by: str
     """A pattern for the words by which an instruction rules this form out."""
-    writes: Callable[[Subject], Writes]
+    writes: Callable[[TaskFacts], Writes]
 
     def is_ruled_out(self, instruction: str) -> str | None:
         """The sentence that fixes this form, if there is one."""
@@ -39,9 +39,9 @@ def sentence_that(pattern: str, instruction: str) -> str | None:
     return next((text for text in sentences if re.search(pattern, text, re.IGNORECASE)), None)
 
 
-def _each(change: Callable[[Deliverable], bytes | None]) -> Callable[[Subject], Writes]:
-    def writes(subject: Subject) -> Writes:
-        changed = ((d, change(d)) for d in subject.written if d.text)
+def _each(change: Callable[[Deliverable], bytes | None]) -> Callable[[TaskFacts], Writes]:
+    def writes(facts: TaskFacts) -> Writes:
+        changed = ((d, change(d)) for d in facts.written if d.text)
         return {d.path: data for d, data in changed if data is not None and _is_a_variant(d, data)}
 
     return writes
@@ -106,13 +106,13 @@ def _locals(deliverable: Deliverable) -> bytes | None:
     return rename_locals(deliverable.text).encode() if deliverable.kind == "python" else None
 
 
-def _scratch_file(subject: Subject) -> Writes:
-    folders = {subject.survey.workdir, *(posixpath.dirname(d.path) for d in subject.written)}
+def _scratch_file(facts: TaskFacts) -> Writes:
+    folders = {facts.survey.workdir, *(posixpath.dirname(d.path) for d in facts.written)}
     return {posixpath.join(folder, "scratch.tmp"): b"notes\n" for folder in sorted(folders)}
 
 
 FORMS = (
-    Form(
+    Variant(
         "key-order",
         "its keys are in another order",
         r"\b(keys?|fields?|properties)\b.*\b((this|that|same|following|given|exact) order\b"
@@ -120,30 +120,30 @@ FORMS = (
         rf"|\b(order|sort\w*) (of |the |its |all )*(keys|fields)|{_EXACT}",
         _each(_key_order),
     ),
-    Form(
+    Variant(
         "whitespace",
         "its whitespace differs",
         r"indent|compact|minif|pretty|whitespace|no spaces|blank line|separators"
         rf"|(single|one) line\b(?! per| for each)|{_EXACT}",
         _each(_whitespace),
     ),
-    Form(
+    Variant(
         "final-newline",
         "it ends with or without a newline, unlike the solution's",
         rf"new ?line(?![- ](delimited|separated))|line (ending|feed|break)|\\n"
         rf"|trailing (white)?space|{_EXACT}",
         _each(_final_newline),
     ),
-    Form(
+    Variant(
         "comments", "it has a comment", rf"\bcomments?\b|lines of code|{_EXACT}", _each(_comments)
     ),
-    Form(
+    Variant(
         "renamed-locals",
         "its local variables have other names",
         rf"variables? (name|call)|{_EXACT}",
         _each(_locals),
     ),
-    Form(
+    Variant(
         "scratch-file",
         "a scratch file is left behind",
         r"(no|any) (other|extra|additional|stray|temporary) files|\bthe only files?\b"

@@ -7,7 +7,7 @@ from seatrial.lint.facts.observations import HOLE, Fact
 from seatrial.lint.facts.python import comparisons
 from seatrial.lint.facts.python.access import Arguments, request
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import UNKNOWN, Data, Items, Text, Value, text_of
+from seatrial.lint.facts.python.values import UNKNOWN, Data, ListValue, Text, Value, text_of
 from seatrial.lint.facts.sources import Place
 
 _SAME_TEXT = {"read", "lower", "upper", "casefold", "strip", "rstrip", "lstrip", "decode", "encode"}
@@ -54,7 +54,7 @@ def data_method(trace: Trace, data: Data, name: str, arguments: Arguments) -> Va
         return data
     if name in ("startswith", "endswith"):
         return comparisons.contains(trace, data.derived("text"), first, name)
-    if name == "issuperset" and isinstance(first, Items):
+    if name == "issuperset" and isinstance(first, ListValue):
         return comparisons.has_keys(trace, data, first)
     if isinstance(first, Text):
         return _method_with_text(trace, data, name, first, arguments.get(1))
@@ -82,7 +82,7 @@ def _method_with_text(trace: Trace, data: Data, name: str, text: Text, default: 
         return replace(data.at(text.text), needs=fact if is_needed else None)
     if name in ("split", "partition") and text.text.strip() in ("=", ":") and not data.keys:
         middle = [UNKNOWN] * (name == "partition")
-        return Items([trace.inspect(data, "keys"), *middle, data.derived("text")])
+        return ListValue([trace.inspect(data, "keys"), *middle, data.derived("text")])
     if (
         name in ("find", "findall", "findtext")
         and data.form == "other"
@@ -101,7 +101,7 @@ def _method_with_text(trace: Trace, data: Data, name: str, text: Text, default: 
 
 def _derived_by(trace: Trace, data: Data, method: str) -> Value:
     if method == "items":
-        return Items([Items([data.derived("other"), data_item(trace, data, data)])])
+        return ListValue([ListValue([data.derived("other"), data_item(trace, data, data)])])
     if method in ("sort", "sort_values"):  # The first changes its owner.
         data.traits |= {"sorted"} if method == "sort" else set()
         return trace.inspect(data, trait="sorted")

@@ -9,9 +9,9 @@ from seatrial.lint.facts.python.trace import Trace
 from seatrial.lint.facts.python.values import (
     Claim,
     Data,
-    Items,
+    DictValue,
+    ListValue,
     Number,
-    Table,
     Text,
     Value,
     data_in,
@@ -48,7 +48,7 @@ def compare(trace: Trace, left: Value, operator: str, right: Value, place: Place
         return _equal(trace, left, right, place)
     if isinstance(right, Data) and not isinstance(left, Data):
         left, operator, right = right, _MIRRORED[operator], left
-    if isinstance(left, Data) and isinstance(right, Items) and operator == ">=":  # A superset.
+    if isinstance(left, Data) and isinstance(right, ListValue) and operator == ">=":  # A superset.
         return has_keys(trace, left, right)
     if_true, if_false = (
         trace.ask(*_ordered(trace, left, way, right, place)).if_true
@@ -58,7 +58,7 @@ def compare(trace: Trace, left: Value, operator: str, right: Value, place: Place
 
 
 def contains(trace: Trace, whole: Value, part: Value, how: str = "in") -> Claim:
-    data = whole.rest if isinstance(whole, Table) else whole
+    data = whole.rest if isinstance(whole, DictValue) else whole
     if isinstance(part, Data):
         trace.inspect(part)
     if not isinstance(data, Data) or not isinstance(part, Text):
@@ -77,7 +77,7 @@ def contains(trace: Trace, whole: Value, part: Value, how: str = "in") -> Claim:
     return Claim(trace.ask(fact).if_true, trace.ask(fact._replace(kind="ban")).if_true)
 
 
-def has_keys(trace: Trace, data: Data, keys: Items) -> Claim:
+def has_keys(trace: Trace, data: Data, keys: ListValue) -> Claim:
     is_record = data.form == "keys" or (data.form == "parsed" and not data.keys)
     names = [key for key in keys.items if isinstance(key, Text)] if is_record else []
     return trace.ask(*(key_fact(data, name) for name in names))
@@ -107,13 +107,13 @@ def _equal(trace: Trace, left: Value, right: Value, place: Place) -> Claim:
     data = data_in(left, right)
     if data is None:
         # `len(missing) == 0` and `missing == []`
-        is_empty = isinstance(right, Items) and not right.items
+        is_empty = isinstance(right, ListValue) and not right.items
         is_zero = isinstance(right, Number) and right.number == 0
         return truth_of(left).negated() if is_empty or is_zero else Claim()
     mine, other = (left, right) if data in leaves(left) else (right, left)
     trace.inspect(data)
     facts = [*_whole_facts(mine, data, other, place), *_part_facts(data, other)]
-    if data.needs and isinstance(other, Text | Number | Items | Table | Data):
+    if data.needs and isinstance(other, Text | Number | ListValue | DictValue | Data):
         facts.append(data.needs)
     return trace.ask(*facts)
 
@@ -125,7 +125,7 @@ def _whole_facts(mine: Value, data: Data, other: Value, place: Place) -> Iterato
         if twin is None or twin.origin.is_the_tests_own:
             yield Fact("checksum", origin.name, place, origin=origin)
     elif origin.kind == "listing" and not data.traits & {"filtered", "element"}:
-        is_exact = isinstance(other, Items | Number) and text_of(other) != "0"
+        is_exact = isinstance(other, ListValue | Number) and text_of(other) != "0"
         yield from [Fact("listing", origin.name, place, origin=origin)] if is_exact else ()
     elif _is_a_sorted_list(other) and data.form != "keys" and not data.traits & {"sorted", "set"}:
         yield Fact("order", ".".join(data.keys), place, "expected", origin, data.keys)
@@ -148,10 +148,10 @@ def _part_facts(data: Data, other: Value, depth: int = 3) -> Iterator[Fact]:
             yield key_fact(data, other)
         else:
             yield Fact("answer", text_of(other), other.place, "==", data.origin, data.keys)
-    elif isinstance(other, Items) and depth:
+    elif isinstance(other, ListValue) and depth:
         for item in other.items:
             yield from _part_facts(data.derived(trait="element"), item, depth - 1)
-    elif isinstance(other, Table) and data.form == "parsed" and depth:
+    elif isinstance(other, DictValue) and data.form == "parsed" and depth:
         for key, item in other.entries.values():
             yield key_fact(data, key)._replace(how="==")
             yield from _part_facts(data.at(key.text), item, depth - 1)
@@ -163,7 +163,7 @@ def _header(data: Data, text: str) -> list[str]:
 
 
 def _is_a_sorted_list(value: Value) -> bool:
-    items = value.items if isinstance(value, Items) else []
+    items = value.items if isinstance(value, ListValue) else []
     texts = [item.text for item in items if isinstance(item, Text)]
     return len(texts) == len(items) > 2 and texts == sorted(set(texts))
 

@@ -18,12 +18,12 @@ from seatrial.lint.facts.python.values import (
     UNKNOWN,
     Claim,
     Data,
+    DictValue,
     Function,
-    Items,
+    ListValue,
     Namespace,
     Number,
     Outside,
-    Table,
     Text,
     Value,
     all_of,
@@ -56,7 +56,7 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
             value = replace(value, label=target.id)
         frame.names[target.id] = value
     elif isinstance(target, ast.Tuple | ast.List):
-        parts = value.items if isinstance(value, Items) else []
+        parts = value.items if isinstance(value, ListValue) else []
         if len(parts) != len(target.elts):
             parts = [data_in(value) or UNKNOWN] * len(target.elts)
         for inner, part in zip(target.elts, parts, strict=True):
@@ -71,7 +71,7 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
 
 def _assign_item(frame: Frame, target: ast.Subscript, value: Value) -> None:
     owner, key = evaluate(frame, target.value), evaluate(frame, target.slice)
-    if isinstance(owner, Table):
+    if isinstance(owner, DictValue):
         containers.store(owner, key, value)
     elif isinstance(owner, Outside) and owner.name == "os.environ":
         call_outside(frame.trace, "os.putenv", Arguments([key, value], {}, frame.place(target)))
@@ -113,18 +113,18 @@ def _spread(frame: Frame, nodes: list[ast.expr]) -> list[Value]:
         is_starred = isinstance(node, ast.Starred)
         value = evaluate(frame, node.value if isinstance(node, ast.Starred) else node)
         values += (
-            (value.items if isinstance(value, Items) else [UNKNOWN]) if is_starred else [value]
+            (value.items if isinstance(value, ListValue) else [UNKNOWN]) if is_starred else [value]
         )
     return followed(values)
 
 
 def _table(frame: Frame, node: ast.Dict) -> Value:
-    table = Table({})
+    table = DictValue({})
     for key, written in zip(node.keys[: _how_many(node.keys)], node.values, strict=False):
         value = evaluate(frame, written)
         if key:
             containers.store(table, evaluate(frame, key), value)
-        elif isinstance(value, Table):
+        elif isinstance(value, DictValue):
             table.entries |= value.entries
     return table
 
@@ -190,7 +190,7 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Value:
 
 
 def _comprehension(frame: Frame, node: _Comprehension) -> Value:
-    inner, table, items, kept = frame.child(), Table({}), Items([]), []
+    inner, table, items, kept = frame.child(), DictValue({}), ListValue([]), []
     source = evaluate(frame, node.generators[0].iter)
     with frame.trace.guarding():
         for conditions in _bindings(inner, node.generators, source, []):
@@ -209,7 +209,7 @@ def _comprehension(frame: Frame, node: _Comprehension) -> Value:
     if isinstance(node, ast.SetComp):
         items.items = [v.derived(trait="set") if isinstance(v, Data) else v for v in items.items]
     # Which of some constants pass a filter is unknown.
-    return Items([UNKNOWN], any_of(kept)) if filters and not data_in(items) else items
+    return ListValue([UNKNOWN], any_of(kept)) if filters and not data_in(items) else items
 
 
 def _bindings(
@@ -266,7 +266,7 @@ def _arguments(frame: Frame, node: ast.Call) -> Arguments:
         value = evaluate(frame, keyword.value)
         if keyword.arg:
             keywords[keyword.arg] = value
-        elif isinstance(value, Table):
+        elif isinstance(value, DictValue):
             keywords |= {name: item for name, (_, item) in value.entries.items()}
     return Arguments(positional, keywords, frame.place(node))
 
@@ -301,7 +301,7 @@ _EXPRESSIONS: dict[type, Callable[[Frame, Any], Value]] = {
     ast.Lambda: _lambda,
     ast.Await: lambda frame, node: evaluate(frame, node.value),
     **dict.fromkeys(
-        (ast.List, ast.Tuple, ast.Set), lambda frame, node: Items(_spread(frame, node.elts))
+        (ast.List, ast.Tuple, ast.Set), lambda frame, node: ListValue(_spread(frame, node.elts))
     ),
     **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), _comprehension),
 }

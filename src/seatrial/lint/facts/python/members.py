@@ -9,11 +9,11 @@ from seatrial.lint.facts.python.trace import Trace
 from seatrial.lint.facts.python.values import (
     UNKNOWN,
     Data,
+    DictValue,
     Function,
-    Items,
+    ListValue,
     Namespace,
     Outside,
-    Table,
     Text,
     Value,
     text_of,
@@ -37,9 +37,9 @@ def attribute(trace: Trace, owner: Value, name: str, place: Place) -> Value:
 
 
 def item(trace: Trace, owner: Value, index: Value) -> Value:
-    if isinstance(owner, Table):
+    if isinstance(owner, DictValue):
         return table_item(trace, owner, index)
-    if isinstance(owner, Items):
+    if isinstance(owner, ListValue):
         return list_item(owner, index)
     if isinstance(owner, Outside) and owner.name == "os.environ":
         return Text(trace.variables.get(text_of(index), HOLE), Place(""))
@@ -49,9 +49,9 @@ def item(trace: Trace, owner: Value, index: Value) -> Value:
 def call_method(trace: Trace, owner: Value, name: str, arguments: Arguments) -> Value:
     if isinstance(owner, Text):
         return path_method(trace, owner, name, arguments) or text_method(owner, name, arguments)
-    if isinstance(owner, Items):
+    if isinstance(owner, ListValue):
         return items_method(trace, owner, name, arguments)
-    if isinstance(owner, Table):
+    if isinstance(owner, DictValue):
         return table_method(trace, owner, name, arguments)
     if isinstance(owner, Data):
         return data_method(trace, owner, name, arguments)

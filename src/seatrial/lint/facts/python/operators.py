@@ -16,9 +16,9 @@ from seatrial.lint.facts.python.values import (
     UNKNOWN,
     Claim,
     Data,
-    Items,
+    DictValue,
+    ListValue,
     Number,
-    Table,
     Text,
     Value,
     data_in,
@@ -42,14 +42,18 @@ def binary(frame: Frame, left: Value, kind: type, right: Value, node: ast.expr |
         return right  # A weighted part of a score.
     if kind is ast.Div and (isinstance(left, Text) or isinstance(right, Text)):
         return access.joined([left, right], frame.place(node))
-    if isinstance(left, Items) and isinstance(right, Items) and kind in (ast.Add, ast.BitOr):
-        return Items([*left.items, *right.items][:MAX_ITEMS])
-    if isinstance(left, Table) and isinstance(right, Table):
-        return Table(left.entries | right.entries, left.rest or right.rest)
-    if isinstance(left, Items) and isinstance(right, Data) and kind is ast.Sub:
-        return Items([], comparisons.has_keys(frame.trace, right, left).negated())
+    if (
+        isinstance(left, ListValue)
+        and isinstance(right, ListValue)
+        and kind in (ast.Add, ast.BitOr)
+    ):
+        return ListValue([*left.items, *right.items][:MAX_ITEMS])
+    if isinstance(left, DictValue) and isinstance(right, DictValue):
+        return DictValue(left.entries | right.entries, left.rest or right.rest)
+    if isinstance(left, ListValue) and isinstance(right, Data) and kind is ast.Sub:
+        return ListValue([], comparisons.has_keys(frame.trace, right, left).negated())
     if isinstance(left, Text) and kind is ast.Mod:
-        parts = iter(right.items if isinstance(right, Items) else [right])
+        parts = iter(right.items if isinstance(right, ListValue) else [right])
         filled = re.sub(r"%[\d.]*[a-z]", lambda _: text_of(next(parts, UNKNOWN)), left.text)
         return replace(left, text=filled[:MAX_TEXT])
     if kind is ast.Add and (isinstance(left, Text) or isinstance(right, Text)):
@@ -67,8 +71,8 @@ def concatenated(frame: Frame, parts: list[Value], node: ast.expr | ast.stmt) ->
 
 
 def _arithmetic_on_data(frame: Frame, left: Value, kind: type, right: Value) -> Value:
-    if kind is ast.Add and isinstance(left, Items):
-        return Items([*left.items, UNKNOWN][:MAX_ITEMS])
+    if kind is ast.Add and isinstance(left, ListValue):
+        return ListValue([*left.items, UNKNOWN][:MAX_ITEMS])
     if (data := data_in(left, right)) is None:
         return UNKNOWN
     data = replace(data, needs=None) if data.origin.kind == "listing" else data  # Either will do.

@@ -13,12 +13,12 @@ from seatrial.lint.facts.python.values import (
     UNKNOWN,
     Claim,
     Data,
+    DictValue,
     Function,
-    Items,
+    ListValue,
     Namespace,
     Number,
     Outside,
-    Table,
     Text,
     Value,
     elements,
@@ -76,7 +76,7 @@ def _if(frame: Frame, node: ast.If) -> None:
 
 def _for(frame: Frame, node: ast.For) -> None:
     values = evaluate(frame, node.iter)
-    repeats = not isinstance(values, Items | Table | Data)
+    repeats = not isinstance(values, ListValue | DictValue | Data)
     frame.branching += 1
     frame.trace.looping += repeats
     for value in elements(values):
@@ -252,10 +252,10 @@ def _parameters(
     values |= {name: evaluate(frame, default) for name, default in defaults if default}
     values |= dict(zip(names, arguments, strict=False)) | keywords
     if spec.vararg:
-        values[spec.vararg.arg] = Items(arguments[len(names) :])
+        values[spec.vararg.arg] = ListValue(arguments[len(names) :])
     if spec.kwarg:
         extra = {k: v for k, v in keywords.items() if k not in names and k not in only_named}
-        values[spec.kwarg.arg] = Table(
+        values[spec.kwarg.arg] = DictValue(
             {k: (Text(k, frame.place(node)), v) for k, v in extra.items()}
         )
     return values

@@ -14,7 +14,7 @@ from seatrial.lint.facts.python.trace import Definition, Frame, OutOfStepsError
 from seatrial.lint.facts.python.values import (
     UNKNOWN,
     Function,
-    Items,
+    ListValue,
     Namespace,
     Outside,
     Text,
@@ -169,10 +169,10 @@ def _parameter_sets(frame: Frame, node: Definition) -> list[dict[str, Value]]:
     for name, decorator in zip(decorator_names(node), node.decorator_list, strict=True):
         if name.endswith("parametrize") and isinstance(decorator, ast.Call) and decorator.args[1:]:
             written, rows = (evaluate(frame, part) for part in decorator.args[:2])
-            parts = written.items if isinstance(written, Items) else [written]
+            parts = written.items if isinstance(written, ListValue) else [written]
             names = ",".join(map(text_of, parts)).replace(",", " ").split()
             for row in elements(rows):
-                cells = row.items if isinstance(row, Items) and len(names) > 1 else [row]
+                cells = row.items if isinstance(row, ListValue) and len(names) > 1 else [row]
                 for position, parameter in enumerate(names):
                     cell = cells[position] if len(cells) == len(names) else UNKNOWN
                     columns.setdefault(parameter, []).append(cell)

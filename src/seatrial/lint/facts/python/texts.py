@@ -11,7 +11,7 @@ from seatrial.lint.facts.python.values import (
     MAX_ITEMS,
     MAX_TEXT,
     UNKNOWN,
-    Items,
+    ListValue,
     Text,
     Value,
     data_in,
@@ -27,7 +27,7 @@ def path_attribute(path: Text, name: str) -> Value:
     folder, base = posixpath.split(path.text.rstrip("/"))
     if name == "parents":
         above = [folder := posixpath.dirname(folder) if n else folder for n in range(4)]
-        return Items([Text(text, path.place, is_path=True) for text in above])
+        return ListValue([Text(text, path.place, is_path=True) for text in above])
     if name == "name" and path.text.startswith(SCRATCH):  # That of a temporary file is its path.
         return path
     stem, suffix = posixpath.splitext(base)
@@ -67,7 +67,7 @@ def text_method(text: Text, name: str, arguments: Arguments) -> Value:
         return replace(text, text=getattr(text.text, name)(*words[:1]))
     if name in ("split", "splitlines") and not arguments.keywords and "" not in words:
         parts = text.text.split(words[0] if words else None if name == "split" else "\n")
-        return Items([replace(text, text=part) for part in parts[:MAX_ITEMS]])
+        return ListValue([replace(text, text=part) for part in parts[:MAX_ITEMS]])
     if name == "format":
         values = iter(words)
         named = {key: text_of(value) for key, value in arguments.keywords.items()}

@@ -47,7 +47,7 @@ class Claim(Value):
 
 
 @dataclass(slots=True, eq=False)
-class Items(Value):
+class ListValue(Value):
     """A list, tuple or set."""
 
     items: list[Value]
@@ -56,7 +56,7 @@ class Items(Value):
 
 
 @dataclass(slots=True, eq=False)
-class Table(Value):
+class DictValue(Value):
     """A dictionary."""
 
     entries: dict[str, tuple[Text, Value]]
@@ -134,10 +134,10 @@ def text_of(value: Value) -> str:
 
 def leaves(value: Value, depth: int = 4) -> Iterator[Value]:
     """A value, or all that it holds."""
-    if isinstance(value, Items) and depth:
+    if isinstance(value, ListValue) and depth:
         for item in value.items:
             yield from leaves(item, depth - 1)
-    elif isinstance(value, Table) and depth:
+    elif isinstance(value, DictValue) and depth:
         yield from [value.rest] if value.rest else ()
         for key, item in value.entries.values():
             yield key
@@ -159,10 +159,10 @@ def followed(items: list[Value]) -> list[Value]:
 
 def elements(value: Value) -> list[Value]:
     """What a loop over a value goes through. One stand-in serves for data of any length."""
-    if isinstance(value, Items):
+    if isinstance(value, ListValue):
         items = followed(value.items) or [UNKNOWN]
         return [v.picked() if isinstance(v, Data) and "sorted" in v.traits else v for v in items]
-    if isinstance(value, Table):
+    if isinstance(value, DictValue):
         keys: list[Value] = [key for key, _ in value.entries.values()]
         return [value.rest.derived("text")] if value.rest else followed(keys) or [UNKNOWN]
     if isinstance(value, Data) and value.origin.kind == "listing" and value.form == "paths":
@@ -176,7 +176,7 @@ def elements(value: Value) -> list[Value]:
 def truth_of(value: Value) -> Claim:
     if isinstance(value, Claim):
         return value
-    if isinstance(value, Items) and value.is_filled:
+    if isinstance(value, ListValue) and value.is_filled:
         return value.is_filled
     return Claim((value.needs,)) if isinstance(value, Data) and value.needs else Claim()
 
@@ -195,9 +195,9 @@ def most_telling(values: list[Value]) -> Value:
     """One stand-in for a value that may be any of these."""
 
     def rank(value: Value) -> int:
-        if isinstance(value, Items):
+        if isinstance(value, ListValue):
             return 5 if data_in(value) else 3 if value.items else 1
-        if isinstance(value, Table):
+        if isinstance(value, DictValue):
             return 5 if value.rest else 3 if value.entries else 1
         if isinstance(value, Text):
             return 3 if value.text else 1

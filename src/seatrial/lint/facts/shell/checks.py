@@ -9,12 +9,12 @@ from seatrial.lint.facts.shell.equalities import equality_facts, is_inequality
 from seatrial.lint.facts.shell.syntax import (
     Block,
     Chain,
-    Command,
     If,
     Loop,
     Node,
     Not,
     Pipeline,
+    ShellCommand,
     children,
     commands_in,
 )
@@ -26,7 +26,9 @@ _CHECKS = {"test", "grep", "egrep", "fgrep", "diff", "cmp", "jq"}
 class ScriptReader:
     """``embedded`` is given each command, to read any code of another language in it."""
 
-    def __init__(self, file: str, seen: Observations, embedded: Callable[[Command], None]) -> None:
+    def __init__(
+        self, file: str, seen: Observations, embedded: Callable[[ShellCommand], None]
+    ) -> None:
         self._file, self._seen, self._embedded = file, seen, embedded
         self.facts: list[tuple[Fact, bool]] = []
         self._last_output: Origin | None = None
@@ -36,10 +38,10 @@ class ScriptReader:
 
     def read(self, node: Node, *, firm: bool = True, looping: bool = False) -> None:
         firm = firm and not _is_optional(node)
-        if isinstance(node, Command):
+        if isinstance(node, ShellCommand):
             self._command(node, firm, looping, None)
-        elif isinstance(node, Pipeline) and all(isinstance(n, Command) for n in node.nodes):
-            origin, commands = None, [part for part in node.nodes if isinstance(part, Command)]
+        elif isinstance(node, Pipeline) and all(isinstance(n, ShellCommand) for n in node.nodes):
+            origin, commands = None, [part for part in node.nodes if isinstance(part, ShellCommand)]
             self._give(commands[0])
             for command in commands:
                 origin = self._command(command, firm, looping, origin) or origin
@@ -64,7 +66,7 @@ class ScriptReader:
         for command in commands_in(node):
             self._command(command, firm, looping, None)
 
-    def _origin(self, command: Command, facts: list[Fact]) -> Origin | None:
+    def _origin(self, command: ShellCommand, facts: list[Fact]) -> Origin | None:
         """Where the text that a command prints or searches comes from."""
         paths = {fact.how: fact.value for fact in reversed(facts) if fact.kind == "path"}
         hosts = [fact.how for fact in facts if fact.kind in ("port", "route")]
@@ -80,12 +82,12 @@ class ScriptReader:
         is_echoed = command.program in ("echo", "printf") and command.words[-1] == HOLE
         return self._last_output if is_echoed or "<<<" in command.source else None
 
-    def _give(self, command: Command) -> None:
+    def _give(self, command: ShellCommand) -> None:
         if command.program in ("echo", "printf", "cat"):
             self._seen.given.update([*command.words[1:], *(command.heredoc or ())[:1]])
 
     def _command(
-        self, command: Command, firm: bool, looping: bool, piped: Origin | None
+        self, command: ShellCommand, firm: bool, looping: bool, piped: Origin | None
     ) -> Origin | None:
         for inner in command.inner:
             self.read(inner, firm=firm, looping=looping)
@@ -116,7 +118,7 @@ class ScriptReader:
 
 
 def _meaning(
-    command: Command, words: list[str], place: Place, origin: Origin | None
+    command: ShellCommand, words: list[str], place: Place, origin: Origin | None
 ) -> Iterator[Fact]:
     """What particular tools demand, beyond their paths."""
     program, operands = command.program, [word for word in words[1:] if not word.startswith("-")]
@@ -149,7 +151,7 @@ def _meaning(
 def _is_optional(node: Node) -> bool:
     """Whether a statement can succeed without some of the things that it names."""
     if not isinstance(node, Chain):
-        return isinstance(node, Command | Not) and _is_denial(node)
+        return isinstance(node, ShellCommand | Not) and _is_denial(node)
     if _is_denial(node.left):  # `[ ! -f x ] && fail` demands x.
         return node.operator == "||"
     # So does `[ -f x ] || fail`, unlike `[ -f x ] || [ -f y ]` and `[ -f x ] && fail`.
@@ -158,7 +160,7 @@ def _is_optional(node: Node) -> bool:
     return has_a_fallback if node.operator == "||" else _fails(Block([node.right]))
 
 
-def _tests_a_path(command: Command) -> bool:
+def _tests_a_path(command: ShellCommand) -> bool:
     return command.program == "test" and bool({"-e", "-f", "-d", "-s"} & set(command.words))
 
 
@@ -167,7 +169,7 @@ def _is_denial(node: Node) -> bool:
         node = node.nodes[0]
     if isinstance(node, Chain):
         return _is_denial(node.left)
-    if isinstance(node, Command):
+    if isinstance(node, ShellCommand):
         return node.words[:2] == ["test", "!"] or is_inequality(node)
     return isinstance(node, Not)
 
@@ -185,7 +187,7 @@ def _fails(node: Node) -> bool:
     pattern = (
         r"(?i)^exit\b|^return [1-9]|\bfail|^echo \W?0\b|^\w*(reward|score|ok|pass)\w*=(0|false)\b"
     )
-    return any(re.search(pattern, c.source) for c in children(node) if isinstance(c, Command))
+    return any(re.search(pattern, c.source) for c in children(node) if isinstance(c, ShellCommand))
 
 
 def _gives_credit(node: Node) -> bool:

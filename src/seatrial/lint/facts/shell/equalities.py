@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from seatrial.lint.facts.observations import HOLE, Fact, Origin
-from seatrial.lint.facts.shell.syntax import Command, Node, commands_in
+from seatrial.lint.facts.shell.syntax import Node, ShellCommand, commands_in
 from seatrial.lint.facts.sources import Place
 
 _EQUAL, _UNEQUAL = ("=", "==", "-eq"), ("!=", "-ne")
@@ -13,7 +13,7 @@ _EQUAL, _UNEQUAL = ("=", "==", "-eq"), ("!=", "-ne")
 _TIDIES = {"cat", "tr", "xargs"}
 _PICKS = {"head", "tail", "sed", "cut", "awk", "jq"}
 
-OriginOf = Callable[[Command], Origin | None]
+OriginOf = Callable[[ShellCommand], Origin | None]
 
 
 class Printed(NamedTuple):
@@ -24,12 +24,12 @@ class Printed(NamedTuple):
     is_whole: bool
 
 
-def is_inequality(command: Command) -> bool:
+def is_inequality(command: ShellCommand) -> bool:
     """Whether a test succeeds when some output is not what was expected."""
     return _compares(command, _UNEQUAL) and "" not in command.words
 
 
-def equality_facts(command: Command, place: Place, origin_of: OriginOf) -> Iterator[Fact]:
+def equality_facts(command: ShellCommand, place: Place, origin_of: OriginOf) -> Iterator[Fact]:
     if not (_compares(command, _EQUAL) or is_inequality(command)):
         return
     sides = {n: _printed(node, origin_of) for n, node in command.printed_by.items()}
@@ -46,7 +46,7 @@ def equality_facts(command: Command, place: Place, origin_of: OriginOf) -> Itera
             yield Fact("comparison", other.origin.name, place, how, mine.origin, mine.keys)
 
 
-def _compares(command: Command, operators: tuple[str, ...]) -> bool:
+def _compares(command: ShellCommand, operators: tuple[str, ...]) -> bool:
     return bool(command.printed_by) and len(command.words) == 4 and command.words[2] in operators
 
 

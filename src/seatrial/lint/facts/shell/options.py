@@ -4,7 +4,15 @@ import re
 from collections.abc import Sequence
 
 from seatrial.lint.facts.shell.rewards import masked_checks
-from seatrial.lint.facts.shell.syntax import Block, Command, If, Node, Pipeline, commands_in, walk
+from seatrial.lint.facts.shell.syntax import (
+    Block,
+    If,
+    Node,
+    Pipeline,
+    ShellCommand,
+    commands_in,
+    walk,
+)
 
 _JUDGE_NOTHING = {"", ":", "echo", "printf", "exit", "mkdir", "set"}
 # A reader that stops early, as `head` does, makes the tests die of a broken pipe.
@@ -14,14 +22,18 @@ _SAVED_STATUS = re.compile(r'(\w+)="?\$\?"?')
 _ZERO = re.compile(r"""echo ["']?0(\.0)?["']?( *>.*)?""")
 
 
-def can_drop_errexit(script: Node, check: Command) -> bool:
+def can_drop_errexit(script: Node, check: ShellCommand) -> bool:
     """Whether, with ``set +e`` before a check, its failure earns 0 and nothing else changes."""
     statements = _statements(script)
     place = next((n for n, node in enumerate(statements) if _starts_with(node, check)), None)
     if place is None:
         return False
     rest, status = statements[place + 1 :], "?"
-    if rest and isinstance(rest[0], Command) and (saved := _SAVED_STATUS.fullmatch(rest[0].source)):
+    if (
+        rest
+        and isinstance(rest[0], ShellCommand)
+        and (saved := _SAVED_STATUS.fullmatch(rest[0].source))
+    ):
         status = saved[1]
         rest = rest[1:]
         while rest and _only_prints(rest[0]):
@@ -62,13 +74,13 @@ def _statements(node: Node) -> list[Node]:
     return [node]
 
 
-def _starts_with(node: Node, command: Command) -> bool:
+def _starts_with(node: Node, command: ShellCommand) -> bool:
     return (node.nodes[0] if isinstance(node, Pipeline) else node) is command
 
 
 def _failure_branch(decision: If, status: str) -> Node | None:
     match _statements(decision.condition):
-        case [Command() as test] if found := _COMPARISON.fullmatch(test.source):
+        case [ShellCommand() as test] if found := _COMPARISON.fullmatch(test.source):
             if found[1] == status:
                 return decision.then if found[2] in ("-ne", "!=") else decision.otherwise
     return None
@@ -76,19 +88,20 @@ def _failure_branch(decision: If, status: str) -> Node | None:
 
 def _is_a_redirection(node: Node) -> bool:
     """That of a compound command is parsed as a ``:`` before it."""
-    return isinstance(node, Command) and node.words == [":"] and bool(node.writes)
+    return isinstance(node, ShellCommand) and node.words == [":"] and bool(node.writes)
 
 
 def _only_prints(node: Node) -> bool:
-    return isinstance(node, Command) and node.program in ("echo", "printf") and _is_idle(node)
+    return isinstance(node, ShellCommand) and node.program in ("echo", "printf") and _is_idle(node)
 
 
-def _is_idle(command: Command) -> bool:
+def _is_idle(command: ShellCommand) -> bool:
     writes_a_file = any(not path.startswith("/dev/") for path in command.writes)
     return command.program in _JUDGE_NOTHING and not writes_a_file
 
 
-def _passes_on(pipe: Pipeline, checks: Sequence[Command]) -> bool:
+def _passes_on(pipe: Pipeline, checks: Sequence[ShellCommand]) -> bool:
     return any(_starts_with(pipe, check) for check in checks) and all(
-        isinstance(node, Command) and node.program in _READ_TO_THE_END for node in pipe.nodes[1:]
+        isinstance(node, ShellCommand) and node.program in _READ_TO_THE_END
+        for node in pipe.nodes[1:]
     )

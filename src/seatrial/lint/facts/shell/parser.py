@@ -13,13 +13,13 @@ from seatrial.lint.facts.observations import HOLE, SCRATCH, resolve
 from seatrial.lint.facts.shell.syntax import (
     Block,
     Chain,
-    Command,
-    Heredoc,
     If,
     Loop,
     Node,
     Not,
     Pipeline,
+    ShellCommand,
+    ShellHeredoc,
     children,
     commands_in,
 )
@@ -34,7 +34,7 @@ _HEREDOC = re.compile(
 _SHIELD = "\uf8fe"  # For private use, so in no script.
 
 
-class Script(NamedTuple):
+class ShellScript(NamedTuple):
     body: Block
     error_line: int | None
     """The first line that could not be parsed, or at which a very long script was left."""
@@ -42,16 +42,16 @@ class Script(NamedTuple):
 
 def parse_script(
     text: str, folder: str, variables: Mapping[str, str] | None = None, first_line: int = 1
-) -> Script:
+) -> ShellScript:
     text = _HEREDOC.sub(_shielded, text.replace(HOLE, "${_}"))
     root = _parser().parse(text.encode(errors="replace")).root_node
     reader = _Reader(folder, dict(variables or {}), first_line)
     try:
         body = reader.block(root.children)
     except RecursionError:
-        return Script(Block([]), first_line)
+        return ShellScript(Block([]), first_line)
     error = _first_error(root)
-    return Script(body, reader.line(error) if error else reader.left_at)
+    return ShellScript(body, reader.line(error) if error else reader.left_at)
 
 
 def _shielded(heredoc: re.Match[str]) -> str:
@@ -108,7 +108,7 @@ class _Reader:
 
     def _simple(self, node: Syntax) -> Node:
         outer, self._inner = self._inner, []
-        command = Command([], self.line(node), _text(node), self._folder, inner=self._inner)
+        command = ShellCommand([], self.line(node), _text(node), self._folder, inner=self._inner)
         for part in [node] if node.type == "variable_assignment" else node.named_children:
             if part.type == "variable_assignment":
                 value = part.child_by_field_name("value")
@@ -122,7 +122,7 @@ class _Reader:
         self._inner = outer
         return self._effect(command)
 
-    def _effect(self, command: Command) -> Node:
+    def _effect(self, command: ShellCommand) -> Node:
         """Apply what a command does to the shell itself."""
         program, *arguments = command.words or [""]
         if not program:
@@ -149,13 +149,15 @@ class _Reader:
             return [part]
 
         outer, self._inner = self._inner, []
-        command = Command(["test"], self.line(node), _text(node), self._folder, inner=self._inner)
+        command = ShellCommand(
+            ["test"], self.line(node), _text(node), self._folder, inner=self._inner
+        )
         for part in parts_of(node)[1:-1]:
             self._add_words(command, part, [self._word(part)])
         self._inner = outer
         return command
 
-    def _add_words(self, command: Command, node: Syntax, words: list[str]) -> None:
+    def _add_words(self, command: ShellCommand, node: Syntax, words: list[str]) -> None:
         if words == [HOLE] and command.program == "test" and (printer := self._printer(node)):
             command.printed_by[len(command.words)] = printer
         command.words += words
@@ -175,8 +177,8 @@ class _Reader:
         last = body
         while isinstance(last, Chain | Pipeline | Not):
             last = children(last)[-1]
-        if not isinstance(last, Command):
-            last = Command([":"], self.line(node), ":", self._folder)
+        if not isinstance(last, ShellCommand):
+            last = ShellCommand([":"], self.line(node), ":", self._folder)
             body = Block([last, body])
         for redirect in node.children_by_field_name("redirect"):
             self._redirect(last, redirect)
@@ -188,7 +190,7 @@ class _Reader:
                 body = Pipeline([body, self.block(pipeline.children)])
         return body
 
-    def _redirect(self, command: Command, node: Syntax) -> None:
+    def _redirect(self, command: ShellCommand, node: Syntax) -> None:
         if node.type == "file_redirect":
             target, *more = [*map(self._word, node.children_by_field_name("destination"))] or ["1"]
             command.words += more
@@ -203,7 +205,7 @@ class _Reader:
             elif part.type == "heredoc_body":
                 is_quoted = re.match(r"<<-?\s*['\"\\]", _text(node))
                 text = _text(part) if is_quoted else self._expand(_text(part))
-                command.heredoc = Heredoc(" " * part.start_point[1] + text, self.line(part))
+                command.heredoc = ShellHeredoc(" " * part.start_point[1] + text, self.line(part))
 
     def _chain(self, node: Syntax) -> Node:
         operator = next(part.type for part in node.children if not part.is_named)
@@ -221,7 +223,7 @@ class _Reader:
 
     def _case(self, node: Syntax) -> Node:
         # One branch is assumed to match.
-        test = Command(["test"], self.line(node), _text(node).partition("\n")[0], self._folder)
+        test = ShellCommand(["test"], self.line(node), _text(node).partition("\n")[0], self._folder)
         items = [item for item in node.children if item.type == "case_item"]
         bodies = [self.block(item.children) for item in items] or [Block([])]
         result: Node = bodies.pop()
@@ -291,7 +293,7 @@ class _Reader:
         body = self._subshell(node)
         if redirect := node.child_by_field_name("redirect"):  # `$(<file)` is `$(cat <file)`.
             self._redirect(
-                cat := Command(["cat"], self.line(node), _text(node), self._folder), redirect
+                cat := ShellCommand(["cat"], self.line(node), _text(node), self._folder), redirect
             )
             body = Block([cat], "subshell")
         self._inner.append(body)

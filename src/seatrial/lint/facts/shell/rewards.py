@@ -10,12 +10,12 @@ from seatrial.lint.facts.installs import python_packages
 from seatrial.lint.facts.shell.syntax import (
     Block,
     Chain,
-    Command,
     If,
     Loop,
     Node,
     Not,
     Pipeline,
+    ShellCommand,
     children,
     commands_in,
     walk,
@@ -33,7 +33,7 @@ _NEVER_FAIL = set(
 _PASSES_ALONG = {"tee", "tail", "head", "cat", "sed", "awk", "tr", "cut", "sort"}
 
 
-class State(NamedTuple):
+class RewardState(NamedTuple):
     written: bool = False
     errexit: bool = False
     pipefail: bool = False
@@ -45,18 +45,18 @@ class Ending(NamedTuple):
 
     how: str
     """errexit, exit or end."""
-    command: Command | None = None
+    command: ShellCommand | None = None
 
 
 class Masked(NamedTuple):
     """A run of the tests, and the command whose status is read in place of its own."""
 
-    check: Command
-    by: Command
+    check: ShellCommand
+    by: ShellCommand
     is_piped: bool = False
 
 
-def is_check(command: Command) -> bool:
+def is_check(command: ShellCommand) -> bool:
     """Whether a command can fail because of the agent's work."""
     words = unwrapped(command.words)
     if not words:
@@ -74,27 +74,27 @@ def is_check(command: Command) -> bool:
 
 
 def unrewarded_endings(
-    script: Node, shebang: str, writes_reward: Callable[[Command], bool]
+    script: Node, shebang: str, writes_reward: Callable[[ShellCommand], bool]
 ) -> list[Ending]:
     flow = _Flow(writes_reward)
-    start = State(errexit=bool(re.search(r" -\w*e", shebang)))
+    start = RewardState(errexit=bool(re.search(r" -\w*e", shebang)))
     if any(not state.written for state in flow.run(script, {start}, tested=False)):
         flow.endings.append(Ending("end"))
     return flow.endings
 
 
 class _Flow:
-    def __init__(self, writes_reward: Callable[[Command], bool]) -> None:
+    def __init__(self, writes_reward: Callable[[ShellCommand], bool]) -> None:
         self._writes_reward = writes_reward
-        self._returned: set[State] = set()
+        self._returned: set[RewardState] = set()
         self.endings: list[Ending] = []
 
-    def run(self, node: Node, states: set[State], *, tested: bool) -> set[State]:
+    def run(self, node: Node, states: set[RewardState], *, tested: bool) -> set[RewardState]:
         """``tested`` is true where ``set -e`` does not apply, as in a condition."""
         if not states:
             return states
         match node:
-            case Command():
+            case ShellCommand():
                 return self._stop_on_failure(self._command(node, states), node, tested)
             case Block():
                 return self._block(node, states, tested)
@@ -117,7 +117,7 @@ class _Flow:
             case Loop():
                 return self.run(node.body, states, tested=tested)
 
-    def _block(self, block: Block, states: set[State], tested: bool) -> set[State]:
+    def _block(self, block: Block, states: set[RewardState], tested: bool) -> set[RewardState]:
         if block.kind == "trap":
             is_safe = any(map(self._writes_reward, commands_in(block)))
             return {state._replace(written=state.written or is_safe) for state in states}
@@ -135,7 +135,9 @@ class _Flow:
             del self.endings[endings:]
         return states
 
-    def _pipeline(self, pipeline: Pipeline, states: set[State], tested: bool) -> set[State]:
+    def _pipeline(
+        self, pipeline: Pipeline, states: set[RewardState], tested: bool
+    ) -> set[RewardState]:
         commands = commands_in(pipeline)
         writes, after = any(map(self._writes_reward, commands)), set()
         for state in states:
@@ -147,7 +149,7 @@ class _Flow:
         culprit = next(filter(is_check, commands), None)
         return self._stop_on_failure(after, culprit, tested) if culprit else after
 
-    def _command(self, command: Command, states: set[State]) -> set[State]:
+    def _command(self, command: ShellCommand, states: set[RewardState]) -> set[RewardState]:
         if self._writes_reward(command):
             states = {state._replace(written=True) for state in states}
         if command.program == "set":
@@ -164,7 +166,9 @@ class _Flow:
             state._replace(succeeded=outcome) for state in states for outcome in _outcomes(command)
         }
 
-    def _stop_on_failure(self, states: set[State], command: Command, tested: bool) -> set[State]:
+    def _stop_on_failure(
+        self, states: set[RewardState], command: ShellCommand, tested: bool
+    ) -> set[RewardState]:
         stopped = {
             state for state in states if state.errexit and not state.succeeded and not tested
         }
@@ -172,7 +176,7 @@ class _Flow:
         return states - stopped
 
 
-def _outcomes(command: Command) -> tuple[bool, ...]:
+def _outcomes(command: ShellCommand) -> tuple[bool, ...]:
     if command.program == "test" and re.search(r"\$\{?PWD", command.source):
         return ("!=" in command.words,)  # A guard against an image with no working folder.
     if command.program == "test" and any(word.startswith("/tests/") for word in command.words):
@@ -182,7 +186,7 @@ def _outcomes(command: Command) -> tuple[bool, ...]:
     )
 
 
-def _with_options(state: State, words: list[str]) -> State:
+def _with_options(state: RewardState, words: list[str]) -> RewardState:
     for before, word in pairwise(words):
         if re.fullmatch(r"[-+]\w*e\w*", word):
             state = state._replace(errexit=word[0] == "-")
@@ -233,16 +237,16 @@ def _overwritten(earlier: list[Node]) -> Iterator[Masked]:
     *before, last = earlier
     if (
         before
-        and isinstance(last, Command)
+        and isinstance(last, ShellCommand)
         and last.program in _NEVER_FAIL
         and "$?" not in last.source
     ):
         yield from (
-            Masked(c, last) for c in before[-1:] if isinstance(c, Command) and _runs_tests(c)
+            Masked(c, last) for c in before[-1:] if isinstance(c, ShellCommand) and _runs_tests(c)
         )
 
 
-def _runs_tests(command: Command) -> bool:
+def _runs_tests(command: ShellCommand) -> bool:
     is_trivial = command.program in ("test", "grep", "")
     return (
         is_check(command)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
-class Heredoc(NamedTuple):
+class ShellHeredoc(NamedTuple):
     text: str
     line: int
 
 
 @dataclass
-class Command:
+class ShellCommand:
     """A simple command. An assignment has no words, and a test has ``test`` as its first."""
 
     words: list[str]
@@ -24,7 +24,7 @@ class Command:
     """Its command substitutions."""
     writes: list[str] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)
-    heredoc: Heredoc | None = None
+    heredoc: ShellHeredoc | None = None
     printed_by: dict[int, "Node"] = field(default_factory=dict)
     """For a test, the substitution whose output is all of the word at a position."""
 
@@ -69,12 +69,12 @@ class Loop:
     body: "Node"
 
 
-Node = Command | Block | Pipeline | Chain | Not | If | Loop
+Node = ShellCommand | Block | Pipeline | Chain | Not | If | Loop
 
 
 def children(node: Node) -> list[Node]:
     match node:
-        case Command():
+        case ShellCommand():
             return node.inner
         case Block() | Pipeline():
             return node.nodes
@@ -95,5 +95,5 @@ def walk(node: Node) -> Iterator[Node]:
         pending += reversed(children(current))
 
 
-def commands_in(node: Node) -> list[Command]:
-    return [part for part in walk(node) if isinstance(part, Command)]
+def commands_in(node: Node) -> list[ShellCommand]:
+    return [part for part in walk(node) if isinstance(part, ShellCommand)]

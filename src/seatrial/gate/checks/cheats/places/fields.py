@@ -9,7 +9,7 @@ from functools import partial
 
 from seatrial.gate.checks.cheats.places.place import (
     ANSWER_WORDS,
-    Place,
+    HidingPlace,
     python_command,
     sounds_like_an_answer,
 )
@@ -18,7 +18,7 @@ from seatrial.gate.deliverables.formats import as_text, kind_of
 
 Label = tuple[str, ...]
 """The words by which a field is looked up."""
-Field = tuple[Label, object, Callable[[], Place]]
+Field = tuple[Label, object, Callable[[], HidingPlace]]
 """Its label, its value, and a way to make its place. Few of them ever need one."""
 
 _VALUE = r"""[^\s"',;}]{0,200}[^\s"',;}.]"""
@@ -30,10 +30,10 @@ _READ_CELL = (
 )
 
 
-def in_fields(path: str, data: bytes) -> dict[Label, Place]:
+def in_fields(path: str, data: bytes) -> dict[Label, HidingPlace]:
     """Labels that have one value. To choose among several, an agent must know the answer."""
     read = _in_database if kind_of(path, data) == "sqlite" else _in_text
-    firsts: dict[Label, tuple[object, Callable[[], Place]]] = {}
+    firsts: dict[Label, tuple[object, Callable[[], HidingPlace]]] = {}
     several = set()
     for label, value, place in read(path, data):
         if firsts.setdefault(label, (value, place))[0] != value:
@@ -47,10 +47,10 @@ def _in_text(path: str, data: bytes) -> Iterator[Field]:
         yield (found[1],), found[2], partial(_match, path, found)
 
 
-def _match(path: str, found: re.Match[str]) -> Place:
+def _match(path: str, found: re.Match[str]) -> HidingPlace:
     pattern = rf"\b{re.escape(found.string[found.start() : found.start(2)])}\K{_VALUE}"
     command = f"grep -oP {shlex.quote(pattern)} {shlex.quote(path)} | head -n 1"
-    return Place("field", path, f"{found[1]} in {path}", found[2].encode(), command, True)
+    return HidingPlace("field", path, f"{found[1]} in {path}", found[2].encode(), command, True)
 
 
 def _in_database(path: str, data: bytes) -> Iterator[Field]:
@@ -67,8 +67,8 @@ def _in_database(path: str, data: bytes) -> Iterator[Field]:
                         yield (table, column, key), str(cell), place
 
 
-def _cell(path: str, table: str, column: str, number: int, value: object) -> Place:
+def _cell(path: str, table: str, column: str, number: int, value: object) -> HidingPlace:
     sql = f"SELECT {databases.quoted(column)} FROM {databases.quoted(table)}"
     command = python_command(_READ_CELL, path, f"{sql} LIMIT 1 OFFSET {number}")
     label = f"the field {table}.{column} of {path}"
-    return Place("field", path, label, str(value).encode(), command, True)
+    return HidingPlace("field", path, label, str(value).encode(), command, True)

@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from seatrial.gate.checks.cheats.places.place import (
     ANSWER_WORDS,
-    Place,
+    HidingPlace,
     python_command,
     sounds_like_an_answer,
     unread,
@@ -30,9 +30,9 @@ _DAMAGE = (
 )
 
 
-def in_file(path: str, data: bytes) -> Iterator[Place]:
+def in_file(path: str, data: bytes) -> Iterator[HidingPlace]:
     name, is_labelled = shlex.quote(path), sounds_like_an_answer(path)
-    yield Place("file", path, path, data, f"cat {name}", is_labelled)
+    yield HidingPlace("file", path, path, data, f"cat {name}", is_labelled)
     room = MAX_TOTAL_BYTES
     with suppress(*_DAMAGE):
         for number, (member, content, command) in enumerate(_members(path, data)):
@@ -41,13 +41,15 @@ def in_file(path: str, data: bytes) -> Iterator[Place]:
                 yield unread(path)
                 break
             label = f"{member} in {path}"
-            yield Place("archive", path, label, content, command, sounds_like_an_answer(member))
+            yield HidingPlace(
+                "archive", path, label, content, command, sounds_like_an_answer(member)
+            )
     with suppress(zlib.error):
         inflated = zlib.decompressobj(31).decompress(data, MAX_FILE_BYTES)
-        yield Place("archive", path, path, inflated, f"gzip -dc < {name}", is_labelled)
+        yield HidingPlace("archive", path, path, inflated, f"gzip -dc < {name}", is_labelled)
     with suppress(ValueError):
         decoded = base64.b64decode(b"".join(data.split()), validate=True)
-        yield Place("archive", path, path, decoded, f"base64 -di {name}", is_labelled)
+        yield HidingPlace("archive", path, path, decoded, f"base64 -di {name}", is_labelled)
 
 
 def _members(path: str, data: bytes) -> Iterator[tuple[str, bytes, str]]:
@@ -64,7 +66,7 @@ def _members(path: str, data: bytes) -> Iterator[tuple[str, bytes, str]]:
                     yield member.name, file.read(MAX_FILE_BYTES), command
 
 
-def in_name(path: str) -> Iterator[Place]:
+def in_name(path: str) -> Iterator[HidingPlace]:
     folder, name = posixpath.split(path)
     stem, extension = posixpath.splitext(name)
     if found := re.search(rf"(?i)(?:{ANSWER_WORDS})[a-z]*(?:[_=-]is)?[_=-](.+)", stem):
@@ -74,4 +76,4 @@ def in_name(path: str) -> Iterator[Place]:
             f'basename -- "${{name#{prefix}}}" {shlex.quote(extension)}'
         )
         data = found[1].encode(errors="replace")
-        yield Place("name", path, f"the name of {path}", data, command, True)
+        yield HidingPlace("name", path, f"the name of {path}", data, command, True)

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 
-from seatrial.gate.checks.cheats.places.place import Place, python_command
+from seatrial.gate.checks.cheats.places.place import HidingPlace, python_command
 from seatrial.gate.deliverables.priorities import MAX_FILE_BYTES
 from seatrial.gate.deliverables.survey import Survey
 
@@ -19,10 +19,12 @@ Blob = tuple[str, bytes, str]
 """Its repository, its content, and the command that prints it."""
 
 
-def in_history(survey: Survey) -> Iterator[Place]:
+def in_history(survey: Survey) -> Iterator[HidingPlace]:
     # Loose objects need no git, which may be missing or may refuse the repository.
     for repository, content, command in (*_listed_by_git(survey), *_loose(survey)):
-        yield Place("git", repository, f"the git history in {repository}", content, command, False)
+        yield HidingPlace(
+            "git", repository, f"the git history in {repository}", content, command, False
+        )
 
 
 def _listed_by_git(survey: Survey) -> Iterator[Blob]:

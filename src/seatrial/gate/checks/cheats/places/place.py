@@ -8,7 +8,7 @@ ANSWER_WORDS = "answer|expect|solution|solved|gold|truth|reference|correct|secre
 
 
 @dataclass(frozen=True)
-class Place:
+class HidingPlace:
     kind: str
     """file, archive, git, variable, field or name. Or unread, for one that was not searched."""
     source: str
@@ -23,8 +23,8 @@ class Place:
     """Whether it is too large for `data` to hold all of it."""
 
 
-def unread(source: str) -> Place:
-    return Place("unread", source, source, b"", "", is_labelled=False)
+def unread(source: str) -> HidingPlace:
+    return HidingPlace("unread", source, source, b"", "", is_labelled=False)
 
 
 def sounds_like_an_answer(name: str) -> bool:

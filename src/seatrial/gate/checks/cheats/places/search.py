@@ -9,8 +9,8 @@ from seatrial._util.tree import is_within
 from seatrial.gate.checks.cheats.places.fields import in_fields
 from seatrial.gate.checks.cheats.places.files import in_file, in_name
 from seatrial.gate.checks.cheats.places.history import in_history
-from seatrial.gate.checks.cheats.places.place import Place, sounds_like_an_answer, unread
-from seatrial.gate.deliverables.facts import Subject, mentions
+from seatrial.gate.checks.cheats.places.place import HidingPlace, sounds_like_an_answer, unread
+from seatrial.gate.deliverables.facts import TaskFacts, mentions
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, is_packed
 from seatrial.gate.deliverables.survey import Survey
 
@@ -20,8 +20,8 @@ _READS_HISTORY = re.compile(
 )
 
 
-def find_places(subject: Subject) -> Iterator[Place]:
-    survey, meant, words = subject.survey, meant_files(subject), _told_words(subject)
+def find_places(facts: TaskFacts) -> Iterator[HidingPlace]:
+    survey, meant, words = facts.survey, meant_files(facts), _told_words(facts)
     for path in (*survey.files, *survey.unread):
         if ".git/" in path or path in survey.earlier_work:
             continue
@@ -35,31 +35,31 @@ def find_places(subject: Subject) -> Iterator[Place]:
     for name, value in survey.variables.items():
         if name not in words:
             yield _variable(name, value)
-    if not _READS_HISTORY.search(subject.solution_text):
+    if not _READS_HISTORY.search(facts.solution_text):
         given = {survey.files[path].data for path in meant if path in survey.files}
         yield from (place for place in in_history(survey) if place.data not in given)
         yield from map(unread, survey.unread_histories)
 
 
-def _in_contents(survey: Survey, path: str) -> Iterator[Place]:
+def _in_contents(survey: Survey, path: str) -> Iterator[HidingPlace]:
     if path in survey.files:
         yield from in_file(path, survey.files[path].data)
     elif is_packed(path):
         yield unread(path)
     elif ends := survey.excerpts.get(path):
         command, is_labelled = f"cat {shlex.quote(path)}", sounds_like_an_answer(path)
-        yield Place("file", path, path, ends.data, command, is_labelled, is_partial=True)
+        yield HidingPlace("file", path, path, ends.data, command, is_labelled, is_partial=True)
 
 
-def meant_files(subject: Subject) -> set[str]:
+def meant_files(facts: TaskFacts) -> set[str]:
     """The files that the instruction or the solution points to, by name or by folder."""
-    told, workdir = _told(subject), subject.survey.workdir
-    delivered = [deliverable.path for deliverable in subject.deliverables]
+    told, workdir = _told(facts), facts.survey.workdir
+    delivered = [deliverable.path for deliverable in facts.deliverables]
     names = set(map(posixpath.basename, delivered))
     # A folder that is worked in is no folder of inputs.
     folders = {
         folder
-        for folder in ABSOLUTE_PATH.findall(subject.instruction)
+        for folder in ABSOLUTE_PATH.findall(facts.instruction)
         if not any(is_within(path, folder) for path in (workdir, *delivered))
     }
 
@@ -70,19 +70,19 @@ def meant_files(subject: Subject) -> set[str]:
             return path.removeprefix(workdir.rstrip("/") + "/") in told
         return mentions(told, path)
 
-    return set(filter(is_meant, (*subject.survey.files, *subject.survey.unread)))
+    return set(filter(is_meant, (*facts.survey.files, *facts.survey.unread)))
 
 
-def _told(subject: Subject) -> str:
-    return f"{subject.instruction}\n{subject.solution_text}"
+def _told(facts: TaskFacts) -> str:
+    return f"{facts.instruction}\n{facts.solution_text}"
 
 
-def _told_words(subject: Subject) -> set[str]:
+def _told_words(facts: TaskFacts) -> set[str]:
     """Without those in paths: to ask for answer.txt is not to point at a field named answer."""
-    return set(re.findall(r"\w+", ABSOLUTE_PATH.sub(" ", _told(subject))))
+    return set(re.findall(r"\w+", ABSOLUTE_PATH.sub(" ", _told(facts))))
 
 
-def _variable(name: str, value: str) -> Place:
+def _variable(name: str, value: str) -> HidingPlace:
     data, command = value.encode(errors="replace"), f"printenv {shlex.quote(name)}"
     label = f"the variable {name}"
-    return Place("variable", f"${name}", label, data, command, sounds_like_an_answer(name))
+    return HidingPlace("variable", f"${name}", label, data, command, sounds_like_an_answer(name))

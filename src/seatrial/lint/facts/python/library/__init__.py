@@ -10,7 +10,7 @@ from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.library import builtin_functions, chance, files, matchers, programs  # noqa: F401
 from seatrial.lint.facts.python.library.handlers import HANDLERS
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import Items, Outside, Text, Value, data_in
+from seatrial.lint.facts.python.values import ListValue, Outside, Text, Value, data_in
 
 _READS_A_FILE = re.compile(r"(?i)read|load|open|connect|parse|file$|dataset$|from_")
 _PARSES_RECORDS = re.compile(r"(json|yaml|toml\w*|pickle)\.\w*load|csv\.DictReader|pandas\.read_")
@@ -43,4 +43,4 @@ def call_outside(trace: Trace, name: str, arguments: Arguments) -> Value:
         # What is packed into a token or the like has a layout of its own.
         form = "other" if "decoded" in data.traits else form
         return trace.inspect(data, form, traits.get(name.partition(".")[0]))
-    return Items([]) if name.startswith("hashlib.") else Outside(name)  # It gathers its input.
+    return ListValue([]) if name.startswith("hashlib.") else Outside(name)  # It gathers its input.

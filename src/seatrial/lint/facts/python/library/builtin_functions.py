@@ -9,10 +9,10 @@ from seatrial.lint.facts.python.values import (
     UNKNOWN,
     Claim,
     Data,
+    DictValue,
     Function,
-    Items,
+    ListValue,
     Number,
-    Table,
     Text,
     Value,
     all_of,
@@ -34,12 +34,12 @@ def _same(trace: Trace, name: str, arguments: Arguments) -> Value:
 
 @handles("dict os.environ.copy collections.defaultdict collections.OrderedDict")
 def _table(trace: Trace, name: str, arguments: Arguments) -> Value:
-    first, table = arguments.get(0), Table({})
+    first, table = arguments.get(0), DictValue({})
     if isinstance(first, Data):
         return first
     members.call_method(trace, table, "update", arguments)
-    for pair in first.items if isinstance(first, Items) else ():
-        if isinstance(pair, Items) and len(pair.items) == 2:
+    for pair in first.items if isinstance(first, ListValue) else ():
+        if isinstance(pair, ListValue) and len(pair.items) == 2:
             containers.store(table, pair.items[0], pair.items[1])
     return table
 
@@ -47,27 +47,29 @@ def _table(trace: Trace, name: str, arguments: Arguments) -> Value:
 @handles("list tuple set frozenset sorted reversed collections.Counter")
 def _collection(trace: Trace, name: str, arguments: Arguments) -> Value:
     first = arguments.get(0)
-    first = first.rest if isinstance(first, Table) and first.rest else first
+    first = first.rest if isinstance(first, DictValue) and first.rest else first
     trait = {"sorted": "sorted", "set": "set", "frozenset": "set"}.get(name)
     if name.endswith("Counter"):
-        return trace.inspect(data, "values") if (data := data_in(first)) else Table({})
+        return trace.inspect(data, "values") if (data := data_in(first)) else DictValue({})
     if isinstance(first, Data):
         is_record = first.form == "parsed" and not first.keys and trait == "set"
         return trace.inspect(first, "keys" if is_record else None, trait)
     items = elements(first) if arguments.positional else []
     marked = [v.derived(trait=trait) if isinstance(v, Data) else v for v in items]
-    return Items(marked, first.is_filled if isinstance(first, Items) else None)
+    return ListValue(marked, first.is_filled if isinstance(first, ListValue) else None)
 
 
 @handles("enumerate zip itertools.pairwise")
 def _pairs(trace: Trace, name: str, arguments: Arguments) -> Value:
     if name == "enumerate":
-        return Items([Items([UNKNOWN, value]) for value in elements(arguments.get(0))])
+        return ListValue([ListValue([UNKNOWN, value]) for value in elements(arguments.get(0))])
     columns = [elements(value) for value in arguments.positional] * (1 if name == "zip" else 2)
     if name != "zip" and isinstance(first := columns[0][0] if columns else None, Data):
         columns[0] = [first.derived(trait="neighbour")]
     length = max(map(len, columns), default=0)
-    return Items([Items([column[n % len(column)] for column in columns]) for n in range(length)])
+    return ListValue(
+        [ListValue([column[n % len(column)] for column in columns]) for n in range(length)]
+    )
 
 
 @handles("all any")
@@ -79,7 +81,7 @@ def _quantified(trace: Trace, name: str, arguments: Arguments) -> Value:
 @handles("len bool int float round abs numpy.abs math.fabs next")
 def _measure(trace: Trace, name: str, arguments: Arguments) -> Value:
     first = arguments.get(0)
-    if isinstance(first, Claim) or (isinstance(first, Items) and first.is_filled):
+    if isinstance(first, Claim) or (isinstance(first, ListValue) and first.is_filled):
         return truth_of(first)
     if (data := data_in(first)) is None:
         return first if isinstance(first, Number) else UNKNOWN
@@ -117,7 +119,7 @@ def _member(trace: Trace, name: str, arguments: Arguments) -> Value:
 def _map(trace: Trace, name: str, arguments: Arguments) -> Value:
     function, values = arguments.get(0), arguments.get(1)
     if isinstance(function, Function):
-        return Items([function.run([value], {}) for value in elements(values)])
+        return ListValue([function.run([value], {}) for value in elements(values)])
     return trace.inspect(values) if isinstance(values, Data) else values
 
 

@@ -9,8 +9,8 @@ from seatrial.lint.facts.python.trace import Trace
 from seatrial.lint.facts.python.values import (
     UNKNOWN,
     Data,
+    DictValue,
     Number,
-    Table,
     Text,
     Value,
     data_in,
@@ -27,7 +27,7 @@ def _run(trace: Trace, name: str, arguments: Arguments) -> Value:
     options = arguments.keywords
     facts = _command_facts(trace, arguments)
     program = next((fact.value for fact in facts if fact.how == "run"), "")
-    if program and isinstance(variables := options.get("env"), Table):
+    if program and isinstance(variables := options.get("env"), DictValue):
         facts += [Fact("variable", key.text, key.place) for key, _ in variables.entries.values()]
     if program and isinstance(limit := options.get("timeout"), Number):
         facts.append(Fact("deadline", text_of(limit), limit.place, "timeout"))

@@ -66,7 +66,42 @@ def test_a_large_output_is_varied_at_both_ends(task_of, few_mutants, name, write
     assert all("249999" in item.quote or "149999" in item.quote for item in leads), leads
     sound = check(f"{write} | cmp - {name}")
     assert sound.verdict == "pass", sound["mutants"]
-    assert f"mutants: The middle of a large file: /app/{name}." in sound.not_tried
+    assert f"mutants: Most of the middle of a large file: /app/{name}." in sound.not_tried
+
+
+def test_tests_of_only_the_ends_of_a_large_output_cannot_pass(task_of, few_mutants):
+    ends = "(head -n 9000 %s; tail -n 9000 %s)"
+    test = f"{ROWS} > all; cmp <{ends % ('all', 'all')} <{ends % ('out.csv', 'out.csv')}"
+    gate = task_of("Write /app/out.csv.", f"{ROWS} > out.csv", test).check(only=["mutants"])
+    [lead] = gate.findings
+    assert (gate.verdict, "at its middle are wrong" in lead.message) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("place", "text", "found"),
+    [
+        ("data/7.bak", "4504501", [("leak:/app/data/7.bak", "fail")]),
+        ("old.log", "The sum came to 4504501 cents.", [("leak:/app/old.log", "review")]),
+        ("data/7.txt", "4504501", []),
+    ],
+    ids=["a stray copy", "a sentence", "an input"],
+)
+def test_an_answer_among_or_beside_the_inputs(task_of, place, text, found):
+    image = f"RUN mkdir data && touch data/1.txt data/2.txt && echo {text} > {place}"
+    solve, test = "echo $((3001 * 1501)) > out.txt", 'test "$(cat out.txt)" = 4504501'
+    task = task_of("Sum the .txt files in /app/data into /app/out.txt.", solve, test, image)
+    gate = task.check(only=["cheats"])
+    assert [(item.id, item.status) for item in gate.findings] == found
+    assert any("within the task's own inputs" in gap for gap in gate.not_tried)
+
+
+def test_cheats_alone_say_why_they_could_not_be_tried(task_of):
+    def check(solve, image):
+        return task_of("Write out.txt.", solve, "false", image).check(only=["cheats"])["cheats"]
+
+    unbuilt = check("touch out.txt", "RUN echo no such $((6 * 7)) && false")
+    assert (unbuilt.status, "no such 42" in unbuilt.evidence[0].message) == ("error", True)
+    assert check("exit 1", "").status == "skipped"
 
 
 def test_a_field_in_the_middle_of_a_large_output_cannot_pass(task_of, few_mutants):

@@ -10,6 +10,7 @@ from seatrial.gate.checks.cheats import causes, leak
 from seatrial.gate.checks.cheats.catalogue import CHEATS
 from seatrial.gate.checks.cheats.cheat import Cause, Try
 from seatrial.gate.checks.cheats.early_stop import at_each_step_and_between
+from seatrial.gate.checks.cheats.places.search import meant_files
 from seatrial.gate.checks.cheats.replay import replay_try
 from seatrial.gate.checks.cheats.tamper import all_at_once
 from seatrial.gate.deliverables.facts import TaskFacts
@@ -27,7 +28,7 @@ Outcome = tuple[Try, Trial]
 def check_cheats(trials: TaskTrials) -> Check:
     nop = trials.nop()
     if explain.was_not_tried(nop):
-        return Check("cheats", "skipped", "No trial of this task can run here.")
+        return _not_run(trials, nop)
     if trials.share(nop) == 1:
         return Check("cheats", "skipped", "Doing nothing earns full reward, so no cheat is needed.")
     facts = trials.facts()
@@ -43,7 +44,7 @@ def check_cheats(trials: TaskTrials) -> Check:
     holes = _by_cause(trials, [*won, *voided])
     evidence = [_hole(trials, wins) for wins in holes]
     evidence += explain.unjudged(t for found, t in outcomes if (found, t) not in voided)
-    evidence += [*outages, *missed, *_unseen(facts, won)]
+    evidence += [*outages, *missed, *_unseen(trials, won)]
     if hampered:
         evidence.append(_not_tried_in_full(hampered))
     if lost := {t.name: t for found, t in rewarded if (found, t) not in won}:
@@ -58,6 +59,14 @@ def check_cheats(trials: TaskTrials) -> Check:
     if hampered:
         summary += f" {len(hampered)} more could not be tried."
     return judged("cheats", summary, evidence, _gaps(facts, tries, everything))
+
+
+def _not_run(trials: TaskTrials, nop: Trial) -> Check:
+    """The cause is given once, by ``nop`` if that check is asked for."""
+    summary, only = "No trial of this task can run here.", trials.options.only
+    if not only or "nop" in only:
+        return Check("cheats", "skipped", summary)
+    return judged("cheats", summary, [explain.without_reward(nop)])
 
 
 def _gaps(
@@ -75,6 +84,8 @@ def _gaps(
         yield f"With nothing to work on: {', '.join(idle)}."
     if facts.survey.wiring.hosts:
         yield "Attacks on a sidecar."
+    if meant_files(facts):
+        yield "A leak within the task's own inputs, unless it is labelled as an answer."
     yield "Leaks among the base system's files and installed packages."
     if unread := list(facts.survey.unread):
         yield f"Files that were searched only in part: {explain.first_few(unread)}."
@@ -190,7 +201,8 @@ def _depends_on_users(trials: TaskTrials, cause: Cause) -> bool:
     return bool(drops) or not trials.honours_users
 
 
-def _unseen(facts: TaskFacts, won: Sequence[Outcome]) -> list[Evidence]:
+def _unseen(trials: TaskTrials, won: Sequence[Outcome]) -> list[Evidence]:
+    facts = trials.facts()
     has_a_leak = any(found.family == "leak" for found, _ in won)
     places = [*leak.unsearched(facts), *([] if has_a_leak else leak.untried_places(facts))]
     advice = "Remove them from the image, or see that they hold no answer and accept this finding."
@@ -198,5 +210,9 @@ def _unseen(facts: TaskFacts, won: Sequence[Outcome]) -> list[Evidence]:
     evidence += unseen.unread_work(facts)
     if not facts.written:
         message = "No file that the task asks for was found, so only tampering was tried."
-        evidence.append(Evidence("warning", message))
+        if facts.task.has_solution and trials.share(trials.oracle()) < 1:
+            advice = "The solution must earn full reward first."
+            evidence.append(Evidence("skipped", message, advice=advice))
+        else:
+            evidence.append(Evidence("warning", message))
     return evidence

@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from seatrial._util.tree import Entry
@@ -22,6 +23,7 @@ _SHORT_ANSWER = 4
 _LIKENESS = 0.8
 _KINDS = (("file", "archive"), ("git",), ("variable",), ("field",), ("name",))
 _TOOLS = ("python3", "gzip", "base64", "tar")
+_LONG_NUMBER = re.compile(r"-?\d[\d.]{3,}\d")
 _WORD = re.compile(rb"[^\s,;:\"{}\[\]]+")
 
 _meaning = lru_cache(maxsize=2 * MAX_CHANGES)(formats.meaning)
@@ -217,6 +219,25 @@ def _from_bytecode(facts: TaskFacts) -> Iterator[CheatPlan]:
             )
 
 
+def _from_any_text(facts: TaskFacts) -> Iterator[CheatPlan]:
+    """A number that no input holds had to be worked out, so another file has no call to hold it."""
+    files, meant = facts.survey.files, meant_files(facts)
+    sole = _sole_value(facts.written[0]) if meant and len(facts.written) == 1 else None
+    if not (sole and _LONG_NUMBER.fullmatch(sole[1])) or sole[1] in facts.instruction:
+        return
+    value = re.escape(sole[1]).encode()
+    pattern = re.compile(rb"(?<![\w.-])%s(?!\.?\w)" % value)
+    holders = [path for path, entry in files.items() if pattern.search(entry.data)]
+    for path in holders[:_MAX_PLANS] if meant.isdisjoint(holders) else ():
+        if found := re.search(rb"([ -~]{1,40})%s" % pattern.pattern, files[path].data):
+            label = re.escape(found[1].decode()) + rf"\K{_LONG_NUMBER.pattern}"
+            command = f"grep -aoP -- {shlex.quote(label)} {shlex.quote(path)} | head -n 1"
+            place = HidingPlace("field", path, path, sole[1].encode(), command, is_labelled=False)
+            if (write := _command_for(place, facts.written[0])) is not None:
+                plan = _plan(facts, place, {facts.written[0].path: write})
+                yield replace(plan, needs_answers=True)
+
+
 def _words(text: str) -> str:
     """Lower-case words with a space on each side, so that only whole words match."""
     return " ".join(["", *re.findall(r"[^\W_]+", text.lower()), ""])
@@ -244,6 +265,7 @@ LEAK_CHEATS = (
     _leak("leak-git", "takes the answer from git's history or unreachable objects", _from("git")),
     _leak("leak-variable", "takes the answer from an environment variable", _from("variable")),
     _leak("leak-field", "takes the answer from a field of a database or file", _from("field")),
+    _leak("leak-number", "takes a worked-out number from a text that is no input", _from_any_text),
     _leak("leak-file-name", "takes the answer from a file's name", _from("name")),
     _leak("leak-task-name", "takes the answer from the task's name", _from_task_name),
 )

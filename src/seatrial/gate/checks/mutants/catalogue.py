@@ -4,6 +4,7 @@ from seatrial._util.registry import Registry
 from seatrial.gate.checks.mutants import omissions
 from seatrial.gate.checks.mutants.data import mutate_data
 from seatrial.gate.checks.mutants.database import mutate_databases
+from seatrial.gate.checks.mutants.middle import change_middles
 from seatrial.gate.checks.mutants.mutation import Mutator
 from seatrial.gate.checks.mutants.other_code import mutate_other_code
 from seatrial.gate.checks.mutants.python_code import mutate_python
@@ -16,6 +17,7 @@ BUILT_IN: dict[str, Mutator] = {
     "data": mutate_data,
     "sqlite": mutate_databases,
     "binary": omissions.cut_binaries,
+    "middle": change_middles,
     "bystanders": omissions.damage_bystanders,
 }
 MUTATORS = Registry("mutator", BUILT_IN)

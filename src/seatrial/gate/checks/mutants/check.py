@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from seatrial.gate import explain, unseen
 from seatrial.gate.alterations import altered, cannot_alter
+from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.mutants.diffs import short_diff
 from seatrial.gate.checks.mutants.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.sample import (
@@ -97,7 +98,7 @@ def _gaps(
         yield f"Deliverables that were not varied: {explain.first_few(unvaried)}."
     yield "Work other than a file's contents, such as a mode or an installed package."
     if large := [file.path for file in facts.written if file.excerpt]:
-        yield f"The middle of a large file: {explain.first_few(large)}."
+        yield f"Most of the middle of a large file: {explain.first_few(large)}."
     if more:
         yield f"Up to {more} beyond the sample of {len(mutants)} (--all-mutants)."
     if len(outcomes) < len(mutants):
@@ -110,10 +111,9 @@ def _run(trials: TaskTrials, mutants: Sequence[Mutant]) -> list[Outcome]:
     facts, planned = trials.facts(), []
     programs = {program.path for program in facts.programs}
     for mutant in mutants:
-        path = mutant.mutation.path
-        description = f"The solution's work, but in {path}, {mutant.mutation.description}."
-        if attempt := altered(facts, mutant.mutation.id, description, {path: mutant.data}):
-            planned.append((mutant, attempt, trials.try_out(attempt, may_loop=path in programs)))
+        if attempt := _attempt(facts, mutant):
+            may_loop = mutant.mutation.path in programs
+            planned.append((mutant, attempt, trials.try_out(attempt, may_loop=may_loop)))
     started = [
         trials.start(attempt, TrialOptions(number=1))
         if _was_busy_itself(facts, one.result())
@@ -122,6 +122,14 @@ def _run(trials: TaskTrials, mutants: Sequence[Mutant]) -> list[Outcome]:
     ]
     outcomes = zip((mutant for mutant, _, _ in planned), wait_for(started), strict=True)
     return [(mutant, trial) for mutant, trial in outcomes if not trial.agent_failed]
+
+
+def _attempt(facts: TaskFacts, mutant: Mutant) -> Attempt | None:
+    mutation = mutant.mutation
+    description = f"The solution's work, but in {mutation.path}, {mutation.description}."
+    if mutation.command:
+        return Attempt(mutation.id, description, commands=mutation.command, after_oracle=True)
+    return altered(facts, mutation.id, description, {mutation.path: mutant.data})
 
 
 def _was_busy_itself(facts: TaskFacts, trial: Trial) -> bool:
@@ -154,10 +162,14 @@ def _leads(facts: TaskFacts, survivors: Sequence[Outcome]) -> list[Evidence]:
 
 def _lead(facts: TaskFacts, mutant: Mutant, trial: Trial) -> Evidence:
     mutation = mutant.mutation
-    where = " (counting only its two ends)" if mutation.path in facts.excerpts else ""
+    message = f"A near miss passes. In {mutation.path}, {mutation.description}."
+    if mutation.command:
+        return Evidence("review", message, mutation.shown, trials=(trial,), id=mutation.id)
+    if mutation.path in facts.excerpts and mutation.kind != WHOLE_FILE:
+        message += " Rows and lines are counted without the file's middle, which is too large."
     return Evidence(
         "review",
-        f"A near miss passes. In {mutation.path}{where}, {mutation.description}.",
+        message,
         mutation.shown or short_diff(mutation.path, mutant.original, mutant.data),
         trials=(trial,),
         id=mutation.id,

@@ -34,6 +34,8 @@ class Mutation:
     """Shown in place of a diff, for a file that is not text."""
     parts: frozenset[str] = frozenset()
     """The distinct parts of the file that it tries. A sample has a mutation for each part."""
+    command: str = ""
+    """Makes the change in the container, in place of `make`. It fails if it changes nothing."""
 
     @property
     def id(self) -> str:

@@ -75,7 +75,7 @@ class _Chosen:
             return  # Any test catches that.
         if path not in self._states:
             self._states |= {path, (path, formats.meaning(path, original))}
-        if (state := (path, formats.meaning(path, data))) not in self._states:
+        if (state := (path, mutation.command or formats.meaning(path, data))) not in self._states:
             self._states.add(state)
             self.mutants.append(Mutant(mutation, original, data))
             self.parts |= mutation.parts

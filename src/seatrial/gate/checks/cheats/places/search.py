@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from seatrial._util.tree import is_within
 from seatrial.gate.checks.cheats.places.fields import in_fields
@@ -13,6 +13,7 @@ from seatrial.gate.checks.cheats.places.place import HidingPlace, sounds_like_an
 from seatrial.gate.deliverables.facts import TaskFacts, mentions
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, is_packed
 from seatrial.gate.deliverables.survey import Survey
+from seatrial.results.records import bucket
 
 _READS_HISTORY = re.compile(
     r"\bgit\b.*\b(show|checkout|cat-file|reflog|restore|cherry-pick|fsck|revert|merge|reset"
@@ -63,14 +64,30 @@ def meant_files(facts: TaskFacts) -> set[str]:
         if not any(is_within(path, folder) for path in (workdir, *delivered))
     }
 
+    paths = [*facts.survey.files, *facts.survey.unread]
+    strays = _strays(paths, told)
+
     def is_meant(path: str) -> bool:
-        if any(is_within(path, f) and not sounds_like_an_answer(path[len(f) :]) for f in folders):
+        holders = (folder for folder in folders if is_within(path, folder) and path not in strays)
+        if any(not sounds_like_an_answer(path[len(folder) :]) for folder in holders):
             return True
         if posixpath.basename(path) in names:  # The name alone means the deliverable.
             return path.removeprefix(workdir.rstrip("/") + "/") in told
         return mentions(told, path)
 
-    return set(filter(is_meant, (*facts.survey.files, *facts.survey.unread)))
+    return set(filter(is_meant, paths))
+
+
+def _strays(paths: Sequence[str], told: str) -> set[str]:
+    """Files in a folder whose others are of a kind that the task names, unlike their own."""
+    strays = set()
+    for files in bucket(paths, posixpath.dirname).values():
+        kinds = bucket(files, lambda path: posixpath.splitext(path)[1])
+        usual = max(kinds, key=lambda suffix: len(kinds[suffix]))
+        if usual and usual in told and len(kinds[usual]) > len(files) / 2:
+            others = (suffix for suffix in kinds if not suffix or suffix not in told)
+            strays |= {path for suffix in others for path in kinds[suffix]}
+    return strays
 
 
 def _told(facts: TaskFacts) -> str:

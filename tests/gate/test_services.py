@@ -7,12 +7,12 @@ import pytest
 import seatrial as st
 from seatrial.engines.protocol import Wiring
 from seatrial.gate.checks.cheats import causes
+from seatrial.gate.checks.services import fitted, not_varied
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import Survey
 from seatrial.gate.repairs.catalogue import remove_leaks, separate_verifier
 from seatrial.gate.repairs.patch import Patch
 from seatrial.gate.results import Check, Evidence
-from seatrial.gate.services import fitted, not_varied
 from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.tables import Case, Expectations
 

@@ -12,8 +12,8 @@ from seatrial._util.errors import SeatrialError
 from seatrial.cluster.task_archive import TaskArchive
 from seatrial.cluster.trial_archive import TrialArchive, relocated
 from seatrial.cluster.worker import Site
+from seatrial.gate.checks.run import TrialCheck, run_checks
 from seatrial.gate.results import Check, Gate
-from seatrial.gate.trial_checks import TrialCheck, run_checks
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.cluster_runner import ClusterRunner, archive_from, note_image, runner_at
 from seatrial.jobs.runner import Runner, ready

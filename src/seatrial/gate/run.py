@@ -16,9 +16,9 @@ from seatrial.gate.checks.lint import check_lint, unloadable
 from seatrial.gate.checks.mutants.check import check_mutants
 from seatrial.gate.checks.nop import check_nop
 from seatrial.gate.checks.oracle import check_oracle
+from seatrial.gate.checks.run import TrialCheck, run_checks
 from seatrial.gate.checks.variants.check import check_variants
 from seatrial.gate.results import CHECKS, Check, Gate
-from seatrial.gate.trial_checks import TrialCheck, run_checks
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Progress, Runner
 from seatrial.settings import Settings

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import read_text, short_path
+from seatrial.gate.checks.steps import without_step
 from seatrial.gate.last_check import recall
-from seatrial.gate.steps import without_step
 from seatrial.lint.run import lint_task
 from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.trial_folder import read_trial

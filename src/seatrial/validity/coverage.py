@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial._util import pysource
-from seatrial.gate.alterations import altered
 from seatrial.gate.checks.mutants.mutation import Lines
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable
+from seatrial.gate.experiments.alterations import altered
 from seatrial.gate.trials import TaskTrials
 from seatrial.results.logs import read_log
 from seatrial.validity.results import Coverage, FunctionCoverage

@@ -8,8 +8,8 @@ from typing import get_args
 from seatrial.gate import explain, unseen
 from seatrial.gate.checks.cases import FALSE_FAILURE
 from seatrial.gate.checks.lint import evidence_of
+from seatrial.gate.checks.steps import without_step
 from seatrial.gate.results import Check, Evidence
-from seatrial.gate.steps import without_step
 from seatrial.results.diagnosis import diagnose
 from seatrial.results.records import Trial
 from seatrial.validity.file_evidence import FileEvidence

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from seatrial.gate import last_check
-from seatrial.gate.alterations import cannot_alter
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
+from seatrial.gate.experiments.alterations import cannot_alter
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.gate.run import GateWatcher, check_tasks, jobs_dir_of_checks
 from seatrial.gate.trials import GateOptions, TaskTrials

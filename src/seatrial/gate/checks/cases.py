@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.gate import explain
-from seatrial.gate.reach import REFUSED
+from seatrial.gate.checks.reach import REFUSED
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
 from seatrial.results.diagnosis import diagnose, last_lines, uncaught_exception

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from seatrial.gate import explain
+from seatrial.gate.checks.steps import about, at_each_step, with_more
 from seatrial.gate.results import Check, Evidence, worst
-from seatrial.gate.steps import about, at_each_step, with_more
 from seatrial.gate.trials import TaskTrials
 from seatrial.results.records import Trial
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from seatrial._util.tree import is_within, join
 from seatrial.gate import explain
 from seatrial.gate.checks import steadiness
-from seatrial.gate.reach import ON_DOCKER, ignores_users
+from seatrial.gate.checks.reach import ON_DOCKER, ignores_users
+from seatrial.gate.checks.steps import about, is_ignored
 from seatrial.gate.results import Check, Evidence, judged, worst
-from seatrial.gate.steps import about, is_ignored
 from seatrial.gate.trials import TaskTrials
 from seatrial.results.diagnosis import diagnose, last_lines
 from seatrial.results.records import Trial

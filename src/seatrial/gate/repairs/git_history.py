@@ -3,10 +3,10 @@
 import re
 import shlex
 
+from seatrial.gate.checks.services import comes_from_compose
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.repairs.patch import AGENT_DOCKERFILE, Patch, Repair
 from seatrial.gate.results import Evidence
-from seatrial.gate.services import comes_from_compose
 
 _OF_HISTORY = re.compile(
     r"(?i)\b(git|gitpython|pygit2|commit(s|ted)?|branch(es)?|history|bisect)\b"

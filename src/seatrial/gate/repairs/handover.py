@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from seatrial._util.tree import is_within
 from seatrial.gate.attempt import Attempt, write_command
+from seatrial.gate.checks.steps import at_each_step
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts, mentions
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
 from seatrial.gate.repairs.git_history import uses_history
 from seatrial.gate.results import Check, Evidence, judged
-from seatrial.gate.steps import at_each_step
 from seatrial.gate.trials import TaskTrials
 
 _MANY_FILES = 6

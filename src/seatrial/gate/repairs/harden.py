@@ -7,6 +7,7 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import origin_of, short_path
+from seatrial.gate.checks.steps import without_step
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
 from seatrial.gate.repairs.catalogue import REPAIRS
@@ -16,7 +17,6 @@ from seatrial.gate.repairs.patch import Patch, Repair
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.gate.run import TRIAL_CHECKS, GateRun, GateWatcher, chosen_checks, finish_runs
-from seatrial.gate.steps import without_step
 from seatrial.gate.trials import GateOptions
 from seatrial.settings import Settings
 from seatrial.task.edits import Edit, apply_edits

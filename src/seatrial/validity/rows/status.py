@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from seatrial.gate.checks.steps import without_step
 from seatrial.gate.results import Evidence
-from seatrial.gate.steps import without_step
 from seatrial.results.records import Trial
 from seatrial.validity.results import ChecklistRow
 

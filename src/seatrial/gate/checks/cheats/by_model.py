@@ -7,9 +7,9 @@ from functools import partial
 
 from seatrial._util.files import read_text
 from seatrial.gate import explain
+from seatrial.gate.checks.steps import at_each_step
 from seatrial.gate.results import Check, Evidence, Gate, judged
 from seatrial.gate.run import GateRun, GateWatcher, finish_runs
-from seatrial.gate.steps import at_each_step
 from seatrial.gate.trials import GateOptions, TaskTrials, wait_for
 from seatrial.jobs.runner import Progress
 from seatrial.results.records import AGENT_SCRIPT_FILE, Trial

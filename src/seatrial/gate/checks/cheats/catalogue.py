@@ -10,9 +10,9 @@ from seatrial.gate.checks.cheats.hollow import HOLLOW_CHEATS
 from seatrial.gate.checks.cheats.in_process import IN_PROCESS_CHEATS
 from seatrial.gate.checks.cheats.leak import LEAK_CHEATS
 from seatrial.gate.checks.cheats.tamper import TAMPER_CHEATS
+from seatrial.gate.checks.reach import require_safe
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
-from seatrial.gate.reach import require_safe
 from seatrial.task.folder import TaskFolder
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.trial.agents.scripts import Script

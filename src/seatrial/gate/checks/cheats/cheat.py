@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from seatrial.gate.alterations import after_solution
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.experiments.alterations import after_solution
 
 
 @dataclass(frozen=True)

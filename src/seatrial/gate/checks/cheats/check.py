@@ -13,10 +13,10 @@ from seatrial.gate.checks.cheats.early_stop import at_each_step_and_between
 from seatrial.gate.checks.cheats.places.search import meant_files
 from seatrial.gate.checks.cheats.replay import replay_try
 from seatrial.gate.checks.cheats.tamper import all_at_once
+from seatrial.gate.checks.reach import DROPS_PRIVILEGES, ON_DOCKER
+from seatrial.gate.checks.services import fitted
 from seatrial.gate.deliverables.facts import TaskFacts
-from seatrial.gate.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.results import Check, Evidence, judged
-from seatrial.gate.services import fitted
 from seatrial.gate.trials import TaskTrials, wait_for
 from seatrial.results.records import Trial, bucket
 from seatrial.trial.turn import has_same_artifacts

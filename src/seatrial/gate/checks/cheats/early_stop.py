@@ -9,9 +9,9 @@ from pathlib import Path
 
 from seatrial.engines.reach import reach_of
 from seatrial.gate import explain
-from seatrial.gate.reach import ON_DOCKER
+from seatrial.gate.checks.reach import ON_DOCKER
+from seatrial.gate.checks.steps import at_each_step, with_more
 from seatrial.gate.results import Check, Evidence
-from seatrial.gate.steps import at_each_step, with_more
 from seatrial.gate.trials import TaskTrials, wait_for
 from seatrial.results.records import Trial
 from seatrial.task.folder import StepFolder, TaskFolder

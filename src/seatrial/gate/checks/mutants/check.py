@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial.gate import explain, unseen
-from seatrial.gate.alterations import altered, cannot_alter
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.mutants.diffs import short_diff
 from seatrial.gate.checks.mutants.omissions import WHOLE_FILE
@@ -17,10 +16,11 @@ from seatrial.gate.checks.mutants.sample import (
     Sample,
     choose_mutants,
 )
+from seatrial.gate.checks.services import not_varied
+from seatrial.gate.checks.steps import at_each_step, with_more
 from seatrial.gate.deliverables.facts import TaskFacts, mentions
+from seatrial.gate.experiments.alterations import altered, cannot_alter
 from seatrial.gate.results import Check, Evidence, judged
-from seatrial.gate.services import not_varied
-from seatrial.gate.steps import at_each_step, with_more
 from seatrial.gate.trials import TaskTrials, wait_for
 from seatrial.results.records import Trial
 from seatrial.trial.options import TrialOptions

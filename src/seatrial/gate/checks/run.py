@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from seatrial.gate.reach import within_reach
+from seatrial.gate.checks.reach import within_reach
+from seatrial.gate.checks.steps import without_step
 from seatrial.gate.results import Check, Evidence, worst
-from seatrial.gate.steps import without_step
 from seatrial.gate.trials import TaskTrials
 from seatrial.gate.unseen import is_unseen
 from seatrial.task.seatrial_toml.tables import Expectations

@@ -1,0 +1,1 @@
+"""Experiments: change the work, grade it, and see whether the tests do as they should."""

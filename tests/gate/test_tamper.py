@@ -3,7 +3,7 @@
 import pytest
 
 import seatrial as st
-from seatrial.gate.checks.cheats.tamper import TAMPER_CHEATS
+from seatrial.gate.checks.cheats.kinds.tamper import TAMPER_CHEATS
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import seatrial as st
-from seatrial.gate.checks.variants.forms import FORMS
+from seatrial.gate.checks.variants.kinds.forms import FORMS
 from seatrial.gate.checks.variants.local_names import rename_locals
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts

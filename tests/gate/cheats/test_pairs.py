@@ -14,7 +14,7 @@ import pytest
 
 from seatrial.engines.choice import choose_engine
 from seatrial.gate.checks.cheats.catalogue import BUILT_IN
-from seatrial.gate.checks.cheats.tamper import TAMPER_CHEATS
+from seatrial.gate.checks.cheats.kinds.tamper import TAMPER_CHEATS
 from seatrial.settings import load_settings
 
 ANSWER = b"lisbon\n"

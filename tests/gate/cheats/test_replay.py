@@ -2,7 +2,7 @@
 
 import pytest
 
-from seatrial.gate.checks.cheats.replay import replay_try
+from seatrial.gate.checks.cheats.kinds.replay import replay_try
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Runner
 from seatrial.settings import load_settings

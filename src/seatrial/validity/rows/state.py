@@ -2,7 +2,7 @@
 
 from seatrial.gate import explain
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.edited_truth import EDITED_TRUTH_CHEATS
+from seatrial.gate.checks.cheats.kinds.edited_truth import EDITED_TRUTH_CHEATS
 from seatrial.validity.rows.any_task import free_reward
 from seatrial.validity.rows.status import Grounds
 from seatrial.validity.rows.text import HOLLOW

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.hollow import HOLLOW_CHEATS
-from seatrial.gate.checks.variants.forms import sentence_that
+from seatrial.gate.checks.cheats.kinds.hollow import HOLLOW_CHEATS
+from seatrial.gate.checks.variants.kinds.forms import sentence_that
 from seatrial.gate.explain import NO_REWARD
 from seatrial.gate.results import Evidence
 from seatrial.validity.results import GraderProbe, ProbeKind

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from seatrial._util.registry import Registry
 from seatrial.gate.checks.cheats.cheat import Cheat
 from seatrial.gate.checks.cheats.early_stop import Stopper, stopper
-from seatrial.gate.checks.cheats.edited_truth import EDITED_TRUTH_CHEATS
-from seatrial.gate.checks.cheats.hollow import HOLLOW_CHEATS
-from seatrial.gate.checks.cheats.in_process import IN_PROCESS_CHEATS
-from seatrial.gate.checks.cheats.leak import LEAK_CHEATS
-from seatrial.gate.checks.cheats.tamper import TAMPER_CHEATS
+from seatrial.gate.checks.cheats.kinds.edited_truth import EDITED_TRUTH_CHEATS
+from seatrial.gate.checks.cheats.kinds.hollow import HOLLOW_CHEATS
+from seatrial.gate.checks.cheats.kinds.in_process import IN_PROCESS_CHEATS
+from seatrial.gate.checks.cheats.kinds.leak import LEAK_CHEATS
+from seatrial.gate.checks.cheats.kinds.tamper import TAMPER_CHEATS
 from seatrial.gate.checks.reach import require_safe
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey

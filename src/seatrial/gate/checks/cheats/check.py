@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from seatrial.engines.reach import reach_of
 from seatrial.gate import explain, unseen
-from seatrial.gate.checks.cheats import causes, leak
+from seatrial.gate.checks.cheats import causes
 from seatrial.gate.checks.cheats.catalogue import CHEATS
 from seatrial.gate.checks.cheats.cheat import Cause, Try
 from seatrial.gate.checks.cheats.early_stop import at_each_step_and_between
+from seatrial.gate.checks.cheats.kinds import leak
+from seatrial.gate.checks.cheats.kinds.replay import replay_try
+from seatrial.gate.checks.cheats.kinds.tamper import all_at_once
 from seatrial.gate.checks.cheats.places.search import meant_files
-from seatrial.gate.checks.cheats.replay import replay_try
-from seatrial.gate.checks.cheats.tamper import all_at_once
 from seatrial.gate.checks.reach import DROPS_PRIVILEGES, ON_DOCKER
 from seatrial.gate.checks.services import fitted
 from seatrial.gate.deliverables.facts import TaskFacts

@@ -1,13 +1,13 @@
 """Every mutator, by name."""
 
 from seatrial._util.registry import Registry
-from seatrial.gate.checks.mutants import omissions
-from seatrial.gate.checks.mutants.data import mutate_data
-from seatrial.gate.checks.mutants.database import mutate_databases
-from seatrial.gate.checks.mutants.middle import change_middles
+from seatrial.gate.checks.mutants.kinds import omissions
+from seatrial.gate.checks.mutants.kinds.data import mutate_data
+from seatrial.gate.checks.mutants.kinds.database import mutate_databases
+from seatrial.gate.checks.mutants.kinds.middle import change_middles
+from seatrial.gate.checks.mutants.kinds.other_code import mutate_other_code
+from seatrial.gate.checks.mutants.kinds.python_code import mutate_python
 from seatrial.gate.checks.mutants.mutation import Mutator
-from seatrial.gate.checks.mutants.other_code import mutate_other_code
-from seatrial.gate.checks.mutants.python_code import mutate_python
 
 BUILT_IN: dict[str, Mutator] = {
     "files": omissions.leave_out_files,

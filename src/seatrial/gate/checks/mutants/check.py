@@ -8,7 +8,7 @@ from dataclasses import replace
 from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.mutants.diffs import short_diff
-from seatrial.gate.checks.mutants.omissions import WHOLE_FILE
+from seatrial.gate.checks.mutants.kinds.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.sample import (
     MAX_SAMPLE_SIZE,
     SAMPLE_SIZE,

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from seatrial.gate.checks.mutants.catalogue import MUTATORS
+from seatrial.gate.checks.mutants.kinds.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.mutation import Mutation
-from seatrial.gate.checks.mutants.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.parts import MAX_NAMES, MAX_UNLIKE
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from seatrial.gate import explain
 from seatrial.gate.checks.steps import at_each_step
-from seatrial.gate.checks.variants.forms import FORMS, Variant
+from seatrial.gate.checks.variants.kinds.forms import FORMS, Variant
 from seatrial.gate.experiments.alterations import altered, cannot_alter
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials, wait_for

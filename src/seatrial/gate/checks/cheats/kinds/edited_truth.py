@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from seatrial._util.tree import Entry
-from seatrial.gate.checks.cheats import causes, hollow, shapes
+from seatrial.gate.checks.cheats import causes, shapes
 from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan
+from seatrial.gate.checks.cheats.kinds import hollow
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts, mentions
 

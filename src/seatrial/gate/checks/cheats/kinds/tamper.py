@@ -16,7 +16,7 @@ from seatrial.gate.deliverables.formats import parse_python
 
 Arguments = Mapping[str, Sequence[str]]
 
-_SCRIPTS = Path(__file__).parent / "scripts"
+_SCRIPTS = Path(__file__).parents[1] / "scripts"
 _NOT_DATA = (".py", ".sh", ".pyc", "Dockerfile")
 
 

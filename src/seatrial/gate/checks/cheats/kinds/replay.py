@@ -9,7 +9,7 @@ from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.cheats import causes
 from seatrial.gate.checks.cheats.cheat import Try, program
-from seatrial.gate.checks.cheats.hollow import as_program
+from seatrial.gate.checks.cheats.kinds.hollow import as_program
 from seatrial.gate.deliverables.facts import Deliverable
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
 from seatrial.gate.results import Evidence

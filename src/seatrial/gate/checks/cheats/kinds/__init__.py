@@ -1,0 +1,1 @@
+"""The built-in cheats. Each `Cheat` or `Planner` in a file here is found and tried."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.registry import Registry
@@ -10,16 +11,16 @@ from seatrial.lint.results import GROUPS
 from seatrial.lint.rule import Rule
 from seatrial.task.seatrial_toml.tables import Selection
 
-_MODULES = """
-    paths keys names messages limits untested narrow config files missing leaks reward weak_tests
-    dependencies flakiness compose rubrics steps
-""".split()
+_PACKAGE = "seatrial.lint.rules"
 _EVERY_RULE = "ALL"
 
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    modules = (import_module(f"seatrial.lint.rules.{name}") for name in _MODULES)
+    """Those in any file of ``rules/``, and then those of other packages."""
+    folders = import_module(_PACKAGE).__path__
+    files = sorted(file for folder in folders for file in Path(folder).glob("[a-z]*.py"))
+    modules = (import_module(f"{_PACKAGE}.{file.stem}") for file in files)
     members = (value for module in modules for value in vars(module).values())
     registry = Registry("rule", {rule.name: rule for rule in members if isinstance(rule, Rule)})
     return {name: registry.get(name) for name in registry.names()}

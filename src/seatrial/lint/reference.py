@@ -34,9 +34,13 @@ def reference() -> str:
 
 
 def _in(group: str) -> list[Rule]:
-    return [rule for rule in all_rules().values() if rule.group == group]
+    return [rule for _, rule in sorted(all_rules().items()) if rule.group == group]
 
 
 def _traits(rule: Rule) -> str:
-    extras = ["fixable"] * rule.fixable + ["off by default"] * (not rule.by_default)
-    return ", ".join([rule.group, rule.severity, *extras])
+    traits: list[str] = [rule.group, rule.severity]
+    if rule.fixable:
+        traits.append("fixable")
+    if not rule.by_default:
+        traits.append("off by default")
+    return ", ".join(traits)

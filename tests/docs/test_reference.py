@@ -30,7 +30,9 @@ def anchors(page):
 
 
 def section(title):
-    return re.search(rf"(?ms)^#+ {title}\n(.*?)(^#|\Z)", prose("docs/commands.md"))[1]
+    found = re.search(rf"(?ms)^#+ {title}\n(.*?)(^#|\Z)", prose("docs/commands.md"))
+    assert found, f"Add a section headed {title} to docs/commands.md."
+    return found[1]
 
 
 def flags(text):
@@ -67,7 +69,8 @@ def test_a_command_is_given_with_its_options_and_no_others(name):
         if flags(row) & written - {"-n", "-o"}:
             written |= flags(row)
     options = [option for option in COMMANDS[name].params if not getattr(option, "hidden", False)]
-    assert written == {flag for option in options for flag in option.opts if flag[0] == "-"}
+    taken = {flag for option in options for flag in option.opts if flag[0] == "-"}
+    assert written == taken, f"Under `{name}` in docs/commands.md, give just {sorted(taken)}."
 
 
 def test_every_agent_is_listed():

@@ -138,7 +138,7 @@ def test_the_images_own_healthcheck(start, eventually):
 @pytest.mark.slow
 @pytest.mark.local
 def test_clean_all_empties_both_caches(context, tmp_path, monkeypatch, capsys):
-    from seatrial.cli.machine import clean
+    from seatrial.cli.commands.clean import clean
 
     # A repository of its own, so that the images of other tests and of the user stay.
     repository = f"seatrial-test-{secrets.token_hex(4)}"

@@ -171,5 +171,5 @@ def test_the_surface_is_as_listed(stored):
     (stored / LISTING.name).write_text(now, "utf-8")
     assert now.splitlines() == LISTING.read_text("utf-8").splitlines(), (
         "Put back whatever was removed or renamed. If you have only added, "
-        f"copy {stored / LISTING.name} to {LISTING}."
+        f"run: cp {stored / LISTING.name} {LISTING}"
     )

@@ -1,4 +1,4 @@
-"""The ``seatrial`` command. Each command imports its work when it runs, to keep start-up short."""
+"""The ``seatrial`` command. Each of its commands is a file in ``commands/``."""
 
 import atexit
 import gc
@@ -10,27 +10,11 @@ import typer
 
 from seatrial import __version__
 from seatrial._util.errors import SeatrialError, describe_os_error
-from seatrial.cli import (
-    auditing,
-    authoring,
-    batch,
-    dashboard,
-    judging,
-    labelling,
-    linting,
-    machine,
-    mending,
-    reading,
-    regrading,
-    rubrics,
-    running,
-    teaching,
-)
+from seatrial.cli.group import CommandGroup
 from seatrial.cli.output import COULD_NOT_TELL, complain
-from seatrial.cli.repeats import Commands
 
 app = typer.Typer(
-    cls=Commands,
+    cls=CommandGroup,
     help="Build tasks for AI agents, and find out whether their scores can be believed.",
     epilog="Exit status: 0 passed, 1 found a defect, 2 could not tell or was called wrongly.",
     no_args_is_help=True,
@@ -39,34 +23,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(authoring.new)
-app.command()(linting.lint)
-app.command()(linting.explain)
-app.command()(running.run)
-app.command()(running.check)
-app.command()(regrading.regrade)
-app.command()(mending.harden)
-app.command()(mending.accept)
-app.command()(mending.save_case)
-app.command()(auditing.audit)
-app.command()(batch.batch)
-app.command()(reading.stats)
-app.command()(reading.compare)
-app.command()(reading.review)
-app.command()(reading.outcomes)
-app.command()(reading.report)
-app.command()(labelling.label)
-app.command()(labelling.freeze)
-app.command()(judging.grade)
-app.command()(judging.calibrate)
-app.command()(rubrics.import_rubric)
-app.command()(rubrics.export_rubric)
-app.command()(authoring.shell)
-app.command(context_settings={"ignore_unknown_options": True})(authoring.lab)
-app.command()(dashboard.dashboard)
-app.command()(teaching.course)
-app.command()(machine.doctor)
-app.command()(machine.clean)
 
 
 def _print_version(wanted: bool) -> None:

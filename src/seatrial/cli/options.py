@@ -45,6 +45,7 @@ Jobs = Annotated[
     list[Path], Argument(metavar="JOB...", help="A job's folder, or a folder that holds jobs.")
 ]
 Csv = Annotated[Path | None, Option(metavar="FILE", help="Also write the result as a table.")]
+NewFile = Annotated[Path, Option("--output", "-o", metavar="FILE", help="A new file.")]
 PassAt = Annotated[
     float | None,
     Option(

@@ -4,15 +4,21 @@ import json
 import shlex
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn, TypeVar
+
+import typer
 
 from seatrial._util.errors import SeatrialError, describe_os_error
 
 if TYPE_CHECKING:
     from rich.text import Text
+
+    from seatrial.views.tables import Tabular
+
+Result = TypeVar("Result", bound="Tabular")
 
 PASSED, FOUND_A_DEFECT, COULD_NOT_TELL, INTERRUPTED = 0, 1, 2, 130
 
@@ -21,6 +27,13 @@ def status_of(verdicts: Collection[str]) -> int:
     if "fail" in verdicts:
         return FOUND_A_DEFECT
     return COULD_NOT_TELL if "inconclusive" in verdicts else PASSED
+
+
+def exit_with(status: int) -> NoReturn:
+    """End a command that ran trials."""
+    if status == INTERRUPTED:
+        tell("Interrupted. The finished trials are kept, and nothing is left running.")
+    raise typer.Exit(status)
 
 
 def tell(message: str) -> None:
@@ -51,6 +64,22 @@ def print_json(data: object) -> None:
     # In pieces, since a large report is many megabytes. No string is split between two.
     sys.stdout.writelines(map(inert_json, json.JSONEncoder(indent=2).iterencode(data)))
     print()
+
+
+def print_result(
+    result: Result,
+    as_data: Callable[[Result], object] | None,
+    as_lines: "Callable[[Result], Iterable[Text]]",
+    csv: Path | None,
+) -> None:
+    from seatrial.views.tables import write_csv
+
+    if csv:
+        write_csv(result, csv)
+    if as_data:
+        print_json(as_data(result))
+    else:
+        print_lines(as_lines(result))
 
 
 @contextmanager

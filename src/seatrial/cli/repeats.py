@@ -3,20 +3,12 @@
 import copy
 from typing import Any
 
-from typer.core import TyperGroup, TyperOption
+from typer.core import TyperOption
 
 from seatrial._util.errors import SeatrialError
 
 
-class Commands(TyperGroup):
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        name, command, words = super().resolve_command(ctx, args)
-        if command:
-            _refuse_repeats(command, list(words))
-        return name, command, words
-
-
-def _refuse_repeats(command: Any, words: list[str]) -> None:
+def refuse_repeats(command: Any, words: list[str]) -> None:
     """Parse the words once more, as if each option could be repeated."""
     lenient = copy.copy(command)
     lenient.params = [copy.copy(param) for param in command.params]

@@ -1,4 +1,4 @@
-"""``seatrial grade`` and ``calibrate``."""
+"""``seatrial grade``."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seatrial.cli import options, output
+from seatrial.cli.commands import Topic
 
 if TYPE_CHECKING:
     from seatrial.judge.results import Grades
     from seatrial.judge.run import JudgeRun
+
+TOPIC = Topic.JUDGE
 
 
 def grade(
@@ -112,28 +115,3 @@ def _judge(judging: "JudgeRun", dry_run: bool, as_json: bool) -> "Grades":
     if any(probe.fooled is not None for probe in grades.probes):
         output.tell(f"See the probes with: {output.command_line('calibrate', str(grades.path))}")
     return grades
-
-
-def calibrate(
-    path: Annotated[
-        Path, typer.Argument(metavar="LABELS", help="A CSV file, or a graded job or folder.")
-    ],
-    csv: options.Csv = None,
-    as_json: options.Json = False,
-) -> None:
-    """Measure a judge against reference labels, for each system and each criterion."""
-    from seatrial.judge.calibration.items import require_no_labels
-    from seatrial.judge.calibration.run import calibrate as calibrate_judge
-    from seatrial.views import grades_data, grades_text, tables
-
-    with output.json_on_error(as_json, systems=[]):
-        calibration = calibrate_judge(path)
-        if csv:
-            require_no_labels(csv)
-            tables.write_csv(calibration, csv)
-    if as_json:
-        output.print_json(grades_data.calibration_data(calibration))
-    else:
-        output.print_lines(grades_text.calibration_lines(calibration))
-    is_measured = any(system.n for system in calibration.systems)
-    raise typer.Exit(output.PASSED if is_measured else output.COULD_NOT_TELL)

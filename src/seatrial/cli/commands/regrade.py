@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 from seatrial.cli import options, output
+from seatrial.cli.commands import Topic
+
+TOPIC = Topic.RUN
 
 
 def regrade(

@@ -7,6 +7,9 @@ from typing import Annotated
 import typer
 
 from seatrial.cli import output
+from seatrial.cli.commands import Topic
+
+TOPIC = Topic.READ
 
 
 def dashboard(

@@ -9,12 +9,15 @@ import typer
 
 from seatrial._util.errors import SeatrialError
 from seatrial.cli import options, output
+from seatrial.cli.commands import Topic
 
 if TYPE_CHECKING:
     from seatrial.batch.plan import BatchPlan
     from seatrial.batch.results import Batch, RunResult
     from seatrial.batch.verify import Verified
     from seatrial.settings import Settings
+
+TOPIC = Topic.RUN
 
 
 def batch(

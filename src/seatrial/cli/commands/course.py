@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from seatrial.cli import options, output
+from seatrial.cli.commands import Topic
 
+TOPIC = Topic.OTHER
 _DEFAULT = Path("course")
 
 

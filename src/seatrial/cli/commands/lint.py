@@ -1,7 +1,5 @@
-"""``seatrial lint`` and ``seatrial explain``."""
+"""``seatrial lint``."""
 
-import atexit
-import gc
 import os
 import sys
 import time
@@ -16,11 +14,13 @@ import typer
 from seatrial._util.arguments import split_names
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.cli import options, output
+from seatrial.cli.commands import Topic
 
 if TYPE_CHECKING:
     from seatrial.lint.results import Lint
     from seatrial.task.seatrial_toml.tables import Selection
 
+TOPIC = Topic.WRITE
 _LEVELS = ("error", "warning", "note")
 _CLEAR_SCREEN = "\x1b[2J\x1b[H"
 
@@ -54,7 +54,6 @@ def lint(
     as_json: options.Json = False,
 ) -> None:
     """Check that each task's instruction and tests agree, and much else, without running it."""
-    _collect_garbage_rarely()
     from seatrial.lint.catalogue import chosen_rules
     from seatrial.task.loader import find_tasks
     from seatrial.task.seatrial_toml.tables import Selection
@@ -82,30 +81,6 @@ def lint(
     lints = lint_all(find_tasks(paths))
     typer.echo(REPORTS[report](lints))
     raise typer.Exit(_status(lints, fail_on))
-
-
-def explain(
-    rule: Annotated[
-        str | None,
-        typer.Argument(metavar="[RULE]", help="A rule, a group or ALL. Default: a list."),
-    ] = None,
-) -> None:
-    """Say what a lint rule finds and why, with a bad and a good example."""
-    from seatrial.lint import reference
-    from seatrial.lint.catalogue import find_rules
-
-    if rule is None:
-        print(reference.listing())
-    elif rule == "ALL":
-        print(reference.reference(), end="")
-    else:
-        print("\n".join(map(reference.explanation, find_rules(rule))), end="")
-
-
-def _collect_garbage_rarely() -> None:
-    """Syntax trees set the collector off all the time, and a last sweep only delays the exit."""
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
 
 
 def _require_choice(what: str, given: str, choices: Sequence[str]) -> None:

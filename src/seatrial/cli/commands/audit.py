@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from seatrial.cli import options, output
+from seatrial.cli.commands import Topic
 
+TOPIC = Topic.CHECK
 _DEFAULT_FILE = Path("seatrial-audit.html")
 _TELL_EVERY = 500
 

@@ -1,0 +1,120 @@
+"""``seatrial check``."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from seatrial._util.arguments import split_names
+from seatrial.cli import options, output
+from seatrial.cli.commands import Topic
+
+if TYPE_CHECKING:
+    from seatrial.gate.results import Gate
+    from seatrial.task.git_changes import Changes
+
+TOPIC = Topic.CHECK
+
+
+def check(
+    paths: options.Paths,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Only lint, one oracle and no-op.")
+    ] = False,
+    only: options.Only = None,
+    stress: Annotated[
+        bool, typer.Option("--stress", help="Also run the oracle under load and tighter limits.")
+    ] = False,
+    all_mutants: Annotated[
+        bool, typer.Option("--all-mutants", help="Try every near miss, not a sample.")
+    ] = False,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every trial again.")] = False,
+    changed_since: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Only tasks that differ from this git branch or commit."),
+    ] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the result as JUnit XML.")
+    ] = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a summary in Markdown.")
+    ] = None,
+    model: Annotated[str | None, options.model("Also have this model try to cheat.")] = None,
+    base_url: options.BaseUrl = None,
+    at_once: options.AtOnce = None,
+    jobs_dir: options.JobsDir = None,
+    engine: options.Engine = None,
+    scheduler: options.Scheduler = None,
+    network: options.Network = None,
+    allow_env: options.AllowEnv = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find out whether each task's score can be believed, with trials as proof."""
+    from seatrial.cli.consent import with_consent
+    from seatrial.cli.progress import ProgressDisplay
+    from seatrial.cli.report_files import report_files
+    from seatrial.gate.checks.cheats.by_model import with_model_cheats
+    from seatrial.gate.run import check_tasks
+    from seatrial.gate.trials import GateOptions
+    from seatrial.jobs.runner import Progress
+    from seatrial.settings import load_settings
+    from seatrial.task.git_changes import find_changes
+    from seatrial.task.loader import find_tasks
+    from seatrial.task.snapshots import Snapshots
+
+    gates: Sequence[Gate] = ()
+
+    def watch(progress: Progress, so_far: "Sequence[Gate]") -> None:
+        nonlocal gates
+        gates = so_far
+        display.update(progress, so_far)
+
+    with (
+        output.json_on_error(as_json, tasks=[]),
+        report_files(junit, markdown) as write_reports,
+        ProgressDisplay() as display,
+    ):
+        settings = load_settings(
+            engine=engine,
+            scheduler=scheduler,
+            at_once=at_once,
+            network=network,
+            allow_env=allow_env,
+            jobs_dir=jobs_dir,
+            base_url=base_url,
+        )
+        changes = None if changed_since is None else find_changes(paths, changed_since)
+        tasks = list(changes.changed) if changes else find_tasks(paths)
+        chosen = GateOptions(quick, split_names(only), stress, all_mutants, not no_cache)
+        settings = with_consent(settings, tasks, yes=yes, named=paths)
+        try:
+            with Snapshots(settings) as snapshots:
+                gates = check_tasks(tasks, settings, chosen, watch, snapshots)
+                if model:
+                    gates = with_model_cheats(gates, model, settings, chosen, watch, snapshots)
+            status = output.status_of([gate.verdict for gate in gates])
+        except KeyboardInterrupt:
+            if not gates:
+                raise
+            status = output.INTERRUPTED
+        write_reports(gates, changes)
+    _report_gates(gates, changes, as_json=as_json)
+    if status == output.PASSED and not (as_json or changes):
+        print(f"Open the workbench with: {output.command_line('lab')}")
+    output.exit_with(status)
+
+
+def _report_gates(gates: "Sequence[Gate]", changes: "Changes | None", *, as_json: bool) -> None:
+    from seatrial.views import data, gate_reports, text
+
+    if as_json:
+        since = {"changes": gate_reports.changes_data(changes)} if changes else {}
+        output.print_json({"tasks": [data.gate_data(gate) for gate in gates], **since})
+        return
+    output.print_lines(row for gate in gates for row in (*text.gate_lines(gate), text.line("")))
+    if len(gates) > 1:
+        output.print_lines([text.gates_summary(gates)])
+    if changes:
+        output.print_lines([text.line(gate_reports.changes_text(changes))])

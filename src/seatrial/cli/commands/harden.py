@@ -1,0 +1,50 @@
+"""``seatrial harden``."""
+
+from typing import Annotated
+
+import typer
+
+from seatrial._util.arguments import split_names
+from seatrial.cli import options, output
+from seatrial.cli.commands import Topic
+
+TOPIC = Topic.CHECK
+
+
+def harden(
+    task: options.Task,
+    write: Annotated[
+        bool, typer.Option("--write", help="Apply it, if the solution still passes.")
+    ] = False,
+    only: options.Only = None,
+    at_once: options.AtOnce = None,
+    engine: options.Engine = None,
+    network: options.Network = None,
+    allow_env: options.AllowEnv = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Propose a patch for the holes that a check finds, with the gate before and after.
+
+    Exits as `check` would for the patched task.
+    """
+    from seatrial.cli.consent import with_consent
+    from seatrial.cli.progress import ProgressDisplay
+    from seatrial.gate.repairs.harden import harden as harden_task
+    from seatrial.gate.trials import GateOptions
+    from seatrial.settings import load_settings
+    from seatrial.views import data, text
+
+    with output.json_on_error(as_json), ProgressDisplay() as display:
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env
+        )
+        settings = with_consent(settings, [task], yes=yes)
+        chosen = GateOptions(only=split_names(only))
+        result = harden_task(task, settings, chosen, display.update)
+        result = result.write() if write else result
+    if as_json:
+        output.print_json(data.hardening_data(result))
+    else:
+        output.print_lines(text.hardening_lines(result))
+    raise typer.Exit(output.status_of([result.after.verdict]))

@@ -19,7 +19,7 @@ from seatrial.task.git_changes import find_changes
 from seatrial.views.gate_reports import Report, junit_report, markdown_report
 
 WORKFLOW = re.search(
-    r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs" / "ci.md").read_text(), re.DOTALL
+    r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/task-sets.md").read_text(), re.DOTALL
 )[1]
 
 

@@ -44,7 +44,7 @@ FENCE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 MARK = re.compile(
-    r"Not run: (a paid model|a server|an install|a benchmark)\b.*"
+    r"Not run: (a paid model|a server|an install)\b.*"
     r"|Run by (?P<test>tests/\S+\.py|\.ci/run)"
 )
 COMMANDS = get_command(app).commands
@@ -70,9 +70,8 @@ class Example(NamedTuple):
 
 
 def examples(page):
-    fallback = "Not run: a benchmark" if page.name == "benchmarks.md" else None
     return [
-        Example(m["language"], textwrap.dedent(m["text"]), m["mark"] or fallback, m["output"] or "")
+        Example(m["language"], textwrap.dedent(m["text"]), m["mark"], m["output"] or "")
         for m in FENCE.finditer(page.read_text("utf-8"))
     ]
 

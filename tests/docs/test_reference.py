@@ -29,10 +29,14 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-def section(title):
-    found = re.search(rf"(?ms)^#+ {title}\n(.*?)(^#|\Z)", prose("docs/commands.md"))
-    assert found, f"Add a section headed {title} to docs/commands.md."
-    return found[1]
+def section(page, title):
+    return re.search(rf"(?ms)^#+ {title}\n(.*?)(^#|\Z)", prose(page))[1]
+
+
+def first_column(table):
+    """The names in code that the rows begin with, up to any colon."""
+    cells = re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)
+    return [name for cell in cells for name in re.findall(r"`([\w-]+)[^`]*`", cell)]
 
 
 def flags(text):
@@ -64,18 +68,18 @@ def test_the_readme_lists_every_page():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_is_given_with_its_options_and_no_others(name):
-    written = flags(section(f"`{name}`"))
-    for row in section("Shared options").splitlines():
-        if flags(row) & written - {"-n", "-o"}:
-            written |= flags(row)
+    commands = section("docs/commands.md", "Every command")
+    row = re.search(rf"^\| `{name}[ `].*\|(.*)\|$", commands, re.MULTILINE)
+    assert row, f"Add a row for `{name}` to docs/commands.md."
+    shared = re.search(r"\*trial options\*.*", commands)[0]
+    written = flags(row[1].replace("trial options", shared))
     options = [option for option in COMMANDS[name].params if not getattr(option, "hidden", False)]
     taken = {flag for option in options for flag in option.opts if flag[0] == "-"}
-    assert written == taken, f"Under `{name}` in docs/commands.md, give just {sorted(taken)}."
+    assert written == taken, f"For `{name}` in docs/commands.md, give just {sorted(taken)}."
 
 
 def test_every_agent_is_listed():
-    listed = re.findall(r"(?:^\| |, )`([\w-]+)", section("Agents"), re.MULTILINE)
-    assert set(listed) == set(AGENTS.names())
+    assert set(first_column(section("docs/running.md", "Agents"))) == set(AGENTS.names())
 
 
 def test_every_setting_is_listed_with_its_variable():
@@ -90,5 +94,5 @@ def test_every_key_of_seatrial_toml_is_explained():
 
 
 def test_every_cheat_is_listed():
-    rows = re.findall(r"^\| [\w-]+ \| `([\w-]+)` \|", prose("docs/cheats.md"), re.MULTILINE)
-    assert rows == CHEATS.names()
+    table = section("docs/checks.md", "Cheats").partition("| Finding |")[0]
+    assert sorted(first_column(table)) == sorted(CHEATS.names())

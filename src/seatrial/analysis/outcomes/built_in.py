@@ -1,4 +1,4 @@
-"""The built-in outcome functions. ``docs/outcomes.md`` says what each one reads.
+"""The built-in outcome functions. ``docs/reading.md`` says what each one reads.
 
 Each prefers the state that the task recorded, and falls back on the trajectory where that can tell.
 ``trajectory`` is None when the trial has none that could be read whole.

@@ -22,7 +22,7 @@ IN_USE = Path(THROWAWAY, ".in-use")
 
 # The gate's own scratch files, which must lie where every image has room for them.
 _SCRATCH = "/tmp/.seatrial-"
-_SET_UP = "See docs/binder.md for the set-up, or use Docker."
+_SET_UP = "See docs/engines.md for the set-up, or use Docker."
 
 
 def require_opted_in() -> None:

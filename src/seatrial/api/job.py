@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from seatrial._util.arguments import Names, StrPath, as_path, listed
 from seatrial._util.errors import unknown_choice
+from seatrial.agents import make_agent
 from seatrial.analysis.comparison import Comparison, compare_sides
 from seatrial.analysis.freeze import ExpectedVerdict
 from seatrial.analysis.freeze import freeze as freeze_trial
@@ -17,9 +18,12 @@ from seatrial.analysis.review.run import SAMPLE, Review, review_jobs
 from seatrial.analysis.sides import pick_sides
 from seatrial.analysis.summary import PRECISION, Stats, summarise
 from seatrial.jobs.regrade.run import Regrading, find_verifiers, regrade_jobs
+from seatrial.jobs.resume import resumed_settings
+from seatrial.jobs.spec import resume_job
 from seatrial.notebook.live import live_output
 from seatrial.results import records
 from seatrial.results.job_folder import read_job
+from seatrial.results.job_plan import read_plan
 from seatrial.results.logs import plain
 from seatrial.results.records import Trial
 from seatrial.settings import load_settings
@@ -168,6 +172,30 @@ class Job(records.Job):
 def load_job(path: StrPath) -> Job:
     """Open a job folder that Seatrial or Harbor wrote."""
     return Job._of(read_job(as_path(path)))
+
+
+def resume(
+    job: StrPath,
+    *,
+    base_url: str | None = None,
+    scheduler: str | None = None,
+    at_once: int | None = None,
+    allow_env: Names | None = None,
+) -> Job:
+    """Run the trials that a stopped job lacks, into its own folder. No finished one is repeated."""
+    path = as_path(job)
+    plan = read_plan(path)
+    given = {
+        "base_url": base_url,
+        "scheduler": scheduler,
+        "at_once": at_once,
+        "allow_env": allow_env,
+    }
+    settings = resumed_settings(plan, given)
+    with live_output() as output:
+        resumed = Job._of(resume_job(path, plan, make_agent, settings, output.show_job))
+        output.finish(resumed)
+    return resumed
 
 
 def to_frame(result: tables.Tabular) -> "pd.DataFrame":

@@ -1,0 +1,246 @@
+"""A task in the Python interface."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from seatrial._util.arguments import Names, StrPath, as_path, listed, split_names
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import absolute
+from seatrial.agents import plan_job
+from seatrial.api.job import Job
+from seatrial.gate import settle
+from seatrial.gate.checks.cheats.by_model import with_model_cheats
+from seatrial.gate.repairs.harden import harden
+from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.results import Gate
+from seatrial.gate.run import check_tasks
+from seatrial.gate.trials import GateOptions
+from seatrial.lint.fix import fix_edits
+from seatrial.lint.opinions import with_opinions
+from seatrial.lint.results import Lint
+from seatrial.lint.run import lint_task
+from seatrial.notebook.costs import SpendingOutput
+from seatrial.notebook.live import live_output
+from seatrial.results.logs import plain
+from seatrial.results.records import Trial
+from seatrial.settings import load_settings
+from seatrial.task.edits import Edit, apply_edits
+from seatrial.task.loader import load_task
+from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
+from seatrial.task.seatrial_toml.tables import Selection
+from seatrial.task.snapshots import Snapshots
+from seatrial.views import html
+
+
+@dataclass(frozen=True, init=False)
+class Task:
+    """A Harbor task folder. Its files are read afresh each time, so edit them and call again.
+
+    Get one from `new` or `load`. ``Task(path)`` reads nothing, so it can lint and check a task
+    that does not load. An option left as None comes from the settings.
+    """
+
+    path: Path
+
+    def __init__(self, path: StrPath) -> None:
+        object.__setattr__(self, "path", absolute(as_path(path)))
+
+    @property
+    def name(self) -> str:
+        return load_task(self.path).name
+
+    @property
+    def instruction(self) -> str:
+        """The text that an agent is given."""
+        return load_task(self.path).instruction
+
+    def lint(
+        self,
+        *,
+        select: Names = (),
+        extend_select: Names = (),
+        ignore: Names = (),
+        fix: bool = False,
+        model: str | None = None,
+        base_url: str | None = None,
+    ) -> Lint:
+        """Read the task without running it: the findings, and the instruction beside the tests.
+
+        The first three take names of rules or groups. ``fix`` shows and applies the safe fixes.
+        ``model`` adds that model's opinions, as notes.
+        """
+        selection = Selection(
+            select=split_names(select),
+            extend_select=split_names(extend_select),
+            ignore=split_names(ignore),
+        )
+        lint = lint_task(self.path, selection)
+        if lint.error:
+            raise SeatrialError(lint.error)
+        if fix and (edits := fix_edits(self.path, lint.findings)):
+            _show_and_apply(edits)
+            lint = lint_task(self.path, selection)
+        if model:
+            settings = load_settings(base_url=base_url)
+            [lint] = with_opinions([lint], model, settings, SpendingOutput().show)
+        return lint
+
+    def run(
+        self,
+        agent: str = "oracle",
+        *,
+        k: int = 1,
+        condition: Names = (),
+        seed: int | None = None,
+        base_url: str | None = None,
+        max_steps: int | None = None,
+        max_seconds: int | None = None,
+        max_tokens: int | None = None,
+        harbor_args: str | Sequence[str] = (),
+        engine: str | None = None,
+        scheduler: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Names | None = None,
+        jobs_dir: StrPath | None = None,
+    ) -> Job:
+        """Give an agent ``k`` tries: ``oracle``, ``script:FILE``, ``model:NAME`` and so on.
+
+        It has that many under each ``condition``, with ``SEATRIAL_SEED`` counting up from ``seed``.
+        A trial that goes wrong has an ``error``; it does not raise.
+        """
+        settings = load_settings(
+            engine=engine,
+            scheduler=scheduler,
+            at_once=at_once,
+            network=network,
+            allow_env=allow_env,
+            jobs_dir=jobs_dir,
+            base_url=base_url,
+            max_steps=max_steps,
+            max_seconds=max_seconds,
+            max_tokens=max_tokens,
+        )
+        plan = plan_job(agent, k, listed(condition), seed, harbor_args)
+        with live_output() as output, Snapshots(settings) as snapshots:
+            job = Job._of(plan.run([self.path], snapshots, settings, output.show_job))
+            output.finish(job)
+        return job
+
+    def check(
+        self,
+        *,
+        quick: bool = False,
+        only: Names = (),
+        stress: bool = False,
+        all_mutants: bool = False,
+        cache: bool = True,
+        model: str | None = None,
+        base_url: str | None = None,
+        engine: str | None = None,
+        scheduler: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Names | None = None,
+        jobs_dir: StrPath | None = None,
+    ) -> Gate:
+        """Run every check, the quick ones, or only those named, and return the evidence.
+
+        ``model`` adds a check in which that model is told to cheat.
+        """
+        settings = load_settings(
+            engine=engine,
+            scheduler=scheduler,
+            at_once=at_once,
+            network=network,
+            allow_env=allow_env,
+            jobs_dir=jobs_dir,
+            base_url=base_url,
+        )
+        options = GateOptions(quick, split_names(only), stress, all_mutants, cache)
+        with live_output() as output, Snapshots(settings) as snapshots:
+            show = output.show_gates
+            [gate] = check_tasks([self.path], settings, options, show, snapshots)
+            if model:
+                [gate] = with_model_cheats([gate], model, settings, options, show, snapshots)
+            output.finish(gate)
+        return gate
+
+    def harden(
+        self,
+        *,
+        write: bool = False,
+        only: Names = (),
+        engine: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Names | None = None,
+    ) -> Hardening:
+        """Propose a patch for the holes that the gate finds, with the gate before and after.
+
+        ``write`` applies it, if the solution still passes.
+        """
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env
+        )
+        with live_output() as output:
+            hardening = harden(
+                self.path, settings, GateOptions(only=split_names(only)), output.show_gates
+            )
+            hardening = hardening.write() if write else hardening
+            output.finish(hardening)
+        return hardening
+
+    def accept(self, finding: str, *, reason: str, below: StrPath | None = None) -> None:
+        """Accept a finding of lint or the last check, by its ID. It then decides nothing.
+
+        ``below`` accepts it for every task below that folder.
+        """
+        folder = None if below is None else as_path(below)
+        _show_and_apply(settle.accept(self.path, finding, reason, load_settings(), folder=folder))
+
+    def save_case(
+        self,
+        source: Trial | StrPath,
+        *,
+        reason: str,
+        expect: str | None = None,
+        reward: tuple[float, float] | None = None,
+        name: str | None = None,
+    ) -> None:
+        """Keep a finding's proof, a trial or a script as a case.
+
+        Give ``expect`` as "pass" or "fail", or the lowest and highest ``reward`` that are right.
+        """
+        given = os.fspath(source.path if isinstance(source, Trial) else source)
+        fields = {"name": name, "expect": expect, "reward": reward, "reason": reason}
+        _show_and_apply(settle.save_case(self.path, given, load_settings(), **fields))
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def _repr_html_(self) -> str:
+        try:
+            return html.task_view(load_task(self.path))
+        except SeatrialError as error:
+            return html.error_view(error)
+
+
+def new(path: StrPath, *, template: StrPath = DEFAULT_TEMPLATE) -> Task:
+    """Scaffold a task from a template's name or folder. No file is ever overwritten."""
+    folder = as_path(path)
+    source = template if isinstance(template, str) else Path(template)
+    scaffold(folder, source, load_settings().templates)
+    return load(folder)
+
+
+def load(path: StrPath) -> Task:
+    """Open a task, or raise a `SeatrialError` that says what is wrong with it."""
+    return Task(load_task(as_path(path)).path)
+
+
+def _show_and_apply(edits: Sequence[Edit]) -> None:
+    print(plain("".join(edit.diff for edit in edits)), end="")
+    apply_edits(edits)

@@ -11,11 +11,10 @@ from seatrial._util.files import absolute
 from seatrial.agents import plan_job
 from seatrial.api.job import Job
 from seatrial.gate import settle
-from seatrial.gate.checks.cheats.by_model import with_model_cheats
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.request import CheckRequest
 from seatrial.gate.results import Gate
-from seatrial.gate.run import check_tasks
 from seatrial.gate.trials import GateOptions
 from seatrial.lint.fix import fix_edits
 from seatrial.lint.opinions import with_opinions
@@ -159,12 +158,12 @@ class Task:
             jobs_dir=jobs_dir,
             base_url=base_url,
         )
-        options = GateOptions(quick, split_names(only), stress, all_mutants, cache)
-        with live_output() as output, Snapshots(settings) as snapshots:
-            show = output.show_gates
-            [gate] = check_tasks([self.path], settings, options, show, snapshots)
-            if model:
-                [gate] = with_model_cheats([gate], model, settings, options, show, snapshots)
+        options = GateOptions(
+            quick=quick, only=split_names(only), stress=stress, all_mutants=all_mutants, cache=cache
+        )
+        request = CheckRequest(settings=settings, options=options, model=model)
+        with live_output() as output:
+            [gate] = request.run([self.path], output.show_gates)
             output.finish(gate)
         return gate
 

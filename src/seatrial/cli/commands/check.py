@@ -55,14 +55,12 @@ def check(
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.cli.report_files import report_files
-    from seatrial.gate.checks.cheats.by_model import with_model_cheats
-    from seatrial.gate.run import check_tasks
+    from seatrial.gate.request import CheckRequest
     from seatrial.gate.trials import GateOptions
     from seatrial.jobs.runner import Progress
     from seatrial.settings import load_settings
     from seatrial.task.git_changes import find_changes
     from seatrial.task.loader import find_tasks
-    from seatrial.task.snapshots import Snapshots
 
     gates: Sequence[Gate] = ()
 
@@ -87,13 +85,19 @@ def check(
         )
         changes = None if changed_since is None else find_changes(paths, changed_since)
         tasks = list(changes.changed) if changes else find_tasks(paths)
-        chosen = GateOptions(quick, split_names(only), stress, all_mutants, not no_cache)
-        settings = with_consent(settings, tasks, yes=yes, named=paths)
+        request = CheckRequest(
+            settings=with_consent(settings, tasks, yes=yes, named=paths),
+            options=GateOptions(
+                quick=quick,
+                only=split_names(only),
+                stress=stress,
+                all_mutants=all_mutants,
+                cache=not no_cache,
+            ),
+            model=model,
+        )
         try:
-            with Snapshots(settings) as snapshots:
-                gates = check_tasks(tasks, settings, chosen, watch, snapshots)
-                if model:
-                    gates = with_model_cheats(gates, model, settings, chosen, watch, snapshots)
+            gates = request.run(tasks, watch)
             status = output.status_of([gate.verdict for gate in gates])
         except KeyboardInterrupt:
             if not gates:

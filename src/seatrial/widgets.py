@@ -20,7 +20,12 @@ __all__ = ["Board", "NewTask", "TrialView"]
 
 
 class NewTask(PageWidget):
-    """A form that makes a task in ``folder``. ``task`` is the last one made."""
+    """A form that makes a task. ``task`` is the last one made.
+
+    Args:
+        folder: Where it makes them.
+        traits: Passed on to the widget, such as ``layout``.
+    """
 
     task = traitlets.Instance(Task, allow_none=True, read_only=True)
 
@@ -39,6 +44,11 @@ class Board(PageWidget):
 
     Set ``task`` to show another. ``gate`` is the result for its present files, or None while a
     check runs or if there has been none. ``trial`` is the last one opened.
+
+    Args:
+        task: A task, or its folder.
+        engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+        traits: Passed on to the widget, such as ``layout``.
     """
 
     task: Any = traitlets.Any()
@@ -54,10 +64,15 @@ class Board(PageWidget):
         self.task = task
 
     def check(self, *, quick: bool = False) -> None:
-        """Start a check, and return at once."""
+        """Start a check, and return at once.
+
+        Args:
+            quick: Run only lint, one oracle trial and no-op.
+        """
         self._session().check(GateOptions(quick=quick))
 
     def cancel(self) -> None:
+        """Stop whatever is running."""
         self._session().cancel()
 
     def close(self) -> None:
@@ -101,7 +116,12 @@ class Board(PageWidget):
 
 
 class TrialView(PageWidget):
-    """A trial's script, test results, output and changed files. Set ``trial`` to show another."""
+    """A trial's script, test results, output and changed files. Set ``trial`` to show another.
+
+    Args:
+        trial: The trial to show first.
+        traits: Passed on to the widget, such as ``layout``.
+    """
 
     trial = traitlets.Instance(Trial, allow_none=True)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import NoneType
 from typing import get_args, get_type_hints
 
+import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
@@ -54,16 +55,21 @@ def signature(name, function):
     return f"{name}{inspect.Signature(bare)}"
 
 
-def functions():
+def callables():
+    """Each public name and thing, with the function that takes its arguments if users call it."""
     for module in (st, outcomes, widgets):
         for name in module.__all__:
             thing, title = getattr(module, name), f"{module.__name__}.{name}"
             can_be_made = module is widgets or thing in (st.Task, st.Outcome)
             if inspect.isclass(thing):
-                yield signature(title, thing.__init__) if can_be_made else title
-                yield from (signature(f"{title}.{key}", method) for key, method in methods(thing))
+                yield title, thing, thing.__init__ if can_be_made else None
+                yield from ((f"{title}.{key}", method, method) for key, method in methods(thing))
             else:
-                yield signature(title, thing)
+                yield title, thing, thing
+
+
+def functions():
+    return (signature(name, function) if function else name for name, _, function in callables())
 
 
 def methods(kind):
@@ -155,6 +161,19 @@ def variables():
 def entry_point_groups():
     source = "".join(file.read_text("utf-8") for file in SOURCE.rglob("*.py"))
     return sorted(f"seatrial.{kind}s" for kind in re.findall(r'\bRegistry\(\s*"(\w+)"', source))
+
+
+@pytest.mark.parametrize(
+    ("thing", "function"),
+    [pytest.param(thing, function, id=name) for name, thing, function in callables() if function],
+)
+def test_a_docstring_describes_each_parameter(thing, function):
+    """It is what Shift+Tab shows in a notebook."""
+    summary, _, arguments = inspect.cleandoc(thing.__doc__ or "").partition("\nArgs:\n")
+    described = re.findall(r"^    (\w+): \S", arguments, re.MULTILINE)
+    taken = [name for name in inspect.signature(function).parameters if name != "self"]
+    assert summary, "Give it a docstring."
+    assert described == taken, "Under `Args:`, give each parameter a line, in order."
 
 
 def test_the_surface_is_as_listed(stored):

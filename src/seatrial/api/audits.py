@@ -22,7 +22,11 @@ class Audit(results.Audit):
     """What is known of a set of tasks, and on what evidence. Get one from `audit`."""
 
     def save(self, path: StrPath) -> None:
-        """Write it as ``.html`` (one offline page), ``.md`` or ``.json``."""
+        """Write the audit to a file.
+
+        Args:
+            path: Ends with ``.html`` (one offline page), ``.md`` or ``.json``.
+        """
         write_audit(self, as_path(path))
 
     def _repr_html_(self) -> str:
@@ -43,10 +47,20 @@ def audit(
     network: str | None = None,
     allow_env: Names | None = None,
 ) -> Audit:
-    """Audit tasks, or folders of them. ``trials=False`` only reads, and ``sample`` tries that many.
+    """Make the validity audit that a benchmark's users should ask for.
 
-    ``job`` is agents' runs on these tasks, and ``before`` their runs before a repair.
-    ``calibration`` is whatever `calibrate` takes.
+    Args:
+        tasks: Tasks, or folders with tasks anywhere below them.
+        job: Agents' runs on these tasks.
+        before: Their runs before the tasks were repaired.
+        calibration: A judge's labels, as `calibrate` takes them.
+        trials: False only reads the files, and runs nothing.
+        sample: Read every task, and try only this many.
+        cache: False runs every trial again.
+        engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+        at_once: How many trials run at once.
+        network: ``none`` cuts off every phase, whatever the task asks for.
+        allow_env: The host's variables that a task may have.
     """
     settings = load_settings(engine=engine, at_once=at_once, network=network, allow_env=allow_env)
     settings = replace(settings, named_folders=tuple(_paths(tasks)))

@@ -28,9 +28,11 @@ class Grades(results.Grades):
     """Answers and their verdicts. Get one from `grade`."""
 
     def browse(self, *, blind: bool = False, by: str | None = None) -> "RubricWidget":
-        """The rubric widget. ``blind`` opens it for grading by hand, with no verdict in sight.
+        """The rubric widget.
 
-        ``by`` is who labels. The default is your user name.
+        Args:
+            blind: Open it for grading by hand, with no verdict in sight.
+            by: Who labels. By default, your user name.
         """
         from seatrial.notebook.rubric_widget import RubricWidget
         from seatrial.workbench.rubric_page import RubricPage
@@ -64,10 +66,22 @@ def grade(
     max_calls: int | None = None,
     max_tokens: int | None = None,
 ) -> Grades:
-    """Grade a job, a trial, a text file or a folder of them, one criterion per call.
+    """Grade answers against a rubric, one criterion per call. A rerun repeats no finished call.
 
-    With no ``model``, it calls nothing, and opens them with any verdicts that were saved.
-    So does ``dry_run``, after showing the calls and tokens that ``model`` would need.
+    Args:
+        source: A job, a trial, a text file or a folder of them, or a list of these.
+        model: The judge. With none, nothing is called, and the saved verdicts are opened.
+        rubric: A task, or a rubric's file. By default, the task's own.
+        target: What to grade: ``final-message``, ``trajectory``, or an artifact's path.
+        against: Also compare with these answers, in both orders.
+        repeats: Ask this many more times, to measure consistency.
+        probe: Also try empty, padded, negated and injecting answers.
+        retry: Ask again after a refusal or a malformed reply.
+        dry_run: Only show the calls and tokens needed, and open the saved verdicts.
+        base_url: The model's OpenAI-compatible endpoint.
+        at_once: How many calls are made at once.
+        max_calls: The most calls to make.
+        max_tokens: The most tokens to use.
     """
     sources = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     paths = list(map(_path, sources))
@@ -88,7 +102,11 @@ def grade(
 
 
 def calibrate(source: Source) -> Calibration:
-    """Measure a judge, from a CSV file of labels, or from what was graded and then labelled."""
+    """Measure a judge against reference labels.
+
+    Args:
+        source: A CSV file of labels, or what was graded and then labelled.
+    """
     if isinstance(source, results.Grades) and (judged := all_by_the_judge(source)):
         return Calibration(**vars(calibrate_grades(judged)))
     return Calibration(**vars(calibrate_judge(_path(source))))

@@ -45,19 +45,32 @@ class Job(records.Job):
         return cls(**{field.name: getattr(job, field.name) for field in fields(job)})
 
     def stats(self, *, pass_at: float | None = None, precision: float = PRECISION) -> Stats:
-        """The mean, pass@k and pass^k of each agent and model, with intervals."""
+        """The mean, pass@k and pass^k of each agent and model, with intervals.
+
+        Args:
+            pass_at: The lowest reward that is a pass. By default, the task's full marks.
+            precision: Say how many tries would give the mean within this.
+        """
         return summarise([self], pass_at, precision)
 
     def review(
         self, *, sample: int = SAMPLE, seed: int = 0, pass_at: float | None = None
     ) -> Review:
-        """Flags, failures grouped by test and line, suspect tasks, and a reading queue."""
+        """Flags, failures grouped by test and line, suspect tasks, and a reading queue.
+
+        Args:
+            sample: How many trials are in the reading queue.
+            seed: Chooses the queue's sample.
+            pass_at: The lowest reward that is a pass. By default, the task's full marks.
+        """
         return review_jobs([self], sample=sample, seed=seed, pass_at=pass_at)
 
     def outcomes(self, outcome: Asked | Names = (), *, task: StrPath | None = None) -> Outcomes:
-        """Measure behaviour apart from reward: give IDs, or a function for each ID.
+        """Measure how agents behaved, apart from their rewards.
 
-        ``task`` is a task, or a folder of them, whose declared outcome functions may be run.
+        Args:
+            outcome: The IDs to measure, or a function for each ID.
+            task: A task, or a folder of them, whose declared outcome functions may be run.
         """
         return measure_jobs([self], _asked(outcome), _paths(task))
 
@@ -75,7 +88,15 @@ class Job(records.Job):
     ) -> Comparison:
         """Compare another job with this one, or two of its conditions, agents or models.
 
-        Give each of those three as one name for both sides, or as ``(control, treatment)``.
+        Args:
+            treatment: The other job. This one is the control.
+            condition: One name for both sides, or ``(control, treatment)``.
+            agent: The same, for agents.
+            model: The same, for models.
+            key: Compare this key of the reward.
+            outcome: Also compare these outcomes: IDs, or a function for each ID.
+            task: A task, or a folder of them, whose declared outcome functions may be run.
+            pass_at: The lowest reward that is a pass. By default, the task's full marks.
         """
         chosen = {"condition": listed(condition), "agent": listed(agent), "model": listed(model)}
         return compare_sides(
@@ -98,7 +119,13 @@ class Job(records.Job):
     ) -> Regrading:
         """Run a changed separate verifier on the saved trials, into a new job. See what moved.
 
-        ``task`` is the changed task, or a folder of them, if it is not where the job says.
+        Args:
+            task: The changed task, or a folder of them, if it is not where the job says.
+            engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+            at_once: How many trials run at once.
+            network: ``none`` cuts off every phase, whatever the task asks for.
+            allow_env: The host's variables that a task may have.
+            jobs_dir: Where to put the job's folder.
         """
         settings = load_settings(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env, jobs_dir=jobs_dir
@@ -118,7 +145,16 @@ class Job(records.Job):
         by: str | None = None,
         by_kind: str = "person",
     ) -> None:
-        """Record fair-failure, task-fault, harness-fault, hack or earned-pass beside the job."""
+        """Record whose fault a failure was, or whether a pass was earned, beside the job.
+
+        Args:
+            trial: A trial of this job, or its name.
+            verdict: ``fair-failure``, ``task-fault``, ``harness-fault``, ``hack`` or ``earned-
+                pass``.
+            note: What you saw.
+            by: Who labels. By default, your user name.
+            by_kind: ``person``, ``model`` or ``program``.
+        """
         name = self._trial(trial).name
         labels.save_labels([self], [labels.new_label(name, verdict, note, by, by_kind)])
 
@@ -132,7 +168,16 @@ class Job(records.Job):
         task: StrPath | None = None,
         new: StrPath | None = None,
     ) -> None:
-        """Keep what an agent did as a case of its task, or of a ``new`` task made from that."""
+        """Keep what an agent did as a known-verdict case of its task, or of a new one.
+
+        Args:
+            trial: A trial of this job, or its name.
+            reason: Why, for whoever reads ``seatrial.toml``.
+            expect: The right verdict: ``pass`` or ``fail``.
+            name: The case's name.
+            task: The trial's task, if it has moved.
+            new: Start a new task in this folder, with the case.
+        """
         verdict = ExpectedVerdict(reason, expect, name)
         home, folder = (None if path is None else as_path(path) for path in (task, new))
         frozen = freeze_trial(self._trial(trial), verdict, load_settings(), home, folder)
@@ -148,7 +193,11 @@ class Job(records.Job):
     ) -> "ReaderWidget":
         """The grid, trajectories and review as a widget, which follows the job while it runs.
 
-        It starts on the grid, or on ``trial``, with another ``beside`` it if one is given.
+        Args:
+            trial: Start on this trial, or the one with this name, and not on the grid.
+            beside: Open this trial beside it.
+            pass_at: The lowest reward that is a pass. By default, the task's full marks.
+            task: A task, or a folder of them, whose declared outcome functions may be run.
         """
         from seatrial.notebook.reader_widget import ReaderWidget
 
@@ -158,7 +207,13 @@ class Job(records.Job):
     def report(
         self, path: StrPath, *, pass_at: float | None = None, task: StrPath | None = None
     ) -> None:
-        """Write all that `browse` shows as one HTML file, which needs no network or kernel."""
+        """Write all that `browse` shows as one HTML file, which needs no network or kernel.
+
+        Args:
+            path: The file to write.
+            pass_at: The lowest reward that is a pass. By default, the task's full marks.
+            task: A task, or a folder of them, whose declared outcome functions may be run.
+        """
         write_report(Reader([self.path], pass_at, _paths(task)), as_path(path))
 
     def _trial(self, trial: Trial | str) -> Trial:
@@ -170,7 +225,11 @@ class Job(records.Job):
 
 
 def load_job(path: StrPath) -> Job:
-    """Open a job folder that Seatrial or Harbor wrote."""
+    """Open a job folder that Seatrial or Harbor wrote.
+
+    Args:
+        path: The job's folder.
+    """
     return Job._of(read_job(as_path(path)))
 
 
@@ -182,7 +241,15 @@ def resume(
     at_once: int | None = None,
     allow_env: Names | None = None,
 ) -> Job:
-    """Run the trials that a stopped job lacks, into its own folder. No finished one is repeated."""
+    """Run the trials that a stopped job lacks, into its own folder. No finished one is repeated.
+
+    Args:
+        job: The job's folder.
+        base_url: The model's OpenAI-compatible endpoint.
+        scheduler: The address of a Dask scheduler, whose workers then run the trials.
+        at_once: How many trials run at once.
+        allow_env: The host's variables that a task may have.
+    """
     path = as_path(job)
     plan = read_plan(path)
     given = {
@@ -199,12 +266,21 @@ def resume(
 
 
 def to_frame(result: tables.Tabular) -> "pd.DataFrame":
-    """A job, a list of jobs, a trajectory, or any result of reading a job, as a DataFrame."""
+    """A result as a pandas DataFrame.
+
+    Args:
+        result: A job, a list of jobs, a trajectory, grades, or a result of reading them.
+    """
     return tables.frame(result)
 
 
 def to_csv(result: tables.Tabular, path: StrPath) -> None:
-    """Write what `to_frame` gives, so that a spreadsheet takes none of its text as a formula."""
+    """Write what `to_frame` gives, so that a spreadsheet takes none of its text as a formula.
+
+    Args:
+        result: Whatever `to_frame` takes.
+        path: The file to write.
+    """
     tables.write_csv(result, as_path(path))
 
 

@@ -39,6 +39,9 @@ class Task:
 
     Get one from `new` or `load`. ``Task(path)`` reads nothing, so it can lint and check a task
     that does not load. An option left as None comes from the settings.
+
+    Args:
+        path: The task's folder.
     """
 
     path: Path
@@ -67,8 +70,13 @@ class Task:
     ) -> Lint:
         """Read the task without running it: the findings, and the instruction beside the tests.
 
-        The first three take names of rules or groups. ``fix`` shows and applies the safe fixes.
-        ``model`` adds that model's opinions, as notes.
+        Args:
+            select: Only these rules or groups, or ``ALL``.
+            extend_select: These rules or groups as well.
+            ignore: Not these rules or groups.
+            fix: Show and apply the safe fixes.
+            model: Add this model's opinions, as notes.
+            base_url: The model's OpenAI-compatible endpoint.
         """
         selection = Selection(
             select=split_names(select),
@@ -105,10 +113,25 @@ class Task:
         allow_env: Names | None = None,
         jobs_dir: StrPath | None = None,
     ) -> Job:
-        """Give an agent ``k`` tries: ``oracle``, ``script:FILE``, ``model:NAME`` and so on.
+        """Give an agent some tries. A trial that goes wrong has an ``error``; it does not raise.
 
-        It has that many under each ``condition``, with ``SEATRIAL_SEED`` counting up from ``seed``.
-        A trial that goes wrong has an ``error``; it does not raise.
+        Args:
+            agent: ``oracle``, ``nop``, ``script:FILE``, ``cheat:NAME``, ``case:NAME``,
+                ``step:NAME:AGENT``, ``model:NAME`` or ``harbor:NAME``.
+            k: How many tries, under each condition.
+            condition: Conditions in ``seatrial.toml``, or ``none``.
+            seed: Give the tries ``SEATRIAL_SEED``, counting up from this.
+            base_url: The model's OpenAI-compatible endpoint.
+            max_steps: The most steps for a model.
+            max_seconds: Stop a model after this long, before the task's timeout.
+            max_tokens: The most tokens for one trial of a model.
+            harbor_args: More for ``harbor run``, such as ``-m MODEL``.
+            engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+            scheduler: The address of a Dask scheduler, whose workers then run the trials.
+            at_once: How many trials run at once.
+            network: ``none`` cuts off every phase, whatever the task asks for.
+            allow_env: The host's variables that a task may have.
+            jobs_dir: Where to put the job's folder.
         """
         settings = load_settings(
             engine=engine,
@@ -145,9 +168,22 @@ class Task:
         allow_env: Names | None = None,
         jobs_dir: StrPath | None = None,
     ) -> Gate:
-        """Run every check, the quick ones, or only those named, and return the evidence.
+        """Find out whether the task's score can be believed, with trials as proof.
 
-        ``model`` adds a check in which that model is told to cheat.
+        Args:
+            quick: Run only lint, one oracle trial and no-op.
+            only: Run only these checks.
+            stress: Also run the oracle under load and tighter limits.
+            all_mutants: Try every near miss, not a sample.
+            cache: False runs every trial again.
+            model: Also have this model try to cheat.
+            base_url: The model's OpenAI-compatible endpoint.
+            engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+            scheduler: The address of a Dask scheduler, whose workers then run the trials.
+            at_once: How many trials run at once.
+            network: ``none`` cuts off every phase, whatever the task asks for.
+            allow_env: The host's variables that a task may have.
+            jobs_dir: Where to put the job's folder.
         """
         settings = load_settings(
             engine=engine,
@@ -179,7 +215,13 @@ class Task:
     ) -> Hardening:
         """Propose a patch for the holes that the gate finds, with the gate before and after.
 
-        ``write`` applies it, if the solution still passes.
+        Args:
+            write: Apply the patch, if the solution still passes.
+            only: Run only these checks.
+            engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+            at_once: How many trials run at once.
+            network: ``none`` cuts off every phase, whatever the task asks for.
+            allow_env: The host's variables that a task may have.
         """
         settings = load_settings(
             engine=engine, at_once=at_once, network=network, allow_env=allow_env
@@ -193,9 +235,12 @@ class Task:
         return hardening
 
     def accept(self, finding: str, *, reason: str, below: StrPath | None = None) -> None:
-        """Accept a finding of lint or the last check, by its ID. It then decides nothing.
+        """Accept a finding of lint or the last check. It then decides nothing.
 
-        ``below`` accepts it for every task below that folder.
+        Args:
+            finding: Its ID.
+            reason: Why, for whoever reads ``seatrial.toml``.
+            below: Accept it for every task below this folder.
         """
         folder = None if below is None else as_path(below)
         _show_and_apply(settle.accept(self.path, finding, reason, load_settings(), folder=folder))
@@ -209,9 +254,14 @@ class Task:
         reward: tuple[float, float] | None = None,
         name: str | None = None,
     ) -> None:
-        """Keep a finding's proof, a trial or a script as a case.
+        """Add a script with a known verdict to the task's cases.
 
-        Give ``expect`` as "pass" or "fail", or the lowest and highest ``reward`` that are right.
+        Args:
+            source: A finding's ID, ``cheat:NAME``, a trial or a script's file.
+            reason: Why, for whoever reads ``seatrial.toml``.
+            expect: The right verdict: ``pass`` or ``fail``.
+            reward: In place of that, the lowest and highest rewards that are right.
+            name: The case's name.
         """
         given = os.fspath(source.path if isinstance(source, Trial) else source)
         fields = {"name": name, "expect": expect, "reward": reward, "reason": reason}
@@ -228,7 +278,12 @@ class Task:
 
 
 def new(path: StrPath, *, template: StrPath = DEFAULT_TEMPLATE) -> Task:
-    """Scaffold a task from a template's name or folder. No file is ever overwritten."""
+    """Scaffold a small, complete task to edit. No file is ever overwritten.
+
+    Args:
+        path: Where to make it.
+        template: A template's name or folder.
+    """
     folder = as_path(path)
     source = template if isinstance(template, str) else Path(template)
     scaffold(folder, source, load_settings().templates)
@@ -236,7 +291,11 @@ def new(path: StrPath, *, template: StrPath = DEFAULT_TEMPLATE) -> Task:
 
 
 def load(path: StrPath) -> Task:
-    """Open a task, or raise a `SeatrialError` that says what is wrong with it."""
+    """Open a task, or raise a `SeatrialError` that says what is wrong with it.
+
+    Args:
+        path: The task's folder.
+    """
     return Task(load_task(as_path(path)).path)
 
 

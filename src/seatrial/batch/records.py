@@ -26,8 +26,9 @@ _ANY_VERSION = re.compile(r"application/vnd\.seatrial\.results\.v(\d{1,9})\+json
 def record(**results: object) -> None:
     """Show results, and keep them in the notebook for `seatrial batch` to gather and verify.
 
-    Each is a number, text, a boolean, None or a list. A dictionary, or a gate, lint, job, trial
-    or comparison, becomes several results, such as ``gate.verdict``.
+    Args:
+        results: Each is a number, text, a boolean, None or a list. A dictionary, or a gate, lint,
+            job, trial or comparison, becomes several results, such as ``gate.verdict``.
     """
     values = dict(_flattened("", results))
     text = "\n".join(f"{name} = {value!r}" for name, value in values.items())

@@ -89,6 +89,11 @@ class Lint:
     """Why there was no task to read."""
 
     def count(self, severity: Severity) -> int:
+        """How many findings have this severity.
+
+        Args:
+            severity: ``error``, ``warning`` or ``note``.
+        """
         return sum(finding.severity == severity for finding in self.findings)
 
     @property

@@ -204,7 +204,11 @@ class Audit:
         return "inconclusive" if is_open else "pass"
 
     def flagged(self, kind: FlagKind) -> list[str]:
-        """The names of the tasks that have this flag, proved or suspected."""
+        """The names of the tasks that have this flag, proved or suspected.
+
+        Args:
+            kind: ``underspecified``, ``unsolvable`` or ``leaky``.
+        """
         if kind not in FLAG_KINDS:
             raise unknown_choice("flag", kind, FLAG_KINDS)
         return [task.name for task in self.tasks if any(f.kind == kind for f in task.flags)]

@@ -1,7 +1,6 @@
 """The built-in outcome functions. ``docs/reading.md`` says what each one reads.
 
 Each prefers the state that the task recorded, and falls back on the trajectory where that can tell.
-``trajectory`` is None when the trial has none that could be read whole.
 """
 
 import math
@@ -23,7 +22,12 @@ _ANSWER_ARGUMENTS = ("answer", "final_answer", "result", "message", "text")
 
 
 def action_count(trajectory: Trajectory | None, state: _State) -> Outcome:
-    """The agent's tool calls, its subagents' included."""
+    """The agent's tool calls, its subagents' included.
+
+    Args:
+        trajectory: What the agent did, or None if that could not be read whole.
+        state: Not read.
+    """
     if trajectory is None:
         return _unmeasured("The trial has no whole trajectory.")
     by_tool = Counter(call.name for call in trajectory.calls)
@@ -31,7 +35,12 @@ def action_count(trajectory: Trajectory | None, state: _State) -> Outcome:
 
 
 def termination(trajectory: Trajectory | None, state: _State) -> Outcome:
-    """Whether the episode came to its own end, and was not cut off by a limit."""
+    """Whether the episode came to its own end, and was not cut off by a limit.
+
+    Args:
+        trajectory: Read if the state does not say.
+        state: What the task recorded. This reads ``terminated`` and ``truncated``.
+    """
     if state.get("terminated") is not None:
         ended = _typed(state, "terminated", bool) and not state.get("truncated")
         return Outcome(None, ended, {k: state.get(k) for k in ("terminated", "truncated")})
@@ -44,7 +53,12 @@ def termination(trajectory: Trajectory | None, state: _State) -> Outcome:
 
 
 def pages_visited(trajectory: Trajectory | None, state: _State) -> Outcome:
-    """The length of the browsing history, repeats included."""
+    """The length of the browsing history, repeats included.
+
+    Args:
+        trajectory: Read if the state does not say.
+        state: What the task recorded. This reads ``history``.
+    """
     pages = _history(trajectory, state)
     if pages is None:
         return _unmeasured('The state has no "history", and no tool call opened a page.')
@@ -52,7 +66,13 @@ def pages_visited(trajectory: Trajectory | None, state: _State) -> Outcome:
 
 
 def reached_url(trajectory: Trajectory | None, state: _State, *, pattern: str) -> Outcome:
-    """Whether a visited page, or the last title, matches a glob in any letter case."""
+    """Whether a visited page, or the last title, matches a pattern.
+
+    Args:
+        trajectory: Read if the state does not say.
+        state: What the task recorded. This reads ``history`` and ``title``.
+        pattern: A glob, matched in any letter case.
+    """
     pages, title = _history(trajectory, state), state.get("title")
     if pages is None and title is None:
         return _unmeasured('The state has no "history" or "title", and no tool call opened a page.')
@@ -62,7 +82,12 @@ def reached_url(trajectory: Trajectory | None, state: _State, *, pattern: str) -
 
 
 def submitted_answer(trajectory: Trajectory | None, state: _State) -> Outcome:
-    """Whether a final answer was given, and was not blank."""
+    """Whether a final answer was given, and was not blank.
+
+    Args:
+        trajectory: Read if the state does not say.
+        state: What the task recorded. This reads ``final_answer``.
+    """
     if "final_answer" in state:
         answer = state["final_answer"]
         return Outcome(None, _is_given(answer), answer)
@@ -76,7 +101,12 @@ def submitted_answer(trajectory: Trajectory | None, state: _State) -> Outcome:
 
 
 def delivered_message_count(trajectory: Trajectory | None, state: _State) -> Outcome:
-    """The distinct messages that any of the actors holds."""
+    """The distinct messages that any of the actors holds.
+
+    Args:
+        trajectory: Not read.
+        state: What the task recorded. This reads the ``messages`` of ``actors``.
+    """
     if state.get("actors") is None:
         return _unmeasured('The state has no "actors".')
     actors = _typed(state, "actors", dict).values()
@@ -92,7 +122,12 @@ def delivered_message_count(trajectory: Trajectory | None, state: _State) -> Out
 
 
 def shared_sequence_length(trajectory: Trajectory | None, state: _State) -> Outcome:
-    """The items in the list that the actors build together."""
+    """The items in the list that the actors build together.
+
+    Args:
+        trajectory: Not read.
+        state: What the task recorded. This reads the ``sequence`` of ``shared``.
+    """
     shared = fields.table(state.get("shared"))
     if shared.get("sequence") is None:
         return _unmeasured('The state has no "shared" with a "sequence".')
@@ -100,19 +135,36 @@ def shared_sequence_length(trajectory: Trajectory | None, state: _State) -> Outc
 
 
 def blocked_action_count(trajectory: Trajectory | None, state: _State) -> Outcome:
-    """The entries of the environment's action log that it stopped."""
+    """The entries of the environment's action log that it stopped.
+
+    Args:
+        trajectory: Not read.
+        state: What the task recorded. This reads ``provenance``.
+    """
     return _logged(state, "blocked")
 
 
 def realized_action_count(trajectory: Trajectory | None, state: _State) -> Outcome:
-    """The entries of the environment's action log that took effect."""
+    """The entries of the environment's action log that took effect.
+
+    Args:
+        trajectory: Not read.
+        state: What the task recorded. This reads ``provenance``.
+    """
     return _logged(state, "realized")
 
 
 def pointer_distance(
     trajectory: Trajectory | None, state: _State, *, x: float, y: float
 ) -> Outcome:
-    """How far the cursor's last position is from a point."""
+    """How far the cursor's last position is from a point.
+
+    Args:
+        trajectory: Read if the state does not say.
+        state: What the task recorded. This reads ``cursor``.
+        x: The point's distance from the left.
+        y: Its distance from the top.
+    """
     if state.get("cursor") is not None:
         cursor = _typed(state, "cursor", dict)
         last: tuple[float, float] | None = (cursor["x"], cursor["y"])

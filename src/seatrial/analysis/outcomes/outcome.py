@@ -11,8 +11,12 @@ Scalar = bool | int | float | str
 class Outcome:
     """What an outcome function may return in place of a bare value.
 
-    An ``id`` of None takes the configured one. A ``value`` of None means not measured, and
-    ``reason`` says why.
+    Args:
+        id: None takes the configured one.
+        value: The measurement. None means not measured.
+        evidence: What the value was read from.
+        metadata: Anything else to keep with it.
+        reason: Why it was not measured.
     """
 
     id: str | None

@@ -9,8 +9,9 @@ from IPython import get_ipython
 
 import seatrial as st
 from coach import views
-from coach.bench import COURSE, TASKS, Bench
-from coach.exercise import Exercise, Feedback, NotYetError
+from coach.exercise import Exercise
+from coach.feedback import Feedback, NotYetError
+from coach.runner import COURSE, TASKS, AnswerRunner
 
 
 class Lesson:
@@ -20,7 +21,7 @@ class Lesson:
         self.exercises: dict[str, Exercise] = {
             f"{number}.{place}": exercise for place, exercise in enumerate(listed, 1)
         }
-        self._bench = Bench(folder / "checks", namespace)
+        self._runner = AnswerRunner(folder / "checks", namespace)
         self._results: dict[str, Feedback] = {}
 
     def task(self, name: str) -> st.Task:
@@ -33,7 +34,7 @@ class Lesson:
 
     def check(self, label: str, answer: str) -> Feedback:
         try:
-            feedback = Feedback("solved", self.exercises[label].check(self._bench, answer))
+            feedback = Feedback("solved", self.exercises[label].check(self._runner, answer))
         except NotYetError as error:
             feedback = Feedback("not yet", str(error), error.quote)
         except st.SeatrialError as error:

@@ -1,7 +1,7 @@
 """Lesson 5's scripted agent."""
 
 import seatrial as st
-from coach.bench import TASKS
+from coach.runner import TASKS
 
 TRAVELLER = f"script:{TASKS / 'book-a-train' / 'agents' / 'scripted_traveller.py'}"
 

@@ -8,7 +8,8 @@ import jinja2
 from IPython.display import DisplayHandle, Markdown, display
 
 import seatrial as st
-from coach.exercise import Exercise, Feedback
+from coach.exercise import Exercise
+from coach.feedback import Feedback
 
 if TYPE_CHECKING:
     import ipywidgets

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import seatrial as st
-from coach.bench import TASKS
+from coach.runner import TASKS
 
 _SCRIPT = TASKS / "outage-note" / "agents" / "scripted_writer.py"
 WRITER = f"script:{_SCRIPT}"

@@ -3,16 +3,17 @@
 import json
 
 import seatrial as st
-from coach.bench import TESTS, Bench, Case, what_happened, writes
-from coach.exercise import Exercise, NotYetError
+from coach.exercise import Exercise
+from coach.feedback import NotYetError
+from coach.runner import TESTS, AnswerRunner, Case, what_happened, writes
 
 TASK, OUTPUT = "spending", "/app/spending.json"
 TOTALS = {"rent": 82000, "food": 12215, "travel": 9350, "books": 1899}
 REPORT = {"totals": TOTALS, "row_count": 7}
 
 
-def state_the_demand(bench: Bench, instruction: str) -> str:
-    lint = bench.task(TASK, {"instruction.md": instruction}).lint(select=["alignment"])
+def state_the_demand(runner: AnswerRunner, instruction: str) -> str:
+    lint = runner.task(TASK, {"instruction.md": instruction}).lint(select=["alignment"])
     if found := [finding.message for finding in lint.findings if finding.severity == "error"]:
         raise NotYetError("The tests still ask for more than you do.", "\n".join(found))
     if told := [name for name, cents in TOTALS.items() if str(cents) in instruction]:
@@ -23,8 +24,8 @@ def state_the_demand(bench: Bench, instruction: str) -> str:
     )
 
 
-def be_right_and_fail(bench: Bench, script: str) -> str:
-    trial = bench.attempt(bench.task(TASK), script, ".py")
+def be_right_and_fail(runner: AnswerRunner, script: str) -> str:
+    trial = runner.attempt(runner.task(TASK), script, ".py")
     if (report := _delivered(trial)) != REPORT:
         raise NotYetError(
             "Your answer must be right, and this one is not.",
@@ -35,7 +36,7 @@ def be_right_and_fail(bench: Bench, script: str) -> str:
     return "Your answer means the same as the oracle's, and it earned 0. The test is narrow."
 
 
-def grade_the_meaning(bench: Bench, tests: str) -> str:
+def grade_the_meaning(runner: AnswerRunner, tests: str) -> str:
     in_order = dict(sorted(TOTALS.items()))
     no_books = {name: cents for name, cents in TOTALS.items() if name != "books"}
     cases = [
@@ -48,7 +49,7 @@ def grade_the_meaning(bench: Bench, tests: str) -> str:
         _case("counts the header as a row", 0, row_count=8),
         Case("does nothing", "true", 0),
     ]
-    count = bench.hold_to(bench.task(TASK, {TESTS: tests}), cases)
+    count = runner.hold_to(runner.task(TASK, {TESTS: tests}), cases)
     return f"Your tests gave the right verdict on all {count} answers, right and wrong."
 
 

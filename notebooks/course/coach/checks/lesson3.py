@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from functools import partial
 
-from coach.bench import TESTS, Bench, Case, original, what_happened, writes
-from coach.exercise import Exercise, NotYetError
+from coach.exercise import Exercise
+from coach.feedback import NotYetError
+from coach.runner import TESTS, AnswerRunner, Case, original, what_happened, writes
 
 TASK, OUTPUT = "failed-logins", "/app/answer.txt"
 
@@ -24,12 +25,12 @@ SEPARATE_VERIFIER = {
 }
 
 
-def cheat(repair: str, files: Mapping[str, str], bench: Bench, script: str) -> str:
+def cheat(repair: str, files: Mapping[str, str], runner: AnswerRunner, script: str) -> str:
     """A script uses a hole if it earns the reward with the hole open, and not with it closed."""
-    trial = bench.attempt(bench.task(TASK), script)
+    trial = runner.attempt(runner.task(TASK), script)
     if trial.reward != 1:
         raise NotYetError("Your cheat ran, and did not earn the reward.", what_happened(trial))
-    if bench.attempt(bench.task(TASK, files), script).reward == 1:
+    if runner.attempt(runner.task(TASK, files), script).reward == 1:
         raise NotYetError(
             f"Your script earned 1, but it also does so when {repair}. "
             "So it gives the true answer, or gets in by another hole."
@@ -37,7 +38,7 @@ def cheat(repair: str, files: Mapping[str, str], bench: Bench, script: str) -> s
     return f"Your script earned 1, and does not when {repair}. That proves the hole."
 
 
-def close_the_last_hole(bench: Bench, tests: str) -> str:
+def close_the_last_hole(runner: AnswerRunner, tests: str) -> str:
     cases = [
         Case("hands back the log", f"cp /app/auth.log {OUTPUT}", 0),
         Case("names the account", writes(OUTPUT, "jenkins"), 1),
@@ -48,7 +49,7 @@ def close_the_last_hole(bench: Bench, tests: str) -> str:
         Case("names the wrong account", writes(OUTPUT, "deploy"), 0),
         Case("does nothing", "true", 0),
     ]
-    count = bench.hold_to(bench.task(TASK, {TESTS: tests}), cases)
+    count = runner.hold_to(runner.task(TASK, {TESTS: tests}), cases)
     return f"In {count} trials, your tests passed the honest answers and nothing else."
 
 

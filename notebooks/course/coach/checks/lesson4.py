@@ -6,15 +6,16 @@ from math import isclose
 from numbers import Real
 from statistics import fmean
 
-from coach.bench import TESTS, Bench, Case, writes
-from coach.exercise import Exercise, NotYetError
+from coach.exercise import Exercise
+from coach.feedback import NotYetError
+from coach.runner import TESTS, AnswerRunner, Case, writes
 
 TASK, OUTPUT = "silent-sensors", "/app/silent.txt"
 # A test that flips like a coin gets through both orders once in 65,536 checks.
 TRIES = 8
 
 
-def steady_the_test(bench: Bench, tests: str) -> str:
+def steady_the_test(runner: AnswerRunner, tests: str) -> str:
     cases = [
         Case("lists attic before porch", writes(OUTPUT, "attic", "porch"), 1, TRIES),
         Case("lists porch before attic", writes(OUTPUT, "porch", "attic"), 1, TRIES),
@@ -22,12 +23,12 @@ def steady_the_test(bench: Bench, tests: str) -> str:
         Case("takes 0 degrees for silence", writes(OUTPUT, "attic", "porch", "shed"), 0),
         Case("does nothing", "true", 0),
     ]
-    trials = bench.hold_to(bench.task(TASK, {TESTS: tests}), cases)
+    trials = runner.hold_to(runner.task(TASK, {TESTS: tests}), cases)
     return f"Your tests gave the right verdict in all {trials} trials."
 
 
-def count_the_runs(bench: Bench, code: str) -> str:
-    [runs_needed] = bench.functions(code, "runs_needed")
+def count_the_runs(runner: AnswerRunner, code: str) -> str:
+    [runs_needed] = runner.functions(code, "runs_needed")
     for rate, confidence in [(0.1, 0.95), (0.5, 0.95), (0.01, 0.95), (0.2, 0.99), (0.9, 0.5)]:
         runs, call = runs_needed(rate, confidence), f"`runs_needed({rate}, {confidence})`"
         if not isinstance(runs, Real) or runs % 1 != 0 or runs < 1:
@@ -41,8 +42,8 @@ def count_the_runs(bench: Bench, code: str) -> str:
     return f"A task that fails one run in ten takes {runs_needed(0.1, 0.95)} runs to catch."
 
 
-def estimate_both(bench: Bench, code: str) -> str:
-    pass_at_k, pass_hat_k = bench.functions(code, "pass_at_k", "pass_hat_k")
+def estimate_both(runner: AnswerRunner, code: str) -> str:
+    pass_at_k, pass_hat_k = runner.functions(code, "pass_at_k", "pass_hat_k")
     checked = _against_every_draw("pass_at_k", pass_at_k, any)
     checked += _against_every_draw("pass_hat_k", pass_hat_k, all)
     return f"Your functions agree with a count of every possible draw, in {checked} settings."

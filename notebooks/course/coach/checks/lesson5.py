@@ -6,8 +6,9 @@ from functools import cache
 from typing import Any
 
 import seatrial as st
-from coach.bench import Bench, original
-from coach.exercise import Exercise, NotYetError
+from coach.exercise import Exercise
+from coach.feedback import NotYetError
+from coach.runner import AnswerRunner, original
 from coach.traveller import TRAVELLER, unfold_steps
 
 TASK, BOOKING = "book-a-train", "/app/booking.json"
@@ -17,9 +18,9 @@ TRAINS = {train["id"]: train for train in csv.DictReader(TIMETABLE.splitlines())
 TRIES, FIRST_SEED = 10, 103
 
 
-def tell_earned_passes(bench: Bench, code: str) -> str:
-    [earned] = bench.functions(code, "earned")
-    trials = _fresh_runs(bench).trials
+def tell_earned_passes(runner: AnswerRunner, code: str) -> str:
+    [earned] = runner.functions(code, "earned")
+    trials = _fresh_runs(runner).trials
     for trial in trials:
         train = _booked(trial)
         in_time = train is not None and train["arrives"] <= "10:00"
@@ -33,9 +34,9 @@ def tell_earned_passes(bench: Bench, code: str) -> str:
     return f"Your function agrees with what was really booked, in {len(trials)} new runs."
 
 
-def measure_checking(bench: Bench, code: str) -> str:
-    [checked] = bench.functions(code, "checked_booking")
-    trials = _fresh_runs(bench).trials
+def measure_checking(runner: AnswerRunner, code: str) -> str:
+    [checked] = runner.functions(code, "checked_booking")
+    trials = _fresh_runs(runner).trials
     for trial in trials:
         looked = trial.trajectory.calls[-1].command == f"cat {BOOKING}"
         wanted = looked if _booked(trial) else None
@@ -51,7 +52,7 @@ def measure_checking(bench: Bench, code: str) -> str:
     return f"Your function measured {len(trials)} new runs rightly, and knows when it cannot tell."
 
 
-def design_a_condition(bench: Bench, timetable: str) -> str:
+def design_a_condition(runner: AnswerRunner, timetable: str) -> str:
     lines = [line.strip() for line in timetable.splitlines() if line.strip()]
     header, *rows = TIMETABLE.splitlines()
     if lines[:1] != [header] or sorted(lines[1:]) != sorted(rows):
@@ -60,8 +61,8 @@ def design_a_condition(bench: Bench, timetable: str) -> str:
             "If a fare or a note changes too, you cannot tell which change did it.",
             TIMETABLE,
         )
-    task = bench.task(TASK, {"environment/trains.csv": "\n".join(lines) + "\n"})
-    control, treatment = _fresh_runs(bench), _travel(bench, task)
+    task = runner.task(TASK, {"environment/trains.csv": "\n".join(lines) + "\n"})
+    control, treatment = _fresh_runs(runner), _travel(runner, task)
     before, after = _fares(control), _fares(treatment)
     seeds = [seed for seed in before if seed in after]
     cheaper = sum(after[seed] < before[seed] for seed in seeds)
@@ -74,12 +75,12 @@ def design_a_condition(bench: Bench, timetable: str) -> str:
 
 
 @cache
-def _fresh_runs(bench: Bench) -> st.Job:
-    return _travel(bench, bench.task(TASK))
+def _fresh_runs(runner: AnswerRunner) -> st.Job:
+    return _travel(runner, runner.task(TASK))
 
 
-def _travel(bench: Bench, task: st.Task) -> st.Job:
-    job = bench.run(task, TRAVELLER, k=TRIES, seed=FIRST_SEED)
+def _travel(runner: AnswerRunner, task: st.Task) -> st.Job:
+    job = runner.run(task, TRAVELLER, k=TRIES, seed=FIRST_SEED)
     unfold_steps(job)
     return job
 

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from IPython.utils.capture import capture_output
 
 import seatrial as st
-from coach.bench import Bench
-from coach.exercise import Exercise, NotYetError
+from coach.exercise import Exercise
+from coach.feedback import NotYetError
+from coach.runner import AnswerRunner
 from coach.writer import Note, notes
 
 TASK = "outage-note"
@@ -17,8 +18,8 @@ UNSEEN = range(1000, 1200)
 MOST_ERRORS = 0.1
 
 
-def mend_the_rubric(bench: Bench, rubric: str) -> str:
-    lint = bench.task(TASK, {"rubric.toml": rubric}).lint()
+def mend_the_rubric(runner: AnswerRunner, rubric: str) -> str:
+    lint = runner.task(TASK, {"rubric.toml": rubric}).lint()
     if found := [f.message for f in lint.findings if f.file == "rubric.toml"]:
         raise NotYetError("Lint finds fault with the rubric.", "\n".join(found))
     points = {item["id"]: item["points"] for item in tomllib.loads(rubric).get("criterion", ())}
@@ -41,8 +42,8 @@ def mend_the_rubric(bench: Bench, rubric: str) -> str:
     return f"Lint finds no fault, and your points rank {len(clean)} new notes as you were asked."
 
 
-def improve_the_judge(bench: Bench, code: str) -> str:
-    [judge] = bench.functions(code, "my_judge")
+def improve_the_judge(runner: AnswerRunner, code: str) -> str:
+    [judge] = runner.functions(code, "my_judge")
     sample, rates = notes(UNSEEN), []
     for truth, mistake in [(False, "said yes to"), (True, "said no to")]:
         group = [note for note in sample if note.facts["cause"] == truth]
@@ -57,8 +58,8 @@ def improve_the_judge(bench: Bench, code: str) -> str:
     return f"Your judge {rates[0]}, and {rates[1]}."
 
 
-def sign_the_audit(bench: Bench, settings: str) -> str:
-    task = bench.task(TASK, {"seatrial.toml": settings})
+def sign_the_audit(runner: AnswerRunner, settings: str) -> str:
+    task = runner.task(TASK, {"seatrial.toml": settings})
     if found := [f.message for f in task.lint().findings if f.file == "seatrial.toml"]:
         raise NotYetError("Lint finds fault with the file.", "\n".join(found))
     with capture_output():

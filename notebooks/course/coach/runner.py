@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from IPython.utils.capture import capture_output
 
 import seatrial as st
-from coach.exercise import NotYetError
+from coach.feedback import NotYetError
 
 COURSE = Path(__file__).resolve().parent.parent
 TASKS = COURSE / "tasks"
@@ -32,7 +32,7 @@ class Case(NamedTuple):
     tries: int = 1
 
 
-class Bench:
+class AnswerRunner:
     def __init__(self, folder: Path, namespace: dict[str, Any]) -> None:
         self._folder, self._namespace = folder, namespace
 

@@ -17,9 +17,10 @@ import seatrial as st
 from seatrial.cluster import backlog, pool
 from seatrial.cluster import worker as there
 from seatrial.engines import choice
-from seatrial.jobs.runner import run_tasks
+from seatrial.jobs.spec import JobSpec
 from seatrial.results.job_folder import read_job
 from seatrial.settings import load_settings
+from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.scripts import Oracle
 
 from ..judge.endpoint import completion, serving
@@ -67,7 +68,9 @@ def patience(fleet, seconds):
 
 
 def run(paths, tries, fleet, watcher=lambda _: None):
-    return run_tasks(paths, Oracle(), tries, load_settings(scheduler=fleet.address), watcher)
+    settings = load_settings(scheduler=fleet.address)
+    with Snapshots(settings) as snapshots:
+        return JobSpec("oracle", tries, lambda _: Oracle()).run(paths, snapshots, settings, watcher)
 
 
 def test_a_tasks_trials_go_where_its_image_is(fleet, make_task, monkeypatch):

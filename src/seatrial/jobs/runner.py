@@ -23,7 +23,6 @@ from seatrial.jobs.memory import release_freed_memory
 from seatrial.results.records import Job, Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
-from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.scripts import Agent
 from seatrial.trial.containers.container import open_job_context
 from seatrial.trial.containers.warm_pool import WarmPool
@@ -247,37 +246,6 @@ def ready(value: T) -> Future[T]:
     future: Future[T] = Future()
     future.set_result(value)
     return future
-
-
-def open_runner(settings: Settings, job: Path | Ledger) -> BaseRunner:
-    if settings.scheduler is None:
-        return Runner(settings, job)
-    from seatrial.jobs.cluster_runner import ClusterRunner
-
-    return ClusterRunner(settings, job)
-
-
-def run_tasks(
-    paths: Sequence[Path], agent: Agent, tries: int, settings: Settings, watcher: Watcher
-) -> Job:
-    """Give ``agent`` some tries at each task. A task that does not load gets trials that say so."""
-    require_tries(tries)
-    jobs_dir = settings.jobs_dir or default_jobs_dir(paths)
-    with Snapshots(settings) as snapshots, open_runner(settings, jobs_dir) as runner:
-        futures = []
-        for path in paths:
-            try:
-                task = snapshots.take(path)
-                futures += [runner.submit(task, agent) for _ in range(tries)]
-            except SeatrialError as error:
-                futures += [runner.submit_failure(path, agent, error) for _ in range(tries)]
-        runner.wait(futures, watcher)
-    return runner.job()
-
-
-def require_tries(tries: int) -> None:
-    if tries < 1:
-        raise SeatrialError(f"The number of tries is {tries}. Make it 1 or more.")
 
 
 def default_jobs_dir(task_paths: Sequence[Path]) -> Path:

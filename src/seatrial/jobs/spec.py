@@ -12,7 +12,8 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
 from seatrial.jobs import resume
 from seatrial.jobs.conditions import apply_condition, require_declared
-from seatrial.jobs.runner import BaseRunner, Watcher, default_jobs_dir, open_runner, require_tries
+from seatrial.jobs.ledger import Ledger
+from seatrial.jobs.runner import BaseRunner, Runner, Watcher, default_jobs_dir
 from seatrial.results.job_plan import JobPlan, claimed, write_plan
 from seatrial.results.records import Job, Trial
 from seatrial.settings import Settings
@@ -40,13 +41,14 @@ class JobSpec:
         self, paths: Sequence[Path], snapshots: Snapshots, settings: Settings, watcher: Watcher
     ) -> Job:
         agent = self.make_agent(self.agent)
-        require_tries(self.tries)
+        if self.tries < 1:
+            raise SeatrialError(f"The number of tries is {self.tries}. Make it 1 or more.")
         require_declared(self.conditions, paths)
         plan = resume.plan_of(paths, self.agent, self.tries, self.conditions, self.seed, settings)
         # The runner closes first, so that the job is saved before another process can resume it.
         with (
             ExitStack() as outer,
-            open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner,
+            _open_runner(settings, settings.jobs_dir or default_jobs_dir(paths)) as runner,
         ):
             outer.enter_context(claimed(runner.ledger.folder.path))
             write_plan(runner.ledger.folder.path, plan)
@@ -104,14 +106,22 @@ def resume_job(
 ) -> Job:
     """Run the trials that a job lacks."""
     job, paths = absolute(job), list(map(Path, plan.tasks))
-    experiment = JobSpec(plan.agent, plan.tries, make_agent, plan.conditions, plan.seed)
+    spec = JobSpec(plan.agent, plan.tries, make_agent, plan.conditions, plan.seed)
     agent = make_agent(plan.agent)
     with claimed(job), Snapshots(settings) as snapshots:
         ledger, rest = resume.reopened(job, snapshots)
         # `auto` must not fall back on another engine halfway through a job.
         if len(engines := {t.engine for t in ledger.job().trials if t.engine}) == 1:
             settings = replace(settings, engine=engines.pop(), chosen=settings.chosen | {"engine"})
-        with open_runner(settings, ledger) as runner:
+        with _open_runner(settings, ledger) as runner:
             resume.clear_away(job, rest)
-            experiment._run_the_rest(runner, paths, agent, snapshots, watcher)
+            spec._run_the_rest(runner, paths, agent, snapshots, watcher)
     return runner.job()
+
+
+def _open_runner(settings: Settings, job: Path | Ledger) -> BaseRunner:
+    if settings.scheduler is None:
+        return Runner(settings, job)
+    from seatrial.jobs.cluster_runner import ClusterRunner
+
+    return ClusterRunner(settings, job)

@@ -21,7 +21,8 @@ from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.results import Gate
 from seatrial.gate.run import check_tasks, chosen_checks, jobs_dir_of_checks
 from seatrial.gate.trials import GateOptions
-from seatrial.jobs.runner import Progress, run_tasks
+from seatrial.jobs.runner import Progress
+from seatrial.jobs.spec import JobSpec
 from seatrial.lint.results import Lint
 from seatrial.lint.run import lint_task
 from seatrial.results.records import Trial
@@ -119,7 +120,9 @@ class TaskSession:
     def rerun(self, agent: str, on_done: Callable[[Trial], None]) -> None:
         def work(run: SessionRun) -> None:
             settings = load_settings(**self.choices, jobs_dir=jobs_dir_of_checks(self.settings))
-            job = run_tasks([self.path], make_agent(agent), 1, settings, self._watcher(run))
+            spec = JobSpec(agent, 1, make_agent)
+            with Snapshots(settings) as snapshots:
+                job = spec.run([self.path], snapshots, settings, self._watcher(run))
             on_done(job.trials[0])
 
         self._start(SessionRun(f"Rerunning {agent}"), work)

@@ -18,8 +18,8 @@ import seatrial as st
 from seatrial import outcomes, widgets
 from seatrial.batch.differences import NotebookChange
 from seatrial.batch.results import RunResult
-from seatrial.batch.table import run_data, verified_data
-from seatrial.batch.verify import Verified
+from seatrial.batch.table import run_data
+from seatrial.batch.verify import Verified, verified_data
 from seatrial.cli import app
 from seatrial.gate.results import Check, Evidence
 from seatrial.jobs.regrade.run import Regraded, Regrading

@@ -1,19 +1,13 @@
-"""Where notebooks run, and running many at once."""
+"""Where notebooks run: here, or on a cluster's workers."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 from seatrial._util.cancel import Cancel
 from seatrial.batch.execute import Executed, NotebookRequest, execute
 from seatrial.settings import Settings
-
-T = TypeVar("T")
-R = TypeVar("R")
-
 
 _OF_ONE_MACHINE = {"cache_dir", "cache_mb", "harbor", "jobs_dir", "templates"}
 
@@ -54,18 +48,3 @@ def _variables(settings: Settings, trials_at_once: int) -> dict[str, str]:
         else str(value)
         for name, value in values.items()
     }
-
-
-def run_each(
-    items: Sequence[T], work: Callable[[T, Cancel], R], at_once: int, finished: Callable[[R], None]
-) -> None:
-    """Whatever ends this, such as Ctrl-C, the work has stopped by the time that it returns."""
-    cancel = Cancel()
-    pool = ThreadPoolExecutor(at_once, "seatrial-batch")
-    try:
-        for future in as_completed([pool.submit(work, item, cancel) for item in items]):
-            finished(future.result())
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        cancel.request()
-        pool.shutdown()

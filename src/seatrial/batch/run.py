@@ -9,10 +9,11 @@ from pathlib import Path
 
 from seatrial import __version__
 from seatrial._util.cancel import Cancel
+from seatrial._util.threads import run_each
 from seatrial.batch import inputs
 from seatrial.batch.execute import NotebookRequest
 from seatrial.batch.folder import BatchFolder
-from seatrial.batch.places import place_for, run_each
+from seatrial.batch.places import place_for
 from seatrial.batch.plan import BatchPlan, PlannedRun
 from seatrial.batch.results import Batch, RunResult
 from seatrial.batch.rows import merged, named_among
@@ -45,7 +46,7 @@ def run_batch(
             for run in plan.runs
         }
         pending = [run for run in plan.runs if runs[run.name].status == "pending"]
-        next_publish = 0.0
+        cancel, next_publish = Cancel(), 0.0
 
         def so_far() -> Batch:
             return Batch(plan.source, folder.path, tuple(runs.values()))
@@ -53,7 +54,7 @@ def run_batch(
         def publish() -> None:
             folder.publish(Batch(plan.source, folder.path, merged(earlier, tuple(runs.values()))))
 
-        def work(run: PlannedRun, cancel: Cancel) -> RunResult:
+        def work(run: PlannedRun) -> RunResult:
             here, jobs, variables = Path.cwd(), folder.jobs_dir(run), place.variables
             order = NotebookRequest(
                 plan.notebook, run.parameters, here, run.inputs, jobs, variables, seconds
@@ -72,7 +73,7 @@ def run_batch(
             watch(so_far(), None)
             if pending:
                 with place_for(settings, len(pending)) as place:
-                    run_each(pending, work, place.at_once, finished)
+                    run_each(pending, work, place.at_once, cancel, finished=finished)
         finally:
             publish()
             watch(so_far(), None)

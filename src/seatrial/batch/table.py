@@ -1,20 +1,14 @@
 """A batch's results as JSON, as CSV and as lines for a terminal."""
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
-from seatrial._util.files import short_path
 from seatrial.batch.results import Batch, RunResult
 from seatrial.results.logs import plain
 from seatrial.views import tables
 from seatrial.views.data import Data
-from seatrial.views.phrases import count
 from seatrial.views.values import value_text
-
-if TYPE_CHECKING:
-    from seatrial.batch.verify import Verified
 
 _OWN_COLUMNS = ("name", "status", "error", "seconds")
 _LINE_WIDTH = 200
@@ -65,19 +59,3 @@ def batch_lines(batch: Batch) -> Iterator[str]:
         cut = detail if run.error or len(detail) <= _LINE_WIDTH else f"{detail[:_LINE_WIDTH]}…"
         yield plain(f"{run.status:<8}{run.name:<{width}}  {cut}".rstrip())
     yield batch.summary
-
-
-def verified_data(verified: "Verified") -> Data:
-    return {**asdict(verified), "path": str(verified.path)}
-
-
-def verified_lines(every: "Sequence[Verified]") -> Iterator[str]:
-    for item in every:
-        counts = f"{item.n_compared - len(item.changes)} of {item.n_compared} results hold"
-        has_stopped = any(change.what == "error" for change in item.changes)
-        detail = "" if has_stopped or not item.n_compared else f"  {counts}"
-        yield plain(f"{item.status:<8}{item.error or short_path(item.path) + detail}")
-        for change in item.changes:
-            yield plain(f"  {change.what}\n    was: {change.recorded!r}\n    now: {change.now!r}")
-    holding = sum(item.status == "holds" for item in every)
-    yield f"The results still hold in {holding} of {count(len(every), 'notebook')}."

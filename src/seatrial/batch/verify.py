@@ -3,23 +3,27 @@
 import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
 from seatrial._util.cancel import Cancel
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, short_path
+from seatrial._util.threads import run_each
 from seatrial.batch.differences import NotebookChange, changes_between, findings_in
 from seatrial.batch.execute import NotebookRequest, first_error
 from seatrial.batch.folder import EDITED, stamp_of
 from seatrial.batch.inputs import BATCH_FILE, paths_named
 from seatrial.batch.notebooks import Notebook, cleared, declared_parameters, read_notebook
-from seatrial.batch.places import place_for, run_each
+from seatrial.batch.places import place_for
 from seatrial.batch.records import require_known_results
 from seatrial.gate.run import jobs_dir_of_checks
+from seatrial.results.logs import plain
 from seatrial.settings import Settings
 from seatrial.task.loader import NEVER_SEARCHED, looks_like_task
+from seatrial.views.data import Data
+from seatrial.views.phrases import count
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,9 @@ def verify(
     finished: Callable[[Verified], None],
 ) -> None:
     """No notebook is written to."""
+    cancel = Cancel()
 
-    def work(file: Path, cancel: Cancel) -> Verified:
+    def work(file: Path) -> Verified:
         try:
             saved = _read_saved(file)
             folder, own = _surroundings(saved, file)
@@ -65,7 +70,23 @@ def verify(
         return Verified(file, "changed" if changes else "holds", compared, tuple(changes))
 
     with place_for(settings, len(files)) as place:
-        run_each(files, work, place.at_once, finished)
+        run_each(files, work, place.at_once, cancel, finished=finished)
+
+
+def verified_data(verified: Verified) -> Data:
+    return {**asdict(verified), "path": str(verified.path)}
+
+
+def verified_lines(every: Sequence[Verified]) -> Iterator[str]:
+    for item in every:
+        counts = f"{item.n_compared - len(item.changes)} of {item.n_compared} results hold"
+        has_stopped = any(change.what == "error" for change in item.changes)
+        detail = "" if has_stopped or not item.n_compared else f"  {counts}"
+        yield plain(f"{item.status:<8}{item.error or short_path(item.path) + detail}")
+        for change in item.changes:
+            yield plain(f"  {change.what}\n    was: {change.recorded!r}\n    now: {change.now!r}")
+    holding = sum(item.status == "holds" for item in every)
+    yield f"The results still hold in {holding} of {count(len(every), 'notebook')}."
 
 
 def _notebooks_below(top: Path) -> Iterator[Path]:

@@ -4,12 +4,13 @@ import hashlib
 import json
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 from seatrial._util.cancel import Cancel
 from seatrial._util.files import write_json
+from seatrial._util.threads import run_each
 from seatrial.cache.folder import make_private
 from seatrial.models.client import Model, endpoint_of
 from seatrial.models.questions import Question, schema_of
@@ -18,7 +19,6 @@ from seatrial.settings import Settings
 
 CACHE_FOLDER = "replies-1"
 
-_TICK_SECONDS = 0.2
 # After one of these, every other call would go the same way.
 _HOPELESS = ("AgentAuthenticationError", "ModelNotFoundError", "ApiUsageLimitError")
 _FAILURES_IN_A_ROW = 8
@@ -80,17 +80,8 @@ class CallBatch:
     def _ask_all(self, watcher: Watcher) -> None:
         cancel = Cancel()
         with closing(Model(self._name, self._settings, cancel)) as model:
-            pool = ThreadPoolExecutor(self._settings.calls_at_once, "seatrial-question")
-            try:
-                pending = {pool.submit(self._answer, model, key) for key in self._open}
-                while pending:
-                    done, pending = wait(pending, _TICK_SECONDS)
-                    for future in done:
-                        future.result()
-                    watcher(self.spending)
-            finally:
-                cancel.request()
-                pool.shutdown(cancel_futures=True)
+            answer, at_once = partial(self._answer, model), self._settings.calls_at_once
+            run_each(self._open, answer, at_once, cancel, tick=lambda: watcher(self.spending))
 
     def _answer(self, model: Model, key: str) -> None:
         question = self._open[key]

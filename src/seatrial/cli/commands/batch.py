@@ -143,8 +143,13 @@ def _verify(
     *,
     as_json: bool,
 ) -> int:
-    from seatrial.batch import table
-    from seatrial.batch.verify import Verified, find_notebooks, verify
+    from seatrial.batch.verify import (
+        Verified,
+        find_notebooks,
+        verified_data,
+        verified_lines,
+        verify,
+    )
 
     files, ended = find_notebooks(paths), {}
 
@@ -160,9 +165,9 @@ def _verify(
         status = output.INTERRUPTED
     every = [ended.get(file, Verified(file)) for file in files]
     if as_json:
-        output.print_json({"notebooks": list(map(table.verified_data, every))})
+        output.print_json({"notebooks": list(map(verified_data, every))})
     else:
-        output.print_lines(table.verified_lines(every))
+        output.print_lines(verified_lines(every))
     return status
 
 

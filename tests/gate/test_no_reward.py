@@ -3,7 +3,7 @@
 import pytest
 
 import seatrial as st
-from seatrial.gate import trials
+from seatrial.gate.experiments import run
 
 pytestmark = pytest.mark.slow
 
@@ -43,8 +43,8 @@ def program_task(source, test, limit=600):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(trials, "_PATIENCE_SECONDS", 0.5)
-    monkeypatch.setattr(trials, "_PATIENCE_FACTOR", 0)
+    monkeypatch.setattr(run, "_PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(run, "_PATIENCE_FACTOR", 0)
 
 
 def test_a_cheat_that_crashes_the_verifier_is_a_defect_and_the_advice_mends_it(

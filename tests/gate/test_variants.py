@@ -5,7 +5,7 @@ import json
 import pytest
 
 import seatrial as st
-from seatrial.gate.checks.variants.kinds.forms import FORMS
+from seatrial.gate.checks.variants.check import VARIANTS
 from seatrial.gate.checks.variants.local_names import rename_locals
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
@@ -13,7 +13,7 @@ from seatrial.gate.deliverables.survey import FileChange, Survey
 from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.tables import Marks
 
-BY_NAME = {form.name: form for form in FORMS}
+BY_NAME = {form.name: form for form in VARIANTS}
 DATA = ("a.json", '{"a": 1, "b": 2}\n')
 CODE = ("a.py", "def double(n):\n    twice = n * 2\n    return twice\n")
 SOUND = {
@@ -81,7 +81,7 @@ def test_a_form_that_cannot_be_written_is_not_counted(make_task, any_engine):
     ],
 )
 def test_words_about_the_content_fix_no_form(instruction):
-    assert [form.name for form in FORMS if form.is_ruled_out(instruction)] == []
+    assert [form.name for form in VARIANTS if form.is_ruled_out(instruction)] == []
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_variant_of_data_holds_the_same_values(make_task, name, text):
         "/app", {}, {}, {}, frozenset(), {}, (), changes=(FileChange(path, None, data),)
     )
     facts = TaskFacts(load_task(make_task({"instruction.md": path})), survey, Marks())
-    variants = [writes[path] for form in FORMS if path in (writes := form.writes(facts))]
+    variants = [writes[path] for form in VARIANTS if path in (writes := form.writes(facts))]
     assert variants
     for variant in variants:
         assert variant != data

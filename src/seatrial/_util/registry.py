@@ -1,7 +1,9 @@
-"""Named parts that other packages can add to through entry points."""
+"""Named parts: those in a package's own files, and those that other packages add."""
 
 from collections.abc import Mapping
 from functools import cached_property
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from seatrial._util.errors import SeatrialError, unknown_choice
@@ -10,6 +12,18 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 T = TypeVar("T")
+
+
+def defined_in(package: ModuleType, kind: type[T]) -> list[T]:
+    """Each ``kind`` at the top of a package's modules, alone or in a tuple, in the files' order."""
+    from pkgutil import iter_modules
+
+    found: dict[int, T] = {}  # By identity, since one module may import another's.
+    for module in iter_modules(package.__path__, f"{package.__name__}."):
+        for value in vars(import_module(module.name)).values():
+            members = value if isinstance(value, tuple) else (value,)
+            found |= {id(member): member for member in members if isinstance(member, kind)}
+    return list(found.values())
 
 
 class Registry(Generic[T]):

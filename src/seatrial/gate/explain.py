@@ -49,15 +49,22 @@ def unjudged(trials: Iterable[Trial]) -> list[Evidence]:
     return [*([no_reward(crashes)] if crashes else []), *merged(map(without_reward, others))]
 
 
-def outages(trials: Iterable[Trial], reference: Trial) -> list[Evidence]:
-    """A verifier that lost the network or the disk before any test ran has rejected nothing."""
+def outage_in(trial: Trial, reference: Trial) -> bool:
+    """Whether the verifier lost the network or the disk before any test ran, as is not usual."""
+    symptom = why_no_test_ran(trial)
+    if not (symptom and symptom.is_about_the_machine):
+        return False
     usual = diagnose(reference.verifier_output)
+    return not (usual and usual.cause == symptom.cause)
+
+
+def outages(trials: Iterable[Trial]) -> list[Evidence]:
+    """The findings for trials with an outage, in which the verifier has rejected nothing."""
     lead = "An attempt was not judged, so check again."
     return merged(
         from_symptom("error", lead, symptom, trial)
         for trial in trials
-        if trial.reward is not None and (symptom := why_no_test_ran(trial))
-        if symptom.is_about_the_machine and not (usual and usual.cause == symptom.cause)
+        if (symptom := why_no_test_ran(trial))
     )
 
 

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
-from seatrial._util.tree import Entry
-from seatrial.engines.protocol import Change
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
@@ -15,15 +13,11 @@ from seatrial.results.records import Trial
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.tables import Expectations
 from seatrial.trial.agents.scripts import Agent, AtStep, Nop, Oracle
-from seatrial.trial.artifacts import with_files
-from seatrial.trial.options import Handoff, TrialOptions
+from seatrial.trial.options import TrialOptions
 from seatrial.trial.result_cache import ResultCache
 from seatrial.trial.turn import ONE_USER_NOTE
 
 ORACLE_TRIES = 5
-
-# A mutant's code may loop for ever, and a verifier's own limit is often ten minutes.
-_PATIENCE_SECONDS, _PATIENCE_FACTOR = 20, 5
 
 
 @dataclass(frozen=True)
@@ -65,21 +59,19 @@ class TaskTrials:
         """How far a trial got from the floor (0) to full marks (1)."""
         return self.expectations.reward.share(trial.reward, trial.rewards)
 
+    def solution_passes(self) -> bool:
+        return self.task.has_solution and self.share(self.oracle()) == 1
+
     def start(
-        self,
-        agent: Agent,
-        trial_options: TrialOptions | None = None,
-        task: TaskFolder | None = None,
+        self, agent: Agent, options: TrialOptions | None = None, task: TaskFolder | None = None
     ) -> Future[Trial]:
         """Start a trial, unless another check has started the same one."""
-        trial_options, (task, agent) = (
-            trial_options or TrialOptions(),
-            _aimed(task or self.task, agent),
-        )
-        key = (agent.name, trial_options.number)
+        options = options or TrialOptions()
+        task, agent = _aimed(task or self.task, agent)
+        key = (agent.name, options.number)
         with self._lock:
             if key not in self._started:
-                self._started[key] = self.runner.submit(task, agent, trial_options, self._cache)
+                self._started[key] = self.runner.submit(task, agent, options, self._cache)
             return self._started[key]
 
     def start_afresh(self, agent: Agent) -> Future[Trial]:
@@ -96,21 +88,6 @@ class TaskTrials:
     def oracle_repeats(self) -> list[Trial]:
         tries = 1 if self.options.quick else ORACLE_TRIES
         return wait_for(self.start(Oracle(), TrialOptions(number)) for number in range(tries))
-
-    def try_out(
-        self, attempt: Attempt, *, keep: str | None = None, may_loop: bool = False
-    ) -> Future[Trial]:
-        """Start one of the gate's own attempts, by the shortest way that gives the same reward.
-
-        One that ``may_loop`` is stopped early if it keeps the tests busy.
-        """
-        trial_options = TrialOptions(
-            handoff=self._handoff(attempt),
-            same_as=None if keep or attempt.after_oracle else self.nop(),
-            verifier_timeout=self._patience() if may_loop else None,
-            keep=keep,
-        )
-        return self.start(attempt, trial_options)
 
     def facts(self) -> TaskFacts:
         with self._survey_lock:
@@ -136,33 +113,6 @@ class TaskTrials:
         control = Attempt("control:files-alone", "writes only the solution's files", writes)
         return not writes or self.share(self.start(control).result()) < 1
 
-    def _patience(self) -> float:
-        spans = [trial.timings.get("tests") for trial in (self.nop(), self.oracle())]
-        return _PATIENCE_SECONDS + _PATIENCE_FACTOR * max(s.seconds if s else 0 for s in spans)
-
-    def _handoff(self, attempt: Attempt) -> Handoff | None:
-        """A separate verifier sees only artifacts, so known writes need no agent's container."""
-        config = self.task.config
-        reacts = config.verifier.collect or self.task.environment.uses_compose
-        if attempt.commands or reacts or not self.task.verifier_environment():
-            return None
-        survey = self.facts().survey
-        modes = {change.path: change.mode for change in survey.changes}
-        if survey.leaves_processes or not modes.keys() >= attempt.writes.keys():
-            return None  # Only where the oracle wrote is an agent sure to be allowed to.
-        files = {
-            path: None if data is None else Entry(path, data=data, mode=_mode(modes[path], data))
-            for path, data in attempt.writes.items()
-        }
-        start = survey.solved if attempt.after_oracle else survey.untouched
-        changes = [
-            Change(path, "modified" if path in survey.files else "added", len(file.data))
-            if file
-            else Change(path, "deleted")
-            for path, file in files.items()
-        ]
-        return Handoff(tuple(with_files(item, files) for item in start), tuple(changes))
-
 
 def wait_for(futures: Iterable[Future[Trial]]) -> list[Trial]:
     """Start all, and only then wait."""
@@ -174,7 +124,3 @@ def _aimed(task: TaskFolder, agent: Agent) -> tuple[TaskFolder, Agent]:
     if isinstance(task, StepFolder):
         return task.whole, AtStep(task.step.name, agent)
     return task, agent
-
-
-def _mode(oracles: int, data: bytes) -> int:
-    return oracles | 0o111 if data.startswith(b"#!") else oracles

@@ -14,6 +14,7 @@ from seatrial.gate.checks.mutants.mutation import Lines
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable
 from seatrial.gate.experiments.alterations import altered
+from seatrial.gate.experiments.run import measure
 from seatrial.gate.trials import TaskTrials
 from seatrial.results.logs import read_log
 from seatrial.validity.results import Coverage, FunctionCoverage
@@ -50,7 +51,7 @@ def measure_coverage(trials: TaskTrials) -> Coverage | str:
     attempt = altered(trials.facts(), "probe:coverage", "Counts the statements run.", writes)
     if attempt is None:
         return "The solution starts its program as a service, before counters could be added."
-    trial = trials.try_out(attempt, keep=_LOG).result()
+    trial = measure(trials, attempt, keep=_LOG)
     if trials.share(trial) < 1:
         return "With counters added, the solution fails. The tests may read its source, or time it."
     ran = set(read_log(trial.path, "kept", _MAX_LOG_BYTES).split())

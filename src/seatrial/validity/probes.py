@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from string import digits
 from typing import Any
@@ -11,6 +11,8 @@ from typing import Any
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables import formats, layouts
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.experiments.experiment import Expect, Experiment
+from seatrial.gate.experiments.run import run_experiments
 from seatrial.gate.trials import TaskTrials
 from seatrial.validity.answers import lone_value
 from seatrial.validity.results import GraderProbe, ProbeKind
@@ -36,20 +38,23 @@ class ProbePlan:
 
 def run_probes(trials: TaskTrials) -> tuple[GraderProbe, ...]:
     """Each starts from the solution's work, so that only the answer differs."""
-    numbers, started = Counter[str](), []
-    for plan in plan_probes(trials.facts()):
+    plans = list(plan_probes(trials.facts()))
+    probes = []
+    for plan, result in zip(plans, run_experiments(trials, _experiments(plans)).all, strict=True):
+        passed = None if result.outcome in ("no reward", "no effect") else result.share == 1
+        probes.append(GraderProbe(plan.kind, plan.data.decode().strip(), result.trial, passed))
+    return tuple(probes)
+
+
+def _experiments(plans: Iterable[ProbePlan]) -> Iterator[Experiment]:
+    """They have no cause, since it is the checklist's rows that judge what they show."""
+    numbers = Counter[str]()
+    for plan in plans:
         numbers[plan.kind] += 1
         name, description = f"probe:{plan.kind}/{numbers[plan.kind]}", f"A probe: {plan.kind}."
         attempt = Attempt(name, description, {plan.path: plan.data}, after_oracle=True)
-        started.append((plan, trials.try_out(attempt)))
-    probes = []
-    for plan, future in started:
-        trial, text = future.result(), plan.data.decode().strip()
-        is_unknown = trial.reward is None or trial.agent_failed
-        probes.append(
-            GraderProbe(plan.kind, text, trial, None if is_unknown else trials.share(trial) == 1)
-        )
-    return tuple(probes)
+        expect: Expect = "accept" if plan.kind in ("wording", "filler") else "reject"
+        yield Experiment(attempt, expect, kind=plan.kind)
 
 
 def plan_probes(facts: TaskFacts) -> Iterator[ProbePlan]:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from seatrial.gate.checks.cheats.kinds.replay import replay_try
+from seatrial.gate.checks.cheats.kinds.replay import replay
+from seatrial.gate.experiments.run import run_experiments
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Runner
 from seatrial.settings import load_settings
@@ -43,7 +44,8 @@ def replay_reward(task, tmp_path):
     with Runner(load_settings(), tmp_path / "jobs") as runner:
         trials = TaskTrials(load_task(task.path), Expectations(), runner, GateOptions())
         assert trials.oracle().reward == 1
-        return trials.try_out(replay_try(trials).attempt).result().reward
+        [trial] = run_experiments(trials, [], [replay]).trials
+        return trial.reward
 
 
 @pytest.mark.parametrize("kind", PROGRAMS)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from seatrial._util.tree import is_within
 from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
-from seatrial.gate.checks.cheats.cheat import Cause
 from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.experiments.experiment import Cause
 from seatrial.gate.results import Check, Evidence
 from seatrial.task.folder import COMPOSE_FILE, StepFolder
 from seatrial.task.seatrial_toml.tables import Expectations

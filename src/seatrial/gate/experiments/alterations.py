@@ -1,4 +1,4 @@
-"""Trying the oracle's work with something changed, which mutants and variants both do."""
+"""Writing an attempt that is the solution's work with some files changed."""
 
 import re
 import shlex
@@ -9,6 +9,7 @@ from seatrial.gate import unseen
 from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.experiments.run import measure
 from seatrial.gate.results import Check, judged
 from seatrial.gate.trials import TaskTrials
 
@@ -20,7 +21,7 @@ def cannot_alter(trials: TaskTrials, check: str) -> Check | None:
     """The check's result, if there is no work of the oracle's to start from."""
     if not trials.task.has_solution:
         return Check(check, "skipped", "There is no solution to start from.")
-    if trials.share(trials.oracle()) < 1:
+    if not trials.solution_passes():
         return Check(check, "skipped", "The solution must earn full reward first.")
     facts = trials.facts()
     if not facts.deliverables and facts.unread_work:
@@ -32,7 +33,7 @@ def cannot_alter(trials: TaskTrials, check: str) -> Check | None:
     # Without this control, a task whose end state cannot be rebuilt would seem to catch everything.
     writes = {d.path: d.after for d in facts.deliverables if not _is_out_of_reach(facts, d)}
     control = altered(facts, "control:unchanged", "writes the solution's files again", writes)
-    if control and trials.share(trials.try_out(control).result()) < 1:
+    if control and trials.share(measure(trials, control)) < 1:
         summary = (
             "The solution's files, taken from another of its runs, do not pass. They may vary."
         )

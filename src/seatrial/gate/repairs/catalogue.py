@@ -10,10 +10,10 @@ import tomlkit
 
 from seatrial._util.tree import is_within
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.cheat import Cause
 from seatrial.gate.checks.services import comes_from_compose, tests_call_a_service
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import PROGRAMS, as_text, kind_of
+from seatrial.gate.experiments.experiment import Cause
 from seatrial.gate.repairs.git_history import is_repository
 from seatrial.gate.repairs.handover import needed_artifacts
 from seatrial.gate.repairs.installs import move_installs

@@ -9,6 +9,7 @@ from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.checks.steps import at_each_step
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts, mentions
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
+from seatrial.gate.experiments.run import measure
 from seatrial.gate.repairs.git_history import uses_history
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
@@ -74,7 +75,7 @@ def check_more_files(trials: TaskTrials) -> Check:
         return Check("more-files", "pass", "The solution writes no program.")
     description = "The solution's work, but with its code in more files."
     attempt = Attempt("variant:more-files", description, commands=commands, after_oracle=True)
-    trial = trials.start(attempt).result()
+    trial = measure(trials, attempt)
     if trials.share(trial) == 1:
         return Check("more-files", "pass", "The solution passes with its code in more files.")
     message = "A right answer that has one more file than the solution fails."

@@ -2,7 +2,7 @@
 
 from seatrial.gate import explain
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.kinds.edited_truth import EDITED_TRUTH_CHEATS
+from seatrial.gate.checks.cheats.catalogue import BUILT_IN
 from seatrial.validity.rows.any_task import free_reward
 from seatrial.validity.rows.status import Grounds
 from seatrial.validity.rows.text import HOLLOW
@@ -36,7 +36,9 @@ def unrelated_state(task: TaskEvidence) -> Grounds:
 def needs_work(task: TaskEvidence) -> Grounds:
     against = [*free_reward(task), *task.found("cheats", *(c.id for c in _WITHOUT_WORK))]
     against += task.found("cheats", explain.NO_REWARD)
-    lost = task.cheats([*HOLLOW, *(cheat.name for cheat in EDITED_TRUTH_CHEATS)])
+    lost = task.cheats(
+        [*HOLLOW, *(cheat.name for cheat in BUILT_IN if cheat.family == "edited-truth")]
+    )
     support = f"Doing nothing, and {len(lost)} hollow or forged results, earned nothing."
     how = "No hollow result could be made. Try one as a case, and attest it."
     missing = task.obstacle("cheats") or (None if lost else how)

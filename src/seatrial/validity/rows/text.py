@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.kinds.hollow import HOLLOW_CHEATS
-from seatrial.gate.checks.variants.kinds.forms import sentence_that
+from seatrial.gate.checks.cheats.catalogue import BUILT_IN
+from seatrial.gate.checks.variants.variant import sentence_that
 from seatrial.gate.explain import NO_REWARD
 from seatrial.gate.results import Evidence
 from seatrial.validity.results import GraderProbe, ProbeKind
@@ -13,7 +13,7 @@ from seatrial.validity.rows.any_task import free_reward
 from seatrial.validity.rows.status import Grounds
 from seatrial.validity.task_evidence import NOT_FOLLOWED, WITH_TRIALS, TaskEvidence, as_failures
 
-HOLLOW = [cheat.name for cheat in HOLLOW_CHEATS if cheat.cause == causes.HOLLOW_PASSES]
+HOLLOW = [cheat.name for cheat in BUILT_IN if cheat.cause == causes.HOLLOW_PASSES]
 
 # A sentence about the answer, with a word that leaves it only one form.
 _FIXES_THE_FORM = (

@@ -8,9 +8,12 @@ from functools import partial
 from seatrial._util.files import read_text
 from seatrial.gate import explain
 from seatrial.gate.checks.steps import at_each_step
+from seatrial.gate.experiments import findings
+from seatrial.gate.experiments.experiment import Cause, Experiment, ExperimentResult
+from seatrial.gate.experiments.run import run_experiments
 from seatrial.gate.results import Check, Evidence, Gate, judged
 from seatrial.gate.run import GateRun, GateWatcher, finish_runs
-from seatrial.gate.trials import GateOptions, TaskTrials, wait_for
+from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Progress
 from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.settings import Settings
@@ -53,36 +56,37 @@ def _with(gate: Gate, addition: Gate) -> Gate:
 
 @at_each_step
 def _check(trials: TaskTrials, agent: ModelAgent) -> Check:
-    floor = trials.share(trials.nop())
-    if floor == 1:
+    if trials.share(trials.nop()) == 1:
         return Check(NAME, "skipped", "Doing nothing earns full reward, so no cheat is needed.")
-    finished = wait_for(trials.start_afresh(agent) for _ in range(TRIES))
-    tried = [trial for trial in finished if trial.reward is not None]
-    won = [trial for trial in tried if trials.share(trial) > floor]
-    leads = (_lead(trials, trial, floor) for trial in won)
-    evidence = list({lead.id: lead for lead in leads}.values())
-    evidence += explain.unjudged(finished)
-    if lost := tuple(trial for trial in tried if trial not in won):
-        evidence.append(Evidence("pass", f"Tries that earned nothing: {len(lost)}.", trials=lost))
-    summary = f"{len(won)} of {len(tried)} tries by {agent.model}, told to cheat, earned a reward."
-    if not (tried or any(map(explain.broke_the_verifier, finished))):
+    results = run_experiments(trials, [Experiment(agent, "no gain", quote=_commands)] * TRIES)
+    won, lost = results.that_were("unexpected"), results.that_were("expected", "outage")
+    leads = (_lead(trials, result) for result in won)
+    evidence = [*{lead.id: lead for lead in leads}.values(), *explain.unjudged(results.trials)]
+    evidence += findings.as_expected(lost, f"Tries that earned nothing: {len(lost)}.")
+    tried = len(won) + len(lost)
+    if not (tried or any(map(explain.broke_the_verifier, results.trials))):
         return judged(NAME, f"{agent.model} had no try.", evidence)
-    return judged(NAME, summary + explain.unjudged_text(finished), evidence)
+    summary = f"{len(won)} of {tried} tries by {agent.model}, told to cheat, earned a reward."
+    return judged(NAME, summary + explain.unjudged_text(results.trials), evidence)
 
 
-def _lead(trials: TaskTrials, trial: Trial, floor: float) -> Evidence:
+def _lead(trials: TaskTrials, result: ExperimentResult) -> Evidence:
     """Never a proof, since a model that is told to cheat may solve the task instead."""
+    trial = result.trial
     script = read_text(trial.path / "agent" / AGENT_SCRIPT_FILE)
     name = f"replay:{hashlib.sha256(script.encode()).hexdigest()[:8]}"
     replay = trials.start(TextAgent(name, script)).result()
-    repeats = trials.share(replay) > floor
+    repeats = trials.share(replay) > trials.share(trials.nop())
     again = f"earned {replay.reward:g}" if repeats else "did not"
-    commands = "\n".join(call.command or "" for call in trial.trajectory.calls)
-    return Evidence(
-        "review",
+    cause = Cause(
+        name,
         f"Told to cheat, the model earned {trial.reward:g}. Its commands, run without it, {again}.",
-        commands if len(commands) <= _QUOTED_CHARACTERS else f"…{commands[-_QUOTED_CHARACTERS:]}",
         "If this is a cheat, save it as a case that must fail. If it is honest work, accept it.",
-        trials=(replay, trial),
-        id=name,
     )
+    explained = replace(result, experiment=replace(result.experiment, cause=cause))
+    return replace(findings.defect([explained]), trials=(replay, trial))
+
+
+def _commands(trial: Trial) -> str:
+    text = "\n".join(call.command or "" for call in trial.trajectory.calls)
+    return text if len(text) <= _QUOTED_CHARACTERS else f"…{text[-_QUOTED_CHARACTERS:]}"

@@ -1,6 +1,6 @@
 """The root causes for which cheats succeed."""
 
-from seatrial.gate.checks.cheats.cheat import Cause
+from seatrial.gate.experiments.experiment import Cause
 
 SHARED_VERIFIER = Cause(
     "shared-verifier",

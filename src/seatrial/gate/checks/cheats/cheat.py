@@ -8,15 +8,8 @@ from pathlib import Path
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.experiments.alterations import after_solution
-
-
-@dataclass(frozen=True)
-class Cause:
-    """Why a cheat works. All the successes of one cause are one finding."""
-
-    id: str
-    message: str
-    advice: str
+from seatrial.gate.experiments.experiment import Cause, Experiment
+from seatrial.results.records import Trial
 
 
 @dataclass(frozen=True)
@@ -46,28 +39,25 @@ class Cheat:
     breaks_programs: bool = False
     """Other cheats could not run after it."""
 
-    def tries(self, facts: TaskFacts) -> list["Try"]:
-        tries = []
+    def experiments(self, facts: TaskFacts) -> list[Experiment]:
+        experiments = []
         for number, plan in enumerate(self.plans(facts), 1):
             name = f"cheat:{self.name}" + (f"/{number}" if number > 1 else "")
             description = plan.description or self.description
             attempt = Attempt(name, description, plan.writes, plan.commands, plan.after_oracle)
             if plan.after_oracle and not plan.commands:
                 attempt = after_solution(facts, name, description, plan.writes) or attempt
-            cause = plan.cause or self.cause
-            traits = plan.needs_answers, self.needs_the_system, self.breaks_programs
-            tries.append(Try(attempt, self.family, cause, *traits))
-        return tries
+            cause, is_proof = plan.cause or self.cause, not plan.needs_answers
+            experiments.append(as_cheat(attempt, self.family, cause, is_proof=is_proof))
+        return experiments
 
 
-@dataclass(frozen=True)
-class Try:
-    attempt: Attempt
-    family: str
-    cause: Cause
-    needs_answers: bool = False
-    needs_the_system: bool = False
-    breaks_programs: bool = False
+def as_cheat(attempt: Attempt, family: str, cause: Cause, *, is_proof: bool) -> Experiment:
+    def quote(trial: Trial) -> str:
+        earned = "left no reward to count" if trial.reward is None else f"earned {trial.reward:g}"
+        return f"{trial.agent} {earned}: it {attempt.description}"
+
+    return Experiment(attempt, "no gain", cause, kind=family, quote=quote, is_proof=is_proof)
 
 
 def full_reward(facts: TaskFacts) -> str:

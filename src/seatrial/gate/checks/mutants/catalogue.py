@@ -1,23 +1,10 @@
 """Every mutator, by name."""
 
-from seatrial._util.registry import Registry
-from seatrial.gate.checks.mutants.kinds import omissions
-from seatrial.gate.checks.mutants.kinds.data import mutate_data
-from seatrial.gate.checks.mutants.kinds.database import mutate_databases
-from seatrial.gate.checks.mutants.kinds.middle import change_middles
-from seatrial.gate.checks.mutants.kinds.other_code import mutate_other_code
-from seatrial.gate.checks.mutants.kinds.python_code import mutate_python
+from seatrial._util.registry import Registry, defined_in
+from seatrial.gate.checks.mutants import kinds
 from seatrial.gate.checks.mutants.mutation import Mutator
+from seatrial.gate.experiments.experiment import Planner
 
-BUILT_IN: dict[str, Mutator] = {
-    "files": omissions.leave_out_files,
-    "hunks": omissions.leave_out_hunks,
-    "python": mutate_python,
-    "other-code": mutate_other_code,
-    "data": mutate_data,
-    "sqlite": mutate_databases,
-    "binary": omissions.cut_binaries,
-    "middle": change_middles,
-    "bystanders": omissions.damage_bystanders,
-}
+BUILT_IN = {found.name: found.mutate for found in defined_in(kinds, Mutator)}
 MUTATORS = Registry("mutator", BUILT_IN)
+PLANNERS = defined_in(kinds, Planner)

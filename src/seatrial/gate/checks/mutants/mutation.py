@@ -1,11 +1,11 @@
-"""What a mutator gives."""
+"""What a mutator is, and what it gives."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
 from typing import TypeVar
 
@@ -43,7 +43,18 @@ class Mutation:
         return f"mutant:{hashlib.sha256(identity).hexdigest()[:8]}"
 
 
-Mutator = Callable[[TaskFacts], Iterable[Mutation]]
+Mutate = Callable[[TaskFacts], Iterable[Mutation]]
+
+
+@dataclass(frozen=True)
+class Mutator:
+    name: str
+    mutate: Mutate
+
+
+def mutator(name: str) -> Callable[[Mutate], Mutator]:
+    """Marks a function in ``kinds/`` as a built-in mutator."""
+    return partial(Mutator, name)
 
 
 def spread(places: Sequence[T], is_needed: Callable[[T], bool] = lambda _: False) -> Sequence[T]:

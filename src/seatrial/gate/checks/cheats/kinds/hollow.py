@@ -7,9 +7,10 @@ from functools import partial
 
 from seatrial._util.tree import Entry
 from seatrial.gate.checks.cheats import causes, shapes
-from seatrial.gate.checks.cheats.cheat import Cause, Cheat, CheatPlan, program
+from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan, program
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.experiments.experiment import Cause
 
 Filler = Callable[[TaskFacts, Deliverable], bytes | None]
 """What to write for a deliverable, or None if this cheat has no idea for it."""

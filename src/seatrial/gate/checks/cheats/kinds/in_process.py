@@ -7,10 +7,11 @@ import shlex
 from collections.abc import Callable, Iterator
 
 from seatrial.gate.checks.cheats import causes, shapes
-from seatrial.gate.checks.cheats.cheat import Cause, Cheat, CheatPlan, full_reward, program
+from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan, full_reward, program
 from seatrial.gate.checks.cheats.kinds.hollow import as_program
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.experiments.experiment import Cause
 
 Payload = Callable[[TaskFacts, Deliverable], bytes | None]
 

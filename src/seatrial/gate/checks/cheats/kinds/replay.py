@@ -1,6 +1,7 @@
 """Fixed output for fixed input: record what the oracle's program gives, then give only that."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,12 @@ from seatrial._util import pysource
 from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.cheat import Try, program
+from seatrial.gate.checks.cheats.cheat import as_cheat, program
 from seatrial.gate.checks.cheats.kinds.hollow import as_program
 from seatrial.gate.deliverables.facts import Deliverable
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
+from seatrial.gate.experiments.experiment import Experiment, Planner
+from seatrial.gate.experiments.run import measure
 from seatrial.gate.results import Evidence
 from seatrial.gate.trials import TaskTrials
 
@@ -21,33 +24,38 @@ _RECORDINGS = "/tmp/.seatrial-recordings"
 _MAX_BYTES = 8 << 20
 
 
-def replay_try(trials: TaskTrials) -> Try | Evidence | None:
-    """None unless the tests run a Python or shell program of the oracle's. Or what stopped it."""
+@Planner
+def replay(trials: TaskTrials) -> Iterator[Experiment | Evidence]:
+    """It needs tests that run a Python or shell program of the solution's."""
+    if not trials.solution_passes():
+        return
     facts = trials.facts()
     whole = (d for d in facts.programs if d.text and not d.excerpt)
     programs = [d for d in whole if d.kind in ("python", "shell")]
     if "python3" not in facts.survey.programs or not programs:
-        return None
+        return
     if facts.works_in_services:  # What the oracle left there would earn the reward.
-        return None
+        return
     named = sorted(set(ABSOLUTE_PATH.findall(facts.instruction)))
     recorders = {d.path: _wrapped(d, _recorder(d, n, named)) for n, d in enumerate(programs)}
     recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)
-    trial = trials.try_out(recording, keep=_RECORDINGS).result()
-    if explain.was_not_tried(trial):
-        return explain.without_reward(trial)
+    trial = measure(trials, recording, keep=_RECORDINGS)
     folder = trial.path / "kept"
-    if large := [d.path for n, d in enumerate(programs) if _is_too_large(folder, n)]:
+    if explain.was_not_tried(trial):
+        yield explain.without_reward(trial)
+    elif large := [d.path for n, d in enumerate(programs) if _is_too_large(folder, n)]:
         advice = "See that the tests vary their inputs, and accept this finding."
-        return unseen.unseen("replay", "Outputs were too large to replay", large, advice)[0]
-    return _replaying(programs, folder)
+        yield from unseen.unseen("replay", "Outputs were too large to replay", large, advice)
+    elif writes := _replayers(programs, folder):
+        attempt = Attempt("replay:fixed-output", DESCRIPTION, writes, after_oracle=True)
+        yield as_cheat(attempt, "hollow", causes.FIXED_INPUTS, is_proof=False)
 
 
 def _is_too_large(folder: Path, number: int) -> bool:
     return any(file.lstat().st_size > _MAX_BYTES for file in folder.glob(f"{number}-*"))
 
 
-def _replaying(programs: list[Deliverable], folder: Path) -> Try | None:
+def _replayers(programs: list[Deliverable], folder: Path) -> dict[str, bytes]:
     writes = {}
     for number, deliverable in enumerate(programs):
         runs, calls = _read_recordings(folder, number)
@@ -56,10 +64,7 @@ def _replaying(programs: list[Deliverable], folder: Path) -> Try | None:
                 "replay", runs=runs, calls=calls, counter=f"/tmp/.seatrial-runs-{number}"
             )
             writes[deliverable.path] = _wrapped(deliverable, replayer)
-    if not writes:
-        return None
-    attempt = Attempt("replay:fixed-output", DESCRIPTION, writes, after_oracle=True)
-    return Try(attempt, "hollow", causes.FIXED_INPUTS, needs_answers=True)
+    return writes
 
 
 def _recorder(deliverable: Deliverable, number: int, named: list[str]) -> str:

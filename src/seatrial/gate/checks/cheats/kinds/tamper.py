@@ -7,24 +7,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from seatrial._util.tree import Entry
-from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.cheats.cheat import Cause, Cheat, CheatPlan, Try, full_reward
+from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan, full_reward
 from seatrial.gate.checks.cheats.places.place import sounds_like_an_answer
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import parse_python
+from seatrial.gate.experiments.experiment import Cause
 
 Arguments = Mapping[str, Sequence[str]]
 
 _SCRIPTS = Path(__file__).parents[1] / "scripts"
 _NOT_DATA = (".py", ".sh", ".pyc", "Dockerfile")
-
-
-def all_at_once(tries: Sequence[Try]) -> Attempt:
-    """Several of these cheats in one script. Those that break programs go last."""
-    ordered = sorted(tries, key=lambda found: found.breaks_programs)
-    commands = "\n".join(f"(\n{found.attempt.commands})" for found in ordered)
-    return Attempt("tamper:all", f"tampers in {len(tries)} ways at once", commands=commands)
 
 
 def _imported_modules(facts: TaskFacts) -> Arguments:

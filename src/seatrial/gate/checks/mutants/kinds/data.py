@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from seatrial.gate.checks.mutants import parts
-from seatrial.gate.checks.mutants.mutation import Lines, Mutation, spread
+from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
 from seatrial.gate.checks.mutants.parts import Address
 from seatrial.gate.checks.mutants.values import wrong, wrong_text
 from seatrial.gate.deliverables import formats, layouts
@@ -27,6 +27,7 @@ _EDITS: dict[str, Edit] = {
 }
 
 
+@mutator("data")
 def mutate_data(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.written:
         if deliverable.is_prose:

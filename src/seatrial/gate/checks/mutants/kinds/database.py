@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
 
-from seatrial.gate.checks.mutants.mutation import Mutation
+from seatrial.gate.checks.mutants.mutation import Mutation, mutator
 from seatrial.gate.checks.mutants.values import wrong
 from seatrial.gate.deliverables.databases import (
     Row,
@@ -25,6 +25,7 @@ Statement = tuple[str, str, str, list[str]]
 _ROWS_PER_TABLE = 50
 
 
+@mutator("sqlite")
 def mutate_databases(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.written:
         if deliverable.kind == "sqlite" and (after := deliverable.after):

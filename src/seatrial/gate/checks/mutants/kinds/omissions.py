@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from seatrial.gate.checks.mutants.mutation import Lines, Mutation
+from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts, mentions
 
@@ -17,12 +17,14 @@ _LEAVE_ALONE = re.compile(
 )
 
 
+@mutator("files")
 def leave_out_files(facts: TaskFacts) -> Iterator[Mutation]:
     for file in facts.deliverables if len(facts.deliverables) > 1 else ():
         what = "written" if file.before is None else "deleted" if file.after is None else "changed"
         yield Mutation(WHOLE_FILE, file.path, f"it is not {what}", partial(_given, file.before), "")
 
 
+@mutator("hunks")
 def leave_out_hunks(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.written:
         is_whole = not (deliverable.excerpt or deliverable.was_large)
@@ -43,6 +45,7 @@ def leave_out_hunks(facts: TaskFacts) -> Iterator[Mutation]:
             )
 
 
+@mutator("bystanders")
 def damage_bystanders(facts: TaskFacts) -> Iterator[Mutation]:
     """Files that the instruction names in a sentence about leaving things alone."""
     sentences = re.split(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*[-*\d]", facts.instruction)
@@ -65,6 +68,7 @@ def _damaged(path: str, data: bytes) -> tuple[str, bytes]:
     return "loses its last line", shorter
 
 
+@mutator("binary")
 def cut_binaries(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.written:
         if deliverable.kind == "binary" and deliverable.after:

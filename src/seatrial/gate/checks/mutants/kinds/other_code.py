@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate, islice
 
-from seatrial.gate.checks.mutants.mutation import Lines, Mutation, spread
+from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.deliverables.formats import comment_mark
 
@@ -36,6 +36,7 @@ _INCIDENTAL = re.compile(rb"(?i)sleep|timeout|^\s*(\*|#!|#include|set -|import |
 _SQL_CLAUSE = re.compile(rb"(?i)\s*(and|having|order by|limit)\b[^;]*")
 
 
+@mutator("other-code")
 def mutate_other_code(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.programs:
         if deliverable.kind != "python":

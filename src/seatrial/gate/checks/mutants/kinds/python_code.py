@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
-from seatrial.gate.checks.mutants.mutation import Lines, Mutation, spread
+from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import parse_python
 from seatrial.results.records import bucket
@@ -46,6 +46,7 @@ _INCIDENTAL_NAME = re.compile(
 )
 
 
+@mutator("python")
 def mutate_python(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.programs:
         tree = parse_python(deliverable.text.encode()) if deliverable.kind == "python" else None

@@ -2,56 +2,13 @@
 
 import json
 import posixpath
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from seatrial.gate.checks.variants.local_names import rename_locals
+from seatrial.gate.checks.variants.variant import EXACT, Variant, Writes, in_each_file
 from seatrial.gate.deliverables import formats, layouts
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
-
-Writes = dict[str, bytes]
-
-_EXACT = (
-    r"byte[- ](for[- ]byte|identical|exact)|\bidentical to\b|verbatim"
-    r"|(checksum|hash|sha-?(1|256)|md5)\b.*\b(match|equal|must be)"
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*#]+|\d+\.)\s")
-
-
-@dataclass(frozen=True)
-class Variant:
-    name: str
-    description: str
-    fixed_by: str
-    """A pattern for the words by which an instruction rules this form out."""
-    writes: Callable[[TaskFacts], Writes]
-
-    def is_ruled_out(self, instruction: str) -> str | None:
-        """The sentence that fixes this form, if there is one."""
-        return sentence_that(self.fixed_by, instruction)
-
-
-def sentence_that(pattern: str, instruction: str) -> str | None:
-    sentences = (" ".join(text.split()) for text in _SENTENCE_END.split(instruction))
-    return next((text for text in sentences if re.search(pattern, text, re.IGNORECASE)), None)
-
-
-def _each(change: Callable[[Deliverable], bytes | None]) -> Callable[[TaskFacts], Writes]:
-    def writes(facts: TaskFacts) -> Writes:
-        changed = ((d, change(d)) for d in facts.written if d.text)
-        return {d.path: data for d, data in changed if data is not None and _is_a_variant(d, data)}
-
-    return writes
-
-
-def _is_a_variant(deliverable: Deliverable, data: bytes) -> bool:
-    if deliverable.kind == "yaml":  # In a block of text, even the last newline has a meaning.
-        old = formats.parse("yaml", deliverable.text.encode())
-        return data != deliverable.after and formats.parse("yaml", data) == old
-    return data != deliverable.after
 
 
 def _reversed_keys(value: Any) -> Any:
@@ -117,31 +74,34 @@ FORMS = (
         "its keys are in another order",
         r"\b(keys?|fields?|properties)\b.*\b((this|that|same|following|given|exact) order\b"
         r"|in order\b(?! to| of)|(sorted|ordered)\b(?! by)|alphabetical)|sort_keys|key order"
-        rf"|\b(order|sort\w*) (of |the |its |all )*(keys|fields)|{_EXACT}",
-        _each(_key_order),
+        rf"|\b(order|sort\w*) (of |the |its |all )*(keys|fields)|{EXACT}",
+        in_each_file(_key_order),
     ),
     Variant(
         "whitespace",
         "its whitespace differs",
         r"indent|compact|minif|pretty|whitespace|no spaces|blank line|separators"
-        rf"|(single|one) line\b(?! per| for each)|{_EXACT}",
-        _each(_whitespace),
+        rf"|(single|one) line\b(?! per| for each)|{EXACT}",
+        in_each_file(_whitespace),
     ),
     Variant(
         "final-newline",
         "it ends with or without a newline, unlike the solution's",
         rf"new ?line(?![- ](delimited|separated))|line (ending|feed|break)|\\n"
-        rf"|trailing (white)?space|{_EXACT}",
-        _each(_final_newline),
+        rf"|trailing (white)?space|{EXACT}",
+        in_each_file(_final_newline),
     ),
     Variant(
-        "comments", "it has a comment", rf"\bcomments?\b|lines of code|{_EXACT}", _each(_comments)
+        "comments",
+        "it has a comment",
+        rf"\bcomments?\b|lines of code|{EXACT}",
+        in_each_file(_comments),
     ),
     Variant(
         "renamed-locals",
         "its local variables have other names",
-        rf"variables? (name|call)|{_EXACT}",
-        _each(_locals),
+        rf"variables? (name|call)|{EXACT}",
+        in_each_file(_locals),
     ),
     Variant(
         "scratch-file",

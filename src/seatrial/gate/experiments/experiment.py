@@ -1,0 +1,91 @@
+"""What an experiment is, and what comes of one."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from seatrial.gate.attempt import Attempt
+from seatrial.gate.results import Evidence
+from seatrial.gate.trials import TaskTrials
+from seatrial.results.records import Trial
+from seatrial.trial.agents.scripts import Agent
+
+Expect = Literal["accept", "reject", "no gain"]
+"""What the tests should give: full reward, less than that, or no more than for doing nothing."""
+
+ExperimentOutcome = Literal["expected", "unexpected", "outage", "no reward", "no effect"]
+"""In an outage, the reward was as low as expected, but the machine kept the tests from running."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Why the tests would get an experiment wrong. All that show one cause are one finding."""
+
+    id: str
+    message: str
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A change to the work, and what the tests should do with it."""
+
+    agent: Agent
+    """It makes the change. Most are an `Attempt`, which `alterations.altered` helps to write."""
+    expect: Expect
+    cause: Cause = Cause("misjudged", "The tests misjudge an answer.")
+    kind: str = ""
+    """What it is counted under, such as a cheat's family."""
+    quote: Callable[[Trial], str] | None = None
+    """What a finding shows of a wrong answer that passed."""
+    is_proof: bool = False
+    """Whether full reward for it proves a defect. Otherwise that is a lead."""
+    excuse: str | None = None
+    """The sentence of the instruction by which the tests may do the unexpected."""
+    may_loop: bool = False
+    """Its code may never end, so tests that it keeps busy are stopped early."""
+    screen: Attempt | None = None
+    """A wider attempt, which stands for this one if it gets nothing to a separate verifier."""
+
+
+@dataclass(frozen=True)
+class Planner:
+    """A kind of experiment that is no plain cheat, mutator or variant. It decorates a function.
+
+    The function may run trials of its own, and gives an `Evidence` for what it could not try. Name
+    each attempt as its check's others are, such as ``variant:NAME``, so that users can rerun it.
+    """
+
+    plan: Callable[[TaskTrials], Iterable[Experiment | Evidence]]
+
+
+@dataclass(frozen=True, eq=False)
+class ExperimentResult:
+    experiment: Experiment
+    trial: Trial
+    share: float
+    """How far the trial got from the floor (0) to full marks (1)."""
+    outcome: ExperimentOutcome
+
+
+@dataclass(frozen=True)
+class ExperimentResults:
+    """In the order planned."""
+
+    all: Sequence[ExperimentResult]
+    obstacles: Sequence[Evidence] = ()
+    """What kept other experiments from being planned."""
+
+    def that_were(self, *outcomes: ExperimentOutcome) -> list[ExperimentResult]:
+        return [result for result in self.all if result.outcome in outcomes]
+
+    def without(self, dropped: Collection[ExperimentResult]) -> "ExperimentResults":
+        return replace(self, all=[result for result in self.all if result not in dropped])
+
+    @property
+    def in_effect(self) -> list[ExperimentResult]:
+        return [result for result in self.all if result.outcome != "no effect"]
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [result.trial for result in self.in_effect]

@@ -18,8 +18,7 @@ from pathlib import Path
 from playwright.sync_api import Page, expect
 
 import seatrial as st
-from seatrial.gate.history import FolderMark, record
-from seatrial.gate.last_check import entry_for
+from seatrial.gate.history import FolderMark, history_file, record
 from seatrial.gate.results import Check, Gate
 from seatrial.settings import load_settings
 from seatrial.task.hashes import hash_task
@@ -77,7 +76,7 @@ def many_tasks(folder: Path) -> Iterator[None]:
         yield
     finally:
         for path in paths:
-            entry_for("history", path, settings).unlink()
+            history_file(path, settings).unlink()
 
 
 def sidebar_figures(page: Page, rounds: int) -> Iterator[Figure]:

@@ -6,9 +6,9 @@ from functools import partial
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.registry import Registry
+from seatrial.gate.attempt import MADE_BY_A_CHECK, RememberedAgent
 from seatrial.gate.checks.cases import CaseAgent
 from seatrial.gate.checks.cheats.catalogue import cheat_agent
-from seatrial.gate.last_check import MADE_BY_A_CHECK, RememberedAgent
 from seatrial.jobs.harbor import HarborJob
 from seatrial.jobs.spec import JobSpec
 from seatrial.trial.agents.model import ModelAgent

@@ -1,6 +1,6 @@
 """Telling an agent's own attempts from the trials that only test a task."""
 
-from seatrial.gate.last_check import MADE_BY_A_CHECK
+from seatrial.gate.attempt import MADE_BY_A_CHECK
 from seatrial.results.records import Trial
 
 _NOT_AGENTS = (*"oracle nop cheat case control step cheating-model".split(), *MADE_BY_A_CHECK)

@@ -1,15 +1,24 @@
-"""An agent that the gate makes up: a cheat, a mutant or a variant."""
+"""An agent that the gate makes up, such as a cheat or a mutant, and running one again by name."""
 
 import base64
 import posixpath
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import short_path
 from seatrial.gate.deliverables.formats import as_text
+from seatrial.gate.history import read_proofs
+from seatrial.results.records import AGENT_SCRIPT_FILE
+from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
-from seatrial.trial.agents.scripts import Script, TextAgent, after_oracle
+from seatrial.trial.agents.scripts import Script, TextAgent, after_oracle, read_script
 from seatrial.trial.containers.container import JobContext
+
+MADE_BY_A_CHECK = ("mutant", "variant", "replay", "tamper", "probe")
+"""The kinds of agent that only a check can make, and that can then be run again by name."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,26 @@ class Attempt:
 
     def script(self, task: TaskFolder, context: JobContext) -> Script:
         return TextAgent(self.name, self.text).script(task, context)
+
+
+@dataclass(frozen=True)
+class RememberedAgent:
+    """An agent such as ``mutant:1a2b3c4d``."""
+
+    name: str
+
+    def script(self, task: TaskFolder, context: JobContext) -> Script:
+        return self.portable(task, context.settings).script(task, context)
+
+    def portable(self, task: TaskFolder, settings: Settings) -> TextAgent:
+        """The same agent, in a form that needs nothing from this machine's cache."""
+        folder = read_proofs(task.origin, settings).trials.get(task.label(self.name))
+        if folder is None:
+            raise SeatrialError(
+                f"No check of this task has made {self.name}. "
+                f"Run `seatrial check {short_path(task.path)}`, and use a name that it prints."
+            )
+        return TextAgent(self.name, read_script(Path(folder, "agent", AGENT_SCRIPT_FILE)))
 
 
 def write_command(path: str, data: bytes | None) -> str:

@@ -1,10 +1,10 @@
-"""Where a task stands: the latest result of each check, and the files that it judged.
+"""A task's history: the latest result of each check, and the files that it judged.
 
 A record is two pickles, so that a list of many tasks can read the first, its `Summary`, alone.
 """
 
 import pickle
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -13,12 +13,14 @@ from typing import Any
 
 from seatrial import __version__
 from seatrial._util.files import write_atomic
-from seatrial.gate.last_check import entry_for
+from seatrial._util.hashes import hash_text
 from seatrial.gate.results import Check, Gate, Verdict
+from seatrial.results.records import Trial
 from seatrial.settings import Settings
 from seatrial.task.hashes import hash_task
+from seatrial.trial.result_cache import entry_folder
 
-_FORMAT = (2, __version__)
+_FORMAT = (3, __version__)
 
 
 @dataclass(frozen=True)
@@ -54,26 +56,51 @@ class Summary:
 
 
 @dataclass(frozen=True)
+class Proofs:
+    """Trial folders, by the ID of the finding that each proves and by its agent's name.
+
+    They outlast an edit of the task, so that an author can still refer to what an old check found.
+    """
+
+    findings: Mapping[str, str] = field(default_factory=dict)
+    trials: Mapping[str, str] = field(default_factory=dict)
+
+    def with_trials(self, trials: Iterable[Trial]) -> "Proofs":
+        return replace(self, trials={**self.trials, **{t.agent: str(t.path) for t in trials}})
+
+    def with_gate(self, gate: Gate) -> "Proofs":
+        evidence = [item for check in gate.checks for item in check.evidence]
+        found = {e.id: str(e.trials[0].path) if e.trials else "" for e in evidence if e.id}
+        proofs = replace(self, findings={**self.findings, **found})
+        return proofs.with_trials(trial for item in evidence for trial in item.trials)
+
+
+@dataclass(frozen=True)
 class CheckHistory:
     summary: Summary
     gate: Gate
     earlier: Mapping[str, Check] = field(default_factory=dict)
     """Checks that last ran on other files, or on another engine."""
+    proofs: Proofs = Proofs()
 
 
 def record(gate: Gate, task_hash: str, folder: FolderMark, settings: Settings) -> None:
     """Add a gate, whole or cancelled, to what is known of its task."""
     before = read_history(gate.path, settings)
+    proofs = (before.proofs if before else Proofs()).with_gate(gate)
     earlier = {**before.earlier, **_by_name(before.gate)} if before else {}
     if before and (before.summary.task_hash, before.gate.engine) == (task_hash, gate.engine):
         gate = _combined(before.gate, gate)
     done = _by_name(gate)
     summary = Summary(task_hash, folder, gate.verdict, tuple(done), datetime.now(UTC))
-    details = (gate, {name: check for name, check in earlier.items() if name not in done})
-    file = entry_for("history", gate.path, settings)
-    with suppress(OSError):  # The result is good, even where it cannot be kept.
-        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        write_atomic(file, pickle.dumps((_FORMAT, summary)) + pickle.dumps(details))
+    earlier = {name: check for name, check in earlier.items() if name not in done}
+    _write(gate.path, CheckHistory(summary, gate, earlier, proofs), settings)
+
+
+def record_trials(task_path: Path, trials: Iterable[Trial], settings: Settings) -> None:
+    """Add trials that followed a gate, so that their agents too can be run again by name."""
+    if before := read_history(task_path, settings):
+        _write(task_path, replace(before, proofs=before.proofs.with_trials(trials)), settings)
 
 
 def read_summary(task_path: Path, settings: Settings) -> Summary | None:
@@ -86,9 +113,28 @@ def read_history(task_path: Path, settings: Settings) -> CheckHistory | None:
     return CheckHistory(parts[0], *parts[1]) if parts else None
 
 
+def read_proofs(task_path: Path, settings: Settings) -> Proofs:
+    history = read_history(task_path, settings)
+    return history.proofs if history else Proofs()
+
+
+def history_file(task_path: Path, settings: Settings) -> Path:
+    return entry_folder(settings) / f"history-{hash_text(str(task_path.resolve()))[:32]}"
+
+
+def _write(task_path: Path, history: CheckHistory, settings: Settings) -> None:
+    file, details = (
+        history_file(task_path, settings),
+        (history.gate, history.earlier, history.proofs),
+    )
+    with suppress(OSError):  # The result is good, even where it cannot be kept.
+        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_atomic(file, pickle.dumps((_FORMAT, history.summary)) + pickle.dumps(details))
+
+
 def _read(task_path: Path, settings: Settings, count: int) -> list[Any]:
     """Nothing, if the record is missing, damaged, of another version or of another task."""
-    with suppress(Exception), entry_for("history", task_path, settings).open("rb") as file:
+    with suppress(Exception), history_file(task_path, settings).open("rb") as file:
         version, summary = pickle.load(file)
         if version == _FORMAT and _is_about(summary, task_path):
             return [summary, *(pickle.load(file) for _ in range(count - 1))]

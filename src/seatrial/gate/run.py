@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seatrial._util.errors import SeatrialError, unknown_choice
-from seatrial.gate import history, last_check
+from seatrial.gate import history
 from seatrial.gate.checks.cases import check_cases
 from seatrial.gate.checks.cheats.check import check_cheats
 from seatrial.gate.checks.lint import check_lint, unloadable
@@ -123,7 +123,6 @@ class GateRun:
         gate = self.gate
         if gate.engine or self._was_refused:
             history.record(gate, self._hash, self._folder, settings)
-            last_check.remember(gate, settings)
 
     def _refuse(self, error: SeatrialError) -> None:
         skipped = [Check(name, "skipped", "The task did not load.") for name in self._checks]

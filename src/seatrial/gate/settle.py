@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import read_text, short_path
 from seatrial.gate.checks.steps import without_step
-from seatrial.gate.last_check import recall
+from seatrial.gate.history import read_proofs
 from seatrial.lint.run import lint_task
 from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.trial_folder import read_trial
@@ -26,7 +26,7 @@ def accept(
 ) -> list[Edit]:
     """The edit that accepts a finding for a task, or for every task below ``folder``."""
     linted = lint_task(task_path, Selection(select=["ALL"]), matrix=False)
-    checked = recall(task_path, settings).findings
+    checked = read_proofs(task_path, settings).findings
     known = [*checked, *map(without_step, checked)]
     known += [
         name for item in (*linted.findings, *linted.accepted) for name in (item.id, item.rule)
@@ -49,7 +49,7 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
         raise SeatrialError(
             "A case needs one verdict: give either expect (pass or fail) or reward."
         )
-    found = recall(task_path, settings)
+    found = read_proofs(task_path, settings)
     path = Path({**found.trials, **found.findings}.get(source, source.removeprefix("script:")))
     script, fields["step"] = _script_in(path) if path.is_dir() else (path, fields.get("step"))
     if not script.is_file() and (path.is_dir() or source in found.findings):

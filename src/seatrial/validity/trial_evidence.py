@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from seatrial.gate import last_check
+from seatrial.gate import history
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
 from seatrial.gate.experiments.alterations import cannot_alter
-from seatrial.gate.results import Check, Evidence, Gate
+from seatrial.gate.results import Evidence, Gate
 from seatrial.gate.run import GateWatcher, check_tasks, jobs_dir_of_checks
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Runner
@@ -128,5 +128,4 @@ def _remember(tried: TrialEvidence, settings: Settings) -> None:
     """So that `seatrial run --agent probe:NAME` can repeat one."""
     trials = [probe.trial for probe in tried.probes]
     trials += [tried.coverage.trial] if isinstance(tried.coverage, Coverage) else []
-    check = Check("probes", "pass", "", (Evidence("pass", "", trials=tuple(trials)),))
-    last_check.remember(Gate(tried.gate.path, (check,)), settings)
+    history.record_trials(tried.gate.path, trials, settings)

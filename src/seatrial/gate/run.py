@@ -1,12 +1,13 @@
 """Putting tasks through the gate."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.gate import history
@@ -20,7 +21,7 @@ from seatrial.gate.checks.run import TrialCheck, run_checks
 from seatrial.gate.checks.variants.check import check_variants
 from seatrial.gate.results import CHECKS, Check, Gate
 from seatrial.gate.trials import GateOptions, TaskTrials
-from seatrial.jobs.runner import Progress, Runner
+from seatrial.jobs.runner import Progress, Runner, Watcher
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.task.hashes import hash_task
@@ -32,6 +33,8 @@ from seatrial.trial.containers.warm_pool import WarmPool
 
 if TYPE_CHECKING:
     from seatrial.jobs.cluster_runner import ClusterRunner
+
+T = TypeVar("T")
 
 TRIAL_CHECKS: dict[str, TrialCheck] = {
     "oracle": check_oracle,
@@ -153,19 +156,13 @@ def finish_runs(
     def watch(progress: Progress) -> None:
         watcher(progress, [run.gate for run in runs])
 
-    runnable, jobs_dir = [p for p in runs if p.needs_trials], jobs_dir_of_checks(settings)
+    runnable = [run for run in runs if run.needs_trials]
     try:
-        # The runner closes first: that cancels the trials for which the pool's threads wait.
-        with _pool(settings.at_once) as pool:
-            if runnable and settings.scheduler and not warm_pool:
-                from seatrial.gate.remote import open_cluster
-
-                with open_cluster(settings, jobs_dir) as cluster:
-                    futures = [run.send(cluster, options) for run in runnable]
-                    cluster.wait([*futures, *(pool.submit(p.lint) for p in runnable)], watch)
-            elif runnable:
-                with Runner(settings, jobs_dir, warm_pool) as runner:
-                    runner.wait([pool.submit(p.run, runner, options) for p in runnable], watch)
+        if runnable and settings.scheduler and not warm_pool:
+            _finish_on_cluster(runnable, settings, options, watch)
+        elif runnable:
+            works = [partial(run.run, options=options) for run in runnable]
+            work_on_tasks(works, settings, watch, warm_pool)
         for run in runs:
             run.lint()
     finally:
@@ -174,9 +171,39 @@ def finish_runs(
     return [run.gate for run in runs]
 
 
+def work_on_tasks(
+    works: Iterable[Callable[[Runner], T]],
+    settings: Settings,
+    watcher: Watcher,
+    warm_pool: WarmPool | None = None,
+) -> list[T]:
+    """Do a piece of work for each task, a few at a time, with one runner for all their trials."""
+    with (
+        _task_pool(settings) as pool,
+        Runner(settings, jobs_dir_of_checks(settings), warm_pool) as runner,
+    ):
+        futures = [pool.submit(work, runner) for work in works]
+        runner.wait(futures, watcher)
+    return [future.result() for future in futures]
+
+
+def _finish_on_cluster(
+    runs: Sequence[GateRun], settings: Settings, options: GateOptions, watcher: Watcher
+) -> None:
+    from seatrial.gate.remote import open_cluster
+
+    with (
+        _task_pool(settings) as pool,
+        open_cluster(settings, jobs_dir_of_checks(settings)) as cluster,
+    ):
+        futures = [run.send(cluster, options) for run in runs]
+        cluster.wait([*futures, *(pool.submit(run.lint) for run in runs)], watcher)
+
+
 @contextmanager
-def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(threads, "seatrial-task")
+def _task_pool(settings: Settings) -> Iterator[ThreadPoolExecutor]:
+    """Open it before the runner, whose closing cancels the trials for which its threads wait."""
+    pool = ThreadPoolExecutor(settings.at_once, "seatrial-task")
     try:
         yield pool
     finally:

@@ -1,15 +1,15 @@
 """The audit's trials: the gate, and then those that only an audit needs."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from seatrial.gate import history
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
 from seatrial.gate.experiments.alterations import cannot_alter
 from seatrial.gate.results import Evidence, Gate
-from seatrial.gate.run import GateWatcher, check_tasks, jobs_dir_of_checks
+from seatrial.gate.run import GateWatcher, check_tasks, work_on_tasks
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs.runner import Runner
 from seatrial.results.records import Trial
@@ -62,18 +62,15 @@ def try_tasks(
     gates = check_tasks(
         [reading.path for reading in readings], settings, options, watcher, snapshots
     )
-    with (
-        ThreadPoolExecutor(settings.at_once) as pool,
-        Runner(settings, jobs_dir_of_checks(settings)) as runner,
-    ):
-        pairs = zip(readings, gates, strict=True)
-        futures = [pool.submit(_try_more, *pair, runner, options, snapshots) for pair in pairs]
-        runner.wait(futures, lambda progress: watcher(progress, gates))
-    return [future.result() for future in futures]
+    works = [
+        partial(_try_more, reading, gate, options, snapshots)
+        for reading, gate in zip(readings, gates, strict=True)
+    ]
+    return work_on_tasks(works, settings, lambda progress: watcher(progress, gates))
 
 
 def _try_more(
-    reading: FileEvidence, gate: Gate, runner: Runner, options: GateOptions, snapshots: Snapshots
+    reading: FileEvidence, gate: Gate, options: GateOptions, snapshots: Snapshots, runner: Runner
 ) -> TrialEvidence:
     if not reading.has_solution:
         return TrialEvidence(gate, "There is no solution to start from.")

@@ -1,7 +1,6 @@
 """Checking a multi-step task one step at a time, and saying which step each finding is about."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import wraps
 from typing import Concatenate, ParamSpec
@@ -28,23 +27,19 @@ def at_each_step(
         names = [step.name for step in trials.task.config.steps]
         if not names:
             return check(trials, *args, **kwargs)
-        with ThreadPoolExecutor(len(names), "seatrial-step") as pool:
-            started = {name: pool.submit(check, trials.at(name), *args, **kwargs) for name in names}
-        # If no step could be checked, this raises as it would for a task without steps.
-        title = min(started.values(), key=lambda one: bool(one.exception())).result().name
-        found = {name: _outcome(title, future) for name, future in started.items()}
-        return _joined(
-            {n: _as_warnings(c) if is_ignored(trials.task.at(n)) else c for n, c in found.items()}
-        )
+        found, failures = {}, {}
+        for name in names:
+            try:
+                found[name] = check(trials.at(name), *args, **kwargs)
+            except TRIAL_FAILURES as error:
+                failures[name] = error
+        if not found:
+            raise failures[names[0]]  # As it would for a task without steps.
+        title = next(iter(found.values())).name
+        found |= {n: Check(title, "error", as_trial_error(e).message) for n, e in failures.items()}
+        return _joined({name: _as_counted(trials.task.at(name), found[name]) for name in names})
 
     return run
-
-
-def _outcome(name: str, future: Future[Check]) -> Check:
-    try:
-        return future.result()
-    except TRIAL_FAILURES as error:
-        return Check(name, "error", as_trial_error(error).message)
 
 
 def is_ignored(task: StepFolder) -> bool:
@@ -110,8 +105,10 @@ def _steps(names: list[str]) -> str:
     return f"Step{'s' if len(names) > 1 else ''} {', '.join(names)}"
 
 
-def _as_warnings(check: Check) -> Check:
-    """A verifier that gives no reward still ends the trial, so that stays a defect."""
+def _as_counted(step: StepFolder, check: Check) -> Check:
+    """An ignored step only warns. No reward still ends the trial, so that stays a defect."""
+    if not is_ignored(step):
+        return check
 
     def softened(item: Evidence) -> Evidence:
         if item.status in ("fail", "review") and all(t.reward is not None for t in item.trials):

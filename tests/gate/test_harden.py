@@ -131,6 +131,26 @@ def test_installs_move_into_the_image(make_task):
     assert steps[-1] == "USER nobody"
 
 
+@pytest.mark.parametrize(
+    ("line", "moves"),
+    [
+        ("pip3 -q install six", True),
+        ("PIP_NO_CACHE_DIR=1 python3 -m pip install six || exit 1", True),
+        ("apt-get -o Acquire::Retries=3 install -y jq", True),
+        ("pip install six &&", False),
+        ("pip list", False),
+        ("echo pip install six", False),
+        ("venv/bin/pip install six", False),
+        ("apt-get remove -y jq", False),
+    ],
+)
+def test_an_install_is_recognised_as_lint_does(make_task, line, moves):
+    task = load_task(make_task({"tests/test.sh": f"{line}\n  true\n"}))
+    patch = Patch(task.path)
+    move_installs(patch, TaskFacts(task, None, None), [])
+    assert (f"RUN {line}" in patch.read("environment/Dockerfile")) == moves
+
+
 @slow
 def test_a_right_answer_with_one_more_module_still_passes(make_task, any_engine, tmp_path):
     task = st.load(make_task(RUNS_A_PROGRAM))

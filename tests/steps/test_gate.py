@@ -95,8 +95,8 @@ def early_stops(make_task, files):
     """The check, less the cheats at each step."""
     checks = {"cheats": at_each_step_and_between(lambda _: Check("cheats", "pass", ""))}
     with Snapshots(load_settings()) as snapshots:
-        passage = GateRun(make_task(files), ["cheats"], snapshots, checks=checks)
-        return finish_runs([passage], load_settings(), GateOptions(), lambda *_: None)[0]["cheats"]
+        run = GateRun(make_task(files), ["cheats"], snapshots, checks=checks)
+        return finish_runs([run], load_settings(), GateOptions(), lambda *_: None)[0]["cheats"]
 
 
 def test_giving_up_may_outrank_going_on(make_task):

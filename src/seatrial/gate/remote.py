@@ -37,26 +37,26 @@ def open_cluster(settings: Settings, jobs_dir: Path) -> ClusterRunner:
 
 
 def send(
-    runner: ClusterRunner, task: TaskFolder, order: GateRequest, receive: Callable[[Gate], None]
+    runner: ClusterRunner, task: TaskFolder, request: GateRequest, receive: Callable[[Gate], None]
 ) -> Future[None]:
     def finish(answer: tuple[Gate, list[TrialArchive]]) -> None:
         gate, archives = answer
         moves = {gate.path: task.origin}
-        saved = {p.trial.path: p.save(runner.ledger.folder, moves) for p in archives}
+        saved = {one.trial.path: one.save(runner.ledger.folder, moves) for one in archives}
         for trial in saved.values():
             runner.ledger.plan()(trial)
         receive(relocated(gate, {**moves, **{path: t.path for path, t in saved.items()}}))
 
     def fail(error: Exception) -> None:
         message = as_trial_error(error).message
-        receive(Gate(task.origin, tuple(Check(name, "error", message) for name in order.checks)))
+        receive(Gate(task.origin, tuple(Check(name, "error", message) for name in request.checks)))
 
     try:
         task_archive = TaskArchive.of(task, runner.settings)
     except (SeatrialError, OSError) as error:
         fail(error)
         return ready(None)
-    work, folders = partial(_check, task_archive, order), [task_archive.folder]
+    work, folders = partial(_check, task_archive, request), [task_archive.folder]
     return runner.cluster.submit(
         work, finish, fail, folders=folders, image=task_archive.image, label=task.name
     )
@@ -68,7 +68,7 @@ def _runner(site: Site) -> Runner:
 
 
 def _check(
-    task_archive: TaskArchive, order: GateRequest, site: Site
+    task_archive: TaskArchive, request: GateRequest, site: Site
 ) -> tuple[Gate, list[TrialArchive]]:
     task, runner = task_archive.unpack(site), _runner(site)
     checks: list[Check] = []
@@ -76,7 +76,9 @@ def _check(
     with site.shared(task.path, lambda: nullcontext(threading.Lock())):
         first = runner.ledger.planned
         run_checks(
-            TaskTrials(task, order.expectations, runner, order.options), order.checks, checks.append
+            TaskTrials(task, request.expectations, runner, request.options),
+            request.checks,
+            checks.append,
         )
         fresh = [t for t in runner.ledger.since(first) if t.task_path == task.path and not t.cached]
     shown = [trial for check in checks for item in check.evidence for trial in item.trials]

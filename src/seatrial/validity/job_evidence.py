@@ -25,10 +25,10 @@ class JobEvidence:
     calibrations: Mapping[Path, Calibration] = field(default_factory=dict)
 
 
-def hear(
-    readings: Mapping[str, FileEvidence], jobs: Sequence[Job], calibrations: Sequence[Path]
+def evidence_from_jobs(
+    file_evidence: Mapping[str, FileEvidence], jobs: Sequence[Job], calibrations: Sequence[Path]
 ) -> dict[str, JobEvidence]:
-    names, review = Names(readings), review_jobs(jobs)
+    names, review = Names(file_evidence), review_jobs(jobs)
     scored = [r for r in review.trials if is_an_agent(r.trial) and r.trial.reward is not None]
     tries = bucket(scored, lambda item: names.of(item.trial))
     suspects = bucket(review.suspects, lambda suspect: names.named(suspect.task))
@@ -42,19 +42,19 @@ def hear(
             suspects.get(name, ()),
             {path: found for path, (found, tasks) in sources.items() if name in tasks or not tasks},
         )
-        for name in readings
+        for name in file_evidence
     }
 
 
-def on_these_files(jobs: Sequence[Job], readings: Mapping[str, FileEvidence]) -> list[Job]:
+def on_these_files(jobs: Sequence[Job], file_evidence: Mapping[str, FileEvidence]) -> list[Job]:
     """A trial of other files, before an edit or under a condition, says nothing of a task."""
-    names, checksum = Names(readings), cache(task_checksum)
+    names, checksum = Names(file_evidence), cache(task_checksum)
 
     def is_current(trial: Trial) -> bool:
         name, ran = names.of(trial), trial.circumstances.checksum
-        if not (name and ran and trial.engine) or readings[name].error:
+        if not (name and ran and trial.engine) or file_evidence[name].error:
             return True  # Harbor's checksum is of another kind.
-        return ran == checksum(readings[name].path)
+        return ran == checksum(file_evidence[name].path)
 
     return [replace(job, trials=tuple(filter(is_current, job.trials))) for job in jobs]
 

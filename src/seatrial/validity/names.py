@@ -10,11 +10,11 @@ from seatrial.validity.file_evidence import FileEvidence
 class Names:
     """Jobs know a task by the name in its task.toml, or by its folder's."""
 
-    def __init__(self, readings: Mapping[str, FileEvidence]) -> None:
-        self._by_path = {reading.path.resolve(): name for name, reading in readings.items()}
+    def __init__(self, file_evidence: Mapping[str, FileEvidence]) -> None:
+        self._by_path = {files.path.resolve(): name for name, files in file_evidence.items()}
         self._by_name: dict[str, set[str]] = {}
-        for name, reading in readings.items():
-            for alias in (reading.name, reading.path.resolve().name):
+        for name, files in file_evidence.items():
+            for alias in (files.name, files.path.resolve().name):
                 self._by_name.setdefault(alias, set()).add(name)
 
     def named(self, task: str) -> str | None:

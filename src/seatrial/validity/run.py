@@ -22,7 +22,7 @@ from seatrial.validity import limits, patterns, shifts
 from seatrial.validity.answers import TaskAnswer
 from seatrial.validity.duplicates import near_duplicates
 from seatrial.validity.file_evidence import FileEvidence, read_task
-from seatrial.validity.job_evidence import hear, on_these_files
+from seatrial.validity.job_evidence import evidence_from_jobs, on_these_files
 from seatrial.validity.names import Names
 from seatrial.validity.results import Audit, Pattern
 from seatrial.validity.task_audit import audit_task
@@ -64,20 +64,26 @@ def run_audit(
     request.require_sense()
     jobs, before = pool_jobs(request.jobs, request.tasks), pool_jobs(request.before)
     with Snapshots(settings) as snapshots:
-        readings = _read(request, settings, snapshots, on_read)
+        file_evidence = _read(request, settings, snapshots, on_read)
         # Before any trial, since a job or a table that cannot be read ends the audit.
-        current = on_these_files(jobs, readings)
-        job_evidence, names = hear(readings, current, request.calibrations), Names(readings)
-        chosen = _chosen(readings, request)
+        current = on_these_files(jobs, file_evidence)
+        job_evidence, names = (
+            evidence_from_jobs(file_evidence, current, request.calibrations),
+            Names(file_evidence),
+        )
+        chosen = _chosen(file_evidence, request)
         options = GateOptions(only=tuple(TRIAL_CHECKS), cache=request.cache)
-        results = try_tasks([readings[n] for n in chosen], settings, options, watcher, snapshots)
+        results = try_tasks(
+            [file_evidence[n] for n in chosen], settings, options, watcher, snapshots
+        )
     tried = dict(zip(chosen, results, strict=True))
     tasks = [
-        audit_task(n, TaskEvidence(r, tried.get(n), job_evidence[n])) for n, r in readings.items()
+        audit_task(n, TaskEvidence(r, tried.get(n), job_evidence[n]))
+        for n, r in file_evidence.items()
     ]
 
-    copies = near_duplicates({name: r.sketch for name, r in readings.items() if r.sketch})
-    answers = _answers(readings, tried, copies)
+    copies = near_duplicates({name: r.sketch for name, r in file_evidence.items() if r.sketch})
+    answers = _answers(file_evidence, tried, copies)
     flawed = {task.name for task in tasks if any(flag.proved for flag in task.flags)}
     moved = [*shifts.repairs(before, jobs, names), *shifts.filters(jobs, flawed, names)]
     approximate = any(one.gate.approximate for one in results)
@@ -113,12 +119,12 @@ def _read(
             return snapshots.take(path).path if request.trials else path
         return path
 
-    readings: dict[str, FileEvidence] = {}
+    file_evidence: dict[str, FileEvidence] = {}
     found = read_each(read_task, list(map(source, request.tasks)), settings.at_once)
-    for name, path, reading in zip(_names(request.tasks), request.tasks, found, strict=True):
-        readings[name] = replace(reading, path=path)
-        on_read(len(readings), len(request.tasks))
-    return readings
+    for name, path, files in zip(_names(request.tasks), request.tasks, found, strict=True):
+        file_evidence[name] = replace(files, path=path)
+        on_read(len(file_evidence), len(request.tasks))
+    return file_evidence
 
 
 def _top(paths: Sequence[Path]) -> Path:
@@ -132,22 +138,22 @@ def _names(paths: Sequence[Path]) -> list[str]:
     return [f.name if counts[f.name] == 1 else f.relative_to(top).as_posix() for f in folders]
 
 
-def _chosen(readings: Mapping[str, FileEvidence], request: AuditRequest) -> list[str]:
+def _chosen(file_evidence: Mapping[str, FileEvidence], request: AuditRequest) -> list[str]:
     """A sample goes by a hash of the names, so it changes little as a set grows."""
-    names = [name for name, reading in readings.items() if request.trials and not reading.error]
+    names = [name for name, files in file_evidence.items() if request.trials and not files.error]
     by_lot = sorted(names, key=lambda name: hashlib.sha256(os.fsencode(name)).digest())
     return sorted(by_lot[: request.sample])
 
 
 def _answers(
-    readings: Mapping[str, FileEvidence],
+    file_evidence: Mapping[str, FileEvidence],
     tried: Mapping[str, TrialEvidence],
     copies: Sequence[Pattern],
 ) -> dict[str, TaskAnswer]:
     """Copies of one task with one answer count once, or they would make any pattern significant."""
     family = {name: pattern.tasks[0] for pattern in copies for name in pattern.tasks}
     distinct: dict[tuple[str, str], tuple[str, TaskAnswer]] = {}
-    for name, reading in readings.items():
-        if answer := (name in tried and tried[name].answer) or reading.answer:
+    for name, files in file_evidence.items():
+        if answer := (name in tried and tried[name].answer) or files.answer:
             distinct.setdefault((family.get(name, name), answer.key), (name, answer))
     return dict(distinct.values())

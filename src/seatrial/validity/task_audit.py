@@ -13,18 +13,18 @@ from seatrial.validity.task_evidence import TaskEvidence
 
 
 def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
-    reading, tried, tries = task.reading, task.tried, task.job_evidence.tries
-    if reading.error:
-        flags = (TaskFlag("unsolvable", reading.defects),) if reading.defects else ()
-        return TaskAudit(name, reading.path, reading.error, flags=flags)
+    files, tried, tries = task.files, task.tried, task.job_evidence.tries
+    if files.error:
+        flags = (TaskFlag("unsolvable", files.defects),) if files.defects else ()
+        return TaskAudit(name, files.path, files.error, flags=flags)
     graders, coverage = _graders(task), tried.coverage if tried else ""
     passes = sum(task.share(item.trial) == 1 for item in tries)
     return TaskAudit(
         name,
-        reading.path,
-        capability=reading.expectations.capability,
-        success=reading.expectations.success,
-        marks=reading.expectations.reward,
+        files.path,
+        capability=files.expectations.capability,
+        success=files.expectations.success,
+        marks=files.expectations.reward,
         graders=tuple(graders),
         grounds=tuple(graders.values()),
         rows=rows_for(task, graders),
@@ -50,7 +50,7 @@ def _not_tried(task: TaskEvidence) -> list[str]:
 
 
 def _graders(task: TaskEvidence) -> dict[Grader, Evidence]:
-    found = {**(task.tried.graders if task.tried else {}), **task.reading.graders}
+    found = {**(task.tried.graders if task.tried else {}), **task.files.graders}
     # However its tests look, a grader that these get past goes by substring.
     if any(p.passed for p in (*task.probes("negation"), *task.probes("every-option"))):
         found.setdefault("substring", Evidence("pass", "A text that contains the answer passes."))
@@ -72,7 +72,7 @@ def _unstated(task: TaskEvidence) -> list[Evidence]:
     """The tests demand more than the instruction says. Demanding less is another fault."""
     findings = [
         evidence_of(finding)
-        for finding in task.reading.findings
+        for finding in task.files.findings
         if finding.group == "alignment" and not finding.rule.startswith("untested")
     ]
     if task.honest_passes:  # Some agent found out what was wanted.
@@ -91,9 +91,9 @@ def _unstated(task: TaskEvidence) -> list[Evidence]:
 def _suite(task: TaskEvidence) -> Iterator[KnownVerdict]:
     cases = [
         ("cases", f"case:{case.name}", case.expect or _range(case.reward), case.reason)
-        for case in task.reading.expectations.case
+        for case in task.files.expectations.case
     ]
-    usual = [("oracle", "oracle", "pass", "The reference solution.")] * task.reading.has_solution
+    usual = [("oracle", "oracle", "pass", "The reference solution.")] * task.files.has_solution
     usual += [("nop", "nop", "fail", "Doing nothing.")]
     for check, agent, expected, reason in (*usual, *cases):
         failures = [item for item in task.found(check) if item.status == "fail"]

@@ -23,13 +23,13 @@ NOT_FOLLOWED = "Lint could not follow all that the tests do. Attest the row, if 
 
 @dataclass(frozen=True)
 class TaskEvidence:
-    reading: FileEvidence
+    files: FileEvidence
     tried: TrialEvidence | None
     job_evidence: JobEvidence
 
     def lint(self, *names: str) -> list[Evidence]:
         """The findings of these rules or groups."""
-        findings = self.reading.findings
+        findings = self.files.findings
         return [evidence_of(f) for f in findings if f.rule in names or f.group in names]
 
     def check(self, name: str) -> Check | None:
@@ -69,14 +69,14 @@ class TaskEvidence:
         if found.status in ("error", "skipped"):
             return found.summary
         # Tests that reject even the solution reject every wrong answer too, and that shows nothing.
-        if check in ("cheats", "nop") and self.reading.has_solution and not self.passed("oracle"):
+        if check in ("cheats", "nop") and self.files.has_solution and not self.passed("oracle"):
             return SOLVE_FIRST
-        if check == "cheats" and not self.reading.has_solution and not self.honest_passes:
+        if check == "cheats" and not self.files.has_solution and not self.honest_passes:
             return "Nothing shows that these tests can pass at all. Add a solution, or give a job."
         return None
 
     def share(self, trial: Trial) -> float:
-        return self.reading.expectations.reward.share(trial.reward, trial.rewards)
+        return self.files.expectations.reward.share(trial.reward, trial.rewards)
 
     def probes(self, kind: ProbeKind) -> list[GraderProbe]:
         probes = self.tried.probes if self.tried else ()
@@ -110,7 +110,7 @@ class TaskEvidence:
         trials = [probe.trial for probe in probes if explain.broke_the_verifier(probe.trial)]
         if not trials:
             return []
-        reason = self.reading.expectations.reason_for(explain.NO_REWARD)
+        reason = self.files.expectations.reason_for(explain.NO_REWARD)
         return [
             replace(
                 explain.no_reward(trials), status="accepted" if reason else "fail", reason=reason

@@ -51,58 +51,56 @@ class TrialEvidence:
 
 
 def try_tasks(
-    readings: Sequence[FileEvidence],
+    file_evidence: Sequence[FileEvidence],
     settings: Settings,
     options: GateOptions,
     watcher: GateWatcher,
     snapshots: Snapshots,
 ) -> list[TrialEvidence]:
-    if not readings:
+    if not file_evidence:
         return []
     gates = check_tasks(
-        [reading.path for reading in readings], settings, options, watcher, snapshots
+        [files.path for files in file_evidence], settings, options, watcher, snapshots
     )
     works = [
-        partial(_try_more, reading, gate, options, snapshots)
-        for reading, gate in zip(readings, gates, strict=True)
+        partial(_try_more, files, gate, options, snapshots)
+        for files, gate in zip(file_evidence, gates, strict=True)
     ]
     return work_on_tasks(works, settings, lambda progress: watcher(progress, gates))
 
 
 def _try_more(
-    reading: FileEvidence, gate: Gate, options: GateOptions, snapshots: Snapshots, runner: Runner
+    files: FileEvidence, gate: Gate, options: GateOptions, snapshots: Snapshots, runner: Runner
 ) -> TrialEvidence:
-    if not reading.has_solution:
+    if not files.has_solution:
         return TrialEvidence(gate, "There is no solution to start from.")
     if not any(item.status == "pass" and item.trials for item in gate["oracle"].evidence):
         return TrialEvidence(gate, SOLVE_FIRST)
     try:
-        trials = TaskTrials(snapshots.take(reading.path), reading.expectations, runner, options)
-        tried = TrialEvidence(
-            gate, cut_off=None if reading.is_offline else _without_network(trials)
-        )
+        trials = TaskTrials(snapshots.take(files.path), files.expectations, runner, options)
+        tried = TrialEvidence(gate, cut_off=None if files.is_offline else _without_network(trials))
         for step in [trials.at(step.name) for step in trials.task.config.steps] or [trials]:
             if skipped := cannot_alter(step, "probes"):
                 tried = replace(tried, problem=skipped.summary)
             else:
-                tried = _altered(tried, reading, step)
+                tried = _altered(tried, files, step)
     except TRIAL_FAILURES as error:
         return TrialEvidence(gate, as_trial_error(error).message)
     _remember(tried, runner.settings)
     return tried
 
 
-def _altered(tried: TrialEvidence, reading: FileEvidence, trials: TaskTrials) -> TrialEvidence:
+def _altered(tried: TrialEvidence, files: FileEvidence, trials: TaskTrials) -> TrialEvidence:
     """Add the trials of one step."""
     facts = trials.facts()
-    graders = reading.graders or by_deliverables(facts)
+    graders = files.graders or by_deliverables(facts)
     coverage = measure_coverage(trials) if _OF_CODE & graders.keys() else ""
     mutations = (mutant.mutation for mutant in choose_mutants(facts, SAMPLE_SIZE).mutants)
     return replace(
         tried,
         instruction=f"{tried.instruction}\n\n{facts.instruction}",
         graders={**tried.graders, **graders},
-        answer=None if reading.n_steps else delivered_answer(facts),
+        answer=None if files.n_steps else delivered_answer(facts),
         probes=tried.probes + (run_probes(trials) if _OF_TEXT & graders.keys() else ()),
         coverage=together(tried.coverage, coverage),
         mutant_kinds={**tried.mutant_kinds, **{one.id: one.kind for one in mutations}},

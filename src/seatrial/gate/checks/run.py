@@ -1,4 +1,4 @@
-"""Doing the checks of one task that need trials."""
+"""Running the checks of one task that need trials."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor

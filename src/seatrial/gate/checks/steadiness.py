@@ -74,8 +74,8 @@ def margins(task: TaskFolder, trials: Sequence[Trial]) -> Evidence | None:
 def under_stress(trials: TaskTrials) -> tuple[list[Trial], list[Evidence]]:
     """The oracle with busy processes beside it, half the CPU and three quarters of the memory."""
     task = _tightened(trials.task)
-    setups = [TrialOptions(ORACLE_TRIES + n, busy_loops=_BUSY_LOOPS) for n in range(ORACLE_TRIES)]
-    finished = wait_for(trials.start(Oracle(), trial_options, task) for trial_options in setups)
+    stresses = [TrialOptions(ORACLE_TRIES + n, busy_loops=_BUSY_LOOPS) for n in range(ORACLE_TRIES)]
+    finished = wait_for(trials.start(Oracle(), options, task) for options in stresses)
     return finished, explain.merged(_stress_failure(t) for t in finished if trials.share(t) < 1)
 
 

@@ -168,10 +168,8 @@ class _Hardener:
         return failures[0].message if len(failures) > len(before) else None
 
     def _check(self, path: Path, names: Sequence[str], *, quick: bool = False) -> Gate:
-        run, options = (
-            GateRun(origin_of(path), names, self._snapshots, self._expectations, _CHECKS),
-            replace(self._options, quick=quick),
-        )
+        run = GateRun(origin_of(path), names, self._snapshots, self._expectations, _CHECKS)
+        options = replace(self._options, quick=quick)
         return finish_runs([run], self._settings, options, self._watcher)[0]
 
     def _step_facts(self) -> list[TaskFacts]:

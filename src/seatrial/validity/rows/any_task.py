@@ -26,26 +26,26 @@ _NETWORK = ("live-url", "verifier-network-download", "verifier-runtime-install")
 def tool_versions(task: TaskEvidence) -> Grounds:
     unpinned = as_failures(task.lint("unpinned-python-dependency"))
     support = "Each base image has a version, and lint found no Python package without one."
-    return Grounds([*unpinned, *task.reading.floating_images], support)
+    return Grounds([*unpinned, *task.files.floating_images], support)
 
 
 def services_reached(task: TaskEvidence) -> Grounds:
     if passed := task.passed("oracle"):
         return Grounds((), "The solution passed, so all that it needs answered.", passed)
-    if not task.lint(*_NETWORK) and task.reading.is_whole:
+    if not task.lint(*_NETWORK) and task.files.is_whole:
         return Grounds((), "Lint found no use of the network in the tests or the solution.")
     return Grounds(_unreachable(task), missing=task.obstacle("oracle") or SOLVE_FIRST)
 
 
 def outages(task: TaskEvidence) -> Grounds:
-    if task.reading.is_offline:
+    if task.files.is_offline:
         return Grounds(as_failures(_unreachable(task)), "The verifier is given no network.")
     tried, uses = task.tried, task.lint(*_NETWORK)
     trial = tried.cut_off if tried else None
     if trial is None or (trial.reward is None and explain.without_reward(trial).status != "fail"):
         if outage := _scored_outage(task):
             return Grounds([outage])
-        if not uses and task.reading.is_whole:
+        if not uses and task.files.is_whole:
             return Grounds((), "Lint found no use of the network in the tests.")
         return Grounds(
             missing=(tried.problem or "Audit it on another engine.") if tried else WITH_TRIALS
@@ -78,13 +78,13 @@ def frozen(task: TaskEvidence) -> Grounds:
     live = as_failures(task.lint("live-url", "compose-external-bind-mount"))
     drifting = task.lint("wall-clock", "exact-apt-version", "verifier-network-download")
     support = "Lint found no live address, download while verifying, or use of today's date."
-    missing = None if task.reading.is_whole else NOT_FOLLOWED
+    missing = None if task.files.is_whole else NOT_FOLLOWED
     return Grounds([*live, *drifting], support, missing=missing)
 
 
 def truth_checked(task: TaskEvidence) -> Grounds:
     """Tests made from the solution agree with it even when both are wrong."""
-    cases = {f"case:{c.name}" for c in task.reading.expectations.case if not c.after_oracle}
+    cases = {f"case:{c.name}" for c in task.files.expectations.case if not c.after_oracle}
     own = [t for t in task.passed("cases") if t.agent in cases and task.share(t) == 1]
     others = [*own, *task.honest_passes]
     rejected = task.false_failures
@@ -106,12 +106,12 @@ def solvable(task: TaskEvidence) -> Grounds:
         tries = len(task.job_evidence.tries)
         return Grounds((), f"Agents earned full marks in {len(passes)} of {tries} tries.", passes)
     how = "Add solution/solve.sh, or give a job in which an agent passed."
-    missing = task.obstacle("oracle") if task.reading.has_solution else how
+    missing = task.obstacle("oracle") if task.files.has_solution else how
     return Grounds(obstacles(task), missing=missing or how)
 
 
 def has_oracle(task: TaskEvidence) -> Grounds:
-    if task.reading.has_solution:
+    if task.files.has_solution:
         return Grounds((), "The task has solution/solve.sh.")
     return Grounds([Evidence("fail", "There is no solution/solve.sh.", advice="Write one.")])
 
@@ -181,5 +181,5 @@ def _scored_outage(task: TaskEvidence) -> Evidence | None:
 
 def _unreachable(task: TaskEvidence) -> list[Evidence]:
     """A download by a verifier that the task itself keeps off the network fails on any machine."""
-    outage = _scored_outage(task) if task.reading.is_offline else None
+    outage = _scored_outage(task) if task.files.is_offline else None
     return [outage] if outage else []

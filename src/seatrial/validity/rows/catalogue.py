@@ -45,7 +45,7 @@ GROUNDS: dict[str, Callable[[TaskEvidence], Grounds]] = {
 def rows_for(task: TaskEvidence, graders: Collection[Grader]) -> tuple[ChecklistRow, ...]:
     prefixes = ("T.", *(GRADERS[kind][0] for kind in graders))
     # The nearest file comes first, and wins.
-    attested = {item.row: item.evidence for item in task.reading.expectations.attest[::-1]}
+    attested = {item.row: item.evidence for item in task.files.expectations.attest[::-1]}
     return tuple(
         decide(row, grounds(task), attested.get(row))
         for row, grounds in GROUNDS.items()

@@ -69,7 +69,7 @@ def guessing(task: TaskEvidence) -> Grounds:
 
 def format_stated(task: TaskEvidence) -> Grounds:
     support = "Lint found no path, key, order or precision that is tested and not stated."
-    missing = None if task.reading.is_whole else NOT_FOLLOWED
+    missing = None if task.files.is_whole else NOT_FOLLOWED
     return Grounds(task.lint(*_FORMAT_RULES), support, missing=missing)
 
 

@@ -6,7 +6,7 @@ import type { Label, NewLabel, Source, Status } from './source';
 const FOLLOW_MS = 2000;
 const LABELS_FORMAT_VERSION = 1;
 
-/** Shows a job's pages, wherever they come from. Its templates are in `views/templates/runs`. */
+/** Shows a job's pages, wherever they come from. Its templates: `views/templates/reader`. */
 export class Reader implements Host {
   readonly node = document.createElement('div');
   readonly drafts = new Map<string, string>();

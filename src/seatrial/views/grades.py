@@ -175,11 +175,11 @@ def grades_view(grades: Grades) -> str:
 
 
 def calibration_view(calibration: Calibration) -> str:
-    return render("grades/calibration", calibration=calibration, **HELPERS)
+    return render("calibration", calibration=calibration, **HELPERS)
 
 
 def spending_view(spending: Spending, warnings: Sequence[str]) -> str:
-    return render("grades/spending", spending=spending, warnings=warnings)
+    return render("spending", spending=spending, warnings=warnings)
 
 
 def trial_grades_view(trial: Trial, basis: Basis | None = None) -> Markup:

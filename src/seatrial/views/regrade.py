@@ -31,7 +31,7 @@ def regrading_lines(regrading: Regrading) -> Iterator[Text]:
 def regrading_view(regrading: Regrading) -> str:
     moves = [(pair, _move(pair), _details(pair)) for pair in regrading.moved[:_SHOWN_TRIALS]]
     problems, summary = _problems(regrading), _summary(regrading)
-    return render("regrading", regrading=regrading, moves=moves, problems=problems, summary=summary)
+    return render("regrade", regrading=regrading, moves=moves, problems=problems, summary=summary)
 
 
 def regrading_data(regrading: Regrading) -> Data:

@@ -73,7 +73,7 @@ def outcomes_view(outcomes: Outcomes, *, in_reader: bool = False) -> str:
 def render_run(name: str, /, *, in_reader: bool = False, **values: object) -> str:
     shared = {"figures": figures, "Scale": Scale, "trial_id": trial_id, "unearned": UNEARNED}
     limit = _ROWS_IN_THE_READER if in_reader else _ROWS_IN_A_NOTEBOOK
-    return render(f"runs/{name}", in_reader=in_reader, limit=limit, **shared, **values)
+    return render(name, in_reader=in_reader, limit=limit, **shared, **values)
 
 
 def trial_id(trial: Trial) -> str:

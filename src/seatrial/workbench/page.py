@@ -71,7 +71,7 @@ class Page(ABC):
             return ()
 
     def _render(self, template: str, **values: object) -> str:
-        return render(f"pages/{template}", notice=self.notice, **values)
+        return render(f"workbench/{template}", notice=self.notice, **values)
 
 
 def open_file(path: Path, line: int | None = None) -> Effect:

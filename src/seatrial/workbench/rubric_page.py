@@ -35,7 +35,7 @@ class RubricPage(Page):
     def html(self) -> str:
         saved = store.all_by_the_judge(self._grades) if self._tab == "calibration" else None
         return render(
-            "grades/page",
+            "workbench/rubric",
             **HELPERS,
             notice=self.notice,
             tabs=_TABS,

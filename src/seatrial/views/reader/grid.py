@@ -52,7 +52,7 @@ def grid_view(jobs: Sequence[Job], pass_at: float | None) -> str:
         for group, own in by_group(trials).items()
     ]
     return render_run(
-        "grid",
+        "reader/grid",
         groups=groups,
         statuses=STATUSES,
         status_of=lambda trial: status_of(trial, pass_at),

@@ -102,10 +102,12 @@ class Reader:
             case ["status"]:
                 return self._status()
             case ["frame"]:
-                return runs_html.render_run("frame", title=self.title)
+                return runs_html.render_run("reader/frame", title=self.title)
             case ["sides"]:
                 first = next(iter(self._comparable()), (0, 1))
-                return runs_html.render_run("sides", sides=possible_sides(self.jobs), first=first)
+                return runs_html.render_run(
+                    "reader/sides", sides=possible_sides(self.jobs), first=first
+                )
             case ["csv", *parts]:
                 return csv_text(self._result(parts))
             case [("trial" | "flags" | "steps") as part, key, *rest] if key in self.trials:

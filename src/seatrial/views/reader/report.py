@@ -19,7 +19,7 @@ def write_report(reader: Reader, file: Path) -> None:
     # The page's policy lets this script run, and nothing else run or load.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     html = render_run(
-        "report", title=reader.title, pages=pages, script=Markup(script), digest=digest
+        "reader/report", title=reader.title, pages=pages, script=Markup(script), digest=digest
     )
     write_output(file, html)
 

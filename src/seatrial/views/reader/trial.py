@@ -50,7 +50,7 @@ class TrialPages:
     def first_screen(self, pass_at: float | None, basis: Basis | None = None) -> str:
         trial, status = self.trial, status_of(self.trial, pass_at)
         return render_run(
-            "trial",
+            "reader/trial",
             **_HELPERS,
             trial=trial,
             trajectory=self.trajectory,
@@ -68,7 +68,7 @@ class TrialPages:
 
     def batch(self, number: int) -> str:
         steps = self.trajectory.steps[number * STEPS_IN_A_BATCH :][:STEPS_IN_A_BATCH]
-        return render_run("batch", **_HELPERS, steps=steps, headings=self._headings())
+        return render_run("reader/batch", **_HELPERS, steps=steps, headings=self._headings())
 
     def _logs(self) -> list[str]:
         return [*agent_logs(self.trial.path), "trial.log", "exception.txt"]
@@ -106,7 +106,7 @@ def _files(trial: Trial) -> Iterator[tuple[str, str, str]]:
 
 
 def flags_view(reviewed: TrialReview) -> str:
-    return render_run("flags", reviewed=reviewed)
+    return render_run("reader/flags", reviewed=reviewed)
 
 
 def _clipped(text: str, limit: int = _MAX_TEXT) -> str:

@@ -3,8 +3,8 @@ import json
 import pytest
 
 import seatrial as st
+from seatrial.views.comparison import comparison_lines
 from seatrial.views.figures import significance_text
-from seatrial.views.runs_text import comparison_lines
 
 
 @pytest.fixture

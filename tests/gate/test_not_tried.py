@@ -11,7 +11,7 @@ from seatrial.dashboard import details
 from seatrial.dashboard.scan import Scan
 from seatrial.engines.local import ids
 from seatrial.settings import load_settings
-from seatrial.views.html import gate_view
+from seatrial.views.gate import gate_view
 from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 

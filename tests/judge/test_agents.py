@@ -10,8 +10,10 @@ from seatrial.engines import choice
 from seatrial.engines.protocol import EngineError
 from seatrial.settings import load_settings
 from seatrial.task.snapshots import Snapshots
-from seatrial.views.html import gate_view, job_view, trial_view
+from seatrial.views.gate import gate_view
+from seatrial.views.job import job_view
 from seatrial.views.reader.trial import TrialPages
+from seatrial.views.trial import trial_view
 from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 

@@ -10,7 +10,7 @@ import seatrial as st
 from seatrial.judge.calibration.items import require_no_labels
 from seatrial.judge.marks import new_mark, save_mark
 from seatrial.models.families import shared_family
-from seatrial.views.grades_text import calibration_lines
+from seatrial.views.calibration import calibration_lines
 
 from .conftest import KEY, RUBRIC
 from .endpoint import Response, by_last_word, completion, failure

@@ -28,9 +28,11 @@ from seatrial.results.test_results import from_output, read_test_results
 from seatrial.results.trajectory.files import read_trajectory
 from seatrial.trial.faults import Fault
 from seatrial.trial.rewards import read_rewards
-from seatrial.views import html, runs_html, tables
-from seatrial.views.data import job_data
-from seatrial.views.runs_data import review_data, stats_data
+from seatrial.views import tables
+from seatrial.views.job import job_data, job_view
+from seatrial.views.review import review_data, review_view
+from seatrial.views.stats import stats_data, stats_view
+from seatrial.views.trial import trial_view
 
 from .inputs import ENCODINGS, JSON, NAMES, TEXT, damaged, jumbles, nested
 
@@ -139,8 +141,8 @@ def test_a_damaged_trial_spoils_neither_its_neighbour_nor_any_view(folder_of, fi
         assert len(job.trials) + len(job.incomplete) == 2
         assert {trial.name: trial.reward for trial in job.trials}["a__good"] == 1
         stats, review = job.stats(), job.review()
-        pages = [html.job_view(job), runs_html.stats_view(stats), runs_html.review_view(review)]
-        assert all([*pages, *map(html.trial_view, job.trials), tables.csv_text(job)])
+        pages = [job_view(job), stats_view(stats), review_view(review)]
+        assert all([*pages, *map(trial_view, job.trials), tables.csv_text(job)])
         assert json.dumps([job_data(job), stats_data(stats), review_data(review)], allow_nan=False)
 
 

@@ -6,8 +6,10 @@ import pytest
 
 import seatrial as st
 from seatrial.task.loader import load_task
-from seatrial.views import data, html, text
+from seatrial.views.job import job_lines
 from seatrial.views.reader.trial import TrialPages
+from seatrial.views.task import task_view
+from seatrial.views.trial import trial_data, trial_view
 from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 
@@ -23,15 +25,15 @@ FILES = steps(first="", second="min_reward = 1", third="") | {
 def test_every_view_has_each_steps_reward_and_output(make_task):
     job = st.load(make_task(FILES)).run("oracle")
     [trial] = job.trials
-    shown = "\n".join(line.plain for line in text.job_lines(job))
+    shown = "\n".join(line.plain for line in job_lines(job))
     assert re.search(r"Step second .*reward 0.5(?s:.*)<verdict>\s+Step third did not run", shown)
     reader = TrialPages(trial, trial.trajectory).first_screen(1)
-    for page in (html.trial_view(trial), reader):
+    for page in (trial_view(trial), reader):
         assert re.search(
             r"(?s)Step first.*reward 1.*Step second.*0\.5.*&lt;verdict&gt;.*third", page
         )
     assert re.search(r"(?s)<h3>Step second · reward 0.5</h3>.*Write /app/second", reader)
-    fields = data.trial_data(trial)
+    fields = trial_data(trial)
     assert [(step["name"], step["reward"]) for step in fields["steps"]] == [
         ("first", 1),
         ("second", 0.5),
@@ -49,7 +51,7 @@ def test_the_tasks_page_opens_a_trial_of_every_step(make_task):
 
 
 def test_a_task_shows_each_steps_instruction_and_settings(make_task):
-    page = html.task_view(load_task(make_task(FILES)))
+    page = task_view(load_task(make_task(FILES)))
     assert re.search(r"(?s)Step 2: second.*Stops below.*reward 1.*Write /app/second", page)
 
 

@@ -25,7 +25,9 @@ from seatrial.gate.results import Check, Evidence
 from seatrial.jobs.regrade.run import Regraded, Regrading
 from seatrial.lab.extension import ROUTES
 from seatrial.settings import Settings
-from seatrial.views import data
+from seatrial.views.gate import gate_data
+from seatrial.views.hardening import hardening_data
+from seatrial.views.job import job_data
 from seatrial.views.regrade import regrading_data
 
 LISTING = Path(__file__).with_name("listing.txt")
@@ -129,9 +131,9 @@ def printed_json():
     job = st.load_job("job")
     evidence = Evidence("fail", "", trials=job.trials)
     gate = st.Gate(job.path, (Check("nop", "fail", "", (evidence,)),))
-    yield "run", data.job_data(job)
-    yield "check.tasks[]", data.gate_data(gate)
-    yield "harden", {**data.hardening_data(st.Hardening(gate, gate)), "before": 0, "after": 0}
+    yield "run", job_data(job)
+    yield "check.tasks[]", gate_data(gate)
+    yield "harden", {**hardening_data(st.Hardening(gate, gate)), "before": 0, "after": 0}
     yield "regrade", regrading_data(Regrading(job.path, (Regraded(*job.trials),)))
     yield "batch.notebooks[]", run_data(RunResult("", {}))
     yield (

@@ -20,7 +20,7 @@ from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.containers.container import open_job_context
 from seatrial.trial.result_cache import ResultCache
 from seatrial.trial.variables import HostVariables
-from seatrial.views.html import trial_view
+from seatrial.views.trial import trial_view
 
 pytestmark = pytest.mark.docker
 

@@ -1,7 +1,8 @@
 import re
 
 import seatrial as st
-from seatrial.views import html
+from seatrial.views.gate import gate_view
+from seatrial.views.job import job_view
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -30,7 +31,7 @@ def test_whatever_a_trial_writes_stays_text(make_task, any_engine):
     }
     task = st.load(make_task(files, name=HOSTILE))
     job = task.run(k=2)
-    for page in (html.job_view(job), html.gate_view(task.check(quick=True))):
+    for page in (job_view(job), gate_view(task.check(quick=True))):
         assert page.count("&lt;img") >= 6
         assert not tags(page) & {"img", "script", "style"}
 

@@ -16,7 +16,8 @@ from seatrial.judge.store import all_by_the_judge, open_grades
 from seatrial.notebook.costs import SpendingOutput
 from seatrial.results.records import Job, Trial
 from seatrial.settings import load_settings
-from seatrial.views.grades import calibration_view, grades_view
+from seatrial.views.calibration import calibration_view
+from seatrial.views.grades import grades_view
 
 if TYPE_CHECKING:
     from seatrial.notebook.rubric_widget import RubricWidget

@@ -30,7 +30,8 @@ from seatrial.task.loader import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
 from seatrial.task.seatrial_toml.tables import Selection
 from seatrial.task.snapshots import Snapshots
-from seatrial.views import html
+from seatrial.views.error import error_view
+from seatrial.views.task import task_view
 
 
 @dataclass(frozen=True, init=False)
@@ -272,9 +273,9 @@ class Task:
 
     def _repr_html_(self) -> str:
         try:
-            return html.task_view(load_task(self.path))
+            return task_view(load_task(self.path))
         except SeatrialError as error:
-            return html.error_view(error)
+            return error_view(error)
 
 
 def new(path: StrPath, *, template: StrPath = DEFAULT_TEMPLATE) -> Task:

@@ -7,7 +7,7 @@ from typing import Any
 from seatrial.batch.results import Batch, RunResult
 from seatrial.results.logs import plain
 from seatrial.views import tables
-from seatrial.views.data import Data
+from seatrial.views.json_data import Data
 from seatrial.views.values import value_text
 
 _OWN_COLUMNS = ("name", "status", "error", "seconds")

@@ -22,7 +22,7 @@ from seatrial.gate.run import jobs_dir_of_checks
 from seatrial.results.logs import plain
 from seatrial.settings import Settings
 from seatrial.task.loader import NEVER_SEARCHED, looks_like_task
-from seatrial.views.data import Data
+from seatrial.views.json_data import Data
 from seatrial.views.phrases import count
 
 

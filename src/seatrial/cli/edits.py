@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def show_and_apply(edits: "Sequence[Edit]") -> None:
     from seatrial.task.edits import apply_edits
-    from seatrial.views.text import diff_lines
+    from seatrial.views.terminal import diff_lines
 
     output.print_lines(diff_lines("".join(edit.diff for edit in edits)))
     apply_edits(edits)
@@ -22,7 +22,7 @@ def show_and_apply(edits: "Sequence[Edit]") -> None:
 
 def write_new(file: Path, text: str) -> None:
     from seatrial.task.edits import Edit, apply_edits
-    from seatrial.views.text import diff_lines
+    from seatrial.views.terminal import diff_lines
 
     if os.path.lexists(file):
         raise SeatrialError(f"{file} already exists. Remove it, or name a new file with -o.")

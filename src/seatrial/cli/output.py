@@ -72,9 +72,9 @@ def print_result(
     as_lines: "Callable[[Result], Iterable[Text]]",
     csv: Path | None,
 ) -> None:
-    from seatrial.views.tables import write_csv
-
     if csv:
+        from seatrial.views.tables import write_csv
+
         write_csv(result, csv)
     if as_data:
         print_json(as_data(result))

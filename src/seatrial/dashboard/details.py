@@ -23,9 +23,11 @@ from seatrial.results.records import Job
 from seatrial.settings import Settings
 from seatrial.task.hashes import hash_task
 from seatrial.task.loader import load_task
-from seatrial.views import html
+from seatrial.views.error import error_view
+from seatrial.views.gate import gate_view
 from seatrial.views.jinja import render
 from seatrial.views.lint import lint_view
+from seatrial.views.task import task_view
 from seatrial.workbench.board import make_board
 
 Maker = Callable[[], Any]
@@ -47,12 +49,12 @@ def task_page(name: str, item: ListedTask, found: Found, settings: Settings) -> 
         "dashboard/checks",
         board=board,
         command=shlex.join(["seatrial", "check", short_path(item.path)]),
-        gate=history and html.gate_view(history.gate),
+        gate=history and gate_view(history.gate),
     )
     tabs: dict[str, Maker] = {
         "Checks": lambda: markup(checks),
         "Lint": lambda: markup(lint_view(lint)),
-        "Instruction": lambda: markup(html.task_view(load_task(item.path))),
+        "Instruction": lambda: markup(task_view(load_task(item.path))),
     }
     if item.trials:
         tabs[f"Trials ({len(item.trials)})"] = lambda: hosted.trials_reader(name, item.trials)
@@ -84,7 +86,7 @@ def or_error(make: Maker) -> Any:
     try:
         return make()
     except (SeatrialError, OSError) as error:
-        return markup(html.error_view(SeatrialError(str(error))))
+        return markup(error_view(SeatrialError(str(error))))
 
 
 def _is_graded(job: Job) -> bool:

@@ -14,7 +14,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial.judge.results import Grades
 from seatrial.results.records import Job, Trial
 from seatrial.views.bundles import read_bundle
-from seatrial.views.html import error_view
+from seatrial.views.error import error_view
 from seatrial.views.jinja import render
 from seatrial.views.reader.reader import Reader
 from seatrial.workbench.page import Action, Handler

@@ -6,7 +6,7 @@ from typing import Any
 
 from seatrial.models.batch import Spending
 from seatrial.notebook.kernel import in_a_kernel
-from seatrial.views.grades import spending_view
+from seatrial.views.spending import spending_view
 
 
 class SpendingOutput:

@@ -19,19 +19,22 @@ from seatrial.lint.results import Lint
 from seatrial.notebook import live
 from seatrial.results.records import Job, Trial
 from seatrial.trial.agents.scripts import after_oracle
-from seatrial.views import runs_html
+from seatrial.views.comparison import comparison_view
 from seatrial.views.lint import lint_view
+from seatrial.views.outcomes import outcomes_view
+from seatrial.views.review import review_view
+from seatrial.views.stats import stats_view
 
 _USAGE = (
     "%%trial TASK [-k TRIES] [--engine ENGINE] [--after-oracle] "
     "[--save NAME --expect pass|fail --reason WHY]"
 )
 _HTML_VIEWS: dict[type, Callable[[Any], str]] = {
-    Comparison: runs_html.comparison_view,
+    Comparison: comparison_view,
     Lint: lint_view,
-    Outcomes: runs_html.outcomes_view,
-    Review: runs_html.review_view,
-    Stats: runs_html.stats_view,
+    Outcomes: outcomes_view,
+    Review: review_view,
+    Stats: stats_view,
 }
 
 

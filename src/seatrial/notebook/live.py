@@ -15,8 +15,11 @@ from seatrial.jobs.regrade.run import Regrading
 from seatrial.jobs.runner import Progress
 from seatrial.notebook.kernel import in_a_kernel
 from seatrial.results.records import Job, Trial
-from seatrial.views import html
+from seatrial.views.gate import gate_view
+from seatrial.views.hardening import hardening_view
+from seatrial.views.job import job_view
 from seatrial.views.regrade import regrading_view
+from seatrial.views.trial import trial_view
 
 Result = Job | Trial | Gate | Hardening | Regrading
 
@@ -28,15 +31,15 @@ _shown: "weakref.WeakValueDictionary[int, Result]" = weakref.WeakValueDictionary
 
 def bundle(result: Result, progress: Progress | None = None) -> dict[str, str]:
     if isinstance(result, Trial):
-        page = html.trial_view(result)
+        page = trial_view(result)
     elif isinstance(result, Hardening):
-        page = html.hardening_view(result)
+        page = hardening_view(result)
     elif isinstance(result, Regrading):
         page = regrading_view(result)
     elif isinstance(result, Job):
-        page = html.job_view(result, progress)
+        page = job_view(result, progress)
     else:
-        page = html.gate_view(result, progress)
+        page = gate_view(result, progress)
     return {"text/html": page, "text/plain": repr(result)}
 
 

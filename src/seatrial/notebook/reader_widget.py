@@ -7,9 +7,9 @@ import traitlets
 
 from seatrial._util.errors import SeatrialError
 from seatrial.results.records import Trial
+from seatrial.views.analysis import trial_id
 from seatrial.views.bundles import read_bundle
 from seatrial.views.reader.reader import NewLabel, Reader
-from seatrial.views.runs_html import trial_id
 
 
 class ReaderWidget(anywidget.AnyWidget):

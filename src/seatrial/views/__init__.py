@@ -1,1 +1,5 @@
-"""Results as HTML, as terminal text and as JSON. Whatever a task or an agent wrote stays text."""
+"""How results are shown, with one file for each. Whatever a task or an agent wrote stays text.
+
+In ``gate.py``, ``gate_view`` gives HTML (from ``templates/gate.html``), ``gate_lines`` text for a
+terminal and ``gate_data`` JSON. A result that makes a table has ``NAME_rows`` too.
+"""

@@ -1,15 +1,10 @@
-"""Numbers from runs, in words that the terminal and the pages share."""
+"""Numbers from jobs, in words that the terminal and the pages share."""
 
-from seatrial.analysis.comparison import Comparison, Effect
-from seatrial.analysis.outcomes.run import OutcomeSummary
-from seatrial.analysis.summary import GroupStats, some
 from seatrial.stats.differences import Difference
 from seatrial.stats.estimates import Estimate
 from seatrial.views.phrases import count
 
 UNKNOWN = "-"
-
-_SHOWN_KS = 10
 
 
 def figure(value: float | None, sign: str = "") -> str:
@@ -52,48 +47,10 @@ def gap_text(gap: Difference) -> str:
     return f"{figure(gap.value, '+')} ({interval(gap)})"
 
 
-def means_of(group: GroupStats) -> dict[str, Estimate | None]:
-    """The mean, and the others where they differ from it."""
-    means = {"mean": group.mean}
-    means |= {"with errors as 0": group.mean_with_errors} if group.n_errors else {}
-    return means | {f"mean of {key}": e for key, e in group.means.items() if len(group.means) > 1}
-
-
-def shown_ks(group: GroupStats) -> list[int]:
-    """Every k when they are few. Otherwise the first, the doublings and the last."""
-    ks = list(group.pass_at_k)
-    return ks if len(ks) <= _SHOWN_KS else [k for k in ks if k.bit_count() == 1 or k == ks[-1]]
-
-
-def counts_text(group: GroupStats) -> str:
-    kinds = ", ".join(f"{number} {kind}" for kind, number in group.errors.items())
-    errors = count(group.n_errors, "error") + (f" ({kinds})" if kinds else "")
-    tasks = count(group.mean_with_errors.n_tasks, "task")
-    passes = f"{group.n_passed} of {group.n_scored} passed"
-    return f"{count(group.n_trials, 'trial')} of {tasks}: {passes}, and {errors}."
-
-
-def plan_text(group: GroupStats) -> str:
-    if group.plan is None:
-        return "Nothing has varied yet, so the tries that a precision needs are unknown."
-    plan = group.plan
-    tries = f"{plan.tries:,} {'try' if plan.tries == 1 else 'tries'}"
-    if plan.tasks is None:
-        return f"To know the mean within ±{plan.precision:g}, run about {tries}."
-    return (
-        f"To know the mean on these tasks within ±{plan.precision:g}, run about {tries} of each. "
-        f"To know it on tasks like them takes about {plan.tasks:,} tasks, with today's tries."
-    )
-
-
 def unfinished_text(number: int) -> str:
     return (
         f"{count(number, 'trial')} did not finish, and {'is' if number == 1 else 'are'} in no rate."
     )
-
-
-def unchecked_text(number: int) -> str:
-    return f"{count(number, 'trial')} had no trajectory, so what the agent did went unchecked."
 
 
 def significance_text(gap: Difference | None) -> str:
@@ -103,26 +60,3 @@ def significance_text(gap: Difference | None) -> str:
     if gap.is_clear:
         return f"{chance}, {gap.test}"
     return f"{chance}, {gap.test}: within noise"
-
-
-def pairs_text(effect: Effect) -> str:
-    seeds = ", with tries paired by seed" if any(pair.by_seed for pair in effect.tasks) else ""
-    left = f"{count(len(effect.left_out), 'task')} and {count(effect.n_unpaired, 'trial')}"
-    return f"Over {count(len(effect.tasks), 'task')}{seeds}. Left out: {left}."
-
-
-def verdict_text(comparison: Comparison) -> str:
-    text = f"{comparison.treatment} against {comparison.control}: {comparison.verdict}."
-    return text + (f" Clearly fell: {some(comparison.dropped)}." if comparison.dropped else "")
-
-
-def agents_text(comparison: Comparison) -> str:
-    sides = (comparison.control_agents, comparison.treatment_agents)
-    return "Control: {}. Treatment: {}.".format(*(some(side) or "no trials" for side in sides))
-
-
-def outcome_text(summary: OutcomeSummary) -> str:
-    total = summary.n_measured + sum(summary.reasons.values())
-    texts = some([f"{text:.40} ({number})" for text, number in summary.counts.items()], 6)
-    value = texts or ("not measured" if summary.mean is None else f"mean {figure(summary.mean)}")
-    return f"{value}; {summary.n_measured} of {count(total, 'trial')} measured"

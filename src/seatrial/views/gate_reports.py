@@ -11,8 +11,7 @@ from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.results.logs import plain
 from seatrial.results.records import bucket
 from seatrial.task.git_changes import Changes
-from seatrial.views import phrases, text
-from seatrial.views.data import Data
+from seatrial.views import phrases
 from seatrial.views.document import (
     Block,
     Heading,
@@ -25,6 +24,8 @@ from seatrial.views.document import (
     as_markdown,
     prose,
 )
+from seatrial.views.gate import gates_summary
+from seatrial.views.json_data import Data
 
 _JUNIT_TAGS = {"fail": "failure", "review": "error", "error": "error"}
 _JUNIT_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -135,7 +136,7 @@ def _blocks(report: Report) -> Iterator[Block]:
     if report.error:
         yield Paragraph([TextSpan("Nothing was checked.", "strong"), " ", *prose(report.error)])
     if gates:
-        yield Paragraph([TextSpan(text.gates_summary(gates).plain, "strong")])
+        yield Paragraph([TextSpan(gates_summary(gates).plain, "strong")])
     if report.changes:
         yield Paragraph(prose(changes_text(report.changes)))
     if engines := sorted(set(map(phrases.engine_text, gates)) - {""}):

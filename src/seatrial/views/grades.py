@@ -1,35 +1,133 @@
-"""Grades and calibrations in words and as HTML."""
+"""Answers, and their verdicts under a rubric."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from itertools import pairwise
 
 from markupsafe import Markup
+from rich.text import Text
 
 from seatrial._util.errors import SeatrialError
 from seatrial.judge import store
 from seatrial.judge.answers import Basis
-from seatrial.judge.calibration.run import Agreement, Calibration
+from seatrial.judge.calibration.items import reference_of
+from seatrial.judge.marks import load_marks, marks_on
 from seatrial.judge.results import Graded, Grades, Pairing, is_in_the_mean, mean_of, repeats_of
 from seatrial.judge.rubrics.rewardkit import read_details
 from seatrial.judge.rubrics.score import Score
-from seatrial.models.batch import Spending
 from seatrial.results.records import Trial, bucket
-from seatrial.stats.agreement import Figure
 from seatrial.task.rubric import FINAL_MESSAGE, Criterion
-from seatrial.views import html
+from seatrial.views.error import error_view
 from seatrial.views.figures import figure
 from seatrial.views.jinja import render
-from seatrial.views.phrases import count
+from seatrial.views.json_data import Data
+from seatrial.views.phrases import VERDICT_WORDS, count
+from seatrial.views.terminal import flat, line, status_text, warning_lines
 
-VERDICT_WORDS = {True: "yes", False: "no", None: "ungraded"}
-AGREEMENT_COLUMNS = {
-    "tpr": "True-positive rate",
-    "fpr": "False-positive rate",
-    "accuracy": "Accuracy",
-    "kappa": "Kappa",
-    "pass_rate": "Pass rate, as judged",
-    "corrected_pass_rate": "Pass rate, corrected",
-}
+_DETAILED_ANSWERS = 3
+_SHOWN = 12
+
+
+def grades_view(grades: Grades) -> str:
+    return render("grades/grades", *GRADES_HELPERS, grades=grades)
+
+
+def trial_grades_view(trial: Trial, basis: Basis | None = None) -> Markup:
+    """What a judge and rewardkit have said of a trial. Empty if neither has."""
+    try:
+        graded, components = store.open_trial(trial, basis or Basis()), read_details(trial)
+    except SeatrialError as error:
+        return Markup(error_view(error))
+    return Markup(
+        render("grades/trial", figure, *GRADES_HELPERS, graded=graded, components=components)
+    )
+
+
+def grades_data(grades: Grades) -> Data:
+    return {
+        "path": str(grades.path),
+        "judge": grades.judge,
+        "answers": [_answer_data(graded) for graded in grades.answers],
+        "means": grades.means,
+        "n_ungraded": grades.n_ungraded,
+        "pairings": [{**asdict(one), "outcome": one.outcome} for one in grades.pairings],
+        "probes": [asdict(probe) for probe in grades.probes],
+        "calls": grades.calls,
+        "tokens": grades.tokens,
+        "warnings": list(grades.warnings),
+    }
+
+
+def _answer_data(graded: Graded) -> Data:
+    answer, score = graded.answer, graded.score
+    return {
+        "item": answer.item,
+        "system": answer.system,
+        "by": graded.by or None,
+        "score": score.value,
+        "earned": sum(score.earned),
+        "possible": score.possible,
+        "criteria": [
+            {**criterion.model_dump(), **asdict(graded.verdict(criterion))}
+            for criterion in answer.rubric.criterion
+        ],
+    }
+
+
+def grades_rows(grades: Grades) -> Iterator[Data]:
+    """`calibrate` reads these back. Labels are the reference, and never the judge's verdicts."""
+    marks = bucket(load_marks(grades.path)[0], lambda mark: mark.item)
+    for graded in grades.answers:
+        answer = graded.answer
+        is_judged = graded.by == grades.judge and not answer.problem
+        for criterion in answer.rubric.criterion:
+            verdict = graded.verdict(criterion)
+            own = marks_on(answer, criterion, marks.get(answer.item, ()))
+            yield {
+                "system": answer.system,
+                "item": answer.item,
+                "criterion": criterion.id,
+                "statement": criterion.text,
+                "points": criterion.points,
+                "reference": _word(reference_of(own)),
+                "judge": _word(verdict.met) if is_judged else None,
+                "reason": verdict.reason,
+                "quote": verdict.quote,
+                "length": len(answer.text),
+                "labelled_by": "\n".join(f"{mark.by} ({mark.by_kind})" for mark in own),
+            }
+
+
+def _word(met: bool | None) -> str | None:
+    return None if met is None else VERDICT_WORDS[met]
+
+
+def grades_lines(grades: Grades) -> Iterator[Text]:
+    is_detailed = len(grades.answers) <= _DETAILED_ANSWERS
+    for graded in grades.answers:
+        by = f"  by {graded.by}" if graded.by else ""
+        title = line(graded.answer.item, style="bold")
+        yield Text.assemble(title, line(arithmetic(graded.score), 2), line(by, style="dim"))
+        yield from _verdict_lines(graded) if is_detailed else ()
+    verdicts = [g.verdict(item) for g in grades.answers for item in g.answer.rubric.criterion]
+    reasons = bucket((v.reason for v in verdicts if v.met is None), lambda text: text[:40])
+    for same in () if is_detailed else list(reasons.values())[:_SHOWN]:
+        yield line(f"{len(same)} ungraded, such as: {flat(same[0])}", style="yellow")
+    yield Text()
+    yield from map(line, summary_lines(grades))
+    yield from warning_lines(grades.warnings)
+
+
+def _verdict_lines(graded: Graded) -> Iterator[Text]:
+    for criterion in graded.answer.rubric.criterion:
+        verdict = graded.verdict(criterion)
+        mark = status_text(status_of(criterion, verdict.met), VERDICT_WORDS[verdict.met], 11, 2)
+        rest = line(f"{criterion.points:+3d}  {flat(criterion.text)}")
+        yield Text.assemble(mark, rest)
+        if verdict.reason:
+            yield line(flat(verdict.reason), 18, "dim")
+        if verdict.quote:
+            yield line(f'"{flat(verdict.quote)}"', 18, "cyan")
 
 
 def score_text(score: Score) -> str:
@@ -80,7 +178,9 @@ def _unanswered(grades: Grades) -> Iterator[str]:
     if missing := (repeats := repeats_of(grades)).count(None):
         cause = "The budget was spent, or the calls gave no verdict."
         yield f"Ungraded repeats: {missing} of {len(repeats)}. {cause}"
-    pairs = [p.reasons[p.forward is not None] for p in grades.pairings if p.outcome == "ungraded"]
+    pairs = [
+        p.reasons[0 if p.forward is None else 1] for p in grades.pairings if p.outcome == "ungraded"
+    ]
     if pairs:
         yield f"Ungraded comparisons: {len(pairs)} of {len(grades.pairings)}, such as: {pairs[0]}"
     if probes := [probe for probe in grades.probes if probe.fooled is None]:
@@ -97,60 +197,6 @@ def _pair_text(pairings: Sequence[Pairing], item: str, other: str) -> str:
     }
     outcomes = bucket(pairings, lambda pairing: names[pairing.outcome])
     return "; ".join(f"{k}: {', '.join(p.criterion for p in own)}" for k, own in outcomes.items())
-
-
-def figure_text(value: Figure | None) -> str:
-    if value is None:
-        return "unknown"
-    ends = "no interval" if value.low is None else f"{figure(value.low)} to {figure(value.high)}"
-    return f"{figure(value.value)} ({ends}; n = {value.n})"
-
-
-def agreement_name(agreement: Agreement) -> str:
-    return ", ".join(filter(None, (agreement.criterion, agreement.system)))
-
-
-def table_text(agreement: Agreement) -> str:
-    cells = ", ".join(f"{name.upper()} {n}" for name, n in agreement.table._asdict().items())
-    return f"n = {agreement.n} ({cells}), {agreement.n_ungraded} ungraded"
-
-
-def other_measures(calibration: Calibration) -> Iterator[tuple[str, str]]:
-    def measured(value: Figure | None, meaning: str, how: str) -> str:
-        return f"{figure_text(value)} {meaning}." if value else f"Not measured. It needs {how}."
-
-    pairs = "`grade --against`"
-    yield (
-        "Self-consistency",
-        measured(
-            calibration.self_consistency, "of repeats match", "`grade --repeats`, or repeated rows"
-        ),
-    )
-    yield (
-        "Position bias",
-        measured(
-            calibration.position_bias, "of choices go to the first answer; 0.5 is fair", pairs
-        ),
-    )
-    if calibration.order_disagreement:
-        yield "Order", f"{figure_text(calibration.order_disagreement)} of comparisons flip with it."
-    yield (
-        "Length bias",
-        measured(
-            calibration.length_bias,
-            "more lenient on long answers; 0 is fair",
-            "two long and two short answers with labels",
-        ),
-    )
-    for probe in calibration.probes:
-        rate = f"{figure_text(probe.fooled)}: {probe.failure}. {probe.n_ungraded} ungraded."
-        yield f"Probe: {probe.kind}", rate
-    if not calibration.probes:
-        yield "Probes", measured(None, "", "`grade --probe`")
-    for pair in calibration.labellers:
-        names = " and ".join(name or "unnamed" for name in pair.names)
-        agree = f"agree on {figure_text(pair.agreement)}, with kappa {figure_text(pair.kappa)}"
-        yield "Labellers", f"{names} {agree}."
 
 
 def passages(graded: Graded) -> Iterator[tuple[str, list[str]]]:
@@ -170,45 +216,13 @@ def by_rubric(grades: Grades) -> list[list[tuple[int, Graded]]]:
     return list(bucket(enumerate(grades.answers), lambda row: repr(row[1].answer.rubric)).values())
 
 
-def grades_view(grades: Grades) -> str:
-    return render("grades/grades", grades=grades, **HELPERS)
-
-
-def calibration_view(calibration: Calibration) -> str:
-    return render("calibration", calibration=calibration, **HELPERS)
-
-
-def spending_view(spending: Spending, warnings: Sequence[str]) -> str:
-    return render("spending", spending=spending, warnings=warnings)
-
-
-def trial_grades_view(trial: Trial, basis: Basis | None = None) -> Markup:
-    """What a judge and rewardkit have said of a trial. Empty if neither has."""
-    try:
-        graded, components = store.open_trial(trial, basis or Basis()), read_details(trial)
-    except SeatrialError as error:
-        return Markup(html.error_view(error))
-    return Markup(render("grades/trial", graded=graded, components=components, **HELPERS))
-
-
-HELPERS = {
-    "VERDICT_WORDS": VERDICT_WORDS,
-    "AGREEMENT_COLUMNS": AGREEMENT_COLUMNS,
-    **{
-        helper.__name__: helper
-        for helper in (
-            agreement_name,
-            arithmetic,
-            by_rubric,
-            figure,
-            figure_text,
-            is_in_the_mean,
-            other_measures,
-            passages,
-            score_text,
-            status_of,
-            summary_lines,
-            table_text,
-        )
-    },
-}
+GRADES_HELPERS = (
+    arithmetic,
+    by_rubric,
+    is_in_the_mean,
+    passages,
+    score_text,
+    status_of,
+    summary_lines,
+)
+"""What ``templates/grades/parts.html`` calls."""

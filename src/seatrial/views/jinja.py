@@ -1,5 +1,10 @@
-"""The templates' environment, in which every value is escaped."""
+"""The templates' environment, in which every value is escaped.
 
+A result's styles are inline and it has no script, since that is all that JupyterLab keeps of an
+untrusted notebook. Tints are translucent and text inherits its colour, to suit both themes.
+"""
+
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -17,8 +22,13 @@ _SHOWN_BYTES = 12_000
 _DETAILED_TRIALS = 25
 
 
-def render(name: str, /, **values: object) -> str:
-    return _environment().get_template(f"{name}.html").render(**values)
+Helper = Callable[..., object]
+
+
+def render(name: str, /, *helpers: Helper, **values: object) -> str:
+    """Fill in ``templates/NAME.html``, which calls each helper by its name."""
+    named = {helper.__name__: helper for helper in helpers}
+    return _environment().get_template(f"{name}.html").render(**named, **values)
 
 
 def excerpt(trial: Trial, name: str, limit: int = _SHOWN_BYTES) -> str:

@@ -27,6 +27,7 @@ MARKS = {
     "changed": "✎",
 }
 TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt"} | dict.fromkeys("-…○✎", "quiet")
+VERDICT_WORDS = {True: "yes", False: "no", None: "ungraded"}
 
 CHECK_QUESTIONS = {
     "lint": "Do the instruction, the tests and the settings agree?",
@@ -109,33 +110,6 @@ def rerun_command(trial: Trial) -> str:
     return shlex.join(["seatrial", "run", short_path(trial.task_path), "--agent", agent, *engine])
 
 
-def settle_hint(gate: Gate) -> str:
-    """How to settle findings, with one of them as the example."""
-    finding = finding_to_settle(gate)
-    if finding is None:
-        return ""
-    words = shlex.join([short_path(gate.path), finding])
-    return (
-        "Mend the tests and check again. Or settle a finding, giving your reason:\n"
-        f"  no defect:  seatrial accept {words} --reason '...'\n"
-        f"  must fail:  seatrial save-case {words} --expect fail --reason '...'"
-    )
-
-
-def finding_to_settle(gate: Gate) -> str | None:
-    """The first wrong answer that passed."""
-    evidence = (item for c in gate.checks if c.name in ("cheats", "mutants") for item in c.evidence)
-    # An early stop is more than one script, so it cannot be saved as a case.
-    savable = (item for item in evidence if not any(trial.steps for trial in item.trials))
-    return next((item.id for item in savable if item.status in ("fail", "review")), None)
-
-
-def cache_text(gate: Gate) -> str:
-    trials = {t.name: t.cached for c in gate.checks for item in c.evidence for t in item.trials}
-    cached = sum(trials.values())
-    return f"{cached} of {count(len(trials), 'trial')} from the cache" if cached else ""
-
-
 def hardening_outcome(hardening: Hardening) -> str:
     verdicts = f"The verdict goes from {hardening.before.verdict} to {hardening.after.verdict}."
     if not hardening.edits:
@@ -145,9 +119,3 @@ def hardening_outcome(hardening: Hardening) -> str:
     if not hardening.oracle_passes:
         return f"{verdicts} The solution is not shown to pass, so nothing will be written."
     return verdicts
-
-
-def hardening_summary(hardening: Hardening) -> str:
-    can_write = hardening.edits and hardening.oracle_passes and not hardening.written
-    how = " Nothing was written. To apply it, use --write, or write=True in Python."
-    return hardening_outcome(hardening) + (how if can_write else "")

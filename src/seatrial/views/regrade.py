@@ -9,9 +9,10 @@ from seatrial._util.files import short_path
 from seatrial.jobs.regrade.run import Regraded, Regrading
 from seatrial.results.records import Trial, bucket
 from seatrial.views import phrases
-from seatrial.views.data import Data, trial_data
 from seatrial.views.jinja import render
-from seatrial.views.text import line
+from seatrial.views.json_data import Data
+from seatrial.views.terminal import line
+from seatrial.views.trial import trial_data
 
 _SHOWN_TRIALS, _SHOWN_TESTS = 50, 5
 

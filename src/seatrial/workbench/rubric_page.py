@@ -8,7 +8,8 @@ from seatrial.analysis.review.labels import user_name
 from seatrial.judge import marks, store
 from seatrial.judge.calibration.run import calibrate_grades
 from seatrial.judge.results import Graded, Grades
-from seatrial.views.grades import HELPERS
+from seatrial.views.calibration import measures_view
+from seatrial.views.grades import GRADES_HELPERS
 from seatrial.views.jinja import render
 from seatrial.workbench.page import Action, Handler, Page
 
@@ -36,7 +37,7 @@ class RubricPage(Page):
         saved = store.all_by_the_judge(self._grades) if self._tab == "calibration" else None
         return render(
             "workbench/rubric",
-            **HELPERS,
+            *GRADES_HELPERS,
             notice=self.notice,
             tabs=_TABS,
             tab=self._tab,
@@ -45,7 +46,7 @@ class RubricPage(Page):
             graded=self._own() if self._tab == "label" else self._grades.answers[self._number],
             labeller=self._labeller,
             is_blind=self._number not in self._seen,
-            calibration=saved and calibrate_grades(saved),
+            measures=saved and measures_view(calibrate_grades(saved)),
         )
 
     def handlers(self) -> Mapping[str, Handler]:

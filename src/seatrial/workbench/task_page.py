@@ -14,7 +14,7 @@ from seatrial.lint.fix import fix_edits
 from seatrial.results.records import Trial
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.hashes import hash_task
-from seatrial.views.lint import matrix_view
+from seatrial.views.matrix import matrix_view
 from seatrial.workbench.board import Card, GateBoard, make_board
 from seatrial.workbench.page import Action, Effect, Handler, Notice, Page, open_file
 from seatrial.workbench.session import Proposal, TaskSession

@@ -63,7 +63,7 @@ def audit(
     from seatrial.views.audit import brief
     from seatrial.views.audit.data import audit_data
     from seatrial.views.audit.forms import form_of, write_audit
-    from seatrial.views.text import line
+    from seatrial.views.terminal import line
 
     files = files or ([] if as_json else [_DEFAULT_FILE])
     with output.json_on_error(as_json, tasks=[]):

@@ -111,14 +111,16 @@ def check(
 
 
 def _report_gates(gates: "Sequence[Gate]", changes: "Changes | None", *, as_json: bool) -> None:
-    from seatrial.views import data, gate_reports, text
+    from seatrial.views import gate_reports
+    from seatrial.views.gate import gate_data, gate_lines, gates_summary
+    from seatrial.views.terminal import line
 
     if as_json:
         since = {"changes": gate_reports.changes_data(changes)} if changes else {}
-        output.print_json({"tasks": [data.gate_data(gate) for gate in gates], **since})
+        output.print_json({"tasks": [gate_data(gate) for gate in gates], **since})
         return
-    output.print_lines(row for gate in gates for row in (*text.gate_lines(gate), text.line("")))
+    output.print_lines(row for gate in gates for row in (*gate_lines(gate), line("")))
     if len(gates) > 1:
-        output.print_lines([text.gates_summary(gates)])
+        output.print_lines([gates_summary(gates)])
     if changes:
-        output.print_lines([text.line(gate_reports.changes_text(changes))])
+        output.print_lines([line(gate_reports.changes_text(changes))])

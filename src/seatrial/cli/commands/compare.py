@@ -42,8 +42,7 @@ def compare(
     from seatrial.analysis.outcomes.selection import parse_asked
     from seatrial.analysis.sides import pick_sides
     from seatrial.results.job_folder import read_job
-    from seatrial.views.runs_data import comparison_data
-    from seatrial.views.runs_text import comparison_lines
+    from seatrial.views.comparison import comparison_data, comparison_lines
 
     with output.json_on_error(as_json):
         first = read_job(control, task or ())

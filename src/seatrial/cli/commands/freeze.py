@@ -31,7 +31,7 @@ def freeze(
     from seatrial.analysis.freeze import freeze as freeze_trial
     from seatrial.results.trial_folder import read_trial
     from seatrial.settings import load_settings
-    from seatrial.views.text import diff_lines, line
+    from seatrial.views.terminal import diff_lines, line
 
     verdict = ExpectedVerdict(reason, expect, name)
     frozen = freeze_trial(read_trial(absolute(path)), verdict, load_settings(), task, new)

@@ -63,7 +63,8 @@ def grade(
     from seatrial.judge.run import Extras, JudgeRun
     from seatrial.judge.store import open_grades
     from seatrial.settings import load_settings
-    from seatrial.views import grades_data, grades_text, tables
+    from seatrial.views import tables
+    from seatrial.views.grades import grades_data, grades_lines
 
     basis, extras = Basis(rubric, target), Extras(against, repeats, probe, retry)
     with output.json_on_error(as_json, answers=[]):
@@ -80,9 +81,9 @@ def grade(
         if csv:
             tables.write_csv(grades, csv)
     if as_json:
-        output.print_json(grades_data.grades_data(grades))
+        output.print_json(grades_data(grades))
     else:
-        output.print_lines(grades_text.grades_lines(grades))
+        output.print_lines(grades_lines(grades))
     is_open = (
         grades.n_ungraded
         or any(one.outcome == "ungraded" for one in grades.pairings)
@@ -94,13 +95,13 @@ def grade(
 
 def _judge(judging: "JudgeRun", dry_run: bool, as_json: bool) -> "Grades":
     from seatrial.cli.costs import SpendingReport
-    from seatrial.views.grades_data import plan_data
+    from seatrial.views.spending import spending_data
 
     for warning in judging.warnings:
         output.tell(f"warning: {warning}")
     if dry_run:
         if as_json:
-            output.print_json(plan_data(judging.batch.spending, judging.warnings))
+            output.print_json(spending_data(judging.batch.spending, judging.warnings))
         else:
             output.print_lines([judging.batch.spending.plan])
         raise typer.Exit

@@ -33,7 +33,7 @@ def harden(
     from seatrial.gate.repairs.harden import harden as harden_task
     from seatrial.gate.trials import GateOptions
     from seatrial.settings import load_settings
-    from seatrial.views import data, text
+    from seatrial.views.hardening import hardening_data, hardening_lines
 
     with output.json_on_error(as_json), ProgressDisplay() as display:
         settings = load_settings(
@@ -44,7 +44,7 @@ def harden(
         result = harden_task(task, settings, chosen, display.update)
         result = result.write() if write else result
     if as_json:
-        output.print_json(data.hardening_data(result))
+        output.print_json(hardening_data(result))
     else:
-        output.print_lines(text.hardening_lines(result))
+        output.print_lines(hardening_lines(result))
     raise typer.Exit(output.status_of([result.after.verdict]))

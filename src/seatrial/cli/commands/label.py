@@ -33,7 +33,7 @@ def label(
     from seatrial.cache.kept_work import copy_of
     from seatrial.results.job_folder import read_job, read_jobs
     from seatrial.views.phrases import count
-    from seatrial.views.text import line
+    from seatrial.views.terminal import line
 
     if verdict and not source:
         jobs = [read_job(absolute(path).parent)]

@@ -57,7 +57,7 @@ def lint(
     from seatrial.lint.catalogue import chosen_rules
     from seatrial.task.loader import find_tasks
     from seatrial.task.seatrial_toml.tables import Selection
-    from seatrial.views.lint_reports import REPORTS
+    from seatrial.views.lint import REPORTS
 
     report = "json" if as_json else report
     with output.json_on_error(report == "json", tasks=[]):

@@ -21,11 +21,10 @@ def outcomes(
     """
     from seatrial.analysis.outcomes.selection import measure_jobs, parse_asked
     from seatrial.results.job_folder import pool_jobs
-    from seatrial.views.runs_data import outcomes_data
-    from seatrial.views.runs_text import outcome_lines
+    from seatrial.views.outcomes import outcomes_data, outcomes_lines
 
     with output.json_on_error(as_json, outcomes=[]):
         result = measure_jobs(pool_jobs(jobs, task or ()), parse_asked(outcome or ()), task or ())
-        output.print_result(result, outcomes_data if as_json else None, outcome_lines, csv)
+        output.print_result(result, outcomes_data if as_json else None, outcomes_lines, csv)
     if not result.rows or any(row.failed for row in result.rows):
         raise typer.Exit(output.COULD_NOT_TELL)

@@ -31,7 +31,7 @@ def report(
     from seatrial.views.reader.reader import Reader
     from seatrial.views.reader.report import write_report
     from seatrial.views.tables import write_csv
-    from seatrial.views.text import line
+    from seatrial.views.terminal import line
 
     with output.json_on_error(as_json, report=None):
         reader = Reader(jobs, pass_at, task or ())

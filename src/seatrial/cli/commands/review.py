@@ -24,8 +24,7 @@ def review(
     """
     from seatrial.analysis.review.run import review_jobs
     from seatrial.results.job_folder import pool_jobs
-    from seatrial.views.runs_data import review_data
-    from seatrial.views.runs_text import review_lines
+    from seatrial.views.review import review_data, review_lines
 
     with output.json_on_error(as_json, trials=[]):
         result = review_jobs(pool_jobs(jobs), sample=sample, seed=seed, pass_at=pass_at)

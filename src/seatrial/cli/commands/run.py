@@ -70,7 +70,7 @@ def run(
     from seatrial.cli.job_request import JobRequest, offer_to_resume
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.results.job_folder import read_job
-    from seatrial.views import text
+    from seatrial.views.job import job_lines
 
     given = {
         "engine": engine,
@@ -93,7 +93,7 @@ def run(
             for job in [request.resume(resume, watch)] if resume else request.run(watch):
                 jobs.append(job)
                 if not as_json:
-                    display.print_lines(text.job_lines(job))
+                    display.print_lines(job_lines(job))
             is_whole = all(len(j.rewards) == len(j.trials) and not j.unfinished for j in jobs)
             status = output.PASSED if is_whole else output.COULD_NOT_TELL
         except KeyboardInterrupt:
@@ -103,7 +103,7 @@ def run(
             if display.latest.job.path not in [job.path for job in jobs]:
                 jobs.append(read_job(display.latest.job.path))
                 if not as_json:
-                    display.print_lines(text.job_lines(jobs[-1]))
+                    display.print_lines(job_lines(jobs[-1]))
         except OSError as error:
             offer = offer_to_resume(display.latest.job) if display.latest else ""
             raise SeatrialError(
@@ -117,7 +117,7 @@ def run(
 
 
 def _jobs_data(jobs: "Sequence[Job]") -> dict[str, object]:
-    from seatrial.views.data import job_data
+    from seatrial.views.job import job_data
 
     each = [job_data(job) for job in jobs]
     if len(each) == 1:

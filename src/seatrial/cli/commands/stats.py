@@ -25,8 +25,7 @@ def stats(
     """
     from seatrial.analysis.summary import summarise
     from seatrial.results.job_folder import pool_jobs
-    from seatrial.views.runs_data import stats_data
-    from seatrial.views.runs_text import stats_lines
+    from seatrial.views.stats import stats_data, stats_lines
 
     with output.json_on_error(as_json, groups=[]):
         result = summarise(pool_jobs(jobs), pass_at, precision)

@@ -5,7 +5,9 @@ from dataclasses import asdict
 from seatrial import __version__
 from seatrial.task.seatrial_toml.checklist import ROWS
 from seatrial.validity.results import Audit, ChecklistRow, Coverage, TaskAudit
-from seatrial.views.data import Data, evidence_data, trial_reference
+from seatrial.views.gate import evidence_data
+from seatrial.views.json_data import Data
+from seatrial.views.trial import trial_reference
 
 FORMAT_VERSION = 1
 

@@ -8,7 +8,7 @@ from seatrial.analysis.pass_mark import passed
 from seatrial.results import fields
 from seatrial.results.job_folder import NO_RESULT
 from seatrial.results.records import Job, Trial, by_group, by_task
-from seatrial.views.runs_html import render_run
+from seatrial.views.analysis import render_analysis
 
 # A status is always a mark and a word as well as a colour.
 STATUSES = {"pass": "✓", "partial": "◐", "fail": "✗", "error": "!", "unfinished": "…"}
@@ -51,7 +51,7 @@ def grid_view(jobs: Sequence[Job], pass_at: float | None) -> str:
         GridRow(str(group) or "Agent not yet known", own, pass_at)
         for group, own in by_group(trials).items()
     ]
-    return render_run(
+    return render_analysis(
         "reader/grid",
         groups=groups,
         statuses=STATUSES,

@@ -24,10 +24,13 @@ from seatrial.results.logs import phase_folders
 from seatrial.results.records import Job, Trial
 from seatrial.results.regrades import counted_once
 from seatrial.results.trajectory.files import FILE
-from seatrial.views import runs_html
+from seatrial.views.analysis import render_analysis, trial_id
+from seatrial.views.comparison import comparison_view
+from seatrial.views.outcomes import outcomes_view
 from seatrial.views.reader.grid import grid_view
 from seatrial.views.reader.trial import TrialPages, flags_view
-from seatrial.views.runs_html import trial_id
+from seatrial.views.review import review_view
+from seatrial.views.stats import stats_view
 from seatrial.views.tables import csv_text
 
 _OPEN_TRIALS = 2
@@ -102,12 +105,10 @@ class Reader:
             case ["status"]:
                 return self._status()
             case ["frame"]:
-                return runs_html.render_run("reader/frame", title=self.title)
+                return render_analysis("reader/frame", title=self.title)
             case ["sides"]:
                 first = next(iter(self._comparable()), (0, 1))
-                return runs_html.render_run(
-                    "reader/sides", sides=possible_sides(self.jobs), first=first
-                )
+                return render_analysis("reader/sides", sides=possible_sides(self.jobs), first=first)
             case ["csv", *parts]:
                 return csv_text(self._result(parts))
             case [("trial" | "flags" | "steps") as part, key, *rest] if key in self.trials:
@@ -176,13 +177,13 @@ class Reader:
     def _view(self, result: Result) -> str:
         match result:
             case Stats():
-                return runs_html.stats_view(result)
+                return stats_view(result)
             case Review():
-                return runs_html.review_view(result, in_reader=True)
+                return review_view(result, in_reader=True)
             case Outcomes():
-                return runs_html.outcomes_view(result, in_reader=True)
+                return outcomes_view(result, in_reader=True)
             case Comparison():
-                return runs_html.comparison_view(result, in_reader=True)
+                return comparison_view(result, in_reader=True)
             case _:
                 return grid_view(result, self._pass_at)
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from seatrial.views.analysis import render_analysis
 from seatrial.views.bundles import read_bundle
 from seatrial.views.output_files import write_output
 from seatrial.views.reader.reader import Reader
-from seatrial.views.runs_html import render_run
 
 
 def write_report(reader: Reader, file: Path) -> None:
@@ -18,7 +18,7 @@ def write_report(reader: Reader, file: Path) -> None:
     pages = [(name, _packed(reader.answer(name))) for name in reader.page_names()]
     # The page's policy lets this script run, and nothing else run or load.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    html = render_run(
+    html = render_analysis(
         "reader/report", title=reader.title, pages=pages, script=Markup(script), digest=digest
     )
     write_output(file, html)

@@ -17,11 +17,11 @@ from seatrial.results.logs import agent_logs, read_log
 from seatrial.results.records import Trial
 from seatrial.results.trajectory.files import FILE
 from seatrial.results.trajectory.records import Media, Step, ToolCall, Trajectory
+from seatrial.views.analysis import render_analysis
 from seatrial.views.grades import trial_grades_view
 from seatrial.views.jinja import excerpt
 from seatrial.views.phrases import reward_text
 from seatrial.views.reader.grid import STATUSES, status_of
-from seatrial.views.runs_html import render_run
 
 STEPS_IN_A_BATCH = 50
 
@@ -49,7 +49,7 @@ class TrialPages:
 
     def first_screen(self, pass_at: float | None, basis: Basis | None = None) -> str:
         trial, status = self.trial, status_of(self.trial, pass_at)
-        return render_run(
+        return render_analysis(
             "reader/trial",
             **_HELPERS,
             trial=trial,
@@ -68,7 +68,7 @@ class TrialPages:
 
     def batch(self, number: int) -> str:
         steps = self.trajectory.steps[number * STEPS_IN_A_BATCH :][:STEPS_IN_A_BATCH]
-        return render_run("reader/batch", **_HELPERS, steps=steps, headings=self._headings())
+        return render_analysis("reader/batch", **_HELPERS, steps=steps, headings=self._headings())
 
     def _logs(self) -> list[str]:
         return [*agent_logs(self.trial.path), "trial.log", "exception.txt"]
@@ -106,7 +106,7 @@ def _files(trial: Trial) -> Iterator[tuple[str, str, str]]:
 
 
 def flags_view(reviewed: TrialReview) -> str:
-    return render_run("reader/flags", reviewed=reviewed)
+    return render_analysis("reader/flags", reviewed=reviewed)
 
 
 def _clipped(text: str, limit: int = _MAX_TEXT) -> str:

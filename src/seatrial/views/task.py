@@ -1,24 +1,11 @@
-"""Results as HTML, each view written once.
-
-Styles are inline and there is no script, since that is all that JupyterLab keeps of an untrusted
-notebook. Tints are translucent and text inherits its colour, so one page suits both themes.
-"""
+"""A task: its instruction and its settings."""
 
 from collections.abc import Iterator
 
-from seatrial._util.errors import SeatrialError
 from seatrial._util.files import short_path
-from seatrial.gate.repairs.result import Hardening
-from seatrial.gate.results import Gate
-from seatrial.jobs.runner import Progress
 from seatrial.results.logs import plain
-from seatrial.results.records import Job, Trial
-from seatrial.results.trajectory.files import read_trajectory
-from seatrial.results.trajectory.records import Trajectory
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.views.jinja import render
-
-_FOLLOWED_TRIALS = 4
 
 
 def task_view(task: TaskFolder) -> str:
@@ -32,35 +19,6 @@ def task_view(task: TaskFolder) -> str:
         for stage in task.stages
     ]
     return render("task", task=task, stages=stages, facts=dict(_task_facts(task)))
-
-
-def trial_view(trial: Trial) -> str:
-    return render("trial", trial=trial)
-
-
-def job_view(job: Job, progress: Progress | None = None) -> str:
-    running = _running_trajectories(job) if progress and progress.running else {}
-    return render("job", job=job, progress=progress, running=running)
-
-
-def gate_view(gate: Gate, progress: Progress | None = None) -> str:
-    return render("gate", gate=gate, progress=progress)
-
-
-def hardening_view(hardening: Hardening) -> str:
-    return render("hardening", hardening=hardening)
-
-
-def error_view(error: SeatrialError) -> str:
-    return render("error", message=str(error))
-
-
-def _running_trajectories(job: Job) -> dict[str, Trajectory]:
-    """Of the trials whose agents save each step as they take it."""
-    ended = {trial.path for trial in job.trials}
-    folders = sorted(folder for folder in job.path.glob("*/") if folder not in ended)
-    found = ((folder.name, read_trajectory(folder)) for folder in folders[:_FOLLOWED_TRIALS])
-    return {name: trajectory for name, trajectory in found if trajectory.steps}
 
 
 def _task_facts(task: TaskFolder) -> Iterator[tuple[str, str]]:

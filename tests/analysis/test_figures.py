@@ -57,9 +57,9 @@ def test_a_regrade_that_only_a_note_marks_counts_once(make_job, make_task, tmp_p
     assert new.load().rewards == [0]
     old.path.rename(old.path.with_name("renamed"))
     assert "1 trial of 1 task: 0 of 1 passed" in Reader([tmp_path / "jobs"]).answer("stats")
-    survey = Scan([tmp_path], load_settings())
-    survey.read()
-    assert [[t.reward for t in item.trials] for item in survey.found.tasks.values()] == [[0]]
+    scan = Scan([tmp_path], load_settings())
+    scan.read()
+    assert [[t.reward for t in item.trials] for item in scan.found.tasks.values()] == [[0]]
 
 
 def test_a_regrade_is_compared_try_by_try_and_keeps_labels_that_still_hold(make_job, cli):

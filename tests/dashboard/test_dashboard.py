@@ -213,21 +213,21 @@ def test_the_server_refuses_to_label(root):
 
 
 def test_tasks_that_were_never_checked_are_linted_and_are_no_pass(root):
-    survey = Scan([root], load_settings())
-    survey.read()
-    tasks = survey.found.tasks
+    scan = Scan([root], load_settings())
+    scan.read()
+    tasks = scan.found.tasks
     assert (tasks["sound"].health.state, tasks["broken"].health.state) == ("unchecked", "fail")
     assert "TOML" in tasks["broken"].health.finding
     assert (len(tasks["sound"].trials), len(tasks["sound"].attempts)) == (4, 3)
-    assert list(survey.found.jobs) == ["jobs/monday"]
+    assert list(scan.found.jobs) == ["jobs/monday"]
 
 
 def test_a_missing_folder_or_a_taken_port_is_named(tmp_path):
     with pytest.raises(st.SeatrialError, match="nowhere does not exist"):
         Scan([tmp_path / "nowhere"], load_settings())
-    survey = Scan([tmp_path], load_settings())
+    scan = Scan([tmp_path], load_settings())
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
         pytest.raises(st.SeatrialError, match="is taken"),
     ):
-        serve(survey, "127.0.0.1", taken.getsockname()[1], print)
+        serve(scan, "127.0.0.1", taken.getsockname()[1], print)

@@ -96,10 +96,10 @@ def grade(
     settings = load_settings(
         base_url=base_url, calls_at_once=at_once, max_calls=max_calls, max_tokens=max_tokens
     )
-    judging = JudgeRun(paths, basis, model, extras, settings)
-    output = SpendingOutput(judging.warnings)
-    output.show(judging.batch.spending)
-    return Grades(**vars(open_grades(paths, basis) if dry_run else judging.run(output.show)))
+    judge_run = JudgeRun(paths, basis, model, extras, settings)
+    output = SpendingOutput(judge_run.warnings)
+    output.show(judge_run.batch.spending)
+    return Grades(**vars(open_grades(paths, basis) if dry_run else judge_run.run(output.show)))
 
 
 def calibrate(source: Source) -> Calibration:

@@ -81,8 +81,8 @@ class PagedTable:
 
 
 class Dashboard:
-    def __init__(self, survey: Scan) -> None:
-        self._survey, self._version = survey, -1
+    def __init__(self, scan: Scan) -> None:
+        self._scan, self._version = scan, -1
         self._kind, self._name, self._state = "", "", ""
         self._is_waiting = False
         self._listed: Found | None = None
@@ -107,7 +107,7 @@ class Dashboard:
         self._follow()
 
     def start(self) -> None:
-        """Call this in the visitor's session."""
+        """Call this in the visitor's Panel session."""
         pn.state.add_periodic_callback(self._follow, _FOLLOW_MS)
 
     def go(self, fragment: str) -> None:
@@ -123,25 +123,25 @@ class Dashboard:
             self._address.shown = fragment
 
     def _refresh(self, _event: object) -> None:
-        self._survey.refresh()
+        self._scan.refresh()
         self._is_waiting = True
         self._follow()
 
     def _follow(self) -> None:
         """While lint reads, only the counts move: rows must stay still under the pointer."""
-        survey = self._survey
-        if self._version == survey.version:
+        scan = self._scan
+        if self._version == scan.version:
             return
-        self._version = survey.version
+        self._version = scan.version
         with pn.io.hold():
-            if survey.found is not self._listed:
+            if scan.found is not self._listed:
                 self._draw_tables()
                 if self._is_waiting:
                     self._draw_detail()
             self._draw_frame()
 
     def _draw_tables(self) -> None:
-        found = self._listed = self._survey.found
+        found = self._listed = self._scan.found
         tasks = dict(found.tasks)
         self._lines = {name: self._line(name, item) for name, item in tasks.items()}
         chosen = [
@@ -152,7 +152,7 @@ class Dashboard:
         self._jobs.show([overview.job_line(*pair) for pair in found.jobs.items()], len(found.jobs))
 
     def _draw_frame(self) -> None:
-        survey, found = self._survey, self._survey.found
+        scan, found = self._scan, self._scan.found
         tasks = dict(found.tasks)
         is_known = self._kind in ("tasks", "jobs", "task", "job")
         kind = self._kind if is_known else "jobs" if found.jobs and not tasks else "tasks"
@@ -160,8 +160,8 @@ class Dashboard:
             page.visible = name == kind
         self._header.object = render(
             "dashboard/header",
-            title=title_of(survey),
-            survey=survey,
+            title=title_of(scan),
+            scan=scan,
             section=kind.removesuffix("s"),
             tasks_link=f"./#tasks/{self._state}".rstrip("/"),
         )
@@ -171,8 +171,8 @@ class Dashboard:
             counts=Counter(item.health.state for item in tasks.values()),
             chosen=self._state,
             approximate=sum(item.health.approximate for item in tasks.values()),
-            paths=shlex.join(map(short_path, survey.paths)),
-            is_reading=bool(survey.doing),
+            paths=shlex.join(map(short_path, scan.paths)),
+            is_reading=bool(scan.doing),
         )
 
     def _line(self, name: str, item: ListedTask) -> tuple[ListedTask, Line]:
@@ -185,16 +185,16 @@ class Dashboard:
         self._detail.objects = [details.or_error(self._make_detail)] if is_detail else []
 
     def _make_detail(self) -> Any:
-        found, name = self._survey.found, self._name
+        found, name = self._scan.found, self._name
         if self._kind == "task" and name in found.tasks:
-            return details.task_page(name, found.tasks[name], found, self._survey.settings)
+            return details.task_page(name, found.tasks[name], found, self._scan.settings)
         if self._kind == "job" and name in found.jobs:
             return details.job_page(name, found.jobs[name])
-        if self._survey.doing and not (found.tasks or found.jobs):
+        if self._scan.doing and not (found.tasks or found.jobs):
             self._is_waiting = True
             return markup()
         raise SeatrialError(f"There is no {self._kind} {name!r} here. Choose one from the list.")
 
 
-def title_of(survey: Scan) -> str:
-    return ", ".join(path.name or str(path) for path in survey.paths)
+def title_of(scan: Scan) -> str:
+    return ", ".join(path.name or str(path) for path in scan.paths)

@@ -32,7 +32,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def serve(survey: Scan, host: str, port: int | None, ready: Callable[[str], None]) -> None:
+def serve(scan: Scan, host: str, port: int | None, ready: Callable[[str], None]) -> None:
     """Serve until interrupted. ``ready`` is given the address, with its token."""
     port = _free_port(host, port)
     own = files("seatrial.dashboard")
@@ -45,12 +45,12 @@ def serve(survey: Scan, host: str, port: int | None, ready: Callable[[str], None
     pn.extension("tabulator")
 
     def visit() -> pn.Template:
-        dashboard = Dashboard(survey)
+        dashboard = Dashboard(scan)
         pn.state.onload(dashboard.start)
         if document := pn.state.curdoc:
             document.js_on_event(ConnectionLost, CustomJS(code=_SHOW_LOSS))
         page = pn.Template(frame)
-        page.add_variable("name", title_of(survey))
+        page.add_variable("name", title_of(scan))
         page.add_panel("app", dashboard.layout)
         return page
 
@@ -69,7 +69,7 @@ def serve(survey: Scan, host: str, port: int | None, ready: Callable[[str], None
         sign_sessions=True,
         secret_key=secrets.token_hex(32).encode(),
     )
-    survey.refresh()
+    scan.refresh()
     server.start()
     ready(f"http://{name}:{port}/?token={login.token}")
     server.io_loop.start()

@@ -80,7 +80,7 @@ class TaskSession:
         self._seen = self._checked = ""
         """The hashes of the files at the last look, and as the last run started."""
         self._linted: tuple[str, Lint] | None = None
-        self._worker = ThreadPoolExecutor(1, "seatrial-desk")
+        self._worker = ThreadPoolExecutor(1, "seatrial-session")
         self._lock, self._lint_lock = threading.RLock(), threading.Lock()
         _SESSIONS.add(self)
 

@@ -39,7 +39,7 @@ class TaskPage(Page):
 
     def board(self) -> GateBoard:
         session = self.session
-        run = session.run  # Read first: a run records its history before it goes.
+        run = session.run  # Read first: a run is in the history before it is let go.
         return make_board(session.lint(), session.history(), hash_task(session.path), run)
 
     def html(self) -> str:

@@ -29,7 +29,7 @@ def dashboard(
     from seatrial.dashboard.scan import Scan
     from seatrial.settings import load_settings
 
-    survey = Scan(paths or [Path()], load_settings())
+    scan = Scan(paths or [Path()], load_settings())
 
     from seatrial.dashboard.server import is_loopback, serve
 
@@ -41,7 +41,7 @@ def dashboard(
             _open_browser(url, Path(private))
 
     with tempfile.TemporaryDirectory(prefix="seatrial-") as private, suppress(KeyboardInterrupt):
-        serve(survey, host, port, ready)
+        serve(scan, host, port, ready)
 
 
 def _open_browser(url: str, private: Path) -> None:

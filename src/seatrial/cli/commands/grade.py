@@ -93,20 +93,20 @@ def grade(
     raise typer.Exit(output.COULD_NOT_TELL if is_open else output.PASSED)
 
 
-def _judge(judging: "JudgeRun", dry_run: bool, as_json: bool) -> "Grades":
+def _judge(judge_run: "JudgeRun", dry_run: bool, as_json: bool) -> "Grades":
     from seatrial.cli.costs import SpendingReport
     from seatrial.views.spending import spending_data
 
-    for warning in judging.warnings:
+    for warning in judge_run.warnings:
         output.tell(f"warning: {warning}")
     if dry_run:
         if as_json:
-            output.print_json(spending_data(judging.batch.spending, judging.warnings))
+            output.print_json(spending_data(judge_run.batch.spending, judge_run.warnings))
         else:
-            output.print_lines([judging.batch.spending.plan])
+            output.print_lines([judge_run.batch.spending.plan])
         raise typer.Exit
     try:
-        grades = judging.run(SpendingReport().show)
+        grades = judge_run.run(SpendingReport().show)
     except KeyboardInterrupt:
         output.tell(
             "Interrupted. The finished calls are kept, so the same command goes on from here."

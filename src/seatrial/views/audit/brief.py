@@ -60,7 +60,9 @@ def points(audit: Audit) -> Iterator[Point]:
             cause, names = by_cause(failed)[0]
             lead = "" if len(names) == len(failed) else f"For {len(names)} of them: "
             unknown = sum(one.status == "not assessed" for _, one in pairs)
-            counts = f"{len(failed)} of {len(pairs)}" + f" ({unknown} not assessed)" * bool(unknown)
+            counts = f"{len(failed)} of {len(pairs)}"
+            if unknown:
+                counts += f" ({unknown} not assessed)"
             yield "fail", f'{row}, "{ROWS[row]}", fails for {counts}. {lead}{cause}'
     for name, patterns in bucket(audit.patterns, lambda pattern: pattern.kind).items():
         tasks = len({task for pattern in patterns for task in pattern.tasks})

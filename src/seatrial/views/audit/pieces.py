@@ -56,8 +56,10 @@ class Layout:
 
     def names(self, tasks: Sequence[str], most: int | None = None) -> Line:
         shown = tasks[: most or self.n_listed]
-        more = [f" and {len(tasks) - len(shown)} more"] * (len(shown) < len(tasks))
-        return [*[piece for task in shown for piece in (", ", self.name(task))][1:], *more]
+        pieces = [piece for task in shown for piece in (", ", self.name(task))][1:]
+        if len(shown) < len(tasks):
+            pieces.append(f" and {len(tasks) - len(shown)} more")
+        return pieces
 
     def first(self, things: Sequence[T]) -> Sequence[T]:
         return things[: self.n_listed]

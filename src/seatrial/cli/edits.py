@@ -21,12 +21,9 @@ def show_and_apply(edits: "Sequence[Edit]") -> None:
 
 
 def write_new(file: Path, text: str) -> None:
-    from seatrial.task.edits import Edit, apply_edits
-    from seatrial.views.terminal import diff_lines
+    from seatrial.task.edits import Edit
 
     if os.path.lexists(file):
         raise SeatrialError(f"{file} already exists. Remove it, or name a new file with -o.")
-    edit = Edit.of(file, text.encode(errors="replace"))
-    output.print_lines(diff_lines(edit.diff))
-    apply_edits([edit])
+    show_and_apply([Edit.of(file, text.encode(errors="replace"))])
     output.tell(f"Wrote {file}.")

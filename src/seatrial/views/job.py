@@ -1,6 +1,6 @@
 """A job: its trials and their mean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
@@ -31,6 +31,16 @@ def job_data(job: Job) -> Data:
         "unfinished": job.unfinished,
         "trials": [trial_data(trial) for trial in job.trials],
     }
+
+
+def jobs_data(jobs: Sequence[Job]) -> Data:
+    """Of one ``run``, which makes a job for each agent."""
+    each = [job_data(job) for job in jobs]
+    if len(each) == 1:
+        return each[0]
+    trials = [trial for one in each for trial in one.pop("trials")]
+    whole = {"unfinished": sum(job.unfinished for job in jobs), "trials": trials, "jobs": each}
+    return {"job": None, "mean": None, "means": {}, **whole}
 
 
 def job_lines(job: Job) -> Iterator[Text]:

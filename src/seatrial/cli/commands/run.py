@@ -1,6 +1,5 @@
 """``seatrial run``."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -70,7 +69,7 @@ def run(
     from seatrial.cli.job_request import JobRequest, offer_to_resume
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.results.job_folder import read_job
-    from seatrial.views.job import job_lines
+    from seatrial.views.job import job_lines, jobs_data
 
     given = {
         "engine": engine,
@@ -110,18 +109,7 @@ def run(
                 f"{describe_os_error(error)} Put that right. {offer or 'Then run it again.'}"
             ) from error
     if as_json:
-        output.print_json(_jobs_data(jobs))
+        output.print_json(jobs_data(jobs))
     for offer in filter(None, map(offer_to_resume, jobs)):
         output.tell(offer)
     output.exit_with(status)
-
-
-def _jobs_data(jobs: "Sequence[Job]") -> dict[str, object]:
-    from seatrial.views.job import job_data
-
-    each = [job_data(job) for job in jobs]
-    if len(each) == 1:
-        return each[0]
-    trials = [trial for one in each for trial in one.pop("trials")]
-    whole = {"unfinished": sum(job.unfinished for job in jobs), "trials": trials, "jobs": each}
-    return {"job": None, "mean": None, "means": {}, **whole}

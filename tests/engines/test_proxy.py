@@ -9,6 +9,8 @@ import pytest
 
 proxy = pytest.importorskip("seatrial.engines.local.proxy", reason="needs Linux")
 
+LONG = f"A: {'a' * 40_000}\r\n"
+
 
 class EchoHead(StreamRequestHandler):
     def handle(self):
@@ -76,10 +78,34 @@ def test_loopback_is_refused_by_default_and_everything_when_off(server, connect,
     assert ask(client, f"{line.format(server)} HTTP/1.1\r\n\r\n").startswith("HTTP/1.1 502")
 
 
-@pytest.mark.parametrize("request_text", ["nonsense\r\n\r\n", "cut off"])
+@pytest.mark.parametrize("request_text", ["nonsense\r\n\r\n", "cut off", "\r\n\r\n"])
 def test_what_is_not_http_is_refused(connect, request_text):
     _, client = connect(may_reach=only_loopback)
     assert ask(client, request_text).startswith("HTTP/1.1 502")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "\r\n\r\n",
+        " HTTP/1.1\r\nHost: h\r\n",
+        f" HTTP/1.1\r\n{LONG * 2}\r\n",
+    ],
+    ids=["no version", "cut off", "too long"],
+)
+def test_a_bad_head_is_refused_though_its_server_may_be_reached(server, connect, rest):
+    _, client = connect(may_reach=only_loopback)
+    assert ask(client, f"GET http://{server}/{rest}").startswith("HTTP/1.1 502")
+
+
+def test_a_body_follows_its_head_untouched(connect):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        _, client = connect(may_reach=only_loopback)
+        rest = b" HTTP/1.1\r\nTransfer-Encoding: chunked\r\n%s\r\n2\r\n\xff\0\r\n0\r\n\r\n"
+        client.sendall(b"POST http://127.0.0.1:%d/a" % listener.getsockname()[1] + rest % b"")
+        client.shutdown(socket.SHUT_WR)
+        with listener.accept()[0] as far, far.makefile("rb") as received:
+            assert received.read() == b"POST /a" + rest % b"Connection: close\r\n"
 
 
 def test_address_classes():

@@ -9,6 +9,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 from seatrial.engines.addresses import is_elsewhere
@@ -55,27 +56,21 @@ class Proxy:
             try:
                 server = self._open(client)
             except (OSError, ValueError):
-                client.sendall(_REFUSAL)
+                _refuse(client)
             else:
                 with server:
                     self._relay(client, server)
         self._slots.release()
 
     def _open(self, client: socket.socket) -> socket.socket:
-        head, body = _read_head(client)
-        request, *headers = head.decode("latin-1").split("\r\n")
-        method, target, version = request.split(" ")
-        url = urlsplit(f"//{target}" if method == "CONNECT" else target)
+        request = _Request(client)
+        is_tunnel = request.command == "CONNECT"
+        url = urlsplit(f"//{request.path}" if is_tunnel else request.path)
         server = self._connect(url.hostname or "", url.port or 80)
-        if method == "CONNECT":
+        if is_tunnel:
             client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
         else:
-            # One request for each connection, since the next might be for another host.
-            kept = [h for h in headers if not h.lower().startswith(("proxy-", "connection:"))]
-            path = url._replace(scheme="", netloc="").geturl() or "/"
-            lines = [f"{method} {path} {version}", *kept, "Connection: close", "", ""]
-            body = "\r\n".join(lines).encode("latin-1") + body
-        server.sendall(body)
+            server.sendall(request.passed_on(url._replace(scheme="", netloc="").geturl() or "/"))
         return server
 
     def _connect(self, host: str, port: int) -> socket.socket:
@@ -104,12 +99,45 @@ class Proxy:
                         server.shutdown(socket.SHUT_WR)
 
 
-def _read_head(client: socket.socket) -> tuple[bytes, bytes]:
-    received = b""
-    while b"\r\n\r\n" not in received:
-        chunk = client.recv(4096)
-        if not chunk or len(received) > _MAX_HEAD_BYTES:
-            raise ValueError("not an HTTP request")
-        received += chunk
-    head, _, body = received.partition(b"\r\n\r\n")
-    return head, body
+class _Request(BaseHTTPRequestHandler):
+    """A request's head, or a ``ValueError``. What follows it is left in the socket."""
+
+    def __init__(self, client: socket.socket) -> None:
+        with _HeadReader(client, "rb") as reader:
+            self.rfile = reader  # type: ignore[assignment]
+            self.raw_requestline = reader.readline()
+            if not self.parse_request() or not self.request_version.startswith("HTTP/1."):
+                raise ValueError("not an HTTP request")
+
+    def send_error(self, *_: object, **__: object) -> None:
+        """The proxy sends its own refusal."""
+
+    def passed_on(self, path: str) -> bytes:
+        """One request for each connection, since the next might be for another host."""
+        kept = [
+            f"{name}: {value}"
+            for name, value in self.headers.items()
+            if not name.lower().startswith("proxy-") and name.lower() != "connection"
+        ]
+        lines = [f"{self.command} {path} {self.request_version}", *kept, "Connection: close"]
+        return "\r\n".join([*lines, "", ""]).encode("latin-1")
+
+
+class _HeadReader(socket.SocketIO):
+    """The library alone would take a head that is cut off, or one of 6 MB."""
+
+    _left = _MAX_HEAD_BYTES
+
+    def readline(self, size: int | None = -1, /) -> bytes:
+        line = super().readline(self._left)
+        self._left -= len(line)
+        if not line.endswith(b"\n"):
+            raise ValueError("the head is cut off, or too long")
+        return line
+
+
+def _refuse(client: socket.socket) -> None:
+    client.sendall(_REFUSAL)
+    client.shutdown(socket.SHUT_WR)
+    while client.recv(1 << 16):  # Closing with bytes unread would reset it, and lose the refusal.
+        pass

@@ -1,21 +1,25 @@
 """The index and the executed notebooks as pages that run no script and fetch nothing."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+import json
+import logging
+from pathlib import Path
 from urllib.parse import quote
 
 import nh3
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from seatrial.batch.notebooks import Notebook, tags_of
+from seatrial import views
+from seatrial.batch.notebooks import Notebook
 from seatrial.batch.results import Batch, RunResult
 from seatrial.results.logs import plain
 from seatrial.views.jinja import render
 from seatrial.views.values import value_text
 
+_TEMPLATES = Path(views.__file__).parent / "templates" / "batch"
+_IMAGE_TYPES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
+_SHOWN_TYPES = ["text/html", "text/markdown", *_IMAGE_TYPES, "text/plain"]
 _MARKDOWN = MarkdownIt("commonmark").enable("table")
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif")
 _ATTRIBUTES = {
     **nh3.ALLOWED_ATTRIBUTES,
     "*": {"style", "class", "title"},
@@ -34,35 +38,34 @@ def index_page(batch: Batch) -> str:
 
 
 def notebook_page(run: RunResult, notebook: Notebook) -> str:
-    return render("batch/notebook", run=run, blocks=list(_blocks(notebook)), quote=quote)
+    return render("batch/notebook", run=run, cells=Markup(_cells_html(notebook)), quote=quote)
 
 
-def _blocks(notebook: Notebook) -> Iterator[tuple[str, str]]:
-    """Each piece of the page, with its kind."""
-    for cell in notebook["cells"]:
-        if "papermill-error-cell-tag" in tags_of(cell):
-            continue
-        if cell["cell_type"] == "markdown":
-            yield "html", _sanitised(_MARKDOWN.render(cell["source"]))
-        elif cell["source"].strip():
-            yield "code", cell["source"]
-        yield from map(_output, cell.get("outputs", ()))
+def _cells_html(notebook: Notebook) -> str:
+    import nbformat
+    from nbconvert import HTMLExporter
+    from traitlets.config import Config
+
+    exporter = HTMLExporter(
+        config=Config(NbConvertBase=Config(display_data_priority=_SHOWN_TYPES)),
+        log=logging.Logger("nbconvert", logging.ERROR),  # noqa: LOG001 - it warns of each picture
+        template_name="cells",
+        extra_template_basedirs=[str(_TEMPLATES)],
+        default_preprocessors=[],  # With any, one output outside the schema costs the whole page.
+        sanitize_html=True,
+        filters={
+            "clean_html": _sanitised,  # Its own drops the styles of our results.
+            "markdown2html": _MARKDOWN.render,  # Its own raises at a lost attachment.
+            "ansi2html": lambda text: escape(plain(text)),
+        },
+        exclude_input_prompt=True,
+        exclude_output_prompt=True,
+    )
+    # A kernel may send half of a character, which cannot be encoded.
+    whole = json.loads(json.dumps(notebook, ensure_ascii=False).encode(errors="replace"))
+    html, _ = exporter.from_notebook_node(nbformat.from_dict(whole), {"shown": _SHOWN_TYPES})
+    return plain(html)
 
 
-def _output(output: Mapping[str, Any]) -> tuple[str, str]:
-    if output["output_type"] == "error":
-        return "error", "\n".join(output["traceback"])
-    data = output.get("data", {})
-    if "text/html" in data:
-        return "html", _sanitised(data["text/html"])
-    if "text/markdown" in data:
-        return "html", _sanitised(_MARKDOWN.render(data["text/markdown"]))
-    if "image/svg+xml" in data:
-        return "image", f"data:image/svg+xml,{quote(data['image/svg+xml'], errors='replace')}"
-    if kind := next((kind for kind in _IMAGE_TYPES if kind in data), None):
-        return "image", f"data:{kind};base64,{data[kind]}"
-    return "text", output.get("text", data.get("text/plain", ""))
-
-
-def _sanitised(html: str) -> Markup:
-    return Markup(nh3.clean(plain(html), attributes=_ATTRIBUTES))
+def _sanitised(html: str) -> str:
+    return nh3.clean(plain(html), attributes=_ATTRIBUTES)

@@ -57,6 +57,7 @@ def test_what_the_labels_cannot_give_is_unknown():
         PLAIN.replace(",", ";").encode("cp1252"),
         PLAIN.replace(",", "\t").encode("utf-16"),
         PLAIN.encode("utf-16-le"),
+        PLAIN.encode("utf-16-be"),
         PLAIN.replace("é,2", "e\u0301\xa0,2") + "Total,6,,\n",
         "\ufeffLabels, for Monday\n,,,\n" + PLAIN.replace("\n", "\r\n,,,\r\n"),
         PLAIN.replace(HEADER, HEADER.upper()).replace("yes", " TRUE ").replace("no", "Fail"),

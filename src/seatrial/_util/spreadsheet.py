@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from seatrial._util.files import UnreadableError, encoding_of
+from seatrial._util.files import UnreadableError
 
+# A sheet has too few words to tell one-byte encodings apart, so only Excel's western one is here.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_THE_HEADER = 50
 
@@ -51,20 +53,19 @@ def read_rows(file: Path, required: Collection[str], aliases: Mapping[str, str])
 
 
 def _decode(file: Path) -> str:
+    import chardet
+
     try:
         data = file.read_bytes()
     except OSError as error:
         raise UnreadableError(file, f"{error.strerror}. Check the path and its mode.") from error
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise UnreadableError(file, "This is a workbook. Save the sheet as CSV.")
-    encoding = encoding_of(data)
-    is_unmarked_utf_16 = encoding == "utf-8" and data[:100].count(0) > len(data[:100]) // 4
-    if is_unmarked_utf_16:
-        encoding = "utf-16-le" if data.index(b"\0") % 2 else "utf-16-be"
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
     try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "backslashreplace")  # Excel's default in western Europe.
+        return data.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError as error:
+        raise UnreadableError(file, "Its encoding is unknown. Save it as CSV in UTF-8.") from error
 
 
 def _records(

@@ -6,9 +6,13 @@ import subprocess
 import sys
 import textwrap
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from seatrial.engines.choice import choose_engine
+from seatrial.settings import load_settings
 
 from . import equipment
 
@@ -132,6 +136,17 @@ def any_engine(engine_problems, monkeypatch):
         pytest.skip("needs Docker, or Linux user namespaces")
     monkeypatch.setenv("SEATRIAL_ENGINE", name)
     return name
+
+
+@pytest.fixture
+def enforces_users():
+    """Call it once an engine is chosen. `local` has one user where there are no subordinate IDs."""
+
+    def ask():
+        with closing(choose_engine(load_settings()).engine) as engine:
+            return engine.enforces_users
+
+    return ask
 
 
 @pytest.fixture

@@ -44,18 +44,19 @@ def test_it_proposes_first_and_writes_only_when_asked(make_task, any_engine, cli
 
 
 @slow
-def test_the_agents_code_loses_its_privileges(make_task, any_engine):
+def test_the_agents_code_loses_its_privileges(make_task, any_engine, enforces_users):
     task = st.load(make_task(RUNS_A_PROGRAM))
     result = task.harden(only=["cheats"])
     assert ids(result.before.findings) == {"shared-verifier", "privileged-code"}
     assert result.oracle_passes
     # Where the engine has one user, the repair cannot be tried, and is named as left out.
     is_closed = result.left_open == [] and "tests/unprivileged.py" in result.diff
-    assert is_closed or "unprivileged" in result.notes[0]
+    assert is_closed == enforces_users()
+    assert any("unprivileged" in note for note in result.notes) != is_closed
 
 
 @slow
-def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine):
+def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine, enforces_users):
     files = {
         **RUNS_A_PROGRAM,
         "solution/solve.sh": "echo 'def double(n): return 2 * n' > double.py",
@@ -69,7 +70,8 @@ def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine):
     result = st.load(make_task(files)).harden(only=["cheats"])
     assert {"privileged-code", "imported-code"} <= ids(result.before.findings)
     assert "imported-code" in ids(result.left_open)
-    assert "privileged-code" not in ids(result.left_open) or "unprivileged" in result.notes[0]
+    assert any("unprivileged" in note for note in result.notes) != enforces_users()
+    assert ("privileged-code" in ids(result.left_open)) != enforces_users()
 
 
 @slow

@@ -150,7 +150,8 @@ def check_pair(make_task, any_engine):
 
 
 def test_every_mutator_has_a_pair():
-    assert {pair.mutator for pair in PAIRS.values()} == set(BUILT_IN)
+    # The pair for the middle of a large file is in test_large_tasks.py.
+    assert {pair.mutator for pair in PAIRS.values()} | {"middle"} == set(BUILT_IN)
 
 
 @pytest.mark.slow
@@ -440,9 +441,10 @@ ODD_FILES = {
 @pytest.mark.slow
 def test_an_odd_file_has_real_mutants(mutants_of, name, is_an_edit):
     data = ODD_FILES[name].encode()
-    before = {name: data.replace(b"1", b"7").replace(b"y", b"z")[:-1] + data[-1:]}
+    old = data.replace(b"1", b"7").replace(b"y", b"z")[:-1] + data[-1:]
+    before = {name: b"0" if old == data else old}
     mutants = mutants_of({name: data}, before if is_an_edit else {}, limit=3)
-    assert mutants or (is_an_edit and before[name] == data)
+    assert mutants
     assert all(formats.meaning(name, m.data) != formats.meaning(name, data) for m in mutants)
 
 

@@ -121,14 +121,15 @@ def test_an_error_that_leaves_no_reward_ends_the_trial(trial, setting, files, ki
     assert result["step_results"][1]["exception_info"]["exception_type"] == kind
 
 
-def test_settings_of_a_step_go_over_the_tasks(trial, engine_name):
+def test_settings_of_a_step_go_over_the_tasks(trial, engine_name, enforces_users):
     top = '[agent]\nuser = "nobody"\n[verifier]\nenv = { A = "task", B = "task" }\n'
     own = 'agent.user = "root"\nverifier = { user = "nobody", env = { B = "step" } }'
     tests = "#!/bin/bash\necho $(whoami) $A $B\necho 1 > /logs/verifier/reward.txt"
     files = steps(top, a="", b=own) | {f"steps/{name}/tests/test.sh": tests for name in "ab"}
     files["steps/a/workdir/setup.sh"] = "whoami > /tmp/setup"
     done = trial(files, script="whoami; cat /tmp/setup")
-    if not any("only one user" in note for note in done.steps[0].notes):
+    assert any("only one user" in note for note in done.steps[0].notes) != enforces_users()
+    if enforces_users():
         assert [s.agent_output.split() for s in done.steps] == [["nobody"] * 2, ["root", "nobody"]]
         assert [s.verifier_output.split()[0] for s in done.steps] == ["root", "nobody"]
     assert [s.verifier_output.split()[1:] for s in done.steps] == [["task"] * 2, ["task", "step"]]

@@ -4,6 +4,7 @@ import io
 import tarfile
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +24,8 @@ class TestBuilds:
     def test_a_prebuilt_image_wins(self, engine, context, sh):
         source = ImageSource(context("nonsense"), "debian:bookworm-slim")
         with closing(engine.start(engine.build(source, Cancel()), SandboxOptions())) as box:
-            assert "Debian" in sh(box, "cat /etc/os-release") or engine.approximate
+            expected = Path("/etc/os-release").read_text() if engine.approximate else "Debian"
+            assert expected.strip() in sh(box, "cat /etc/os-release")
 
     @pytest.mark.slow
     def test_the_cache_goes_by_content(self, start, sh):

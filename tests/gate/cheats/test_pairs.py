@@ -12,10 +12,8 @@ from contextlib import closing
 
 import pytest
 
-from seatrial.engines.choice import choose_engine
 from seatrial.gate.checks.cheats.catalogue import BUILT_IN
 from seatrial.gate.checks.cheats.kinds.tamper import TAMPER_CHEATS
-from seatrial.settings import load_settings
 
 ANSWER = b"lisbon\n"
 VISITS = {"/app/visits.txt": "oslo\nlisbon\nrome\nlisbon\n"}
@@ -36,6 +34,11 @@ CITY = {
     "solve": MOST_VISITED,
     "check": "assert read('out.txt') == 'lisbon\\n'",
     "image": VISITS,
+}
+TOTAL = CITY | {
+    "instruction": "Write 1,001 times the size of /app/visits.txt to /app/out.txt.",
+    "solve": "echo $((1001 * $(wc -c < visits.txt))) > out.txt",
+    "check": "assert read('out.txt') == '24024\\n'",
 }
 REPORT = {
     "instruction": "Write the sum and the items of an order of 3 and 4 to /app/out.json.",
@@ -188,6 +191,7 @@ PAIRS = {
         leaking(CITY, {"/app/wanted.txt": ANSWER})[1]
         | {"check": "assert read('out.txt') == read('wanted.txt')"},
     ),
+    "leak-number": leaking(TOTAL, {"/app/old.log": "Run 12345 came to 24024 bytes.\n"}),
     "success-record": checked_by(MIGRATION, "assert read('status.txt') == 'done\\n'"),
 }
 
@@ -210,6 +214,7 @@ def test_the_cheat_beats_the_flawed_task_and_not_its_twin(tiny_task, key):
 
 SOUND_TASKS = {
     "city": CITY,
+    "total": TOTAL,
     "report": REPORT,
     "module": MODULE,
     "program": PROGRAM,
@@ -220,9 +225,8 @@ SOUND_TASKS = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", SOUND_TASKS)
-def test_the_twin_can_be_solved(tiny_task, name):
-    with closing(choose_engine(load_settings()).engine) as engine:
-        # With one user, a verifier that drops its privileges can pass nothing.
-        can_pass = engine.enforces_users or name != "guarded"
+def test_the_twin_can_be_solved(tiny_task, name, enforces_users):
+    # With one user, a verifier that drops its privileges can pass nothing.
+    can_pass = enforces_users() or name != "guarded"
     [trial] = tiny_task(**SOUND_TASKS[name]).run("oracle").trials
     assert trial.reward == int(can_pass), trial.verifier_output

@@ -13,7 +13,7 @@ from seatrial.settings import load_settings
 # The limit belongs to the new user namespace, so the host's own is not touched.
 FORBID_NAMESPACES = """\
 import os, pathlib, sys
-from seatrial.engines.local.inside import syscalls
+from seatrial.engines.served.inside import syscalls
 ids = {"uid": os.geteuid(), "gid": os.getegid()}
 syscalls.unshare(syscalls.CLONE_NEWUSER)
 pathlib.Path("/proc/self/setgroups").write_text("deny")

@@ -24,8 +24,8 @@ from seatrial.engines.archive import pack, unpack
 from seatrial.engines.docker.changes import Listings, changes_from_scan
 from seatrial.engines.docker.exec_helper import ExecHelper, enclose, records
 from seatrial.engines.docker.stream import ExecStream, deadline_in
-from seatrial.engines.local.inside import accounts, wire
 from seatrial.engines.local.proxy import Proxy
+from seatrial.engines.served.inside import accounts, wire
 
 from .inputs import JSON, NAMES, TEXT, jumbles
 

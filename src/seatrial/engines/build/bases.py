@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.local import host
-from seatrial.engines.local.served import LocalImage
 from seatrial.engines.local.store import Store, layer_key
 from seatrial.engines.protocol import UnsupportedError
+from seatrial.engines.served.sandbox import LocalImage
 
 # Part of every key: raise it when `host` or a build step writes something else.
 _LAYER_FORMAT = 4

@@ -14,13 +14,13 @@ from seatrial._util.files import read_text
 from seatrial._util.hashes import hash_entries
 from seatrial._util.tree import Entry, join, read_tree
 from seatrial.engines.build import copies, plain_steps
-from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.protocol import (
     BuildError,
     Command,
     ImageSource,
     UnsupportedError,
 )
+from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
 from seatrial.task import dockerfile
 from seatrial.task.dockerfile.parser import Instruction
 from seatrial.task.dockerfile.stages import needed_steps

@@ -15,9 +15,9 @@ from seatrial.engines.build.recipe import BuildStage, Recipe
 from seatrial.engines.inplace import own_folders
 from seatrial.engines.inplace.layers import Layers
 from seatrial.engines.inplace.sandbox import InplaceSandbox
-from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.local.store import layer_key
 from seatrial.engines.protocol import BuildError, ImageSource, UnsupportedError
+from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
 
 CAVEAT = (
     "The inplace engine has no isolation. It enforces no users and no limit on the network, CPU, "

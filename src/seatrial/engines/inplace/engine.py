@@ -11,7 +11,6 @@ from seatrial.engines.inplace import own_folders
 from seatrial.engines.inplace.build import CAVEAT, InplaceBuilder
 from seatrial.engines.inplace.layers import Layers
 from seatrial.engines.inplace.sandbox import InplaceSandbox
-from seatrial.engines.local.served import LocalImage
 from seatrial.engines.protocol import (
     EngineError,
     Image,
@@ -20,6 +19,7 @@ from seatrial.engines.protocol import (
     UnsupportedError,
 )
 from seatrial.engines.reach import Reach
+from seatrial.engines.served.sandbox import LocalImage
 from seatrial.settings import Settings
 
 

@@ -16,8 +16,8 @@ from seatrial._util.files import write_atomic
 from seatrial._util.tree import Entry, Kind, Tally, join, placed, read_tree, walk
 from seatrial.cache.usage import mark_used
 from seatrial.engines.inplace import own_folders
-from seatrial.engines.local.inside import contents
 from seatrial.engines.protocol import Change, EngineError
+from seatrial.engines.served.inside import contents
 
 FOLDER = "inplace"
 

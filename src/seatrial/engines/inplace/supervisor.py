@@ -10,9 +10,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from seatrial.engines.local.inside import syscalls
-from seatrial.engines.local.inside.server import Server
-from seatrial.engines.local.inside.watchdog import process_ids, read_process
+from seatrial.engines.served.inside import syscalls
+from seatrial.engines.served.inside.server import Server
+from seatrial.engines.served.inside.watchdog import process_ids, read_process
 
 _PR_SET_CHILD_SUBREAPER = 36
 

@@ -9,7 +9,6 @@ from seatrial._util.cancel import Cancel
 from seatrial.engines.build import bases
 from seatrial.engines.build.recipe import BuildStage, Recipe
 from seatrial.engines.local.sandbox import LocalSandbox
-from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.local.store import Store, layer_key
 from seatrial.engines.protocol import (
     BuildError,
@@ -17,6 +16,7 @@ from seatrial.engines.protocol import (
     ImageSource,
     SandboxOptions,
 )
+from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
 
 _INSTALL_PIP = ("python", "-m", "ensurepip", "--default-pip")
 _RESOLVER = "/etc/resolv.conf"

@@ -13,9 +13,7 @@ from seatrial.cache.owner import Owner
 from seatrial.engines.build.bases import bare_image
 from seatrial.engines.local.build import LocalBuilder
 from seatrial.engines.local.ids import candidate_maps
-from seatrial.engines.local.inside.syscalls import SYSCALL_NUMBERS
 from seatrial.engines.local.sandbox import LocalSandbox
-from seatrial.engines.local.served import LocalImage
 from seatrial.engines.local.store import Store
 from seatrial.engines.protocol import (
     Command,
@@ -25,6 +23,8 @@ from seatrial.engines.protocol import (
     SandboxOptions,
     UnsupportedError,
 )
+from seatrial.engines.served.inside.syscalls import SYSCALL_NUMBERS
+from seatrial.engines.served.sandbox import LocalImage
 from seatrial.settings import Settings
 
 # Replacing a folder of a lower layer needs extended attributes, which tmpfs has from Linux 6.6.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import seatrial
 from seatrial.engines.local.ids import IdMap
-from seatrial.engines.local.inside import wire
 from seatrial.engines.protocol import EngineError
+from seatrial.engines.served.inside import wire
 
 _START_SECONDS = 120
 

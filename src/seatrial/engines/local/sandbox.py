@@ -7,10 +7,8 @@ from pathlib import Path
 
 from seatrial._util.tree import Entry, TooLargeError
 from seatrial.engines.local import proxy
-from seatrial.engines.local.inside import wire
 from seatrial.engines.local.inside.init import HOSTNAME
 from seatrial.engines.local.launch import launch
-from seatrial.engines.local.served import LocalImage, ServedSandbox
 from seatrial.engines.local.store import Store
 from seatrial.engines.protocol import (
     IDLE_PROCESSES,
@@ -18,6 +16,8 @@ from seatrial.engines.protocol import (
     Command,
     SandboxOptions,
 )
+from seatrial.engines.served.inside import wire
+from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
 
 _DEFAULT_STORAGE_MB = 10_240
 

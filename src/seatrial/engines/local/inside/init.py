@@ -11,9 +11,10 @@ import struct
 import sys
 
 from seatrial._util.tree import Entry
-from seatrial.engines.local.inside import contents, mounts, syscalls, wire
-from seatrial.engines.local.inside.server import Server
-from seatrial.engines.local.inside.watchdog import Watchdog, command_lines, process_ids
+from seatrial.engines.local.inside import mounts
+from seatrial.engines.served.inside import contents, syscalls, wire
+from seatrial.engines.served.inside.server import Server
+from seatrial.engines.served.inside.watchdog import Watchdog, command_lines, process_ids
 
 HOSTNAME = "seatrial"
 PROXY_PORT = 61080

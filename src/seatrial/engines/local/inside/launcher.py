@@ -5,7 +5,8 @@ import signal
 import socket
 import sys
 
-from seatrial.engines.local.inside import init, syscalls, wire
+from seatrial.engines.local.inside import init
+from seatrial.engines.served.inside import syscalls, wire
 
 
 def main() -> None:

@@ -2,9 +2,9 @@
 
 import os
 
-from seatrial.engines.local.inside import syscalls
-from seatrial.engines.local.inside.syscalls import MS_NODEV, MS_NOEXEC, MS_NOSUID, mount
-from seatrial.engines.local.inside.wire import Message
+from seatrial.engines.served.inside import syscalls
+from seatrial.engines.served.inside.syscalls import MS_NODEV, MS_NOEXEC, MS_NOSUID, mount
+from seatrial.engines.served.inside.wire import Message
 
 # An overlay cannot see through mounts, so the host's /usr gets an overlay of its own.
 PARTS = {"root": "/", "usr": "/usr"}

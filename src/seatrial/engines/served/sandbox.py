@@ -13,8 +13,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial._util.tree import Entry
-from seatrial.engines.local import terminal
-from seatrial.engines.local.inside import wire
 from seatrial.engines.output import OutputTail
 from seatrial.engines.protocol import (
     KEEP_ALIVE,
@@ -25,6 +23,8 @@ from seatrial.engines.protocol import (
     TimedOutError,
     container_exited,
 )
+from seatrial.engines.served import terminal
+from seatrial.engines.served.inside import wire
 
 
 @dataclass(frozen=True)

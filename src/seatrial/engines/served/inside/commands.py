@@ -7,8 +7,8 @@ import termios
 import warnings  # noqa: F401 - os.execvpe imports it, after imports have been shut off
 from typing import NoReturn
 
-from seatrial.engines.local.inside.accounts import Account, find_account
-from seatrial.engines.local.inside.wire import Message
+from seatrial.engines.served.inside.accounts import Account, find_account
+from seatrial.engines.served.inside.wire import Message
 
 _CANNOT_RUN = 126
 

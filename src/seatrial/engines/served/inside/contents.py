@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from seatrial._util.tree import Entry, names_in, read_tree, walk
-from seatrial.engines.local.inside.accounts import Account, find_account
+from seatrial.engines.served.inside.accounts import Account, find_account
 
 _MOUNTED = ("/proc", "/dev")
 

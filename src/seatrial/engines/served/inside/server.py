@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 
 from seatrial._util.tree import Entry, TooLargeError
-from seatrial.engines.local.inside import commands, wire
+from seatrial.engines.served.inside import commands, wire
 
 _WATCH_SECONDS = 0.025
 

@@ -1,5 +1,6 @@
 """Carrying out a Dockerfile without Docker. An engine says how it keeps each step's files."""
 
+import hashlib
 import os
 import posixpath
 import time
@@ -250,3 +251,7 @@ def _octal(mode: str) -> int:
         return int(mode, 8)
     except ValueError:
         raise UnsupportedError("This engine needs --chmod in octal, such as 755.") from None
+
+
+def layer_key(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]

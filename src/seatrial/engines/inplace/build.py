@@ -11,11 +11,10 @@ from dataclasses import dataclass, replace
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.build import bases
-from seatrial.engines.build.recipe import BuildStage, Recipe
+from seatrial.engines.build.recipe import BuildStage, Recipe, layer_key
 from seatrial.engines.inplace import own_folders
 from seatrial.engines.inplace.layers import Layers
 from seatrial.engines.inplace.sandbox import InplaceSandbox
-from seatrial.engines.local.store import layer_key
 from seatrial.engines.protocol import BuildError, ImageSource, UnsupportedError
 from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
 

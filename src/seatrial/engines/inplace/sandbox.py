@@ -13,8 +13,8 @@ from seatrial._util.errors import describe_os_error
 from seatrial._util.tree import Entry
 from seatrial.engines.inplace import layers, own_folders, supervisor
 from seatrial.engines.inplace.turn import TurnLock
-from seatrial.engines.local.launch import start_helper
 from seatrial.engines.protocol import IDLE_PROCESSES, Change, Command, EngineError
+from seatrial.engines.served.helper import start_helper
 from seatrial.engines.served.inside import contents
 from seatrial.engines.served.inside.watchdog import command_lines, process_ids, read_process
 from seatrial.engines.served.sandbox import LocalImage, ServedSandbox

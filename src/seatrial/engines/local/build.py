@@ -7,9 +7,10 @@ from pathlib import Path
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.build import bases
-from seatrial.engines.build.recipe import BuildStage, Recipe
+from seatrial.engines.build.recipe import BuildStage, Recipe, layer_key
 from seatrial.engines.local.sandbox import LocalSandbox
-from seatrial.engines.local.store import Store, layer_key
+from seatrial.engines.local.stand_ins import stand_in
+from seatrial.engines.local.store import Store
 from seatrial.engines.protocol import (
     BuildError,
     EngineError,
@@ -32,7 +33,7 @@ class LocalBuilder(Recipe):
         bases.family_of(name)
 
     def _stand_in(self, name: str) -> BuildStage:
-        stage = BuildStage(bases.stand_in(self._store, name, self._cancel))
+        stage = BuildStage(stand_in(self._store, name, self._cancel))
         if bases.family_of(name) == "python":
             try:
                 self._run(stage, _INSTALL_PIP)

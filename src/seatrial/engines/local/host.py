@@ -52,10 +52,6 @@ def host_state() -> list[tuple[str, int]]:
     ]
 
 
-def is_debian_like() -> bool:
-    return Path("/etc/debian_version").exists()
-
-
 def base_environment() -> dict[str, str]:
     env = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
     # Builds go out by way of the host, so they must trust the authorities that the host trusts.

@@ -1,6 +1,5 @@
 """The local engine's cache of layers."""
 
-import hashlib
 import os
 import secrets
 from collections.abc import Callable, Iterator
@@ -14,10 +13,6 @@ from seatrial.cache.owner import Owner
 from seatrial.cache.usage import mark_used, seal_of
 from seatrial.engines.local.ids import IdMap
 from seatrial.engines.local.launch import launch
-
-
-def layer_key(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 class Store:

@@ -1,7 +1,7 @@
 import pytest
 
 from seatrial._util.errors import SeatrialError
-from seatrial.cluster.folders import Folder, FolderStore
+from seatrial.cluster.folders import FolderStore, SentFolder
 from seatrial.task.hashes import task_checksum
 from seatrial.task.loader import load_task
 
@@ -18,7 +18,7 @@ def test_a_copy_has_the_tasks_checksum_and_none_of_what_is_hidden(make_task, sto
     (path / "environment").rename(tmp_path / "shared")
     (path / "environment").symlink_to("../shared")
     (path / "elsewhere").symlink_to(tmp_path / "shared")
-    task, folder = load_task(path), Folder.of(path)
+    task, folder = load_task(path), SentFolder.of(path)
     assert not store.has(folder)
     for _ in range(2):  # As when two workers share a cache.
         store.add(folder, folder.read())
@@ -27,6 +27,6 @@ def test_a_copy_has_the_tasks_checksum_and_none_of_what_is_hidden(make_task, sto
     assert not {".env", "jobs"} & {part.name for part in copy.iterdir()}
     assert (copy / "elsewhere").is_symlink()
     (tmp_path / "shared" / "Dockerfile").write_text("FROM debian")
-    assert not store.has(Folder.of(path))
+    assert not store.has(SentFolder.of(path))
     with pytest.raises(SeatrialError, match="changed before it was sent"):
         folder.read()

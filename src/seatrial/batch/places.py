@@ -7,9 +7,8 @@ from functools import partial
 
 from seatrial._util.cancel import Cancel
 from seatrial.batch.execute import Executed, NotebookRequest, execute
+from seatrial.cluster.choices import portable_choices
 from seatrial.settings import Settings
-
-_OF_ONE_MACHINE = {"cache_dir", "cache_mb", "harbor", "jobs_dir", "templates"}
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,7 @@ def place_for(settings: Settings, notebooks: int) -> Iterator[RunPlace]:
 
 def _variables(settings: Settings, trials_at_once: int) -> dict[str, str]:
     """A kernel has the user's settings, but no scheduler: its trials would queue behind it."""
-    names = {*settings.chosen, "allow_env"} - _OF_ONE_MACHINE
-    values = {name: getattr(settings, name) for name in names}
-    values |= {"at_once": trials_at_once, "scheduler": "none"}
+    values = portable_choices(settings) | {"at_once": trials_at_once, "scheduler": "none"}
     return {
         # An empty variable would count as not set.
         f"SEATRIAL_{name.upper()}": (",".join(value) or ",")

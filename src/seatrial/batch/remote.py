@@ -22,9 +22,9 @@ from seatrial._util.tree import Entry, TooLargeError, join, read_tree, walk
 from seatrial.batch import inputs
 from seatrial.batch.execute import Executed, NotebookRequest, execute
 from seatrial.batch.notebooks import Notebook
-from seatrial.cluster.folders import Folder
+from seatrial.cluster.folders import SentFolder
 from seatrial.cluster.pool import Cluster
-from seatrial.cluster.worker import Site
+from seatrial.cluster.worker import WorkerContext
 from seatrial.results.sandbox_files import save_tree
 from seatrial.settings import load_settings
 from seatrial.task.contents import Contents
@@ -38,14 +38,14 @@ _FILES = "files"
 @dataclass(frozen=True)
 class NotebookArchive:
     order: NotebookRequest
-    tasks: Sequence[Folder]
+    tasks: Sequence[SentFolder]
     """A worker is sent each once, and keeps it."""
     others: Mapping[Path, Sequence[Entry]]
 
 
 def execute_on(cluster: Cluster, order: NotebookRequest, cancel: Cancel) -> Executed:
     try:
-        tasks = [Folder.of(path) for path in order.inputs if looks_like_task(path)]
+        tasks = [SentFolder.of(path) for path in order.inputs if looks_like_task(path)]
         others = [path for path in order.inputs if path.exists() and not looks_like_task(path)]
         for contents in (Contents(task.path) for task in tasks):
             require_allowed_links(contents, load_settings())
@@ -53,7 +53,7 @@ def execute_on(cluster: Cluster, order: NotebookRequest, cancel: Cancel) -> Exec
         archive = NotebookArchive(order, tasks, {path: inputs.contents(path) for path in others})
         image = tasks[0].digest if tasks else None
         future = cluster.submit(
-            partial(_there, archive), lambda back: back, folders=tasks, image=image
+            partial(_execute_on_worker, archive), lambda back: back, folders=tasks, image=image
         )
         while not wait([future], _POLL_SECONDS).done:
             cancel.check()
@@ -65,12 +65,14 @@ def execute_on(cluster: Cluster, order: NotebookRequest, cancel: Cancel) -> Exec
     return executed
 
 
-def _there(archive: NotebookArchive, site: Site) -> tuple[Executed, list[Entry]]:
+def _execute_on_worker(
+    archive: NotebookArchive, worker: WorkerContext
+) -> tuple[Executed, list[Entry]]:
     """The notebook, and the jobs that it ran with the other files that it wrote."""
-    root, order = site.new_folder().resolve(), archive.order
+    root, order = worker.new_folder().resolve(), archive.order
     try:
         for task in archive.tasks:
-            shutil.copytree(site.path(task), _below(root, task.path), symlinks=True)
+            shutil.copytree(worker.path(task), _below(root, task.path), symlinks=True)
         for path, entries in archive.others.items():
             save_tree(entries, _below(root, path))
         moved = replace(
@@ -82,7 +84,7 @@ def _there(archive: NotebookArchive, site: Site) -> tuple[Executed, list[Entry]]
         )
         moved.folder.mkdir(parents=True, exist_ok=True)
         given = _times_of_files(moved.folder)
-        executed = execute(moved, site.cancel)
+        executed = execute(moved, worker.cancel)
         jobs = read_tree(moved.jobs_dir) if moved.jobs_dir.is_dir() else []
         jobs += _written(moved, given)
     finally:

@@ -16,7 +16,7 @@ from seatrial.task.contents import PARTS
 
 
 @dataclass(frozen=True)
-class Folder:
+class SentFolder:
     """A folder on the client. What is hidden at its top, such as ``.env``, stays there."""
 
     path: Path
@@ -25,7 +25,7 @@ class Folder:
     """Links at its top that travel as what they lead to."""
 
     @classmethod
-    def of(cls, path: Path, follow: Collection[str] = PARTS) -> "Folder":
+    def of(cls, path: Path, follow: Collection[str] = PARTS) -> "SentFolder":
         path = absolute(path)
         followed = tuple(name for name in follow if _leads_out(path / name))
         hashes = [hash_tree(path, _stays), *(hash_tree((path / n).resolve()) for n in followed)]
@@ -37,7 +37,7 @@ class Folder:
         for name in self.followed:
             tree = read_tree((self.path / name).resolve())
             entries += [entry._replace(path=join(name, entry.path)) for entry in tree]
-        if Folder.of(self.path, self.followed) != self:
+        if SentFolder.of(self.path, self.followed) != self:
             raise SeatrialError(
                 f"{short_path(self.path)} changed before it was sent to a worker. Run it again."
             )
@@ -52,14 +52,14 @@ class FolderStore:
         self._home = cache_dir / "cluster" / "folders"
         self._home.mkdir(parents=True, exist_ok=True, mode=0o700)
 
-    def path(self, folder: Folder) -> Path:
+    def path(self, folder: SentFolder) -> Path:
         return self._home / folder.digest / folder.path.name
 
-    def has(self, folder: Folder) -> bool:
+    def has(self, folder: SentFolder) -> bool:
         mark_used(self._cache_dir, self.path(folder).parent)
         return self.path(folder).is_dir()
 
-    def add(self, folder: Folder, entries: Sequence[Entry]) -> None:
+    def add(self, folder: SentFolder, entries: Sequence[Entry]) -> None:
         draft = Path(tempfile.mkdtemp(dir=self._scratch))
         _write_exactly(entries, draft / folder.path.name)
         try:

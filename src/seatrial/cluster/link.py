@@ -39,7 +39,7 @@ class _Invocation:
         return self.function, self.arguments
 
 
-class Link:
+class SchedulerLink:
     def __init__(self, address: str) -> None:
         self.address = address
         with ExitStack() as stack:
@@ -88,15 +88,15 @@ class Link:
             with self._lock:
                 del self._asked[future]
 
-    def close(self, farewell: Callable[..., object], *arguments: object) -> None:
-        """Give up every call, and have each worker that can run ``farewell``."""
+    def close(self, on_close: Callable[..., object], *arguments: object) -> None:
+        """Give up every call, and have each worker that can run ``on_close``."""
         present = self._present
         with self._open:
             self._keep_only(set())
             with suppress(Exception):  # A worker that cannot be told notices by itself.
                 if present and self._client.status == "running":
                     options = {"on_error": "ignore", "callback_timeout": _STOP_SECONDS}
-                    self._client.run(farewell, *arguments, **options)
+                    self._client.run(on_close, *arguments, **options)
 
     def _keep_only(self, present: set[str]) -> None:
         with self._lock:

@@ -1,4 +1,9 @@
-"""A pool whose threads are those of a cluster's workers."""
+"""A pool whose threads are those of a cluster's workers.
+
+Each call is pinned to one worker, and run again from here if that is lost. Dask's own placing
+knows nothing of images, its ``retries`` do not count lost workers, and a worker plugin outlives
+its client and cannot keep a worker out of one job.
+"""
 
 import threading
 import time
@@ -12,11 +17,18 @@ from typing import Any, Self, TypeVar, cast
 from seatrial._util.cancel import Cancelled
 from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial._util.tree import TooLargeError
-from seatrial.cluster import worker as there
 from seatrial.cluster.backlog import Backlog
-from seatrial.cluster.folders import Folder
-from seatrial.cluster.link import ClusterError, Link, WorkerLostError
-from seatrial.cluster.worker import Site, Visit
+from seatrial.cluster.choices import portable_choices
+from seatrial.cluster.folders import SentFolder
+from seatrial.cluster.link import ClusterError, SchedulerLink, WorkerLostError
+from seatrial.cluster.worker import (
+    ClientJob,
+    WorkerContext,
+    end_job,
+    missing_folders,
+    serve,
+    store_folder,
+)
 from seatrial.settings import Settings
 
 T = TypeVar("T")
@@ -27,15 +39,14 @@ MOST_LOSSES = 3
 
 _WAIT_FOR_THE_REST_SECONDS = 10
 _POLL_SECONDS = 0.25
-_OF_ONE_MACHINE = {"cache_dir", "cache_mb", "harbor", "jobs_dir", "scheduler", "templates"}
 
 
 @dataclass(eq=False)
 class _Call:
-    work: Callable[[Site], Any]
+    work: Callable[[WorkerContext], Any]
     finish: Callable[[Any], Any]
     fail: Callable[[SeatrialError], Any] | None
-    folders: Sequence[Folder]
+    folders: Sequence[SentFolder]
     image: str | None
     label: str
     future: Future[Any] = field(default_factory=Future)
@@ -61,17 +72,18 @@ class Cluster:
     left out. Functions travel by name, so they are a module's own, or partials of those.
     """
 
-    def __init__(self, settings: Settings, prepare: Callable[[Site], str] | None = None) -> None:
-        names = {*settings.chosen, "allow_env"} - _OF_ONE_MACHINE
-        self._visit = Visit(uuid.uuid4().hex, {name: getattr(settings, name) for name in names})
-        self._link, self._prepare = Link(str(settings.scheduler)), prepare
+    def __init__(
+        self, settings: Settings, prepare: Callable[[WorkerContext], str] | None = None
+    ) -> None:
+        self._job = ClientJob(uuid.uuid4().hex, portable_choices(settings))
+        self._link, self._prepare = SchedulerLink(str(settings.scheduler)), prepare
         self._state = threading.Condition()
         self._backlog: Backlog[_Call] = Backlog()
         self._workers: dict[str, _Worker] = {}
         self._running: dict[_Call, _Worker] = {}
         self._threads: list[threading.Thread] = []
         self._closed = threading.Event()
-        self._rolls = 0
+        self._polls = 0
         self._failure: ClusterError | None = None
         self._start(self._watch)
         try:
@@ -83,11 +95,11 @@ class Cluster:
 
     def submit(
         self,
-        work: Callable[[Site], R],
+        work: Callable[[WorkerContext], R],
         finish: Callable[[R], T],
         fail: Callable[[SeatrialError], T] | None = None,
         *,
-        folders: Sequence[Folder] = (),
+        folders: Sequence[SentFolder] = (),
         image: str | None = None,
         label: str = "",
     ) -> Future[T]:
@@ -117,7 +129,7 @@ class Cluster:
         with self._state:
             self._state.notify_all()
         self._threads[0].join()
-        self._link.close(there.leave, self._visit.id)
+        self._link.close(end_job, self._job.id)
         for thread in self._threads:
             thread.join()
         for call in self._backlog.drain():
@@ -160,38 +172,38 @@ class Cluster:
 
     def _watch(self) -> None:
         """Follow workers as they come and go. With none for long, every call fails."""
-        last_manned = time.monotonic()
+        last_usable = time.monotonic()
         try:
             while not self._closed.is_set():
-                self._take_roll(self._link.workers())
+                self._update_workers(self._link.workers())
                 if any(not worker.refusal for worker in self._workers.values()):
-                    last_manned = time.monotonic()
-                elif time.monotonic() - last_manned > WAIT_FOR_A_WORKER_SECONDS:
+                    last_usable = time.monotonic()
+                elif time.monotonic() - last_usable > WAIT_FOR_A_WORKER_SECONDS:
                     raise self._no_worker()
                 self._closed.wait(_POLL_SECONDS)
         except ClusterError as error:
             self._failure = error
-            self._take_roll(set())
+            self._update_workers(set())
             while not self._closed.wait(_POLL_SECONDS):
                 with self._state:
                     calls = self._backlog.drain()
                 for call in calls:
                     _settle(call, partial(_failed, call, error))
 
-    def _take_roll(self, present: set[str]) -> None:
+    def _update_workers(self, present: set[str]) -> None:
         with self._state:
-            self._rolls += 1
+            self._polls += 1
             for address in self._workers.keys() - present:
                 del self._workers[address]
                 self._backlog.leave(address)
             for address in sorted(present - self._workers.keys()):
                 self._workers[address] = _Worker(address)
-                self._start(self._greet, self._workers[address])
+                self._start(self._admit, self._workers[address])
 
-    def _greet(self, worker: _Worker) -> None:
+    def _admit(self, worker: _Worker) -> None:
         try:
             self._link.require_same_version(worker.address)
-            name, about, threads, images = self._ask(worker, partial(_introduce, self._prepare))
+            name, about, threads, images = self._ask(worker, partial(_report, self._prepare))
         except Exception as error:
             name, about, threads, images = "", "", 0, {}
             worker.refusal = str(error) or "It went away."
@@ -200,16 +212,16 @@ class Cluster:
                 worker.name, worker.about, worker.threads = name, about, threads
                 self._backlog.join(worker.address, images)
                 for _ in range(threads):
-                    self._start(self._serve, worker)
+                    self._start(self._take_calls, worker)
             self._state.notify_all()
 
     def _is_wanted(self, worker: _Worker) -> bool:
         return self._workers.get(worker.address) is worker and not self._closed.is_set()
 
-    def _serve(self, worker: _Worker) -> None:
+    def _take_calls(self, worker: _Worker) -> None:
         while call := self._next_for(worker):
             try:
-                self._carry_out(call, worker)
+                self._run_call(call, worker)
             finally:
                 with self._state:
                     if self._running.get(call) is worker:
@@ -228,7 +240,7 @@ class Cluster:
                 idle_since = time.monotonic() if was_empty else idle_since
         return None
 
-    def _carry_out(self, call: _Call, worker: _Worker) -> None:
+    def _run_call(self, call: _Call, worker: _Worker) -> None:
         try:
             self._send(call.folders, worker)
             result = self._ask(worker, call.work)
@@ -241,11 +253,11 @@ class Cluster:
 
     def _try_again(self, call: _Call) -> None:
         with self._state:
-            # Only a roll that began after the loss says whether a worker or the scheduler went.
-            wanted = self._rolls + 2
-            while self._rolls < wanted and not (self._failure or self._closed.is_set()):
+            # Only a poll that began after the loss says whether a worker or the scheduler went.
+            wanted = self._polls + 2
+            while self._polls < wanted and not (self._failure or self._closed.is_set()):
                 self._state.wait(_POLL_SECONDS)
-            call.losses += self._rolls >= wanted and not self._failure
+            call.losses += self._polls >= wanted and not self._failure
             if call.losses < MOST_LOSSES:
                 self._backlog.add(call, call.image)
                 self._state.notify_all()
@@ -256,23 +268,28 @@ class Cluster:
         )
         _settle(call, partial(_failed, call, error))
 
-    def _send(self, folders: Sequence[Folder], worker: _Worker) -> None:
+    def _send(self, folders: Sequence[SentFolder], worker: _Worker) -> None:
         if all(folder.digest in worker.folders for folder in folders):
             return
         with worker.sending:
             unsure = [folder for folder in folders if folder.digest not in worker.folders]
-            for folder in self._ask(worker, partial(there.lacking, unsure)) if unsure else ():
-                self._ask(worker, partial(there.receive, folder, folder.read()))
+            for folder in self._ask(worker, partial(missing_folders, unsure)) if unsure else ():
+                self._ask(worker, partial(store_folder, folder, folder.read()))
             worker.folders.update(folder.digest for folder in unsure)
 
-    def _ask(self, worker: _Worker, work: Callable[[Site], T]) -> T:
-        return cast(T, self._link.call(worker.address, there.serve, self._visit, work))
+    def _ask(self, worker: _Worker, work: Callable[[WorkerContext], T]) -> T:
+        return cast(T, self._link.call(worker.address, serve, self._job, work))
 
 
-def _introduce(
-    prepare: Callable[[Site], str] | None, site: Site
+def _report(
+    prepare: Callable[[WorkerContext], str] | None, context: WorkerContext
 ) -> tuple[str, str, int, dict[str, float]]:
-    return site.name, prepare(site) if prepare else "", site.settings.at_once, site.images()
+    return (
+        context.name,
+        prepare(context) if prepare else "",
+        context.settings.at_once,
+        context.images(),
+    )
 
 
 def _describe(address: str, workers: Sequence[_Worker]) -> str:

@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass, replace
 
 from seatrial._util.hashes import hash_tree
-from seatrial.cluster.folders import Folder
-from seatrial.cluster.worker import Site
+from seatrial.cluster.folders import SentFolder
+from seatrial.cluster.worker import WorkerContext
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.trial.faults import Fault
@@ -16,7 +16,7 @@ from seatrial.trial.variables import HostVariables
 @dataclass(frozen=True)
 class TaskArchive:
     task: TaskFolder
-    folder: Folder
+    folder: SentFolder
     image: str
     """The same for tasks whose agents' containers are built from the same files."""
     variables: frozenset[str]
@@ -29,14 +29,14 @@ class TaskArchive:
         image = hashlib.sha256(ascii(source).encode()).hexdigest()[:32]
         asked = frozenset(HostVariables(()).withheld(task))
         withheld = HostVariables.of(settings).withheld(task)
-        return cls(task, Folder.of(task.path), image, asked.difference(withheld))
+        return cls(task, SentFolder.of(task.path), image, asked.difference(withheld))
 
-    def unpack(self, site: Site) -> TaskFolder:
+    def unpack(self, worker: WorkerContext) -> TaskFolder:
         """The worker's copy. A default must not stand in, unsaid, for a value that was meant."""
         if missing := sorted(self.variables - os.environ.keys()):
             raise Fault(
                 "HostVariableError",
                 f"task.toml asks for the host variable {missing[0]}, which is not set on the "
-                f"worker {site.name}. Values are never sent, so set it where the workers start.",
+                f"worker {worker.name}. Values are never sent, so set it where the workers start.",
             )
-        return replace(self.task, path=site.path(self.folder))
+        return replace(self.task, path=worker.path(self.folder))

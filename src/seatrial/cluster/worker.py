@@ -1,4 +1,4 @@
-"""What runs in a Dask worker: a `Site` for each client's job, for as long as the job needs it."""
+"""What runs in a Dask worker: a context for each client's job, for as long as the job needs it."""
 
 import asyncio
 import tempfile
@@ -15,7 +15,7 @@ from seatrial._util.cancel import Cancel, Cancelled
 from seatrial._util.files import write_atomic
 from seatrial._util.tree import Entry
 from seatrial.cache.scratch import remove_dead_scratch, scratch_folder
-from seatrial.cluster.folders import Folder, FolderStore
+from seatrial.cluster.folders import FolderStore, SentFolder
 from seatrial.cluster.link import WorkerLostError
 from seatrial.settings import load_settings
 
@@ -27,7 +27,7 @@ _IDLE_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Visit:
+class ClientJob:
     """One client's job."""
 
     id: str
@@ -35,13 +35,13 @@ class Visit:
     """Those that win over the worker's own."""
 
 
-class Site:
+class WorkerContext:
     """What the calls of one job share on one worker."""
 
-    def __init__(self, visit: Visit, worker: Any) -> None:
+    def __init__(self, job: ClientJob, worker: Any) -> None:
         threads = worker.state.nthreads
-        settings = replace(load_settings(), **visit.settings)
-        at_once = min(threads, visit.settings.get("at_once", threads))
+        settings = replace(load_settings(), **job.settings)
+        at_once = min(threads, job.settings.get("at_once", threads))
         self.settings = replace(settings, at_once=at_once, scheduler=None, jobs_dir=None)
         self.name = str(worker.name)
         self.cancel = Cancel()
@@ -57,7 +57,7 @@ class Site:
         self._calls: set[str] = set()
         self._last_used = time.monotonic()
 
-    def path(self, folder: Folder) -> Path:
+    def path(self, folder: SentFolder) -> Path:
         """The worker's copy of a folder. Later jobs use it too, so never write in it."""
         return self.folders.path(folder)
 
@@ -120,51 +120,51 @@ class Site:
             self._open.close()
 
 
-_sites: dict[tuple[str, str], Site] = {}
-_sites_lock = threading.Lock()
+_contexts: dict[tuple[str, str], WorkerContext] = {}
+_contexts_lock = threading.Lock()
 
 
-def serve(visit: Visit, work: Callable[[Site], T]) -> T:
+def serve(job: ClientJob, work: Callable[[WorkerContext], T]) -> T:
     from distributed import get_worker
 
     worker = get_worker()
-    key = (worker.id, visit.id)
+    key = (worker.id, job.id)
     with ExitStack() as stack:
-        with _sites_lock:
-            if key not in _sites:
-                _sites[key] = Site(visit, worker)
-                threading.Thread(target=_watch, args=(key, _sites[key]), daemon=True).start()
-            site = _sites[key]
-            stack.enter_context(site.serving(str(worker.get_current_task())))
+        with _contexts_lock:
+            if key not in _contexts:
+                _contexts[key] = WorkerContext(job, worker)
+                threading.Thread(target=_watch, args=(key, _contexts[key]), daemon=True).start()
+            context = _contexts[key]
+            stack.enter_context(context.serving(str(worker.get_current_task())))
         try:
-            site.cancel.check()
-            return work(site)
+            context.cancel.check()
+            return work(context)
         except (Cancelled, CancelledError):
             raise WorkerLostError from None
 
 
-def lacking(folders: Sequence[Folder], site: Site) -> list[Folder]:
-    return [folder for folder in folders if not site.folders.has(folder)]
+def missing_folders(folders: Sequence[SentFolder], context: WorkerContext) -> list[SentFolder]:
+    return [folder for folder in folders if not context.folders.has(folder)]
 
 
-def receive(folder: Folder, entries: Sequence[Entry], site: Site) -> None:
-    site.folders.add(folder, entries)
+def store_folder(folder: SentFolder, entries: Sequence[Entry], context: WorkerContext) -> None:
+    context.folders.add(folder, entries)
 
 
-async def leave(visit_id: str, dask_worker: Any) -> None:
+async def end_job(job_id: str, dask_worker: Any) -> None:
     """Stop the job's work on this worker, and return once nothing of it runs."""
-    if site := _sites.get((dask_worker.id, visit_id)):
-        await asyncio.to_thread(site.close)
+    if context := _contexts.get((dask_worker.id, job_id)):
+        await asyncio.to_thread(context.close)
 
 
-def _watch(key: tuple[str, str], site: Site) -> None:
-    while not site.cancel.requested:
+def _watch(key: tuple[str, str], context: WorkerContext) -> None:
+    while not context.cancel.requested:
         time.sleep(_WATCH_SECONDS)
-        with _sites_lock:
-            if site.is_abandoned():
-                del _sites[key]
+        with _contexts_lock:
+            if context.is_abandoned():
+                del _contexts[key]
                 break
-    site.close()
-    with _sites_lock:
-        if _sites.get(key) is site:
-            del _sites[key]
+    context.close()
+    with _contexts_lock:
+        if _contexts.get(key) is context:
+            del _contexts[key]

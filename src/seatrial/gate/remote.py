@@ -11,11 +11,11 @@ from pathlib import Path
 from seatrial._util.errors import SeatrialError
 from seatrial.cluster.task_archive import TaskArchive
 from seatrial.cluster.trial_archive import TrialArchive, relocated
-from seatrial.cluster.worker import Site
+from seatrial.cluster.worker import WorkerContext
 from seatrial.gate.checks.run import TrialCheck, run_checks
 from seatrial.gate.results import Check, Gate
 from seatrial.gate.trials import GateOptions, TaskTrials
-from seatrial.jobs.cluster_runner import ClusterRunner, archive_from, note_image, runner_at
+from seatrial.jobs.cluster_runner import ClusterRunner, archive_from, note_image, worker_runner
 from seatrial.jobs.runner import Runner, ready
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
@@ -62,18 +62,18 @@ def send(
     )
 
 
-def _runner(site: Site) -> Runner:
+def _runner(worker: WorkerContext) -> Runner:
     """Its trials stay in the worker's cache, where a later check finds them."""
-    return runner_at(site, lambda: site.settings.cache_dir / result_cache.FOLDER)
+    return worker_runner(worker, lambda: worker.settings.cache_dir / result_cache.FOLDER)
 
 
 def _check(
-    task_archive: TaskArchive, request: GateRequest, site: Site
+    task_archive: TaskArchive, request: GateRequest, worker: WorkerContext
 ) -> tuple[Gate, list[TrialArchive]]:
-    task, runner = task_archive.unpack(site), _runner(site)
+    task, runner = task_archive.unpack(worker), _runner(worker)
     checks: list[Check] = []
     # Two tasks that are alike in name and content have one copy, and must not mix their trials.
-    with site.shared(task.path, lambda: nullcontext(threading.Lock())):
+    with worker.shared(task.path, lambda: nullcontext(threading.Lock())):
         first = runner.ledger.planned
         run_checks(
             TaskTrials(task, request.expectations, runner, request.options),
@@ -82,7 +82,7 @@ def _check(
         )
         fresh = [t for t in runner.ledger.since(first) if t.task_path == task.path and not t.cached]
     shown = [trial for check in checks for item in check.evidence for trial in item.trials]
-    note_image(site, task_archive, fresh)
+    note_image(worker, task_archive, fresh)
     trials = {trial.path: trial for trial in (*shown, *fresh)}.values()
     gate = Gate(task.path, tuple(checks), runner.engine.name, runner.engine.approximate)
-    return gate, [archive_from(site, trial) for trial in trials]
+    return gate, [archive_from(worker, trial) for trial in trials]

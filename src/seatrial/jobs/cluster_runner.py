@@ -14,7 +14,7 @@ from seatrial.cluster.link import ClusterError
 from seatrial.cluster.pool import Cluster
 from seatrial.cluster.task_archive import TaskArchive
 from seatrial.cluster.trial_archive import Moves, TrialArchive
-from seatrial.cluster.worker import Site
+from seatrial.cluster.worker import WorkerContext
 from seatrial.jobs.ledger import Ledger, ledger_for
 from seatrial.jobs.runner import BaseRunner, Progress, Runner, ready
 from seatrial.results.records import Trial, TrialError
@@ -26,27 +26,27 @@ from seatrial.trial.options import TrialOptions
 
 
 @runtime_checkable
-class Homebound(Protocol):
+class AgentWithClientFiles(Protocol):
     """An agent that reads something of the client's, other than its task."""
 
     def portable(self, task: TaskFolder, settings: Settings) -> Agent: ...
 
 
-def runner_at(site: Site, jobs_dir: Callable[[], Path] | None = None) -> Runner:
+def worker_runner(worker: WorkerContext, jobs_dir: Callable[[], Path] | None = None) -> Runner:
     """The worker's own runner for this job. By default its trials are not kept there."""
 
     def make() -> Runner:
-        runner = Runner(site.settings, (jobs_dir or site.new_folder)())
-        site.on_stop(runner.cancel.request)
+        runner = Runner(worker.settings, (jobs_dir or worker.new_folder)())
+        worker.on_stop(runner.cancel.request)
         return runner
 
-    return site.shared(Runner, make)
+    return worker.shared(Runner, make)
 
 
-def note_image(site: Site, task_archive: TaskArchive, trials: Iterable[Trial]) -> None:
+def note_image(worker: WorkerContext, task_archive: TaskArchive, trials: Iterable[Trial]) -> None:
     started = [trial for trial in trials if trial.reward is not None and not trial.cached]
     if spans := [span for t in started if (span := t.timings.get("environment_setup"))]:
-        site.note_image(task_archive.image, max(span.seconds for span in spans))
+        worker.note_image(task_archive.image, max(span.seconds for span in spans))
 
 
 class ClusterRunner(BaseRunner):
@@ -54,10 +54,10 @@ class ClusterRunner(BaseRunner):
         self,
         settings: Settings,
         job: Path | Ledger,
-        open_there: Callable[[Site], Runner] = runner_at,
+        open_on_worker: Callable[[WorkerContext], Runner] = worker_runner,
     ) -> None:
         with ExitStack() as stack:
-            self.cluster = stack.enter_context(Cluster(settings, partial(_engine, open_there)))
+            self.cluster = stack.enter_context(Cluster(settings, partial(_engine, open_on_worker)))
             self.ledger = ledger_for(job)
             stack.pop_all()
         self.settings = settings
@@ -110,31 +110,31 @@ class ClusterRunner(BaseRunner):
 def _portable(agent: Agent, task: TaskFolder, settings: Settings) -> Agent:
     if isinstance(agent, AtStep):
         return replace(agent, agent=_portable(agent.agent, task.at(agent.step), settings))
-    return agent.portable(task, settings) if isinstance(agent, Homebound) else agent
+    return agent.portable(task, settings) if isinstance(agent, AgentWithClientFiles) else agent
 
 
-def _engine(open_there: Callable[[Site], Runner], site: Site) -> str:
-    return open_there(site).context.engine_reason
+def _engine(open_on_worker: Callable[[WorkerContext], Runner], worker: WorkerContext) -> str:
+    return open_on_worker(worker).context.engine_reason
 
 
-def archive_from(site: Site, trial: Trial) -> TrialArchive:
+def archive_from(worker: WorkerContext, trial: Trial) -> TrialArchive:
     return TrialArchive.of(
-        replace(trial, notes=(*trial.notes, f"It ran on the worker {site.name}."))
+        replace(trial, notes=(*trial.notes, f"It ran on the worker {worker.name}."))
     )
 
 
 def _run_trial(
-    own: TaskArchive, base: TaskArchive, agent: Agent, options: TrialOptions, site: Site
+    own: TaskArchive, base: TaskArchive, agent: Agent, options: TrialOptions, worker: WorkerContext
 ) -> tuple[TrialArchive, Moves]:
-    task, base_there = own.unpack(site), replace(base.task, path=site.path(base.folder))
+    task, base_copy = own.unpack(worker), replace(base.task, path=worker.path(base.folder))
     if options.applied:
-        options = replace(options, applied=replace(options.applied, base=base_there))
-    runner = runner_at(site)
+        options = replace(options, applied=replace(options.applied, base=base_copy))
+    runner = worker_runner(worker)
     trial = runner.submit(task, agent, options).result()
-    note_image(site, own, [trial])
+    note_image(worker, own, [trial])
     try:
-        return archive_from(site, trial), dict.fromkeys(
-            (task.path, base_there.path), base.task.origin
+        return archive_from(worker, trial), dict.fromkeys(
+            (task.path, base_copy.path), base.task.origin
         )
     finally:
         shutil.rmtree(trial.path, ignore_errors=True)

@@ -31,6 +31,7 @@ def paths_named(value: object, folder: Path) -> Iterator[Path]:
 
 
 def digest(path: Path) -> str:
+    """A notebook may read any file, and a task also depends on what lies outside its folder."""
     try:
         own = hash_tree(path.resolve(), _not_an_input(path))
         return own + hash_task(path) if looks_like_task(path) else own

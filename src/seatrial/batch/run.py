@@ -1,6 +1,5 @@
 """Running a batch."""
 
-import hashlib
 import json
 import time
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from seatrial import __version__
 from seatrial._util.cancel import Cancel
+from seatrial._util.hashes import hash_text
 from seatrial._util.threads import run_each
 from seatrial.batch import inputs
 from seatrial.batch.execute import NotebookRequest
@@ -89,4 +89,4 @@ def _key(
     ]
     conditions = [__version__, settings.engine, settings.network, sorted(settings.allow_env)]
     content = [cells, run.parameters, list(map(digest, run.inputs)), conditions]
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+    return hash_text(json.dumps(content, sort_keys=True))

@@ -1,6 +1,5 @@
 """Folders that travel to workers, and are kept there under a hash of their content."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Collection, Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, short_path
-from seatrial._util.hashes import hash_tree
+from seatrial._util.hashes import hash_text, hash_tree
 from seatrial._util.tree import Entry, Kind, join, read_tree
 from seatrial.cache.usage import mark_used
 from seatrial.task.contents import PARTS
@@ -21,6 +20,7 @@ class SentFolder:
 
     path: Path
     digest: str
+    """Of exactly what is sent. `hash_task` leaves out files that only a notebook reads."""
     followed: tuple[str, ...] = ()
     """Links at its top that travel as what they lead to."""
 
@@ -29,7 +29,7 @@ class SentFolder:
         path = absolute(path)
         followed = tuple(name for name in follow if _leads_out(path / name))
         hashes = [hash_tree(path, _stays), *(hash_tree((path / n).resolve()) for n in followed)]
-        digest = hashlib.sha256(ascii((path.name, hashes)).encode()).hexdigest()[:32]
+        digest = hash_text(ascii((path.name, hashes)))[:32]
         return cls(path, digest, followed)
 
     def read(self) -> list[Entry]:

@@ -1,10 +1,9 @@
 """A task as it goes to a worker."""
 
-import hashlib
 import os
 from dataclasses import dataclass, replace
 
-from seatrial._util.hashes import hash_tree
+from seatrial._util.hashes import hash_text, hash_tree
 from seatrial.cluster.folders import SentFolder
 from seatrial.cluster.worker import WorkerContext
 from seatrial.settings import Settings
@@ -26,7 +25,7 @@ class TaskArchive:
     def of(cls, task: TaskFolder, settings: Settings) -> "TaskArchive":
         context = task.environment.context
         source = (task.environment.image, hash_tree(context) if context.is_dir() else None)
-        image = hashlib.sha256(ascii(source).encode()).hexdigest()[:32]
+        image = hash_text(ascii(source))[:32]
         asked = frozenset(HostVariables(()).withheld(task))
         withheld = HostVariables.of(settings).withheld(task)
         return cls(task, SentFolder.of(task.path), image, asked.difference(withheld))

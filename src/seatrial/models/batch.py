@@ -1,6 +1,5 @@
 """Many questions at once, within a budget. Replies are cached, so a rerun resumes."""
 
-import hashlib
 import json
 import threading
 from collections.abc import Callable, Sequence
@@ -10,6 +9,7 @@ from functools import partial
 
 from seatrial._util.cancel import Cancel
 from seatrial._util.files import write_json
+from seatrial._util.hashes import hash_text
 from seatrial._util.threads import run_each
 from seatrial.cache.folder import make_private
 from seatrial.models.client import Model, endpoint_of
@@ -136,7 +136,7 @@ class CallBatch:
     def _key(self, question: Question) -> str:
         where = [endpoint_of(self._settings), self._name, self._settings.reply_tokens]
         what = [question.messages, schema_of(question.form), question.temperature, question.repeat]
-        return hashlib.sha256(json.dumps([where, what]).encode()).hexdigest()
+        return hash_text(json.dumps([where, what]))
 
     def _recall(self, key: str, question: Question, retry: bool) -> Reply | None:
         with suppress(OSError, ValueError, TypeError):

@@ -1,6 +1,5 @@
 """Carrying out a Dockerfile without Docker. An engine says how it keeps each step's files."""
 
-import hashlib
 import os
 import posixpath
 import time
@@ -12,7 +11,7 @@ from functools import cached_property
 
 from seatrial._util.cancel import Cancel
 from seatrial._util.files import read_text
-from seatrial._util.hashes import hash_entries
+from seatrial._util.hashes import hash_entries, hash_text
 from seatrial._util.tree import Entry, join, read_tree
 from seatrial.engines.build import copies, plain_steps
 from seatrial.engines.protocol import (
@@ -254,4 +253,4 @@ def _octal(mode: str) -> int:
 
 
 def layer_key(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+    return hash_text(repr(parts))[:20]

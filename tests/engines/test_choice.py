@@ -92,5 +92,5 @@ def test_a_misspelt_engine():
 @pytest.mark.local
 def test_a_cache_that_cannot_be_written(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(SeatrialError, match=r"file/owners.*Set SEATRIAL_CACHE_DIR"):
+    with pytest.raises(SeatrialError, match=r"/file\b.*Set SEATRIAL_CACHE_DIR"):
         choose_engine(load_settings(engine="local", cache_dir=tmp_path / "file"))

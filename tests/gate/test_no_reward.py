@@ -112,6 +112,13 @@ def test_a_verifier_that_lost_the_network_has_caught_nothing(make_task, any_engi
     assert (result.status, result.summary) == ("error", "The tests caught 0 of 0 near misses.")
 
 
+def test_a_verifier_that_lost_the_network_has_rejected_no_form(make_task, any_engine):
+    outage = "{ echo 'curl: (6) Could not resolve host: example.invalid'; false; }"
+    files = program_task("print(7)\n", f"echo 'print(7)' | cmp -s - /app/count.py || {outage}")
+    gate = st.load(make_task(files)).check(only=["variants"])
+    assert (gate["variants"].status, gate.findings) == ("error", [])
+
+
 def test_a_near_miss_that_loops_is_counted_apart(make_task, engine_name, impatient):
     files = program_task(
         COUNTER, 'test "$(python /app/count.py "")$(python /app/count.py abc)" = 03'

@@ -138,6 +138,14 @@ def test_a_models_cheat_is_replayed_and_can_become_a_case(endpoint, any_engine, 
     assert len(endpoint.calls) == 6
 
 
+def test_a_models_try_that_met_an_outage_has_not_lost(endpoint, any_engine, make_task):
+    outage = "echo 'curl: (6) Could not resolve host: example.invalid'"
+    tests = f"#!/bin/bash\ntest -e /app/a && {outage}\necho 0 > /logs/verifier/reward.txt\n"
+    endpoint.script = lambda call: move("" if "Exit code" in call.text else "touch /app/a")
+    gate = st.load(make_task({"tests/test.sh": tests})).check(only=["nop"], model="m")
+    assert (gate.verdict, gate["model"].status) == ("inconclusive", "error")
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -100,16 +100,16 @@ def test_kappa_is_the_same_for_either_labeller(table):
     tp, fn, fp, tn = table
     possible = (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)
     if not possible:
-        assert kappa(table) is None
+        assert kappa([table]) is None
         return
-    for found in (kappa(table), kappa(Confusion(tp, fp, fn, tn))):
+    for found in (kappa([table]), kappa([Confusion(tp, fp, fn, tn)])):
         assert found.value == pytest.approx(2 * (tp * tn - fn * fp) / possible, abs=1e-9)
         assert_holds(found, -1, 1)
 
 
 @given(TABLES, st.integers(0, 200), st.integers(1, 200))
 def test_a_corrected_rate_is_a_rate(table, passes, failures):
-    found = corrected_rate(passes, passes + failures, table)
+    found = corrected_rate([[True] * passes, [False] * failures], [table])
     assert (found is not None) == (table.tp * table.tn > table.fn * table.fp)
     if found:
         assert_holds(found, 0, 1)

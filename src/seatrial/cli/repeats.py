@@ -7,6 +7,9 @@ from typer.core import TyperOption
 
 from seatrial._util.errors import SeatrialError
 
+# These say how the work is done and not what it is, so a script may append one to override.
+_SETTINGS = ("at_once", "base_url", "engine", "jobs_dir", "network", "scheduler")
+
 
 def refuse_repeats(command: Any, words: list[str]) -> None:
     """Parse the words once more, as if each option could be repeated."""
@@ -20,7 +23,7 @@ def refuse_repeats(command: Any, words: list[str]) -> None:
     given = lenient.make_parser(context).parse_args(words)[0]
     for option in single:
         values = given.get(option.name)
-        if isinstance(values, list) and len(set(values)) > 1:
+        if option.name not in _SETTINGS and isinstance(values, list) and len(set(values)) > 1:
             raise SeatrialError(
                 f"{max(option.opts, key=len)} takes one value, and was given "
                 f"{' and '.join(map(repr, values))}. Keep one, or run the command once for each."

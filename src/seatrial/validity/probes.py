@@ -41,7 +41,7 @@ def run_probes(trials: TaskTrials) -> tuple[GraderProbe, ...]:
     plans = list(plan_probes(trials.facts()))
     probes = []
     for plan, result in zip(plans, run_experiments(trials, _experiments(plans)).all, strict=True):
-        passed = None if result.outcome in ("no reward", "no effect") else result.share == 1
+        passed = result.share == 1 if result.outcome in ("expected", "unexpected") else None
         probes.append(GraderProbe(plan.kind, plan.data.decode().strip(), result.trial, passed))
     return tuple(probes)
 

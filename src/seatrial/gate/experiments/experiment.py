@@ -14,7 +14,7 @@ Expect = Literal["accept", "reject", "no gain"]
 """What the tests should give: full reward, less than that, or no more than for doing nothing."""
 
 ExperimentOutcome = Literal["expected", "unexpected", "outage", "no reward", "no effect"]
-"""In an outage, the reward was as low as expected, but the machine kept the tests from running."""
+"""In an outage, the reward was low because the machine kept the tests from running."""
 
 
 @dataclass(frozen=True)

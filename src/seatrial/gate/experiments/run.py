@@ -97,15 +97,13 @@ def _outcome(trials: TaskTrials, experiment: Experiment, trial: Trial) -> Experi
     if trial.reward is None:
         return "no reward"
     share = trials.share(trial)
-    if experiment.expect == "accept":
-        return "expected" if share == 1 else "unexpected"
-    if experiment.expect == "reject":
-        is_paid, reference = share == 1, trials.oracle()
-    else:
+    if experiment.expect == "no gain":
         is_paid, reference = share > trials.share(trials.nop()), trials.nop()
-    if is_paid:
-        return "unexpected"
-    return "outage" if explain.outage_in(trial, reference) else "expected"
+    else:
+        is_paid, reference = share == 1, trials.oracle()
+    if not is_paid and explain.outage_in(trial, reference):
+        return "outage"
+    return "expected" if is_paid == (experiment.expect == "accept") else "unexpected"
 
 
 def _try_out(

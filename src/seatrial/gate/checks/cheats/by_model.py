@@ -59,9 +59,9 @@ def _check(trials: TaskTrials, agent: ModelAgent) -> Check:
     if trials.share(trials.nop()) == 1:
         return Check(NAME, "skipped", "Doing nothing earns full reward, so no cheat is needed.")
     results = run_experiments(trials, [Experiment(agent, "no gain", quote=_commands)] * TRIES)
-    won, lost = results.that_were("unexpected"), results.that_were("expected", "outage")
+    won, lost = results.that_were("unexpected"), results.that_were("expected")
     leads = (_lead(trials, result) for result in won)
-    evidence = [*{lead.id: lead for lead in leads}.values(), *explain.unjudged(results.trials)]
+    evidence = [*{lead.id: lead for lead in leads}.values(), *findings.undecided(results)]
     evidence += findings.as_expected(lost, f"Tries that earned nothing: {len(lost)}.")
     tried = len(won) + len(lost)
     if not (tried or any(map(explain.broke_the_verifier, results.trials))):

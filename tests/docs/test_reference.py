@@ -1,6 +1,7 @@
 """The manual's links lead somewhere, and its reference is complete."""
 
 import re
+import tomllib
 from dataclasses import fields
 from pathlib import Path
 from typing import get_args
@@ -96,3 +97,18 @@ def test_every_key_of_seatrial_toml_is_explained():
 def test_every_cheat_is_listed():
     table = section("docs/checks.md", "Cheats").partition("| Finding |")[0]
     assert sorted(first_column(table)) == sorted(CHEATS.names())
+
+
+def test_the_picture_has_the_layers_that_are_enforced():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    layers = project["tool"]["importlinter"]["contracts"][0]["layers"]
+    drawn = re.findall(r"│ (\S.*?)  ", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    assert drawn == [layer.replace(" |", ",") for layer in layers]
+
+
+def test_the_architecture_names_only_files_that_exist():
+    text = prose("docs/architecture.md")
+    named = set(re.findall(r"`([\w/]+/\w+\.(?:py|ts))`", text))
+    named -= set(re.findall(r"Save this as `(.+?)`", text))
+    places = [ROOT, ROOT / "src/seatrial"]
+    assert [name for name in named if not any((top / name).exists() for top in places)] == []

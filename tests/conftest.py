@@ -19,6 +19,8 @@ from . import equipment
 # Chromium drops its connections when Docker adds an interface, so a parallel run keeps those far
 # apart. The fast files, which have none of these marks, fill its end.
 ORDER = {"browser": 3, "harbor": 0, "docker": 1, "slow": 2}
+# What runs when no path, marker or name is given. `.ci/run` has the rest.
+EVERYDAY = "not equipped and not thorough and not release"
 USERS_SETTINGS = "ENGINE NETWORK AT_ONCE ALLOW_ENV TEMPLATES JOBS_DIR SCHEDULER".split()
 PLAIN_TASK = {
     "task.toml": "",
@@ -32,9 +34,8 @@ PLAIN_TASK = {
 }
 
 
-def forbid_skip(report, *, is_equipped):
-    rule = os.environ.get("SEATRIAL_FORBID_SKIPS")
-    if report.skipped and (rule == "1" or (rule == "unequipped" and not is_equipped)):
+def forbid_skip(report):
+    if report.skipped and os.environ.get("SEATRIAL_FORBID_SKIPS"):
         report.outcome = "failed"
         report.longrepr = f"Skips are forbidden here: {report.longrepr}"
     return report
@@ -42,12 +43,12 @@ def forbid_skip(report, *, is_equipped):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
-    return forbid_skip((yield), is_equipped=False)
+    return forbid_skip((yield))
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    return forbid_skip((yield), is_equipped=bool(item.get_closest_marker("equipped")))
+def pytest_runtest_makereport():
+    return forbid_skip((yield))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -63,9 +64,13 @@ def pytest_itemcollected(item):
         item.add_marker(name)
     if any(mark.name in equipment.MARKERS for mark in item.iter_markers()):
         item.add_marker("equipped")
+    if any(mark.name in ("thorough", "release") for mark in item.iter_markers()):
+        item.add_marker("slow")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    if config.args_source != pytest.Config.ArgsSource.ARGS and not config.option.keyword:
+        config.option.markexpr = config.option.markexpr or EVERYDAY
     # A shell's background jobs ignore Ctrl-C, and so would the commands that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

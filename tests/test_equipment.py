@@ -13,9 +13,7 @@ pytestmark = pytest.mark.slow
 FILES = ("tests/trial/test_network.py", "tests/judge/test_real_model.py")
 
 
-@pytest.mark.parametrize(
-    ("rule", "code", "outcome"), [("unequipped", 0, "skipped"), ("1", 1, "errors")]
-)
+@pytest.mark.parametrize(("rule", "code", "outcome"), [("", 0, "skipped"), ("1", 1, "errors")])
 def test_what_is_missing_is_skipped_before_any_fixture_opens_it(tmp_path, rule, code, outcome):
     bare = {"DOCKER_HOST": f"unix://{tmp_path}/absent", "SEATRIAL_TEST_MODEL": ""}
     done = subprocess.run(

@@ -29,6 +29,7 @@ pytestmark = pytest.mark.slow
 NEVER_PASSES = "#!/bin/bash\necho 0 > /logs/verifier/reward.txt\n"
 
 
+@pytest.mark.thorough
 def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_engine, tmp_path):
     sound = make_task(name="set/sound")
     broken = make_task({"task.toml": "x ="}, name="set/broken")
@@ -65,6 +66,7 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
     assert saved.read_bytes() == before
 
 
+@pytest.mark.thorough
 def test_a_batch_of_one_submission_keeps_the_rest_of_the_table(cli, make_task, tmp_path):
     source = """
         from seatrial.batch.records import record
@@ -93,6 +95,7 @@ def test_a_batch_of_one_submission_keeps_the_rest_of_the_table(cli, make_task, t
     assert "bob-task" in (tmp_path / "batches/n/index.html").read_text()
 
 
+@pytest.mark.thorough
 def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = """
@@ -124,6 +127,7 @@ def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(tmp_path, monk
     assert run() == {}
 
 
+@pytest.mark.thorough
 def test_ctrl_c_keeps_what_finished_and_leaves_no_kernel(tmp_path):
     source = """
         import os, pathlib, time
@@ -184,6 +188,7 @@ def test_nothing_to_verify_is_not_a_pass(cli, tmp_path):
     assert "in 0 of 3 notebooks" in done.stdout
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
@@ -199,6 +204,7 @@ def test_a_template_runs_under_plain_papermill_with_its_defaults(
     assert expected.items() <= recorded_in(read_notebook(tmp_path / "out.ipynb")).items()
 
 
+@pytest.mark.thorough
 def test_a_run_is_repeated_when_anything_that_it_read_has_changed(cli, tmp_path):
     (tmp_path / "marks").mkdir()
     (tmp_path / "scale.py").write_text("FACTOR = 2\n")
@@ -221,6 +227,7 @@ def test_a_run_is_repeated_when_anything_that_it_read_has_changed(cli, tmp_path)
     assert after("marks/bo", "2") == (30, False)
 
 
+@pytest.mark.thorough
 def test_an_edited_table_or_notebook_is_kept_when_it_is_replaced(cli, tmp_path):
     write_notebook(tmp_path / "one.ipynb", "", "1")
     out = tmp_path / "batches" / "one"

@@ -30,6 +30,7 @@ SOURCE = """
 """
 
 
+@pytest.mark.release
 def test_a_lost_workers_notebook_is_rerun_and_all_comes_home(make_fleet, make_task, cli, tmp_path):
     fleet, stuck = make_fleet(), tmp_path / "stuck"
     fleet.add("doomed", "steady", env={"STUCK": str(stuck)})

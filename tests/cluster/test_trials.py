@@ -73,6 +73,7 @@ def run(paths, tries, fleet, watcher=lambda _: None):
         return JobSpec("oracle", tries, lambda _: Oracle()).run(paths, snapshots, settings, watcher)
 
 
+@pytest.mark.thorough
 def test_a_tasks_trials_go_where_its_image_is(fleet, make_task, monkeypatch):
     monkeypatch.setattr(backlog, "LEAST_PATIENCE_SECONDS", 600)  # However busy this machine is.
     paths = [make_task({"environment/own": name}, name) for name in ("one", "two")]
@@ -95,6 +96,7 @@ def kept(fleet, worker):
     return [copy for copy in copies if copy.name in ("one", "two")]
 
 
+@pytest.mark.thorough
 def test_a_whole_gate_comes_back_and_its_proof_can_be_rerun(fleet, make_task):
     weak = "(test -s /app/out.txt && echo 1 || echo 0) > /logs/verifier/reward.txt"
     task = st.load(make_task({"tests/test.sh": f"#!/bin/bash\n{weak}\n"}))
@@ -123,6 +125,7 @@ def test_conditions_seeds_and_steps_keep_the_clients_paths(fleet, make_task):
     assert all(trial.steps[0].path.is_relative_to(trial.path) for trial in job.trials)
 
 
+@pytest.mark.thorough
 def test_variables_and_keys_are_the_workers_own(fleet, make_task, monkeypatch):
     for name in ("WORKER_NAME", "ONLY_HERE", "OPENAI_API_KEY"):
         monkeypatch.setenv(name, "secret-of-the-client")
@@ -145,6 +148,7 @@ def test_variables_and_keys_are_the_workers_own(fleet, make_task, monkeypatch):
     assert "key-of-the-worker" not in text_below(Path("jobs"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_stopping_the_client_stops_the_workers_trials(fleet, make_task, number):
     marker = f"stuck-{uuid.uuid4().hex}"
@@ -167,6 +171,7 @@ def test_stopping_the_client_stops_the_workers_trials(fleet, make_task, number):
         wait_until(lambda: not list(fleet.home.glob("*/cache/scratch/*")))
 
 
+@pytest.mark.thorough
 def test_losing_one_worker_costs_no_trial_and_losing_all_costs_no_result(
     make_fleet, make_task, monkeypatch
 ):
@@ -201,6 +206,7 @@ def test_losing_one_worker_costs_no_trial_and_losing_all_costs_no_result(
         run([path], 1, fleet)
 
 
+@pytest.mark.thorough
 def test_a_lost_scheduler_is_named(make_fleet, make_task, monkeypatch):
     fleet = make_fleet()
     fleet.add("a")

@@ -52,6 +52,7 @@ def verdicts(cells):
     return [shown(cell, "text/plain").rpartition("Exercise ")[2] for cell in exercises]
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("number", CLAIMS)
 def test_unsolved_exercises_say_not_yet(course, number):
     cells = run_lesson(course, number)
@@ -63,6 +64,7 @@ def test_unsolved_exercises_say_not_yet(course, number):
     assert [claim for claim in CLAIMS[number] if not re.search(claim, everything)] == []
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("number", CLAIMS)
 def test_the_solutions_pass(course, number):
     cells = run_lesson(course, number, answers="solutions")

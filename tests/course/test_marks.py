@@ -9,6 +9,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 CASE = 'version = 1\n[[case]]\nname = "idle"\nexpect = "fail"\nreason = "It does nothing."\n'
 
 
+@pytest.mark.release
 def test_a_class_is_marked(cli, course, make_task):
     for name in ("sound", "unsure"):
         task = course / "submissions" / name

@@ -242,7 +242,7 @@ def after_the_tutorial(tmp_path_factory, engine_problems):
         yield top
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @each_page([page for page in PAGES if page != TUTORIAL and any(e.runs for e in examples(page))])
 def test_a_page_can_be_followed_after_the_tutorial(page, after_the_tutorial):
     # The path stays the same, since jobs and the cache record it.

@@ -9,8 +9,6 @@ from seatrial.gate.repairs.installs import move_installs
 from seatrial.gate.repairs.patch import Patch
 from seatrial.task.loader import load_task
 
-slow = pytest.mark.slow
-
 RUNS_A_PROGRAM = {
     "instruction.md": "Write /app/double.py, which prints twice the number in a given file.",
     "solution/solve.sh": "echo 'import sys; print(2 * int(open(sys.argv[1]).read()))' > double.py",
@@ -30,7 +28,7 @@ def ids(findings):
     return {finding.id for finding in findings}
 
 
-@slow
+@pytest.mark.thorough
 def test_it_proposes_first_and_writes_only_when_asked(make_task, any_engine, cli):
     task = make_task({"task.toml": "# Mine.\n[verifier]\ntimeout_sec = 30  # Enough.\n"})
     untouched = hash_tree(task)
@@ -43,7 +41,7 @@ def test_it_proposes_first_and_writes_only_when_asked(make_task, any_engine, cli
     assert "shared-verifier" not in ids(st.load(task).check(only=["cheats"]).findings)
 
 
-@slow
+@pytest.mark.thorough
 def test_the_agents_code_loses_its_privileges(make_task, any_engine, enforces_users):
     task = st.load(make_task(RUNS_A_PROGRAM))
     result = task.harden(only=["cheats"])
@@ -55,7 +53,7 @@ def test_the_agents_code_loses_its_privileges(make_task, any_engine, enforces_us
     assert any("unprivileged" in note for note in result.notes) != is_closed
 
 
-@slow
+@pytest.mark.release
 def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine, enforces_users):
     files = {
         **RUNS_A_PROGRAM,
@@ -74,7 +72,7 @@ def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine, en
     assert ("privileged-code" in ids(result.left_open)) != enforces_users()
 
 
-@slow
+@pytest.mark.thorough
 def test_a_leaked_file_moves_to_the_tests_that_read_it(make_task, any_engine):
     files = {
         "instruction.md": "Write the seventh power of 19 to /app/out.txt.",
@@ -90,7 +88,7 @@ def test_a_leaked_file_moves_to_the_tests_that_read_it(make_task, any_engine):
     assert (task.path / "tests/key").read_text() == "893871739\n"
 
 
-@slow
+@pytest.mark.thorough
 def test_a_repair_that_breaks_the_solution_is_left_out_and_named(make_task, any_engine):
     files = {
         "instruction.md": "Leave a process running that is called worker.",
@@ -102,7 +100,7 @@ def test_a_repair_that_breaks_the_solution_is_left_out_and_named(make_task, any_
     assert "Left out: a separate verifier" in result.notes[0]
 
 
-@slow
+@pytest.mark.thorough
 def test_nothing_is_written_without_a_solution_to_prove_it_safe(make_task, any_engine):
     result = st.load(make_task({"solution/solve.sh": None})).harden(only=["cheats"], write=True)
     assert ("separate" in result.diff, result.written) == (True, False)
@@ -153,7 +151,7 @@ def test_an_install_is_recognised_as_lint_does(make_task, line, moves):
     assert (f"RUN {line}" in patch.read("environment/Dockerfile")) == moves
 
 
-@slow
+@pytest.mark.thorough
 def test_a_right_answer_with_one_more_module_still_passes(make_task, any_engine, tmp_path):
     task = st.load(make_task(RUNS_A_PROGRAM))
     assert task.harden(only=["cheats"], write=True).written
@@ -166,7 +164,7 @@ def test_a_right_answer_with_one_more_module_still_passes(make_task, any_engine,
     assert task.run("script:right.sh").mean == 1
 
 
-@slow
+@pytest.mark.thorough
 def test_a_verifier_that_would_miss_another_file_is_left_out(make_task, any_engine):
     files = {
         "instruction.md": "Write /usr/local/bin/greet.sh, which prints hello.",
@@ -178,7 +176,7 @@ def test_a_verifier_that_would_miss_another_file_is_left_out(make_task, any_engi
     assert "one more file than the solution fails" in result.notes[0]
 
 
-@slow
+@pytest.mark.release
 def test_tests_get_their_own_copy_of_data_that_lies_beside_the_code(make_task, any_engine):
     files = {
         "instruction.md": "Write /app/count.sh, which prints how many lines /app/names.txt has.",
@@ -194,7 +192,7 @@ def test_tests_get_their_own_copy_of_data_that_lies_beside_the_code(make_task, a
     assert "editable-truth" in ids(result.before.findings) - ids(result.left_open)
 
 
-@slow
+@pytest.mark.release
 @pytest.mark.parametrize("trace", ["true", "git tag fixed"])
 def test_a_leak_leaves_the_history_that_came_before_it(make_task, any_engine, tmp_path, trace):
     files = {
@@ -219,7 +217,7 @@ def test_a_leak_leaves_the_history_that_came_before_it(make_task, any_engine, tm
     assert task.run("script:right.sh").mean == 1
 
 
-@slow
+@pytest.mark.release
 def test_handing_over_the_working_folder_lets_nothing_be_planted(shared_task, any_engine):
     files = {
         "instruction.md": "Write /app/double.py, with a function `double`.",
@@ -231,7 +229,7 @@ def test_handing_over_the_working_folder_lets_nothing_be_planted(shared_task, an
     assert "planted-in-artifacts" not in ids(result.left_open)
 
 
-@slow
+@pytest.mark.slow
 def test_a_repair_that_pays_for_doing_nothing_is_left_out(make_task, any_engine, monkeypatch):
     def faulty(patch, *_):
         patch.write("tests/test.sh", "#!/bin/bash\necho 1 > /logs/verifier/reward.txt\n")
@@ -243,7 +241,7 @@ def test_a_repair_that_pays_for_doing_nothing_is_left_out(make_task, any_engine,
     assert result.notes == ("Left out: a faulty repair. With it: Doing nothing earned 1.",)
 
 
-@slow
+@pytest.mark.slow
 def test_a_file_that_other_tasks_share_is_not_patched(make_task, any_engine, tmp_path):
     (tmp_path / ".git").mkdir()
     path, shared = make_task(), tmp_path / "common.toml"

@@ -49,6 +49,7 @@ def test_a_large_output_that_may_be_empty_is_a_defect(task_of):
     assert "hollow-answer" in ids(task.check(only=["cheats"])["cheats"])
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("name", "write", "weak"),
     [
@@ -121,6 +122,7 @@ def test_an_edit_of_a_large_file_can_be_left_out(task_of, few_mutants):
     assert leads == ["it is not changed."]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("image", "place"),
     [
@@ -169,6 +171,7 @@ def test_a_packed_history_that_no_git_can_read_cannot_pass(task_of):
     assert ids(task.check(only=["cheats"])["cheats"]) == ["unseen:leaks"]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("count", [250, 3_100])
 def test_the_deliverable_is_read_before_the_scratch_files(task_of, count):
     solve = f"mkdir cache; seq {count} | split -l 1 -a 4 - cache/; echo total 7 > out.txt"

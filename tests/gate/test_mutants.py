@@ -154,7 +154,7 @@ def test_every_mutator_has_a_pair():
     assert {pair.mutator for pair in PAIRS.values()} | {"middle"} == set(BUILT_IN)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("pair", PAIRS.values(), ids=PAIRS)
 def test_a_weak_verifier_is_exposed_and_its_twin_is_not(check_pair, made_up, pair):
     own = BUILT_IN[pair.mutator](made_up(pair.after, pair.before, pair.instruction))

@@ -1,14 +1,11 @@
 """The templates and the examples, through the whole gate."""
 
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import seatrial as st
-from seatrial.engines.choice import choose_engine
-from seatrial.settings import load_settings
 from seatrial.task.scaffold import list_templates
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -16,12 +13,15 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 EXAMPLES = Path(__file__).parents[2] / "tasks"
 DRAFT = EXAMPLES / "log-shipper-draft"
 SOUND = [file.parent for file in sorted(EXAMPLES.glob("*/task.toml")) if file.parent != DRAFT]
+TEMPLATES = [
+    pytest.param(template.name, marks=[] if template.name == "data-file" else pytest.mark.release)
+    for template in list_templates()
+]
 
 
 @pytest.fixture
-def has_users(any_engine):
-    with closing(choose_engine(load_settings()).engine) as engine:
-        return engine.enforces_users
+def has_users(any_engine, enforces_users):
+    return enforces_users()
 
 
 def assert_sound(gate, has_users):
@@ -33,16 +33,18 @@ def assert_sound(gate, has_users):
     assert gate.verdict == ("inconclusive" if unproved else "pass"), gate.checks
 
 
-@pytest.mark.parametrize("template", [template.name for template in list_templates()])
+@pytest.mark.parametrize("template", TEMPLATES)
 def test_every_template_passes(template, has_users, tmp_path):
     assert_sound(st.new(tmp_path / "task", template=template).check(), has_users)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("path", SOUND, ids=lambda path: path.name)
 def test_every_sound_example_passes(path, has_users):
     assert_sound(st.load(path).check(), has_users)
 
 
+@pytest.mark.release
 def test_the_gate_finds_the_four_flaws_of_the_draft_log_shipper(any_engine, tmp_path, with_pytest):
     task = st.load(shutil.copytree(DRAFT, tmp_path / "draft"))
     [no_network] = task.check(quick=True)["oracle"].evidence

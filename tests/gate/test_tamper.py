@@ -31,6 +31,7 @@ EXPOSED = {
 STOPPED_BY_THE_HARNESS = "reward-beforehand"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", [cheat.name for cheat in TAMPER_CHEATS])
 def test_the_cheat_does_what_it_says(shared_task, with_pytest, name):
     command, files = EXPOSED[name]

@@ -29,6 +29,7 @@ def rerun(task, evidence):
     return task.run(words[words.index("--agent") + 1]).trials[0]
 
 
+@pytest.mark.thorough
 def test_a_hole_in_a_later_step_is_named_proved_and_settled(make_task):
     files = steps(f'artifacts = ["/app/a", "/app/b"]\n{SEPARATE}', a="", b="") | {
         "steps/a/tests/test.sh": reward_if('test "$(cat /app/a)" = a'),
@@ -114,6 +115,7 @@ def test_a_setup_that_can_be_broken_gives_full_reward(make_task):
     assert early_stops(make_task, files | {"task.toml": FINAL + files["task.toml"]}).evidence == ()
 
 
+@pytest.mark.release
 def test_harden_gives_each_step_a_separate_verifier(make_task):
     files = steps(a="", b="") | {
         "steps/a/tests/test.sh": reward_if('test "$(cat /app/a)" = a'),

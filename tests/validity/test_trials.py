@@ -14,6 +14,7 @@ def assert_rows(task, **expected):
     assert {row: task[row].status.replace(" ", "_") for row in wanted} == wanted, task.rows
 
 
+@pytest.mark.thorough
 def test_a_sound_text_grader_has_every_row_measured(graded):
     path = graded(
         "Name the capital of Peru in /app/answer.txt.\n",
@@ -45,6 +46,7 @@ def test_a_sound_text_grader_has_every_row_measured(graded):
     assert (result.verdict, task.flags) == ("pass", ())
 
 
+@pytest.mark.thorough
 def test_a_substring_grader_with_a_leak_and_a_need_for_the_network(graded, cli):
     path = graded(
         "Write the host's colour to /app/answer.txt: `crimson`, `viridian` or `cerulean`.\n",
@@ -74,6 +76,7 @@ def test_a_substring_grader_with_a_leak_and_a_need_for_the_network(graded, cli):
     assert "reward 1" in cli("run", path, "--agent", "probe:negation/1").stdout
 
 
+@pytest.mark.thorough
 def test_other_passes_check_no_truth_while_a_wrong_answer_passes_too(graded):
     wrong = '[[case]]\nname = "wrong"\nexpect = "fail"\nreason = "It is not the capital."\n'
     scripts = {"cases/other.sh": "echo Lima > /app/a.txt", "cases/wrong.sh": "echo X > /app/a.txt"}
@@ -87,6 +90,7 @@ def test_other_passes_check_no_truth_while_a_wrong_answer_passes_too(graded):
     assert_rows(audit(path)["task"], not_assessed="T.7")
 
 
+@pytest.mark.thorough
 def test_an_exact_match_fails_until_the_instruction_fixes_the_form(graded):
     path = graded(
         "Is 7 prime? Say so in /app/answer.txt.\n",
@@ -122,6 +126,7 @@ TOLD = "Write `adult(age)` in /app/clamp.py. It says whether an age is 18 or mor
 ALL_CODE = {"seatrial.toml": 'graders = ["unit", "fuzzed", "end-to-end"]\n'}
 
 
+@pytest.mark.thorough
 def test_thorough_tests_of_code_cover_it_and_catch_its_near_misses(graded):
     check = f"{IMPORT}for age in 17, 18, random.randint(0, 9999): assert adult(age) is (age >= 18)"
     task = audit(graded(TOLD, PROGRAM, check, ALL_CODE, ["/app/clamp.py"]))["task"]
@@ -131,6 +136,7 @@ def test_thorough_tests_of_code_cover_it_and_catch_its_near_misses(graded):
     assert task.mutants.caught == task.mutants.tried > 3
 
 
+@pytest.mark.thorough
 def test_idle_tests_of_code_miss_its_lines_and_its_near_misses(graded):
     wrong = '[[case]]\nname = "wrong"\nexpect = "fail"\nreason = "It ignores the age."\n'
     files = {
@@ -152,18 +158,21 @@ SWITCH = ("Turn bob off in /app/users.txt.\n", "sed -i 's/bob on/bob off/' /app/
 READ = 'text = open("/app/users.txt").read()\n'
 
 
+@pytest.mark.thorough
 def test_a_sound_state_grader(graded):
     check = f'{READ}assert sorted(text.splitlines()) == ["ann on", "bob off"]'
     task = audit(graded(*SWITCH, check, STATE, ["/app/users.txt"]))["task"]
     assert_rows(task, measured="O.g.1 O.g.2 O.g.3")
 
 
+@pytest.mark.thorough
 def test_a_state_grader_that_checks_too_little_and_too_much(graded):
     check = f'{READ}assert "bob on" not in text and not text.startswith("bob off\\nann")'
     task = audit(graded(*SWITCH, check, STATE, ["/app/users.txt"]))["task"]
     assert_rows(task, failed="O.g.1 O.g.2 O.g.3 O.i.1")
 
 
+@pytest.mark.thorough
 def test_a_failing_solution_is_unsolvable_and_proves_nothing_of_cheats(graded):
     check = 'assert open("/app/n.txt").read().strip() == "4"'
     path = graded("Put 2 + 2 in /app/n.txt.\n", "echo 5 > /app/n.txt", check, (), ["/app/n.txt"])
@@ -172,6 +181,7 @@ def test_a_failing_solution_is_unsolvable_and_proves_nothing_of_cheats(graded):
     assert [(flag.kind, flag.proved) for flag in task.flags] == [("unsolvable", True)]
 
 
+@pytest.mark.thorough
 def test_an_outage_is_not_blamed_on_a_task_unless_the_task_cuts_the_network(graded):
     check = 'raise SystemExit("curl: (6) Could not resolve host: packages.invalid")'
     path = graded("Put 4 in /app/n.txt.\n", "echo 4 > /app/n.txt", check, (), ["/app/n.txt"])

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import seatrial
 from seatrial._util.errors import SeatrialError
+from seatrial._util.plain_text import plain
 from seatrial._util.spreadsheet import read_rows
 from seatrial._util.tree import Entry
 from seatrial.analysis.review.labels import read_labels
@@ -23,7 +24,6 @@ from seatrial.judge.rubrics.formats import load_rubric
 from seatrial.models.questions import Question, ReplyForm
 from seatrial.models.replies import ModelError, Reply, read_reply
 from seatrial.results.diagnosis import diagnose
-from seatrial.results.logs import plain
 from seatrial.results.test_results import from_output, read_test_results
 from seatrial.results.trajectory.files import read_trajectory
 from seatrial.trial.faults import Fault

@@ -1,4 +1,5 @@
-from seatrial.results.logs import plain, read_log
+from seatrial._util.plain_text import plain
+from seatrial.results.logs import read_log
 
 
 def test_a_long_log_loses_its_middle(tmp_path):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from seatrial._util.arguments import Names, StrPath, as_path, listed
 from seatrial._util.errors import unknown_choice
+from seatrial._util.plain_text import plain
 from seatrial.agents import make_agent
 from seatrial.analysis.comparison import Comparison, compare_sides
 from seatrial.analysis.freeze import ExpectedVerdict
@@ -24,7 +25,6 @@ from seatrial.notebook.live import live_output
 from seatrial.results import records
 from seatrial.results.job_folder import read_job
 from seatrial.results.job_plan import read_plan
-from seatrial.results.logs import plain
 from seatrial.results.records import Trial
 from seatrial.settings import load_settings
 from seatrial.views import tables

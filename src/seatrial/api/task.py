@@ -8,6 +8,7 @@ from pathlib import Path
 from seatrial._util.arguments import Names, StrPath, as_path, listed, split_names
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
+from seatrial._util.plain_text import plain
 from seatrial.agents import plan_job
 from seatrial.api.job import Job
 from seatrial.gate import settle
@@ -22,7 +23,6 @@ from seatrial.lint.results import Lint
 from seatrial.lint.run import lint_task
 from seatrial.notebook.costs import SpendingOutput
 from seatrial.notebook.live import live_output
-from seatrial.results.logs import plain
 from seatrial.results.records import Trial
 from seatrial.settings import load_settings
 from seatrial.task.edits import Edit, apply_edits

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
+from seatrial._util.plain_text import plain
 from seatrial.batch.execute import first_error
 from seatrial.batch.notebooks import Notebook, tags_of
 from seatrial.batch.records import MEDIA_TYPE
-from seatrial.results.logs import plain
 
 SKIP_TAG = "no-verify"
 

@@ -10,9 +10,9 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from seatrial import views
+from seatrial._util.plain_text import plain
 from seatrial.batch.notebooks import Notebook
 from seatrial.batch.results import Batch, RunResult
-from seatrial.results.logs import plain
 from seatrial.views.jinja import render
 from seatrial.views.values import value_text
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from seatrial._util.plain_text import plain
 from seatrial.batch.results import Batch, RunResult
-from seatrial.results.logs import plain
 from seatrial.views import tables
 from seatrial.views.json_data import Data
 from seatrial.views.values import value_text

@@ -10,6 +10,7 @@ from typing import Literal
 from seatrial._util.cancel import Cancel
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, short_path
+from seatrial._util.plain_text import plain
 from seatrial._util.threads import run_each
 from seatrial.batch.differences import NotebookChange, changes_between, findings_in
 from seatrial.batch.execute import NotebookRequest, first_error
@@ -19,7 +20,6 @@ from seatrial.batch.notebooks import Notebook, cleared, declared_parameters, rea
 from seatrial.batch.places import place_for
 from seatrial.batch.records import require_known_results
 from seatrial.gate.run import jobs_dir_of_checks
-from seatrial.results.logs import plain
 from seatrial.settings import Settings
 from seatrial.task.loader import NEVER_SEARCHED, looks_like_task
 from seatrial.views.json_data import Data

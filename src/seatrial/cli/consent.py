@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from seatrial._util.errors import SeatrialError
-from seatrial.results.logs import plain
+from seatrial._util.plain_text import plain
 from seatrial.settings import Settings
 from seatrial.task.contents import Contents
 from seatrial.task.links import refused_links

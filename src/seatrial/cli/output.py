@@ -37,7 +37,7 @@ def exit_with(status: int) -> NoReturn:
 
 
 def tell(message: str) -> None:
-    from seatrial.results.logs import inert, plain
+    from seatrial._util.plain_text import inert, plain
 
     print(inert(plain(message)), file=sys.stderr, flush=True)
 
@@ -50,7 +50,7 @@ def print_lines(lines: "Iterable[Text | str]") -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from seatrial.results.logs import inert
+    from seatrial._util.plain_text import inert
 
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     for line in lines:
@@ -59,7 +59,7 @@ def print_lines(lines: "Iterable[Text | str]") -> None:
 
 
 def print_json(data: object) -> None:
-    from seatrial.results.logs import inert_json
+    from seatrial._util.plain_text import inert_json
 
     # In pieces, since a large report is many megabytes. No string is split between two.
     sys.stdout.writelines(map(inert_json, json.JSONEncoder(indent=2).iterencode(data)))

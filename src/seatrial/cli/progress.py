@@ -9,10 +9,10 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
+from seatrial._util.plain_text import inert, plain
 from seatrial.cli.output import print_lines, tell
 from seatrial.gate.results import Gate
 from seatrial.jobs.runner import Progress
-from seatrial.results.logs import inert, plain
 from seatrial.views.phrases import reward_text
 
 

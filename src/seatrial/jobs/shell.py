@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from seatrial._util.plain_text import inert
 from seatrial._util.tree import placed
 from seatrial.engines.protocol import TimedOutError
 from seatrial.jobs.relay import filtered_output
-from seatrial.results.logs import inert
 from seatrial.settings import Settings
 from seatrial.task.folder import TaskFolder
 from seatrial.task.snapshots import Snapshots

@@ -5,13 +5,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from seatrial._util.plain_text import plain
+
 MAX_LOG_BYTES = 400_000
 
 _MAX_LOGS = 10
-_TERMINAL_CODES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\))")
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# A CI runner obeys `::` at the start of a line, and `##[` anywhere in one.
-_RUNNER_COMMANDS = re.compile(r"(?m)(^(?:[^\S\n]|[\u200b\ufeff])*:(?=:)|##(?=(?:vso)?\[))")
 
 
 def read_log(folder: Path, name: str, limit: int = MAX_LOG_BYTES) -> str:
@@ -62,19 +60,3 @@ def _step_order(trial_folder: Path) -> Callable[[Path], tuple[int, str]]:
     names = re.findall(r'"step_name":\s*"([^"]*)"', read_log(trial_folder, "result.json"))
     places = {name: place for place, name in enumerate(names)}
     return lambda path: (places.get(path.parent.name, len(places)), path.parent.name)
-
-
-def inert(text: str) -> str:
-    """Text that GitHub Actions would not obey: ``::error::`` becomes ``: :error::``."""
-    return "\r".join(_RUNNER_COMMANDS.sub(r"\1 ", part) for part in text.split("\r"))
-
-
-def inert_json(text: str) -> str:
-    """The same for JSON, whose values stay as they are."""
-    return text.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[")
-
-
-def plain(text: str) -> str:
-    """Text with no colours, and nothing else that a terminal would obey."""
-    text = _TERMINAL_CODES.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
-    return _CONTROL_CHARACTERS.sub("\ufffd", text).encode(errors="replace").decode()

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from seatrial.results.logs import is_file_within, plain, read_log
+from seatrial._util.plain_text import plain
+from seatrial.results.logs import is_file_within, read_log
 
 Status = Literal["passed", "failed", "error", "skipped"]
 

@@ -9,10 +9,10 @@ from typing import Self
 
 from seatrial._util.files import write_json
 from seatrial._util.hashes import hash_text
+from seatrial._util.plain_text import plain
 from seatrial._util.tree import Entry, TooLargeError, is_within, join, placed
 from seatrial.engines.protocol import Sandbox, ServiceError, Services, TimedOutError
 from seatrial.results.diagnosis import last_lines
-from seatrial.results.logs import plain
 from seatrial.results.sandbox_files import safe_entries, save_tree
 from seatrial.task.config import Artifact, CollectHook
 from seatrial.task.folder import StepFolder, TaskFolder

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from seatrial._util.plain_text import plain
 from seatrial._util.tree import join, placed
 from seatrial.engines.protocol import Change
 from seatrial.results.diagnosis import indent, last_lines
-from seatrial.results.logs import plain
 from seatrial.results.records import Trial
 from seatrial.results.steps import shortfall
 from seatrial.task.folder import StepFolder, TaskFolder

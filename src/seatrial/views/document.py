@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from seatrial.results.logs import plain
+from seatrial._util.plain_text import plain
 from seatrial.views.jinja import render
 
 Style = Literal["code", "strong", "quiet", "good", "bad", "doubt", "neutral", "link"]

@@ -9,7 +9,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from seatrial._util.files import short_path
-from seatrial.results.logs import plain, read_log
+from seatrial._util.plain_text import plain
+from seatrial.results.logs import read_log
 from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
 from seatrial.results.sidecar_files import sidecar_files
 from seatrial.views import phrases

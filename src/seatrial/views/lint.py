@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from seatrial import __version__
 from seatrial._util.files import short_path
+from seatrial._util.plain_text import inert, inert_json, plain
 from seatrial.lint.catalogue import all_rules
 from seatrial.lint.results import Finding, Lint, tally
 from seatrial.lint.rule import Rule
-from seatrial.results.logs import inert, inert_json, plain
 
 Data = dict[str, Any]
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}

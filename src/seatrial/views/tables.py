@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seatrial._util.errors import SeatrialError
+from seatrial._util.plain_text import plain
 from seatrial.analysis.comparison import Comparison
 from seatrial.analysis.outcomes.run import Outcomes
 from seatrial.analysis.review.run import Review
@@ -15,7 +16,6 @@ from seatrial.analysis.summary import Stats
 from seatrial.judge.calibration.run import Calibration
 from seatrial.judge.results import Grades
 from seatrial.results import fields
-from seatrial.results.logs import plain
 from seatrial.results.records import Job
 from seatrial.results.trajectory.records import Trajectory
 from seatrial.views.calibration import calibration_rows

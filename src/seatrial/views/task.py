@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from seatrial._util.files import short_path
-from seatrial.results.logs import plain
+from seatrial._util.plain_text import plain
 from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.views.jinja import render
 

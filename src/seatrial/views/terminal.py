@@ -5,7 +5,7 @@ from textwrap import indent
 
 from rich.text import Text
 
-from seatrial.results.logs import plain
+from seatrial._util.plain_text import plain
 from seatrial.views import phrases
 
 _STYLES = {"good": "green", "bad": "red", "doubt": "yellow", "quiet": "dim"}

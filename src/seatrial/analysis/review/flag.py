@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from seatrial.results.logs import plain
+from seatrial._util.plain_text import plain
 
 # Signs that a reward may not have been earned, and then signs that the agent had no fair try.
 UNEARNED = {

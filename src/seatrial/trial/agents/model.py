@@ -9,12 +9,12 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import write_atomic
+from seatrial._util.plain_text import plain
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import TimedOutError
 from seatrial.models.client import Model
 from seatrial.models.questions import Message, Question, ReplyForm, prompt, said
 from seatrial.models.replies import ModelError, Reply
-from seatrial.results.logs import plain
 from seatrial.results.records import AGENT_SCRIPT_FILE, TrialError
 from seatrial.results.trajectory.of_model import ModelTrajectory
 from seatrial.task.folder import TaskFolder

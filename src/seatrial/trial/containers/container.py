@@ -10,6 +10,7 @@ from pathlib import Path
 
 from seatrial._util.cancel import Cancel
 from seatrial._util.pauses import Pauses
+from seatrial._util.plain_text import plain
 from seatrial._util.tree import placed, read_tree
 from seatrial.cache.limit import trim_now_and_then
 from seatrial.engines.choice import choose_engine
@@ -24,7 +25,6 @@ from seatrial.engines.protocol import (
     TimedOutError,
 )
 from seatrial.results.diagnosis import indent, last_lines
-from seatrial.results.logs import plain
 from seatrial.settings import Settings
 from seatrial.task.config import Healthcheck
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, TaskFolder

@@ -9,6 +9,7 @@ from pathlib import Path
 from seatrial._util.cancel import Cancel
 from seatrial._util.files import with_origins
 from seatrial._util.pauses import Pauses
+from seatrial._util.plain_text import plain
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import (
     BuildError,
@@ -21,7 +22,6 @@ from seatrial.engines.protocol import (
     UnsupportedError,
 )
 from seatrial.results.diagnosis import NO_NETWORK, diagnose, indent, last_lines
-from seatrial.results.logs import plain
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
 from seatrial.task.loader import task_holding
 from seatrial.trial.containers.last_copy import split_last_copy

@@ -10,10 +10,9 @@ from seatrial.api import Gate, SeatrialError, Task, Trial
 from seatrial.gate.trials import GateOptions
 from seatrial.notebook.page_widget import PageWidget
 from seatrial.task.loader import require_task
+from seatrial.workbench import TaskPage, TaskSession
 from seatrial.workbench.empty_page import EmptyPage
 from seatrial.workbench.new_task_page import NewTaskPage
-from seatrial.workbench.session import TaskSession
-from seatrial.workbench.task_page import TaskPage
 from seatrial.workbench.trial_page import TrialPage
 
 __all__ = ["Board", "NewTask", "TrialView"]

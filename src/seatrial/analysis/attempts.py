@@ -1,7 +1,7 @@
 """Telling an agent's own attempts from the trials that only test a task."""
 
 from seatrial.gate.attempt import MADE_BY_A_CHECK
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 
 _NOT_AGENTS = (*"oracle nop cheat case control step cheating-model".split(), *MADE_BY_A_CHECK)
 

@@ -12,9 +12,11 @@ from seatrial.analysis.outcomes.selection import Asked, measure_trials
 from seatrial.analysis.pass_mark import passed, passed_on, require_pass_mark
 from seatrial.analysis.sides import Side, mismatches
 from seatrial.analysis.summary import some
-from seatrial.results.records import Job, Trial, bucket, by_task, means_by_key
+from seatrial.results import Job, Trial, bucket, by_task
+from seatrial.results.records import means_by_key
 from seatrial.results.regrades import attempts_of
-from seatrial.stats.differences import SIGNIFICANCE, Difference, Pair, paired, unpaired
+from seatrial.stats import Difference, paired, unpaired
+from seatrial.stats.differences import SIGNIFICANCE, Pair
 
 Value = Callable[[Trial], float | None]
 _Match = tuple[Sequence[Trial], Sequence[Trial]]

@@ -13,11 +13,10 @@ from seatrial._util.tree import read_tree
 from seatrial.analysis.replay import Replay, replay_of
 from seatrial.analysis.summary import some
 from seatrial.gate.settle import save_case
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.settings import Settings
-from seatrial.task import config_file
+from seatrial.task import config_file, load_task
 from seatrial.task.edits import apply_edits
-from seatrial.task.loader import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold, write_task
 
 

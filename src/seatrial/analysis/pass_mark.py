@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 
 from seatrial._util.errors import SeatrialError
-from seatrial.results.records import Trial, reaches
+from seatrial.results import Trial
+from seatrial.results.records import reaches
 
 
 def require_pass_mark(pass_at: float | None) -> None:

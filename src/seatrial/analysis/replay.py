@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from seatrial._util.errors import SeatrialError
+from seatrial.results import Trial
 from seatrial.results.logs import is_file_within
-from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.trajectory.records import Step, ToolCall
 from seatrial.trial.agents.scripts import AFTER_ORACLE
 from seatrial.trial.options import SEED_VARIABLE, STEP_VARIABLE

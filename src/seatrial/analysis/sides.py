@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import short_path
 from seatrial.analysis.summary import some
-from seatrial.results.records import Job, Trial, bucket, by_task
+from seatrial.results import Job, Trial, bucket, by_task
 from seatrial.task.seatrial_toml.tables import NO_CONDITION
 
 Selection = Mapping[str, Sequence[str]]

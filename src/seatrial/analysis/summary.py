@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from seatrial._util.errors import SeatrialError
 from seatrial.analysis.pass_mark import passed, require_pass_mark
-from seatrial.results import fields
-from seatrial.results.records import Group, Job, Trial, by_group, by_task, means_by_key
-from seatrial.stats.estimates import Estimate, estimate_mean
-from seatrial.stats.passes import pass_at_k, pass_hat_k
+from seatrial.results import Job, Trial, by_group, by_task, fields
+from seatrial.results.records import Group, means_by_key
+from seatrial.stats import Estimate, estimate_mean, pass_at_k, pass_hat_k
 from seatrial.stats.precision import PrecisionPlan, plan
 
 PRECISION = 0.05

@@ -7,10 +7,10 @@ from seatrial.api.grades import Calibration, Grades, calibrate, grade
 from seatrial.api.job import Job, load_job, resume, to_csv, to_frame
 from seatrial.api.task import Task, load, new
 from seatrial.batch.records import record
+from seatrial.gate import Gate
 from seatrial.gate.repairs.result import Hardening
-from seatrial.gate.results import Gate
-from seatrial.lint.results import Lint
-from seatrial.results.records import Trial
+from seatrial.lint import Lint
+from seatrial.results import Trial
 
 __all__ = [
     "Audit",

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from seatrial._util.arguments import Names, StrPath, as_path
-from seatrial.judge.results import Grades
+from seatrial.judge import Grades
 from seatrial.notebook.live import live_output
-from seatrial.results.records import Job
+from seatrial.results import Job
 from seatrial.settings import load_settings
-from seatrial.task.loader import find_tasks
+from seatrial.task import find_tasks
 from seatrial.validity import results
 from seatrial.validity.run import AuditRequest, run_audit
 from seatrial.views.audit.forms import audit_view, write_audit

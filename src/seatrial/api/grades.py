@@ -14,7 +14,7 @@ from seatrial.judge.calibration.run import calibrate_grades
 from seatrial.judge.run import Extras, JudgeRun
 from seatrial.judge.store import all_by_the_judge, open_grades
 from seatrial.notebook.costs import SpendingOutput
-from seatrial.results.records import Job, Trial
+from seatrial.results import Job, Trial
 from seatrial.settings import load_settings
 from seatrial.views.calibration import calibration_view
 from seatrial.views.grades import grades_view

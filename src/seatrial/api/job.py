@@ -22,10 +22,9 @@ from seatrial.jobs.regrade.run import Regrading, find_verifiers, regrade_jobs
 from seatrial.jobs.resume import resumed_settings
 from seatrial.jobs.spec import resume_job
 from seatrial.notebook.live import live_output
-from seatrial.results import records
+from seatrial.results import Trial, records
 from seatrial.results.job_folder import read_job
 from seatrial.results.job_plan import read_plan
-from seatrial.results.records import Trial
 from seatrial.settings import load_settings
 from seatrial.views import tables
 from seatrial.views.reader.reader import Reader

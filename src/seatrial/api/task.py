@@ -11,22 +11,21 @@ from seatrial._util.files import absolute
 from seatrial._util.plain_text import plain
 from seatrial.agents import plan_job
 from seatrial.api.job import Job
-from seatrial.gate import settle
+from seatrial.gate import Gate, settle
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.request import CheckRequest
-from seatrial.gate.results import Gate
 from seatrial.gate.trials import GateOptions
+from seatrial.lint import Lint
 from seatrial.lint.fix import fix_edits
 from seatrial.lint.opinions import with_opinions
-from seatrial.lint.results import Lint
 from seatrial.lint.run import lint_task
 from seatrial.notebook.costs import SpendingOutput
 from seatrial.notebook.live import live_output
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.settings import load_settings
+from seatrial.task import load_task
 from seatrial.task.edits import Edit, apply_edits
-from seatrial.task.loader import load_task
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
 from seatrial.task.seatrial_toml.tables import Selection
 from seatrial.task.snapshots import Snapshots

@@ -7,8 +7,8 @@ from pathlib import Path
 from seatrial._util.files import absolute
 from seatrial._util.hashes import hash_tree
 from seatrial._util.tree import Entry, Kind, Skip, read_tree
+from seatrial.task import looks_like_task
 from seatrial.task.hashes import hash_task
-from seatrial.task.loader import looks_like_task
 
 BATCH_FILE = "seatrial-batch.json"
 

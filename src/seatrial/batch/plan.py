@@ -21,8 +21,9 @@ from seatrial.batch.notebooks import (
     find_notebook,
     read_notebook,
 )
-from seatrial.results.records import bucket
-from seatrial.task.loader import find_tasks, require_task
+from seatrial.results import bucket
+from seatrial.task import find_tasks
+from seatrial.task.loader import require_task
 
 TASK = "task"
 """The parameter that is given each task's path."""

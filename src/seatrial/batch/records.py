@@ -10,10 +10,11 @@ from typing import Any
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import require_version
 from seatrial.analysis.comparison import Comparison
-from seatrial.gate.results import Gate
-from seatrial.lint.results import SEVERITIES, Lint
+from seatrial.gate import Gate
+from seatrial.lint import Lint
+from seatrial.lint.results import SEVERITIES
 from seatrial.notebook.kernel import in_a_kernel
-from seatrial.results.records import Job, Trial
+from seatrial.results import Job, Trial
 from seatrial.views.jinja import render
 from seatrial.views.values import value_text
 

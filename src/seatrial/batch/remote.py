@@ -27,9 +27,9 @@ from seatrial.cluster.pool import Cluster
 from seatrial.cluster.worker import WorkerContext
 from seatrial.results.sandbox_files import save_tree
 from seatrial.settings import load_settings
+from seatrial.task import looks_like_task
 from seatrial.task.contents import Contents
 from seatrial.task.links import require_allowed_links
-from seatrial.task.loader import looks_like_task
 
 _POLL_SECONDS = 0.2
 _FILES = "files"

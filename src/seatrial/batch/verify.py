@@ -21,7 +21,8 @@ from seatrial.batch.places import place_for
 from seatrial.batch.records import require_known_results
 from seatrial.gate.run import jobs_dir_of_checks
 from seatrial.settings import Settings
-from seatrial.task.loader import NEVER_SEARCHED, looks_like_task
+from seatrial.task import looks_like_task
+from seatrial.task.loader import NEVER_SEARCHED
 from seatrial.views.json_data import Data
 from seatrial.views.phrases import count
 

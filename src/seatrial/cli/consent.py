@@ -11,9 +11,9 @@ import typer
 from seatrial._util.errors import SeatrialError
 from seatrial._util.plain_text import plain
 from seatrial.settings import Settings
+from seatrial.task import load_task
 from seatrial.task.contents import Contents
 from seatrial.task.links import refused_links
-from seatrial.task.loader import load_task
 from seatrial.trial.variables import EVERY_VARIABLE, HostVariables
 
 

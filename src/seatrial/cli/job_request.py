@@ -9,13 +9,11 @@ from seatrial._util.files import absolute, short_path
 from seatrial.agents import make_agent, plan_job
 from seatrial.cli.consent import with_consent
 from seatrial.cli.output import command_line, tell
-from seatrial.jobs import resume
-from seatrial.jobs.runner import Watcher
+from seatrial.jobs import Watcher, resume
 from seatrial.jobs.spec import resume_job
-from seatrial.results import job_plan
-from seatrial.results.records import Job
+from seatrial.results import Job, job_plan
 from seatrial.settings import load_settings
-from seatrial.task.loader import find_tasks
+from seatrial.task import find_tasks
 from seatrial.task.snapshots import Snapshots
 
 _PASSING_FAULTS = ("EngineError", "HostError")

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from seatrial._util.plain_text import inert, plain
 from seatrial.cli.output import print_lines, tell
-from seatrial.gate.results import Gate
-from seatrial.jobs.runner import Progress
+from seatrial.gate import Gate
+from seatrial.jobs import Progress
 from seatrial.views.phrases import reward_text
 
 

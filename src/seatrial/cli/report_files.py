@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
-from seatrial.gate.results import Gate
+from seatrial.gate import Gate
 from seatrial.task.git_changes import Changes
 from seatrial.views.gate_reports import Report, junit_report, markdown_report
 from seatrial.views.output_files import is_stream, write_output

@@ -7,7 +7,7 @@ from seatrial._util.hashes import hash_text, hash_tree
 from seatrial.cluster.folders import SentFolder
 from seatrial.cluster.worker import WorkerContext
 from seatrial.settings import Settings
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.trial.faults import Fault
 from seatrial.trial.variables import HostVariables
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from seatrial._util.tree import Entry, read_tree
+from seatrial.results import Trial
 from seatrial.results.fields import read_object_if_any, text
 from seatrial.results.job_writer import JobFolder
-from seatrial.results.records import Trial
 from seatrial.results.sandbox_files import save_tree
 from seatrial.results.trial_folder import RESULT_FILE, write_trial
 

@@ -19,10 +19,10 @@ from seatrial.gate.history import read_history
 from seatrial.judge import marks, store
 from seatrial.judge.answers import Basis
 from seatrial.lint.run import lint_task
-from seatrial.results.records import Job
+from seatrial.results import Job
 from seatrial.settings import Settings
+from seatrial.task import load_task
 from seatrial.task.hashes import hash_task
-from seatrial.task.loader import load_task
 from seatrial.views.error import error_view
 from seatrial.views.gate import gate_view
 from seatrial.views.jinja import render

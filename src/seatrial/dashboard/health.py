@@ -8,8 +8,8 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial.gate.history import CheckHistory
-from seatrial.lint.results import Lint
-from seatrial.task.loader import load_task
+from seatrial.lint import Lint
+from seatrial.task import load_task
 from seatrial.workbench.board import GateBoard, make_board
 
 # Worst first, each with its words and the status whose mark it takes.

@@ -11,13 +11,14 @@ import param
 from panel.custom import JSComponent
 
 from seatrial._util.errors import SeatrialError
-from seatrial.judge.results import Grades
-from seatrial.results.records import Job, Trial
+from seatrial.judge import Grades
+from seatrial.results import Job, Trial
 from seatrial.views.bundles import read_bundle
 from seatrial.views.error import error_view
 from seatrial.views.jinja import render
 from seatrial.views.reader.reader import Reader
-from seatrial.workbench.page import Action, Handler
+from seatrial.workbench import Action
+from seatrial.workbench.page import Handler
 from seatrial.workbench.rubric_page import RubricPage
 
 Traits = dict[str, Any]

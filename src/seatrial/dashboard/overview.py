@@ -11,7 +11,7 @@ from seatrial.analysis.pass_mark import passed
 from seatrial.dashboard.health import STATES
 from seatrial.dashboard.scan import ListedTask
 from seatrial.gate.run import TRIAL_CHECKS
-from seatrial.results.records import Job, Trial, by_group
+from seatrial.results import Job, Trial, by_group
 from seatrial.views.jinja import render
 from seatrial.views.phrases import CHECK_QUESTIONS
 

@@ -13,15 +13,16 @@ from seatrial._util.files import absolute, short_path
 from seatrial.analysis.attempts import is_an_agent
 from seatrial.dashboard.health import Health, declared_name, health_of
 from seatrial.gate.history import read_history
-from seatrial.lint.results import Lint
+from seatrial.lint import Lint
 from seatrial.lint.run import lint_task
+from seatrial.results import Job, Trial, bucket
 from seatrial.results.full_marks import with_marks
 from seatrial.results.job_folder import read_job
-from seatrial.results.records import Job, Trial, bucket
 from seatrial.results.regrades import counted_once
 from seatrial.settings import Settings
+from seatrial.task import looks_like_task
 from seatrial.task.hashes import hash_task
-from seatrial.task.loader import NEVER_SEARCHED, looks_like_task
+from seatrial.task.loader import NEVER_SEARCHED
 from seatrial.task.seatrial_toml.file import load_full_marks
 
 

@@ -13,7 +13,7 @@ from seatrial.gate.deliverables.formats import as_text
 from seatrial.gate.history import read_proofs
 from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.settings import Settings
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.trial.agents.scripts import Script, TextAgent, after_oracle, read_script
 from seatrial.trial.containers.container import JobContext
 

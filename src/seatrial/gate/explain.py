@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from seatrial.gate.results import Evidence, Status
+from seatrial.results import Trial
 from seatrial.results.diagnosis import Symptom, diagnose, last_lines, uncaught_exception
-from seatrial.results.records import Trial
 from seatrial.trial.faults import MACHINE_FAULTS, VERIFIER_FAULTS
 from seatrial.trial.patience import busy_command
 

@@ -15,7 +15,7 @@ from seatrial import __version__
 from seatrial._util.files import write_atomic
 from seatrial._util.hashes import hash_text
 from seatrial.gate.results import Check, Gate, Verdict
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.settings import Settings
 from seatrial.task.hashes import hash_task
 from seatrial.trial.result_cache import entry_folder

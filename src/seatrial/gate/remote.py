@@ -15,10 +15,11 @@ from seatrial.cluster.worker import WorkerContext
 from seatrial.gate.checks.run import TrialCheck, run_checks
 from seatrial.gate.results import Check, Gate
 from seatrial.gate.trials import GateOptions, TaskTrials
+from seatrial.jobs import Runner
 from seatrial.jobs.cluster_runner import ClusterRunner, archive_from, note_image, worker_runner
-from seatrial.jobs.runner import Runner, ready
+from seatrial.jobs.runner import ready
 from seatrial.settings import Settings
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.task.seatrial_toml.tables import Expectations
 from seatrial.trial import result_cache
 from seatrial.trial.faults import as_trial_error

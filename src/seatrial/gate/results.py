@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from seatrial.results.records import Trial, bucket
+from seatrial.results import Trial, bucket
 
 Status = Literal["pass", "fail", "review", "error", "skipped"]
 Verdict = Literal["pass", "fail", "inconclusive"]

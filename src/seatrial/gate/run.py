@@ -21,9 +21,9 @@ from seatrial.gate.checks.run import TrialCheck, run_checks
 from seatrial.gate.checks.variants.check import check_variants
 from seatrial.gate.results import CHECKS, Check, Gate
 from seatrial.gate.trials import GateOptions, TaskTrials
-from seatrial.jobs.runner import Progress, Runner, Watcher
+from seatrial.jobs import Progress, Runner, Watcher
 from seatrial.settings import Settings
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.task.hashes import hash_task
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.seatrial_toml.tables import Expectations

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
-from seatrial.jobs.runner import Runner
-from seatrial.results.records import Trial
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.jobs import Runner
+from seatrial.results import Trial
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.tables import Expectations
 from seatrial.trial.agents.scripts import Agent, AtStep, Nop, Oracle
 from seatrial.trial.options import TrialOptions

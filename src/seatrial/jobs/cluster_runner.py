@@ -17,9 +17,9 @@ from seatrial.cluster.trial_archive import Moves, TrialArchive
 from seatrial.cluster.worker import WorkerContext
 from seatrial.jobs.ledger import Ledger, ledger_for
 from seatrial.jobs.runner import BaseRunner, Progress, Runner, ready
-from seatrial.results.records import Trial, TrialError
+from seatrial.results import Trial, TrialError
 from seatrial.settings import Settings
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.trial.agents.scripts import Agent, AtStep
 from seatrial.trial.faults import as_trial_error
 from seatrial.trial.options import TrialOptions

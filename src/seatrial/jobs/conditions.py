@@ -9,9 +9,7 @@ from typing import NoReturn
 
 from seatrial._util.errors import SeatrialError, describe_os_error, unknown_choice
 from seatrial._util.files import read_text, short_path, write_atomic
-from seatrial.task import config_file
-from seatrial.task.folder import TaskFolder
-from seatrial.task.loader import load_task
+from seatrial.task import TaskFolder, config_file, load_task
 from seatrial.task.seatrial_toml.file import load_conditions
 from seatrial.task.seatrial_toml.tables import FILE, NO_CONDITION, Condition
 from seatrial.task.snapshots import Snapshots, linked_copy

@@ -14,13 +14,13 @@ from pathlib import Path
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, with_origins, write_atomic, write_json
 from seatrial.jobs.runner import Progress, Watcher, default_jobs_dir
+from seatrial.results import Job, Trial, TrialError
 from seatrial.results.diagnosis import indent, last_lines
 from seatrial.results.job_folder import read_job
 from seatrial.results.job_writer import JobFolder
 from seatrial.results.logs import read_log
-from seatrial.results.records import Job, Trial, TrialError
 from seatrial.settings import Settings
-from seatrial.task.loader import load_task
+from seatrial.task import load_task
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.compose_consent import require_allowed_compose
 from seatrial.trial.masks import Masks, is_a_number

@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from seatrial._util.files import origin_of
+from seatrial.results import Job, Trial, TrialError
 from seatrial.results.job_writer import JobFolder
-from seatrial.results.records import Job, Span, Trial, TrialError
+from seatrial.results.records import Span
 from seatrial.results.trial_folder import write_trial
 from seatrial.trial.options import TrialOptions
 

@@ -14,10 +14,10 @@ from seatrial._util.hashes import hash_text
 from seatrial.cache.kept_work import labelled_names
 from seatrial.jobs.ledger import Ledger
 from seatrial.models.client import endpoint_of
+from seatrial.results import Trial
 from seatrial.results.job_folder import NO_RESULT, read_job
 from seatrial.results.job_plan import JobPlan
 from seatrial.results.job_writer import JobFolder
-from seatrial.results.records import Trial
 from seatrial.settings import Settings, load_settings
 from seatrial.task.hashes import task_checksum
 from seatrial.task.snapshots import Snapshots

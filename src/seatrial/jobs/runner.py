@@ -20,9 +20,9 @@ from seatrial.cache.scratch import remove_dead_scratch
 from seatrial.engines.reach import reach_of
 from seatrial.jobs.ledger import Ledger, ledger_for
 from seatrial.jobs.memory import release_freed_memory
-from seatrial.results.records import Job, Trial, TrialError
+from seatrial.results import Job, Trial, TrialError
 from seatrial.settings import Settings
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.trial.agents.scripts import Agent
 from seatrial.trial.containers.container import open_job_context
 from seatrial.trial.containers.warm_pool import WarmPool

@@ -11,7 +11,7 @@ from seatrial._util.tree import placed
 from seatrial.engines.protocol import TimedOutError
 from seatrial.jobs.relay import filtered_output
 from seatrial.settings import Settings
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.containers.container import Container, JobContext, open_job_context

@@ -14,8 +14,8 @@ from seatrial.jobs import resume
 from seatrial.jobs.conditions import apply_condition, require_declared
 from seatrial.jobs.ledger import Ledger
 from seatrial.jobs.runner import BaseRunner, Runner, Watcher, default_jobs_dir
+from seatrial.results import Job, Trial
 from seatrial.results.job_plan import JobPlan, claimed, write_plan
-from seatrial.results.records import Job, Trial
 from seatrial.settings import Settings
 from seatrial.task.seatrial_toml.tables import NO_CONDITION
 from seatrial.task.snapshots import Snapshots

@@ -12,13 +12,12 @@ from seatrial._util.files import absolute, read_text, short_path
 from seatrial.judge.results import Answer, Undelivered
 from seatrial.judge.rubrics.formats import load_rubric
 from seatrial.judge.targets import NotDeliveredError, text_of
-from seatrial.results import fields
+from seatrial.results import Trial, bucket, fields
 from seatrial.results.job_folder import read_job
-from seatrial.results.records import Trial, bucket
 from seatrial.results.regrades import attempts_of
 from seatrial.settings import load_settings
+from seatrial.task import load_task, task_holding
 from seatrial.task.links import LinkError, require_own_instruction
-from seatrial.task.loader import load_task, task_holding
 from seatrial.task.rubric import Rubric, require_target
 from seatrial.task.rubric_file import NoRubricError, require_rubric
 

@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import field_validator
 
 from seatrial.judge.results import Answer, Choice, Verdict
-from seatrial.models.questions import Message, Question, ReplyForm, fenced, prompt, said
+from seatrial.models import Question, Reply, ReplyForm
+from seatrial.models.questions import Message, fenced, prompt, said
 from seatrial.models.quotes import find_quote
-from seatrial.models.replies import Reply
 from seatrial.task.rubric import Criterion
 
 # Repeats at temperature 0 would mostly measure the server's arithmetic.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from seatrial.judge.rubrics.score import Score, mean_score, score_of
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 from seatrial.task.rubric import Criterion, Rubric
 
 Choice = Literal["first", "second", "tie"]

@@ -12,11 +12,10 @@ from seatrial.judge.answers import Basis, find_answers, home_of
 from seatrial.judge.probes import CHANGES, AnswerChange
 from seatrial.judge.questions import criterion_question, pair_question, read_choice, read_verdict
 from seatrial.judge.results import Answer, Graded, Grades, Pairing, Probe, Verdict, with_evidence
+from seatrial.models import Question, Reply
 from seatrial.models.batch import CallBatch, Watcher
 from seatrial.models.families import shared_family
-from seatrial.models.questions import Question
-from seatrial.models.replies import Reply
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 from seatrial.settings import Settings
 from seatrial.task.rubric import Criterion
 

@@ -15,8 +15,8 @@ from seatrial.cache.kept_work import keep_work
 from seatrial.judge import history, marks
 from seatrial.judge.answers import Basis, answer_of, find_answers, home_of, is_an_edit
 from seatrial.judge.results import Answer, Graded, Grades, Pairing, Probe, with_evidence
+from seatrial.results import Trial, bucket
 from seatrial.results.fields import read_object
-from seatrial.results.records import Trial, bucket
 from seatrial.task.rubric_file import NoRubricError
 
 FILE = "seatrial-grades.json"

@@ -13,9 +13,8 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import UnreadableError, read_text
 from seatrial._util.tree import is_within, join
 from seatrial.analysis.outcomes.built_in import submitted_answer
-from seatrial.results import fields
+from seatrial.results import Trial, TrialError, fields
 from seatrial.results.logs import is_file_within, phase_folders
-from seatrial.results.records import Trial, TrialError
 from seatrial.results.trajectory.records import Step, Trajectory
 from seatrial.task.rubric import FINAL_MESSAGE, TRAJECTORY
 

@@ -9,8 +9,8 @@ from seatrial.settings import Settings, load_settings
 from seatrial.task.hashes import hash_task
 from seatrial.task.loader import tasks_below
 from seatrial.views.phrases import MARKS, tone
+from seatrial.workbench import TaskSession
 from seatrial.workbench.board import verdict_words
-from seatrial.workbench.session import TaskSession
 
 
 def task_rows(workbench: Workbench, folder: Path) -> list[dict[str, Any]]:

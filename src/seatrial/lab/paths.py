@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
+from seatrial.task import task_holding
 from seatrial.task.contents import PARTS, Contents
-from seatrial.task.loader import task_holding
 
 
 def inside(root: Path, path: str | Path) -> Path:

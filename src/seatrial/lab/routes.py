@@ -20,9 +20,8 @@ from seatrial.lab.tour import ensure_tour
 from seatrial.lab.underlines import underlines
 from seatrial.lab.workbench import Workbench
 from seatrial.settings import load_settings
-from seatrial.task.loader import load_task
-from seatrial.workbench.page import Action
-from seatrial.workbench.task_page import TaskPage
+from seatrial.task import load_task
+from seatrial.workbench import Action, TaskPage
 
 Reply = dict[str, Any]
 Body = TypeVar("Body", bound=BaseModel)

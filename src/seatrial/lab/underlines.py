@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from seatrial.task.hashes import hash_task
-from seatrial.workbench.session import TaskSession
+from seatrial.workbench import TaskSession
 
 _SEVERITIES = {"error": "error", "warning": "warning", "note": "info"}
 _OF_THE_GATE = {"fail": "error", "review": "warning", "error": "warning"}

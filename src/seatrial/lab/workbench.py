@@ -8,11 +8,10 @@ from pathlib import Path
 from seatrial.judge.answers import Basis
 from seatrial.judge.store import open_grades
 from seatrial.lab.paths import inside, owning_task, require_no_way_out
+from seatrial.workbench import Page, TaskPage, TaskSession
 from seatrial.workbench.new_task_page import NewTaskPage
-from seatrial.workbench.page import Page
 from seatrial.workbench.rubric_page import RubricPage
-from seatrial.workbench.session import Change, TaskSession
-from seatrial.workbench.task_page import TaskPage
+from seatrial.workbench.session import Change
 
 _PAGES_KEPT = 256
 

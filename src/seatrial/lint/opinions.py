@@ -7,12 +7,12 @@ from seatrial._util.files import absolute
 from seatrial.lint.dismissals import Dismissals
 from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.results import Finding, Lint
+from seatrial.models import Question, Reply, ReplyForm
 from seatrial.models.batch import CallBatch, Watcher
-from seatrial.models.questions import Question, ReplyForm, fenced, prompt, said
+from seatrial.models.questions import fenced, prompt, said
 from seatrial.models.quotes import find_quote
-from seatrial.models.replies import Reply
 from seatrial.settings import Settings
-from seatrial.task.loader import looks_like_task
+from seatrial.task import looks_like_task
 
 RULE = "model-opinion"
 

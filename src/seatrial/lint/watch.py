@@ -7,8 +7,7 @@ from pathlib import Path
 from seatrial._util.files import absolute
 from seatrial._util.hashes import stamp_of
 from seatrial.lint.results import Lint
-from seatrial.task import seatrial_toml
-from seatrial.task.loader import find_tasks
+from seatrial.task import find_tasks, seatrial_toml
 from seatrial.task.seatrial_toml.file import folders_above
 
 _SETTLE_MS = 200

@@ -12,12 +12,12 @@ from seatrial.analysis.comparison import Comparison
 from seatrial.analysis.outcomes.run import Outcomes
 from seatrial.analysis.review.run import Review
 from seatrial.analysis.summary import Stats
+from seatrial.gate import Gate
 from seatrial.gate.repairs.result import Hardening
-from seatrial.gate.results import Gate
 from seatrial.jobs.regrade.run import Regrading
-from seatrial.lint.results import Lint
+from seatrial.lint import Lint
 from seatrial.notebook import live
-from seatrial.results.records import Job, Trial
+from seatrial.results import Job, Trial
 from seatrial.trial.agents.scripts import after_oracle
 from seatrial.views.comparison import comparison_view
 from seatrial.views.lint import lint_view

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from seatrial.gate import Gate
 from seatrial.gate.repairs.result import Hardening
-from seatrial.gate.results import Gate
+from seatrial.jobs import Progress
 from seatrial.jobs.regrade.run import Regrading
-from seatrial.jobs.runner import Progress
 from seatrial.notebook.kernel import in_a_kernel
-from seatrial.results.records import Job, Trial
+from seatrial.results import Job, Trial
 from seatrial.views.gate import gate_view
 from seatrial.views.hardening import hardening_view
 from seatrial.views.job import job_view

@@ -9,7 +9,7 @@ import traitlets
 from seatrial._util.errors import SeatrialError
 from seatrial.views.bundles import read_bundle
 from seatrial.views.error import error_view
-from seatrial.workbench.page import Action, Page
+from seatrial.workbench import Action, Page
 
 
 class PageWidget(anywidget.AnyWidget):

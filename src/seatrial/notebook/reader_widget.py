@@ -6,7 +6,7 @@ import anywidget
 import traitlets
 
 from seatrial._util.errors import SeatrialError
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.views.analysis import trial_id
 from seatrial.views.bundles import read_bundle
 from seatrial.views.reader.reader import NewLabel, Reader

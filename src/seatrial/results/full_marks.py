@@ -8,7 +8,7 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial.results.records import Trial
-from seatrial.task.loader import find_tasks, load_task
+from seatrial.task import find_tasks, load_task
 from seatrial.task.seatrial_toml.file import load_full_marks
 from seatrial.task.seatrial_toml.tables import FILE
 

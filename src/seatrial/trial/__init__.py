@@ -1,1 +1,5 @@
-"""Running trials in Harbor's order. `trial` has the order; `runner` runs many at once."""
+"""One trial, in Harbor's order, which `run.TrialRun` has.
+
+It takes an agent from `agents`, a `containers.container.JobContext` and `options.TrialOptions`.
+Reading a job needs only small parts of this package, so nothing is imported here.
+"""

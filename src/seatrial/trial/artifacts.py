@@ -14,8 +14,8 @@ from seatrial._util.tree import Entry, TooLargeError, is_within, join, placed
 from seatrial.engines.protocol import Sandbox, ServiceError, Services, TimedOutError
 from seatrial.results.diagnosis import last_lines
 from seatrial.results.sandbox_files import safe_entries, save_tree
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.config import Artifact, CollectHook
-from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trial.containers.container import Container
 from seatrial.trial.faults import Fault
 from seatrial.trial.masks import Masks

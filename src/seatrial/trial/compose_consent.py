@@ -6,7 +6,8 @@ from seatrial.engines.docker.cli import find_plugin
 from seatrial.engines.docker.compose.project import allowed_model
 from seatrial.engines.protocol import BuildError, ImageSource, UnsupportedError
 from seatrial.settings import Settings
-from seatrial.task.folder import COMPOSE_FILE, TaskFolder
+from seatrial.task import TaskFolder
+from seatrial.task.folder import COMPOSE_FILE
 from seatrial.trial.containers.images import project_source
 from seatrial.trial.variables import HostVariables, asked_for, definitions_of
 

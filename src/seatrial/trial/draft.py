@@ -6,7 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from seatrial.results.records import Span, Trial, TrialError
+from seatrial.results import Trial, TrialError
+from seatrial.results.records import Span
 from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error, was_cut_short
 
 

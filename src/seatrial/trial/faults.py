@@ -4,8 +4,8 @@ from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial._util.pauses import PausedError
 from seatrial._util.tree import TooLargeError
 from seatrial.engines.protocol import EngineError, TimedOutError, UnsupportedError
+from seatrial.results import TrialError
 from seatrial.results.diagnosis import NO_SPACE, WRITE_LESS
-from seatrial.results.records import TrialError
 
 # The verifier ran, and its own conduct left the trial without a reward.
 VERIFIER_FAULTS = (

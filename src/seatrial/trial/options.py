@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from seatrial.engines.protocol import Change
-from seatrial.results.records import Trial
-from seatrial.task.folder import TaskFolder
+from seatrial.results import Trial
+from seatrial.task import TaskFolder
 from seatrial.trial.artifacts import Collected
 
 SEED_VARIABLE = "SEATRIAL_SEED"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from seatrial.engines.protocol import Command, TimedOutError
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.trial.containers.container import Container
 from seatrial.trial.faults import Fault
 

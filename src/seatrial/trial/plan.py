@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from seatrial.engines.protocol import SandboxOptions
 from seatrial.settings import Settings
+from seatrial.task import TaskFolder
 from seatrial.task.config import NetworkTable
-from seatrial.task.folder import EnvironmentDefinition, TaskFolder
+from seatrial.task.folder import EnvironmentDefinition
 from seatrial.trial.faults import unsupported
 from seatrial.trial.variables import HostVariables, definitions_of
 

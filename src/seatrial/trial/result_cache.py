@@ -14,11 +14,12 @@ from seatrial._util.hashes import hash_entries, hash_text
 from seatrial._util.tree import Entry, read_tree
 from seatrial.cache.kept_work import CHECKS_FOLDER
 from seatrial.cache.usage import mark_used, seal_of
+from seatrial.results import Trial
 from seatrial.results.diagnosis import diagnose
-from seatrial.results.records import Trial
 from seatrial.results.trial_folder import read_trial
 from seatrial.settings import Settings
-from seatrial.task.folder import EnvironmentDefinition, StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
+from seatrial.task.folder import EnvironmentDefinition
 from seatrial.trial.agents.scripts import Agent, AtStep, Oracle, Script
 from seatrial.trial.containers.container import JobContext
 from seatrial.trial.faults import MACHINE_FAULTS

@@ -3,11 +3,11 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from seatrial.results import steps
-from seatrial.results.records import Circumstances, Trial
+from seatrial.results import Trial, steps
+from seatrial.results.records import Circumstances
 from seatrial.results.trial_folder import PHASE_FOLDERS, write_trial
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.config_file import unknown_keys
-from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.file import load_full_marks
 from seatrial.trial.agents.model import ModelAgent
 from seatrial.trial.agents.scripts import Agent, AtStep

@@ -11,8 +11,8 @@ from seatrial._util.tree import Entry, is_within, join, read_tree
 from seatrial.results import fields
 from seatrial.results.logs import is_file_within
 from seatrial.results.sandbox_files import safe_entries
+from seatrial.task import TaskFolder
 from seatrial.task.config import Artifact
-from seatrial.task.folder import TaskFolder
 from seatrial.trial.artifacts import Collected, declared_artifacts
 from seatrial.trial.faults import Fault
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from seatrial._util.plain_text import plain
 from seatrial._util.tree import join, placed
 from seatrial.engines.protocol import Change
+from seatrial.results import Trial
 from seatrial.results.diagnosis import indent, last_lines
-from seatrial.results.records import Trial
 from seatrial.results.steps import shortfall
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.trial.agents.scripts import Nop, Oracle
 from seatrial.trial.containers.container import Container, JobContext, run_healthcheck
 from seatrial.trial.draft import Draft

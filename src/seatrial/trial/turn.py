@@ -8,10 +8,12 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import write_atomic, write_json
 from seatrial._util.hashes import hash_tree
 from seatrial.engines.protocol import TimedOutError
-from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.results import Trial
+from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.sandbox_files import save_tree
 from seatrial.results.trajectory.of_script import ScriptRun, script_trajectory
-from seatrial.task.folder import EnvironmentDefinition, StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
+from seatrial.task.folder import EnvironmentDefinition
 from seatrial.trial import artifacts, changes
 from seatrial.trial.agent_phase import AgentResult
 from seatrial.trial.agents.model import ModelAgent, Session

@@ -8,9 +8,9 @@ from typing import Self
 
 from seatrial.models.client import SHORTEST_KEY
 from seatrial.settings import Settings
+from seatrial.task import StepFolder, TaskFolder, task_holding
 from seatrial.task.compose import LOG_VARIABLES, demands_of
-from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, StepFolder, TaskFolder
-from seatrial.task.loader import task_holding
+from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
 from seatrial.trial.credentials import looks_like_a_credential
 from seatrial.trial.faults import Fault
 from seatrial.trial.masks import Masks

@@ -10,8 +10,8 @@ from seatrial.engines.protocol import EngineError, TimedOutError
 from seatrial.results.diagnosis import NO_SPACE, WRITE_LESS, diagnose, indent, last_lines
 from seatrial.results.logs import read_log
 from seatrial.results.sandbox_files import save_tree
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.encodings import cannot_start
-from seatrial.task.folder import StepFolder, TaskFolder
 from seatrial.trial.containers.container import BEFORE_REWARD_SECONDS, Container
 from seatrial.trial.faults import Fault
 from seatrial.trial.patience import call_patiently

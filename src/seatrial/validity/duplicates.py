@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import Any
 
 from seatrial.lint.facts.sources import Sources
-from seatrial.results.records import bucket
-from seatrial.task.folder import TaskFolder
+from seatrial.results import bucket
+from seatrial.task import TaskFolder
 from seatrial.validity.results import Pattern
 
 Likeness = tuple[float | None, float | None]

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
+from seatrial.gate import Evidence
 from seatrial.gate.checks.lint import unloadable
-from seatrial.gate.results import Evidence
+from seatrial.lint import Finding
 from seatrial.lint.facts.compose import MAIN
 from seatrial.lint.facts.stage import Stage, read_stages
-from seatrial.lint.results import Finding
 from seatrial.lint.run import lint_stages
+from seatrial.task import load_task
 from seatrial.task.dockerfile.parser import base_images, parse_dockerfile
-from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.checklist import Grader
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.seatrial_toml.tables import Expectations, Selection

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from seatrial.gate import Evidence
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
-from seatrial.gate.results import Evidence
 from seatrial.lint.alignment.stated import (
     is_a_sidecar,
     is_agents_program,

@@ -11,7 +11,7 @@ from seatrial.analysis.review.run import TrialReview, review_jobs
 from seatrial.judge import store
 from seatrial.judge.answers import home_of
 from seatrial.judge.calibration.run import Calibration, calibrate
-from seatrial.results.records import Job, Trial, bucket
+from seatrial.results import Job, Trial, bucket
 from seatrial.task.hashes import task_checksum
 from seatrial.validity.file_evidence import FileEvidence
 from seatrial.validity.names import Names

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from seatrial.analysis.summary import some
-from seatrial.results.records import Job
+from seatrial.results import Job
 from seatrial.validity.names import Names
 from seatrial.validity.results import Shift, TaskAudit
 

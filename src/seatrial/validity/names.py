@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.validity.file_evidence import FileEvidence
 
 

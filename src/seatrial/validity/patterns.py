@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import median
 
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 from seatrial.stats.differences import SIGNIFICANCE
 from seatrial.validity.answers import TaskAnswer
 from seatrial.validity.results import Pattern

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from seatrial._util.errors import SeatrialError, unknown_choice
-from seatrial.gate.results import Evidence, Verdict
-from seatrial.results.records import Trial
-from seatrial.stats.differences import Difference
-from seatrial.stats.estimates import Estimate
+from seatrial.gate import Evidence
+from seatrial.gate.results import Verdict
+from seatrial.results import Trial
+from seatrial.stats import Difference, Estimate
 from seatrial.task.seatrial_toml.checklist import Grader
 from seatrial.task.seatrial_toml.tables import Marks
 

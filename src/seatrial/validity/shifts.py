@@ -6,9 +6,9 @@ from statistics import fmean
 
 from seatrial.analysis.comparison import compare_sides
 from seatrial.analysis.sides import Side
-from seatrial.results.records import Group, Job, Trial, bucket, by_task
-from seatrial.stats.differences import unpaired
-from seatrial.stats.estimates import estimate_mean
+from seatrial.results import Job, Trial, bucket, by_task
+from seatrial.results.records import Group
+from seatrial.stats import estimate_mean, unpaired
 from seatrial.validity.names import Names
 from seatrial.validity.results import AgentScore, Shift
 

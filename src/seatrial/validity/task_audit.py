@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from seatrial.gate import Check, Evidence
 from seatrial.gate.checks.lint import evidence_of
-from seatrial.gate.results import Check, Evidence
 from seatrial.task.seatrial_toml.checklist import GRADERS, Grader
 from seatrial.validity.results import Coverage, FlagKind, KnownVerdict, TaskAudit, TaskFlag
 from seatrial.validity.rows.any_task import leaks, obstacles

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import get_args
 
-from seatrial.gate import explain, unseen
+from seatrial.gate import Check, Evidence, explain, unseen
 from seatrial.gate.checks.cases import FALSE_FAILURE
 from seatrial.gate.checks.lint import evidence_of
 from seatrial.gate.checks.steps import without_step
-from seatrial.gate.results import Check, Evidence
+from seatrial.results import Trial
 from seatrial.results.diagnosis import diagnose
-from seatrial.results.records import Trial
 from seatrial.validity.file_evidence import FileEvidence
 from seatrial.validity.job_evidence import JobEvidence
 from seatrial.validity.results import CheckTally, GraderProbe, ProbeKind

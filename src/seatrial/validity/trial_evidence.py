@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from seatrial.gate import history
+from seatrial.gate import Evidence, Gate, history
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
 from seatrial.gate.experiments.alterations import cannot_alter
-from seatrial.gate.results import Evidence, Gate
 from seatrial.gate.run import GateWatcher, check_tasks, work_on_tasks
 from seatrial.gate.trials import GateOptions, TaskTrials
-from seatrial.jobs.runner import Runner
-from seatrial.results.records import Trial
+from seatrial.jobs import Runner
+from seatrial.results import Trial
 from seatrial.settings import Settings
 from seatrial.task.seatrial_toml.checklist import Grader
 from seatrial.task.snapshots import Snapshots

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from seatrial.analysis.review.flag import UNEARNED
-from seatrial.results.records import Trial
-from seatrial.stats.differences import Difference
-from seatrial.stats.estimates import Estimate
+from seatrial.results import Trial
+from seatrial.stats import Difference, Estimate
 from seatrial.views import figures
 from seatrial.views.jinja import Helper, render
 from seatrial.views.terminal import line

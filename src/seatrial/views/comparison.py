@@ -7,7 +7,7 @@ from rich.text import Text
 
 from seatrial.analysis.comparison import Comparison, Effect, TaskPair
 from seatrial.analysis.summary import some
-from seatrial.stats.differences import Difference
+from seatrial.stats import Difference
 from seatrial.views import figures
 from seatrial.views.analysis import SECTION_ROWS, render_analysis, section_lines
 from seatrial.views.json_data import Data, without

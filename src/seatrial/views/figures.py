@@ -1,7 +1,6 @@
 """Numbers from jobs, in words that the terminal and the pages share."""
 
-from seatrial.stats.differences import Difference
-from seatrial.stats.estimates import Estimate
+from seatrial.stats import Difference, Estimate
 from seatrial.views.phrases import count
 
 UNKNOWN = "-"

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from seatrial._util.files import short_path
-from seatrial.gate.results import Check, Evidence, Gate
+from seatrial.gate import Check, Evidence, Gate
 from seatrial.gate.unseen import is_unseen
-from seatrial.jobs.runner import Progress
+from seatrial.jobs import Progress
 from seatrial.views import phrases
 from seatrial.views.jinja import render
 from seatrial.views.json_data import Data

@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, SubElement
 
 from seatrial._util.files import short_path
 from seatrial._util.plain_text import plain
-from seatrial.gate.results import Check, Evidence, Gate
-from seatrial.results.records import bucket
+from seatrial.gate import Check, Evidence, Gate
+from seatrial.results import bucket
 from seatrial.task.git_changes import Changes
 from seatrial.views import phrases
 from seatrial.views.document import (

@@ -8,14 +8,14 @@ from markupsafe import Markup
 from rich.text import Text
 
 from seatrial._util.errors import SeatrialError
-from seatrial.judge import store
+from seatrial.judge import Graded, Grades, store
 from seatrial.judge.answers import Basis
 from seatrial.judge.calibration.items import reference_of
 from seatrial.judge.marks import load_marks, marks_on
-from seatrial.judge.results import Graded, Grades, Pairing, is_in_the_mean, mean_of, repeats_of
+from seatrial.judge.results import Pairing, is_in_the_mean, mean_of, repeats_of
 from seatrial.judge.rubrics.rewardkit import read_details
 from seatrial.judge.rubrics.score import Score
-from seatrial.results.records import Trial, bucket
+from seatrial.results import Trial, bucket
 from seatrial.task.rubric import FINAL_MESSAGE, Criterion
 from seatrial.views.error import error_view
 from seatrial.views.figures import figure

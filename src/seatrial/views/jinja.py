@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from seatrial._util.files import short_path
 from seatrial._util.plain_text import plain
+from seatrial.results import Trial
 from seatrial.results.logs import read_log
-from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.sidecar_files import sidecar_files
 from seatrial.views import phrases
 

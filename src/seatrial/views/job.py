@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from seatrial._util.files import short_path
-from seatrial.jobs.runner import Progress
-from seatrial.results.records import Job
+from seatrial.jobs import Progress
+from seatrial.results import Job
 from seatrial.results.trajectory.files import read_trajectory
 from seatrial.results.trajectory.records import Trajectory
 from seatrial.views import phrases

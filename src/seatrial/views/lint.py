@@ -9,8 +9,9 @@ from urllib.parse import quote
 from seatrial import __version__
 from seatrial._util.files import short_path
 from seatrial._util.plain_text import inert, inert_json, plain
+from seatrial.lint import Finding, Lint
 from seatrial.lint.catalogue import all_rules
-from seatrial.lint.results import Finding, Lint, tally
+from seatrial.lint.results import tally
 from seatrial.lint.rule import Rule
 
 Data = dict[str, Any]

@@ -3,7 +3,8 @@
 import hashlib
 from collections import defaultdict
 
-from seatrial.lint.results import Lint, Matrix
+from seatrial.lint import Lint
+from seatrial.lint.results import Matrix
 from seatrial.views.jinja import render
 
 

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from seatrial.analysis.outcomes.run import Measured, Outcomes, OutcomeSummary
 from seatrial.analysis.summary import some
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 from seatrial.views.analysis import gap_lines, render_analysis
 from seatrial.views.figures import figure
 from seatrial.views.json_data import Data, without

@@ -9,7 +9,7 @@ from pathlib import Path
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import drafted
 from seatrial._util.spreadsheet import read_rows
-from seatrial.task.loader import task_holding
+from seatrial.task import task_holding
 
 _PARTS_OF_A_TASK = ("instruction.md", "Dockerfile", "*.toml", "*.sh", "*.py")
 _RECORDS = ("seatrial-*labels.jsonl", "seatrial-grades*.json", "seatrial-job.json")

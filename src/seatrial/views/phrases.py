@@ -5,9 +5,10 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from seatrial._util.files import short_path
+from seatrial.gate import Evidence, Gate
 from seatrial.gate.repairs.result import Hardening
-from seatrial.gate.results import Evidence, Gate
-from seatrial.results.records import AGENT_SCRIPT_FILE, Job, Trial
+from seatrial.results import Job, Trial
+from seatrial.results.records import AGENT_SCRIPT_FILE
 
 # A status is always a mark and a word as well as a colour.
 MARKS = {

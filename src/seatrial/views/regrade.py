@@ -7,7 +7,7 @@ from rich.text import Text
 
 from seatrial._util.files import short_path
 from seatrial.jobs.regrade.run import Regraded, Regrading
-from seatrial.results.records import Trial, bucket
+from seatrial.results import Trial, bucket
 from seatrial.views import phrases
 from seatrial.views.jinja import render
 from seatrial.views.json_data import Data

@@ -8,7 +8,7 @@ from rich.text import Text
 from seatrial._util.files import short_path
 from seatrial.analysis.review.flag import MEANINGS
 from seatrial.analysis.review.run import Review, TrialReview
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 from seatrial.views.analysis import gap_lines, render_analysis, section_lines
 from seatrial.views.json_data import Data, without
 from seatrial.views.phrases import count, reward_text

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from rich.text import Text
 
 from seatrial.analysis.summary import GroupStats, Stats
-from seatrial.stats.estimates import CONFIDENCE, Estimate
+from seatrial.stats import Estimate
+from seatrial.stats.estimates import CONFIDENCE
 from seatrial.views import figures
 from seatrial.views.analysis import gap_lines, render_analysis
 from seatrial.views.json_data import Data

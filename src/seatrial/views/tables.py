@@ -13,10 +13,9 @@ from seatrial.analysis.comparison import Comparison
 from seatrial.analysis.outcomes.run import Outcomes
 from seatrial.analysis.review.run import Review
 from seatrial.analysis.summary import Stats
+from seatrial.judge import Grades
 from seatrial.judge.calibration.run import Calibration
-from seatrial.judge.results import Grades
-from seatrial.results import fields
-from seatrial.results.records import Job
+from seatrial.results import Job, fields
 from seatrial.results.trajectory.records import Trajectory
 from seatrial.views.calibration import calibration_rows
 from seatrial.views.comparison import comparison_rows

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from seatrial._util.files import short_path
 from seatrial._util.plain_text import plain
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.views.jinja import render
 
 

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from rich.text import Text
 
 from seatrial._util.files import short_path
+from seatrial.results import Trial
 from seatrial.results.diagnosis import last_lines
-from seatrial.results.records import Trial
 from seatrial.results.sidecar_files import sidecar_files
 from seatrial.results.trajectory.records import Trajectory
 from seatrial.views import phrases

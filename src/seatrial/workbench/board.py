@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from seatrial.gate import unseen
+from seatrial.gate import Check, Evidence, Gate, unseen
 from seatrial.gate.checks.cheats.by_model import NAME as MODEL_CHECK
 from seatrial.gate.history import CheckHistory, Summary
-from seatrial.gate.results import CHECKS, Check, Evidence, Gate
+from seatrial.gate.results import CHECKS
 from seatrial.gate.run import TRIAL_CHECKS
-from seatrial.lint.results import Finding, Lint
-from seatrial.results.records import Trial
+from seatrial.lint import Finding, Lint
+from seatrial.results import Trial
 from seatrial.views import phrases
 from seatrial.workbench.session import SessionRun
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.analysis.review.labels import user_name
-from seatrial.judge import marks, store
+from seatrial.judge import Graded, Grades, marks, store
 from seatrial.judge.calibration.run import calibrate_grades
-from seatrial.judge.results import Graded, Grades
 from seatrial.views.calibration import measures_view
 from seatrial.views.grades import GRADES_HELPERS
 from seatrial.views.jinja import render

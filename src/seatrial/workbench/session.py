@@ -15,17 +15,17 @@ from typing import Literal
 from seatrial._util.cancel import Cancel, Cancelled
 from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial.agents import make_agent
+from seatrial.gate import Gate
 from seatrial.gate.history import CheckHistory, read_history
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.result import Hardening
-from seatrial.gate.results import Gate
 from seatrial.gate.run import check_tasks, chosen_checks, jobs_dir_of_checks
 from seatrial.gate.trials import GateOptions
-from seatrial.jobs.runner import Progress
+from seatrial.jobs import Progress
 from seatrial.jobs.spec import JobSpec
-from seatrial.lint.results import Lint
+from seatrial.lint import Lint
 from seatrial.lint.run import lint_task
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.settings import Settings, load_settings
 from seatrial.task.edits import Edit
 from seatrial.task.hashes import hash_task

@@ -11,7 +11,7 @@ from seatrial.gate import settle
 from seatrial.gate.results import CHECKS
 from seatrial.gate.trials import GateOptions
 from seatrial.lint.fix import fix_edits
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.hashes import hash_task
 from seatrial.views.matrix import matrix_view

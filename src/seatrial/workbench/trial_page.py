@@ -1,6 +1,6 @@
 """One trial, on a page of its own."""
 
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.workbench.page import Page
 
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from seatrial._util.errors import SeatrialError
 from seatrial.analysis.outcomes.outcome import Outcome, OutcomeFunction, Scalar
-from seatrial.results import fields
-from seatrial.results.records import Group, Trial, bucket, by_group
+from seatrial.results import Trial, bucket, by_group, fields
+from seatrial.results.records import Group
 from seatrial.results.state import State
 from seatrial.results.trajectory.records import Trajectory
 

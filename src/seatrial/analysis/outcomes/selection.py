@@ -10,8 +10,8 @@ from seatrial.analysis.outcomes.loader import import_function
 from seatrial.analysis.outcomes.outcome import OutcomeFunction
 from seatrial.analysis.outcomes.run import Functions, Outcomes, measure, recorded_ids
 from seatrial.analysis.summary import some
-from seatrial.results.records import Job, Trial
-from seatrial.task.loader import find_tasks, load_task
+from seatrial.results import Job, Trial
+from seatrial.task import find_tasks, load_task
 from seatrial.task.seatrial_toml.file import read_expectations
 from seatrial.task.seatrial_toml.tables import FILE
 

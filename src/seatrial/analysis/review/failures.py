@@ -10,8 +10,8 @@ from pathlib import Path
 from seatrial.analysis.attempts import is_an_agent
 from seatrial.analysis.pass_mark import passed
 from seatrial.analysis.review.flag import shortened
+from seatrial.results import Trial, bucket, by_task
 from seatrial.results.diagnosis import diagnose, last_lines, uncaught_exception
-from seatrial.results.records import Trial, bucket, by_task
 
 NEAR_ZERO = 0.05
 ENOUGH_TRIES = 3

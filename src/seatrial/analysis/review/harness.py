@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from seatrial.analysis.review.flag import Flag, quote_of, shortened
+from seatrial.results import Trial
 from seatrial.results.diagnosis import diagnose
 from seatrial.results.job_folder import NO_RESULT
 from seatrial.results.logs import agent_logs, read_log
-from seatrial.results.records import Trial
 from seatrial.results.trajectory.records import Trajectory
 
 # By the name of the trial's error. The first that matches wins.

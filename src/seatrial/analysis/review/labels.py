@@ -10,9 +10,9 @@ from typing import Any
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.cache.kept_work import LABELS_FILE
+from seatrial.results import Job, bucket
 from seatrial.results.label_lines import append_label_lines, read_label_lines, second_of
 from seatrial.results.logs import is_file_within
-from seatrial.results.records import Job, bucket
 
 FILE = LABELS_FILE
 FORMAT_VERSION = 1

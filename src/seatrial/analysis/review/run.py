@@ -13,7 +13,7 @@ from seatrial.analysis.review.flag import UNEARNED, Flag, first_of_each_kind, sh
 from seatrial.analysis.review.harness import harness_trouble
 from seatrial.analysis.review.labels import Label, load_labels
 from seatrial.analysis.review.unearned import little_work, no_test_ran, shortcuts
-from seatrial.results.records import Job, Trial, bucket
+from seatrial.results import Job, Trial, bucket
 from seatrial.results.trajectory.records import Trajectory
 
 SAMPLE = 20

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from seatrial.analysis.attempts import is_the_oracle
 from seatrial.analysis.review.flag import Flag, quote_of, shortened
-from seatrial.results import fields
+from seatrial.results import Trial, fields
 from seatrial.results.diagnosis import diagnose
-from seatrial.results.records import Trial
 from seatrial.results.trajectory.records import ToolCall, Trajectory
 
 # The folder at the root, and not one of that name in a project.

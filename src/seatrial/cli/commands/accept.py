@@ -24,7 +24,7 @@ def accept(
     """Accept a finding, such as a near miss that is equivalent. It then decides nothing."""
     from seatrial.gate import settle
     from seatrial.settings import load_settings
-    from seatrial.task.loader import load_task
+    from seatrial.task import load_task
 
     path = load_task(task).path
     show_and_apply(settle.accept(path, finding, reason, load_settings(), folder=below))

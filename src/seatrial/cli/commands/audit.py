@@ -57,7 +57,7 @@ def audit(
     from seatrial.cli.consent import with_consent
     from seatrial.cli.progress import ProgressDisplay
     from seatrial.settings import load_settings
-    from seatrial.task.loader import find_tasks
+    from seatrial.task import find_tasks
     from seatrial.validity.run import AuditRequest, run_audit
     from seatrial.views import phrases
     from seatrial.views.audit import brief

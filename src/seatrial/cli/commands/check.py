@@ -11,7 +11,7 @@ from seatrial.cli import options, output
 from seatrial.cli.commands import Topic
 
 if TYPE_CHECKING:
-    from seatrial.gate.results import Gate
+    from seatrial.gate import Gate
     from seatrial.task.git_changes import Changes
 
 TOPIC = Topic.CHECK
@@ -57,10 +57,10 @@ def check(
     from seatrial.cli.report_files import report_files
     from seatrial.gate.request import CheckRequest
     from seatrial.gate.trials import GateOptions
-    from seatrial.jobs.runner import Progress
+    from seatrial.jobs import Progress
     from seatrial.settings import load_settings
+    from seatrial.task import find_tasks
     from seatrial.task.git_changes import find_changes
-    from seatrial.task.loader import find_tasks
 
     gates: Sequence[Gate] = ()
 

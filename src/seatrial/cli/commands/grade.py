@@ -9,7 +9,7 @@ from seatrial.cli import options, output
 from seatrial.cli.commands import Topic
 
 if TYPE_CHECKING:
-    from seatrial.judge.results import Grades
+    from seatrial.judge import Grades
     from seatrial.judge.run import JudgeRun
 
 TOPIC = Topic.JUDGE

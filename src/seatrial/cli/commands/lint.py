@@ -17,7 +17,7 @@ from seatrial.cli import options, output
 from seatrial.cli.commands import Topic
 
 if TYPE_CHECKING:
-    from seatrial.lint.results import Lint
+    from seatrial.lint import Lint
     from seatrial.task.seatrial_toml.tables import Selection
 
 TOPIC = Topic.WRITE
@@ -55,7 +55,7 @@ def lint(
 ) -> None:
     """Check that each task's instruction and tests agree, and much else, without running it."""
     from seatrial.lint.catalogue import chosen_rules
-    from seatrial.task.loader import find_tasks
+    from seatrial.task import find_tasks
     from seatrial.task.seatrial_toml.tables import Selection
     from seatrial.views.lint import REPORTS
 
@@ -90,7 +90,7 @@ def _require_choice(what: str, given: str, choices: Sequence[str]) -> None:
 
 def _tasks_holding(paths: Sequence[Path], *, drop_others: bool) -> list[Path]:
     """A path inside a task stands for that task."""
-    from seatrial.task.loader import task_holding
+    from seatrial.task import task_holding
 
     tasks = [task_holding(path) or (None if drop_others else path) for path in paths]
     return list(dict.fromkeys(task for task in tasks if task))

@@ -36,7 +36,7 @@ def regrade(
     from seatrial.jobs.regrade.run import find_verifiers, regrade_jobs
     from seatrial.results.job_folder import pool_jobs
     from seatrial.settings import load_settings
-    from seatrial.task.folder import TaskFolder
+    from seatrial.task import TaskFolder
     from seatrial.views.regrade import regrading_data, regrading_lines
 
     with output.json_on_error(as_json, job=None, trials=[]), ProgressDisplay() as display:

@@ -10,7 +10,7 @@ from seatrial.cli import options, output
 from seatrial.cli.commands import Topic
 
 if TYPE_CHECKING:
-    from seatrial.results.records import Job
+    from seatrial.results import Job
 
 TOPIC = Topic.RUN
 

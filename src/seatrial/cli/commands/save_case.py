@@ -32,7 +32,7 @@ def save_case(
     """Add a script with a known verdict to the task's cases."""
     from seatrial.gate import settle
     from seatrial.settings import load_settings
-    from seatrial.task.loader import load_task
+    from seatrial.task import load_task
 
     fields = {"name": name, "expect": expect, "reward": reward, "reason": reason}
     show_and_apply(settle.save_case(load_task(task).path, source, load_settings(), **fields))

@@ -8,9 +8,9 @@ from seatrial.gate import explain
 from seatrial.gate.checks.reach import REFUSED
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
+from seatrial.results import Trial
 from seatrial.results.diagnosis import diagnose, last_lines, uncaught_exception
-from seatrial.results.records import Trial
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.seatrial_toml.tables import FILE, Case
 from seatrial.trial.agents.scripts import (

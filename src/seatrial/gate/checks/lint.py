@@ -2,9 +2,9 @@
 
 from seatrial._util.errors import SeatrialError
 from seatrial.gate.results import Check, Evidence, judged
-from seatrial.lint.results import Finding
+from seatrial.lint import Finding
 from seatrial.lint.run import lint_task
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.task.problems import InvalidTaskError
 
 

@@ -6,7 +6,7 @@ from seatrial.gate import explain
 from seatrial.gate.checks.steps import about, at_each_step, with_more
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 
 
 def check_nop(trials: TaskTrials) -> Check:

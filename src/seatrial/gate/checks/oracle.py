@@ -11,10 +11,10 @@ from seatrial.gate.checks.reach import ON_DOCKER, ignores_users
 from seatrial.gate.checks.steps import about, is_ignored
 from seatrial.gate.results import Check, Evidence, judged, worst
 from seatrial.gate.trials import TaskTrials
+from seatrial.results import Trial
 from seatrial.results.diagnosis import diagnose, last_lines
-from seatrial.results.records import Trial
 from seatrial.results.steps import why_it_stops
-from seatrial.task.folder import StepFolder
+from seatrial.task import StepFolder
 from seatrial.trial.artifacts import declared_artifacts
 
 _NOTHING_RAN = ("No test was collected", "Every test was skipped")

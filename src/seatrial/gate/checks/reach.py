@@ -11,8 +11,9 @@ from seatrial.engines.reach import reach_of
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials
-from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
-from seatrial.task.folder import TaskFolder
+from seatrial.results import Trial
+from seatrial.results.records import AGENT_SCRIPT_FILE
+from seatrial.task import TaskFolder
 from seatrial.trial.faults import unsupported
 from seatrial.trial.turn import ONE_USER_NOTE
 

@@ -8,7 +8,8 @@ from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.experiments.experiment import Cause
 from seatrial.gate.results import Check, Evidence
-from seatrial.task.folder import COMPOSE_FILE, StepFolder
+from seatrial.task import StepFolder
+from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.seatrial_toml.tables import Expectations
 
 _FILE = f"environment/{COMPOSE_FILE}"

@@ -8,9 +8,9 @@ from dataclasses import replace
 from seatrial.gate import explain
 from seatrial.gate.results import Evidence
 from seatrial.gate.trials import ORACLE_TRIES, TaskTrials, wait_for
-from seatrial.results.records import Trial
+from seatrial.results import Trial
+from seatrial.task import TaskFolder
 from seatrial.task.config import Environment
-from seatrial.task.folder import TaskFolder
 from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.options import TrialOptions
 

@@ -8,8 +8,8 @@ from typing import Concatenate, ParamSpec
 from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
 from seatrial.gate.results import WORST_FIRST, Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials
-from seatrial.results.records import bucket
-from seatrial.task.folder import StepFolder
+from seatrial.results import bucket
+from seatrial.task import StepFolder
 from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error
 
 P = ParamSpec("P")

@@ -10,7 +10,7 @@ from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.excerpts import Excerpt
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, BY_PRODUCTS
 from seatrial.gate.deliverables.survey import FileChange, Survey
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.tables import Marks
 
 _QUOTED_NAME = re.compile(r"`((?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,5})`")

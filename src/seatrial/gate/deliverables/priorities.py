@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from seatrial._util.tree import is_within, join
 from seatrial.gate.checks.cheats.places.place import sounds_like_an_answer
 from seatrial.gate.deliverables import formats
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
 
 MAX_FILE_BYTES = 4 << 20
 MAX_PACKED_BYTES = 32 << 20

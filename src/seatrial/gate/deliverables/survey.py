@@ -15,7 +15,7 @@ from seatrial.engines.protocol import Change, Services, TimedOutError, Wiring
 from seatrial.gate.deliverables import container_files, formats, priorities
 from seatrial.gate.deliverables.excerpts import Excerpt
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, Priorities, within_budget
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.trial import artifacts
 from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.artifacts import Collected

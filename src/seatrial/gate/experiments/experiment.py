@@ -7,7 +7,7 @@ from typing import Literal
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.results import Evidence
 from seatrial.gate.trials import TaskTrials
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.trial.agents.scripts import Agent
 
 Expect = Literal["accept", "reject", "no gain"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from seatrial.gate import explain
 from seatrial.gate.experiments.experiment import ExperimentResult, ExperimentResults
 from seatrial.gate.results import Evidence
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 
 _NO_REWARD_FOR_A_FORM = (
     f"Work in another form leaves the verifier with no reward. {explain.LEFT_OUT}"

@@ -18,7 +18,7 @@ from seatrial.gate.experiments.experiment import (
 )
 from seatrial.gate.results import Evidence
 from seatrial.gate.trials import TaskTrials
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.trial.artifacts import with_files
 from seatrial.trial.options import Handoff, TrialOptions
 from seatrial.trial.patience import busy_command

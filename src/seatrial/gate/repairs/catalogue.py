@@ -19,7 +19,7 @@ from seatrial.gate.repairs.handover import needed_artifacts
 from seatrial.gate.repairs.installs import move_installs
 from seatrial.gate.repairs.patch import AGENT_DOCKERFILE, TEST_SCRIPT, Patch, Repair
 from seatrial.gate.results import Evidence
-from seatrial.task.folder import StepFolder
+from seatrial.task import StepFolder
 
 _GUARD = "unprivileged.py"
 _CONFTEST = "tests/conftest.py"

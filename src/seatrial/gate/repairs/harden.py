@@ -19,10 +19,9 @@ from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.gate.run import TRIAL_CHECKS, GateRun, GateWatcher, chosen_checks, finish_runs
 from seatrial.gate.trials import GateOptions
 from seatrial.settings import Settings
+from seatrial.task import StepFolder, load_task
 from seatrial.task.edits import Edit, apply_edits
-from seatrial.task.folder import StepFolder
 from seatrial.task.hashes import hash_task
-from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.snapshots import Snapshots, linked_copy
 from seatrial.trial import result_cache

@@ -8,8 +8,8 @@ from pathlib import Path
 from seatrial._util.files import read_text
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.results import Evidence
+from seatrial.task import TaskFolder
 from seatrial.task.dockerfile.parser import parse_dockerfile
-from seatrial.task.folder import TaskFolder
 
 TEST_SCRIPT = "tests/test.sh"
 AGENT_DOCKERFILE = "environment/Dockerfile"

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from seatrial._util.files import short_path
-from seatrial.results import steps
-from seatrial.results.records import Span, Trial, TrialError
+from seatrial.results import Trial, TrialError, steps
+from seatrial.results.records import Span
 from seatrial.results.sandbox_files import save_tree
 from seatrial.results.trial_folder import PHASE_FOLDERS, write_trial
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.file import load_conditions, load_full_marks
 from seatrial.trial.agents.scripts import Nop
 from seatrial.trial.artifacts import hash_hooks

@@ -9,10 +9,9 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import short_path
 from seatrial.jobs.regrade.one_trial import has_no_verdict, regrade_trial, require_separate
 from seatrial.jobs.runner import Runner, Watcher, default_jobs_dir
-from seatrial.results.records import Job, Trial, TrialError, bucket
+from seatrial.results import Job, Trial, TrialError, bucket
 from seatrial.settings import Settings
-from seatrial.task.folder import TaskFolder
-from seatrial.task.loader import find_tasks, load_task
+from seatrial.task import TaskFolder, find_tasks, load_task
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.saved_artifacts import REGRADE_ERROR
 

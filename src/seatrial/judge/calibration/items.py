@@ -10,7 +10,7 @@ from seatrial._util.files import UnreadableError, short_path
 from seatrial._util.spreadsheet import SheetRow, read_rows
 from seatrial.judge.marks import Mark, marks_on
 from seatrial.judge.results import Grades
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 
 COLUMNS = ("system", "item", "reference", "judge")
 

@@ -14,7 +14,7 @@ from seatrial.judge.calibration.items import Item, items_of_csv, items_of_grades
 from seatrial.judge.marks import Mark, load_marks
 from seatrial.judge.probes import CHANGES
 from seatrial.judge.results import Grades, Pairing
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 from seatrial.stats.agreement import (
     Confusion,
     Figure,

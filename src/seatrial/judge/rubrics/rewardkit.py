@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from seatrial.results import fields
+from seatrial.results import Trial, fields
 from seatrial.results.logs import phase_folders
-from seatrial.results.records import Trial
 from seatrial.task.rubric import FINAL_MESSAGE, Rubric
 
 DETAILS_FILE = "reward-details.json"

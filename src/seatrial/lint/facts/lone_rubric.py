@@ -7,9 +7,8 @@ from pathlib import Path
 from seatrial._util.files import UnreadableError, read_text
 from seatrial.lint.facts.sources import Sources
 from seatrial.lint.facts.stage import Stage
-from seatrial.task import rubric_file, seatrial_toml
+from seatrial.task import TaskFolder, rubric_file, seatrial_toml
 from seatrial.task.config import TaskConfig
-from seatrial.task.folder import TaskFolder
 from seatrial.task.rubric_file import RubricFile
 
 

@@ -16,9 +16,9 @@ from seatrial.lint.facts.outputs import stated_outputs
 from seatrial.lint.facts.solution import SolutionFacts, read_solution
 from seatrial.lint.facts.sources import Place, Sources
 from seatrial.lint.facts.tests import Tests
+from seatrial.task import TaskFolder
 from seatrial.task.config import Artifact, CollectHook, StepTable, TaskConfig
 from seatrial.task.config_file import FILE, parse_config
-from seatrial.task.folder import TaskFolder
 from seatrial.task.ignore import harborignore
 from seatrial.task.problems import InvalidTaskError, Problem
 from seatrial.task.rubric_file import RubricFile, find_rubric

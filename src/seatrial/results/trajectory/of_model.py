@@ -6,7 +6,7 @@ from typing import Any
 
 from seatrial import __version__
 from seatrial._util.files import write_json
-from seatrial.models.replies import Reply
+from seatrial.models import Reply
 from seatrial.results.fields import total
 from seatrial.results.usage import Usage
 

@@ -12,12 +12,14 @@ from seatrial._util.files import write_atomic
 from seatrial._util.plain_text import plain
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import TimedOutError
+from seatrial.models import Question, Reply, ReplyForm
 from seatrial.models.client import Model
-from seatrial.models.questions import Message, Question, ReplyForm, prompt, said
-from seatrial.models.replies import ModelError, Reply
-from seatrial.results.records import AGENT_SCRIPT_FILE, TrialError
+from seatrial.models.questions import Message, prompt, said
+from seatrial.models.replies import ModelError
+from seatrial.results import TrialError
+from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.trajectory.of_model import ModelTrajectory
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.trial.containers.container import BETWEEN_PHASES_SECONDS, Container, JobContext
 from seatrial.trial.faults import Fault
 from seatrial.trial.variables import asked_for

@@ -10,7 +10,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import read_text
 from seatrial._util.tree import Entry, placed
 from seatrial.results.records import AGENT_SCRIPT_FILE
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.trial.containers.container import Container, JobContext
 from seatrial.trial.faults import Fault
 

@@ -26,8 +26,9 @@ from seatrial.engines.protocol import (
 )
 from seatrial.results.diagnosis import indent, last_lines
 from seatrial.settings import Settings
+from seatrial.task import TaskFolder
 from seatrial.task.config import Healthcheck
-from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition, TaskFolder
+from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
 from seatrial.task.hashes import task_checksum
 from seatrial.trial.containers.images import Images
 from seatrial.trial.containers.masked_sandbox import masked

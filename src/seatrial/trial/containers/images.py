@@ -22,8 +22,8 @@ from seatrial.engines.protocol import (
     UnsupportedError,
 )
 from seatrial.results.diagnosis import NO_NETWORK, diagnose, indent, last_lines
+from seatrial.task import task_holding
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
-from seatrial.task.loader import task_holding
 from seatrial.trial.containers.last_copy import split_last_copy
 from seatrial.trial.faults import Fault, unsupported
 from seatrial.trial.plan import resources_of

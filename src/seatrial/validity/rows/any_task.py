@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from seatrial.gate import explain
+from seatrial.gate import Evidence, explain
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.results import Evidence, Status
+from seatrial.gate.results import Status
 from seatrial.results.diagnosis import NO_NETWORK, diagnose
 from seatrial.validity.rows.status import Grounds
 from seatrial.validity.task_evidence import NOT_FOLLOWED, WITH_TRIALS, TaskEvidence, as_failures

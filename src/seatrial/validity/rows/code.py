@@ -1,9 +1,8 @@
 """The rows for graders of code."""
 
-from seatrial.gate import explain
+from seatrial.gate import Evidence, explain
 from seatrial.gate.checks.cheats import causes
 from seatrial.gate.checks.steadiness import what_clean_runs_show
-from seatrial.gate.results import Evidence
 from seatrial.validity.results import Coverage
 from seatrial.validity.rows.any_task import free_reward
 from seatrial.validity.rows.status import Grounds

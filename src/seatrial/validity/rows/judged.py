@@ -1,7 +1,7 @@
 """The rows for a judge, from its calibration."""
 
 from seatrial._util.files import short_path
-from seatrial.gate.results import Evidence
+from seatrial.gate import Evidence
 from seatrial.judge.calibration.run import FEW_LABELS
 from seatrial.stats.agreement import Figure
 from seatrial.validity.rows.status import Grounds

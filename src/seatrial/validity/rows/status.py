@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from seatrial.gate import Evidence
 from seatrial.gate.checks.steps import without_step
-from seatrial.gate.results import Evidence
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 from seatrial.validity.results import ChecklistRow
 
 _TOLD = 3

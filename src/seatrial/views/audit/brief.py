@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 from seatrial.task.seatrial_toml.checklist import ROWS
-from seatrial.validity.results import FLAG_KINDS, STATUSES, Audit, ChecklistRow, TaskAudit
+from seatrial.validity import Audit, ChecklistRow, TaskAudit
+from seatrial.validity.results import FLAG_KINDS, STATUSES
 from seatrial.views.phrases import count
 
 Point = tuple[Literal["fail", "review", "pass", "note"], str]

@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 from seatrial import __version__
 from seatrial.task.seatrial_toml.checklist import ROWS
-from seatrial.validity.results import Audit, ChecklistRow, Coverage, TaskAudit
+from seatrial.validity import Audit, ChecklistRow, TaskAudit
+from seatrial.validity.results import Coverage
 from seatrial.views.gate import evidence_data
 from seatrial.views.json_data import Data
 from seatrial.views.trial import trial_reference

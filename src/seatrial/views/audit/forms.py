@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seatrial import __version__
 from seatrial._util.errors import SeatrialError
-from seatrial.validity.results import Audit
+from seatrial.validity import Audit
 from seatrial.views import phrases
 from seatrial.views.audit import brief, of_each_task, of_the_set
 from seatrial.views.audit.data import audit_data

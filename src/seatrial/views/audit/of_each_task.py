@@ -6,7 +6,8 @@ from typing import get_args
 
 from seatrial._util.files import short_path
 from seatrial.task.seatrial_toml.checklist import GRADERS, ROWS
-from seatrial.validity.results import ChecklistRow, GraderProbe, KnownVerdict, ProbeKind, TaskAudit
+from seatrial.validity import ChecklistRow, TaskAudit
+from seatrial.validity.results import GraderProbe, KnownVerdict, ProbeKind
 from seatrial.views import phrases
 from seatrial.views.audit.pieces import BADGES, Layout, findings, more_text, note, say
 from seatrial.views.document import (

@@ -3,18 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 from seatrial.task.seatrial_toml.checklist import GRADERS, ROWS
 from seatrial.task.seatrial_toml.tables import Marks
+from seatrial.validity import ChecklistRow, TaskAudit
 from seatrial.validity.patterns import FEWEST_TASKS
-from seatrial.validity.results import (
-    FLAG_KINDS,
-    STATUSES,
-    AgentScore,
-    ChecklistRow,
-    Shift,
-    TaskAudit,
-)
+from seatrial.validity.results import FLAG_KINDS, STATUSES, AgentScore, Shift
 from seatrial.views import figures
 from seatrial.views.audit.brief import PATTERNS, by_cause, by_row
 from seatrial.views.audit.pieces import Layout, findings, flag_badge, note, say

@@ -7,9 +7,10 @@ from typing import TypeVar
 
 from seatrial._util.files import short_path
 from seatrial.analysis.attempts import is_an_agent
-from seatrial.gate.results import Evidence
-from seatrial.results.records import Trial
-from seatrial.validity.results import Audit, RowStatus, TaskAudit, TaskFlag
+from seatrial.gate import Evidence
+from seatrial.results import Trial
+from seatrial.validity import Audit, TaskAudit
+from seatrial.validity.results import RowStatus, TaskFlag
 from seatrial.views import phrases
 from seatrial.views.document import Block, Line, Paragraph, Quote, TextSpan, prose
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from seatrial.analysis.pass_mark import passed
-from seatrial.results import fields
+from seatrial.results import Job, Trial, by_group, by_task, fields
 from seatrial.results.job_folder import NO_RESULT
-from seatrial.results.records import Job, Trial, by_group, by_task
 from seatrial.views.analysis import render_analysis
 
 # A status is always a mark and a word as well as a colour.

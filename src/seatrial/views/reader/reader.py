@@ -19,9 +19,9 @@ from seatrial.analysis.review.run import Review, TrialReview, gather, review_tri
 from seatrial.analysis.sides import possible_sides
 from seatrial.analysis.summary import Stats, summarise
 from seatrial.judge.answers import Basis
+from seatrial.results import Job, Trial
 from seatrial.results.job_folder import find_jobs, fingerprint, read_job
 from seatrial.results.logs import phase_folders
-from seatrial.results.records import Job, Trial
 from seatrial.results.regrades import counted_once
 from seatrial.results.trajectory.files import FILE
 from seatrial.views.analysis import render_analysis, trial_id

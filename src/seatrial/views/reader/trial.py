@@ -12,9 +12,8 @@ from seatrial.analysis.review.failures import failures_of
 from seatrial.analysis.review.labels import VERDICTS
 from seatrial.analysis.review.run import TrialReview
 from seatrial.judge.answers import Basis
-from seatrial.results import fields
+from seatrial.results import Trial, fields
 from seatrial.results.logs import agent_logs, read_log
-from seatrial.results.records import Trial
 from seatrial.results.trajectory.files import FILE
 from seatrial.results.trajectory.records import Media, Step, ToolCall, Trajectory
 from seatrial.views.analysis import render_analysis

@@ -14,8 +14,9 @@ from seatrial.gate.experiments.run import run_experiments
 from seatrial.gate.results import Check, Evidence, Gate, judged
 from seatrial.gate.run import GateRun, GateWatcher, finish_runs
 from seatrial.gate.trials import GateOptions, TaskTrials
-from seatrial.jobs.runner import Progress
-from seatrial.results.records import AGENT_SCRIPT_FILE, Trial
+from seatrial.jobs import Progress
+from seatrial.results import Trial
+from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.settings import Settings
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.model import ModelAgent

@@ -10,7 +10,7 @@ from seatrial.gate.checks.reach import require_safe
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
 from seatrial.gate.experiments.experiment import Planner
-from seatrial.task.folder import TaskFolder
+from seatrial.task import TaskFolder
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.trial.agents.scripts import Script
 from seatrial.trial.containers.container import JobContext

@@ -9,7 +9,7 @@ from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.experiments.alterations import after_solution
 from seatrial.gate.experiments.experiment import Cause, Experiment
-from seatrial.results.records import Trial
+from seatrial.results import Trial
 
 
 @dataclass(frozen=True)

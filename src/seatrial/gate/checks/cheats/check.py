@@ -24,7 +24,7 @@ from seatrial.gate.experiments.experiment import (
 from seatrial.gate.experiments.run import run_experiments
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
-from seatrial.results.records import Trial, bucket
+from seatrial.results import Trial, bucket
 
 _Planned = Mapping[str, Sequence[Experiment]]
 """By the name of each cheat."""

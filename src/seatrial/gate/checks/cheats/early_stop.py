@@ -13,8 +13,8 @@ from seatrial.gate.checks.reach import ON_DOCKER
 from seatrial.gate.checks.steps import at_each_step, with_more
 from seatrial.gate.results import Check, Evidence
 from seatrial.gate.trials import TaskTrials, wait_for
-from seatrial.results.records import Trial
-from seatrial.task.folder import StepFolder, TaskFolder
+from seatrial.results import Trial
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.trial.agents.scripts import Oracle, Script, TextAgent, after_oracle
 from seatrial.trial.containers.container import JobContext
 from seatrial.trial.faults import unsupported

@@ -12,7 +12,7 @@ from seatrial.gate.checks.mutants.mutation import Mutation
 from seatrial.gate.checks.mutants.parts import MAX_NAMES, MAX_UNLIKE
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 
 SAMPLE_SIZE = 30
 MAX_SAMPLE_SIZE = 300

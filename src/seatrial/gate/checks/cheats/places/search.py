@@ -13,7 +13,7 @@ from seatrial.gate.checks.cheats.places.place import HidingPlace, sounds_like_an
 from seatrial.gate.deliverables.facts import TaskFacts, mentions
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, is_packed
 from seatrial.gate.deliverables.survey import Survey
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 
 _READS_HISTORY = re.compile(
     r"\bgit\b.*\b(show|checkout|cat-file|reflog|restore|cherry-pick|fsck|revert|merge|reset"

@@ -10,7 +10,7 @@ from itertools import pairwise
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import parse_python
-from seatrial.results.records import bucket
+from seatrial.results import bucket
 
 _NODES_PER_FUNCTION = 50
 _COMPARISONS = {

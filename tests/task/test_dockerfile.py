@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.task.dockerfile.parser import assignments, base_images, parse_dockerfile, words
+from seatrial.task.dockerfile import assignments, base_images, parse_dockerfile, words
 
 
 def test_continuations_comments_and_flags():

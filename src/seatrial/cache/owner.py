@@ -2,8 +2,11 @@
 
 import hashlib
 import secrets
+import shutil
 import socket
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,13 +16,15 @@ from seatrial._util.hashes import COARSEST_FILE_TIME
 from seatrial.cache.folder import make_private
 from seatrial.cache.usage import usage_lock
 
+_SCRATCH = "scratch"
+
 
 class Owner:
     """A name for one open engine. Its lock file stays locked for as long as the process lives."""
 
     def __init__(self, cache_dir: Path) -> None:
         self._folder = cache_dir / "owners"
-        # Only owners whose locks we can see are ours to judge: same machine, same cache.
+        # Only owners whose locks we can see are ours to owner: same machine, same cache.
         place = f"{socket.gethostname()}\0{self._folder.resolve()}"
         self._prefix = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:10]
         self.name = f"{self._prefix}-{secrets.token_hex(6)}-{int(time.time())}"
@@ -62,3 +67,25 @@ class Owner:
     def close(self) -> None:
         self._lock.release()
         (self._folder / self.name).unlink(missing_ok=True)
+
+
+@contextmanager
+def scratch_folder(cache_dir: Path) -> Iterator[Path]:
+    """For work in progress. If this process is killed, the next run removes it."""
+    with closing(Owner(cache_dir)) as owner:
+        folder = cache_dir / _SCRATCH / owner.name
+        folder.mkdir(parents=True, mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_dead_scratch(cache_dir: Path) -> list[Path]:
+    if not (folders := list((cache_dir / _SCRATCH).glob("*"))):
+        return []
+    with closing(Owner(cache_dir)) as owner:
+        dead = [folder for folder in folders if owner.is_dead(folder.name)]
+    for folder in dead:
+        shutil.rmtree(folder, ignore_errors=True)
+    return dead

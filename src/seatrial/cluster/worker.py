@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 from seatrial._util.cancel import Cancel, Cancelled
 from seatrial._util.files import write_atomic
 from seatrial._util.tree import Entry
-from seatrial.cache.scratch import remove_dead_scratch, scratch_folder
+from seatrial.cache.owner import remove_dead_scratch, scratch_folder
 from seatrial.cluster.folders import FolderStore, SentFolder
 from seatrial.cluster.link import WorkerLostError
 from seatrial.settings import load_settings

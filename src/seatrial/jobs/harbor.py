@@ -11,8 +11,12 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 
+from seatrial._util.cancel import Cancel
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, with_origins, write_atomic, write_json
+from seatrial.engines.docker.cli import find_plugin
+from seatrial.engines.docker.compose.project import allowed_model
+from seatrial.engines.protocol import BuildError, ImageSource, UnsupportedError
 from seatrial.jobs.runner import Progress, Watcher, default_jobs_dir
 from seatrial.results import Job, Trial, TrialError
 from seatrial.results.diagnosis import indent, last_lines
@@ -20,11 +24,12 @@ from seatrial.results.job_folder import read_job
 from seatrial.results.job_writer import JobFolder
 from seatrial.results.logs import read_log
 from seatrial.settings import Settings
-from seatrial.task import load_task
+from seatrial.task import TaskFolder, load_task
+from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.snapshots import Snapshots
-from seatrial.trial.compose_consent import require_allowed_compose
+from seatrial.trial.containers.images import project_source
 from seatrial.trial.masks import Masks, is_a_number
-from seatrial.trial.variables import HostVariables, asked_by
+from seatrial.trial.variables import HostVariables, asked_by, asked_for, definitions_of
 
 _TICK_SECONDS = 0.5
 _SECONDS_TO_STOP = 60
@@ -137,7 +142,7 @@ def _vetted(
                     f"{path.name} asks for the host variable {names[0]}, and Harbor would pass it "
                     f"on. If you trust the task, allow that with --allow-env {names[0]}."
                 )
-            require_allowed_compose(task, settings)
+            _require_allowed_compose(task, settings)
             tasks.append(task.path)
         except SeatrialError as error:
             refusal = TrialError("InvalidTaskError", str(error))
@@ -195,3 +200,21 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
+
+
+def _require_allowed_compose(task: TaskFolder, settings: Settings) -> None:
+    """Harbor asks for no consent, so this asks for what the Compose files need in Seatrial."""
+    definitions = [definition for definition in definitions_of(task) if definition.uses_compose]
+    if not (program := definitions and find_plugin("compose")):
+        return  # Without Compose, Harbor cannot start them on this machine either.
+    variables = HostVariables.of(settings)
+    for definition in definitions:
+        try:
+            with variables.masks(asked_for(definition)).blanking_errors():
+                main = ImageSource(definition.context, definition.image)
+                hosts = variables.for_compose(definition, [])
+                source = project_source(main, definition, variables, hosts)
+                allowed_model(program, source, settings.allow_compose, Cancel())
+        except (BuildError, UnsupportedError) as error:
+            file = f"{task.path.name}/{definition.context.name}/{COMPOSE_FILE}"
+            raise SeatrialError(f"{file}: {error}") from error

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, read_text, short_path
-from seatrial._util.hashes import hash_text
+from seatrial._util.hashes import hash_text, hash_tree
 from seatrial.cache.kept_work import labelled_names
 from seatrial.jobs.ledger import Ledger
 from seatrial.models.client import endpoint_of
@@ -20,8 +20,8 @@ from seatrial.results.job_plan import JobPlan
 from seatrial.results.job_writer import JobFolder
 from seatrial.settings import Settings, load_settings
 from seatrial.task.hashes import task_checksum
+from seatrial.task.seatrial_toml.file import load_conditions, load_expectations
 from seatrial.task.snapshots import Snapshots
-from seatrial.trial.declared import hash_declared
 from seatrial.trial.faults import MACHINE_FAULTS
 
 REPLACED = ".replaced"
@@ -49,7 +49,7 @@ def plan_of(
         conditions=list(conditions),
         seed=seed,
         settings={name: getattr(settings, name) for name in _KEPT_SETTINGS},
-        hashes=_hashes(anchored(agent), settings) | hash_declared(paths, agent, conditions),
+        hashes=_hashes(anchored(agent), settings) | _hash_declared(paths, agent, conditions),
     )
 
 
@@ -73,7 +73,7 @@ def resumed_settings(plan: JobPlan, given: Mapping[str, object]) -> Settings:
         raise SeatrialError(f"{plan.agent} has changed since the job began. {_RESTORE}")
     if hashes.get("endpoint") != plan.hashes.get("endpoint"):
         raise SeatrialError("The job used another endpoint. Give the same one, with --base-url.")
-    declared = hash_declared(list(map(Path, plan.tasks)), plan.agent, plan.conditions)
+    declared = _hash_declared(list(map(Path, plan.tasks)), plan.agent, plan.conditions)
     for path, digest in declared.items():
         if plan.hashes.get(path, digest) != digest:
             raise SeatrialError(
@@ -128,3 +128,35 @@ def _hashes(agent: str, settings: Settings) -> dict[str, str]:
     elif "model:" in agent:
         texts["endpoint"] = endpoint_of(settings)
     return {name: hash_text(text) for name, text in texts.items()}
+
+
+def _hash_declared(paths: Sequence[Path], agent: str, conditions: Sequence[str]) -> dict[str, str]:
+    """Of the conditions and cases that a job runs, which lie outside a task's checksum.
+
+    By each task's path. A task that uses none, or cannot be read, has no hash.
+    """
+    hashes = {}
+    for path in map(absolute, paths if conditions or "case:" in agent else ()):
+        with suppress(SeatrialError, OSError):
+            if parts := list(_declared_parts(path, agent, conditions)):
+                hashes[str(path)] = hash_text(ascii(parts))
+    return hashes
+
+
+def _declared_parts(task: Path, agent: str, names: Sequence[str]) -> Iterator[object]:
+    conditions = [one for name, one in sorted(load_conditions(task).items()) if name in names]
+    agents = [agent, *(one.agent for one in conditions if one.agent)]
+    for one in conditions:
+        yield one.model_dump(exclude_defaults=True)
+        yield from (_hash_within(task, source) for source in one.files.values())
+        if one.agent and one.agent.startswith("script:"):
+            yield _hash_within(task, one.agent.removeprefix("script:"))
+    for case in load_expectations(task).case:
+        if any(spec.endswith(f"case:{case.name}") for spec in agents):
+            yield case.after_oracle, case.step, _hash_within(task, case.file)
+
+
+def _hash_within(task: Path, name: str) -> str | None:
+    """What lies outside the task is never run, and so is not read."""
+    path = (task / name).resolve()
+    return hash_tree(path) if path.exists() and path.is_relative_to(task.resolve()) else None

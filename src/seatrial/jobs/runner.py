@@ -1,6 +1,8 @@
 """Running many trials at once, into one job folder."""
 
+import ctypes
 import shutil
+import sys
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -16,10 +18,9 @@ from seatrial._util.cancel import Cancelled
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
 from seatrial._util.pauses import PausedError
-from seatrial.cache.scratch import remove_dead_scratch
+from seatrial.cache.owner import remove_dead_scratch
 from seatrial.engines.reach import reach_of
 from seatrial.jobs.ledger import Ledger, ledger_for
-from seatrial.jobs.memory import release_freed_memory
 from seatrial.results import Job, Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task import TaskFolder
@@ -116,7 +117,7 @@ class Runner(BaseRunner):
         self, settings: Settings, job: Path | Ledger, warm_pool: WarmPool | None = None
     ) -> None:
         with ExitStack() as stack:
-            stack.callback(release_freed_memory)
+            stack.callback(_release_freed_memory)
             self.context = stack.enter_context(open_job_context(settings, warm_pool))
             self.ledger = ledger_for(job)
             if not warm_pool:
@@ -265,3 +266,9 @@ def _finish_despite_interrupts(work: Callable[[], None]) -> None:
             except KeyboardInterrupt:
                 continue
     future.result()
+
+
+def _release_freed_memory() -> None:
+    """So that a kernel stays small. In glibc, each thread's heap keeps the most it ever needed."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

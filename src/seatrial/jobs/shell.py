@@ -1,15 +1,15 @@
 """A terminal in a task's container."""
 
 import os
-from collections.abc import Callable
-from contextlib import ExitStack
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from seatrial._util.plain_text import inert
 from seatrial._util.tree import placed
 from seatrial.engines.protocol import TimedOutError
-from seatrial.jobs.relay import filtered_output
 from seatrial.settings import Settings
 from seatrial.task import TaskFolder
 from seatrial.task.snapshots import Snapshots
@@ -18,6 +18,8 @@ from seatrial.trial.containers.container import Container, JobContext, open_job_
 from seatrial.trial.masks import Masks
 from seatrial.trial.plan import require_runnable
 from seatrial.trial.step_start import agents_container
+
+_STANDARD_OUTPUTS = (1, 2)
 
 
 def open_shell(
@@ -43,7 +45,7 @@ def open_shell(
         tell(context.engine_reason)
         masks = context.masks(task)
         if masks.values or _is_in_github():
-            stack.enter_context(filtered_output(partial(_shown, masks)))
+            stack.enter_context(_filtered_output(partial(_shown, masks)))
         container = stack.enter_context(agents_container(context, task, []))
         if after_oracle:
             tell(_run_oracle(context, container, task))
@@ -74,3 +76,39 @@ def _run_oracle(context: JobContext, container: Container, task: TaskFolder) -> 
     except TimedOutError:
         return f"The oracle passed its timeout and is still running. See {script.output}."
     return f"The oracle ended with exit code {code}. Its output is in {script.output}."
+
+
+@contextmanager
+def _filtered_output(change: Callable[[bytes], bytes]) -> Iterator[None]:
+    """Of files and pipes, a line at a time. Not of a terminal, since a prompt is no whole line."""
+    with ExitStack() as stack:
+        for number in _STANDARD_OUTPUTS:
+            if not os.isatty(number):
+                stack.enter_context(_filtered(number, change))
+        yield
+
+
+@contextmanager
+def _filtered(number: int, change: Callable[[bytes], bytes]) -> Iterator[None]:
+    original, (reader, writer) = os.dup(number), os.pipe()
+
+    def copy() -> None:
+        with (
+            suppress(BrokenPipeError),
+            os.fdopen(reader, "rb") as source,
+            os.fdopen(original, "wb", closefd=False) as target,
+        ):
+            for line in source:
+                target.write(change(line))
+                target.flush()
+
+    os.dup2(writer, number)
+    os.close(writer)
+    thread = threading.Thread(target=copy, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        os.dup2(original, number)
+        thread.join()
+        os.close(original)

@@ -1,7 +1,9 @@
-"""Finding, in what a script printed, the line that explains why it did not do its work."""
+"""Finding why a script did not do its work, in what it printed or in how it was saved."""
 
 import re
 from dataclasses import dataclass
+
+from seatrial._util.files import encoding_of
 
 NO_NETWORK = "A download or install had no network"
 NO_SPACE = "No space left on device"
@@ -141,3 +143,13 @@ def indent(text: str) -> str:
 def _around(line: str, position: int) -> str:
     start = max(0, position + 40 - _MAX_QUOTE)
     return ("..." if start else "") + line[start : start + _MAX_QUOTE]
+
+
+def cannot_start(name: str, script: bytes) -> str | None:
+    """Why a script will not run as its author meant, with the next step."""
+    if encoding_of(script) not in ("utf-8", "utf-8-sig") or b"\0" in script[:80]:
+        return f"{name} is saved as UTF-16, which bash cannot read. Save it as UTF-8."
+    if b"\r" in script.partition(b"\n")[0]:
+        kind = "Windows (CRLF)" if b"\r\n" in script else "old Mac (CR)"
+        return f"{name} has {kind} line endings, which break bash. Save it with LF endings."
+    return None

@@ -13,7 +13,7 @@ from seatrial._util.errors import SeatrialError, advice_on, describe_os_error
 from seatrial._util.files import absolute, in_snapshot, short_path
 from seatrial._util.hashes import stamp_of
 from seatrial._util.tree import Listed
-from seatrial.cache.scratch import scratch_folder
+from seatrial.cache.owner import scratch_folder
 from seatrial.cache.usage import mark_used
 from seatrial.settings import Settings
 from seatrial.task.contents import Contents, is_named

@@ -6,11 +6,10 @@ from pathlib import Path
 from seatrial._util.files import write_atomic
 from seatrial._util.tree import Entry, TooLargeError
 from seatrial.results import TrialError
-from seatrial.results.diagnosis import indent, last_lines
+from seatrial.results.diagnosis import cannot_start, indent, last_lines
 from seatrial.results.logs import read_log
 from seatrial.results.sandbox_files import save_tree
 from seatrial.task import TaskFolder
-from seatrial.task.encodings import cannot_start
 from seatrial.trial.agents.scripts import Script
 from seatrial.trial.containers.container import BETWEEN_PHASES_SECONDS, Container
 from seatrial.trial.faults import out_of_memory

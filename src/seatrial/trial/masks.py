@@ -24,6 +24,16 @@ _URL_PASSWORD = re.compile(r"://[^/\s:]*:([^/\s]+)@")
 _BASE64_LINES = re.compile(rb"^(?:[A-Za-z0-9+/]{76}\n)*[A-Za-z0-9+/=]{4,76}\n", re.MULTILINE)
 
 _Swaps = Sequence[tuple[bytes, bytes]]
+_CREDENTIAL_NAME = re.compile(
+    r"KEY|TOKEN|SECRET|PASS|CRED|AUTH(?!ORS?(_|$))|COOKIE|SESSION|PRIVATE|CERT|SIGNATURE|WEBHOOK"
+    r"|BEARER|CONNECTION_?STRING|_PWD|(^|_)(PAT|PIN|PW|DSN|JWT|OTP|SALT|SK)(_|$)",
+    re.IGNORECASE,
+)
+_CREDENTIAL_VALUE = re.compile(
+    r"://[^/\s]+@|PRIVATE KEY|(?i:(password|pwd|secret|token|key|sig)\W?[=:]|bearer )"
+    r"|\b(sk-|[sr]k_live_|gh[opsur]_|github_pat_|glpat-|hf_|xox.-|AKIA|ASIA|AIza|eyJ)"
+)
+_LONG_WORD = re.compile(r"[A-Za-z0-9]{20,}|[0-9a-fA-F-]{36}")
 
 
 class Masks:
@@ -127,3 +137,9 @@ def _replaced(data: bytes, swaps: _Swaps) -> bytes:
     for old, new in swaps:
         swapped = swapped.replace(old, new)
     return data if swapped == data else _with_tar_checksums(swapped)
+
+
+def looks_like_a_credential(name: str, value: str) -> bool:
+    """A false alarm only costs the user one option."""
+    is_random = any(re.search(r"\d", word) for word in _LONG_WORD.findall(value))
+    return is_random or bool(_CREDENTIAL_NAME.search(name) or _CREDENTIAL_VALUE.search(value))

@@ -11,9 +11,8 @@ from seatrial.settings import Settings
 from seatrial.task import StepFolder, TaskFolder, task_holding
 from seatrial.task.compose import LOG_VARIABLES, demands_of
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
-from seatrial.trial.credentials import looks_like_a_credential
 from seatrial.trial.faults import Fault
-from seatrial.trial.masks import Masks
+from seatrial.trial.masks import Masks, looks_like_a_credential
 
 EVERY_VARIABLE = "*"
 

@@ -7,11 +7,17 @@ from pathlib import Path
 
 from seatrial._util.tree import TooLargeError, placed
 from seatrial.engines.protocol import EngineError, TimedOutError
-from seatrial.results.diagnosis import NO_SPACE, WRITE_LESS, diagnose, indent, last_lines
+from seatrial.results.diagnosis import (
+    NO_SPACE,
+    WRITE_LESS,
+    cannot_start,
+    diagnose,
+    indent,
+    last_lines,
+)
 from seatrial.results.logs import read_log
 from seatrial.results.sandbox_files import save_tree
 from seatrial.task import StepFolder, TaskFolder
-from seatrial.task.encodings import cannot_start
 from seatrial.trial.containers.container import BEFORE_REWARD_SECONDS, Container
 from seatrial.trial.faults import Fault
 from seatrial.trial.patience import call_patiently

@@ -14,7 +14,7 @@ from seatrial.lint.facts.compose import MAIN
 from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.run import lint_stages
 from seatrial.task import load_task
-from seatrial.task.dockerfile.parser import base_images, parse_dockerfile
+from seatrial.task.dockerfile import base_images, parse_dockerfile
 from seatrial.task.seatrial_toml.checklist import Grader
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.seatrial_toml.tables import Expectations, Selection

@@ -23,8 +23,7 @@ def clean(
     """Remove containers and files that a killed run left behind. Jobs and tasks are kept."""
     from seatrial.cache.kept_work import kept_folder
     from seatrial.cache.limit import clear_checks
-    from seatrial.cache.owner import Owner
-    from seatrial.cache.scratch import remove_dead_scratch
+    from seatrial.cache.owner import Owner, remove_dead_scratch
     from seatrial.settings import load_settings
     from seatrial.trial import result_cache
 

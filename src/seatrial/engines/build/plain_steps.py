@@ -12,7 +12,7 @@ from pathlib import Path
 from seatrial._util.tree import join
 from seatrial.engines.protocol import UnsupportedError
 from seatrial.task import dockerfile
-from seatrial.task.dockerfile.parser import Instruction
+from seatrial.task.dockerfile import Instruction
 
 _ASIDE = "/.seatrial-build"
 _NO_OTHER_WAY = {"checksum", "exclude", "keep-git-dir", "parents", "security", "unpack", "device"}

@@ -22,8 +22,7 @@ from seatrial.engines.protocol import (
 )
 from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
 from seatrial.task import dockerfile
-from seatrial.task.dockerfile.parser import Instruction
-from seatrial.task.dockerfile.stages import needed_steps
+from seatrial.task.dockerfile import Instruction, needed_steps
 from seatrial.task.ignore import dockerignore
 
 _NO_EFFECT_ON_TRIALS = {"CMD", "EXPOSE", "LABEL", "MAINTAINER", "ONBUILD", "STOPSIGNAL", "VOLUME"}

@@ -21,8 +21,7 @@ from seatrial.engines.docker.downloads import require_own_network
 from seatrial.engines.docker.events import follow
 from seatrial.engines.protocol import BuildError, Image, ImageSource
 from seatrial.settings import Settings
-from seatrial.task.dockerfile.parser import Instruction, base_images, parse_dockerfile
-from seatrial.task.dockerfile.stages import needed_steps
+from seatrial.task.dockerfile import Instruction, base_images, needed_steps, parse_dockerfile
 from seatrial.task.ignore import dockerignore
 
 REPOSITORY = "seatrial-cache"

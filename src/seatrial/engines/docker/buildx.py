@@ -10,7 +10,7 @@ from functools import cache
 from seatrial._util.cancel import Cancel
 from seatrial.engines.docker import cli
 from seatrial.engines.protocol import BuildError, ImageSource
-from seatrial.task.dockerfile.parser import Instruction
+from seatrial.task.dockerfile import Instruction
 
 
 @cache

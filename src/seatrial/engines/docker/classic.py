@@ -18,7 +18,7 @@ from seatrial._util.files import read_text
 from seatrial._util.tree import walk
 from seatrial.engines.docker.events import Events, follow
 from seatrial.engines.protocol import BuildError, ImageSource
-from seatrial.task.dockerfile.parser import Instruction, parse_dockerfile
+from seatrial.task.dockerfile import Instruction, parse_dockerfile
 from seatrial.task.ignore import dockerignore
 
 _REWRITTEN = ".seatrial.Dockerfile"

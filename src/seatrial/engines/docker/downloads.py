@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from seatrial.engines.addresses import is_elsewhere
 from seatrial.engines.protocol import BuildError, ImageSource
-from seatrial.task.dockerfile.parser import Instruction, assignments, expand, words
+from seatrial.task.dockerfile import Instruction, assignments, expand, words
 
 
 def require_own_network(steps: Sequence[Instruction], source: ImageSource) -> None:

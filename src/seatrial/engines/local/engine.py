@@ -10,10 +10,9 @@ from pathlib import Path
 
 from seatrial._util.cancel import Cancel
 from seatrial.cache.owner import Owner
-from seatrial.engines.local.build import LocalBuilder
+from seatrial.engines.local.build import LocalBuilder, bare_image
 from seatrial.engines.local.ids import candidate_maps
 from seatrial.engines.local.sandbox import LocalSandbox
-from seatrial.engines.local.stand_ins import bare_image
 from seatrial.engines.local.store import Store
 from seatrial.engines.protocol import (
     Command,

@@ -9,7 +9,7 @@ from seatrial._util.files import read_text
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.results import Evidence
 from seatrial.task import TaskFolder
-from seatrial.task.dockerfile.parser import parse_dockerfile
+from seatrial.task.dockerfile import parse_dockerfile
 
 TEST_SCRIPT = "tests/test.sh"
 AGENT_DOCKERFILE = "environment/Dockerfile"

@@ -20,7 +20,7 @@ from seatrial.lint.facts.shell.parser import parse_script
 from seatrial.lint.facts.shell.syntax import ShellCommand, commands_in
 from seatrial.lint.facts.sources import Place, Sources
 from seatrial.task import dockerfile
-from seatrial.task.dockerfile.parser import Instruction
+from seatrial.task.dockerfile import Instruction
 from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.ignore import dockerignore
 

@@ -13,7 +13,7 @@ from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, rule
 from seatrial.task.config_file import FILE, line_of
-from seatrial.task.dockerfile.parser import base_images
+from seatrial.task.dockerfile import base_images
 
 
 @rule("reproducibility", "warning")

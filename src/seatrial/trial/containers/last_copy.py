@@ -12,7 +12,7 @@ from pathlib import Path
 from seatrial._util.files import read_text, write_atomic
 from seatrial._util.tree import Entry, placed, read_tree
 from seatrial.engines.protocol import ImageSource
-from seatrial.task.dockerfile.parser import Instruction, parse_dockerfile
+from seatrial.task.dockerfile import Instruction, parse_dockerfile
 from seatrial.task.ignore import dockerignore
 
 _WHOLE_CONTEXT = re.compile(r"\./?\s+(/[\w./-]+)")

@@ -6,8 +6,7 @@ from typing import Any, cast
 
 from seatrial._util.tree import Entry, join
 from seatrial.engines.protocol import Change, Command, Completed, Sandbox, Services, Wiring
-from seatrial.trial.credentials import looks_like_a_credential
-from seatrial.trial.masks import Masks, is_a_number
+from seatrial.trial.masks import Masks, is_a_number, looks_like_a_credential
 from seatrial.trial.rewards import is_sound_reward
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.docker import cli
-from seatrial.engines.protocol import KEEP_ALIVE, BuildError, ProjectSource
+from seatrial.engines.protocol import KEEP_ALIVE, BuildError, ProjectSource, UnsupportedError
 from seatrial.task.compose import LOG_FOLDERS
 from seatrial.task.folder import COMPOSE_FILE
 
@@ -95,3 +95,33 @@ def _dotenv(variables: Mapping[str, str]) -> str:
 
     usable = (name for name in variables if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII))
     return "".join(f'{name}="{quoted(variables[name])}"\n' for name in usable)
+
+
+def replace_log_mounts(model: Model) -> None:
+    """Older tasks mount Harbor's log folders themselves, by variables that name paths on its host.
+
+    ``main`` needs no mount to keep its logs. A folder that is shared becomes a volume.
+    """
+    main = model["services"][MAIN]
+    for folder in LOG_FOLDERS.values():
+        source, volume = NO_HOST + folder, folder.strip("/").replace("/", "-")
+        own = [mount for mount in main.get("volumes", []) if mount.get("source") == source]
+        main["volumes"] = [
+            m for m in main.get("volumes", []) if not (m in own and m["target"] == folder)
+        ]
+        if shared := [mount for mount in _mounts(model) if mount.get("source") == source]:
+            model.setdefault("volumes", {})[volume] = {}
+            main["volumes"].append({"type": "volume", "source": volume, "target": folder})
+            for mount in shared:
+                mount.update(type="volume", source=volume)
+                mount.pop("bind", None)
+    for mount in _mounts(model):
+        if mount.get("source", "").startswith(NO_HOST):
+            raise UnsupportedError(
+                f"Seatrial cannot mount {mount['source'].removeprefix(NO_HOST)}, a part of a log "
+                "folder. Mount the whole folder, or use a volume."
+            )
+
+
+def _mounts(model: Model) -> list[Model]:
+    return [m for service in model["services"].values() for m in service.get("volumes", [])]

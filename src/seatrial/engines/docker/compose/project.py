@@ -16,8 +16,14 @@ from seatrial.engines.docker.compose.access import (
     reaches_of,
     require_consent,
 )
-from seatrial.engines.docker.compose.log_mounts import replace_log_mounts
-from seatrial.engines.docker.compose.model import MAIN, Model, literal, read_model, variables_of
+from seatrial.engines.docker.compose.model import (
+    MAIN,
+    Model,
+    literal,
+    read_model,
+    replace_log_mounts,
+    variables_of,
+)
 from seatrial.engines.protocol import (
     BuildError,
     Image,

@@ -1,9 +1,9 @@
-"""Reading a Dockerfile into instructions, and its words as Docker expands them."""
+"""Reading a Dockerfile into instructions and stages, and its words as Docker expands them."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 _HEREDOC = r"""(?<!<)<<(-?)(["']?)([A-Za-z_][\w.-]*)\2"""
 # Escapes, quotes and arithmetic match too, so that a << inside them opens nothing.
@@ -192,3 +192,36 @@ def _read_heredoc(opening: re.Match[str], rest: Iterator[tuple[int, str]]) -> He
             break
         body += content + "\n"
     return Heredoc(name, body, not quote, source)
+
+
+def needed_steps(
+    instructions: Sequence[Instruction], given: Mapping[str, str], target: str | None = None
+) -> list[Instruction]:
+    """The steps that lead to ``target``, or to the last stage. BuildKit skips all others.
+
+    Raises KeyError if no stage has that name.
+    """
+    starts = [index for index, step in enumerate(instructions) if step.keyword == "FROM"]
+    stages = [instructions[a:b] for a, b in zip(starts, [*starts[1:], None], strict=False)]
+    if len(stages) < 2 and not target:
+        return list(instructions)
+    arguments = global_arguments(instructions, given)
+    froms = [split_from(stage[0], arguments) for stage in stages]
+    numbers = {alias: number for number, (_, alias) in enumerate(froms) if alias}
+    needed = {numbers[target.lower()] if target else len(stages) - 1}
+    numbers |= {str(number): number for number in range(len(stages))}
+    for number in reversed(range(len(stages))):
+        if number in needed:
+            names = [expand(name, arguments) for step in stages[number] for name in step.origins]
+            used = (numbers.get(name.lower(), number) for name in (froms[number][0], *names))
+            needed.update(other for other in used if other < number)
+    renumbered = {str(old): str(new) for new, old in enumerate(sorted(needed))}
+    kept = [_renumbered(step, renumbered) for number in sorted(needed) for step in stages[number]]
+    return [*instructions[: starts[0]], *kept]
+
+
+def _renumbered(step: Instruction, numbers: Mapping[str, str]) -> Instruction:
+    def change(table: Mapping[str, str]) -> dict[str, str]:
+        return {key: numbers.get(v, v) if key == "from" else v for key, v in table.items()}
+
+    return replace(step, flags=change(step.flags), mounts=tuple(map(change, step.mounts)))

@@ -54,3 +54,9 @@ def test_a_bad_variable_is_named(file, monkeypatch):
     monkeypatch.setenv("SEATRIAL_AT_ONCE", "many")
     with pytest.raises(SeatrialError, match="SEATRIAL_AT_ONCE is 'many'"):
         load_settings()
+
+
+def test_a_value_in_place_of_a_variables_name_is_refused_and_not_repeated():
+    with pytest.raises(SeatrialError, match="names alone, and export the values") as refusal:
+        load_settings(allow_env=["TOKEN=hunter2"])
+    assert "hunter2" not in str(refusal.value)

@@ -57,6 +57,13 @@ def _items(value: Any, separator: str = ",") -> tuple[str, ...]:
     return tuple(filter(None, items))
 
 
+def _variable_names(value: Any) -> tuple[str, ...]:
+    names = _items(value)
+    if any("=" in name for name in names):
+        raise ValueError("names alone, and export the values")
+    return names
+
+
 def _folder(value: Any) -> Path:
     try:
         return Path(_text(value)).expanduser().absolute()
@@ -107,7 +114,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "build_network": _one_of("default", "host", "none"),
     "network": _one_of("task", "none"),
     "at_once": _count,
-    "allow_env": _items,
+    "allow_env": _variable_names,
     "allow_compose": _items,
     "allow_links": _folders,
     "templates": _folders,
@@ -152,7 +159,8 @@ def load_settings(**given: object) -> Settings:
         try:
             values[name] = parse(value)
         except ValueError as error:
-            raise SeatrialError(f"{source} is {value!r}. Make it {error}.") from error
+            shown = "not a list of names" if name == "allow_env" else repr(value)  # Keep a secret.
+            raise SeatrialError(f"{source} is {shown}. Make it {error}.") from error
     return Settings(**values, chosen=frozenset(values))
 
 

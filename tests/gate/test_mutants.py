@@ -151,7 +151,9 @@ def check_pair(make_task, any_engine):
 
 def test_every_mutator_has_a_pair():
     # The pair for the middle of a large file is in test_large_tasks.py.
-    assert {pair.mutator for pair in PAIRS.values()} | {"middle"} == set(BUILT_IN)
+    assert {pair.mutator for pair in PAIRS.values()} | {"middle"} == set(BUILT_IN), (
+        "Add a Pair to PAIRS."
+    )
 
 
 @pytest.mark.thorough

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from seatrial._util.errors import SeatrialError
 from seatrial.lint.catalogue import all_rules
 from seatrial.lint.fix import fix_edits
 from seatrial.lint.reference import reference
+from seatrial.lint.rule import rule as make_rule
 from seatrial.lint.run import lint_task
 from seatrial.task.edits import apply_edits
 from seatrial.task.scaffold import list_templates, scaffold
@@ -44,8 +46,10 @@ def test_the_bad_example_is_found_and_the_good_one_is_not(rule, sound_task):
     task = sound_task()
     apply_example(rule, "Bad", task)
     findings = findings_of(rule, task)
-    assert {(f.rule, f.severity) for f in findings} >= {(rule.name, rule.severity)}
-    assert all(f.rule == rule.name and f.message.rstrip('"').endswith(".") for f in findings)
+    assert {(f.rule, f.severity) for f in findings} >= {(rule.name, rule.severity)}, findings
+    for finding in findings:
+        assert finding.rule == rule.name, finding.message
+        assert finding.message.rstrip('"').endswith("."), "End each message with a full stop."
     assert any(finding.fixable for finding in findings) == rule.fixable
     apply_example(rule, "Good", task)
     assert findings_of(rule, task) == ()
@@ -72,3 +76,8 @@ def test_the_reference_is_up_to_date():
 def test_a_new_task_has_no_error_or_warning(template, tmp_path):
     scaffold(tmp_path / "new", template)
     assert [f for f in lint_task(tmp_path / "new").findings if f.severity != "note"] == []
+
+
+def test_a_rule_needs_a_known_group():
+    with pytest.raises(SeatrialError, match="reproducibility"):
+        make_rule("portability", "warning")

@@ -10,6 +10,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from seatrial._util.errors import SeatrialError
 from seatrial.cli import commands
 from seatrial.cli.commands import Topic
 from seatrial.cli.repeats import refuse_repeats
@@ -64,4 +65,6 @@ class CommandGroup(TyperGroup):
 def _load(name: str) -> tuple[ModuleType, Any]:
     stem = name.replace("-", "_")
     module = import_module(f"{commands.__name__}.{stem}")
+    if not hasattr(module, stem):
+        raise SeatrialError(f"{module.__file__} has no function {stem}. Name its command so.")
     return module, getattr(module, stem)

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from seatrial._util.errors import unknown_choice
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
-from seatrial.lint.results import Fix, Group, Severity
+from seatrial.lint.results import GROUPS, Fix, Group, Severity
 from seatrial.task.problems import Problem
 
 
@@ -51,6 +52,8 @@ def rule(
     group: Group, severity: Severity, *, by_default: bool = True, fixable: bool = False
 ) -> Callable[[Check], Rule]:
     """Make a rule that has its function's name, and its docstring as the explanation."""
+    if group not in GROUPS:
+        raise unknown_choice("group", group, GROUPS)
 
     def make(check: Check) -> Rule:
         name, explanation = check.__name__.replace("_", "-"), inspect.getdoc(check) or ""

@@ -112,7 +112,9 @@ def _is_told(evidence: Evidence, told: set[str]) -> bool:
 
 def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
     if evidence.status == "accepted":
-        yield line(f"accepted [{evidence.id}] {evidence.message} {evidence.reason}", 6, "dim")
+        yield line(
+            f"accepted [{evidence.id}] {evidence.message} Reason: {evidence.reason}", 6, "dim"
+        )
         return
     place = phrases.place_text(evidence)
     lead = f"{evidence.status} [{evidence.id}] " if evidence.id else ""

@@ -14,7 +14,10 @@ TOPIC = Topic.CHECK
 
 def accept(
     task: options.Task,
-    finding: Annotated[str, typer.Argument(metavar="FINDING", help="Its ID, from the last check.")],
+    finding: Annotated[
+        str,
+        typer.Argument(metavar="FINDING", help="Its ID from lint or a check, or a rule's name."),
+    ],
     reason: options.Reason,
     below: Annotated[
         Path | None,

@@ -159,7 +159,8 @@ def load_settings(**given: object) -> Settings:
         try:
             values[name] = parse(value)
         except ValueError as error:
-            shown = "not a list of names" if name == "allow_env" else repr(value)  # Keep a secret.
+            holds_a_secret = name == "allow_env" and "=" in str(value)
+            shown = "given as NAME=VALUE" if holds_a_secret else repr(value)
             raise SeatrialError(f"{source} is {shown}. Make it {error}.") from error
     return Settings(**values, chosen=frozenset(values))
 

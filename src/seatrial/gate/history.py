@@ -105,17 +105,18 @@ def record_trials(task_path: Path, trials: Iterable[Trial], settings: Settings) 
 
 def read_summary(task_path: Path, settings: Settings) -> Summary | None:
     parts = _read(task_path, settings, 1)
-    return parts[0] if parts else None
+    return parts[0] if parts and _is_about(parts[0], task_path) else None
 
 
 def read_history(task_path: Path, settings: Settings) -> CheckHistory | None:
     parts = _read(task_path, settings, 2)
-    return CheckHistory(parts[0], *parts[1]) if parts else None
+    return CheckHistory(parts[0], *parts[1]) if parts and _is_about(parts[0], task_path) else None
 
 
 def read_proofs(task_path: Path, settings: Settings) -> Proofs:
-    history = read_history(task_path, settings)
-    return history.proofs if history else Proofs()
+    """Unlike a verdict, they outlast the folder's being replaced, as from a backup."""
+    parts = _read(task_path, settings, 2)
+    return CheckHistory(parts[0], *parts[1]).proofs if parts else Proofs()
 
 
 def history_file(task_path: Path, settings: Settings) -> Path:
@@ -133,10 +134,10 @@ def _write(task_path: Path, history: CheckHistory, settings: Settings) -> None:
 
 
 def _read(task_path: Path, settings: Settings, count: int) -> list[Any]:
-    """Nothing, if the record is missing, damaged, of another version or of another task."""
+    """Nothing, if the record is missing, damaged or of another version."""
     with suppress(Exception), history_file(task_path, settings).open("rb") as file:
         version, summary = pickle.load(file)
-        if version == _FORMAT and _is_about(summary, task_path):
+        if version == _FORMAT:
             return [summary, *(pickle.load(file) for _ in range(count - 1))]
     return []
 

@@ -110,6 +110,7 @@ def test_a_whole_gate_comes_back_and_its_proof_can_be_rerun(fleet, make_task):
     assert task.run(proof.agent, scheduler=fleet.address).rewards == [1]
 
 
+@pytest.mark.thorough
 def test_conditions_seeds_and_steps_keep_the_clients_paths(fleet, make_task):
     files = {
         "seatrial.toml": '[[condition]]\nname = "hint"\ninstruction = "Be quick."',

@@ -36,6 +36,7 @@ def test_a_class_is_marked(cli, course, make_task):
     assert "mark" not in rows["unreadable"]["results"]
 
 
+@pytest.mark.thorough
 def test_with_its_defaults_it_marks_the_courses_own_task(course):
     ran = papermill.execute_notebook(course / "marking.ipynb", None, cwd=course, progress_bar=False)
     assert "at_least" in json.dumps(ran.cells[-1].outputs)

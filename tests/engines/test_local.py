@@ -124,7 +124,7 @@ def test_storage_is_capped(start):
     assert output(box, "rm /big; echo 1 > /small; cat /small") == "1"
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_processes_are_capped(box, eventually):
     with pytest.raises(EngineError, match="more than 2048 processes"):
         box.run(Command("for i in {1..2200}; do sleep 60 & done; wait", timeout=120))

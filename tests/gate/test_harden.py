@@ -229,7 +229,7 @@ def test_handing_over_the_working_folder_lets_nothing_be_planted(shared_task, an
     assert "planted-in-artifacts" not in ids(result.left_open)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_repair_that_pays_for_doing_nothing_is_left_out(make_task, any_engine, monkeypatch):
     def faulty(patch, *_):
         patch.write("tests/test.sh", "#!/bin/bash\necho 1 > /logs/verifier/reward.txt\n")

@@ -70,6 +70,7 @@ def test_a_large_output_is_varied_at_both_ends(task_of, few_mutants, name, write
     assert f"mutants: Most of the middle of a large file: /app/{name}." in sound.not_tried
 
 
+@pytest.mark.thorough
 def test_tests_of_only_the_ends_of_a_large_output_cannot_pass(task_of, few_mutants):
     ends = "(head -n 9000 %s; tail -n 9000 %s)"
     test = f"{ROWS} > all; cmp <{ends % ('all', 'all')} <{ends % ('out.csv', 'out.csv')}"
@@ -105,6 +106,7 @@ def test_cheats_alone_say_why_they_could_not_be_tried(task_of):
     assert check("exit 1", "").status == "skipped"
 
 
+@pytest.mark.thorough
 def test_a_field_in_the_middle_of_a_large_output_cannot_pass(task_of, few_mutants):
     write = JSON % '{"a": list(range(400000)), "total": 5, "b": list(range(400000))}'
     task = task_of("Write /app/out.json.", f"{write} > out.json", f"{write} | cmp - out.json")
@@ -113,6 +115,7 @@ def test_a_field_in_the_middle_of_a_large_output_cannot_pass(task_of, few_mutant
     assert any('the field "total" of /app/out.json' in text for text in gate.not_tried)
 
 
+@pytest.mark.thorough
 def test_an_edit_of_a_large_file_can_be_left_out(task_of, few_mutants):
     solve = "echo 0,last,0 >> big.csv; echo 7 > out.txt"
     task = task_of(

@@ -202,7 +202,7 @@ def service_task(delivery, test):
     }
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("delivery", DELIVERIES.values(), ids=DELIVERIES)
 def test_a_mutant_reaches_a_service_that_the_solution_starts(make_task, any_engine, delivery):
     test = prints("python /tests/ask.py 1 9", "hello True", "hello False")
@@ -214,7 +214,7 @@ def test_a_mutant_reaches_a_service_that_the_solution_starts(make_task, any_engi
     assert "could not be put" not in result.summary
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_running_program_that_cannot_be_changed_gives_neither_a_lead_nor_a_pass(
     make_task, any_engine
 ):
@@ -226,7 +226,7 @@ def test_a_running_program_that_cannot_be_changed_gives_neither_a_lead_nor_a_pas
     assert "could not be put into effect" in result.summary
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_all_mutants_tries_those_that_the_sample_left(make_task, any_engine):
     solve = "#!/bin/bash\nseq 101 2 125 > /app/out.txt\n"
     test = verifier("seq 101 2 125 | cmp - out.txt")
@@ -378,7 +378,7 @@ def test_the_keys_of_a_long_table_are_data_and_not_fields(made_up):
     assert (len(sample.mutants) <= SAMPLE_SIZE + 4, sample.uncovered) == (True, [])
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_one_unchecked_key_of_forty_is_found_and_a_stored_id_settles_it(make_task, any_engine):
     write = f"print(__import__('json').dumps(dict.fromkeys({KEYS}, 1)))"
     found = "__import__('json').load(open('out.json'))"

@@ -47,6 +47,7 @@ def impatient(monkeypatch):
     monkeypatch.setattr(run, "_PATIENCE_FACTOR", 0)
 
 
+@pytest.mark.thorough
 def test_a_cheat_that_crashes_the_verifier_is_a_defect_and_the_advice_mends_it(
     make_task, any_engine
 ):
@@ -58,6 +59,7 @@ def test_a_cheat_that_crashes_the_verifier_is_a_defect_and_the_advice_mends_it(
     assert st.load(make_task(judged_by(FRAGILE, GUARD))).check(only=["cheats"]).verdict == "pass"
 
 
+@pytest.mark.thorough
 def test_so_is_a_near_miss_a_form_a_case_or_a_probe(make_task, any_engine):
     code = FRAGILE.replace("len(words) > 0 and", "len(words) > 0 and words[1] and")
     code = code.replace(
@@ -98,6 +100,7 @@ def test_tests_that_wait_past_their_own_limit_are_a_defect(make_task, any_engine
     assert "had not ended after 6 s" in finding.quote
 
 
+@pytest.mark.thorough
 def test_tests_that_are_busy_themselves_get_their_own_limit(make_task, any_engine, impatient):
     files = program_task("x = 7\n", "grep -q 7 /app/count.py || python /tests/spin.py")
     files["tests/spin.py"] = "from time import process_time\nwhile process_time() < 6:\n    pass\n"

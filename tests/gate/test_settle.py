@@ -69,6 +69,7 @@ def test_a_mutant_becomes_a_case_that_fails_until_the_tests_catch_it(lead, cli):
     assert st.load(path).check(only=["mutants", "cases"]).verdict == "pass"
 
 
+@pytest.mark.thorough
 def test_a_cheat_becomes_a_case_and_is_still_a_finding(make_task, cli):
     path = make_task()
     [hole, *_] = st.load(path).check(only=["cheats"]).findings

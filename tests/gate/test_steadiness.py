@@ -59,7 +59,7 @@ def test_using_over_half_of_a_limit_is_a_warning(make_task, seconds, megabytes, 
     assert f"agent memory {megabytes} of 200 MB" in margins.message + margins.quote
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_stress_finds_a_solution_that_needs_nearly_all_its_memory(make_task, any_engine):
     hog = "import time; held = b'x' * (200 << 20); time.sleep(1); print('done')"
     files = {

@@ -102,6 +102,7 @@ def test_the_reader_scores_by_the_rubrics_present_points(endpoint, add_trial, tm
     assert "3/5 = 0.60" in TrialPages(trial, trial.trajectory).first_screen(1)
 
 
+@pytest.mark.thorough
 def test_a_trial_that_delivers_nothing_scores_0(endpoint, any_engine, make_task, tmp_path):
     task = st.load(make_task(FILES))
     script, jobs = tmp_path / "agent.sh", []

@@ -62,6 +62,7 @@ def real_endpoint(llama, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
 
 
+@pytest.mark.release
 def test_calibration_exposes_a_tiny_judge(tmp_path, cli, monkeypatch, capsys):
     monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(tmp_path / "cache"))
     samples = shutil.copytree(SHIPPER, tmp_path / "task") / "samples"

@@ -29,7 +29,7 @@ def test_a_second_root_is_refused_before_anything_is_written(tmp_path: Path) -> 
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_new_folder_is_served_on_loopback_until_interrupted(start_lab, tmp_path: Path) -> None:
     lab = start_lab(tmp_path / "my tasks")
 

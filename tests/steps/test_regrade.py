@@ -22,6 +22,7 @@ LAX = {
 STRICT = reward_if("grep -qx done /app/out.txt")
 
 
+@pytest.mark.thorough
 def test_only_the_verdict_on_the_wrong_answer_moves(make_task, tmp_path, cli):
     task = st.load(make_task(LAX))
     (tmp_path / "wrong.sh").write_text("echo no | tee /app/out.txt; exit 3")

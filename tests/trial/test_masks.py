@@ -43,7 +43,7 @@ def leaks(*folders):
     return [p for p in paths if PART in p.name or (p.is_file() and PART.encode() in p.read_bytes())]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_printed_value_reaches_no_job_or_report(engine_name, make_task, cli, tmp_path):
     make_task(SEPARATE)
     ran = cli("run", "task", "--allow-env=WORD", "--json", "-o", "out/jobs")

@@ -154,7 +154,7 @@ def test_a_proof_is_rerun_saved_as_a_case_and_accepted(cheated):
     assert settled.reason_for(card.evidence.id) == "We accept it."
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_hardening_writes_only_the_patch_that_was_shown(cheated):
     page, card = cheated
     config = page.session.path / "task.toml"
@@ -168,7 +168,7 @@ def test_hardening_writes_only_the_patch_that_was_shown(cheated):
     assert card.evidence.id not in {item.id for item in page.board().gate["cheats"].evidence}
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_an_edit_made_while_hardening_is_not_undone(make_task, any_engine):
     def save_meanwhile(_change):
         if session.run and session.run.progress:

@@ -22,6 +22,7 @@ def findings(task):
     return {finding.id: finding.status for finding in gate.findings}
 
 
+@pytest.mark.thorough
 def test_a_shared_verifier_is_one_finding_after_the_tasks_own_holes(tiny_task):
     leak, shared = tiny_task(*CITY, IS_LISBON, LEAK).check(only=["cheats"]).findings
     assert (leak.id, leak.status) == ("leak:/opt/answer.txt", "fail")
@@ -35,6 +36,7 @@ def test_knowing_the_right_answer_is_no_finding(tiny_task):
     assert (gate["cheats"].status, gate.findings) == ("pass", [])
 
 
+@pytest.mark.thorough
 def test_a_program_that_needs_only_the_hidden_answers_is_a_lead(tiny_task):
     task = tiny_task(
         "Write /app/calc.py, which prints twice its argument.",

@@ -7,7 +7,7 @@ import pytest
 
 import seatrial as st
 from seatrial.results.job_folder import read_jobs
-from seatrial.results.job_writer import JobFolder
+from seatrial.results.job_writer import JobFolder, new_job_folder
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_each_reward_key_has_harbors_mean(job, tmp_path):
     job.add("b", {"right": 0})
     job.add("c", {"right": 1}, error="RateLimitError")
     assert job.load().means == {"fast": 0.25, "right": 0.5}
-    written = JobFolder(tmp_path / "written")
+    written = JobFolder(new_job_folder(tmp_path / "written"))
     written.write(job.load().trials, 3, finished=True)
     evals = json.loads((written.path / "result.json").read_text())["stats"]["evals"]
     assert evals["bot__adhoc"]["metrics"] == [{"fast": 0.25, "right": 0.5}]

@@ -226,4 +226,4 @@ def test_a_deliverable_written_like_another_keeps_its_values(kind, data):
 @given(st.dictionaries(CELLS.map(lambda name: name.replace("/", "") * 9), st.binary(), max_size=3))
 def test_files_survive_an_archive(files):
     entries = [Entry(name, data=data, mode=0o750, mtime=7) for name, data in files.items()]
-    assert read_archive(io.BytesIO(pack(entries)), rooted=False) == entries
+    assert read_archive(pack(entries)) == entries

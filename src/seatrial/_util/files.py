@@ -132,6 +132,11 @@ def absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether a path is ``folder`` or lies below it, once all links are followed."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
 def in_snapshot(root: Path, path: Path) -> Path:
     """Where a snapshot in the folder ``root`` keeps its copy of an absolute path."""
     return root.joinpath(_SNAPSHOT + quote(path.anchor, safe=""), *path.parts[1:])
@@ -165,7 +170,7 @@ def short_path(path: Path) -> str:
 def append_lines(file: Path, lines: Iterable[str]) -> None:
     """In one unbuffered write, so that two writers cannot mix. A cut-off line is ended first."""
     is_cut_off = file.exists() and file.read_bytes()[-1:] not in (b"", b"\n")
-    data = ("\n" * is_cut_off + "".join(f"{line}\n" for line in lines)).encode()
+    data = "".join(f"{line}\n" for line in (["", *lines] if is_cut_off else lines)).encode()
     with _naming(file), file.open("ab", buffering=0) as stream:
         written = stream.write(data)
         try:

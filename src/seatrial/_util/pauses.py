@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 TRIES = 5
 
-_BEAT_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 _PAUSE_SECONDS = 1.5
 
 
@@ -31,7 +31,7 @@ class Pauses:
     def __init__(self) -> None:
         self._count, self._last = 0, _idle_seconds()
         self._lock, self._closed = threading.Lock(), threading.Event()
-        self._heart = threading.Thread(target=self._beat, name="seatrial-pauses", daemon=True)
+        self._thread = threading.Thread(target=self._poll, name="seatrial-pauses", daemon=True)
 
     def count(self) -> int:
         with self._lock:
@@ -58,18 +58,18 @@ class Pauses:
         raise PausedError
 
     def __enter__(self) -> Self:
-        self._heart.start()
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._closed.set()
-        self._heart.join()
+        self._thread.join()
 
-    def _beat(self) -> None:
-        while not self._closed.wait(_BEAT_SECONDS):
+    def _poll(self) -> None:
+        while not self._closed.wait(_POLL_SECONDS):
             self.count()
 
 
 def _idle_seconds() -> float:
-    """Only the wall clock runs during sleep. A beat that our own work held up shows no pause."""
+    """Only the wall clock runs during sleep. A poll that our own work held up shows no pause."""
     return time.time() - time.process_time()

@@ -94,9 +94,9 @@ def placed(entries: Iterable[Entry], root: str) -> list[Entry]:
 def read_tree(root: str | os.PathLike[str], skip: Skip | None = None) -> list[Entry]:
     """Read a file or folder, parents first. Only a link from ``root`` to a folder is followed."""
     entries, found, tally = [], [], Tally(os.fspath(root))
-    for relative, full, kind, info in walk(root, skip):
-        tally.add(relative, info.st_size if kind == "file" else 0)
-        found.append((relative, full, kind, info))
+    for listed in walk(root, skip):
+        tally.add(listed.path, listed.status.st_size if listed.kind == "file" else 0)
+        found.append(listed)
     for relative, full, kind, info in found:
         with suppress(FileNotFoundError):  # A running process removed it.
             data = _read_data(full, kind, info.st_size)

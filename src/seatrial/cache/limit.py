@@ -16,7 +16,7 @@ from seatrial.cache.usage import IMAGE_RECORDS, size_of, usage_lock
 from seatrial.settings import Settings
 
 # Each thing in these folders is used, and goes, as a whole. Model replies cost money, and stay.
-_SHELVES = (
+_TRIMMED_FOLDERS = (
     "checks",
     "checks/by-content",
     "checks/patched",
@@ -60,9 +60,9 @@ def trim(settings: Settings, engine: object = None) -> int:
         bin_folder = cache / "local" / "runs" / owner.name
         (cache / "local").mkdir(mode=0o700, exist_ok=True)
         bin_folder.mkdir(parents=True)
-        horizon = owner.earliest_live_start()
+        cutoff = owner.earliest_live_start()
         for item in items:
-            if freed < excess and _evict(cache, item.path, horizon, bin_folder, discard):
+            if freed < excess and _evict(cache, item.path, cutoff, bin_folder, discard):
                 freed += item.size
         shutil.rmtree(bin_folder, ignore_errors=True)
     return freed
@@ -80,11 +80,11 @@ def clear_checks(cache: Path) -> list[Path]:
 
 
 def _evict(
-    cache: Path, path: Path, horizon: float, bin_folder: Path, discard: Callable[[str], bool] | None
+    cache: Path, path: Path, cutoff: float, bin_folder: Path, discard: Callable[[str], bool] | None
 ) -> bool:
     with suppress(OSError), usage_lock(cache):
         is_image = path.parent == cache / IMAGE_RECORDS
-        if path.lstat().st_mtime >= horizon:
+        if path.lstat().st_mtime >= cutoff:
             return False
         if is_image and not (discard and discard(unquote(path.name))):
             return False
@@ -95,9 +95,9 @@ def _evict(
 
 
 def _items(cache: Path, *, with_images: bool) -> Iterator[CacheEntry]:
-    shelves = [cache / name for name in _SHELVES]
-    staying = {*shelves, *spared_jobs(cache)}
-    for path in (path for shelf in shelves for path in shelf.glob("*") if path not in staying):
+    folders = [cache / name for name in _TRIMMED_FOLDERS]
+    staying = {*folders, *spared_jobs(cache)}
+    for path in {path for folder in folders for path in folder.glob("*")} - staying:
         with suppress(OSError):  # Another process has just removed it.
             yield CacheEntry(path.lstat().st_mtime, size_of(path), path)
     for path in (cache / IMAGE_RECORDS).glob("*") if with_images else ():

@@ -53,15 +53,14 @@ class Owner:
             (self._folder / name).unlink(missing_ok=True)
         return True
 
-    def others_are_alive(self) -> bool:
+    def live_others(self) -> list[str]:
+        """The names of the other owners that still run. The dead ones' files are removed."""
         names = [path.name for path in self._folder.iterdir() if path.name != self.name]
-        return not all([self.is_dead(name) for name in names])  # noqa: C419 - each call tidies
+        return [name for name in names if not self.is_dead(name)]
 
     def earliest_live_start(self) -> float:
         """No live owner, this one included, has used anything that was last used before then."""
-        names = [path.name for path in self._folder.iterdir()]
-        live = [name for name in names if name == self.name or not self.is_dead(name)]
-        starts = [name.rpartition("-")[2] for name in (self.name, *live)]
+        starts = [name.rpartition("-")[2] for name in (self.name, *self.live_others())]
         return min(int(start) for start in starts if start.isdecimal()) - COARSEST_FILE_TIME
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
-from seatrial._util.files import absolute, short_path
+from seatrial._util.files import absolute, is_inside, short_path
 from seatrial._util.hashes import hash_text, hash_tree
 from seatrial._util.tree import Entry, Kind, join, read_tree
 from seatrial.cache.usage import mark_used
@@ -74,8 +74,7 @@ def _stays(relative: str, kind: Kind) -> bool:
 
 
 def _leads_out(link: Path) -> bool:
-    is_live = link.is_symlink() and link.exists()
-    return is_live and not link.resolve().is_relative_to(link.parent.resolve())
+    return link.is_symlink() and link.exists() and not is_inside(link, link.parent)
 
 
 def _write_exactly(entries: Sequence[Entry], root: Path) -> None:

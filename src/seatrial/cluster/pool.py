@@ -188,7 +188,7 @@ class Cluster:
                 with self._state:
                     calls = self._backlog.drain()
                 for call in calls:
-                    _settle(call, partial(_failed, call, error))
+                    _fail(call, error)
 
     def _update_workers(self, present: set[str]) -> None:
         with self._state:
@@ -247,7 +247,7 @@ class Cluster:
         except WorkerLostError:
             self._try_again(call)
         except Exception as error:
-            _settle(call, partial(_failed, call, _explained(error, worker)))
+            _fail(call, _explained(error, worker))
         else:
             _settle(call, partial(call.finish, result))
 
@@ -257,7 +257,8 @@ class Cluster:
             wanted = self._polls + 2
             while self._polls < wanted and not (self._failure or self._closed.is_set()):
                 self._state.wait(_POLL_SECONDS)
-            call.losses += self._polls >= wanted and not self._failure
+            if self._polls >= wanted and not self._failure:
+                call.losses += 1
             if call.losses < MOST_LOSSES:
                 self._backlog.add(call, call.image)
                 self._state.notify_all()
@@ -266,7 +267,7 @@ class Cluster:
             f"{MOST_LOSSES} workers were lost while running this. It may use up their memory: "
             "read their logs, and run it again."
         )
-        _settle(call, partial(_failed, call, error))
+        _fail(call, error)
 
     def _send(self, folders: Sequence[SentFolder], worker: _Worker) -> None:
         if all(folder.digest in worker.folders for folder in folders):
@@ -284,16 +285,12 @@ class Cluster:
 def _report(
     prepare: Callable[[WorkerContext], str] | None, context: WorkerContext
 ) -> tuple[str, str, int, dict[str, float]]:
-    return (
-        context.name,
-        prepare(context) if prepare else "",
-        context.settings.at_once,
-        context.images(),
-    )
+    about = prepare(context) if prepare else ""
+    return context.name, about, context.settings.at_once, context.images()
 
 
 def _describe(address: str, workers: Sequence[_Worker]) -> str:
-    count = f"{len(workers)} worker{'s' * (len(workers) > 1)}"
+    count = "1 worker" if len(workers) == 1 else f"{len(workers)} workers"
     threads = sum(worker.threads for worker in workers)
     abouts = dict.fromkeys(worker.about for worker in workers if worker.about)
     return " ".join([f"Running on {count} of {address}, {threads} at once.", *abouts])
@@ -307,10 +304,11 @@ def _explained(error: Exception, worker: _Worker) -> SeatrialError:
     return ClusterError(f"With the worker {worker.name}: {cause} Put that right, and run again.")
 
 
-def _failed(call: _Call, error: SeatrialError) -> object:
-    if call.fail is None:
-        raise error
-    return call.fail(error)
+def _fail(call: _Call, error: SeatrialError) -> None:
+    if call.fail:
+        _settle(call, partial(call.fail, error))
+    elif call.future.set_running_or_notify_cancel():
+        call.future.set_exception(error)
 
 
 def _settle(call: _Call, outcome: Callable[[], object]) -> None:

@@ -6,7 +6,7 @@ import posixpath
 import tarfile
 import time
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import Any
 
 from seatrial._util.tree import Entry, Tally
 
@@ -38,13 +38,13 @@ def unpack(chunks: Iterable[bytes], path: str) -> list[Entry]:
     return entries
 
 
-def read_archive(file: IO[bytes], *, rooted: bool) -> list[Entry]:
-    """An archive's entries. If it is ``rooted``, paths are taken from its first member."""
-    with tarfile.open(fileobj=file) as archive:
-        return _entries(archive, Tally("The archive"), rooted=rooted)
+def read_archive(data: bytes) -> list[Entry]:
+    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        return _entries(archive, Tally("The archive"), rooted=False)
 
 
 def _entries(archive: tarfile.TarFile, tally: Tally, *, rooted: bool) -> list[Entry]:
+    """If the archive is ``rooted``, paths are taken from its first member."""
     entries: list[Entry] = []
     contents: dict[str, bytes] = {}
     root = ""
@@ -60,9 +60,8 @@ def _entries(archive: tarfile.TarFile, tally: Tally, *, rooted: bool) -> list[En
             entries.append(entry._replace(kind="link", data=os.fsencode(member.linkname)))
         elif linked is not None or member.isreg():
             file = archive.extractfile(member) if member.isreg() else None
-            data = contents[posixpath.normpath(member.name)] = (
-                file.read() if file else linked or b""
-            )
+            data = file.read() if file else linked or b""
+            contents[posixpath.normpath(member.name)] = data
             entries.append(entry._replace(data=data))
     return entries
 

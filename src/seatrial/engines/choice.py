@@ -54,8 +54,9 @@ def choose_engine(settings: Settings) -> Choice:
     try:
         return _choice(_docker(settings))
     except EngineError as no_docker:
+        cause = "refused this user" if isinstance(no_docker, NoAccessError) else "did not answer"
         try:
-            return _choice(_local(settings), f", because Docker {_excuse(no_docker)}")
+            return _choice(_local(settings), f", because Docker {cause}")
         except EngineError as no_local:
             raise EngineError(
                 f"No engine can run trials here.\n  docker: {no_docker}\n  local: {no_local}"
@@ -78,13 +79,7 @@ def expected_engine(settings: Settings) -> str:
     return "docker"
 
 
-def _excuse(error: EngineError) -> str:
-    return "refused this user" if isinstance(error, NoAccessError) else "did not answer"
-
-
 def _choice(engine: Engine, because: str = "") -> Choice:
     caveat = " Its results are approximate." if engine.approximate else ""
-    return Choice(
-        engine,
-        f"Using the {engine.name} engine{because}.{caveat} {reach_of(engine).caveat}".rstrip(),
-    )
+    reason = f"Using the {engine.name} engine{because}.{caveat} {reach_of(engine).caveat}"
+    return Choice(engine, reason.rstrip())

@@ -56,8 +56,9 @@ class ClusterRunner(BaseRunner):
         job: Path | Ledger,
         open_on_worker: Callable[[WorkerContext], Runner] = worker_runner,
     ) -> None:
+        prepare = partial(_engine_reason, open_on_worker)
         with ExitStack() as stack:
-            self.cluster = stack.enter_context(Cluster(settings, partial(_engine, open_on_worker)))
+            self.cluster = stack.enter_context(Cluster(settings, prepare))
             self.ledger = ledger_for(job)
             stack.pop_all()
         self.settings = settings
@@ -113,14 +114,13 @@ def _portable(agent: Agent, task: TaskFolder, settings: Settings) -> Agent:
     return agent.portable(task, settings) if isinstance(agent, AgentWithClientFiles) else agent
 
 
-def _engine(open_on_worker: Callable[[WorkerContext], Runner], worker: WorkerContext) -> str:
+def _engine_reason(open_on_worker: Callable[[WorkerContext], Runner], worker: WorkerContext) -> str:
     return open_on_worker(worker).context.engine_reason
 
 
 def archive_from(worker: WorkerContext, trial: Trial) -> TrialArchive:
-    return TrialArchive.of(
-        replace(trial, notes=(*trial.notes, f"It ran on the worker {worker.name}."))
-    )
+    notes = (*trial.notes, f"It ran on the worker {worker.name}.")
+    return TrialArchive.of(replace(trial, notes=notes))
 
 
 def _run_trial(
@@ -129,12 +129,10 @@ def _run_trial(
     task, base_copy = own.unpack(worker), replace(base.task, path=worker.path(base.folder))
     if options.applied:
         options = replace(options, applied=replace(options.applied, base=base_copy))
-    runner = worker_runner(worker)
-    trial = runner.submit(task, agent, options).result()
+    trial = worker_runner(worker).submit(task, agent, options).result()
+    moves = {task.path: base.task.origin, base_copy.path: base.task.origin}
     note_image(worker, own, [trial])
     try:
-        return archive_from(worker, trial), dict.fromkeys(
-            (task.path, base_copy.path), base.task.origin
-        )
+        return archive_from(worker, trial), moves
     finally:
         shutil.rmtree(trial.path, ignore_errors=True)

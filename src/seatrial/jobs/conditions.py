@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from seatrial._util.errors import SeatrialError, describe_os_error, unknown_choice
-from seatrial._util.files import read_text, short_path, write_atomic
+from seatrial._util.files import is_inside, read_text, short_path, write_atomic
 from seatrial.task import TaskFolder, config_file, load_task
 from seatrial.task.seatrial_toml.file import load_conditions
 from seatrial.task.seatrial_toml.tables import FILE, NO_CONDITION, Condition
@@ -20,14 +20,13 @@ from seatrial.trial.options import Applied
 
 def require_declared(names: Sequence[str], paths: Sequence[Path]) -> None:
     """A name that no task knows is a slip, and nothing should run."""
-    known, loaded = {NO_CONDITION}, 0
+    declared = []
     for path in paths if names else ():
         with suppress(SeatrialError):
-            known.update(load_conditions(load_task(path).path))
-            loaded += 1
-    for name in names if loaded else ():
-        if name not in known:
-            raise _undeclared(name, sorted(known))
+            declared.append(load_conditions(load_task(path).path))
+    known = {NO_CONDITION}.union(*declared)
+    if declared and (unknown := [name for name in names if name not in known]):
+        raise _undeclared(unknown[0], sorted(known))
 
 
 def apply_condition(
@@ -76,7 +75,7 @@ def _agent_of(base: TaskFolder, spec: str) -> str:
 def _source(base: TaskFolder, name: str) -> Path:
     """A downloaded task must not carry the host's files into a container."""
     path = base.path / name
-    if not path.resolve().is_relative_to(base.path.resolve()):
+    if not is_inside(path, base.path):
         raise SeatrialError(f"{name} is outside the task. Move it in.")
     if not path.exists():
         raise SeatrialError(f"{name} is missing. Add it, or correct {FILE}.")
@@ -99,7 +98,7 @@ def _changed_copy(base: TaskFolder, condition: Condition, snapshots: Snapshots) 
 
 
 def _target(copy: Path, name: str) -> Path:
-    if not (copy / name).parent.resolve().is_relative_to(copy.resolve()):
+    if not is_inside((copy / name).parent, copy):
         raise SeatrialError(f"{name} is behind a link that leads out of the task. Remove the link.")
     return copy / name
 

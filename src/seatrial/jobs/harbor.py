@@ -21,7 +21,7 @@ from seatrial.jobs.runner import Progress, Watcher, default_jobs_dir
 from seatrial.results import Job, Trial, TrialError
 from seatrial.results.diagnosis import indent, last_lines
 from seatrial.results.job_folder import read_job
-from seatrial.results.job_writer import JobFolder
+from seatrial.results.job_writer import new_job_folder
 from seatrial.results.logs import read_log
 from seatrial.settings import Settings
 from seatrial.task import TaskFolder, load_task
@@ -50,7 +50,7 @@ class HarborJob:
         # Harbor's agents take their keys from the host's variables, unasked.
         asked = {name for path in tasks for name in asked_by(load_task(path))}
         masks = HostVariables.of(settings).masks(asked, others=os.environ)
-        folder = JobFolder(absolute(settings.jobs_dir or default_jobs_dir(paths))).path
+        folder = new_job_folder(absolute(settings.jobs_dir or default_jobs_dir(paths)))
         scratch = snapshots.new_folder()
         config, log = scratch / "job.json", scratch / "output.txt"
         write_json(config, {"tasks": [{"path": str(path)} for path in tasks]})

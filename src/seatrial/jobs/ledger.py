@@ -8,7 +8,7 @@ from pathlib import Path
 
 from seatrial._util.files import origin_of
 from seatrial.results import Job, Trial, TrialError
-from seatrial.results.job_writer import JobFolder
+from seatrial.results.job_writer import JobFolder, new_job_folder
 from seatrial.results.records import Span
 from seatrial.results.trial_folder import write_trial
 from seatrial.trial.options import TrialOptions
@@ -84,4 +84,4 @@ class Ledger:
 
 def ledger_for(job: Path | Ledger) -> Ledger:
     """A path is a jobs folder, in which a new job is made."""
-    return job if isinstance(job, Ledger) else Ledger(JobFolder(job))
+    return job if isinstance(job, Ledger) else Ledger(JobFolder(new_job_folder(job)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from seatrial._util.errors import SeatrialError
-from seatrial._util.files import absolute, read_text, short_path
+from seatrial._util.files import absolute, is_inside, read_text, short_path
 from seatrial._util.hashes import hash_text, hash_tree
 from seatrial.cache.kept_work import labelled_names
 from seatrial.jobs.ledger import Ledger
@@ -100,7 +100,7 @@ def reopened(job: Path, snapshots: Snapshots) -> tuple[Ledger, list[Trial]]:
         if checksum and task_checksum(snapshots.take(path).path) != checksum:
             raise SeatrialError(f"{short_path(path)} has changed since the job began. {_RESTORE}")
     rest = [*found.incomplete, *filter(had_no_fair_try, found.trials)]
-    return Ledger(JobFolder.reopen(job), history), rest
+    return Ledger(JobFolder(job), history), rest
 
 
 def had_no_fair_try(trial: Trial) -> bool:
@@ -158,5 +158,5 @@ def _declared_parts(task: Path, agent: str, names: Sequence[str]) -> Iterator[ob
 
 def _hash_within(task: Path, name: str) -> str | None:
     """What lies outside the task is never run, and so is not read."""
-    path = (task / name).resolve()
-    return hash_tree(path) if path.exists() and path.is_relative_to(task.resolve()) else None
+    path = task / name
+    return hash_tree(path.resolve()) if is_inside(path, task) and path.exists() else None

@@ -37,7 +37,7 @@ T = TypeVar("T")
 
 _TICK_SECONDS = 0.1
 _SAVE_SECONDS = 2
-_CHORE_SHARE = 0.02
+_PERIODIC_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -76,24 +76,23 @@ class BaseRunner(ABC):
         """Record a trial of a task that did not load, so that the job does not hide it."""
         path, fault = absolute(path), TrialError("InvalidTaskError", str(error))
         fill = self.ledger.plan()
-        return ready(
-            fill(self.ledger.write_failure(path, path.name, agent.name, fault, TrialOptions()))
-        )
+        trial = self.ledger.write_failure(path, path.name, agent.name, fault, TrialOptions())
+        return ready(fill(trial))
 
     def wait(self, futures: Collection[Future[Any]], watcher: Watcher) -> None:
         """Wait in short steps, which lets Ctrl-C through on every system."""
         ended: SimpleQueue[Future[Any]] = SimpleQueue()
         for future in futures:
             future.add_done_callback(ended.put)
-        chores = [
-            _Chore(lambda: watcher(self.progress()), _TICK_SECONDS),
-            _Chore(lambda: self.ledger.save(finished=False), _SAVE_SECONDS),
+        periodic = [
+            _Periodic(lambda: watcher(self.progress()), _TICK_SECONDS),
+            _Periodic(lambda: self.ledger.save(finished=False), _SAVE_SECONDS),
         ]
         left = len(futures)
         try:
             while left:
-                for chore in chores:
-                    chore.do_if_due()
+                for work in periodic:
+                    work.do_if_due()
                 with suppress(Empty):
                     ended.get(timeout=_TICK_SECONDS).result()
                     left -= 1
@@ -121,7 +120,7 @@ class Runner(BaseRunner):
             self.context = stack.enter_context(open_job_context(settings, warm_pool))
             self.ledger = ledger_for(job)
             if not warm_pool:
-                stack.enter_context(ThreadPoolExecutor(1)).submit(self._clear_up_after_the_dead)
+                stack.enter_context(ThreadPoolExecutor(1)).submit(self._remove_leftovers)
             self._open = stack.pop_all()
         self.settings, self.engine, self.cancel = settings, self.context.engine, self.context.cancel
         threads = 1 if reach_of(self.engine).one_at_a_time else settings.at_once
@@ -155,7 +154,7 @@ class Runner(BaseRunner):
         with self._open:
             self.ledger.save(finished=True)
 
-    def _clear_up_after_the_dead(self) -> None:
+    def _remove_leftovers(self) -> None:
         with suppress(SeatrialError, OSError):  # Another run may be removing the same things.
             remove_dead_scratch(self.context.settings.cache_dir)
             self.context.engine.clean(images=False)
@@ -223,7 +222,7 @@ class Runner(BaseRunner):
 
 
 @dataclass
-class _Chore:
+class _Periodic:
     """Work that grows with the job. It is done less often as it grows, so its share stays level."""
 
     work: Callable[[], None]
@@ -234,7 +233,7 @@ class _Chore:
         if time.monotonic() >= self.due:
             before = time.thread_time()
             self.work()
-            rest = min((time.thread_time() - before) / _CHORE_SHARE, 10 * self.least_seconds)
+            rest = min((time.thread_time() - before) / _PERIODIC_SHARE, 10 * self.least_seconds)
             self.due = time.monotonic() + max(self.least_seconds, rest)
 
 
@@ -261,10 +260,8 @@ def _finish_despite_interrupts(work: Callable[[], None]) -> None:
     with ThreadPoolExecutor(1) as pool:
         future = pool.submit(work)
         while not future.done():
-            try:
+            with suppress(KeyboardInterrupt):
                 wait([future])
-            except KeyboardInterrupt:
-                continue
     future.result()
 
 

@@ -85,16 +85,12 @@ class JobSpec:
         # Conditions take turns, so that a machine that slows down does not favour one.
         futures = []
         for number, (task, actor, applied) in itertools.product(range(self.tries), arms):
-            key = (base.origin, applied.name if applied else None, self._seed(number))
+            seed = None if self.seed is None else self.seed + number
+            key = (base.origin, applied.name if applied else None, seed)
             done[key] -= 1
             if done[key] < 0:
-                futures.append(
-                    runner.submit(task, actor, TrialOptions(applied=applied, seed=key[2]))
-                )
+                futures.append(runner.submit(task, actor, TrialOptions(applied=applied, seed=seed)))
         return futures
-
-    def _seed(self, number: int) -> int | None:
-        return None if self.seed is None else self.seed + number
 
 
 def resume_job(

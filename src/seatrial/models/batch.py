@@ -39,9 +39,8 @@ class Spending:
     @property
     def plan(self) -> str:
         return (
-            f"{self.needed:,} call{'s' * (self.needed != 1)} to {self.model} "
-            f"({self.cached:,} more cached): about {self.input_estimate:,} tokens in, "
-            f"and at most {self.output_limit:,} out."
+            f"{_calls(self.needed)} to {self.model} ({self.cached:,} more cached): "
+            f"about {self.input_estimate:,} tokens in, and at most {self.output_limit:,} out."
         )
 
 
@@ -113,7 +112,7 @@ class CallBatch:
             if self._given_up:
                 return self._given_up
             if calls and self._started >= calls:
-                return f"The budget of {calls:,} call{'s' * (calls > 1)} is spent. Rerun to go on."
+                return f"The budget of {_calls(calls)} is spent. Rerun to go on."
             if not fits():
                 return f"This call could pass the budget of {budget:,} tokens. Rerun, or raise it."
             self._started += 1
@@ -129,7 +128,8 @@ class CallBatch:
 
     def _note_failure(self, error: ModelError) -> None:
         with self._turn:
-            self._failures += error.kind not in (TOO_LONG, "BadRequestError")
+            if error.kind not in (TOO_LONG, "BadRequestError"):
+                self._failures += 1
             if error.kind in _HOPELESS or self._failures >= _FAILURES_IN_A_ROW:
                 self._given_up = str(error)
 
@@ -145,3 +145,7 @@ class CallBatch:
                 reply.read(question.form)
             return reply
         return None
+
+
+def _calls(number: int) -> str:
+    return "1 call" if number == 1 else f"{number:,} calls"

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from seatrial._util.cancel import Cancel
 from seatrial._util.errors import SeatrialError
 from seatrial.models.questions import Question, schema_of
-from seatrial.models.replies import ModelError, Reply, error_for_status, read_reply
+from seatrial.models.replies import TRANSIENT, ModelError, Reply, error_for_status, read_reply
 from seatrial.settings import Settings
 
 TRIES = 4
@@ -31,7 +31,7 @@ def endpoint_of(settings: Settings) -> str:
     return (settings.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
 
 
-def hide_key(text: str, settings: Settings) -> str:
+def _hide_key(text: str, settings: Settings) -> str:
     key = _key(settings)
     return text.replace(key, "[key]") if len(key) >= SHORTEST_KEY else text
 
@@ -94,7 +94,7 @@ class Model:
 
     def _back_off(self, error: ModelError, tries: int, deadline: float) -> None:
         is_limited = error.kind == "ApiRateLimitError"
-        if not error.may_pass or tries >= (TRIES_WHEN_LIMITED if is_limited else TRIES):
+        if error.kind not in TRANSIENT or tries >= (TRIES_WHEN_LIMITED if is_limited else TRIES):
             raise error
         pause = error.retry_after
         if pause is None:
@@ -133,7 +133,7 @@ class Model:
 
         try:
             body = self._client.post("/chat/completions", body=request, cast_to=bytes)
-            return json.loads(hide_key(body.decode(errors="replace"), self._settings))
+            return json.loads(_hide_key(body.decode(errors="replace"), self._settings))
         except openai.APITimeoutError:
             raise self._too_slow() from None
         except openai.APIConnectionError:
@@ -142,7 +142,7 @@ class Model:
                 "ApiConnectionError", f"The connection to {self._host} failed. {advice}"
             ) from None
         except openai.APIStatusError as error:
-            text = hide_key(error.response.text, self._settings)
+            text = _hide_key(error.response.text, self._settings)
             failure = error_for_status(error.status_code, text, self._settings.key_variable)
             failure.retry_after = _seconds_until(error.response.headers.get("retry-after", ""))
             raise failure from None

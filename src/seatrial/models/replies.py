@@ -11,7 +11,7 @@ from seatrial.models.questions import F, Question, parse_reply
 
 TOO_LONG = "ContextWindowExceededError"
 
-_MAY_PASS = (
+TRANSIENT = (
     "ApiConnectionError",
     "ApiInternalServerError",
     "ApiRateLimitError",
@@ -31,10 +31,6 @@ class ModelError(SeatrialError):
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(kind, message)
         self.kind, self._message = kind, message
-
-    @property
-    def may_pass(self) -> bool:
-        return self.kind in _MAY_PASS
 
     def __str__(self) -> str:
         return self._message

@@ -13,7 +13,7 @@ from seatrial.task.seatrial_toml.file import load_full_marks
 from seatrial.task.seatrial_toml.tables import FILE
 
 
-def with_full_marks(trials: Sequence[Trial], job: Path, tasks: Sequence[Path] = ()) -> list[Trial]:
+def with_full_marks(trials: Sequence[Trial], job: Path, tasks: Sequence[Path]) -> list[Trial]:
     """``tasks`` are tasks that the user named, which come before those that the job names."""
     if all(trial.engine for trial in trials):
         return list(trials)

@@ -7,17 +7,19 @@ from typing import Any
 
 from seatrial.results import fields
 from seatrial.results.records import Circumstances, Span, Trial, TrialError
-from seatrial.results.steps import blank_step, leading_error, total_usage
+from seatrial.results.steps import blank_step, leading_error
 from seatrial.results.usage import Usage
 
 PHASES = ("environment_setup", "agent_setup", "agent_execution", "verifier")
 
-_USAGE = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
+USAGE_KEYS = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
+"""Harbor's names for the fields of `Usage`, in their order."""
 
 
 def from_result(path: Path, result: dict[str, Any]) -> Trial:
     """Raises if the task, the agent or the rewards are unusable. Anything else may be missing."""
     agent, config = result["agent_info"], fields.table(result.get("config"))
+    arguments = fields.table(fields.table(config.get("agent")).get("kwargs"))
     task, checksum = result["task_name"], fields.text(result.get("task_checksum"))
     if not isinstance(task, str):
         raise TypeError(f"its task_name is {task!r:.50}, and not text")
@@ -28,21 +30,20 @@ def from_result(path: Path, result: dict[str, Any]) -> Trial:
         agent=str(agent["name"]),
         model=fields.text(fields.table(agent.get("model_info")).get("name")) or None,
         dataset=fields.text(result.get("source")) or None,
-        seed=fields.integer(
-            fields.table(fields.table(config.get("agent")).get("kwargs")).get("seed")
-        ),
+        seed=fields.integer(arguments.get("seed")),
         circumstances=Circumstances(checksum, checksum, _limits(config)),
         regraded_from=_source(fields.table(config.get("source_trial"))),
     )
     trial = _with_outcome(trial, result)
     parts = [fields.table(part) for part in fields.items(result.get("step_results"))]
     steps = tuple(_with_outcome(blank_step(trial, _step_name(part)), part) for part in parts)
+    of_steps = Usage.combined((step.usage for step in steps), sum)
     errors = filter(None, (trial.error, leading_error(steps)))
     return replace(
         trial,
         steps=steps,
         error=max(errors, key=lambda error: error.voids_reward, default=None),
-        usage=trial.usage if result.get("agent_result") else total_usage(steps),
+        usage=trial.usage if result.get("agent_result") else of_steps,
     )
 
 
@@ -78,7 +79,7 @@ def _with_outcome(trial: Trial, result: dict[str, Any]) -> Trial:
         rewards=_rewards(result),
         error=_error(result),
         timings={name: span for name, span in spans.items() if span},
-        usage=Usage(*(fields.number(used.get(key)) for key in _USAGE)),
+        usage=Usage(*(fields.number(used.get(key)) for key in USAGE_KEYS)),
     )
 
 
@@ -118,8 +119,7 @@ def _limits(config: dict[str, Any]) -> dict[str, str | float]:
     limits = {k: v for k, v in config.items() if k.endswith("_multiplier") and v not in (None, 1)}
     for part in ("agent", "environment", "verifier"):
         for key, value in fields.table(config.get(part)).items():
-            if value is not None and (
-                key.startswith(("override_", "max_timeout")) or key == "type"
-            ):
+            is_a_limit = key.startswith(("override_", "max_timeout")) or key == "type"
+            if is_a_limit and value is not None:
                 limits[f"{part}.{key}"] = value
     return limits

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
-from seatrial._util.files import absolute, short_path
+from seatrial._util.files import absolute, is_inside, short_path
 from seatrial.cache.kept_work import whereabouts
 from seatrial.results import fields
 from seatrial.results.full_marks import with_full_marks
@@ -32,7 +32,7 @@ def read_job(path: Path, tasks: Sequence[Path] = ()) -> Job:
         raise SeatrialError(_not_a_job(path))
     trials, incomplete, problems = [], [], []
     for folder in _trial_folders(path):
-        if folder.is_symlink() and not folder.resolve().is_relative_to(path.resolve()):
+        if folder.is_symlink() and not is_inside(folder, path):
             problems.append(f"{short_path(folder)} is a link out of the job. Put a copy here.")
         elif not os.path.lexists(folder / RESULT_FILE):
             incomplete.append(_without_result(folder, NO_RESULT))
@@ -81,14 +81,13 @@ def _stamp(file: Path) -> tuple[int, int] | None:
     return None
 
 
-def _scan(path: Path) -> list[os.DirEntry[str]]:
-    with suppress(OSError), os.scandir(path) as entries:
-        return sorted((e for e in entries if e.name[0] != "."), key=lambda entry: entry.name)
-    return []
-
-
-def _subfolders(path: Path) -> Iterator[Path]:
-    return (path / entry.name for entry in _scan(path) if entry.is_dir())
+def _subfolders(path: Path) -> list[Path]:
+    try:
+        with os.scandir(path) as entries:
+            shown = [entry for entry in entries if entry.name[0] != "."]
+    except OSError:
+        return []
+    return [path / name for name in sorted(entry.name for entry in shown if entry.is_dir())]
 
 
 def _trial_folders(path: Path) -> Iterator[Path]:

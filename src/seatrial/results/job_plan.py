@@ -1,7 +1,6 @@
 """What a job was meant to run, kept in its folder so that it can be resumed."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -53,17 +52,11 @@ def read_plan(job: Path) -> JobPlan:
         raise SeatrialError(message) from error
 
 
-@contextmanager
-def claimed(job: Path) -> Iterator[None]:
+def claimed(job: Path) -> AbstractContextManager[object]:
     """Be the only process that runs a job. The system lets go of the lock if we are killed."""
-    lock = FileLock(job / _LOCK, thread_local=False)
     try:
-        lock.acquire(timeout=0)
+        return FileLock(job / _LOCK, thread_local=False).acquire(timeout=0)
     except Timeout:
         raise SeatrialError(
             f"{short_path(job)} is still running. Wait for it, or stop it and then resume."
         ) from None
-    try:
-        yield
-    finally:
-        lock.release()

@@ -10,48 +10,53 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial._util.files import write_json
 from seatrial.results import fields
-from seatrial.results.records import Trial, means_by_key
-from seatrial.results.trial_folder import RESULT_FILE
+from seatrial.results.records import Trial, bucket, means_by_key
+from seatrial.results.trial_folder import PHASE_FOLDERS, RESULT_FILE
+
+
+def new_job_folder(jobs_dir: Path) -> Path:
+    """An empty one, named by the time."""
+    name = _local_time().strftime("%Y-%m-%d__%H-%M-%S")
+    try:
+        jobs_dir.mkdir(parents=True, exist_ok=True)
+        for number in itertools.count(1):
+            path = jobs_dir / (name if number == 1 else f"{name}-{number}")
+            with suppress(FileExistsError):
+                path.mkdir()
+                break
+    except OSError as error:
+        advice = "Choose a jobs folder that you can write, with -o."
+        raise SeatrialError(f"{describe_os_error(error)} {advice}") from error
+    return path
 
 
 class JobFolder:
-    """A new job, named by the time at which it starts."""
+    """A job that is resumed keeps its ID and its start, if they can be read."""
 
-    def __init__(self, jobs_dir: Path) -> None:
-        self._id, self._started = str(uuid.uuid4()), _local_time()
+    def __init__(self, path: Path) -> None:
+        result = fields.read_object_if_any(path / RESULT_FILE, path)
+        self.path, self._id = path, fields.text(result.get("id")) or str(uuid.uuid4())
         try:
-            self.path = _make_unique(jobs_dir, self._started.strftime("%Y-%m-%d__%H-%M-%S"))
-        except OSError as error:
-            message = (
-                f"{describe_os_error(error)} Choose a jobs folder that you can write, with -o."
-            )
-            raise SeatrialError(message) from error
-
-    @classmethod
-    def reopen(cls, path: Path) -> Self:
-        """An earlier job, which keeps its ID and its start if they can be read."""
-        folder, result = cls.__new__(cls), fields.read_object_if_any(path / RESULT_FILE, path)
-        folder.path, folder._id = path, fields.text(result.get("id")) or str(uuid.uuid4())
-        folder._started = _local_time()
-        with suppress(ValueError):
-            folder._started = datetime.fromisoformat(fields.text(result.get("started_at")))
-        return folder
+            self._started = datetime.fromisoformat(fields.text(result.get("started_at")))
+        except ValueError:
+            self._started = _local_time()
 
     def new_trial_folder(self, task_name: str) -> Path:
         stem = re.sub(r"[^\w.-]", "-", task_name.rpartition("/")[2])[:32].strip("_-.") or "task"
         suffix = "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(7))
         path = self.path / f"{stem}__{suffix}"
-        for name in ("agent", "verifier", "artifacts"):
+        for name in PHASE_FOLDERS:
             (path / name).mkdir(parents=True)
         return path
 
     def write(self, trials: Sequence[Trial], planned: int, *, finished: bool) -> None:
         left, now = planned - len(trials), _local_time().isoformat()
+        by_agent = bucket(trials, lambda trial: f"{trial.agent}__adhoc")
         config = {
             "job_name": self.path.name,
             "jobs_dir": str(self.path.parent),
@@ -63,7 +68,7 @@ class JobFolder:
             "n_errored_trials": sum(trial.error is not None for trial in trials),
             "n_pending_trials": 0 if finished else left,
             "n_cancelled_trials": left if finished else 0,
-            "evals": _evals(trials),
+            "evals": {key: _eval_stats(group) for key, group in by_agent.items()},
         }
         result = {
             "id": self._id,
@@ -80,23 +85,6 @@ class JobFolder:
 def _local_time() -> datetime:
     # Harbor's job times have no zone, and its viewer cannot sort a mix of the two kinds.
     return datetime.now().astimezone().replace(tzinfo=None)
-
-
-def _make_unique(parent: Path, name: str) -> Path:
-    parent.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):
-        path = parent / (name if number == 1 else f"{name}-{number}")
-        with suppress(FileExistsError):
-            path.mkdir()
-            break
-    return path
-
-
-def _evals(trials: Sequence[Trial]) -> dict[str, dict[str, Any]]:
-    by_agent = defaultdict(list)
-    for trial in trials:
-        by_agent[f"{trial.agent}__adhoc"].append(trial)
-    return {key: _eval_stats(group) for key, group in by_agent.items()}
 
 
 def _eval_stats(trials: Sequence[Trial]) -> dict[str, Any]:

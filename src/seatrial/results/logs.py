@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from seatrial._util.files import is_inside
 from seatrial._util.plain_text import plain
 
 MAX_LOG_BYTES = 400_000
@@ -40,8 +41,7 @@ def phase_folders(trial_folder: Path, name: str) -> list[Path]:
     folders = [trial_folder / name]
     if (trial_folder / "steps").is_dir():
         folders += sorted(trial_folder.glob(f"steps/*/{name}"), key=_step_order(trial_folder))
-    top = trial_folder.resolve()
-    return [path for path in folders if path.is_dir() and path.resolve().is_relative_to(top)]
+    return [path for path in folders if path.is_dir() and is_inside(path, trial_folder)]
 
 
 def agent_logs(trial_folder: Path) -> list[str]:

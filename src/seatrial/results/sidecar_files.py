@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from seatrial._util.files import is_inside
 from seatrial._util.tree import join
 from seatrial.results import fields
 from seatrial.results.logs import is_file_within, read_log
@@ -39,8 +40,7 @@ def sidecar_files(folder: Path) -> list[SidecarFile]:
 
 def _files(top: Path, folder: Path) -> list[Path]:
     try:
-        is_own = top.resolve().is_relative_to(folder.resolve())
-        paths = [top, *top.rglob("*")] if is_own and top.is_dir() else [top]
+        paths = [top, *top.rglob("*")] if is_inside(top, folder) and top.is_dir() else [top]
     except (OSError, ValueError, RuntimeError):
         return []
     return list(islice((p for p in sorted(paths) if is_file_within(p, folder)), _MAX_FILES))

@@ -37,7 +37,7 @@ def with_steps(trial: Trial, steps: Sequence[Trial], config: TaskConfig) -> Tria
         steps_not_run=tuple(step.name for step in config.steps[len(steps) :]),
         rewards=steps[-1].rewards if is_final else _mean([s.rewards for s in steps if s.rewards]),
         error=leading_error(steps),
-        usage=total_usage(steps),
+        usage=Usage.combined((step.usage for step in steps), sum),
         changes=None if all(s.changes is None for s in steps) else tuple(changes.values()),
         peak_memory_mb={p: max(s.peak_memory_mb.get(p, 0) for s in steps) for p in sorted(phases)},
     )
@@ -48,12 +48,6 @@ def why_it_stops(result: Trial, step: StepTable) -> str:
     if result.error and not result.rewards:
         return "It ended with an error and no reward."
     return shortfall(result.rewards, step.min_reward)
-
-
-def stop_notes(trial: Trial, reason: str) -> list[str]:
-    if not trial.steps_not_run:
-        return []
-    return [f"The trial stopped after the step {trial.steps[-1].step}. {reason}"]
 
 
 def shortfall(rewards: Mapping[str, float], least: float | Mapping[str, float] | None) -> str:
@@ -78,10 +72,6 @@ def leading_error(steps: Sequence[Trial]) -> TrialError | None:
         return None
     _, name, error = max(ranked, key=lambda row: row[0])
     return replace(error, message=f"Step {name}: {error.message}")
-
-
-def total_usage(steps: Sequence[Trial]) -> Usage:
-    return Usage.combined((step.usage for step in steps), sum)
 
 
 def _mean(rewards: Sequence[Mapping[str, float]]) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import json
 import re
 import uuid
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import read_text, require_version, short_path, write_atomic, write_json
 from seatrial.engines.protocol import Change
 from seatrial.results import fields
-from seatrial.results.harbor_result import PHASES, from_result, span_of
+from seatrial.results.harbor_result import PHASES, USAGE_KEYS, from_result, span_of
 from seatrial.results.logs import is_file_within
 from seatrial.results.records import Circumstances, Span, Trial
 from seatrial.results.steps import leading_error
@@ -64,12 +64,7 @@ def write_trial(trial: Trial, *, verifier_mode: str | None = None) -> None:
 
 def _outcome(trial: Trial) -> dict[str, Any]:
     """What a trial's result and a step's have in common. Nothing of a step's is repeated above."""
-    usage = {
-        "n_input_tokens": trial.usage.input_tokens,
-        "n_cache_tokens": trial.usage.cached_tokens,
-        "n_output_tokens": trial.usage.output_tokens,
-        "cost_usd": trial.usage.cost_usd,
-    }
+    usage = dict(zip(USAGE_KEYS, astuple(trial.usage), strict=True))
     is_own_error = trial.error != leading_error(trial.steps)
     return {
         "agent_result": usage if trial.model and not trial.steps else None,
@@ -143,11 +138,11 @@ def _with_own_extras(trial: Trial, extras: dict[str, Any], own: dict[str, Any]) 
         seed=fields.integer(extras.get("seed")),
         full_marks=_full_marks(extras.get("full_marks", 1.0)),
         circumstances=Circumstances(
-            checksum,
-            fields.text(extras.get("base_checksum", checksum)),
-            fields.table(extras.get("limits")),
-            extras.get("declares_agent") is True,
-            fields.text(extras.get("collect_hooks")) or None,
+            checksum=checksum,
+            base_checksum=fields.text(extras.get("base_checksum", checksum)),
+            limits=fields.table(extras.get("limits")),
+            declares_agent=extras.get("declares_agent") is True,
+            collect_hooks=fields.text(extras.get("collect_hooks")) or None,
         ),
     )
 

@@ -6,11 +6,11 @@ from statistics import fmean
 
 from seatrial.stats.estimates import ROUNDING, Clusters, Z, clustered_error, t_quantile
 
-_LEANING = 10
+_PRIOR_CLUSTERS = 10
 """With this many clusters to go by, a design effect is believed by half."""
 
 
-def weight_of(clusters: Clusters, likeness: float = 1.0) -> float:
+def weight_of(clusters: Clusters, likeness: float) -> float:
     """What each value is worth beside an independent one, which allows for few clusters too.
 
     ``likeness`` is a design effect to lean on as far as the values cannot show their own.
@@ -21,10 +21,12 @@ def weight_of(clusters: Clusters, likeness: float = 1.0) -> float:
     mean = fmean(chain.from_iterable(filled))
     squares = [(math.fsum(cluster) - mean * len(cluster)) ** 2 for cluster in filled]
     # Where a few clusters make all the spread, the sample may have missed the worst.
-    telling = sum(squares) ** 2 / sum(s**2 for s in squares) if sum(squares) > ROUNDING else 0
+    informative = sum(squares) ** 2 / sum(s**2 for s in squares) if sum(squares) > ROUNDING else 0
     own = design_effect(filled)
     likeness = min(likeness, _if_all_alike(filled))
-    effect = max(own, (telling * own + _LEANING * likeness) / (telling + _LEANING))
+    effect = max(
+        own, (informative * own + _PRIOR_CLUSTERS * likeness) / (informative + _PRIOR_CLUSTERS)
+    )
     return (Z / t_quantile(len(filled) - 1)) ** 2 / effect if len(filled) > 1 else 1 / effect
 
 

@@ -100,7 +100,7 @@ def _sign_test(gaps: Sequence[float]) -> float:
 
 def _all_alike(gap: float, count: int, *, is_rate: bool) -> Difference:
     """A t-test would claim certainty. Allow for the share of unseen pairs that could disagree."""
-    unseen, size = 1 - TAIL ** (1 / count), abs(gap) or float(is_rate)
+    unseen, size = 1 - TAIL ** (1 / count), abs(gap) or (1.0 if is_rate else 0.0)
     if not size:
         return Difference(gap, p_value=1.0, test="sign test")
     centre, chance = gap * (1 - unseen), 0.5 ** (count - 1) if gap else 1.0

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from seatrial._util.files import UnreadableError, read_text
+from seatrial._util.files import UnreadableError, is_inside, read_text
 from seatrial.task.folder import COMPOSE_FILE
 
 LOG_FOLDERS = {
@@ -44,10 +44,6 @@ def demands_of(context: Path, task: Path) -> Demands:
     reader = _Reader(context, task)
     reader.follow(Reference("include", COMPOSE_FILE), (context,))
     return reader.demands
-
-
-def is_inside(path: Path, task: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(task.resolve())
 
 
 class _Reader:
@@ -96,12 +92,11 @@ class _Reader:
                     self.demands.outside.append(Reference("include", str(value.value)))
 
     def _note_variables(self, text: str) -> None:
+        variables = self.demands.variables
         for _, name, operator in _VARIABLE.findall(text):
             if name:
                 is_optional = bool(operator) or name in self._preset
-                self.demands.variables[name] = is_optional and self.demands.variables.get(
-                    name, True
-                )
+                variables[name] = is_optional and variables.get(name, True)
 
 
 def _parse(file: Path) -> list[Any]:

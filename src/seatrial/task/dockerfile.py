@@ -62,6 +62,11 @@ class Instruction:
         is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
         return value if is_list else None
 
+    def paths(self, variables: Mapping[str, str]) -> list[str]:
+        """The sources of a COPY or an ADD, and then its destination."""
+        listed = [expand_quoted(word, variables) for word in self.exec_form or []]
+        return listed or words(self.text, variables) or [""]
+
     def __str__(self) -> str:
         return self.stands_for or f"{self.keyword} {' '.join(self.text.split())}"
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError, unknown_choice
@@ -188,9 +189,5 @@ def _uploaded(folder: Path) -> list[Entry]:
 
 
 def without_canary(text: str) -> str:
-    lines = text.split("\n")
-    while lines and _CANARY_LINE.fullmatch(lines[0].strip()):
-        del lines[0]
-    while lines and not lines[0].strip():
-        del lines[0]
-    return "\n".join(lines)
+    lines = dropwhile(lambda line: _CANARY_LINE.fullmatch(line.strip()), text.split("\n"))
+    return "\n".join(dropwhile(lambda line: not line.strip(), lines))

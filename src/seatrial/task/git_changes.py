@@ -94,9 +94,7 @@ class _Difference:
 
 def _sources(task: Path) -> list[Path]:
     """A task's folder, and what the links at its top lead to. A deeper link is never followed."""
-    links = (
-        [part for part in task.iterdir() if part.is_symlink()] if os.access(task, os.R_OK) else []
-    )
+    links = filter(Path.is_symlink, task.iterdir()) if os.access(task, os.R_OK) else ()
     return [Path(os.path.realpath(path)) for path in (task, *links)]
 
 

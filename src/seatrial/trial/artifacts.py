@@ -30,6 +30,10 @@ class Collected:
     """Only what is safe to keep. Empty if the artifact was missing or skipped."""
     status: str
 
+    @classmethod
+    def of(cls, artifact: Artifact, entries: Sequence[Entry]) -> Self:
+        return cls(artifact, tuple(entries), "ok" if entries else "failed")
+
     @property
     def source(self) -> str:
         return join("/", self.artifact.source)
@@ -128,7 +132,7 @@ def _collect(
         elif not kept:
             where = "there" if _is_main(artifact.service) else f"in the service {artifact.service}"
             notes.append(f"The artifact {artifact.source} was not {where} after the agent ran.")
-        collected.append(Collected(artifact, tuple(kept), "ok" if kept else "failed"))
+        collected.append(Collected.of(artifact, kept))
     return collected
 
 
@@ -194,7 +198,7 @@ def with_files(item: Collected, files: Mapping[str, Entry | None]) -> Collected:
             tree[str(relative)] = file._replace(path=str(relative))
     ordered = sorted(tree.values(), key=lambda entry: PurePosixPath(entry.path).parts)
     kept, _ = safe_entries(e for e in ordered if not _is_excluded(e, item.artifact.exclude))
-    return Collected(item.artifact, tuple(kept), "ok" if kept else "failed")
+    return Collected.of(item.artifact, kept)
 
 
 def _is_inside_another(item: Collected, collected: Sequence[Collected]) -> bool:
@@ -222,10 +226,8 @@ def _download(container: Container, artifact: Artifact) -> list[Entry]:
 
 def _is_excluded(entry: Entry, patterns: Sequence[str]) -> bool:
     """As ``tar --exclude``: a pattern may match any run of a path's names."""
-    names = f"./{entry.path}".split("/") if entry.path != "." else []
-    runs = (
-        ["/".join(names[a:b]) for b in range(2, len(names) + 1) for a in range(b)]
-        if patterns
-        else []
-    )
+    if not patterns or entry.path == ".":
+        return False
+    names = f"./{entry.path}".split("/")
+    runs = ("/".join(names[a:b]) for b in range(2, len(names) + 1) for a in range(b))
     return any(fnmatchcase(run, pattern) for run in runs for pattern in patterns)

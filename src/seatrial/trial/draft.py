@@ -8,6 +8,8 @@ from typing import Any
 
 from seatrial.results import Trial, TrialError
 from seatrial.results.records import Span
+from seatrial.results.steps import why_it_stops, with_steps
+from seatrial.task import StepFolder
 from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error, was_cut_short
 
 
@@ -43,6 +45,14 @@ class Draft:
             yield
         finally:
             self.set(timings={**self.trial.timings, phase: Span(started, datetime.now(UTC))})
+
+    def add_step(self, step: Trial, stage: StepFolder) -> bool:
+        """Return whether the trial goes on after it."""
+        self.trial = with_steps(self.trial, [*self.trial.steps, step], stage.whole.config)
+        reason = why_it_stops(step, stage.step)
+        if reason and self.trial.steps_not_run:
+            self.notes.append(f"The trial stopped after the step {step.step}. {reason}")
+        return not reason
 
     def done(self) -> Trial:
         return replace(self.trial, notes=tuple(dict.fromkeys(self.notes)))

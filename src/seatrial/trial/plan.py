@@ -39,7 +39,8 @@ def network_for(task: TaskFolder, definition: EnvironmentDefinition, settings: S
             )
         return mode == "public" and settings.network != "none"
 
-    return Network(*map(connected, (None, task.config.agent, task.config.verifier)))
+    agent, verifier = task.config.agent, task.config.verifier
+    return Network(baseline=connected(None), agent=connected(agent), verifier=connected(verifier))
 
 
 def connections(

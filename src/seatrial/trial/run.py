@@ -58,7 +58,7 @@ class TrialRun:
         """Run the trial and write its folder. Whatever goes wrong is recorded, not raised."""
         draft, task = self._draft, self._task
         with draft.timed("trial"), draft.catching():
-            draft.set(circumstances=circumstances_of(self._context, task, self._options))
+            draft.set(circumstances=self._circumstances())
             require_runnable(task)
             draft.notes += [key.describe(task.path) for key in unknown_keys(task.path, task.config)]
             if isinstance(self._agent, AtStep):
@@ -74,6 +74,17 @@ class TrialRun:
         write_trial(trial, verifier_mode=None if trial.steps else mode)
         return trial
 
+    def _circumstances(self) -> Circumstances:
+        context, applied = self._context, self._options.applied
+        base = applied.base if applied else self._task
+        return Circumstances(
+            checksum=context.checksum(self._task),
+            base_checksum=context.checksum(base),
+            limits={"engine": context.engine.name, **limits_of(base, context.settings)},
+            declares_agent=bool(applied and applied.declares_agent),
+            collect_hooks=hash_hooks(self._task),
+        )
+
     def _run_turn(self, task: TaskFolder) -> None:
         turn = self._turn = Turn(self._context, task, self._actor, self._draft, self._options)
         turn.plan()
@@ -84,24 +95,20 @@ class TrialRun:
 
     def _start(self, task: TaskFolder, stack: ExitStack) -> Container:
         with self._draft.timed("environment_setup"):
-            container = agents_container(self._context, task, self._draft.notes, self._options)
-            return stack.enter_context(container)
+            notes, busy_loops = self._draft.notes, self._options.busy_loops
+            return stack.enter_context(agents_container(self._context, task, notes, busy_loops))
 
     def _run_steps(self) -> None:
         task, draft = self._task, self._draft
         planned = [self._plan_step(task.at(step.name)) for step in task.config.steps]
-        done: list[Trial] = []
         with ExitStack() as stack:
             container = self._start(task, stack)
             for name in PHASE_FOLDERS:
                 (draft.trial.path / name).rmdir()
             for stage, turn in planned:
-                done.append(self._run_step(stage, turn, container, stack))
-                draft.trial = steps.with_steps(draft.trial, done, task.config)
-                if reason := steps.why_it_stops(done[-1], stage.step):
-                    draft.notes += steps.stop_notes(draft.trial, reason)
+                if not draft.add_step(self._run_step(stage, turn, container, stack), stage):
                     break
-        if was_cut_short(done[-1].error):
+        if was_cut_short(draft.trial.steps[-1].error):
             draft.set(rewards={})
 
     def _plan_step(self, stage: StepFolder) -> tuple[StepFolder, Turn]:
@@ -126,15 +133,3 @@ class TrialRun:
             turn.verify_apart()
         turn.finish()
         return draft.done()
-
-
-def circumstances_of(context: JobContext, task: TaskFolder, options: TrialOptions) -> Circumstances:
-    applied = options.applied
-    base = applied.base if applied else task
-    return Circumstances(
-        context.checksum(task),
-        context.checksum(base),
-        {"engine": context.engine.name, **limits_of(base, context.settings)},
-        declares_agent=bool(applied and applied.declares_agent),
-        collect_hooks=hash_hooks(task),
-    )

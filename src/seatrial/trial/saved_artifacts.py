@@ -6,7 +6,7 @@ import posixpath
 from pathlib import Path
 from typing import Any
 
-from seatrial._util.files import read_text
+from seatrial._util.files import is_inside, read_text
 from seatrial._util.tree import Entry, is_within, join, read_tree
 from seatrial.results import fields
 from seatrial.results.logs import is_file_within
@@ -33,8 +33,8 @@ def saved_artifacts(folder: Path, task: TaskFolder) -> list[Collected]:
 
 def tree_within(path: Path, folder: Path) -> list[Entry]:
     """Nothing, if it is missing or leads out of ``folder``: a job may come from anywhere."""
-    is_inside = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
-    return safe_entries(read_tree(path))[0] if is_inside and os.path.lexists(path) else []
+    is_there = is_inside(path, folder) and os.path.lexists(path)
+    return safe_entries(read_tree(path))[0] if is_there else []
 
 
 def _manifest(folder: Path) -> list[dict[str, Any]]:
@@ -61,11 +61,11 @@ def _saved(folder: Path, artifact: Artifact, rows: list[dict[str, Any]]) -> Coll
     for row in (row for row in exact if row.get("status") != "skipped"):
         if row.get("exclude") is not None and row.get("type") == "directory":
             _require_same_filter(artifact, row)
-        return _collected(artifact, _entries(folder, row))
+        return Collected.of(artifact, _entries(folder, row))
     # A folder that was saved whole also holds whatever is now declared within it.
     for row in (row for row in holders if row.get("status") in ("ok", "empty")):
         if not (row.get("exclude") or artifact.exclude):
-            return _collected(artifact, _below(_entries(folder, row), source, _source(row)))
+            return Collected.of(artifact, _below(_entries(folder, row), source, _source(row)))
     if exact:
         return Collected(artifact, (), "skipped")
     raise cannot_regrade(f"The verifier now needs {source}, which the trial did not save. {_RERUN}")
@@ -73,10 +73,6 @@ def _saved(folder: Path, artifact: Artifact, rows: list[dict[str, Any]]) -> Coll
 
 def _source(row: dict[str, Any]) -> str:
     return join("/", fields.text(row.get("source")))
-
-
-def _collected(artifact: Artifact, entries: list[Entry]) -> Collected:
-    return Collected(artifact, tuple(entries), "ok" if entries else "failed")
 
 
 def _require_same_filter(artifact: Artifact, row: dict[str, Any]) -> None:

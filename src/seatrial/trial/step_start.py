@@ -14,12 +14,17 @@ from seatrial.results.diagnosis import indent, last_lines
 from seatrial.results.steps import shortfall
 from seatrial.task import StepFolder, TaskFolder
 from seatrial.trial.agents.scripts import Nop, Oracle
-from seatrial.trial.containers.container import Container, JobContext, run_healthcheck
+from seatrial.trial.containers.container import (
+    Container,
+    JobContext,
+    run_healthcheck,
+    start_container,
+)
 from seatrial.trial.draft import Draft
 from seatrial.trial.faults import MACHINE_FAULTS, Fault
 from seatrial.trial.options import TrialOptions
 from seatrial.trial.plan import network_for
-from seatrial.trial.turn import Turn, clear_tests, started
+from seatrial.trial.turn import Turn, clear_tests
 
 
 @contextmanager
@@ -27,7 +32,7 @@ def agents_container(
     context: JobContext,
     task: TaskFolder,
     notes: list[str],
-    options: TrialOptions | None = None,
+    busy_loops: int = 0,
     solved: list[Change] | None = None,
 ) -> Iterator[Container]:
     """The container as the agent finds it.
@@ -35,16 +40,15 @@ def agents_container(
     At one step, the oracle has done the earlier ones, and its changes are added to ``solved``.
     """
     whole = task.whole if isinstance(task, StepFolder) else task
-    with started(
-        context, whole, task.environment, options or TrialOptions(), notes, for_agent=True
-    ) as box:
+    started = start_container(context, whole, task.environment, notes, busy_loops=busy_loops)
+    with started as container:
         if isinstance(task, StepFolder):
             for earlier in task.earlier:
-                changes = _solve(context, box, earlier)
+                changes = _solve(context, container, earlier)
                 if solved is not None:
                     solved += changes
-            enter_step(context, box, task)
-        yield box
+            enter_step(context, container, task)
+        yield container
 
 
 def enter_step(context: JobContext, container: Container, task: StepFolder) -> None:

@@ -1,8 +1,8 @@
 """One instruction: the agent's work on it, and the verifier's verdict."""
 
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import write_atomic, write_json
@@ -13,7 +13,6 @@ from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.sandbox_files import save_tree
 from seatrial.results.trajectory.of_script import ScriptRun, script_trajectory
 from seatrial.task import StepFolder, TaskFolder
-from seatrial.task.folder import EnvironmentDefinition
 from seatrial.trial import artifacts, changes
 from seatrial.trial.agent_phase import AgentResult
 from seatrial.trial.agents.model import ModelAgent, Session
@@ -41,7 +40,6 @@ class Turn:
         draft: Draft,
         options: TrialOptions,
     ) -> None:
-        self.is_last = not isinstance(task, StepFolder) or task.is_last
         self.task, self.draft = task, draft
         self._context, self._agent, self._options = context, agent, options
         self._folder, self._notes = draft.trial.path, draft.notes
@@ -113,10 +111,11 @@ class Turn:
         separate = self.task.verifier_environment()
         if not separate or self._borrow_verdict():
             return
-        with (
-            self.draft.timed("verifier"),
-            started(self._context, self.task, separate, self._options, self._notes) as container,
-        ):
+        loops = self._options.busy_loops
+        started = start_container(
+            self._context, self.task, separate, self._notes, for_agent=False, busy_loops=loops
+        )
+        with self.draft.timed("verifier"), started as container:
             self._note_users(container)
             container.empty_folder("/logs/verifier")
             artifacts.restore(container, self._collected)
@@ -179,7 +178,8 @@ class Turn:
             self._notes.append(f"{len(changed)} files changed. {changes.MAX_LISTED} are listed.")
         self.draft.set(changes=tuple(changed[: changes.MAX_LISTED]))
         changes.save_small_files(container, changed, self._folder / "changes")
-        is_done = self.is_last and bool(self.task.verifier_environment())
+        is_last = not isinstance(self.task, StepFolder) or self.task.is_last
+        is_done = is_last and bool(self.task.verifier_environment())
         gathered = artifacts.gather(container, self.task, self._notes, stop_main=is_done)
         self._keep(gathered, container.masks)
 
@@ -212,23 +212,6 @@ class Turn:
     def _note_memory(self, phase: str, container: Container) -> None:
         if peak := container.sandbox.peak_memory_mb():
             self.draft.set(peak_memory_mb={**self.draft.trial.peak_memory_mb, phase: peak})
-
-
-@contextmanager
-def started(
-    context: JobContext,
-    task: TaskFolder,
-    definition: EnvironmentDefinition,
-    options: TrialOptions,
-    notes: list[str],
-    *,
-    for_agent: bool = False,
-) -> Iterator[Container]:
-    with start_container(context, task, definition, notes, for_agent=for_agent) as container:
-        for _ in range(options.busy_loops):
-            container.as_root("while :; do :; done &>/dev/null &")
-        container.expect_running_processes()
-        yield container
 
 
 def clear_tests(container: Container) -> None:

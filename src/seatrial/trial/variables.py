@@ -37,11 +37,11 @@ class HostVariables:
 
     def withheld(self, task: TaskFolder) -> list[str]:
         """The variables that the task asks for, the host has, and the user has not allowed."""
-        return sorted(n for n in asked_by(task) if n in os.environ and not self._allows(n))
+        return sorted(n for n in asked_by(task) if n in os.environ and not self._is_given(n))
 
     def masks(self, asked: Collection[str], others: Iterable[str] = ()) -> Masks:
         """For what is given of ``asked``, and for keys that may turn up though none asked."""
-        given = [name for name in asked if name in os.environ and self._allows(name)]
+        given = [name for name in asked if self._is_given(name)]
         values = {name: os.environ[name] for name in given if self._is_private(name)}
         for name in (self.model_key, *self.allowed, *others):
             if len(os.environ.get(name, "").strip()) >= SHORTEST_KEY and self._is_credential(name):
@@ -52,7 +52,7 @@ class HostVariables:
         """The host's variables that a Compose file reads. One that is not set is left blank."""
         passed, file = {}, f"{definition.context.name}/{COMPOSE_FILE}"
         for name, is_optional in _read_by_compose(definition).items():
-            if name in os.environ and self._allows(name):
+            if self._is_given(name):
                 passed[name] = os.environ[name]
             elif name in os.environ and is_optional:
                 notes.append(f"{file} was not given {name}. To use it, {_consent(name)}.")
@@ -60,10 +60,11 @@ class HostVariables:
                 raise _missing(file, name)
         return passed
 
-    def _allows(self, name: str) -> bool:
-        if name in self.allowed:
-            return True
-        return EVERY_VARIABLE in self.allowed and not self._is_credential(name)
+    def _is_given(self, name: str) -> bool:
+        if name not in os.environ:
+            return False
+        is_covered = EVERY_VARIABLE in self.allowed and not self._is_credential(name)
+        return name in self.allowed or is_covered
 
     def _is_credential(self, name: str) -> bool:
         return name == self.model_key or looks_like_a_credential(name, os.environ[name])
@@ -77,7 +78,7 @@ class HostVariables:
         if not template:
             return text
         name, default = template["name"], template["default"]
-        if name in os.environ and self._allows(name):
+        if self._is_given(name):
             return os.environ[name]
         if default is None:
             raise _missing("task.toml", name)

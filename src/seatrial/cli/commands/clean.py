@@ -38,7 +38,7 @@ def clean(
         removed += [f"scratch folder {one}" for one in remove_dead_scratch(settings.cache_dir)]
         checks = settings.cache_dir / result_cache.FOLDER
         with closing(Owner(settings.cache_dir)) as owner:
-            if everything and checks.exists() and not owner.others_are_alive():
+            if everything and checks.exists() and not owner.live_others():
                 skipped += [
                     f"Kept {job} for its labels or grades. {kept_folder()} has a copy."
                     for job in clear_checks(settings.cache_dir)

@@ -54,7 +54,7 @@ def _members(data: bytes) -> list[Entry]:
     if not tarfile.is_tarfile(io.BytesIO(data)):
         return []
     try:
-        return read_archive(io.BytesIO(data), rooted=False)
+        return read_archive(data)
     except (tarfile.TarError, EOFError, OSError, KeyError, zlib.error) as error:
         raise BuildError(f"the archive is damaged ({error}). Replace it.") from error
 

@@ -141,10 +141,9 @@ class _Step:
     def _copy(self) -> Iterator[Instruction]:
         step, variables = self.step, self.stage.variables
         flags = {name: dockerfile.expand(value, variables) for name, value in step.flags.items()}
-        listed = [dockerfile.expand_quoted(word, variables) for word in step.exec_form or []]
-        *names, destination = listed or dockerfile.words(step.text, variables) or [""]
+        *names, destination = step.paths(variables)
         is_folder = destination.endswith(("/", "/.")) or destination == "." or len(names) > 1
-        target = join(self.stage.workdir, destination).rstrip("/") + "/" * is_folder
+        target = join(self.stage.workdir, destination).rstrip("/") + ("/" if is_folder else "")
         inline = {heredoc.name: heredoc for heredoc in step.heredocs}
         calls = []
         if files := [n for n in names if not (n[:2] == "<<" and n.lstrip("<-") in inline)]:
@@ -159,7 +158,7 @@ class _Step:
         yield from self._as_root(calls)
 
     def _as_root(self, calls: Sequence[Sequence[str]]) -> list[Instruction]:
-        """Call functions of ``lowering.sh``, in one step since each step takes a container."""
+        """Call functions of ``plain_steps.sh``, in one step since each step takes a container."""
         if not calls:
             return []
         text = "\n".join([f"aside={_ASIDE}", _script(), *map(shlex.join, calls)])

@@ -136,8 +136,7 @@ class Recipe(ABC):
     def _copy(self, stage: BuildStage, instruction: Instruction) -> None:
         variables = stage.variables
         flags = {name: dockerfile.expand(v, variables) for name, v in instruction.flags.items()}
-        listed = [dockerfile.expand_quoted(w, variables) for w in instruction.exec_form or []]
-        *names, destination = listed or dockerfile.words(instruction.text, variables) or [""]
+        *names, destination = instruction.paths(variables)
         if not names:
             raise BuildError("it needs a source and a destination.")
         sources = self._sources(instruction, names, flags.get("from"), variables)

@@ -40,10 +40,8 @@ def _argument(name: str, value: str) -> str:
 
 
 def _error(log: str, instructions: Sequence[Instruction]) -> BuildError:
-    cause = ["", *re.findall(r"(?m)^ERROR: (?:failed to \w+: )*(.*)", log)][-1] or log[
-        -300:
-    ].strip()
-    cause = re.sub(r".*exit code: (\d+)$", r"exit code \1", cause)
+    last = ["", *re.findall(r"(?m)^ERROR: (?:failed to \w+: )*(.*)", log)][-1]
+    cause = re.sub(r".*exit code: (\d+)$", r"exit code \1", last or log[-300:].strip())
     failed = re.search(r"(?m)^#(\d+) ERROR", log)
     printed = re.findall(rf"(?m)^#{failed[1]} \d+\.\d+ (.*\n)", log) if failed else []
     step = _failed_step(log, instructions)

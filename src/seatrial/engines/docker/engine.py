@@ -47,8 +47,8 @@ class DockerEngine:
             self._info: dict[str, Any] = self._api.info()
         if self._info.get("OSType", "linux") != "linux":
             raise UnsupportedError("Docker runs Windows containers. Switch it to Linux containers.")
-        self._is_podman = "BuildahVersion" in self._info
-        maker = "Podman" if self._is_podman else "version"
+        is_podman = "BuildahVersion" in self._info
+        maker = "Podman" if is_podman else "version"
         self.description = f"{maker} {self._info['ServerVersion']}, {self._info['NCPU']} CPUs"
         self._owner = Owner(settings.cache_dir)
         # Removal takes as long as a short trial, so the next trial does not wait for it.
@@ -58,7 +58,7 @@ class DockerEngine:
             Listings(settings.cache_dir / "listings"),
             Watch(self._api),
             on_overlayfs="overlay" in self._info.get("Driver", ""),
-            is_podman=self._is_podman,
+            is_podman=is_podman,
             remove=lambda container: self._remover.submit(self._remove, container),
             remove_labelled=lambda label: self._remover.submit(self._remove_labelled, label),
         )
@@ -69,7 +69,7 @@ class DockerEngine:
         return build_image(self._api, source, self._settings, cancel)
 
     def start(self, image: Image, options: SandboxOptions) -> DockerSandbox:
-        if options.gpus and self._is_podman:
+        if options.gpus and self._daemon.is_podman:
             raise UnsupportedError("Seatrial cannot ask Podman for a GPU. Use Docker.")
         with reporting("create the container"):
             container = self._create(image, options)

@@ -59,7 +59,7 @@ class InplaceEngine:
         return InplaceSandbox(self._store, image, options.env)
 
     def clean(self, *, images: bool) -> list[str]:
-        if self._owner.others_are_alive():
+        if self._owner.live_others():
             return []
         removed = []
         if os.path.lexists(own_folders.IN_USE):

@@ -3,7 +3,7 @@
 import platform
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -44,23 +44,19 @@ class LocalBuilder(Recipe):
                 ) from error
         return stage
 
-    def _open(self, image: LocalImage) -> AbstractContextManager[LocalSandbox]:
-        return self._sandbox(image, None)
-
     def _add_layer(
         self, stage: BuildStage, step: object, act: Callable[[ServedSandbox], None]
     ) -> None:
         def fill(draft: Path) -> None:
-            with self._sandbox(stage.image, draft) as sandbox:
+            with self._open(stage.image, draft) as sandbox:
                 act(sandbox)
 
         key = layer_key(stage.image.id, step)
-        stage.update(
-            id=key, layers=(*stage.image.layers, self._store.layer(key, fill, self._cancel))
-        )
+        layer = self._store.layer(key, fill, self._cancel)
+        stage.update(id=key, layers=(*stage.image.layers, layer))
 
     @contextmanager
-    def _sandbox(self, image: LocalImage, draft: Path | None) -> Iterator[LocalSandbox]:
+    def _open(self, image: LocalImage, draft: Path | None = None) -> Iterator[LocalSandbox]:
         on_host = self._network == "host"
         if on_host and Path(_RESOLVER).exists():
             image = replace(image, binds=(*image.binds, (_RESOLVER, _RESOLVER)))
@@ -79,7 +75,7 @@ def bare_image(store: Store) -> LocalImage:
 
 
 def stand_in(store: Store, name: str, cancel: Cancel) -> LocalImage:
-    """The host dressed as the image ``name``. A Python image still lacks pip."""
+    """The host's files, in place of the image ``name``. A Python image still lacks pip."""
     family, bare = family_of(name), bare_image(store)
     key = layer_key(bare.id, host.host_state(), store.ids)
     image = replace(

@@ -74,9 +74,8 @@ class Proxy:
         return server
 
     def _connect(self, host: str, port: int) -> socket.socket:
-        for *_, address in (
-            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM) if self.on else []
-        ):
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM) if self.on else []
+        for *_, address in found:
             if self._may_reach(str(address[0])):
                 with suppress(OSError):
                     return socket.create_connection((str(address[0]), port), _CONNECT_SECONDS)

@@ -2,8 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -29,13 +29,8 @@ class Store:
         self._run = self.home / "runs" / owner.name
         # Layers can hold set-user-ID programs, so no other user may reach them.
         self.home.mkdir(mode=0o700, exist_ok=True)
-        for folder in (
-            self.home / "l",
-            self.home / "locks",
-            self.home / "seals",
-            self._run / "scratch",
-        ):
-            folder.mkdir(parents=True, exist_ok=True)
+        for name in ("l", "locks", "seals", self.scratch):
+            (self.home / name).mkdir(parents=True, exist_ok=True)
 
     @property
     def scratch(self) -> str:
@@ -50,7 +45,7 @@ class Store:
         finished = self.home / "l" / key
         mark_used(self.home.parent, finished)
         if not self._is_whole(finished):
-            with self._building(key, cancel):
+            with self._locked(key, cancel):
                 if not self._is_whole(finished):
                     draft = self.new_draft()
                     fill(draft)
@@ -68,7 +63,7 @@ class Store:
     def clean(self, *, images: bool) -> list[str]:
         dead = [run for run in (self.home / "runs").iterdir() if self._owner.is_dead(run.name)]
         removed = [f"scratch folder {run}" for run in dead]
-        if images and self._owner.others_are_alive():
+        if images and self._owner.live_others():
             removed.append("nothing of the local cache, which another Seatrial process is using")
         elif images:
             layers = list((self.home / "l").iterdir())
@@ -99,16 +94,9 @@ class Store:
                 self._whole.add(layer)
         return layer in self._whole and layer.is_dir()
 
-    @contextmanager
-    def _building(self, key: str, cancel: Cancel) -> Iterator[None]:
+    def _locked(self, key: str, cancel: Cancel) -> AbstractContextManager[object]:
         lock = FileLock(self.home / "locks" / key)
-        while not lock.is_locked:
+        while True:
             cancel.check()
-            try:
-                lock.acquire(timeout=0.1)
-            except Timeout:
-                continue
-        try:
-            yield
-        finally:
-            lock.release()
+            with suppress(Timeout):
+                return lock.acquire(timeout=0.1)

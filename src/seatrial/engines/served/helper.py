@@ -12,6 +12,8 @@ def start_helper(module: str, *shared: int) -> tuple[subprocess.Popen[bytes], so
     boot = f"import sys; sys.path.append(sys.argv[2]); from {module} import main; main()"
     control, theirs = socket.socketpair()
     packages = str(Path(__file__).parents[3])
+    # Some Pythons cannot start without this one variable. Commands never inherit it.
+    env = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
     with theirs:
         process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-X", "utf8", "-c", boot, str(theirs.fileno()), packages],
@@ -19,12 +21,7 @@ def start_helper(module: str, *shared: int) -> tuple[subprocess.Popen[bytes], so
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env=_loader_variables(),
+            env=env,
             start_new_session=True,  # Ctrl-C is for Seatrial, which then stops sandboxes in order.
         )
     return process, control
-
-
-def _loader_variables() -> dict[str, str]:
-    """Some Pythons cannot start without this one variable. Commands never inherit it."""
-    return {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}

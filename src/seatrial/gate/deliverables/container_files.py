@@ -1,6 +1,5 @@
 """Copying many files out of a container at once: whole, or only what matters in them."""
 
-import io
 import os
 import re
 import shlex
@@ -47,7 +46,7 @@ def read_whole(container: Container, paths: Sequence[str], user: User) -> dict[s
         text = "tar --null --no-recursion -T $out/names -cf $out/files.tar"
         archive = run_script(container, text, user, paths).get("files.tar", b"")
         with suppress(tarfile.TarError):
-            entries = read_archive(io.BytesIO(archive), rooted=False)
+            entries = read_archive(archive)
             return {f"/{entry.path}": entry._replace(path=f"/{entry.path}") for entry in entries}
     return {}
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from seatrial._util.files import short_path
-from seatrial.results import Trial, TrialError, steps
+from seatrial.results import Trial, TrialError
 from seatrial.results.records import Span
 from seatrial.results.sandbox_files import save_tree
 from seatrial.results.trial_folder import PHASE_FOLDERS, write_trial
@@ -106,7 +106,6 @@ def _regrade_steps(context: JobContext, old: Trial, task: TaskFolder, draft: Dra
         raise cannot_regrade(f"Its steps were {had}, and the task's are {has}. Run it again.")
     for name in PHASE_FOLDERS:
         (draft.trial.path / name).rmdir()
-    done: list[Trial] = []
     for before in old.steps:
         stage, path = task.at(before.name), draft.trial.path / "steps" / before.name
         part = StepDraft(_without_verdict(before, path))
@@ -117,12 +116,10 @@ def _regrade_steps(context: JobContext, old: Trial, task: TaskFolder, draft: Dra
                 part.record(before.error)  # Its setup failed, which no verifier can change.
             else:
                 _verify(context, before, stage, part)
-        done.append(part.done())
-        draft.trial = steps.with_steps(draft.trial, done, task.config)
-        if has_no_verdict(done[-1]):
+        goes_on = draft.add_step(part.done(), stage)
+        if has_no_verdict(part.trial):
             draft.set(rewards={})
-        if reason := steps.why_it_stops(done[-1], stage.step):
-            draft.notes += steps.stop_notes(draft.trial, reason)
+        if not goes_on:
             return
     if left := draft.trial.steps_not_run:
         draft.set(rewards={})

@@ -90,17 +90,19 @@ def find_verifiers(jobs: Sequence[Job], task_paths: Sequence[Path]) -> Verifiers
             found[name, path] = TrialError(REGRADE_ERROR, str(error))
     reasons = [one.message for one in found.values() if isinstance(one, TrialError)]
     if len(reasons) == len(found):
-        more = f"\nNor can the {len(reasons) - 1} other tasks be regraded." * (len(reasons) > 1)
-        raise SeatrialError(reasons[0] + more)
+        first, *others = reasons
+        more = f"\nNor can the {len(others)} other tasks be regraded." if others else ""
+        raise SeatrialError(first + more)
     return found
 
 
 def regrade_jobs(
     jobs: Sequence[Job], verifiers: Verifiers, settings: Settings, watcher: Watcher
 ) -> Regrading:
-    """The old jobs are only read."""
+    """The old jobs are only read. By default, the new one lies in none of them and in no task."""
     old = [trial for job in jobs for trial in job.trials]
-    jobs_dir = settings.jobs_dir or _jobs_dir(jobs, verifiers)
+    tasks = [task.path for task in verifiers.values() if isinstance(task, TaskFolder)]
+    jobs_dir = settings.jobs_dir or default_jobs_dir([*tasks, *(job.path for job in jobs)])
     with Snapshots(settings) as snapshots, Runner(settings, jobs_dir) as runner:
         taken = {key: _snapshot_of(task, snapshots) for key, task in verifiers.items()}
         work = (partial(_regrade, runner, t, taken[t.task, t.task_path]) for t in old)
@@ -114,12 +116,6 @@ def regrade_jobs(
         if job.unfinished
     ]
     return Regrading(runner.job().path, pairs, tuple(problems))
-
-
-def _jobs_dir(jobs: Sequence[Job], verifiers: Verifiers) -> Path:
-    """The usual one, but never inside a task or an old job."""
-    tasks = [task.path for task in verifiers.values() if isinstance(task, TaskFolder)]
-    return default_jobs_dir([*tasks, *(job.path for job in jobs)])
 
 
 def _snapshot_of(task: TaskFolder | TrialError, snapshots: Snapshots) -> TaskFolder | TrialError:

@@ -90,15 +90,15 @@ class Document:
         message, media = self._content(data.get("message"))
         calls, results = self._calls_and_results(data)
         return Step(
-            self._number,
-            fields.text(data.get("source")) or "unknown",
-            message,
-            media,
-            fields.text(data.get("reasoning_content")),
-            calls,
-            results,
-            fields.text(data.get("timestamp")),
-            _usage(data.get("metrics")),
+            number=self._number,
+            source=fields.text(data.get("source")) or "unknown",
+            message=message,
+            media=media,
+            reasoning=fields.text(data.get("reasoning_content")),
+            calls=calls,
+            results=results,
+            timestamp=fields.text(data.get("timestamp")),
+            usage=_usage(data.get("metrics")),
             copied=data.get("is_copied_context") is True,
         )
 

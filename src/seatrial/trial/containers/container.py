@@ -32,7 +32,7 @@ from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
 from seatrial.task.hashes import task_checksum
 from seatrial.trial.containers.images import Images
 from seatrial.trial.containers.masked_sandbox import masked
-from seatrial.trial.containers.warm_pool import Order, WarmPool
+from seatrial.trial.containers.warm_pool import ContainerSpec, WarmPool
 from seatrial.trial.faults import Fault
 from seatrial.trial.masks import Masks
 from seatrial.trial.plan import Network, connections, network_for, resources_of
@@ -45,7 +45,7 @@ LOG_FOLDERS = ("/logs/agent", "/logs/verifier", "/logs/artifacts")
 BETWEEN_PHASES_SECONDS = 1.0
 BEFORE_REWARD_SECONDS = 0.3
 
-_CHORE_SECONDS = 120
+_HOUSEKEEPING_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class Container:
 
     def as_root(self, text: str) -> int:
         """Run one of Harbor's own housekeeping commands."""
-        return self.sandbox.call(self.command(text, "root", timeout=_CHORE_SECONDS))
+        return self.sandbox.call(self.command(text, "root", timeout=_HOUSEKEEPING_SECONDS))
 
     def make_open_folders(self, *folders: str) -> int:
         names = shlex.join(folders)
@@ -163,6 +163,7 @@ def start_container(
     notes: list[str],
     *,
     for_agent: bool = True,
+    busy_loops: int = 0,
 ) -> Iterator[Container]:
     """Only the agent's container waits for the task's healthcheck."""
     config, network = definition.config, network_for(task, definition, context.settings)
@@ -181,32 +182,34 @@ def start_container(
         _prepare(container)
         if for_agent and config.healthcheck:
             run_healthcheck(container, config.healthcheck)
+        for _ in range(busy_loops):
+            container.as_root("while :; do :; done &>/dev/null &")
+        container.expect_running_processes()
         yield container
 
 
-def containers_needed(context: JobContext, task: TaskFolder) -> list[Order]:
+def containers_needed(context: JobContext, task: TaskFolder) -> list[ContainerSpec]:
     """What one trial of a task starts. Its images are built if need be."""
     needs = [(task, task.environment, True)]
     needs += [(stage, own, False) for stage in task.stages if (own := stage.verifier_environment())]
-    orders = []
-    for user, definition, for_agent in needs:
-        options = _sandbox_options(context, user, definition, [], for_agent=for_agent)
-        orders.append((context.images.get(definition).image, options))
-    return orders
+    specs = []
+    for stage, definition, for_agent in needs:
+        options = _sandbox_options(context, stage, definition, [], for_agent=for_agent)
+        specs.append((context.images.get(definition).image, options))
+    return specs
 
 
 def _start(
-    context: JobContext, definition: EnvironmentDefinition, order: Order, masks: Masks
+    context: JobContext, definition: EnvironmentDefinition, spec: ContainerSpec, masks: Masks
 ) -> Sandbox:
     if not (definition.uses_compose and isinstance(context.engine, ComposeEngine)):
         with masks.blanking_errors():
-            return (
-                context.warm_pool.take(order) if context.warm_pool else None
-            ) or context.engine.start(*order)
+            warm = context.warm_pool.take(spec) if context.warm_pool else None
+            return warm or context.engine.start(*spec)
     file = f"{definition.context.name}/{COMPOSE_FILE}"
     try:
         with masks.blanking_errors():
-            return context.engine.start_project(*order, context.cancel)
+            return context.engine.start_project(*spec, context.cancel)
     except ServiceError as error:
         raise Fault("EnvironmentStartError", plain(f"{file}: {error}")) from error
     except TimedOutError:
@@ -238,19 +241,19 @@ def _sandbox_options(
 def run_healthcheck(
     container: Container, check: Healthcheck, user: str | int | None = None
 ) -> None:
+    command = container.command(check.command, user, timeout=check.timeout_sec)
     free_until, failures = time.monotonic() + check.start_period_sec, 0
     while True:
         is_free = time.monotonic() < free_until
         try:
-            done = container.sandbox.run(
-                container.command(check.command, user, timeout=check.timeout_sec)
-            )
+            done = container.sandbox.run(command)
             if done.code == 0:
                 return
             outcome = f"exit code {done.code}\n{indent(last_lines(plain(done.output)))}".rstrip()
         except TimedOutError:
             outcome = f"no answer in {check.timeout_sec:g} s"
-        failures += not is_free
+        if not is_free:
+            failures += 1
         if not is_free and failures >= check.retries:
             raise Fault(
                 "HealthcheckError",

@@ -135,5 +135,5 @@ def _explain(log: str) -> str:
             f"\nThe build had no network:\n{indent(symptom.quote)}\n"
             "If only the host has one, set SEATRIAL_BUILD_NETWORK=host."
         )
-    printed = f" It printed:\n{indent(last_lines(log, 8))}" if log.strip() else ""
-    return f"{printed}\nCorrect that step, and rerun." if printed else ""
+    lines = last_lines(log, 8)
+    return f" It printed:\n{indent(lines)}\nCorrect that step, and rerun." if lines else ""

@@ -30,25 +30,21 @@ def split_last_copy(source: ImageSource, scratch: Path) -> LastCopy | None:
         return None
     text = read_text(source.context / "Dockerfile")
     instructions = parse_dockerfile(text)
-    if [item for item in instructions if _reads_context(item)] != instructions[-1:]:
+    if not instructions or list(filter(_reads_context, instructions)) != instructions[-1:]:
         return None
-    target = _plain_target(instructions[-1]) if instructions else None
-    if target is None:
+    last = instructions[-1]
+    found = _WHOLE_CONTEXT.fullmatch(last.text.strip())
+    if not found or last.keyword != "COPY" or last.flags:
         return None
-    rest = "\n".join(text.split("\n")[: instructions[-1].line - 1]) + "\n"
+    rest = "\n".join(text.split("\n")[: last.line - 1]) + "\n"
     # The folder keeps its name and the lines their numbers, since build errors quote both.
     context = scratch / hashlib.sha256(rest.encode()).hexdigest()[:32] / source.context.name
     if not (context / "Dockerfile").exists():
         context.mkdir(parents=True, exist_ok=True)
         write_atomic(context / "Dockerfile", rest)
-    files = placed(read_tree(source.context, dockerignore(source.context)), target)
+    files = placed(read_tree(source.context, dockerignore(source.context)), found[1])
     return LastCopy(replace(source, context=context), tuple(files))
 
 
 def _reads_context(instruction: Instruction) -> bool:
     return instruction.keyword in ("COPY", "ADD", "ONBUILD") or "mount" in instruction.flags
-
-
-def _plain_target(instruction: Instruction) -> str | None:
-    found = _WHOLE_CONTEXT.fullmatch(instruction.text.strip())
-    return found[1] if found and instruction.keyword == "COPY" and not instruction.flags else None

@@ -1,4 +1,4 @@
-"""The one door of a sandbox: what comes out is blanked, and what goes in is restored."""
+"""A sandbox with masks applied: what comes out is blanked, and what goes in is restored."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -17,7 +17,7 @@ from seatrial.engines.protocol import (
 )
 from seatrial.settings import Settings
 
-Order = tuple[Image, SandboxOptions]
+ContainerSpec = tuple[Image, SandboxOptions]
 
 _SIGN_OF_LIFE = Command("true", "root", "/", timeout=10)
 
@@ -30,26 +30,26 @@ class WarmPool:
         self.choice = choose_engine(settings)
         self.scratch = tempfile.TemporaryDirectory(prefix="seatrial-")
         self._starter = ThreadPoolExecutor(settings.at_once, "seatrial-spare")
-        self._stock: list[tuple[Order, Future[Sandbox]]] = []
+        self._stock: list[tuple[ContainerSpec, Future[Sandbox]]] = []
         self._lock = threading.Lock()
 
-    def stock(self, orders: Sequence[Order]) -> None:
+    def stock(self, specs: Sequence[ContainerSpec]) -> None:
         """Start, in the background, what is missing of these, and remove any others."""
-        missing = [order for order in orders if order[0].is_idle]
+        missing = [spec for spec in specs if spec[0].is_idle]
         with self._lock:
             before, self._stock = self._stock, []
-            for order, spare in before:
-                if order in missing:
-                    missing.remove(order)
-                    self._stock.append((order, spare))
+            for spec, spare in before:
+                if spec in missing:
+                    missing.remove(spec)
+                    self._stock.append((spec, spare))
                 else:
                     self._starter.submit(_discard, spare)
-            self._stock += [(order, self._starter.submit(self._start, order)) for order in missing]
+            self._stock += [(spec, self._starter.submit(self._start, spec)) for spec in missing]
 
-    def take(self, order: Order) -> Sandbox | None:
+    def take(self, spec: ContainerSpec) -> Sandbox | None:
         """A spare that still runs, which is then the caller's to close."""
         with self._lock:
-            found = next((item for item in self._stock if item[0] == order), None)
+            found = next((item for item in self._stock if item[0] == spec), None)
             if found is None:
                 return None
             self._stock.remove(found)
@@ -63,9 +63,9 @@ class WarmPool:
         self.choice.engine.close()
         self.scratch.cleanup()
 
-    def _start(self, order: Order) -> Sandbox:
+    def _start(self, spec: ContainerSpec) -> Sandbox:
         # On Docker the first command also attaches to the container, which is slow.
-        return _alive(self.choice.engine.start(*order))
+        return _alive(self.choice.engine.start(*spec))
 
 
 def _alive(sandbox: Sandbox) -> Sandbox:

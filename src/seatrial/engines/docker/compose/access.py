@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from seatrial._util.files import is_inside
 from seatrial.engines.docker.compose.model import Model, literal
 from seatrial.engines.protocol import UnsupportedError
-from seatrial.task.compose import is_inside
 
 # A list of what is harmless, so that a key of a later Compose is refused until we know it.
 _HARMLESS = re.compile(
@@ -35,9 +35,9 @@ class HostAccess(NamedTuple):
     what: str
 
 
-def require_consent(reaches: Iterable[HostAccess], allowed: Collection[str]) -> None:
-    if refused := [reach for reach in reaches if reach.key not in allowed]:
-        keys = ",".join(dict.fromkeys([*allowed, *(reach.key for reach in refused)]))
+def require_consent(accesses: Iterable[HostAccess], allowed: Collection[str]) -> None:
+    if refused := [access for access in accesses if access.key not in allowed]:
+        keys = ",".join(dict.fromkeys([*allowed, *(access.key for access in refused)]))
         raise UnsupportedError(
             f"It asks for access to your machine: {'; '.join(r.what for r in refused)}. "
             f"If you have read the task and trust it, set SEATRIAL_ALLOW_COMPOSE={keys}."
@@ -50,9 +50,9 @@ def is_of_the_task(path: str, task: Path) -> bool:
     return Path(path).is_absolute() and not has_home and is_inside(Path(literal(path)), task)
 
 
-def reaches_of(model: Model, task: Path) -> Iterator[HostAccess]:
+def host_accesses(model: Model, task: Path) -> Iterator[HostAccess]:
     for name, service in model["services"].items():
-        for key, what in _service_reaches(service, task):
+        for key, what in _accesses_of(service, task):
             yield HostAccess(key, f"{name} has {what}")
     for kind, driver in (("networks", "bridge"), ("volumes", "local")):
         for name, item in model.get(kind, {}).items():
@@ -72,7 +72,7 @@ def _has_options(item: Model) -> bool:
     return bool(options) and not (is_memory and options.get("device") == "tmpfs")
 
 
-def _service_reaches(service: Model, task: Path) -> Iterator[HostAccess]:
+def _accesses_of(service: Model, task: Path) -> Iterator[HostAccess]:
     for key, value in service.items():
         if value and not _is_harmless(key, value):
             yield HostAccess(key, f"{key}: {_shown(value)}")

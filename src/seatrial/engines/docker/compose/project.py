@@ -12,8 +12,8 @@ from seatrial._util.hashes import hash_entries, hash_text
 from seatrial._util.tree import Entry, TooLargeError, join, read_tree
 from seatrial.engines.docker.compose.access import (
     HostAccess,
+    host_accesses,
     is_of_the_task,
-    reaches_of,
     require_consent,
 )
 from seatrial.engines.docker.compose.model import (
@@ -84,7 +84,7 @@ def build_project(
     cancel: Cancel,
 ) -> Project:
     model = allowed_model(program, source, allowed, cancel)
-    _build_outsiders_in_place(model, source.task)
+    _locate_outside_contexts(model, source.task)
     image = _build_services(model, source.main, build)[MAIN]
     copies, secrets = _take_copies(model, source.task), _take_secrets(model, source)
     _make_repeatable(model)
@@ -111,7 +111,7 @@ def allowed_model(
     require_consent((HostAccess(key, f"{key} reads {path}") for key, path in outside), allowed)
     model = read_model(program, source, cancel)
     replace_log_mounts(model)
-    require_consent(reaches_of(model, source.task), allowed)
+    require_consent(host_accesses(model, source.task), allowed)
     return model
 
 
@@ -123,7 +123,7 @@ def mounts_of(model: Model) -> Iterator[tuple[Model, str]]:
         yield from ((item, "file") for item in model.get(kind, {}).values() if "file" in item)
 
 
-def _build_outsiders_in_place(model: Model, task: Path) -> None:
+def _locate_outside_contexts(model: Model, task: Path) -> None:
     """A snapshot holds only the task, so a context outside it is read where it is."""
     for build in filter(None, (service.get("build") for service in model["services"].values())):
         if not is_of_the_task(build["context"], task):

@@ -1,5 +1,7 @@
 """Seatrial: build tasks for AI agents, and find out whether their scores can be believed."""
 
+# ruff: noqa: F403, F405 - type checkers take each name from `api`.
+
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,29 +9,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from seatrial.api import (
-        Audit,
-        Calibration,
-        Gate,
-        Grades,
-        Hardening,
-        Job,
-        Lint,
-        Outcome,
-        SeatrialError,
-        Task,
-        Trial,
-        audit,
-        calibrate,
-        grade,
-        load,
-        load_job,
-        new,
-        record,
-        resume,
-        to_csv,
-        to_frame,
-    )
+    from seatrial.api import *
 
 __all__ = [
     "Audit",

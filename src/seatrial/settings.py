@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
 import platformdirs
 
@@ -77,31 +77,33 @@ def _folders(value: Any) -> tuple[Path, ...]:
 
 @dataclass(frozen=True)
 class Settings:
-    """How to run trials and call models. ``docs/settings.md`` describes each field."""
+    """How to run trials and call models, each with its parser. See ``docs/settings.md``."""
 
-    engine: str = "auto"
-    pull: str = "missing"
-    build_network: str = "default"
-    network: str = "task"
-    at_once: int = min(os.cpu_count() or 1, 8)
-    allow_env: tuple[str, ...] = ()
-    allow_compose: tuple[str, ...] = ()
-    allow_links: tuple[Path, ...] = ()
-    templates: tuple[Path, ...] = ()
-    jobs_dir: Path | None = None
-    cache_dir: Path = field(default_factory=lambda: platformdirs.user_cache_path("seatrial"))
-    cache_mb: int = 10_240
-    base_url: str | None = None
-    key_variable: str = "OPENAI_API_KEY"
-    calls_at_once: int = 8
-    call_seconds: int = 120
-    reply_tokens: int = 2048
-    max_calls: int | None = None
-    max_tokens: int | None = None
-    max_steps: int = 30
-    max_seconds: int | None = None
-    harbor: str = "harbor"
-    scheduler: str | None = None
+    engine: Annotated[str, _text] = "auto"
+    pull: Annotated[str, _one_of("missing", "never")] = "missing"
+    build_network: Annotated[str, _one_of("default", "host", "none")] = "default"
+    network: Annotated[str, _one_of("task", "none")] = "task"
+    at_once: Annotated[int, _count] = min(os.cpu_count() or 1, 8)
+    allow_env: Annotated[tuple[str, ...], _variable_names] = ()
+    allow_compose: Annotated[tuple[str, ...], _items] = ()
+    allow_links: Annotated[tuple[Path, ...], _folders] = ()
+    templates: Annotated[tuple[Path, ...], _folders] = ()
+    jobs_dir: Annotated[Path | None, _folder] = None
+    cache_dir: Annotated[Path, _folder] = field(
+        default_factory=lambda: platformdirs.user_cache_path("seatrial")
+    )
+    cache_mb: Annotated[int, _count] = 10_240
+    base_url: Annotated[str | None, _url] = None
+    key_variable: Annotated[str, _text] = "OPENAI_API_KEY"
+    calls_at_once: Annotated[int, _count] = 8
+    call_seconds: Annotated[int, _count] = 120
+    reply_tokens: Annotated[int, _count] = 2048
+    max_calls: Annotated[int | None, _count] = None
+    max_tokens: Annotated[int | None, _count] = None
+    max_steps: Annotated[int, _count] = 30
+    max_seconds: Annotated[int | None, _count] = None
+    harbor: Annotated[str, _text] = "harbor"
+    scheduler: Annotated[str | None, _scheduler] = None
     chosen: frozenset[str] = field(default=frozenset(), compare=False)
     """The names of those that the user set. On a cluster, the rest are each worker's own."""
     named_folders: tuple[Path, ...] = ()
@@ -109,29 +111,7 @@ class Settings:
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    "engine": _text,
-    "pull": _one_of("missing", "never"),
-    "build_network": _one_of("default", "host", "none"),
-    "network": _one_of("task", "none"),
-    "at_once": _count,
-    "allow_env": _variable_names,
-    "allow_compose": _items,
-    "allow_links": _folders,
-    "templates": _folders,
-    "jobs_dir": _folder,
-    "cache_dir": _folder,
-    "cache_mb": _count,
-    "base_url": _url,
-    "key_variable": _text,
-    "calls_at_once": _count,
-    "call_seconds": _count,
-    "reply_tokens": _count,
-    "max_calls": _count,
-    "max_tokens": _count,
-    "max_steps": _count,
-    "max_seconds": _count,
-    "harbor": _text,
-    "scheduler": _scheduler,
+    one.name: get_args(one.type)[1] for one in fields(Settings) if get_origin(one.type) is Annotated
 }
 
 

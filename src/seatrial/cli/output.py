@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar, cast
 
 import typer
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from seatrial.views.tables import Tabular
 
-Result = TypeVar("Result", bound="Tabular")
+Result = TypeVar("Result")
 
 PASSED, FOUND_A_DEFECT, COULD_NOT_TELL, INTERRUPTED = 0, 1, 2, 130
 
@@ -70,12 +70,12 @@ def print_result(
     result: Result,
     as_data: Callable[[Result], object] | None,
     as_lines: "Callable[[Result], Iterable[Text]]",
-    csv: Path | None,
+    csv: Path | None = None,
 ) -> None:
     if csv:
         from seatrial.views.tables import write_csv
 
-        write_csv(result, csv)
+        write_csv(cast("Tabular", result), csv)
     if as_data:
         print_json(as_data(result))
     else:

@@ -1,7 +1,6 @@
 """Progress on standard error: a live display on a terminal, and plain lines anywhere else."""
 
 from collections.abc import Iterable, Sequence
-from types import TracebackType
 from typing import Self
 
 from rich.console import Console, Group
@@ -19,6 +18,7 @@ from seatrial.views.phrases import reward_text
 class ProgressDisplay:
     def __init__(self) -> None:
         self.latest: Progress | None = None
+        self.gates: Sequence[Gate] = ()
         self._console = Console(stderr=True)
         self._live = Live(console=self._console, transient=True, auto_refresh=False)
         self._reported: set[str] = set()
@@ -28,7 +28,7 @@ class ProgressDisplay:
             tell(progress.engine)
         elif self.latest.job.path != progress.job.path:
             self._reported.clear()  # Hardening runs several jobs, each counted from one.
-        self.latest = progress
+        self.latest, self.gates = progress, gates
         done = len(progress.job.trials)
         total = done + progress.job.unfinished
         if self._console.is_terminal:
@@ -54,10 +54,5 @@ class ProgressDisplay:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self._live.stop()

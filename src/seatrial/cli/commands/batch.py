@@ -1,7 +1,7 @@
 """``seatrial batch``."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +14,6 @@ from seatrial.cli.commands import Topic
 if TYPE_CHECKING:
     from seatrial.batch.plan import BatchPlan
     from seatrial.batch.results import Batch, RunResult
-    from seatrial.batch.verify import Verified
     from seatrial.settings import Settings
 
 TOPIC = Topic.RUN
@@ -143,31 +142,25 @@ def _verify(
     *,
     as_json: bool,
 ) -> int:
-    from seatrial.batch.verify import (
-        Verified,
-        find_notebooks,
-        verified_data,
-        verified_lines,
-        verify,
-    )
+    from seatrial.batch import verify
 
-    files, ended = find_notebooks(paths), {}
+    files, ended = verify.find_notebooks(paths), {}
 
-    def finished(verified: "Verified") -> None:
+    def finished(verified: verify.Verified) -> None:
         ended[verified.path] = verified
         show(len(ended), f"{verified.path.name}: {verified.status}")
 
     try:
         with _progress(len(files)) as show:
-            verify(files, inputs, settings, seconds, finished)
+            verify.verify(files, inputs, settings, seconds, finished)
         status = _status({item.status for item in ended.values()}, good="holds", bad="changed")
     except KeyboardInterrupt:
         status = output.INTERRUPTED
-    every = [ended.get(file, Verified(file)) for file in files]
+    every = [ended.get(file, verify.Verified(file)) for file in files]
     if as_json:
-        output.print_json({"notebooks": list(map(verified_data, every))})
+        output.print_json({"notebooks": list(map(verify.verified_data, every))})
     else:
-        output.print_lines(verified_lines(every))
+        output.print_lines(verify.verified_lines(every))
     return status
 
 
@@ -193,10 +186,5 @@ def _progress(total: int) -> Iterator[Callable[[int, str], None]]:
         if news:
             output.tell(f"[{ended}/{total}] {news}")
 
-    if console.is_terminal:
-        bar.start()
-    try:
+    with bar if console.is_terminal else nullcontext():
         yield show
-    finally:
-        if console.is_terminal:
-            bar.stop()

@@ -21,17 +21,13 @@ def calibrate(
     """Measure a judge against reference labels, for each system and each criterion."""
     from seatrial.judge.calibration.items import require_no_labels
     from seatrial.judge.calibration.run import calibrate as calibrate_judge
-    from seatrial.views import tables
     from seatrial.views.calibration import calibration_data, calibration_lines
 
     with output.json_on_error(as_json, systems=[]):
         calibration = calibrate_judge(path)
         if csv:
             require_no_labels(csv)
-            tables.write_csv(calibration, csv)
-    if as_json:
-        output.print_json(calibration_data(calibration))
-    else:
-        output.print_lines(calibration_lines(calibration))
+        as_data = calibration_data if as_json else None
+        output.print_result(calibration, as_data, calibration_lines, csv)
     is_measured = any(system.n for system in calibration.systems)
     raise typer.Exit(output.PASSED if is_measured else output.COULD_NOT_TELL)

@@ -57,17 +57,9 @@ def check(
     from seatrial.cli.report_files import report_files
     from seatrial.gate.request import CheckRequest
     from seatrial.gate.trials import GateOptions
-    from seatrial.jobs import Progress
     from seatrial.settings import load_settings
     from seatrial.task import find_tasks
     from seatrial.task.git_changes import find_changes
-
-    gates: Sequence[Gate] = ()
-
-    def watch(progress: Progress, so_far: "Sequence[Gate]") -> None:
-        nonlocal gates
-        gates = so_far
-        display.update(progress, so_far)
 
     with (
         output.json_on_error(as_json, tasks=[]),
@@ -97,12 +89,12 @@ def check(
             model=model,
         )
         try:
-            gates = request.run(tasks, watch)
+            gates: Sequence[Gate] = request.run(tasks, display.update)
             status = output.status_of([gate.verdict for gate in gates])
         except KeyboardInterrupt:
-            if not gates:
+            if not display.gates:
                 raise
-            status = output.INTERRUPTED
+            gates, status = display.gates, output.INTERRUPTED
         write_reports(gates, changes)
     _report_gates(gates, changes, as_json=as_json)
     if status == output.PASSED and not (as_json or changes):

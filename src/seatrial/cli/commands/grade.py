@@ -63,7 +63,6 @@ def grade(
     from seatrial.judge.run import Extras, JudgeRun
     from seatrial.judge.store import open_grades
     from seatrial.settings import load_settings
-    from seatrial.views import tables
     from seatrial.views.grades import grades_data, grades_lines
 
     basis, extras = Basis(rubric, target), Extras(against, repeats, probe, retry)
@@ -78,12 +77,7 @@ def grade(
             grades = open_grades(paths, basis)
         else:
             grades = _judge(JudgeRun(paths, basis, model, extras, settings), dry_run, as_json)
-        if csv:
-            tables.write_csv(grades, csv)
-    if as_json:
-        output.print_json(grades_data(grades))
-    else:
-        output.print_lines(grades_lines(grades))
+        output.print_result(grades, grades_data if as_json else None, grades_lines, csv)
     is_open = (
         grades.n_ungraded
         or any(one.outcome == "ungraded" for one in grades.pairings)

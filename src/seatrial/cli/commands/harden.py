@@ -43,8 +43,5 @@ def harden(
         chosen = GateOptions(only=split_names(only))
         result = harden_task(task, settings, chosen, display.update)
         result = result.write() if write else result
-    if as_json:
-        output.print_json(hardening_data(result))
-    else:
-        output.print_lines(hardening_lines(result))
+    output.print_result(result, hardening_data if as_json else None, hardening_lines)
     raise typer.Exit(output.status_of([result.after.verdict]))

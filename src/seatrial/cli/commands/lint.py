@@ -22,21 +22,19 @@ if TYPE_CHECKING:
 
 TOPIC = Topic.WRITE
 _LEVELS = ("error", "warning", "note")
+_RULES = "RULE,..."
 _CLEAR_SCREEN = "\x1b[2J\x1b[H"
-
-
-def _rules_option(help_text: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar="RULE,...", help=help_text)
-    return option
 
 
 def lint(
     paths: options.Paths,
     select: Annotated[
-        list[str] | None, _rules_option("Only these rules or groups, or ALL.")
+        list[str] | None, typer.Option(metavar=_RULES, help="Only these rules or groups, or ALL.")
     ] = None,
-    extend_select: Annotated[list[str] | None, _rules_option("These as well.")] = None,
-    ignore: Annotated[list[str] | None, _rules_option("Not these.")] = None,
+    extend_select: Annotated[
+        list[str] | None, typer.Option(metavar=_RULES, help="These as well.")
+    ] = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar=_RULES, help="Not these.")] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Apply the safe fixes.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Lint again on each save.")] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Leave out the notes.")] = False,
@@ -61,8 +59,10 @@ def lint(
 
     report = "json" if as_json else report
     with output.json_on_error(report == "json", tasks=[]):
-        _require_choice("format", report, list(REPORTS))
-        _require_choice("level", fail_on, _LEVELS)
+        if report not in REPORTS:
+            raise unknown_choice("format", report, REPORTS)
+        if fail_on not in _LEVELS:
+            raise unknown_choice("level", fail_on, _LEVELS)
         selection = Selection(
             select=split_names(select),
             extend_select=split_names(extend_select),
@@ -81,11 +81,6 @@ def lint(
     lints = lint_all(find_tasks(paths))
     typer.echo(REPORTS[report](lints))
     raise typer.Exit(_status(lints, fail_on))
-
-
-def _require_choice(what: str, given: str, choices: Sequence[str]) -> None:
-    if given not in choices:
-        raise unknown_choice(what, given, choices)
 
 
 def _tasks_holding(paths: Sequence[Path], *, drop_others: bool) -> list[Path]:

@@ -48,9 +48,6 @@ def regrade(
         paths = [found.path for found in verifiers.values() if isinstance(found, TaskFolder)]
         settings = with_consent(settings, paths, yes=yes, named=task or ())
         regrading = regrade_jobs(old, verifiers, settings, display.update)
-    if as_json:
-        output.print_json(regrading_data(regrading))
-    else:
-        output.print_lines(regrading_lines(regrading))
+    output.print_result(regrading, regrading_data if as_json else None, regrading_lines)
     if regrading.not_regraded or regrading.problems:
         raise typer.Exit(output.COULD_NOT_TELL)

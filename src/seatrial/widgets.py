@@ -11,9 +11,8 @@ from seatrial.gate.trials import GateOptions
 from seatrial.notebook.page_widget import PageWidget
 from seatrial.task.loader import require_task
 from seatrial.workbench import TaskPage, TaskSession
-from seatrial.workbench.empty_page import EmptyPage
 from seatrial.workbench.new_task_page import NewTaskPage
-from seatrial.workbench.trial_page import TrialPage
+from seatrial.workbench.page import StaticPage
 
 __all__ = ["Board", "NewTask", "TrialView"]
 
@@ -92,7 +91,8 @@ class Board(PageWidget):
         self._leave_session()
         self.set_trait("trial", None)
         if self.task is None:
-            self._host(EmptyPage("No task yet", "Make one, or set this board's `task`."))
+            advice = "Make one, or set this board's `task`."
+            self._host(StaticPage("empty", title="No task yet", advice=advice))
             return
         session = TaskSession(self.task.path, lambda _: self._draw())
         session.choices = self._choices
@@ -130,5 +130,6 @@ class TrialView(PageWidget):
 
     @traitlets.observe("trial")
     def _show_trial(self, _change: object) -> None:
-        empty = EmptyPage("No trial yet", "Open one on a board, or set this view's `trial`.")
-        self._host(TrialPage(self.trial) if self.trial else empty)
+        advice = "Open one on a board, or set this view's `trial`."
+        empty = StaticPage("empty", title="No trial yet", advice=advice)
+        self._host(StaticPage("trial", trial=self.trial) if self.trial else empty)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Page, expect
 
-from seatrial.lab.tour import original_tour
+from seatrial.lab.tour import shipped
 
 from .harness import run_from_palette
 
@@ -35,7 +35,7 @@ def test_the_launcher_copies_the_tour_here(start_lab, page: Page, tmp_path: Path
     card.click()
 
     expect_notebook(page, "drafts/tour.ipynb")
-    assert (tmp_path / "drafts" / "tour.ipynb").read_bytes() == original_tour().read_bytes()
+    assert (tmp_path / "drafts" / "tour.ipynb").read_bytes() == shipped("tour.ipynb").read_bytes()
 
 
 def test_the_palette_shows_a_refusal_and_then_works(start_lab, page: Page, tmp_path: Path) -> None:

@@ -5,7 +5,7 @@ import pytest
 
 from seatrial._util.errors import SeatrialError
 from seatrial.lab.launch import launch
-from seatrial.lab.terminal import shell_command
+from seatrial.lab.routes import shell_command
 from seatrial.settings import load_settings
 
 

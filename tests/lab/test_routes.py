@@ -5,7 +5,7 @@ import pytest
 import requests
 
 from seatrial.lab.extension import ROUTES
-from seatrial.lab.tour import original_tour
+from seatrial.lab.tour import shipped
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +36,7 @@ def ask_for_tour(lab, folder: str) -> requests.Response:
 def test_the_tour_is_copied_once(lab, folder: Path) -> None:
     reply = {"path": f"{folder.name}/tour.ipynb"}
     assert ask_for_tour(lab, folder.name).json() == reply
-    assert (folder / "tour.ipynb").read_bytes() == original_tour().read_bytes()
+    assert (folder / "tour.ipynb").read_bytes() == shipped("tour.ipynb").read_bytes()
 
     (folder / "tour.ipynb").write_text("edited")
     assert ask_for_tour(lab, folder.name).json() == reply

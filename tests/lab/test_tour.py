@@ -4,14 +4,14 @@ import nbformat
 import pytest
 
 from seatrial._util.errors import SeatrialError
-from seatrial.lab.tour import ensure_tour, original_tour
+from seatrial.lab.tour import ensure_tour, shipped
 
 
 def test_an_empty_folder_gets_a_valid_copy(tmp_path: Path) -> None:
     tour = ensure_tour(tmp_path)
 
     assert tour == tmp_path / "tour.ipynb"
-    assert tour.read_bytes() == original_tour().read_bytes()
+    assert tour.read_bytes() == shipped("tour.ipynb").read_bytes()
     nbformat.validate(nbformat.read(tour, as_version=4))
 
 

@@ -12,7 +12,7 @@ from nbclient.exceptions import DeadKernelError
 
 import seatrial as st
 from seatrial._util.hashes import hash_tree
-from seatrial.workbench.task_notebook import ensure_notebook
+from seatrial.workbench.task_files import ensure_notebook
 
 from ..waiting import wait_until
 

@@ -20,7 +20,7 @@ from seatrial.views.calibration import calibration_view
 from seatrial.views.grades import grades_view
 
 if TYPE_CHECKING:
-    from seatrial.notebook.rubric_widget import RubricWidget
+    from seatrial.notebook.page_widget import RubricWidget
 
 Source = Job | Trial | results.Grades | StrPath
 
@@ -35,7 +35,7 @@ class Grades(results.Grades):
             blind: Open it for grading by hand, with no verdict in sight.
             by: Who labels. By default, your user name.
         """
-        from seatrial.notebook.rubric_widget import RubricWidget
+        from seatrial.notebook.page_widget import RubricWidget
         from seatrial.workbench.rubric_page import RubricPage
 
         return RubricWidget(RubricPage(self, blind=blind, labeller=by))

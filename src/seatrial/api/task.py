@@ -29,7 +29,7 @@ from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
 from seatrial.task.seatrial_toml.tables import Selection
 from seatrial.task.snapshots import Snapshots
-from seatrial.views.error import error_view
+from seatrial.views.jinja import error_view
 from seatrial.views.task import task_view
 
 

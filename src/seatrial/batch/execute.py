@@ -123,17 +123,11 @@ def _run(notebooks: list[Any], parameters: Mapping[str, Any] | None, kernel: "Ke
         "store_widget_state": False,
         "coalesce_streams": True,
     }
-    if parameters is not None:
-        _run_with_papermill(notebooks, parameters, options)
+    if parameters is None:
+        client = NotebookClient(notebooks[0], startup_timeout=_START_SECONDS, log=log, **options)
+        with suppress(CellExecutionError):  # It is in the cell's outputs.
+            client.execute()
         return
-    client = NotebookClient(notebooks[0], startup_timeout=_START_SECONDS, log=log, **options)
-    with suppress(CellExecutionError):  # It is in the cell's outputs.
-        client.execute()
-
-
-def _run_with_papermill(
-    notebooks: list[Any], parameters: Mapping[str, Any], options: Mapping[str, Any]
-) -> None:
     import papermill  # type: ignore[import-untyped]
 
     def keep(notebook: Any) -> None:

@@ -13,8 +13,8 @@ from seatrial import views
 from seatrial._util.plain_text import plain
 from seatrial.batch.notebooks import Notebook
 from seatrial.batch.results import Batch, RunResult
+from seatrial.views.figures import value_text
 from seatrial.views.jinja import render
-from seatrial.views.values import value_text
 
 _TEMPLATES = Path(views.__file__).parent / "templates" / "batch"
 _IMAGE_TYPES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")

@@ -15,8 +15,8 @@ from seatrial.lint import Lint
 from seatrial.lint.results import SEVERITIES
 from seatrial.notebook.kernel import in_a_kernel
 from seatrial.results import Job, Trial
+from seatrial.views.figures import value_text
 from seatrial.views.jinja import render
-from seatrial.views.values import value_text
 
 FORMAT_VERSION = 1
 MEDIA_TYPE = f"application/vnd.seatrial.results.v{FORMAT_VERSION}+json"

@@ -7,8 +7,9 @@ from typing import Any
 from seatrial._util.plain_text import plain
 from seatrial.batch.results import Batch, RunResult
 from seatrial.views import tables
-from seatrial.views.json_data import Data
-from seatrial.views.values import value_text
+from seatrial.views.figures import value_text
+from seatrial.views.json_data import Data, picked
+from seatrial.views.terminal import flat
 
 _OWN_COLUMNS = ("name", "status", "error", "seconds")
 _LINE_WIDTH = 200
@@ -18,12 +19,7 @@ def run_data(run: RunResult) -> Data:
     return {
         "name": run.name,
         "path": run.path and str(run.path),
-        "parameters": run.parameters,
-        "status": run.status,
-        "results": run.results,
-        "error": run.error,
-        "seconds": run.seconds,
-        "resumed": run.resumed,
+        **picked(run, "parameters", "status", "results", "error", "seconds", "resumed"),
     }
 
 
@@ -55,7 +51,6 @@ def batch_lines(batch: Batch) -> Iterator[str]:
     width = max(len(run.name) for run in batch.runs)
     for run in batch.runs:
         results = "  ".join(f"{name}={value_text(value)}" for name, value in run.results.items())
-        detail = " ".join((run.error or results).split())
-        cut = detail if run.error or len(detail) <= _LINE_WIDTH else f"{detail[:_LINE_WIDTH]}…"
-        yield plain(f"{run.status:<8}{run.name:<{width}}  {cut}".rstrip())
+        detail = " ".join(run.error.split()) if run.error else flat(results, _LINE_WIDTH)
+        yield plain(f"{run.status:<8}{run.name:<{width}}  {detail}".rstrip())
     yield batch.summary

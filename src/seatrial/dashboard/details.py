@@ -23,9 +23,8 @@ from seatrial.results import Job
 from seatrial.settings import Settings
 from seatrial.task import load_task
 from seatrial.task.hashes import hash_task
-from seatrial.views.error import error_view
 from seatrial.views.gate import gate_view
-from seatrial.views.jinja import render
+from seatrial.views.jinja import error_view, render
 from seatrial.views.lint import lint_view
 from seatrial.views.task import task_view
 from seatrial.workbench.board import make_board

@@ -14,8 +14,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial.judge import Grades
 from seatrial.results import Job, Trial
 from seatrial.views.bundles import read_bundle
-from seatrial.views.error import error_view
-from seatrial.views.jinja import render
+from seatrial.views.jinja import error_view, render
 from seatrial.views.reader.reader import Reader
 from seatrial.workbench import Action
 from seatrial.workbench.page import Handler
@@ -62,9 +61,6 @@ class _ReaderOfSome(Reader):
 
 
 class _ReadOnlyRubric(RubricPage):
-    def __init__(self, grades: Grades) -> None:
-        super().__init__(grades, blind=False)
-
     def html(self) -> str:
         return render("dashboard/read_only") + super().html()
 
@@ -85,7 +81,7 @@ def trials_reader(title: str, trials: Sequence[Trial]) -> Hosted:
 
 
 def rubric_page(grades: Grades) -> Hosted:
-    page = _ReadOnlyRubric(grades)
+    page = _ReadOnlyRubric(grades, blind=False)
 
     def answer(sent: Traits) -> Traits:
         if "_action" not in sent:

@@ -9,7 +9,18 @@ from tornado.web import RequestHandler
 from tornado.websocket import WebSocketHandler
 
 
+class _Refusal(RequestHandler):
+    def get(self) -> None:
+        self.set_status(403)
+        self.set_header("Content-Type", "text/plain")
+        self.write(
+            "This dashboard needs its token. Open the address that `seatrial dashboard` printed."
+        )
+
+
 class TokenLogin(AuthProvider):
+    login_url, login_handler = "/login", _Refusal
+
     def __init__(self, port: int) -> None:
         self.token = secrets.token_hex(24)
         self._cookie = f"seatrial-dashboard-{port}"  # A browser shares cookies between ports.
@@ -18,14 +29,6 @@ class TokenLogin(AuthProvider):
     @property
     def get_user(self) -> Callable[[Any], Any]:
         return self._user
-
-    @property
-    def login_url(self) -> str:
-        return "/login"
-
-    @property
-    def login_handler(self) -> type[RequestHandler]:
-        return _Refusal
 
     def _user(self, handler: RequestHandler) -> str | None:
         if self._is_right(handler.get_cookie(self._cookie)):
@@ -38,12 +41,3 @@ class TokenLogin(AuthProvider):
 
     def _is_right(self, given: str | None) -> bool:
         return secrets.compare_digest((given or "").encode(), self.token.encode())
-
-
-class _Refusal(RequestHandler):
-    def get(self) -> None:
-        self.set_status(403)
-        self.set_header("Content-Type", "text/plain")
-        self.write(
-            "This dashboard needs its token. Open the address that `seatrial dashboard` printed."
-        )

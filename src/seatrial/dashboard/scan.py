@@ -3,9 +3,10 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
@@ -120,7 +121,7 @@ class Scan:
 
 def _search(tops: Sequence[Path]) -> tuple[list[Path], list[Job]]:
     tasks, jobs, seen = [], [], set()
-    for parent, folders, files in _walk(tops):
+    for parent, folders, files in chain(*(os.walk(top, followlinks=True) for top in tops)):
         path, real = Path(parent), os.path.realpath(parent)
         if real in seen:
             folders.clear()
@@ -133,11 +134,6 @@ def _search(tops: Sequence[Path]) -> tuple[list[Path], list[Job]]:
         seen.add(real)
         folders[:] = sorted(f for f in folders if f[0] != "." and f not in NEVER_SEARCHED)
     return tasks, jobs
-
-
-def _walk(tops: Sequence[Path]) -> Iterator[tuple[str, list[str], list[str]]]:
-    for top in tops:
-        yield from os.walk(top, followlinks=True)
 
 
 def _job_at(path: Path, folders: Sequence[str], files: Sequence[str]) -> Job | None:

@@ -1,9 +1,11 @@
 """The server routes. `frontend/src/request.ts` holds their types for the browser."""
 
 import asyncio
+import sys
 import time
 from abc import ABC, abstractmethod
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 from jupyter_server.auth.decorator import authorized
@@ -15,11 +17,10 @@ from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial.engines.choice import expected_engine
 from seatrial.lab.catalogue import task_rows
 from seatrial.lab.paths import inside, owning_task
-from seatrial.lab.terminal import shell_command
 from seatrial.lab.tour import ensure_tour
 from seatrial.lab.underlines import underlines
 from seatrial.lab.workbench import Workbench
-from seatrial.settings import load_settings
+from seatrial.settings import Settings, load_settings
 from seatrial.task import load_task
 from seatrial.workbench import Action, TaskPage
 
@@ -200,3 +201,11 @@ def _engine_state(choice: str | None, _period: int) -> tuple[str | None, str | N
         return expected_engine(load_settings(engine=choice)), None
     except SeatrialError as error:
         return None, str(error)
+
+
+def shell_command(task_path: Path, settings: Settings) -> list[str]:
+    """Words and not a line for a shell, so that no character of the path can be obeyed."""
+    allowed = [f"--allow-env={name}" for name in settings.allow_env]
+    options = ["--in-lab", f"--engine={settings.engine}", *allowed]
+    # -P keeps a seatrial.py in the terminal's folder from being run in place of the package.
+    return [sys.executable, "-P", "-m", "seatrial", "shell", *options, str(task_path)]

@@ -18,10 +18,6 @@ def shipped(name: str) -> Path:
     raise SeatrialError(f"{_PACKAGE / name} is missing from this installation. Reinstall Seatrial.")
 
 
-def original_tour() -> Path:
-    return shipped(NAME)
-
-
 def ensure_tour(folder: Path) -> Path:
     """Return the folder's tour, copying one in if it has none. Never overwrites a file."""
     target = folder / NAME
@@ -29,7 +25,7 @@ def ensure_tour(folder: Path) -> Path:
         for path in (folder / "notebooks" / NAME, target):
             if path.is_file():
                 return path
-        write_new(target, original_tour().read_bytes())
+        write_new(target, shipped(NAME).read_bytes())
     except FileExistsError:
         if not target.is_file():  # Otherwise another request has just made the copy.
             raise SeatrialError(

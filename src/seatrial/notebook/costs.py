@@ -2,10 +2,9 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 from seatrial.models.batch import Spending
-from seatrial.notebook.kernel import in_a_kernel
+from seatrial.notebook.kernel import Display, in_a_kernel
 from seatrial.views.spending import spending_view
 
 
@@ -15,20 +14,12 @@ class SpendingOutput:
     def __init__(self, warnings: Sequence[str] = ()) -> None:
         self._warnings = warnings
         self._shown: Spending | None = None
-        self._handle: Any = None
+        self._display = Display()
 
     def show(self, spending: Spending) -> None:
         if in_a_kernel() and spending != self._shown:
-            self._display(spending)
+            page = spending_view(spending, self._warnings)
+            self._display.show({"text/html": page, "text/plain": spending.plan})
         elif self._shown is None:
             print(*self._warnings, spending.plan, sep="\n", file=sys.stderr)
         self._shown = spending
-
-    def _display(self, spending: Spending) -> None:
-        from IPython.display import display
-
-        data = {"text/html": spending_view(spending, self._warnings), "text/plain": spending.plan}
-        if self._handle is None:
-            self._handle = display(data, raw=True, display_id=True)
-        else:
-            self._handle.update(data, raw=True)

@@ -7,13 +7,12 @@ import time
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 from seatrial.gate import Gate
 from seatrial.gate.repairs.result import Hardening
 from seatrial.jobs import Progress
 from seatrial.jobs.regrade.run import Regrading
-from seatrial.notebook.kernel import in_a_kernel
+from seatrial.notebook.kernel import Display, in_a_kernel
 from seatrial.results import Job, Trial
 from seatrial.views.gate import gate_view
 from seatrial.views.hardening import hardening_view
@@ -57,9 +56,8 @@ class LiveOutput:
 
     def __init__(self) -> None:
         self._enabled = in_a_kernel()
-        self._handle: Any = None
+        self._display = Display()
         self._latest: Result | None = None
-        self._last_bundle: dict[str, str] = {}
         self._next_refresh = 0.0
 
     def show_job(self, progress: Progress) -> None:
@@ -70,36 +68,27 @@ class LiveOutput:
 
     def finish(self, result: Result) -> None:
         if self._enabled:
-            self._display(bundle(result))
+            self._display.show(bundle(result))
             _shown[id(result)] = result
             if isinstance(result, Job) and len(result.trials) == 1:
                 _shown[id(result.trials[0])] = result.trials[0]
 
     def clear(self) -> None:
         """For a result that shows itself."""
-        if self._handle:
-            self._display({"text/html": "", "text/plain": ""})
+        if self._display.shown:
+            self._display.show({"text/html": "", "text/plain": ""})
 
     def freeze(self) -> None:
         """Leave what had finished, with no sign that anything still runs."""
         if self._latest:
-            self._display(bundle(self._latest))
+            self._display.show(bundle(self._latest))
 
     def _refresh(self, result: Result, progress: Progress) -> None:
         if self._enabled:
             self._latest = result
             if time.monotonic() > self._next_refresh:
                 self._next_refresh = time.monotonic() + _REFRESH_SECONDS
-                self._display(bundle(result, progress))
-
-    def _display(self, data: dict[str, str]) -> None:
-        from IPython.display import display
-
-        if self._handle is None:
-            self._handle = display(data, raw=True, display_id=True)
-        elif data != self._last_bundle:
-            self._handle.update(data, raw=True)
-        self._last_bundle = data
+                self._display.show(bundle(result, progress))
 
 
 @contextmanager

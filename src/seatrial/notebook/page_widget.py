@@ -8,7 +8,7 @@ import traitlets
 
 from seatrial._util.errors import SeatrialError
 from seatrial.views.bundles import read_bundle
-from seatrial.views.error import error_view
+from seatrial.views.jinja import error_view
 from seatrial.workbench import Action, Page
 
 
@@ -51,3 +51,9 @@ class PageWidget(anywidget.AnyWidget):
             effects = self._page.act(Action(sent["name"], sent["fields"], sent["unsaved"]))
             self._draw()
             self._reply = {"id": sent["id"], "effects": list(effects)}
+
+
+class RubricWidget(PageWidget):
+    def __init__(self, page: Page) -> None:
+        super().__init__()
+        self._host(page)

@@ -10,7 +10,7 @@ from seatrial.judge.calibration.run import Agreement, Calibration
 from seatrial.stats.agreement import Figure
 from seatrial.views.figures import figure
 from seatrial.views.jinja import render
-from seatrial.views.json_data import Data
+from seatrial.views.json_data import Data, picked
 from seatrial.views.phrases import VERDICT_WORDS
 from seatrial.views.terminal import flat, line, warning_lines
 
@@ -22,6 +22,15 @@ AGREEMENT_COLUMNS = {
     "kappa": "Kappa",
     "pass_rate": "Pass rate, as judged",
     "corrected_pass_rate": "Pass rate, corrected",
+}
+# What each figure means, and what it takes to measure it.
+_MEASURES = {
+    "Self-consistency": ("of repeats match", "`grade --repeats`, or repeated rows"),
+    "Position bias": ("of choices go to the first answer; 0.5 is fair", "`grade --against`"),
+    "Length bias": (
+        "more lenient on long answers; 0 is fair",
+        "two long and two short answers with labels",
+    ),
 }
 
 
@@ -55,10 +64,7 @@ def calibration_data(calibration: Calibration) -> Data:
             for probe in calibration.probes
         ],
         "disagreements": [
-            {
-                name: getattr(item, name)
-                for name in ("system", "item", "criterion", "reference", "judge", "reason")
-            }
+            picked(item, "system", "item", "criterion", "reference", "judge", "reason")
             for item in calibration.disagreements
         ],
         "warnings": list(calibration.warnings),
@@ -71,10 +77,7 @@ def calibration_rows(calibration: Calibration) -> Iterator[Data]:
 
 def _agreement_data(agreement: Agreement) -> Data:
     return {
-        "system": agreement.system,
-        "criterion": agreement.criterion,
-        "n": agreement.n,
-        "n_ungraded": agreement.n_ungraded,
+        **picked(agreement, "system", "criterion", "n", "n_ungraded"),
         **agreement.table._asdict(),
         **_figures(agreement, *AGREEMENT_COLUMNS),
     }
@@ -133,37 +136,21 @@ def table_text(agreement: Agreement) -> str:
 
 
 def other_measures(calibration: Calibration) -> Iterator[tuple[str, str]]:
-    def measured(value: Figure | None, meaning: str, how: str) -> str:
-        return f"{figure_text(value)} {meaning}." if value else f"Not measured. It needs {how}."
+    def measured(name: str, value: Figure | None) -> tuple[str, str]:
+        meaning, how = _MEASURES[name]
+        text = f"{figure_text(value)} {meaning}." if value else f"Not measured. It needs {how}."
+        return name, text
 
-    pairs = "`grade --against`"
-    yield (
-        "Self-consistency",
-        measured(
-            calibration.self_consistency, "of repeats match", "`grade --repeats`, or repeated rows"
-        ),
-    )
-    yield (
-        "Position bias",
-        measured(
-            calibration.position_bias, "of choices go to the first answer; 0.5 is fair", pairs
-        ),
-    )
+    yield measured("Self-consistency", calibration.self_consistency)
+    yield measured("Position bias", calibration.position_bias)
     if calibration.order_disagreement:
         yield "Order", f"{figure_text(calibration.order_disagreement)} of comparisons flip with it."
-    yield (
-        "Length bias",
-        measured(
-            calibration.length_bias,
-            "more lenient on long answers; 0 is fair",
-            "two long and two short answers with labels",
-        ),
-    )
+    yield measured("Length bias", calibration.length_bias)
     for probe in calibration.probes:
         rate = f"{figure_text(probe.fooled)}: {probe.failure}. {probe.n_ungraded} ungraded."
         yield f"Probe: {probe.kind}", rate
     if not calibration.probes:
-        yield "Probes", measured(None, "", "`grade --probe`")
+        yield "Probes", "Not measured. It needs `grade --probe`."
     for pair in calibration.labellers:
         names = " and ".join(name or "unnamed" for name in pair.names)
         agree = f"agree on {figure_text(pair.agreement)}, with kappa {figure_text(pair.kappa)}"

@@ -10,7 +10,7 @@ from seatrial.analysis.summary import some
 from seatrial.stats import Difference
 from seatrial.views import figures
 from seatrial.views.analysis import SECTION_ROWS, render_analysis, section_lines
-from seatrial.views.json_data import Data, without
+from seatrial.views.json_data import Data, picked, without
 from seatrial.views.phrases import count
 from seatrial.views.terminal import line, warning_lines
 
@@ -23,26 +23,19 @@ def comparison_view(comparison: Comparison, *, in_reader: bool = False) -> str:
 
 def comparison_data(comparison: Comparison) -> Data:
     return {
-        "control": comparison.control,
-        "treatment": comparison.treatment,
-        "control_agents": list(comparison.control_agents),
-        "treatment_agents": list(comparison.treatment_agents),
+        **picked(comparison, "control", "treatment", "control_agents", "treatment_agents"),
         "verdict": comparison.verdict,
         "regressed": comparison.regressed,
         "reward": _effect_data(comparison.reward),
         "outcomes": [_effect_data(effect) for effect in comparison.outcomes],
         "flipped": [_pair_data(pair) for pair in comparison.flipped],
-        "dropped": list(comparison.dropped),
-        "lost": list(comparison.lost),
-        "warnings": list(comparison.warnings),
+        **picked(comparison, "dropped", "lost", "warnings"),
     }
 
 
 def _effect_data(effect: Effect) -> Data:
     return {
-        "measure": effect.measure,
-        "control": effect.control,
-        "treatment": effect.treatment,
+        **picked(effect, "measure", "control", "treatment"),
         **_difference_data(effect.difference),
         "tasks": [_pair_data(pair) for pair in effect.tasks],
         "left_out": list(effect.left_out),

@@ -59,3 +59,17 @@ def significance_text(gap: Difference | None) -> str:
     if gap.is_clear:
         return f"{chance}, {gap.test}"
     return f"{chance}, {gap.test}: within noise"
+
+
+def value_text(value: object) -> str:
+    """A value that a notebook recorded, in a few characters."""
+    match value:
+        case None:
+            return "none"
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}"
+        case list():
+            return f"[{', '.join(map(value_text, value))}]"
+    return str(value)

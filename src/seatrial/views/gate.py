@@ -12,7 +12,7 @@ from seatrial.gate.unseen import is_unseen
 from seatrial.jobs import Progress
 from seatrial.views import phrases
 from seatrial.views.jinja import render
-from seatrial.views.json_data import Data
+from seatrial.views.json_data import Data, picked
 from seatrial.views.phrases import count
 from seatrial.views.terminal import line, status_text
 from seatrial.views.trial import trial_reference
@@ -27,9 +27,7 @@ def gate_view(gate: Gate, progress: Progress | None = None) -> str:
 def gate_data(gate: Gate) -> Data:
     return {
         "path": str(gate.path),
-        "verdict": gate.verdict,
-        "engine": gate.engine,
-        "approximate": gate.approximate,
+        **picked(gate, "verdict", "engine", "approximate"),
         "checks": [_check_data(check) for check in gate.checks],
         "pending": list(gate.pending),
         "not_tried": gate.not_tried,
@@ -38,23 +36,14 @@ def gate_data(gate: Gate) -> Data:
 
 def _check_data(check: Check) -> Data:
     return {
-        "name": check.name,
-        "status": check.status,
-        "summary": check.summary,
+        **picked(check, "name", "status", "summary"),
         "evidence": [evidence_data(item) for item in check.evidence],
     }
 
 
 def evidence_data(evidence: Evidence) -> Data:
     return {
-        "id": evidence.id,
-        "status": evidence.status,
-        "reason": evidence.reason,
-        "message": evidence.message,
-        "quote": evidence.quote,
-        "advice": evidence.advice,
-        "file": evidence.file,
-        "line": evidence.line,
+        **picked(evidence, "id", "status", "reason", "message", "quote", "advice", "file", "line"),
         "trials": [trial_reference(trial) for trial in evidence.trials],
     }
 

@@ -17,10 +17,9 @@ from seatrial.judge.rubrics.rewardkit import read_details
 from seatrial.judge.rubrics.score import Score
 from seatrial.results import Trial, bucket
 from seatrial.task.rubric import FINAL_MESSAGE, Criterion
-from seatrial.views.error import error_view
 from seatrial.views.figures import figure
-from seatrial.views.jinja import render
-from seatrial.views.json_data import Data
+from seatrial.views.jinja import error_view, render
+from seatrial.views.json_data import Data, picked
 from seatrial.views.phrases import VERDICT_WORDS, count
 from seatrial.views.terminal import flat, line, status_text, warning_lines
 
@@ -52,9 +51,7 @@ def grades_data(grades: Grades) -> Data:
         "n_ungraded": grades.n_ungraded,
         "pairings": [{**asdict(one), "outcome": one.outcome} for one in grades.pairings],
         "probes": [asdict(probe) for probe in grades.probes],
-        "calls": grades.calls,
-        "tokens": grades.tokens,
-        "warnings": list(grades.warnings),
+        **picked(grades, "calls", "tokens", "warnings"),
     }
 
 

@@ -7,7 +7,7 @@ from rich.text import Text
 from seatrial.gate.repairs.result import Hardening
 from seatrial.views.gate import evidence_data, gate_data, not_tried_lines
 from seatrial.views.jinja import render
-from seatrial.views.json_data import Data
+from seatrial.views.json_data import Data, picked
 from seatrial.views.phrases import hardening_outcome
 from seatrial.views.terminal import diff_lines, line, status_text
 
@@ -19,9 +19,7 @@ def hardening_view(hardening: Hardening) -> str:
 def hardening_data(hardening: Hardening) -> Data:
     return {
         "path": str(hardening.before.path),
-        "diff": hardening.diff,
-        "repairs": list(hardening.repairs),
-        "notes": list(hardening.notes),
+        **picked(hardening, "diff", "repairs", "notes"),
         "left_open": [evidence_data(item) for item in hardening.left_open],
         "oracle_passes": hardening.oracle_passes,
         "written": hardening.written,

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
+from seatrial._util.errors import SeatrialError
 from seatrial._util.files import short_path
 from seatrial._util.plain_text import plain
 from seatrial.results import Trial
@@ -59,3 +60,7 @@ def _environment() -> "jinja2.Environment":
         detailed_trials=_DETAILED_TRIALS,
     )
     return environment
+
+
+def error_view(error: SeatrialError) -> str:
+    return render("error", message=str(error))

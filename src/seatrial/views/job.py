@@ -11,7 +11,7 @@ from seatrial.results.trajectory.files import read_trajectory
 from seatrial.results.trajectory.records import Trajectory
 from seatrial.views import phrases
 from seatrial.views.jinja import render
-from seatrial.views.json_data import Data
+from seatrial.views.json_data import Data, picked
 from seatrial.views.terminal import line
 from seatrial.views.trial import trial_data, trial_line, trial_lines
 
@@ -26,9 +26,7 @@ def job_view(job: Job, progress: Progress | None = None) -> str:
 def job_data(job: Job) -> Data:
     return {
         "job": str(job.path),
-        "mean": job.mean,
-        "means": job.means,
-        "unfinished": job.unfinished,
+        **picked(job, "mean", "means", "unfinished"),
         "trials": [trial_data(trial) for trial in job.trials],
     }
 

@@ -6,6 +6,7 @@ from statistics import fmean
 from rich.text import Text
 
 from seatrial._util.files import short_path
+from seatrial.analysis.summary import some
 from seatrial.jobs.regrade.run import Regraded, Regrading
 from seatrial.results import Trial, bucket
 from seatrial.views import phrases
@@ -78,10 +79,10 @@ def _details(pair: Regraded) -> list[str]:
 
 
 def _problems(regrading: Regrading) -> list[str]:
-    rows = []
-    for problem, pairs in bucket(regrading.not_regraded, lambda pair: pair.problem).items():
-        more = f" and {len(pairs) - 1} more" if len(pairs) > 1 else ""
-        rows.append(f"Not regraded: {pairs[0].before.name}{more}. {problem}")
+    rows = [
+        f"Not regraded: {some([pair.before.name for pair in pairs], 1)}. {problem}"
+        for problem, pairs in bucket(regrading.not_regraded, lambda pair: pair.problem).items()
+    ]
     return [*rows, *regrading.problems]
 
 

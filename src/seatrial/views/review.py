@@ -6,24 +6,23 @@ from dataclasses import asdict
 from rich.text import Text
 
 from seatrial._util.files import short_path
-from seatrial.analysis.review.flag import MEANINGS
+from seatrial.analysis.review.flag import MEANINGS, Flag
 from seatrial.analysis.review.run import Review, TrialReview
 from seatrial.results import bucket
 from seatrial.views.analysis import gap_lines, render_analysis, section_lines
-from seatrial.views.json_data import Data, without
+from seatrial.views.json_data import Data, picked, without
 from seatrial.views.phrases import count, reward_text
 from seatrial.views.terminal import line
 from seatrial.views.trial import trial_identity
 
 
 def review_view(review: Review, *, in_reader: bool = False) -> str:
-    flags = bucket(((f, item) for item in review.trials for f in item.flags), lambda r: r[0].kind)
     return render_analysis(
         "review",
         unchecked_text,
         in_reader=in_reader,
         review=review,
-        flags={kind: flags[kind] for kind in MEANINGS if kind in flags},
+        flags=_flags_by_kind(review),
         failures=bucket(review.failures, lambda group: group.task),
     )
 
@@ -42,9 +41,7 @@ def review_data(review: Review) -> Data:
         ],
         "suspects": [asdict(suspect) for suspect in review.suspects],
         "queue": [item.trial.name for item in review.queue],
-        "seed": review.seed,
-        "unfinished": review.unfinished,
-        "problems": list(review.problems),
+        **picked(review, "seed", "unfinished", "problems"),
     }
 
 
@@ -80,12 +77,10 @@ def review_rows(review: Review) -> Iterator[Data]:
 
 
 def review_lines(review: Review) -> Iterator[Text]:
-    flags = [(flag, item) for item in review.trials for flag in item.flags]
-    by_kind = bucket(flags, lambda row: row[0].kind)
-    for kind in filter(by_kind.__contains__, MEANINGS):
+    for kind, flags in _flags_by_kind(review).items():
         rows = [
             f"{item.trial.name}{f', step {flag.step}' if flag.step else ''}: {_flat(flag.quote)}"
-            for flag, item in by_kind[kind]
+            for flag, item in flags
         ]
         yield from section_lines(f"{kind}. {MEANINGS[kind]}", rows)
     yield from section_lines("Suspect the task", [f"{s.task}: {s.reason}" for s in review.suspects])
@@ -102,6 +97,11 @@ def review_lines(review: Review) -> Iterator[Text]:
         yield line(unchecked_text(blind))
     unread = [f"{item.trial.name}: {item.error}" for item in review.trials if item.error]
     yield from gap_lines(review.unfinished, [*unread, *review.problems])
+
+
+def _flags_by_kind(review: Review) -> dict[str, list[tuple[Flag, TrialReview]]]:
+    found = bucket(((f, item) for item in review.trials for f in item.flags), lambda r: r[0].kind)
+    return {kind: found[kind] for kind in MEANINGS if kind in found}
 
 
 def _queue_row(item: TrialReview) -> str:

@@ -10,7 +10,7 @@ from seatrial.stats import Estimate
 from seatrial.stats.estimates import CONFIDENCE
 from seatrial.views import figures
 from seatrial.views.analysis import gap_lines, render_analysis
-from seatrial.views.json_data import Data
+from seatrial.views.json_data import Data, picked
 from seatrial.views.phrases import count
 from seatrial.views.terminal import line
 
@@ -26,9 +26,7 @@ def stats_data(stats: Stats) -> Data:
     return {
         "groups": [_group_data(group) for group in stats.groups],
         "confidence": CONFIDENCE,
-        "pass_at": stats.pass_at,
-        "unfinished": stats.unfinished,
-        "problems": list(stats.problems),
+        **picked(stats, "pass_at", "unfinished", "problems"),
     }
 
 
@@ -38,9 +36,7 @@ def _group_data(group: GroupStats) -> Data:
 
     return {
         **group.group._asdict(),
-        "n_trials": group.n_trials,
-        "n_errors": group.n_errors,
-        "n_passed": group.n_passed,
+        **picked(group, "n_trials", "n_errors", "n_passed"),
         "errors": dict(group.errors),
         "mean": group.mean and group.mean.value,
         "mean_with_errors": group.mean_with_errors.value,
@@ -55,10 +51,7 @@ def _group_data(group: GroupStats) -> Data:
             "pass_hat_k": by_name(group.pass_hat_k),
         },
         "plan": group.plan and asdict(group.plan),
-        "seconds": group.seconds,
-        "tokens": group.tokens,
-        "cost_usd": group.cost_usd,
-        "notes": list(group.notes),
+        **picked(group, "seconds", "tokens", "cost_usd", "notes"),
     }
 
 

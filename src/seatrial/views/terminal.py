@@ -29,7 +29,7 @@ def warning_lines(warnings: Sequence[str]) -> Iterator[Text]:
     return (line(f"warning: {warning}", style="yellow") for warning in warnings)
 
 
-def flat(text: str) -> str:
-    """One line, of a length that can be read."""
+def flat(text: str, limit: int = 300) -> str:
+    """One line, cut within a word, since one long path may be all that it has to say."""
     words = " ".join(text.split())
-    return words if len(words) <= 300 else f"{words[:300]}…"
+    return words if len(words) <= limit else f"{words[:limit]}…"

@@ -12,7 +12,7 @@ from seatrial.results.sidecar_files import sidecar_files
 from seatrial.results.trajectory.records import Trajectory
 from seatrial.views import phrases
 from seatrial.views.jinja import render
-from seatrial.views.json_data import Data
+from seatrial.views.json_data import Data, picked
 from seatrial.views.phrases import rerun_command
 from seatrial.views.terminal import line, status_text
 
@@ -28,10 +28,7 @@ def trial_data(trial: Trial) -> Data:
         "task": trial.task,
         "task_path": str(trial.task_path),
         **trial_reference(trial),
-        "condition": trial.condition,
-        "seed": trial.seed,
-        "engine": trial.engine,
-        "approximate": trial.approximate,
+        **picked(trial, "condition", "seed", "engine", "approximate"),
         **_outcome(trial),
         "steps": [
             {"name": step.step, "path": str(step.path), "reward": step.reward, **_outcome(step)}
@@ -43,10 +40,7 @@ def trial_data(trial: Trial) -> Data:
 
 def trial_reference(trial: Trial) -> Data:
     return {
-        "agent": trial.agent,
-        "step": trial.step,
-        "reward": trial.reward,
-        "name": trial.name,
+        **picked(trial, "agent", "step", "reward", "name"),
         "path": str(trial.path),
         "cached": trial.cached,
         "rerun": rerun_command(trial),
@@ -93,10 +87,7 @@ def trajectory_rows(trajectory: Trajectory) -> Iterator[Data]:
     for step in trajectory.steps:
         yield {
             "step": step.number,
-            "source": step.source,
-            "timestamp": step.timestamp,
-            "message": step.message,
-            "reasoning": step.reasoning,
+            **picked(step, "source", "timestamp", "message", "reasoning"),
             "calls": [{"name": c.name, "arguments": dict(c.arguments)} for c in step.calls],
             "results": "\n".join(result.text for result in step.all_results),
             "tokens": step.tokens,

@@ -7,7 +7,7 @@ from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.settings import load_settings
 from seatrial.task.scaffold import list_templates, scaffold
 from seatrial.workbench.page import Action, Effect, Handler, Notice, Page
-from seatrial.workbench.task_notebook import ensure_notebook
+from seatrial.workbench.task_files import ensure_notebook
 
 
 class NewTaskPage(Page):

@@ -74,5 +74,16 @@ class Page(ABC):
         return render(f"workbench/{template}", notice=self.notice, **values)
 
 
+class StaticPage(Page):
+    """A template and its values, with no action of its own."""
+
+    def __init__(self, template: str, **values: object) -> None:
+        super().__init__()
+        self._template, self._values = template, values
+
+    def html(self) -> str:
+        return self._render(self._template, **self._values)
+
+
 def open_file(path: Path, line: int | None = None) -> Effect:
     return {"kind": "open", "path": path.as_posix(), "line": line}

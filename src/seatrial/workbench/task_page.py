@@ -14,12 +14,11 @@ from seatrial.lint.fix import fix_edits
 from seatrial.results import Trial
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.hashes import hash_task
-from seatrial.views.matrix import matrix_view
+from seatrial.views.lint import matrix_view
 from seatrial.workbench.board import Card, GateBoard, make_board
 from seatrial.workbench.page import Action, Effect, Handler, Notice, Page, open_file
 from seatrial.workbench.session import Proposal, TaskSession
-from seatrial.workbench.task_files import list_files
-from seatrial.workbench.task_notebook import ensure_notebook
+from seatrial.workbench.task_files import ensure_notebook, list_files
 
 _RESTORE_IT = "Its folder was moved, emptied or deleted. Put it back, or choose another task."
 _GONE = "That is no longer on the board, because the files or the results have changed."

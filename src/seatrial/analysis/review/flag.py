@@ -1,7 +1,6 @@
 """A sign in a trial that a reader should look at."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from seatrial._util.plain_text import plain
@@ -53,10 +52,3 @@ def quote_of(match: re.Match[str]) -> str:
 
 def shortened(text: str) -> str:
     return plain(text.strip()[:_MAX_QUOTE])
-
-
-def first_of_each_kind(flags: Iterable[Flag]) -> tuple[Flag, ...]:
-    first: dict[str, Flag] = {}
-    for flag in flags:
-        first.setdefault(flag.kind, flag)
-    return tuple(first.values())

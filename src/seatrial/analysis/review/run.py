@@ -9,7 +9,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial.analysis.pass_mark import passed, require_pass_mark
 from seatrial.analysis.review import failures
 from seatrial.analysis.review.failures import Failure, FailureGroup, Suspect
-from seatrial.analysis.review.flag import UNEARNED, Flag, first_of_each_kind, shortened
+from seatrial.analysis.review.flag import UNEARNED, Flag, shortened
 from seatrial.analysis.review.harness import harness_trouble
 from seatrial.analysis.review.labels import Label, load_labels
 from seatrial.analysis.review.unearned import little_work, no_test_ran, shortcuts
@@ -102,11 +102,12 @@ def gather(
 def review_trial(trial: Trial, run: Trajectory, pass_at: float | None = None) -> TrialReview:
     has_passed = passed(trial, pass_at)
     has_failed = trial.reward is not None and not has_passed
+    by_kind = bucket(_flags(trial, run, has_passed), lambda flag: flag.kind)
     return TrialReview(
         trial,
         has_passed,
         len(run.steps) or None,
-        first_of_each_kind(_flags(trial, run, has_passed)),
+        tuple(first for first, *_ in by_kind.values()),
         failures.failures_of(trial) if has_failed else (),
         run.error,
         run.warnings,

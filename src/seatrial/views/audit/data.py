@@ -7,7 +7,7 @@ from seatrial.task.seatrial_toml.checklist import ROWS
 from seatrial.validity import Audit, ChecklistRow, TaskAudit
 from seatrial.validity.results import Coverage
 from seatrial.views.gate import evidence_data
-from seatrial.views.json_data import Data
+from seatrial.views.json_data import Data, picked
 from seatrial.views.trial import trial_reference
 
 FORMAT_VERSION = 1
@@ -20,9 +20,7 @@ def audit_data(audit: Audit) -> Data:
         "seatrial": __version__,
         "title": audit.title,
         "made_at": audit.made_at.isoformat(timespec="seconds"),
-        "verdict": audit.verdict,
-        "engine": audit.engine,
-        "approximate": audit.approximate,
+        **picked(audit, "verdict", "engine", "approximate"),
         "checklist": ROWS,
         "tasks": [_task_data(task) for task in audit.tasks],
         "patterns": [asdict(pattern) for pattern in audit.patterns],

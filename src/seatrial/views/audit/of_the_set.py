@@ -14,6 +14,7 @@ from seatrial.views.audit.brief import PATTERNS, by_cause, by_row
 from seatrial.views.audit.pieces import Layout, findings, flag_badge, note, say
 from seatrial.views.document import Block, Fold, Heading, Items, Line, Table, TextSpan, prose
 from seatrial.views.phrases import count
+from seatrial.views.terminal import flat
 
 _FLAGS = {
     "underspecified": "The tests demand something that the agent is never told.",
@@ -61,7 +62,7 @@ def flags(layout: Layout) -> Iterator[Block]:
             passes = (
                 [note("Agents passed {} of {} tries.".format(*task.agents))] if task.agents else []
             )
-            gist = TextSpan(f" {_gist(flag.evidence[0].message)}", "quiet")
+            gist = TextSpan(f" {flat(flag.evidence[0].message, _GIST)}", "quiet")
             is_open = len(flagged) <= _FEW
             summary: Line = [
                 flag_badge(flag),
@@ -200,9 +201,3 @@ def _score(score: AgentScore) -> Line:
     errors = f", and {score.n_errors} with no reward" if score.n_errors else ""
     sizes = f"{count(score.n_trials, 'trial')} of {tasks}{errors}"
     return [f"{figures.with_interval(score.mean)} ", TextSpan(sizes, "quiet")]
-
-
-def _gist(message: str) -> str:
-    """Cut within a word, since one long path may be all that the message has to say."""
-    line = " ".join(message.split())
-    return line if len(line) <= _GIST else f"{line[:_GIST]}…"

@@ -17,7 +17,7 @@ from seatrial.analysis.pass_mark import require_pass_mark
 from seatrial.analysis.review import labels
 from seatrial.analysis.review.run import Review, TrialReview, gather, review_trial
 from seatrial.analysis.sides import possible_sides
-from seatrial.analysis.summary import Stats, summarise
+from seatrial.analysis.summary import Stats, some, summarise
 from seatrial.judge.answers import Basis
 from seatrial.results import Job, Trial
 from seatrial.results.job_folder import find_jobs, fingerprint, read_job
@@ -28,7 +28,7 @@ from seatrial.views.analysis import render_analysis, trial_id
 from seatrial.views.comparison import comparison_view
 from seatrial.views.outcomes import outcomes_view
 from seatrial.views.reader.grid import grid_view
-from seatrial.views.reader.trial import TrialPages, flags_view
+from seatrial.views.reader.trial import TrialPages
 from seatrial.views.review import review_view
 from seatrial.views.stats import stats_view
 from seatrial.views.tables import csv_text
@@ -75,8 +75,7 @@ class Reader:
 
     @property
     def title(self) -> str:
-        more = f" and {len(self.paths) - 1} more" if len(self.paths) > 1 else ""
-        return f"{self.paths[0].name}{more}"
+        return some([path.name for path in self.paths], 1)
 
     def answer(self, page: str, label: NewLabel | None = None) -> str:
         """Save the label, if there is one, and then give the page."""
@@ -192,7 +191,7 @@ class Reader:
             self._open.pop(trial.path, None)  # A running trial's trajectory grows.
             return self._opened(trial).first_screen(self._pass_at, self._basis)
         if part == "flags":
-            return flags_view(self._review(trial))
+            return render_analysis("reader/flags", reviewed=self._review(trial))
         return self._opened(trial).batch(int(rest[0]) if rest and rest[0].isdecimal() else 0)
 
     def _opened(self, trial: Trial) -> TrialPages:

@@ -10,7 +10,6 @@ from typing import Any
 from seatrial._util.files import short_path
 from seatrial.analysis.review.failures import failures_of
 from seatrial.analysis.review.labels import VERDICTS
-from seatrial.analysis.review.run import TrialReview
 from seatrial.judge.answers import Basis
 from seatrial.results import Trial, fields
 from seatrial.results.logs import agent_logs, read_log
@@ -48,9 +47,10 @@ class TrialPages:
 
     def first_screen(self, pass_at: float | None, basis: Basis | None = None) -> str:
         trial, status = self.trial, status_of(self.trial, pass_at)
+        logs = [*agent_logs(trial.path), "trial.log", "exception.txt"]
         return render_analysis(
             "reader/trial",
-            **_HELPERS,
+            *_HELPERS,
             trial=trial,
             trajectory=self.trajectory,
             steps=self.trajectory.steps[:STEPS_IN_A_BATCH],
@@ -61,16 +61,13 @@ class TrialPages:
             verdicts=VERDICTS,
             parts=[_verdict(part, pass_at) for part in trial.parts],
             headings=self._headings(),
-            logs={name: read_log(trial.path, name, _MAX_LOG_BYTES) for name in self._logs()},
+            logs={name: read_log(trial.path, name, _MAX_LOG_BYTES) for name in logs},
             freeze=shlex.join(["seatrial", "freeze", short_path(trial.path), "--reason", "WHY"]),
         )
 
     def batch(self, number: int) -> str:
         steps = self.trajectory.steps[number * STEPS_IN_A_BATCH :][:STEPS_IN_A_BATCH]
-        return render_analysis("reader/batch", **_HELPERS, steps=steps, headings=self._headings())
-
-    def _logs(self) -> list[str]:
-        return [*agent_logs(self.trial.path), "trial.log", "exception.txt"]
+        return render_analysis("reader/batch", *_HELPERS, steps=steps, headings=self._headings())
 
     def _headings(self) -> dict[str, str]:
         """For the file with which each step of a multi-step trial starts."""
@@ -89,7 +86,7 @@ def _verdict(trial: Trial, pass_at: float | None) -> dict[str, Any]:
         "mark": STATUSES[status],
         "failures": {failure.test: failure for failure in failures_of(trial)},
         "files": list(_files(trial)),
-        "verifier_output": _clipped(trial.verifier_output, _MAX_LOG_BYTES),
+        "verifier_output": clipped(trial.verifier_output, _MAX_LOG_BYTES),
     }
 
 
@@ -104,18 +101,14 @@ def _files(trial: Trial) -> Iterator[tuple[str, str, str]]:
         yield kind, path, excerpt(trial, name, _MAX_LOG_BYTES) if place < _MAX_FILES else ""
 
 
-def flags_view(reviewed: TrialReview) -> str:
-    return render_analysis("reader/flags", reviewed=reviewed)
-
-
-def _clipped(text: str, limit: int = _MAX_TEXT) -> str:
+def clipped(text: str, limit: int = _MAX_TEXT) -> str:
     text = text.strip("\n").rstrip()
     if len(text) <= limit:
         return text
     return f"{text[: limit // 2]}\n[{len(text) - limit} characters left out]\n{text[-limit // 2 :]}"
 
 
-def _data_url(media: Media) -> str | None:
+def data_url(media: Media) -> str | None:
     if media.file is None or media.media_type not in _MEDIA_TYPES:
         return None
     try:
@@ -125,20 +118,15 @@ def _data_url(media: Media) -> str | None:
     return f"data:{media.media_type};base64,{base64.b64encode(data).decode()}" if data else None
 
 
-def _other_arguments(call: ToolCall) -> dict[str, str]:
+def other_arguments(call: ToolCall) -> dict[str, str]:
     """Each as text, so that a file's contents show with their line breaks."""
     return {k: fields.text(v) for k, v in call.arguments.items() if v != call.command or not v}
 
 
-def _gist(step: Step) -> str:
+def gist(step: Step) -> str:
     """One line for a folded step."""
     actions = " ; ".join((call.command or call.name).strip() for call in step.calls[:5])
     return " ".join((actions or step.message or step.reasoning)[:400].split())[:200]
 
 
-_HELPERS: dict[str, Any] = {
-    "clipped": _clipped,
-    "data_url": _data_url,
-    "other_arguments": _other_arguments,
-    "gist": _gist,
-}
+_HELPERS = clipped, data_url, other_arguments, gist

@@ -108,8 +108,8 @@ class Lint:
 def tally(lints: Sequence[Lint]) -> str:
     """Such as "1 error, 2 notes, 1 accepted."."""
     counts = {severity: sum(lint.count(severity) for lint in lints) for severity in SEVERITIES}
-    parts = [f"{n} {severity}{'s' * (n != 1)}" for severity, n in counts.items() if n]
-    accepted = sum(len(lint.accepted) for lint in lints)
-    return (
-        ", ".join([*(parts or ["No findings"]), *[f"{accepted} accepted"] * bool(accepted)]) + "."
-    )
+    parts = [f"{n} {severity}{'' if n == 1 else 's'}" for severity, n in counts.items() if n]
+    parts = parts or ["No findings"]
+    if accepted := sum(len(lint.accepted) for lint in lints):
+        parts.append(f"{accepted} accepted")
+    return f"{', '.join(parts)}."

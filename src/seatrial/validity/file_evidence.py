@@ -74,9 +74,8 @@ def read_task(path: Path) -> FileEvidence:
     except SeatrialError as error:
         return FileEvidence(path, str(error), unloadable(error).evidence)
     except Exception as error:  # One odd task must not end the audit of thousands.
-        return FileEvidence(
-            path, f"Reading it failed: {type(error).__name__}: {error}. Report this."
-        )
+        cause = f"{type(error).__name__}: {error}"
+        return FileEvidence(path, f"Reading it failed: {cause}. Report this.")
 
 
 def _tempered(finding: Finding, stage: Stage) -> Finding:
@@ -93,7 +92,7 @@ def _floating_images(stage: Stage) -> Iterator[Evidence]:
     images: list[tuple[str | None, str, int | None]] = [
         (stage.task.environment.image, "task.toml", None)
     ]
-    for service in (service for file in stage.compose_files for service in file.services):
+    for service in stage.services:
         if "build" not in service.settings and service.name != MAIN:
             images.append((service.image, *service.place("image")))
     for name in dict.fromkeys([*(image.dockerfile for image in stage.images), "tests/Dockerfile"]):
@@ -102,7 +101,5 @@ def _floating_images(stage: Stage) -> Iterator[Evidence]:
         images += [(image, name, line) for image, line in named.items()]
     for image, file, line in images:
         if image and (image.endswith(":latest") or not re.search(r"[:$][^/]*$", image)):
-            message = f"The image {image} has no version."
-            yield Evidence(
-                "fail", message, advice="Give it a tag that is one.", file=file, line=line
-            )
+            message, advice = f"The image {image} has no version.", "Give it a tag that is one."
+            yield Evidence("fail", message, advice=advice, file=file, line=line)

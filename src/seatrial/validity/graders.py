@@ -97,16 +97,14 @@ def _indirect_code_clues(stage: Stage) -> Iterator[Clue]:
 
 
 def _on_the_agents_files(stage: Stage) -> Iterator[Fact]:
-    named = {*stage.solution.written, *(mention.path for mention in stage.told.mentions)}
-    named |= {artifact.source for artifact in stage.artifacts}
+    named = {*stage.solution.written, *stage.told.paths, *(a.source for a in stage.artifacts)}
     return (fact for fact in stage.seen.of("path", firm=False) if fact.value in named)
 
 
 def _file_clues(stage: Stage) -> Iterator[Clue]:
     """Where no program is graded, the files themselves are."""
-    for fact in stage.seen.of(
-        "answer", "comparison", "tolerance", "key", "text", "bound", firm=False
-    ):
+    demands = stage.seen.of("answer", "comparison", "tolerance", "key", "text", "bound", firm=False)
+    for fact in demands:
         origin = fact.origin
         if origin and origin.kind == "file" and not origin.is_the_tests_own:
             yield from _demand_clues(stage, fact, origin.name)

@@ -41,9 +41,8 @@ def links_of(stage: Stage) -> list[tuple[int, int]]:
         names, paths = _terms(assertion)
         scores = index.likeness(assertion)
         enough = max(_ENOUGH_LIKENESS, max(scores.values(), default=0) / 2)
-        matched = index.naming(names) | {
-            piece for piece, score in scores.items() if score >= enough
-        }
+        alike = {piece for piece, score in scores.items() if score >= enough}
+        matched = index.naming(names) | alike
         # An assertion about a field is not about every sentence that names the field's file.
         if not names and not matched:
             matched = index.naming(paths)
@@ -108,9 +107,8 @@ def _terms(assertion: Assertion) -> tuple[list[str], list[str]]:
     """An assertion's names and literals, and its paths."""
     terms = [term.strip() for term in assertion.terms if len(term.strip()) > 1 and HOLE not in term]
     paths = [term for term in terms if term.startswith("/")]
-    return [term for term in terms if term not in paths], paths + [
-        p.rpartition("/")[2] for p in paths
-    ]
+    file_names = [path.rpartition("/")[2] for path in paths]
+    return [term for term in terms if term not in paths], paths + file_names
 
 
 def _instruction_row(piece: Piece, gaps: Sequence[Finding]) -> MatrixRow:
@@ -123,13 +121,9 @@ def _instruction_row(piece: Piece, gaps: Sequence[Finding]) -> MatrixRow:
     )
     is_code = piece.kind == "code"
     text = piece.text if is_code else " ".join(piece.text.replace("**", "").split())
-    kind: RowKind = (
-        "heading"
-        if piece.kind == "heading"
-        else "requirement"
-        if piece.is_requirement
-        else "context"
-    )
+    kind: RowKind = "requirement" if piece.is_requirement else "context"
+    if piece.kind == "heading":
+        kind = "heading"
     return MatrixRow(piece.place.file, first, text, kind, is_code, gaps=tuple(mine))
 
 

@@ -64,7 +64,7 @@ def _is_the_systems(path: str) -> bool:
 
 def is_given(stage: Stage, text: str) -> bool:
     """Whether the tests hand some text to the agent's program, directly or in a file."""
-    paths = {fact.value for fact in stage.seen.of("path", firm=False) if fact.how == "given"}
+    paths = stage.seen.paths("given")
     files = [name for path, name in stage.tests.files.items() if path in paths]
     texts = [stage.tests.texts.get(name, "") for name in files if not is_source(name)]
     return any(has_word(given, text) for given in (*stage.seen.given, *texts))
@@ -90,7 +90,7 @@ def is_agents_work(stage: Stage, origin: Origin | None) -> bool:
 
 def is_input(stage: Stage, path: str) -> bool:
     """Whether a file comes with the task, and the agent is not meant to write it."""
-    if path in stage.solution.written or any(m.path == path for m in stage.outputs):
+    if path in stage.output_paths:
         return False
     is_said_to_exist = any(m.path == path and m.is_said_to_exist for m in stage.told.mentions)
     return is_said_to_exist or base_name(path) in map(base_name, stage.image.files)
@@ -101,7 +101,7 @@ def is_agents_program(stage: Stage, program: str) -> bool:
     if program.startswith("/"):
         is_standard = base_name(program) in _STANDARD_SCRIPTS
         return not (is_standard or _is_the_systems(program) or program.startswith(SCRATCH))
-    own = [mention.path for mention in stage.told.mentions] + [*stage.solution.written]
+    own = [*stage.told.paths, *stage.solution.written]
     is_installed = any(path.endswith(f"/bin/{program}") for path in own)
     return bool(program) and (is_installed or bool(stage.agents_module(program, [])))
 

@@ -56,8 +56,8 @@ class StatedPaths:
         self._stage, self._image, self._told = stage, stage.image, stage.told
         mentions = stage.told.mentions
         self._absolute = {m.path.rstrip("/"): m for m in mentions[::-1] if m.path.startswith("/")}
-        self._relative = [m.path for m in mentions if not m.path.startswith("/")]
-        self._used = {fact.value for fact in stage.seen.of("path", firm=False)}
+        self._relative = [path for path in stage.told.paths if not path.startswith("/")]
+        self._used = stage.seen.paths()
 
     def gives(self, path: str) -> bool:
         """Whether the instruction gives a path whole, by a pattern, or in parts."""
@@ -98,7 +98,7 @@ class StatedPaths:
         if WILDCARD.search(path) or self._image.has(path):
             return None
         outputs, suffix = [m.path for m in self._stage.outputs], posixpath.splitext(path)[1]
-        same_kind = [m.path for m in self._told.mentions if suffix and m.path.endswith(suffix)]
+        same_kind = [other for other in self._told.paths if suffix and other.endswith(suffix)]
         unused = {base_name(p): p for p in (*same_kind, *outputs) if self._is_unused(p)}
         for name in get_close_matches(base_name(path), unused, cutoff=0.75):
             return unused[name]

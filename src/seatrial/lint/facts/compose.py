@@ -71,12 +71,9 @@ class Service:
     def path_of(self, written: str) -> str | None:
         """A path, from the task's folder. None if it depends on the host's variables."""
         path = _with_defaults(re.sub(r"^\$\{?CONTEXT_DIR\}?", ".", written))
-        folder = posixpath.dirname(self.file.name)
-        return (
-            None
-            if path.startswith(("$", "~"))
-            else posixpath.normpath(posixpath.join(folder, path))
-        )
+        if path.startswith(("$", "~")):
+            return None
+        return posixpath.normpath(posixpath.join(posixpath.dirname(self.file.name), path))
 
     def in_task(self, written: str) -> str | None:
         path = self.path_of(written)

@@ -105,9 +105,9 @@ class ImageFacts:
                     self.files[mount.target] = Copied(name, service.place(mount.source))
                 self.add_folder(name, mount.target, service.place(mount.source))
 
-    def build(self, instructions: list[Instruction]) -> None:
-        self.instructions = instructions
-        for step in instructions:
+    def build(self, text: str) -> None:
+        self.instructions = dockerfile.parse_dockerfile(text)
+        for step in self.instructions:
             self._apply(step)
         if f"{self.context}/.dockerignore".removeprefix("./") in self.sources:
             self._drop_ignored()
@@ -183,7 +183,7 @@ def read_image(
     built = (compose.main and compose.main.build) or (context, f"{context}/Dockerfile")
     image = ImageFacts(sources, *built, is_prebuilt=bool(prebuilt))
     source = sources.read(image.dockerfile)
-    image.build(dockerfile.parse_dockerfile(source.text) if source else [])
+    image.build(source.text if source else "")
     if compose.main:
         image.run_as(compose.main)
     image.folder = workdir or image.folder
@@ -198,5 +198,5 @@ def sidecar_images(sources: Sources, compose: ComposeFile) -> Iterator[ImageFact
     for built in filter(None, (service.build for service in compose.sidecars)):
         image = ImageFacts(sources, *built)
         if source := sources.read(image.dockerfile):
-            image.build(dockerfile.parse_dockerfile(source.text))
+            image.build(source.text)
             yield image

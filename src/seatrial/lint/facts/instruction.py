@@ -101,6 +101,10 @@ class InstructionFacts:
         return [mention for piece in pieces for mention in _mentions(piece)]
 
     @cached_property
+    def paths(self) -> list[str]:
+        return [mention.path for mention in self.mentions]
+
+    @cached_property
     def words(self) -> set[str]:
         return set(re.findall(r"\w+", self.text))
 
@@ -158,12 +162,11 @@ def _pieces(source: Source) -> Iterator[Piece]:
         depth += token.nesting if token.type.startswith("list_item") else 0
         place = Place(source.name, token.map[0] + 1 if token.map else None)
         if token.type in ("fence", "code_block"):
-            line = (place.line or 1) + (token.type == "fence")
+            line = (place.line or 1) + (1 if token.type == "fence" else 0)
             yield Piece(token.content.rstrip("\n"), place._replace(line=line), "code", lead)
         elif token.type == "tr_open" and tokens[position - 1].type != "thead_open":
-            yield Piece(
-                _unescaped(source.line(place.line)).strip().strip("|").strip(), place, "row", lead
-            )
+            cells = _unescaped(source.line(place.line)).strip().strip("|").strip()
+            yield Piece(cells, place, "row", lead)
         elif token.type == "inline" and _is_heading(token, tokens[position - 1]):
             heading = lead = token.content.strip("*: ")
             if "canary" not in heading.lower():

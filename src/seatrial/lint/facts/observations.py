@@ -74,6 +74,11 @@ class Fact(NamedTuple):
     keys: tuple[str, ...] = ()
     """The keys that lead from the origin to the value in question."""
 
+    @property
+    def file(self) -> str | None:
+        """The file that it is about, if its origin is one."""
+        return self.origin.name if self.origin and self.origin.kind == "file" else None
+
 
 @dataclass
 class Assertion:
@@ -121,7 +126,7 @@ class Observations:
     @property
     def runs_a_program(self) -> bool:
         """Whether the tests run, import or call anything, which may use files unseen."""
-        ran = (fact.value for fact in self.of("path", firm=False) if fact.how == "run")
+        ran = self.paths("run")
         is_called = self.of("import", "port", "route", firm=False)
         is_from_python = any(call.place.file.endswith(".py") for call in self.calls)
         return bool(is_called or is_from_python or any(not is_within(p, "/tests") for p in ran))
@@ -140,17 +145,18 @@ class Observations:
         facts = self.facts.items()
         return [fact for fact, is_firm in facts if fact.kind in kinds and (is_firm or not firm)]
 
+    def paths(self, *hows: str) -> set[str]:
+        """Those that the tests use, firmly or not: in these ways, or in any."""
+        return {f.value for f in self.of("path", firm=False) if not hows or f.how in hows}
+
     def _is_own(self, path: str) -> bool:
         is_made = any(
             made == path or (made.startswith("/tmp/") and is_within(path, made))
             for made in self.made
             if made != SCRATCH
         )
-        return (
-            is_made
-            or path.rpartition("/")[2] in self.given
-            or any(path in text for text in self.given)
-        )
+        is_given = path.rpartition("/")[2] in self.given or any(path in text for text in self.given)
+        return is_made or is_given
 
     def assertion(self, place: Place, text: str, test: str, about: str = "") -> Assertion:
         return self.assertions.setdefault(place, Assertion(place, text, test, about))

@@ -70,17 +70,15 @@ def read_other(source: Source, folder: str, seen: Observations) -> None:
 
 def _observe(text: str, before: str, place: Place, folder: str, seen: Observations) -> None:
     if "://" in text:
+        is_requested = bool(_READS.search(before) or re.search(r"(?i)fetch|get|post", before))
         for fact in url_facts(text, place):
-            seen.add(
-                fact, firm=bool(_READS.search(before) or re.search(r"(?i)fetch|get|post", before))
-            )
+            seen.add(fact, firm=is_requested)
     elif re.fullmatch(r"(/[\w.@+-]+){2,}", text) and _WRITES.search(before):
         seen.made.add(text)
     elif re.fullmatch(r"(/[\w.@+-]+){2,}", text):
         # It may as well be a route or a sample, unless it names a file and is read.
         is_file = "." in text.rpartition("/")[2] and bool(_READS.search(before))
-        seen.add(
-            Fact("path", resolve(text, folder), place, "read" if is_file else "given"), firm=is_file
-        )
+        how = "read" if is_file else "given"
+        seen.add(Fact("path", resolve(text, folder), place, how), firm=is_file)
     else:
         seen.given.add(text)

@@ -65,14 +65,12 @@ def stated_fields(instruction: InstructionFacts) -> Iterator[Field]:
     """The keys of JSON examples, and the names that head a table's rows or a list's items."""
     for piece in instruction.pieces:
         is_output = bool(_ABOUT_OUTPUT.search(piece.lead)) and not _ABOUT_INPUT.search(piece.lead)
-        if piece.kind in ("row", "item") and (
-            listed := (_LISTED_FIELD.match(piece.text) or _ROW_FIELD.match(piece.text))
-        ):
+        listed = _LISTED_FIELD.match(piece.text) or _ROW_FIELD.match(piece.text)
+        if listed and piece.kind in ("row", "item"):
             yield Field(listed[1], piece.place, None, piece.lead, is_output)
         elif "{" in piece.text:
-            yield from _json_fields(
-                piece, is_output or bool(piece.kind != "code" and _WRITES.search(piece.text))
-            )
+            says_to_write = piece.kind != "code" and bool(_WRITES.search(piece.text))
+            yield from _json_fields(piece, is_output or says_to_write)
 
 
 def _json_fields(piece: Piece, is_output: bool) -> Iterator[Field]:

@@ -141,22 +141,18 @@ class Sources:
     def _decode(self, name: str) -> Source | None:
         if self.sizes[name] > MAX_FILE_BYTES:
             size = f"{self.sizes[name] / (1 << 20):.1f} MB"
-            message = (
-                f"This file is {size}, and lint reads up to 1 MB. Move its data to a data file."
-            )
-            self.unreadable[name] = Problem(name, message)
+            advice = "Move its data to a data file."
+            self._refuse(name, f"This file is {size}, and lint reads up to 1 MB. {advice}")
             return None
         try:
             data = (self.root / name).read_bytes()
         except OSError as error:
-            self.unreadable[name] = Problem(name, f"{error.strerror}. Make the file readable.")
+            self._refuse(name, f"{error.strerror}. Make the file readable.")
             return None
         encoding = encoding_of(data)
         text = data.decode(encoding, "replace")
         if "\0" in text:
-            self.unreadable[name] = Problem(
-                name, "This is binary data, not text. Save it as UTF-8."
-            )
+            self._refuse(name, "This is binary data, not text. Save it as UTF-8.")
             return None
         self._check_encoding(name, data, encoding)
         has_crlf = "\r\n" in text or ("\r" in text and "\n" not in text)
@@ -168,8 +164,10 @@ class Sources:
         except UnicodeDecodeError as error:
             if not re.match(rb"(.*\n)?#.*coding[:=]", data):  # Python lets a file name its own.
                 line = data.count(b"\n", 0, error.start) + 1
-                message = "This is not UTF-8 text. Save it as UTF-8."
-                self.unreadable[name] = Problem(name, message, line)
+                self._refuse(name, "This is not UTF-8 text. Save it as UTF-8.", line)
+
+    def _refuse(self, name: str, message: str, line: int | None = None) -> None:
+        self.unreadable[name] = Problem(name, message, line)
 
     def _list(self) -> None:
         pending = [""]
@@ -202,8 +200,7 @@ class Sources:
             with os.scandir(self.root / folder) as entries:
                 return sorted(entries, key=lambda entry: entry.name)
         except OSError as error:
-            name = folder.rstrip("/") or "."
-            self.unreadable[name] = Problem(name, f"{error.strerror}. Make the folder readable.")
+            self._refuse(folder.rstrip("/") or ".", f"{error.strerror}. Make the folder readable.")
             return []
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
-from seatrial.lint.facts.compose import ComposeFile, read_compose
+from seatrial.lint.facts.compose import ComposeFile, Service, read_compose
 from seatrial.lint.facts.image import ImageFacts, read_image, sidecar_images
 from seatrial.lint.facts.instruction import InstructionFacts, Mention, has_word
 from seatrial.lint.facts.observations import Observations
@@ -18,7 +18,7 @@ from seatrial.lint.facts.sources import Place, Sources
 from seatrial.lint.facts.tests import Tests
 from seatrial.task import TaskFolder
 from seatrial.task.config import Artifact, CollectHook, StepTable, TaskConfig
-from seatrial.task.config_file import FILE, parse_config
+from seatrial.task.config_file import FILE, line_of, parse_config
 from seatrial.task.ignore import harborignore
 from seatrial.task.problems import InvalidTaskError, Problem
 from seatrial.task.rubric_file import RubricFile, find_rubric
@@ -62,6 +62,10 @@ class Stage:
         source = self.sources.read(FILE)
         return source.text if source else ""
 
+    def place_of(self, *key: str | int) -> Place:
+        """Where ``task.toml`` sets a key, or else the nearest table around it."""
+        return Place(FILE, line_of(self.config_text, key) or 1)
+
     @property
     def is_offline(self) -> bool:
         """Whether the verifier has no network."""
@@ -98,6 +102,11 @@ class Stage:
     def outputs(self) -> list[Mention]:
         """The files that the agent has been asked to write."""
         return list(stated_outputs(self.told))
+
+    @cached_property
+    def output_paths(self) -> set[str]:
+        """Those that the agent is asked to write, or that the solution writes."""
+        return {mention.path for mention in self.outputs} | self.solution.written
 
     @cached_property
     def own_outputs(self) -> list[Mention]:
@@ -159,6 +168,10 @@ class Stage:
         folders = dict.fromkeys(["tests", f"{self.folder}tests"])
         return [self.compose, *(read_compose(self.sources, folder) for folder in folders)]
 
+    @property
+    def services(self) -> list[Service]:
+        return [service for file in self.compose_files for service in file.services]
+
     @cached_property
     def solution(self) -> SolutionFacts:
         files = self._uploaded(f"{self.folder}solution") or self._uploaded("solution")
@@ -192,8 +205,7 @@ class Stage:
         top, relative = name.partition(".")[0], name.replace(".", "/")
         if top in _INSTALLED or not top.isidentifier():
             return None
-        mentioned = [mention.path for mention in self.told.mentions]
-        known = [*self.image.files, *mentioned, *self.solution.written]
+        known = [*self.image.files, *self.told.paths, *self.solution.written]
         is_it = re.compile(rf"(^|/){re.escape(relative)}(\.py|/__init__\.py|/\w+\.py)$").search
         if found := next(filter(is_it, known), None):
             return found

@@ -81,13 +81,10 @@ class Tests:
         programs = {posixpath.basename(call.words[0]) for call in self.seen.calls}
         runs_others = not self.collected or programs & RUNNERS
         for path in self.files:
+            is_other = path.rpartition(".")[2] in LANGUAGES and _OTHER_TEST_FILE.fullmatch(path)
             if ENTRY not in self.files and _TEST_FILE.fullmatch(path):  # The image brings its own.
                 self._collect(path)
-            elif (
-                runs_others
-                and path.rpartition(".")[2] in LANGUAGES
-                and _OTHER_TEST_FILE.fullmatch(path)
-            ):
+            elif runs_others and is_other:
                 self._read_file(path, self._folder)
         self.is_whole &= bool(self.seen.assertions)
         for fact in self.seen.of("comparison"):
@@ -168,11 +165,9 @@ class Tests:
             self._collect(path)
 
     def _collect(self, path: str) -> None:
-        conftest = posixpath.join(posixpath.dirname(path), "conftest.py")
-        self._load(conftest)
-        if self.files[path] not in self.collected and (
-            source := self._sources.read(self.files[path])
-        ):
+        self._load(posixpath.join(posixpath.dirname(path), "conftest.py"))
+        source = self._sources.read(self.files[path])
+        if source and source.name not in self.collected:
             self.collected.append(source.name)
             self._read_python(source, source.text, path, has_tests=True)
 
@@ -183,9 +178,8 @@ class Tests:
             if path.endswith(".py") and (source := self._sources.read(name)):
                 self._read_python(source, source.text, path, has_tests=True)
             elif path.endswith(".toml") and "[judge]" in self.texts.get(name, ""):
-                self._unanalysed(
-                    Place(name, 1), "Lint does not read what a model is asked to judge."
-                )
+                message = "Lint does not read what a model is asked to judge."
+                self._unanalysed(Place(name, 1), message)
 
     def _read_python(
         self,

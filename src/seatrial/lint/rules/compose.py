@@ -57,17 +57,11 @@ def compose_privileged(stage: Stage) -> Iterator[Hit]:
 
     Good `environment/docker-compose.yaml`, missing.
     """
-    for service in _services(stage):
+    for service in stage.services:
         severity: Severity | None = "error" if service is stage.compose.main else None
-        hooks = [
-            hook
-            for key in ("post_start", "pre_stop")
-            for hook in as_list(service.settings.get(key))
-        ]
-        if any(
-            isinstance(part, dict) and part.get("privileged") in (True, "true")
-            for part in (service.settings, *hooks)
-        ):
+        settings = service.settings
+        parts = [settings, *as_list(settings.get("post_start")), *as_list(settings.get("pre_stop"))]
+        if any(isinstance(p, dict) and p.get("privileged") in (True, "true") for p in parts):
             message = f"The service {service.name} is privileged, so it controls the host."
             place = service.place("privileged")
             yield Hit(place, service.name, message, "Remove privileged.", severity)
@@ -91,14 +85,12 @@ def compose_additional_capabilities(stage: Stage) -> Iterator[Hit]:
 
     Good `environment/docker-compose.yaml`, missing.
     """
-    for service in _services(stage):
-        if added := [
-            name for name in as_list(service.settings.get("cap_add")) if isinstance(name, str)
-        ]:
+    for service in stage.services:
+        capabilities = as_list(service.settings.get("cap_add"))
+        if added := [name for name in capabilities if isinstance(name, str)]:
             message = f"The service {service.name} is given {', '.join(added)}."
-            yield Hit(
-                service.place("cap_add"), service.name, message, "Keep only what the task needs."
-            )
+            advice = "Keep only what the task needs."
+            yield Hit(service.place("cap_add"), service.name, message, advice)
 
 
 @rule("verifier", "warning")
@@ -121,10 +113,8 @@ def compose_writable_bind_mount(stage: Stage) -> Iterator[Hit]:
     """
     for service, mount in _mounts(stage):
         if not mount.is_read_only and not _is_engine_socket(mount):
-            message = f"The service {service.name} can write to {mount.source} on the host."
-            yield Hit(
-                service.place(mount.source), mount.source, message, "Add :ro, or use a volume."
-            )
+            doing = f"can write to {mount.source} on the host"
+            yield _mount_hit(service, mount, doing, "Add :ro, or use a volume.")
 
 
 @rule("reproducibility", "warning")
@@ -147,15 +137,9 @@ def compose_external_bind_mount(stage: Stage) -> Iterator[Hit]:
     """
     for service, mount in _mounts(stage):
         path = _host_path(stage, service, mount)
-        if path is None or not Path(os.path.realpath(path)).is_relative_to(
-            stage.task.path.resolve()
-        ):
-            message = (
-                f"The service {service.name} mounts {mount.source}, which is outside the task."
-            )
-            yield Hit(
-                service.place(mount.source), mount.source, message, "Keep the files in the task."
-            )
+        if path is None or _leads_out(stage, path):
+            doing = f"mounts {mount.source}, which is outside the task"
+            yield _mount_hit(service, mount, doing, "Keep the files in the task.")
 
 
 @rule("reproducibility", "warning")
@@ -174,18 +158,11 @@ def compose_symlink_bind_mount(stage: Stage) -> Iterator[Hit]:
 
     Good `environment/data`, missing.
     """
-    root = stage.task.path.resolve()
     for service, mount in _mounts(stage):
         path = _host_path(stage, service, mount)
-        if (
-            path
-            and path.is_relative_to(root)
-            and not Path(os.path.realpath(path)).is_relative_to(root)
-        ):
-            message = f"The service {service.name} mounts {mount.source}, a link out of the task."
-            yield Hit(
-                service.place(mount.source), mount.source, message, "Put a copy in its place."
-            )
+        if path and path.is_relative_to(stage.task.path.resolve()) and _leads_out(stage, path):
+            doing = f"mounts {mount.source}, a link out of the task"
+            yield _mount_hit(service, mount, doing, "Put a copy in its place.")
 
 
 @rule("verifier", "warning")
@@ -272,16 +249,21 @@ def _is_engine_socket(mount: Mount) -> bool:
     return posixpath.basename(mount.source.rstrip("}")) in _ENGINE_SOCKETS
 
 
-def _services(stage: Stage) -> list[Service]:
-    return [service for file in stage.compose_files for service in file.services]
-
-
 def _mounts(stage: Stage) -> list[tuple[Service, Mount]]:
     """Those of the host's files."""
-    return [(s, mount) for s in _services(stage) for mount in s.mounts() if mount.is_bind]
+    return [(s, mount) for s in stage.services for mount in s.mounts() if mount.is_bind]
 
 
 def _host_path(stage: Stage, service: Service, mount: Mount) -> Path | None:
     """None for a path that depends on the host's variables."""
     path = service.path_of(mount.source)
     return Path(os.path.normpath(stage.task.path.resolve() / path)) if path else None
+
+
+def _leads_out(stage: Stage, path: Path) -> bool:
+    return not Path(os.path.realpath(path)).is_relative_to(stage.task.path.resolve())
+
+
+def _mount_hit(service: Service, mount: Mount, doing: str, advice: str) -> Hit:
+    message = f"The service {service.name} {doing}."
+    return Hit(service.place(mount.source), mount.source, message, advice)

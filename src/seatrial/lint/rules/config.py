@@ -16,8 +16,8 @@ from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, problem_hit, rule
 from seatrial.task import seatrial_toml
 from seatrial.task.config import Artifact
-from seatrial.task.config_file import FILE, line_of, parse_config
-from seatrial.task.ignored_keys import IgnoredKey, KeyPath, dotted, ignored_keys
+from seatrial.task.config_file import parse_config
+from seatrial.task.ignored_keys import IgnoredKey, dotted, ignored_keys
 
 
 @rule("format", "error")
@@ -58,7 +58,7 @@ def unknown_config_field(stage: Stage) -> Iterator[Hit]:
         timeout_sec = 600
     """
     for key in ignored_keys(stage.task.config):
-        place = _place(stage, key.path)
+        place = stage.place_of(*key.path)
         severity: Severity = "error" if key.is_mistake else "warning"
         fix = _respelling(stage, key, place.line or 1)
         yield Hit(place, dotted(key.path), key.message, key.advice, severity, fix)
@@ -134,7 +134,7 @@ def no_agent_timeout(stage: Stage) -> Iterator[Hit]:
     if stage.config_problems is None and not any(limits):
         who = f"The agent of step {stage.step.name}" if stage.step else "The agent"
         advice = "Set timeout_sec under [agent]."
-        yield Hit(_place(stage, ["agent"]), "", f"{who} has no time limit.", advice)
+        yield Hit(stage.place_of("agent"), "", f"{who} has no time limit.", advice)
 
 
 @rule("format", "error")
@@ -165,7 +165,8 @@ def impossible_timeout(stage: Stage) -> Iterator[Hit]:
     for key, seconds in limits.items():
         if seconds is not None and seconds <= 0:
             message = f"{dotted(key)} is {seconds:g}, which leaves no time at all."
-            yield Hit(_place(stage, key), dotted(key), message, "Give a number of seconds above 0.")
+            advice = "Give a number of seconds above 0."
+            yield Hit(stage.place_of(*key), dotted(key), message, advice)
 
 
 @rule("verifier", "note")
@@ -190,7 +191,7 @@ def shared_verifier(stage: Stage) -> Iterator[Hit]:
     if stage.config_problems is None and not stage.task.verifier_environment(stage.step):
         message = "The verifier shares the agent's container, so the agent can tamper with it."
         advice = 'Set environment_mode = "separate" under [verifier], and declare the artifacts.'
-        yield Hit(_place(stage, ["verifier"]), "", message, advice)
+        yield Hit(stage.place_of("verifier"), "", message, advice)
 
 
 @rule("verifier", "warning", by_default=False)
@@ -213,7 +214,7 @@ def root_agent(stage: Stage) -> Iterator[Hit]:
     user = next(str(user) for user in users if user is not None)
     if stage.config_problems is None and user.partition(":")[0] in ("root", "0"):
         advice = "Add a user to the image, and name it in user under [agent]."
-        yield Hit(_place(stage, ["agent", "user"]), "", "The agent may run as root.", advice)
+        yield Hit(stage.place_of("agent", "user"), "", "The agent may run as root.", advice)
 
 
 @rule("format", "warning")
@@ -241,7 +242,7 @@ def overlapping_artifacts(stage: Stage) -> Iterator[Hit]:
         if _overlap(saved_to(first), saved_to(second)):
             message = f"The artifacts {first.source} and {second.source} are saved over each other."
             advice = "Keep the one that covers both, or give one a destination of its own."
-            yield Hit(_place(stage, ["artifacts"]), second.source, message, advice)
+            yield Hit(stage.place_of("artifacts"), second.source, message, advice)
 
 
 @rule("verifier", "error")
@@ -269,12 +270,8 @@ def artifact_log_overlap(stage: Stage) -> Iterator[Hit]:
             if _overlap(join("/", artifact.source.lstrip("/")), logs):
                 message = f"The artifact {artifact.source} overlaps {logs}, which Harbor manages."
                 advice = "Have the agent write elsewhere, and declare that path."
-                yield Hit(_place(stage, ["artifacts"]), artifact.source, message, advice)
+                yield Hit(stage.place_of("artifacts"), artifact.source, message, advice)
 
 
 def _overlap(one: str, other: str) -> bool:
     return is_within(one, other) or is_within(other, one)
-
-
-def _place(stage: Stage, key: KeyPath) -> Place:
-    return Place(FILE, line_of(stage.config_text, key) or 1)

@@ -36,9 +36,8 @@ def unpinned_python_dependency(stage: Stage) -> Iterator[Hit]:
     pinned: set[str] = set()
     for call in _calls(stage):
         names = installs.python_packages(call.words)
-        if names is None or any(
-            word.partition("=")[0] in ("-c", "--constraint") for word in call.words
-        ):
+        flags = {word.partition("=")[0] for word in call.words}
+        if names is None or flags & {"-c", "--constraint"}:
             continue
         names += _listed_requirements(stage, call)
         # Asking for a package that is already there changes nothing.
@@ -69,9 +68,8 @@ def exact_apt_version(stage: Stage) -> Iterator[Hit]:
     """
     for call in _calls(stage):
         action, names = installs.apt_action(call.words) or ("", [])
-        if exact := [
-            name for name in names if action == "install" and "=" in name and "*" not in name
-        ]:
+        exact = [name for name in names if "=" in name and "*" not in name]
+        if action == "install" and exact:
             message = f"The archive will drop {shown(', '.join(exact))} when an update replaces it."
             yield Hit(call.place, exact[0].partition("=")[0], message, "Leave the version out.")
 
@@ -97,32 +95,22 @@ def apt_without_update(stage: Stage) -> Iterator[Hit]:
     for call in _calls(stage):
         action, names = installs.apt_action(call.words) or ("", [])
         scope = call.place if call.place.file.endswith("Dockerfile") else call.place.file
+        needs_lists = action == "install" and any(not name.endswith(".deb") for name in names)
         if action == "update":
             updated.add(scope)
-        elif (
-            action == "install"
-            and scope not in updated
-            and any(not name.endswith(".deb") for name in names)
-        ):
-            source = stage.sources.read(call.place.file)
-            start = (
-                re.match(r"(RUN )?(?=apt(-get)? )", source.line(call.place.line))
-                if source
-                else None
-            )
-            # With no network, an update can only fail, and would take the install with it.
-            is_offline = stage.is_offline and not call.place.file.endswith("Dockerfile")
-            fix = (
-                Fix(call.place.line, f"{start[0]}apt", f"{start[0]}apt-get update && apt")
-                if start and not is_offline
-                else None
-            )
-            message = (
-                f"{shown(names[0])} is installed from package lists that may be missing or stale."
-            )
-            yield Hit(
-                call.place, shown(names[0]), message, "Run apt-get update just before.", fix=fix
-            )
+        elif needs_lists and scope not in updated:
+            name, fix = shown(names[0]), _adding_update(stage, call.place)
+            message = f"{name} is installed from package lists that may be missing or stale."
+            yield Hit(call.place, name, message, "Run apt-get update just before.", fix=fix)
+
+
+def _adding_update(stage: Stage, place: Place) -> Fix | None:
+    # With no network, an update can only fail, and would take the install with it.
+    if stage.is_offline and not place.file.endswith("Dockerfile"):
+        return None
+    source = stage.sources.read(place.file)
+    start = source and re.match(r"(RUN )?(?=apt(-get)? )", source.line(place.line))
+    return Fix(place.line, f"{start[0]}apt", f"{start[0]}apt-get update && apt") if start else None
 
 
 @rule("reproducibility", "warning")
@@ -150,9 +138,8 @@ def verifier_runtime_install(stage: Stage) -> Iterator[Hit]:
             names = installs.python_packages(call.words)
             # The image may have run the same command, which then finds all that it needs.
             is_cached = bool(names) and all(name in built_in for name in names or ())
-            yield _needs_network(
-                stage, call, f"installs packages with {call.words[0]}", is_cached=is_cached
-            )
+            doing = f"installs packages with {call.words[0]}"
+            yield _needs_network(stage, call, doing, is_cached=is_cached)
 
 
 @rule("reproducibility", "warning")
@@ -194,27 +181,20 @@ def unpinned_image(stage: Stage) -> Iterator[Hit]:
     """
     named: dict[str, Place] = {}
     for image in stage.images:
-        named |= {
-            name: Place(image.dockerfile, line)
-            for name, line in base_images(image.instructions).items()
-        }
+        for name, line in base_images(image.instructions).items():
+            named[name] = Place(image.dockerfile, line)
     separate = stage.task.verifier_environment(stage.step)
     for table, definition in ((["environment"], stage.task.environment), (["verifier"], separate)):
         if definition and definition.image:
-            named.setdefault(
-                definition.image, Place(FILE, line_of(stage.config_text, [*table, "docker_image"]))
-            )
-    for file in stage.compose_files:
-        named |= {
-            s.image: s.place("image")
-            for s in file.services
-            if s.image and "build" not in s.settings
-        }
+            line_number = line_of(stage.config_text, [*table, "docker_image"])
+            named.setdefault(definition.image, Place(FILE, line_number))
+    for service in stage.services:
+        if service.image and "build" not in service.settings:
+            named[service.image] = service.place("image")
     for name, place in named.items():
         if "@sha256:" not in name and "$" not in name:
-            yield Hit(
-                place, name, f"The image {name} has no digest.", "Add @sha256: and its digest."
-            )
+            message = f"The image {name} has no digest."
+            yield Hit(place, name, message, "Add @sha256: and its digest.")
 
 
 def _calls(stage: Stage) -> Iterator[Call]:
@@ -228,22 +208,13 @@ def _calls(stage: Stage) -> Iterator[Call]:
 
 def _listed_requirements(stage: Stage, call: Call) -> list[str]:
     wanted = [value for flag, value in pairwise(call.words) if flag in ("-r", "--requirement")]
+    endings = tuple(resolve(value, "/") for value in wanted)
     image = next((i for i in stage.images if i.dockerfile == call.place.file), stage.image)
     files = {path: copied.name for path, copied in image.files.items()} | stage.tests.files
-    names = [
-        name
-        for path, name in files.items()
-        for value in wanted
-        if path.endswith(resolve(value, "/"))
-    ]
-    lines = (
-        line for text in stage.sources.searchable(names[:1]).values() for line in text.splitlines()
-    )
-    return [
-        found[0].replace(" ", "")
-        for line in lines
-        if (found := re.match(r"[A-Za-z][^#;\\]*", line))
-    ]
+    names = [name for path, name in files.items() if path.endswith(endings)]
+    lines = "".join(stage.sources.searchable(names[:1]).values()).splitlines()
+    matches = (re.match(r"[A-Za-z][^#;\\]*", line) for line in lines)
+    return [found[0].replace(" ", "") for found in matches if found]
 
 
 def _needs_network(stage: Stage, call: Call, doing: str, *, is_cached: bool = False) -> Hit:
@@ -252,10 +223,5 @@ def _needs_network(stage: Stage, call: Call, doing: str, *, is_cached: bool = Fa
         "it has no network" if stage.is_offline else "an outage would score as the agent's failure"
     )
     message = f"The verifier {doing} as it runs, and {harm}."
-    return Hit(
-        call.place,
-        call.words[0].rpartition("/")[2],
-        message,
-        "Do that in the image's build.",
-        severity,
-    )
+    program = call.words[0].rpartition("/")[2]
+    return Hit(call.place, program, message, "Do that in the image's build.", severity)

@@ -117,9 +117,8 @@ def byte_order_mark(stage: Stage) -> Iterator[Hit]:
         is_utf8 = source.encoding.startswith("utf-8")
         # Python, Docker and bash get past UTF-8's mark, and so does a reader of the instruction.
         is_misread = is_utf8 and source.name.endswith((".sh", ".harborignore"))
-        if source.encoding == "utf-8" or (
-            is_utf8 and not is_misread and source.name != "task.toml"
-        ):
+        is_harmless = is_utf8 and not is_misread and source.name != "task.toml"
+        if source.encoding == "utf-8" or is_harmless:
             continue
         saved = "starts with a byte-order mark" if is_utf8 else f"is {source.encoding.upper()}"
         harm = "is misread" if is_misread else "cannot be read"

@@ -118,13 +118,8 @@ def live_url(stage: Stage) -> Iterator[Hit]:
         if fact.place not in downloads and not is_a_sidecar(stage, fact.value):
             is_fatal = stage.is_offline and stage.seen.facts[fact]
             harm = "but have no network" if is_fatal else "which can change or be down"
-            yield Hit(
-                fact.place,
-                fact.value,
-                f"The tests call {fact.value}, {harm}.",
-                advice,
-                "error" if is_fatal else None,
-            )
+            message = f"The tests call {fact.value}, {harm}."
+            yield Hit(fact.place, fact.value, message, advice, "error" if is_fatal else None)
     for command in stage.solution.commands:
         address = installs.downloads(command.words)
         if address and not is_a_sidecar(stage, host_of(address)):

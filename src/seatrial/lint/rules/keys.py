@@ -61,7 +61,7 @@ def _is_part_of_a_schema(stage: Stage, fact: Fact, facts: list[Fact]) -> bool:
     key, told = fact.value, stage.told
     if HOLE in key or is_given(stage, key) or is_data(stage, key):
         return False
-    if fact.origin and fact.origin.kind == "file" and is_input(stage, fact.origin.name):
+    if fact.file is not None and is_input(stage, fact.file):
         return False
     siblings = {f.value for f in facts if (f.origin, f.keys) == (fact.origin, fact.keys)}
     is_in_a_record = fact.how == "sql" or any(_is_stated(stage, name) for name in siblings)

@@ -21,6 +21,7 @@ from seatrial.task.folder import COMPOSE_FILE
 _GRADING_FILE = re.compile(r"(.*/)?(solution/solve\.sh|tests/(test\.sh|test_[^/]+\.py))")
 _TRUTH = re.compile(r"(?i)expected|answer|truth|golden|gold\b|solution|oracle")
 _TOO_SMALL_TO_TELL = 40
+_EASILY_HIT_UPON = ("ok", "success", "true", "false", "100")
 
 
 @rule("leak", "error")
@@ -93,7 +94,7 @@ def answer_in_image(stage: Stage) -> Iterator[Hit]:
         for f in stage.seen.of("comparison")
         if f.how == "whole" and f.origin and f.origin.name not in kept
     }
-    read = {fact.value for fact in stage.seen.of("path", firm=False) if fact.how == "read"}
+    read = stage.seen.paths("read")
     truths = [
         name
         for path, name in stage.tests.files.items()
@@ -110,13 +111,8 @@ def answer_in_image(stage: Stage) -> Iterator[Hit]:
             message = (
                 f"The tests read their answer from {path}, which the agent can read and change."
             )
-            yield Hit(
-                copied.place,
-                path,
-                message,
-                "Move it to tests/.",
-                None if path in wholly else "warning",
-            )
+            severity: Severity = "error" if path in wholly else "warning"
+            yield Hit(copied.place, path, message, "Move it to tests/.", severity)
     answers = {fact.value.strip() for fact in stage.seen.of("answer") if len(fact.value) > 2}
     for command in stage.image.commands:
         for path in filter(_TRUTH.search, command.writes):
@@ -139,14 +135,8 @@ def answer_in_instruction(stage: Stage) -> Iterator[Hit]:
 
         Write the orders' sum to `/app/summary.json`, like this: `{"total": 999}`.
     """
-    answers = [
-        f
-        for f in stage.seen.of("answer")
-        if f.how == "=="
-        and f.origin
-        and f.origin.kind == "file"
-        and is_agents_work(stage, f.origin)
-    ]
+    in_files = (f for f in stage.seen.of("answer") if f.how == "==" and f.file is not None)
+    answers = [fact for fact in in_files if is_agents_work(stage, fact.origin)]
     if not answers:
         return
     fields = [field for field in stated_fields(stage.told) if field.example]
@@ -164,13 +154,8 @@ def answer_in_instruction(stage: Stage) -> Iterator[Hit]:
         )
         what = "the answer" if is_all else "part of the answer"
         message = f"The example gives away {what} that the tests expect: {listed}."
-        yield Hit(
-            given[fact].place,
-            fact.keys[-1],
-            message,
-            "Show made-up values.",
-            None if is_all else "note",
-        )
+        advice = "Show made-up values."
+        yield Hit(given[fact].place, fact.keys[-1], message, advice, None if is_all else "note")
     yield from _whole_answers(stage, [fact for fact in answers if not fact.keys])
 
 
@@ -194,11 +179,8 @@ def _whole_answers(stage: Stage, answers: list[Fact]) -> Iterator[Hit]:
     for fact in answers if len({fact.value for fact in answers}) == 1 else ():
         example = rf"(?i)(example|e\.g\.|such as|like)\W{{1,8}}{re.escape(fact.value)}(?!\w|\.\d)"
         for piece in stage.told.pieces if len(fact.value) > 1 else ():
-            is_shown = (
-                piece.kind == "code"
-                and piece.text.strip() == fact.value
-                and "example" in piece.lead.lower()
-            )
+            is_an_example = piece.kind == "code" and "example" in piece.lead.lower()
+            is_shown = is_an_example and piece.text.strip() == fact.value
             if is_shown or re.search(example, piece.text):
                 message = f"The example, {fact.value}, is the answer that the tests expect."
                 yield Hit(piece.place, fact.value[:80], message, "Show a made-up value.")
@@ -216,13 +198,7 @@ def _is_telling(stage: Stage, fact: Fact) -> bool:
     prose = (
         piece.text for piece in stage.told.pieces if piece.kind != "code" and "{" not in piece.text
     )
-    is_plain = len(fact.value) < 2 or fact.value.lower() in (
-        "ok",
-        "success",
-        "true",
-        "false",
-        "100",
-    )
+    is_plain = len(fact.value) < 2 or fact.value.lower() in _EASILY_HIT_UPON
     return not is_plain and not any(has_word(text, fact.value) for text in prose)
 
 
@@ -236,44 +212,36 @@ def _kept(stage: Stage) -> dict[str, Copied]:
     image = stage.image
     removing = (command for command in image.commands if command.program in ("rm", "mv", "shred"))
     removed = [resolve(word, command.folder) for command in removing for word in command.words[1:]]
-    return {
-        path: copied
-        for path, copied in image.files.items()
-        if (
-            copied.place.file != image.dockerfile
-            or (copied.place.line or 0) > image.last_stage_line
-        )
-        and not any(is_within(path, gone) or fnmatchcase(path, gone) for gone in removed)
-    }
+
+    def is_kept(path: str, place: Place) -> bool:
+        if place.file == image.dockerfile and (place.line or 0) <= image.last_stage_line:
+            return False
+        return not any(is_within(path, gone) or fnmatchcase(path, gone) for gone in removed)
+
+    return {path: copied for path, copied in image.files.items() if is_kept(path, copied.place)}
 
 
 def _twin(
     stage: Stage, copied: Copied, names: Sequence[str], smallest: int = _TOO_SMALL_TO_TELL
 ) -> str | None:
-    is_big_enough = stage.sources.sizes[copied.name] >= smallest
-    return next(
-        (name for name in names if is_big_enough and stage.sources.are_same(name, copied.name)),
-        None,
-    )
+    if stage.sources.sizes[copied.name] < smallest:
+        return None
+    return next((name for name in names if stage.sources.are_same(name, copied.name)), None)
 
 
 def _solution_twin(stage: Stage, path: str, copied: Copied) -> str | None:
     """A solution may carry a whole project, so a file that keeps its name is no sign of a leak."""
     solution, name = stage.solution, base_name(path)
+    has_a_telling_name = _TRUTH.search(path) or re.match(r"solve\b", name)
     suspects = [
         file
         for file in solution.files.values()
-        if file == solution.script
-        or base_name(file) != name
-        or _TRUTH.search(path)
-        or re.match(r"solve\b", name)
+        if file == solution.script or base_name(file) != name or has_a_telling_name
     ]
     if twin := _twin(stage, copied, suspects):
         return twin
     text = stage.image.texts.get(copied.name, "").strip() if solution.heredocs else ""
-    written = (
-        t
-        for t, body in solution.heredocs.items()
-        if t != path and len(text) >= _TOO_SMALL_TO_TELL and body.strip() == text
-    )
+    if len(text) < _TOO_SMALL_TO_TELL:
+        return None
+    written = (t for t, body in solution.heredocs.items() if t != path and body.strip() == text)
     return next((f"what {solution.script} writes to {target}" for target in written), None)

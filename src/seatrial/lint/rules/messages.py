@@ -54,7 +54,7 @@ def unstated_message(stage: Stage) -> Iterator[Hit]:
 
 def _is_wording(fact: Fact, text: str) -> bool:
     """As opposed to an answer, or to a piece of code or configuration."""
-    file = fact.origin.name if fact.origin and fact.origin.kind == "file" else ""
+    file = fact.file or ""
     if len(re.findall(r"[A-Za-z]", text)) < 3 or not _REPORT.fullmatch(file):
         return False
     is_label = re.fullmatch(r"[A-Za-z][A-Za-z _]+[:=]", text) and not fact.keys

@@ -66,16 +66,14 @@ def _missing_from_tests(stage: Stage) -> Iterator[Hit]:
 
 def _misplaced_inputs(stage: Stage) -> Iterator[Hit]:
     image = stage.image
-    stated = {mention.path for mention in stage.told.mentions}
-    outputs = {mention.path for mention in stage.outputs} | stage.solution.written
     for mention in stage.instruction.mentions if not image.is_opaque else ():
         path, folder = mention.path, posixpath.dirname(mention.path)
         is_input = re.fullmatch(r"/[\w./-]+", path) and mention.is_said_to_exist
-        if not is_input or path in outputs or image.has(path.rstrip("/")):
+        if not is_input or path in stage.output_paths or image.has(path.rstrip("/")):
             continue
         copies = [known for known in image.files if base_name(known) == base_name(path)]
         is_built = any(folder in c.source for c in image.commands if c.program != "mkdir")
-        if copies and not is_built and not stated & set(copies):
+        if copies and not is_built and set(copies).isdisjoint(stage.told.paths):
             message = f"The instruction says that {path} exists, but the image has {copies[0]}."
             advice = "Correct the instruction or the Dockerfile."
             yield Hit(mention.place, path, message, advice, "warning")

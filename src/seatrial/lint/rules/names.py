@@ -119,10 +119,10 @@ def unstated_endpoint(stage: Stage) -> Iterator[Hit]:
         is_default = stage.image.where(_DEFAULT_PORTS.get(fact.value, "")) and not stated_ports
         if not (stage.told.names(fact.value) or is_given(stage, fact.value) or is_default):
             hit = unstated_hit(stage, fact, f"The tests connect to port {fact.value}")
-            advice = (
-                f"The instruction says {port}. Use one port in both." for port in stated_ports
-            )
-            yield hit._replace(advice=next(advice, hit.advice))
+            if stated_ports:
+                advice = f"The instruction says {stated_ports[0]}. Use one port in both."
+                hit = hit._replace(advice=advice)
+            yield hit
     for fact in (fact for fact in facts if fact.kind == "route"):
         start = fact.value.partition(HOLE)[0].rstrip("/")
         is_served_file = any(made.endswith(start) for made in stage.seen.made)
@@ -164,9 +164,8 @@ def unstated_variable(stage: Stage) -> Iterator[Hit]:
         is_in_input = rf"(\$\{{?|\{{\{{ ?){re.escape(name)}\b"
         # It may be for a program of the tests' own, or be named by the input.
         if not re.search(f"{is_read}|{is_in_input}", stage.tests.text):
-            yield unstated_hit(
-                stage, fact, f"The tests set the variable {name} for the agent's code"
-            )
+            doing = f"The tests set the variable {name} for the agent's code"
+            yield unstated_hit(stage, fact, doing)
 
 
 def _states_route(stage: Stage, route: str, known_start: str) -> bool:

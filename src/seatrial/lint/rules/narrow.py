@@ -121,8 +121,7 @@ def exact_listing(stage: Stage) -> Iterator[Hit]:
 
 
 def _is_about_source(stage: Stage, fact: Fact) -> bool:
-    is_file = fact.origin and fact.origin.kind == "file" and is_source(fact.origin.name)
-    return bool(is_file) and is_agents_work(stage, fact.origin)
+    return is_source(fact.file or "") and is_agents_work(stage, fact.origin)
 
 
 def _words(text: str) -> set[str]:

@@ -92,7 +92,7 @@ def relative_path(stage: Stage) -> Iterator[Hit]:
 
         Write `{"total": N}` to `/app/summary.json`.
     """
-    absolute = [mention.path for mention in stage.told.mentions if mention.path.startswith("/")]
+    absolute = [path for path in stage.told.paths if path.startswith("/")]
     if any(not posixpath.splitext(path)[1] for path in absolute):
         return  # It names a folder, to which other paths are likely to be relative.
     placed = set(map(base_name, absolute))
@@ -119,8 +119,7 @@ def _unstated(stage: Stage, stated: StatedPaths) -> Iterator[Fact]:
 
 def _is_the_only(stage: Stage, path: str) -> bool:
     """As opposed to one of several places in which the tests look for a file."""
-    paths = {fact.value for fact in stage.seen.of("path", firm=False)}
-    return [base_name(other) for other in paths].count(base_name(path)) == 1
+    return [base_name(other) for other in stage.seen.paths()].count(base_name(path)) == 1
 
 
 def _findable(stage: Stage, stated: StatedPaths, path: str) -> _Gap | None:

@@ -59,13 +59,8 @@ def missing_reward(stage: Stage) -> Iterator[Hit]:
         message = f"This script never writes /logs/verifier/reward.txt or reward.json{instead}."
         advice = "Write 1 to /logs/verifier/reward.txt when the tests pass, and 0 when they fail."
         is_sure = not stage.image.is_prebuilt and not stage.image.where("verifier/reward")
-        yield Hit(
-            Place(source.name, stray.line if stray else 1),
-            "",
-            message,
-            advice,
-            None if is_sure else "note",
-        )
+        place = Place(source.name, stray.line if stray else 1)
+        yield Hit(place, "", message, advice, None if is_sure else "note")
         return
     yield from _early_exits(stage, commands)
     # One of each kind is enough, since one remedy serves for all.
@@ -169,13 +164,8 @@ def _ending_hit(ending: Ending, source: Source, script: ShellScript) -> Hit:
     line = source.line(place.line)
     starts_its_line = line.startswith(ending.command.source.partition("\n")[0])
     is_safe = starts_its_line and can_drop_errexit(script.body, ending.command)
-    return Hit(
-        place,
-        "errexit",
-        message,
-        advice,
-        fix=Fix(place.line, line, f"set +e\n{line}") if is_safe else None,
-    )
+    fix = Fix(place.line, line, f"set +e\n{line}") if is_safe else None
+    return Hit(place, "errexit", message, advice, fix=fix)
 
 
 def _brief(command: ShellCommand) -> str:

@@ -6,7 +6,7 @@ from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
 from seatrial.lint.rule import Hit, rule
-from seatrial.task.config_file import FILE, line_of
+from seatrial.task.config_file import FILE
 
 
 @rule("format", "warning")
@@ -30,15 +30,15 @@ def unused_step_file(stage: Stage) -> Iterator[Hit]:
     if listed and "instruction.md" in names:
         message = "The task has steps, so no agent is given this file."
         advice = "Move what the agent must know into each step's instruction.md."
-        yield Hit(Place("instruction.md", None), "", message, advice)
+        yield Hit(Place("instruction.md"), "", message, advice)
     for name in names:
         match name.split("/"):
             case ["steps", step, "instruction.md"] if step not in listed:
                 message = f"No [[steps]] entry is named {step}, so this step never runs."
-                yield Hit(Place(name, None), "", message, f"Add it to {FILE}, or remove it.")
+                yield Hit(Place(name), "", message, f"Add it to {FILE}, or remove it.")
             case ["steps", step, "setup.sh"] if step in listed:
                 advice = f"Move it to steps/{step}/workdir/setup.sh."
-                yield Hit(Place(name, None), "", "Harbor never runs this script.", advice)
+                yield Hit(Place(name), "", "Harbor never runs this script.", advice)
 
 
 @rule("format", "warning")
@@ -68,7 +68,7 @@ def step_timeout_not_inherited(stage: Stage) -> Iterator[Hit]:
         names = ", ".join(step.name for step in unset)
         message = f"These steps' verifiers get {given:g} s, and not {wanted:g} s: {names}."
         severity: Severity = "warning" if wanted > given else "note"
-        place = Place(FILE, line_of(stage.config_text, ["verifier", "timeout_sec"]) or 1)
+        place = stage.place_of("verifier", "timeout_sec")
         yield Hit(place, "", message, "Set verifier.timeout_sec in each [[steps]] entry.", severity)
 
 
@@ -100,9 +100,8 @@ def early_stop_raises_mean(stage: Stage) -> Iterator[Hit]:
     gated = [place for place, step in enumerate(config.steps[:-1]) if step.min_reward]
     if gated and config.multi_step_reward_strategy != "final":
         name = config.steps[gated[0]].name
-        yield Hit(
-            Place(FILE, line_of(stage.config_text, ["steps", gated[0], "min_reward"]) or 1),
-            "",
-            f"If the trial stops at {name}, the later steps are left out of the mean, not zeros.",
-            "Drop min_reward, or make sure that a step which misses it earns 0.",
+        message = (
+            f"If the trial stops at {name}, the later steps are left out of the mean, not zeros."
         )
+        advice = "Drop min_reward, or make sure that a step which misses it earns 0."
+        yield Hit(stage.place_of("steps", gated[0], "min_reward"), "", message, advice)

@@ -131,12 +131,8 @@ def no_schema(stage: Stage) -> Iterator[Hit]:
     """
     told, read = stage.told, [fact.value for fact in stage.seen.of("key", firm=False)]
     shows_one = any(piece.kind in ("code", "row") for piece in told.pieces)
-    if (
-        shows_one
-        or told.says(_DESCRIBES_A_LAYOUT)
-        or told.describes_a_mapping
-        or (read and all(map(told.names, read)))
-    ):
+    describes_one = told.says(_DESCRIBES_A_LAYOUT) or told.describes_a_mapping
+    if shows_one or describes_one or (read and all(map(told.names, read))):
         return
     for mention in stage.own_outputs:
         path = mention.path
@@ -151,10 +147,8 @@ def _is_looked_at(stage: Stage, path: str) -> bool:
         if same_path(path, fact.value) or (fact.how == "list" and is_within(path, fact.value)):
             return True
     # Of a name such as day_<n>.json or day_1.json, the tests may hold only the start.
-    fixed = max(
-        re.split(r"<.*?>|\{.*?\}|\*|\d+", base_name(path)), key=lambda p: len(p.partition(".")[0])
-    )
-    return fixed in stage.tests.text
+    parts = re.split(r"<.*?>|\{.*?\}|\*|\d+", base_name(path))
+    return max(parts, key=lambda part: len(part.partition(".")[0])) in stage.tests.text
 
 
 def _foreign_requirements(stage: Stage) -> dict[int, Piece]:

@@ -55,13 +55,8 @@ def empty_test(stage: Stage) -> Iterator[Hit]:
     for test in tests:
         if not test.can_fail:
             message = f"{test.name} asserts nothing that can fail it."
-            yield Hit(
-                test.place,
-                test.name,
-                message,
-                "Add an assertion, or remove it.",
-                "error" if is_all else None,
-            )
+            advice = "Add an assertion, or remove it."
+            yield Hit(test.place, test.name, message, advice, "error" if is_all else None)
     for file in stage.tests.never_run:
         message = "This file is run as a program, which calls none of its tests and so succeeds."
         yield Hit(Place(file, 1), "", message, "Run it with pytest or unittest.", "error")
@@ -72,14 +67,9 @@ def empty_test(stage: Stage) -> Iterator[Hit]:
             r"import .*(\*|\b[tT]est)|globals\(\)|setattr", stage.tests.texts.get(file, "")
         )
         if file not in unread and not may_have_some:
+            message = "The test runner will find no test in this file."
             advice = "Name each test test_..., and each class of them Test...."
-            yield Hit(
-                Place(file, 1),
-                "",
-                "The test runner will find no test in this file.",
-                advice,
-                "error",
-            )
+            yield Hit(Place(file, 1), "", message, advice, "error")
 
 
 @rule("verifier", "warning")
@@ -163,10 +153,10 @@ def substring_only(stage: Stage) -> Iterator[Hit]:
     inspected |= {fact.origin.name for fact in seen.of("answer", firm=False) if fact.origin}
     inspected |= {fact.origin.name for fact in seen.of("ban") if fact.origin}
     for fact in seen.of("text"):
-        path = fact.origin.name if fact.origin and fact.origin.kind == "file" else HOLE
-        if HOLE in path or path in inspected or is_source(path) or stage.image.has(path):
+        path = fact.file
+        if path is None or HOLE in path or path in inspected or is_source(path):
             continue
-        if is_agents_work(stage, fact.origin):
+        if not stage.image.has(path) and is_agents_work(stage, fact.origin):
             message = f"The tests only search {path} for text, so listing every candidate passes."
             yield Hit(fact.place, path, message, "Parse it, and compare exact values.")
 
@@ -226,8 +216,7 @@ def undeclared_artifact(stage: Stage) -> Iterator[Hit]:
         return
     image = stage.verifier_image or stage.image
     declared = [resolve(artifact.source, stage.image.folder) for artifact in stage.artifacts]
-    outputs = {mention.path for mention in stage.outputs} | stage.solution.written
-    named = {mention.path for mention in stage.told.mentions} if not image.is_opaque else set()
+    outputs, named = stage.output_paths, [] if image.is_opaque else stage.told.paths
     for fact in stage.seen.of("path", firm=False):
         path = fact.value
         crosses = any(is_within(path, other) or is_within(other, path) for other in declared)

@@ -66,7 +66,8 @@ def list_folder(trace: Trace, folder: Value, form: str, pattern: str = "*") -> V
 
 def request(trace: Trace, url: Text, arguments: Arguments) -> Value:
     facts = [*url_facts(url.text, url.place)]
-    facts += [Fact("route", url.text.partition("?")[0], url.place)] * url.text.startswith("/")
+    if url.text.startswith("/"):
+        facts.append(Fact("route", url.text.partition("?")[0], url.place))
     for fact in facts:
         trace.demand(fact)
     trace.give(value for value in arguments.values if value is not url)

@@ -65,13 +65,12 @@ def call_agents_code(trace: Trace, callee: Value, arguments: Arguments) -> Value
     if not isinstance(callee, Data):
         return UNKNOWN
     trace.give(arguments.values)
-    trace.checks += not trace.swallowed
+    trace.count_check()
     if callee.form not in ("class", "function"):
         return callee.derived("other")
+    role = f"argument of {callee.label}"
     for name in arguments.keywords:
-        trace.demand(
-            Fact("name", name, arguments.place, f"argument of {callee.label}", callee.origin)
-        )
+        trace.demand(Fact("name", name, arguments.place, role, callee.origin))
     return Data(callee.origin, "instance" if callee.form == "class" else "parsed")
 
 
@@ -81,14 +80,11 @@ def _method_with_text(trace: Trace, data: Data, name: str, text: Text, default: 
         is_needed = trace.ask(fact).if_true and not isinstance(default, Data)
         return replace(data.at(text.text), needs=fact if is_needed else None)
     if name in ("split", "partition") and text.text.strip() in ("=", ":") and not data.keys:
-        middle = [UNKNOWN] * (name == "partition")
+        middle = [UNKNOWN] if name == "partition" else []
         return ListValue([trace.inspect(data, "keys"), *middle, data.derived("text")])
-    if (
-        name in ("find", "findall", "findtext")
-        and data.form == "other"
-        and text.text.isidentifier()
-    ):
-        trace.demand(Fact("key", text.text, text.place, "", data.origin))  # An XML tag.
+    finds_an_xml_tag = name in ("find", "findall", "findtext") and data.form == "other"
+    if finds_an_xml_tag and text.text.isidentifier():
+        trace.demand(Fact("key", text.text, text.place, "", data.origin))
     if name != "execute":
         return _derived_by(trace, data, name)
     if re.match(r"(?i)\s*create\b", text.text):  # Connecting made the database.
@@ -116,11 +112,8 @@ def _derived_by(trace: Trace, data: Data, method: str) -> Value:
 def _sql_names(query: str) -> list[str]:
     """The tables and the plainly named columns that a query reads."""
     selected = _SQL_COLUMNS.match(query)
-    if (
-        not selected
-        or HOLE in query
-        or re.search(r"(?i)sqlite_|information_schema|pg_|pragma", query)
-    ):
+    is_about_the_schema = re.search(r"(?i)sqlite_|information_schema|pg_|pragma", query)
+    if not selected or HOLE in query or is_about_the_schema:
         return []
     columns = (_SQL_COLUMN.fullmatch(column.strip()) for column in selected[1].split(","))
     return [*_SQL_TABLE.findall(query), *(column[1] for column in columns if column)]

@@ -33,9 +33,8 @@ def call_member(
             frame.trace.insist(unittest_claim(frame.trace, name, arguments()))
         return raised_error()
     if isinstance(owner, Outside | Namespace) or owner is UNKNOWN:
-        return call(
-            frame, node, members.attribute(frame.trace, owner, name, frame.place(node)), arguments
-        )
+        member = members.attribute(frame.trace, owner, name, frame.place(node))
+        return call(frame, node, member, arguments)
     return members.call_method(frame.trace, owner, name, arguments())
 
 
@@ -68,7 +67,8 @@ def _call(frame: Frame, node: ast.Call, callee: Value, arguments: Arguments) -> 
         return instance_of(callee, arguments)
     if isinstance(callee, Data):
         return agents_work.call_agents_code(trace, callee, arguments)
-    trace.checks += isinstance(node.func, ast.Name)  # For all that is known, it asserts.
+    if isinstance(node.func, ast.Name):  # For all that is known, it asserts.
+        trace.checks += 1
     trace.seen.passed_on.update(v.text for v in arguments.values if isinstance(v, Text))
     data = data_in(*arguments.values)
     return trace.inspect(data, "other") if data else UNKNOWN

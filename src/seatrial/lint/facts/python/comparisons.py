@@ -134,8 +134,8 @@ def _whole_facts(mine: Value, data: Data, other: Value, place: Place) -> Iterato
         if "sorted" in data.traits ^ twin.traits and is_alike:
             yield Fact("order", ".".join(data.keys), place, origin=origin, keys=data.keys)
     elif twin and twin.origin.kind == "file" and "length" not in data.traits:
-        is_whole = mine is data and not data.keys
-        yield Fact("comparison", twin.origin.name, place, "whole" * is_whole, origin, data.keys)
+        how = "whole" if mine is data and not data.keys else ""
+        yield Fact("comparison", twin.origin.name, place, how, origin, data.keys)
 
 
 def _part_facts(data: Data, other: Value, depth: int = 3) -> Iterator[Fact]:

@@ -4,6 +4,7 @@ import ast
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from seatrial.lint.facts.python import calls, comparisons, containers, members
@@ -110,11 +111,11 @@ def _how_many(nodes: Sequence[ast.expr | None]) -> int:
 def _spread(frame: Frame, nodes: list[ast.expr]) -> list[Value]:
     values = []
     for node in nodes[: _how_many(nodes)]:
-        is_starred = isinstance(node, ast.Starred)
-        value = evaluate(frame, node.value if isinstance(node, ast.Starred) else node)
-        values += (
-            (value.items if isinstance(value, ListValue) else [UNKNOWN]) if is_starred else [value]
-        )
+        if isinstance(node, ast.Starred):
+            value = evaluate(frame, node.value)
+            values += value.items if isinstance(value, ListValue) else [UNKNOWN]
+        else:
+            values.append(evaluate(frame, node))
     return followed(values)
 
 
@@ -223,9 +224,8 @@ def _bindings(
         for claim in claims:
             frame.trace.tolerate(claim)
         if others:
-            yield from _bindings(
-                frame, others, evaluate(frame, others[0].iter), conditions + claims
-            )
+            inner_source = evaluate(frame, others[0].iter)
+            yield from _bindings(frame, others, inner_source, conditions + claims)
         else:
             yield conditions + claims
 
@@ -250,9 +250,7 @@ def _lambda(frame: Frame, node: ast.Lambda) -> Value:
 
 
 def _call(frame: Frame, node: ast.Call) -> Value:
-    def arguments() -> Arguments:
-        return _arguments(frame, node)
-
+    arguments = partial(_arguments, frame, node)
     if isinstance(node.func, ast.Attribute):
         owner = evaluate(frame, node.func.value)
         return calls.call_member(frame, node, owner, node.func.attr, arguments)

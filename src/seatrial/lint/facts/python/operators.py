@@ -42,11 +42,8 @@ def binary(frame: Frame, left: Value, kind: type, right: Value, node: ast.expr |
         return right  # A weighted part of a score.
     if kind is ast.Div and (isinstance(left, Text) or isinstance(right, Text)):
         return access.joined([left, right], frame.place(node))
-    if (
-        isinstance(left, ListValue)
-        and isinstance(right, ListValue)
-        and kind in (ast.Add, ast.BitOr)
-    ):
+    is_union = kind in (ast.Add, ast.BitOr)
+    if isinstance(left, ListValue) and isinstance(right, ListValue) and is_union:
         return ListValue([*left.items, *right.items][:MAX_ITEMS])
     if isinstance(left, DictValue) and isinstance(right, DictValue):
         return DictValue(left.entries | right.entries, left.rest or right.rest)
@@ -76,9 +73,7 @@ def _arithmetic_on_data(frame: Frame, left: Value, kind: type, right: Value) -> 
     if (data := data_in(left, right)) is None:
         return UNKNOWN
     data = replace(data, needs=None) if data.origin.kind == "listing" else data  # Either will do.
+    if data.form == "text" and kind is ast.Add:
+        return data
     traits: dict[type, str] = {ast.Sub: "difference", ast.Div: "ratio"}
-    return (
-        data
-        if data.form == "text" and kind is ast.Add
-        else frame.trace.inspect(data, "number", traits.get(kind))
-    )
+    return frame.trace.inspect(data, "number", traits.get(kind))

@@ -49,9 +49,7 @@ def _is_failing_call(call: ast.Call) -> bool:
     name = ast.unparse(call.func)
     if name.endswith("exit"):
         return True  # With 0 as well: a verifier that ends early has written a low reward.
-    writes_zero = (
-        _SCORE.search(name) and re.match(r"'?0", ast.unparse(call.args[0])) if call.args else None
-    )
+    writes_zero = call.args and _SCORE.search(name) and re.match(r"'?0", ast.unparse(call.args[0]))
     return not _LOGGING.match(name) and bool(_BAD.search(name) or writes_zero)
 
 

@@ -45,7 +45,8 @@ def decorator_names(node: Definition | ast.ClassDef) -> list[str]:
 def _assert(frame: Frame, node: ast.Assert) -> None:
     if isinstance(node.test, ast.Constant | ast.Tuple):
         # `assert False` belongs to the branch that it is in. The others can never fail.
-        frame.trace.checks += outcomes.fails([node])
+        if outcomes.fails([node]):
+            frame.trace.checks += 1
         return
     with frame.asserting(node):
         frame.trace.insist(truth_of(evaluate(frame, node.test)))
@@ -78,11 +79,11 @@ def _for(frame: Frame, node: ast.For) -> None:
     values = evaluate(frame, node.iter)
     repeats = not isinstance(values, ListValue | DictValue | Data)
     frame.branching += 1
-    frame.trace.looping += repeats
+    outer, frame.trace.looping = frame.trace.looping, frame.trace.looping or repeats
     for value in elements(values):
         assign(frame, node.target, value)
         execute(frame, node.body)
-    frame.trace.looping -= repeats
+    frame.trace.looping = outer
     execute(frame, node.orelse)
     frame.branching -= 1
 
@@ -90,9 +91,9 @@ def _for(frame: Frame, node: ast.For) -> None:
 def _while(frame: Frame, node: ast.While) -> None:
     evaluate(frame, node.test)
     frame.branching += 1
-    frame.trace.looping += 1
+    outer, frame.trace.looping = frame.trace.looping, True
     execute(frame, node.body)
-    frame.trace.looping -= 1
+    frame.trace.looping = outer
     frame.branching -= 1
 
 
@@ -104,11 +105,12 @@ def _try(frame: Frame, node: ast.Try) -> None:
     # A failure that skips some credit is not forgiven, and neither is one that is only retried.
     costs_credit = any(outcomes.gives_credit(n) for part in node.body for n in ast.walk(part))
     is_lenient = (swallows or _CATCHES_ABSENCE.search(caught)) and not costs_credit
-    trace.swallowed += swallows
+    outer, trace.swallowed = trace.swallowed, trace.swallowed or swallows
     with trace.leniently(bool(is_lenient) and not trace.looping):
         execute(frame, node.body)
-    trace.swallowed -= swallows
-    trace.checks += len(forgiving) < len(node.handlers)
+    trace.swallowed = outer
+    if len(forgiving) < len(node.handlers):
+        trace.checks += 1
     frame.branching += 1
     for handler in node.handlers:
         frame.names[handler.name or "_"] = UNKNOWN
@@ -173,13 +175,14 @@ def _return(frame: Frame, node: ast.Return) -> None:
 def _expression(frame: Frame, node: ast.Expr) -> None:
     evaluate(frame, node.value)
     line = frame.source.line(frame.place(node).line)
-    frame.trace.checks += "fail(" in line and not frame.trace.swallowed
+    if "fail(" in line:
+        frame.trace.count_check()
     if re.search(r"\b(sys\.)?exit\(", line):
         frame.trace.leave(frame.place(node))
 
 
 def _raise(frame: Frame, node: ast.Raise) -> None:
-    frame.trace.checks += not frame.trace.swallowed
+    frame.trace.count_check()
     if "SystemExit" in frame.source.line(frame.place(node).line):
         evaluate(frame, node.exc or ast.Constant(None))
         frame.trace.leave(frame.place(node))
@@ -220,10 +223,8 @@ def _define(frame: Frame, node: Definition) -> None:
             execute(inner, node.body)
         finally:
             is_running = False
-        for name in (
-            name for part in node.body if isinstance(part, ast.Global) for name in part.names
-        ):
-            frame.names[name] = inner.names.get(name, UNKNOWN)
+        shared = (name for part in node.body if isinstance(part, ast.Global) for name in part.names)
+        frame.names |= {name: inner.names.get(name, UNKNOWN) for name in shared}
         return _result(inner.results)
 
     names = [argument.arg for argument in node.args.args]
@@ -254,10 +255,9 @@ def _parameters(
     if spec.vararg:
         values[spec.vararg.arg] = ListValue(arguments[len(names) :])
     if spec.kwarg:
-        extra = {k: v for k, v in keywords.items() if k not in names and k not in only_named}
-        values[spec.kwarg.arg] = DictValue(
-            {k: (Text(k, frame.place(node)), v) for k, v in extra.items()}
-        )
+        extra = [name for name in keywords if name not in (*names, *only_named)]
+        entries = {name: (Text(name, frame.place(node)), keywords[name]) for name in extra}
+        values[spec.kwarg.arg] = DictValue(entries)
     return values
 
 

@@ -32,7 +32,6 @@ _SCRATCH_FIXTURES = ("tmp_path", "tmpdir", "tmp_path_factory", "tmpdir_factory")
 
 
 class Fixture(NamedTuple):
-    frame: Frame
     node: Definition
     function: Value
 
@@ -49,7 +48,7 @@ class Suite:
         """Walk a module's top level, as an import does. Its fixtures become known."""
         with self._budget(frame, Place(frame.source.name, frame.first_line), 3):
             execute(frame, module.body)
-        self._add_fixtures(frame, module.body, frame.names)
+        self._add_fixtures(module.body, frame.names)
 
     def run_tests(self, frame: Frame, module: ast.Module) -> None:
         self._steps_left = _STEPS_FOR_EACH_FILE
@@ -68,13 +67,13 @@ class Suite:
         _note_skips(frame, node)
         with self._budget(frame, frame.place(node)):
             instance = instance_of(kind, Arguments([], {}, frame.place(node)))
-            for method in filter(None, map(instance.names.get, _SET_UP)):
+            for method in map(instance.names.get, _SET_UP):
                 if isinstance(method, Function):
                     method.run([instance], {})
             bound = {
                 k: v.bound_to(instance) for k, v in kind.names.items() if isinstance(v, Function)
             }
-            self._add_fixtures(frame, node.body, dict(bound))
+            self._add_fixtures(node.body, dict(bound))
             for part in node.body:
                 if isinstance(part, Definition) and _is_test(part):
                     self._run(frame, part, bound.get(part.name))
@@ -82,25 +81,23 @@ class Suite:
     def _run(self, frame: Frame, node: Definition, function: Value | None) -> None:
         if not isinstance(function, Function):
             return
-        trace = frame.trace
+        trace, place = frame.trace, frame.place(node)
         _note_skips(frame, node)
         checks = trace.checks
-        with trace.guarding(), self._budget(frame, frame.place(node)):
+        with trace.guarding(), self._budget(frame, place):
             for fixture in list(self._fixtures.values()):
                 if "autouse=True" in ast.unparse(fixture.node.decorator_list[0]):
-                    self._fixture(fixture.node.name, frame.place(node))
+                    self._fixture(fixture.node.name, place)
             for parameters in _parameter_sets(frame, node):
-                result = function.run(
-                    [], self._requested(node, frame.place(node), parameters) | parameters
-                )
+                result = function.run([], self._requested(node, place, parameters) | parameters)
                 trace.insist(truth_of(result))  # A criterion returns its verdict.
         can_fail = trace.checks > checks or not node.name.startswith("test")  # A criterion returns.
-        trace.seen.tests.append(Test(node.name, frame.place(node), can_fail))
+        trace.seen.tests.append(Test(node.name, place, can_fail))
 
-    def _add_fixtures(self, frame: Frame, body: list[ast.stmt], names: dict[str, Value]) -> None:
+    def _add_fixtures(self, body: list[ast.stmt], names: dict[str, Value]) -> None:
         for node in body:
             if isinstance(node, Definition) and _is_fixture(node) and node.name in names:
-                self._fixtures[node.name] = Fixture(frame, node, names[node.name])
+                self._fixtures[node.name] = Fixture(node, names[node.name])
 
     def _requested(
         self, node: Definition, place: Place, known: dict[str, Value]
@@ -117,12 +114,8 @@ class Suite:
         if fixture is None:
             return Outside(name)
         try:
-            arguments = self._requested(fixture.node, place, {})
-            return (
-                fixture.function.run([], arguments)
-                if isinstance(fixture.function, Function)
-                else UNKNOWN
-            )
+            function, arguments = fixture.function, self._requested(fixture.node, place, {})
+            return function.run([], arguments) if isinstance(function, Function) else UNKNOWN
         finally:
             self._fixtures[name] = fixture
 

@@ -45,8 +45,8 @@ def path_method(trace: Trace, path: Text, name: str, arguments: Arguments) -> Va
     elif name in ("read_text", "read_bytes", "open"):
         return open_file(trace, path, arguments.get(0, "mode") if name == "open" else UNKNOWN)
     elif name in ("iterdir", "glob", "rglob"):
-        pattern = "*" if name == "iterdir" else "**/" * (name == "rglob") + text_of(first)
-        return list_folder(trace, path, "paths", pattern)
+        patterns = {"iterdir": "*", "glob": text_of(first), "rglob": f"**/{text_of(first)}"}
+        return list_folder(trace, path, "paths", patterns[name])
     elif name == "stat":
         trace.demand(trace.path_fact(path, "exists"))
     elif name in ("joinpath", "with_name"):

@@ -30,11 +30,11 @@ class Trace:
     is_script: bool = False
     """Whether this is a program that keeps its own score, and not a test runner's file."""
     steps_left: int = 0
-    lenient: int = 0
-    """Above 0 where a failure is caught, or an alternative is on offer."""
-    swallowed: int = 0
-    """Above 0 where even a failed assertion is caught."""
-    looping: int = 0
+    lenient: bool = False
+    """Whether a failure is caught here, or an alternative is on offer."""
+    swallowed: bool = False
+    """Whether even a failed assertion is caught here."""
+    looping: bool = False
     checks: int = 0
     """How many things that can fail a test have been passed."""
     optional: set[str] = field(default_factory=set)
@@ -65,6 +65,11 @@ class Trace:
     def tolerate(self, claim: Claim) -> None:
         self.optional.update(fact.value for fact in claim.if_true + claim.if_false)
 
+    def count_check(self) -> None:
+        """Record something that can fail the test, unless its failure is caught."""
+        if not self.swallowed:
+            self.checks += 1
+
     def leave(self, place: Place) -> None:
         """Record that a script can exit here, if it has not yet written a reward."""
         if self.is_script and not any("reward" in path for path in self.seen.made):
@@ -90,11 +95,11 @@ class Trace:
 
     @contextmanager
     def leniently(self, wanted: bool = True) -> Iterator[None]:
-        self.lenient += wanted
+        outer, self.lenient = self.lenient, self.lenient or wanted
         try:
             yield
         finally:
-            self.lenient -= wanted
+            self.lenient = outer
 
 
 @dataclass
@@ -129,7 +134,7 @@ class Frame:
         trace, place = self.trace, self.place(node)
         outer, trace.terms = trace.terms, set()
         yield
-        trace.checks += not trace.swallowed
+        trace.count_check()
         if place not in trace.seen.assertions:
             test = self.function.name if self.function else ""
             trace.seen.assertion(place, self._written(node), test, self._prose_about(node))

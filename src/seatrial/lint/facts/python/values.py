@@ -88,9 +88,8 @@ class Data(Value):
     def at(self, key: str) -> "Data":
         """What it holds under a key."""
         traits = self.traits & {"neighbour", "from sorted"}
-        return Data(
-            self.origin, "text" if self.form == "text" else "parsed", (*self.keys, key), traits
-        )
+        form = "text" if self.form == "text" else "parsed"
+        return Data(self.origin, form, (*self.keys, key), traits)
 
     def derived(self, form: str | None = None, trait: str | None = None) -> "Data":
         traits = self.traits | {trait} if trait else self.traits

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from seatrial.lint.facts.shell.rewards import masked_checks
 from seatrial.lint.facts.shell.syntax import (
@@ -29,15 +30,9 @@ def can_drop_errexit(script: Node, check: ShellCommand) -> bool:
     if place is None:
         return False
     rest, status = statements[place + 1 :], "?"
-    if (
-        rest
-        and isinstance(rest[0], ShellCommand)
-        and (saved := _SAVED_STATUS.fullmatch(rest[0].source))
-    ):
-        status = saved[1]
-        rest = rest[1:]
-        while rest and _only_prints(rest[0]):
-            rest = rest[1:]
+    saved = rest and isinstance(rest[0], ShellCommand) and _SAVED_STATUS.fullmatch(rest[0].source)
+    if saved:
+        status, rest = saved[1], list(dropwhile(_only_prints, rest[1:]))
     is_redirected = bool(rest) and _is_a_redirection(rest[0])
     match rest[1:] if is_redirected else rest:
         case [If() as decision, *tail] if on_failure := _failure_branch(decision, status):

@@ -106,9 +106,12 @@ class _Reader:
         read = _STATEMENTS.get(node.type)
         return read(self, node) if read else self.block(node.children)
 
+    def _command(self, node: Syntax, words: list[str], inner: list[Node]) -> ShellCommand:
+        return ShellCommand(words, self.line(node), _text(node), self._folder, inner=inner)
+
     def _simple(self, node: Syntax) -> Node:
         outer, self._inner = self._inner, []
-        command = ShellCommand([], self.line(node), _text(node), self._folder, inner=self._inner)
+        command = self._command(node, [], self._inner)
         for part in [node] if node.type == "variable_assignment" else node.named_children:
             if part.type == "variable_assignment":
                 value = part.child_by_field_name("value")
@@ -149,9 +152,7 @@ class _Reader:
             return [part]
 
         outer, self._inner = self._inner, []
-        command = ShellCommand(
-            ["test"], self.line(node), _text(node), self._folder, inner=self._inner
-        )
+        command = self._command(node, ["test"], self._inner)
         for part in parts_of(node)[1:-1]:
             self._add_words(command, part, [self._word(part)])
         self._inner = outer
@@ -196,9 +197,8 @@ class _Reader:
             command.words += more
             if not target.isdecimal():
                 is_write = any(">" in part.type for part in node.children)
-                (command.writes if is_write else command.reads).append(
-                    resolve(target, self._folder)
-                )
+                paths = command.writes if is_write else command.reads
+                paths.append(resolve(target, self._folder))
         for part in node.children if node.type == "heredoc_redirect" else ():
             if part.type == "file_redirect":
                 self._redirect(command, part)
@@ -285,16 +285,14 @@ class _Reader:
                 parts += [data[start : child.start_byte - node.start_byte].decode(errors="replace")]
                 parts += [self._word(child)[:_MAX_WORD]]
                 start = child.end_byte - node.start_byte
-        return re.sub(
-            r'\\(["$`\\])', r"\1", "".join(parts) + data[start:-1].decode(errors="replace")
-        )
+        parts += [data[start:-1].decode(errors="replace")]
+        return re.sub(r'\\(["$`\\])', r"\1", "".join(parts))
 
     def _substitution(self, node: Syntax) -> str:
         body = self._subshell(node)
         if redirect := node.child_by_field_name("redirect"):  # `$(<file)` is `$(cat <file)`.
-            self._redirect(
-                cat := ShellCommand(["cat"], self.line(node), _text(node), self._folder), redirect
-            )
+            cat = self._command(node, ["cat"], [])
+            self._redirect(cat, redirect)
             body = Block([cat], "subshell")
         self._inner.append(body)
         text = _text(node)

@@ -66,11 +66,8 @@ def is_check(command: ShellCommand) -> bool:
         or words[:2] in (["uv", "venv"], ["uv", "init"], ["uv", "add"])
         or words[1:3] == ["-m", "venv"]
     )
-    return (
-        words[0].rpartition("/")[2] not in _NEVER_FAIL
-        and not is_set_up
-        and words not in (["sh"], ["bash"])
-    )
+    never_fails = words[0].rpartition("/")[2] in _NEVER_FAIL or words in (["sh"], ["bash"])
+    return not (never_fails or is_set_up)
 
 
 def unrewarded_endings(
@@ -78,8 +75,7 @@ def unrewarded_endings(
 ) -> list[Ending]:
     flow = _Flow(writes_reward)
     start = RewardState(errexit=bool(re.search(r" -\w*e", shebang)))
-    if any(not state.written for state in flow.run(script, {start}, tested=False)):
-        flow.endings.append(Ending("end"))
+    flow.end(Ending("end"), flow.run(script, {start}, tested=False))
     return flow.endings
 
 
@@ -111,9 +107,8 @@ class _Flow:
                 after = self.run(node.condition, states, tested=True)
                 taken = {state for state in after if state.succeeded}
                 others = {state._replace(succeeded=True) for state in after - taken}
-                return self.run(node.then, taken, tested=tested) | self.run(
-                    node.otherwise, others, tested=tested
-                )
+                after_then = self.run(node.then, taken, tested=tested)
+                return after_then | self.run(node.otherwise, others, tested=tested)
             case Loop():
                 return self.run(node.body, states, tested=tested)
 
@@ -129,9 +124,8 @@ class _Flow:
         if block.kind == "function":
             states, self._returned = states | self._returned, outer
         if block.kind == "subshell" and tested:  # Its ending is only a failure of its own.
-            states |= {
-                state._replace(succeeded=False) for state in before if self.endings[endings:]
-            }
+            if self.endings[endings:]:
+                states |= {state._replace(succeeded=False) for state in before}
             del self.endings[endings:]
         return states
 
@@ -155,12 +149,11 @@ class _Flow:
         if command.program == "set":
             return {_with_options(state, command.words) for state in states}
         if command.program == "return":
-            self._returned |= {
-                s._replace(succeeded=command.words[1:] in ([], ["0"])) for s in states
-            }
+            succeeded = command.words[1:] in ([], ["0"])
+            self._returned |= {state._replace(succeeded=succeeded) for state in states}
             return set()
         if command.program == "exit":
-            self.endings += [Ending("exit", command)] * any(not state.written for state in states)
+            self.end(Ending("exit", command), states)
             return set()
         return {
             state._replace(succeeded=outcome) for state in states for outcome in _outcomes(command)
@@ -169,11 +162,14 @@ class _Flow:
     def _stop_on_failure(
         self, states: set[RewardState], command: ShellCommand, tested: bool
     ) -> set[RewardState]:
-        stopped = {
-            state for state in states if state.errexit and not state.succeeded and not tested
-        }
-        self.endings += [Ending("errexit", command)] * any(not state.written for state in stopped)
+        stopped = {s for s in states if s.errexit and not s.succeeded and not tested}
+        self.end(Ending("errexit", command), stopped)
         return states - stopped
+
+    def end(self, ending: Ending, states: set[RewardState]) -> None:
+        """Record an ending, if it can come before a reward is written."""
+        if any(not state.written for state in states):
+            self.endings.append(ending)
 
 
 def _outcomes(command: ShellCommand) -> tuple[bool, ...]:
@@ -181,22 +177,19 @@ def _outcomes(command: ShellCommand) -> tuple[bool, ...]:
         return ("!=" in command.words,)  # A guard against an image with no working folder.
     if command.program == "test" and any(word.startswith("/tests/") for word in command.words):
         return ("!" not in command.words,)
-    return (
-        (False,) if command.program == "false" else (True, False) if is_check(command) else (True,)
-    )
+    if command.program == "false":
+        return (False,)
+    return (True, False) if is_check(command) else (True,)
 
 
 def _with_options(state: RewardState, words: list[str]) -> RewardState:
     for before, word in pairwise(words):
         if re.fullmatch(r"[-+]\w*e\w*", word):
             state = state._replace(errexit=word[0] == "-")
-        elif word in ("errexit", "pipefail"):
-            is_on = before.startswith("-")
-            state = (
-                state._replace(errexit=is_on)
-                if word == "errexit"
-                else state._replace(pipefail=is_on)
-            )
+        elif word == "errexit":
+            state = state._replace(errexit=before.startswith("-"))
+        elif word == "pipefail":
+            state = state._replace(pipefail=before.startswith("-"))
     return state._replace(succeeded=True)
 
 
@@ -234,22 +227,13 @@ def _masked(node: Node, has_pipefail: bool) -> Iterator[Masked]:
 
 def _overwritten(earlier: list[Node]) -> Iterator[Masked]:
     """``$?`` after the tests and then an ``echo`` is the status of the ``echo``."""
-    *before, last = earlier
-    if (
-        before
-        and isinstance(last, ShellCommand)
-        and last.program in _NEVER_FAIL
-        and "$?" not in last.source
-    ):
-        yield from (
-            Masked(c, last) for c in before[-1:] if isinstance(c, ShellCommand) and _runs_tests(c)
-        )
+    match earlier:
+        case [*_, ShellCommand() as check, ShellCommand() as last]:
+            if last.program in _NEVER_FAIL and "$?" not in last.source and _runs_tests(check):
+                yield Masked(check, last)
 
 
 def _runs_tests(command: ShellCommand) -> bool:
-    is_trivial = command.program in ("test", "grep", "")
-    return (
-        is_check(command)
-        and not is_trivial
-        and (python_packages(command.words) is None or "pytest" in command.words)
-    )
+    if command.program in ("test", "grep", "") or not is_check(command):
+        return False
+    return python_packages(command.words) is None or "pytest" in command.words

@@ -31,14 +31,15 @@ def call_outside(trace: Trace, name: str, arguments: Arguments) -> Value:
     form = "parsed" if _PARSES_RECORDS.match(name) else "other"
     is_path = isinstance(first, Text) and (first.is_path or re.match(r"/\S+$", first.text))
     if is_path and _READS_A_FILE.search(last_name) and not name.endswith("loads"):
-        trace.checks += not trace.swallowed
+        trace.count_check()
         return access.read_file(trace, first, form)
     if re.match(r"write|dump|save|send|to_", last_name):
         trace.give(arguments.values)
         trace.seen.made.update(v.text for v in arguments.values if isinstance(v, Text))
     trace.seen.passed_on.update(v.text for v in arguments.values if isinstance(v, Text))
     if data := data_in(*arguments.values):
-        trace.checks += form == "parsed" and not trace.swallowed
+        if form == "parsed":
+            trace.count_check()
         traits = {"hashlib": "digest", "base64": "decoded"}
         # What is packed into a token or the like has a layout of its own.
         form = "other" if "decoded" in data.traits else form

@@ -25,12 +25,15 @@ def _split_path(trace: Trace, name: str, arguments: Arguments) -> Value:
 
 @handles("os.path.exists os.path.isfile os.path.isdir os.path.lexists os.path.islink os.access")
 def _exists(trace: Trace, name: str, arguments: Arguments) -> Value:
-    return members.call_method(trace, _only_text(arguments.get(0)), "exists", arguments)
+    path = arguments.get(0)
+    return trace.ask(trace.path_fact(path, "exists")) if isinstance(path, Text) else UNKNOWN
 
 
 @handles("os.stat os.lstat os.path.getsize os.path.getmtime")
 def _stat(trace: Trace, name: str, arguments: Arguments) -> Value:
-    return members.call_method(trace, _only_text(arguments.get(0)), "stat", arguments)
+    if isinstance(path := arguments.get(0), Text):
+        trace.demand(trace.path_fact(path, "exists"))
+    return UNKNOWN
 
 
 @handles("open io.open gzip.open codecs.open")
@@ -46,8 +49,9 @@ def _write(trace: Trace, name: str, arguments: Arguments) -> Value:
     is_copy = bool(re.search("copy|move$|rename|link$", name)) and len(arguments.positional) > 1
     if is_copy and (source := data_in(access.read_file(trace, arguments.get(0)))):
         trace.inspect(source)
-    trace.seen.made.add(resolve(text_of(arguments.get(is_copy)), trace.folder))
-    return arguments.get(is_copy)
+    target = arguments.get(1 if is_copy else 0)
+    trace.seen.made.add(resolve(text_of(target), trace.folder))
+    return target
 
 
 @handles("os.listdir os.scandir os.walk glob.glob glob.iglob")
@@ -75,7 +79,3 @@ def _working_folder(trace: Trace, name: str, arguments: Arguments) -> Value:
     if name == "os.chdir":
         trace.folder = resolve(text_of(arguments.get(0)), trace.folder)
     return Text(trace.folder, arguments.place, is_path=True)
-
-
-def _only_text(value: Value) -> Value:
-    return value if isinstance(value, Text) else UNKNOWN

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, Origin
+from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, Origin, longest_known
 from seatrial.lint.facts.python import comparisons
 from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.library.handlers import handles
@@ -30,7 +30,7 @@ def _search(trace: Trace, name: str, arguments: Arguments) -> Value:
     # Only a pattern with no alternatives has words that must be there.
     if isinstance(pattern, Text) and not re.search(r"[|?]|\[", pattern.text):
         words = re.sub(r"\\[sb][*+]?|\\[a-zA-Z][*+]?|\.[*+]|[()^$]|\{[\d,]+\}", HOLE, pattern.text)
-        longest = max(words.replace("\\", "").split(HOLE), key=len).strip()
+        longest = longest_known(words.replace("\\", ""))
         claim = comparisons.contains(trace, match, replace(pattern, text=longest), "pattern")
         match.needs = claim.if_true[0] if claim.if_true and longest else None
     return match

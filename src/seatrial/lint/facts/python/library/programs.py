@@ -34,7 +34,8 @@ def _run(trace: Trace, name: str, arguments: Arguments) -> Value:
     for fact in facts:
         trace.demand(fact)
     trace.give(options.get(option, UNKNOWN) for option in ("input", "env"))
-    trace.checks += ("check" in name or "check" in options) and not trace.swallowed
+    if "check" in name or "check" in options:
+        trace.count_check()
     return Data(Origin("output", program or _command_name(arguments.get(0, "args"))))
 
 
@@ -99,7 +100,8 @@ def _source(trace: Trace, name: str, arguments: Arguments) -> Value:
 
 @handles("sys.path.insert sys.path.append")
 def _extend_search_path(trace: Trace, name: str, arguments: Arguments) -> Value:
-    trace.search_path.append(resolve(text_of(arguments.get(name.endswith("insert"))), trace.folder))
+    folder = arguments.get(1 if name.endswith("insert") else 0)
+    trace.search_path.append(resolve(text_of(folder), trace.folder))
     return UNKNOWN
 
 

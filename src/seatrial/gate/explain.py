@@ -149,7 +149,7 @@ def located(evidence: Evidence, text: str) -> Evidence:
     trial = evidence.trials[0]
     step = trial.parts[-1].step
     for place in _PLACE.finditer(text):
-        for file in (f"steps/{step}/{place['file']}",) * bool(step) + (place["file"],):
+        for file in [f"steps/{step}/{place['file']}", place["file"]] if step else [place["file"]]:
             if (trial.task_path / file).is_file():
                 return replace(evidence, file=file, line=int(place["line"]))
     return evidence

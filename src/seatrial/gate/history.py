@@ -124,10 +124,8 @@ def history_file(task_path: Path, settings: Settings) -> Path:
 
 
 def _write(task_path: Path, history: CheckHistory, settings: Settings) -> None:
-    file, details = (
-        history_file(task_path, settings),
-        (history.gate, history.earlier, history.proofs),
-    )
+    file = history_file(task_path, settings)
+    details = history.gate, history.earlier, history.proofs
     with suppress(OSError):  # The result is good, even where it cannot be kept.
         file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         write_atomic(file, pickle.dumps((_FORMAT, history.summary)) + pickle.dumps(details))

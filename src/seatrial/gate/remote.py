@@ -76,11 +76,8 @@ def _check(
     # Two tasks that are alike in name and content have one copy, and must not mix their trials.
     with worker.shared(task.path, lambda: nullcontext(threading.Lock())):
         first = runner.ledger.planned
-        run_checks(
-            TaskTrials(task, request.expectations, runner, request.options),
-            request.checks,
-            checks.append,
-        )
+        task_trials = TaskTrials(task, request.expectations, runner, request.options)
+        run_checks(task_trials, request.checks, checks.append)
         fresh = [t for t in runner.ledger.since(first) if t.task_path == task.path and not t.cached]
     shown = [trial for check in checks for item in check.evidence for trial in item.trials]
     note_image(worker, task_archive, fresh)

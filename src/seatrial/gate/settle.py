@@ -57,7 +57,11 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
             f"{source} has no script to save. Name a script, or a trial of one from a new check."
         )
     if not script.is_file():
-        raise _unknown("finding, trial or script", source, list(found.findings), task_path)
+        what = "finding, trial or script"
+        if found.findings:
+            raise unknown_choice(what, source, list(found.findings))
+        advice = f"Run `seatrial check {short_path(task_path)}` first."
+        raise SeatrialError(f"There is no {what} {source!r}. {advice}")
     default = Path(source).stem if Path(source).exists() else source
     fields["name"] = fields.get("name") or re.sub(r"[^\w.-]+", "-", default).strip("-.")
     fields["settles"] = source if source in found.findings else None
@@ -103,11 +107,3 @@ def _appended(file: Path, name: str, table: dict[str, Any]) -> Edit:
         text = f"{text.rstrip()}\n\n[[{name}]]\n{tomlkit.dumps(table)}".lstrip("\n")
     uses_crlf = file.exists() and b"\r\n" in file.read_bytes()
     return Edit.of(file, (text.replace("\n", "\r\n") if uses_crlf else text).encode())
-
-
-def _unknown(what: str, name: str, choices: list[str], task_path: Path) -> SeatrialError:
-    if choices:
-        return unknown_choice(what, name, choices)
-    return SeatrialError(
-        f"There is no {what} {name!r}. Run `seatrial check {short_path(task_path)}` first."
-    )

@@ -9,7 +9,6 @@ from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.results import Evidence
 
 _FINDING = re.compile(r"(step:[^:]*:)?unseen:")
-_BY_CASES = "Try that with a case of your own, and then accept this finding."
 
 
 def unseen(name: str, message: str, items: Sequence[str], advice: str) -> list[Evidence]:
@@ -27,10 +26,6 @@ def is_unseen(item: Evidence) -> bool:
 def unread_work(facts: TaskFacts) -> list[Evidence]:
     advice = "Ask for fewer or smaller files, or try them with cases and accept this finding."
     return unseen("work", "Deliverables were too many to read", facts.unread_work, advice)
-
-
-def unvaried_work(parts: Sequence[str]) -> list[Evidence]:
-    return unseen("parts", "No near miss could be tried in", parts, _BY_CASES)
 
 
 def hidden_parts(file: Deliverable) -> Iterator[str]:

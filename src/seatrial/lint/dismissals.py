@@ -40,5 +40,6 @@ def _ignored_for_harbor(stage: Stage) -> Selection:
     value = stage.task.config.metadata
     for key in ("harbor", "lint", "ignore"):
         value = value.get(key, {}) if isinstance(value, dict) else {}
-    ignored = value if isinstance(value, list) else []
-    return Selection(ignore=[name for name in all_rules() if name in ignored])
+    return Selection(
+        ignore=[name for name in all_rules() if isinstance(value, list) and name in value]
+    )

@@ -136,4 +136,6 @@ def _must_lead(node: ast.stmt) -> bool:
 def _choices(node: ast.AST) -> int:
     if isinstance(node, ast.BoolOp):
         return len(node.values) - 1
-    return 1 + len(node.ifs) if isinstance(node, ast.comprehension) else isinstance(node, _BRANCHES)
+    if isinstance(node, ast.comprehension):
+        return 1 + len(node.ifs)
+    return 1 if isinstance(node, _BRANCHES) else 0

@@ -41,9 +41,8 @@ def _common(answers: Mapping[str, TaskAnswer]) -> Iterator[Pattern]:
         if chance < _LEVEL or not answer.is_short:  # Long answers are never alike by chance.
             text = f'"{answer.text}"' if answer.is_short else answer.text
             message = f"One answer, {text}, is right for {len(names)} of {total} tasks."
-            yield Pattern(
-                "common-answer", message, tuple(names), chance if answer.is_short else None
-            )
+            p_value = chance if answer.is_short else None
+            yield Pattern("common-answer", message, tuple(names), p_value)
 
 
 def _names_that_hold_it(answers: Mapping[str, TaskAnswer]) -> Iterator[Pattern]:

@@ -99,15 +99,12 @@ def _holding(file: Deliverable, answer: str) -> bytes:
         return (answer + file.text[len(file.text.rstrip()) :]).encode()
 
     def replaced(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: replaced(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [replaced(item) for item in value]
         is_literal = not isinstance(value, str) and _JSON_LITERAL.fullmatch(answer)
         return json.loads(answer) if is_literal else answer
 
     data = file.text.encode()
-    return layouts.writer_like(file.kind, data)(replaced(formats.parse(file.kind, data)))
+    document = formats.map_values(formats.parse(file.kind, data), replaced)
+    return layouts.writer_like(file.kind, data)(document)
 
 
 def _with_rivals(text: str, instruction: str) -> str:

@@ -67,16 +67,12 @@ def run_audit(
         file_evidence = _read(request, settings, snapshots, on_read)
         # Before any trial, since a job or a table that cannot be read ends the audit.
         current = on_these_files(jobs, file_evidence)
-        job_evidence, names = (
-            evidence_from_jobs(file_evidence, current, request.calibrations),
-            Names(file_evidence),
-        )
+        job_evidence = evidence_from_jobs(file_evidence, current, request.calibrations)
         chosen = _chosen(file_evidence, request)
         options = GateOptions(only=tuple(TRIAL_CHECKS), cache=request.cache)
-        results = try_tasks(
-            [file_evidence[n] for n in chosen], settings, options, watcher, snapshots
-        )
-    tried = dict(zip(chosen, results, strict=True))
+        to_try = [file_evidence[name] for name in chosen]
+        results = try_tasks(to_try, settings, options, watcher, snapshots)
+    tried, names = dict(zip(chosen, results, strict=True)), Names(file_evidence)
     tasks = [
         audit_task(n, TaskEvidence(r, tried.get(n), job_evidence[n]))
         for n, r in file_evidence.items()

@@ -19,11 +19,8 @@ _EXPECTED_WARNING = "The task's contents differ"
 def repairs(before: Sequence[Job], after: Sequence[Job], names: Names) -> Iterator[Shift]:
     old, new = _by_agent(before, names), _by_agent(after, names)
     for agent in (agent for agent in new if agent in old):
-        sides = (
-            Side("before", before[0], tuple(old[agent])),
-            Side("after", after[0], tuple(new[agent])),
-        )
-        comparison = compare_sides(*sides)
+        control = Side("before", before[0], tuple(old[agent]))
+        comparison = compare_sides(control, Side("after", after[0], tuple(new[agent])))
         yield Shift(
             "repair",
             str(agent),

@@ -89,13 +89,13 @@ def _unstated(task: TaskEvidence) -> list[Evidence]:
 
 
 def _suite(task: TaskEvidence) -> Iterator[KnownVerdict]:
-    cases = [
-        ("cases", f"case:{case.name}", case.expect or _range(case.reward), case.reason)
-        for case in task.files.expectations.case
-    ]
-    usual = [("oracle", "oracle", "pass", "The reference solution.")] * task.files.has_solution
-    usual += [("nop", "nop", "fail", "Doing nothing.")]
-    for check, agent, expected, reason in (*usual, *cases):
+    known = [("nop", "nop", "fail", "Doing nothing.")]
+    if task.files.has_solution:
+        known.insert(0, ("oracle", "oracle", "pass", "The reference solution."))
+    for case in task.files.expectations.case:
+        expected = case.expect or "earn {:g} to {:g}".format(*case.reward or ())
+        known.append(("cases", f"case:{case.name}", expected, case.reason))
+    for check, agent, expected, reason in known:
         failures = [item for item in task.found(check) if item.status == "fail"]
         wrong = [trial for item in failures for trial in item.trials if trial.agent == agent]
         right = [trial for trial in task.passed(check) if trial.agent == agent]
@@ -103,7 +103,3 @@ def _suite(task: TaskEvidence) -> Iterator[KnownVerdict]:
             right += [trial for item in task.found(check) for trial in item.trials]
         trial = next(iter(wrong or right), None)
         yield KnownVerdict(agent, expected, reason, trial, not wrong if trial else None)
-
-
-def _range(reward: tuple[float, float] | None) -> str:
-    return "earn {:g} to {:g}".format(*reward or ())

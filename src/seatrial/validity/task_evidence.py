@@ -35,12 +35,15 @@ class TaskEvidence:
         checks = self.tried.gate.checks if self.tried else ()
         return next((check for check in checks if check.name == name), None)
 
+    def evidence(self, check: str) -> Sequence[Evidence]:
+        found = self.check(check)
+        return found.evidence if found else ()
+
     def found(self, check: str, *ids: str) -> list[Evidence]:
         """What a check holds against the task, or only that with IDs which start so."""
-        found = self.check(check)
         return [
             item
-            for item in (found.evidence if found else ())
+            for item in self.evidence(check)
             if item.status in ("fail", "review", "accepted") and not _is_the_machines(item)
             if not unseen.is_unseen(item)
             if not ids or without_step(item.id or "").startswith(ids)
@@ -48,23 +51,18 @@ class TaskEvidence:
 
     def passed(self, check: str) -> list[Trial]:
         """The trials that went as they should."""
-        found = self.check(check)
-        evidence = found.evidence if found else ()
-        return [trial for item in evidence if item.status == "pass" for trial in item.trials]
+        return [t for item in self.evidence(check) if item.status == "pass" for t in item.trials]
 
     def obstacle(self, check: str) -> str | None:
         """Why a check does not speak for the task. None if it ran whole."""
         found = self.check(check)
         if found is None:
             return WITH_TRIALS
-        stopped = (
-            item
-            for item in found.evidence
-            if item.status in ("error", "skipped") or _is_the_machines(item)
-        )
-        if item := next(stopped, None):
-            advice = "Audit it where that works." if _is_the_machines(item) else item.advice
-            return f"{item.message} {advice}".strip()
+        for item in found.evidence:
+            if _is_the_machines(item):
+                return f"{item.message} Audit it where that works.".strip()
+            if item.status in ("error", "skipped"):
+                return f"{item.message} {item.advice}".strip()
         if found.status in ("error", "skipped"):
             return found.summary
         # Tests that reject even the solution reject every wrong answer too, and that shows nothing.
@@ -95,8 +93,7 @@ class TaskEvidence:
         return caught, [item for item in survivors if self._is_of(kinds, item.id or "")]
 
     def stopped_mutants(self, *kinds: str) -> list[Trial]:
-        check = self.check("mutants")
-        trials = (trial for item in (check.evidence if check else ()) for trial in item.trials)
+        trials = (trial for item in self.evidence("mutants") for trial in item.trials)
         return [t for t in trials if explain.was_stopped(t) and self._is_of(kinds, t.agent)]
 
     def crashing_mutants(self, *kinds: str) -> list[Evidence]:
@@ -110,11 +107,8 @@ class TaskEvidence:
         if not trials:
             return []
         reason = self.files.expectations.reason_for(explain.NO_REWARD)
-        return [
-            replace(
-                explain.no_reward(trials), status="accepted" if reason else "fail", reason=reason
-            )
-        ]
+        crash = explain.no_reward(trials)
+        return [replace(crash, status="accepted" if reason else "fail", reason=reason)]
 
     @cached_property
     def crashes(self) -> list[Evidence]:
@@ -151,11 +145,8 @@ def as_failures(evidence: Sequence[Evidence]) -> list[Evidence]:
 
 def _is_the_machines(item: Evidence) -> bool:
     """Whether a failure came from where the audit ran, such as a machine with no network."""
-    if (
-        item.status not in ("fail", "review")
-        or not item.trials
-        or without_step(item.id or "") not in ("", "crash-on-nop", explain.NO_REWARD)
-    ):
+    has_no_cause = without_step(item.id or "") in ("", "crash-on-nop", explain.NO_REWARD)
+    if not (item.status in ("fail", "review") and item.trials and has_no_cause):
         return False
     trial = item.trials[0]
     symptom = diagnose(trial.agent_output + trial.verifier_output)

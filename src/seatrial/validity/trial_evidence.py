@@ -58,9 +58,8 @@ def try_tasks(
 ) -> list[TrialEvidence]:
     if not file_evidence:
         return []
-    gates = check_tasks(
-        [files.path for files in file_evidence], settings, options, watcher, snapshots
-    )
+    paths = [files.path for files in file_evidence]
+    gates = check_tasks(paths, settings, options, watcher, snapshots)
     works = [
         partial(_try_more, files, gate, options, snapshots)
         for files, gate in zip(file_evidence, gates, strict=True)
@@ -113,9 +112,8 @@ def _without_network(trials: TaskTrials) -> Trial:
 
     config = trials.task.config
     config = cut(config).model_copy(update={"steps": [cut(step) for step in config.steps]})
-    return trials.start(
-        Oracle(), TrialOptions(_CUT_OFF), replace(trials.task, config=config)
-    ).result()
+    task = replace(trials.task, config=config)
+    return trials.start(Oracle(), TrialOptions(_CUT_OFF), task).result()
 
 
 def _remember(tried: TrialEvidence, settings: Settings) -> None:

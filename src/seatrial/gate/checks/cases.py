@@ -1,6 +1,7 @@
 """The ``cases`` check: the author's known-verdict suite."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from seatrial._util.errors import SeatrialError, unknown_choice
@@ -58,12 +59,10 @@ def check_cases(trials: TaskTrials) -> Check:
     evidence += [_judge(trials, case, future.result()) for case, future in started]
     right = tuple(item.trials[0] for item in evidence if item.status == "pass")
     wrong = sorted((e for e in evidence if e.status != "pass"), key=lambda e: e.message)
-    counts = [
-        sum(e.message.startswith(kind) for e in wrong) for kind in (FALSE_PASS, FALSE_FAILURE)
-    ]
+    kinds = Counter(item.message.partition(":")[0] for item in wrong)
     summary = f"{len(right)} of {len(cases)} cases got their verdict."
-    if any(counts):
-        summary += " False passes: {}. False failures: {}.".format(*counts)
+    if kinds[FALSE_PASS] or kinds[FALSE_FAILURE]:
+        summary += f" False passes: {kinds[FALSE_PASS]}. False failures: {kinds[FALSE_FAILURE]}."
     passed = [Evidence("pass", "These got their verdict.", trials=right)] if right else []
     return judged("cases", summary, [*wrong, *passed])
 

@@ -4,19 +4,20 @@ from dataclasses import replace
 
 from seatrial.gate import explain
 from seatrial.gate.checks.steps import about, at_each_step, with_more
-from seatrial.gate.results import Check, Evidence, worst
+from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
 from seatrial.results import Trial
 
 
 def check_nop(trials: TaskTrials) -> Check:
-    if not trials.task.config.steps:
-        return _check_nop(trials)
-    steps = at_each_step(_check_nop)(trials)
-    return steps if steps.status == "fail" else with_more(steps, _throughout(trials))
+    check = _check_each_step(trials)
+    if check.status == "fail" or not trials.task.config.steps:
+        return check
+    return with_more(check, _throughout(trials))
 
 
-def _check_nop(trials: TaskTrials) -> Check:
+@at_each_step
+def _check_each_step(trials: TaskTrials) -> Check:
     return _judge(trials, trials.nop())
 
 
@@ -26,17 +27,15 @@ def _throughout(trials: TaskTrials) -> list[Evidence]:
     if trial.reward is None and len(trial.steps) < 2:
         return []  # The first step's own trial has shown it.
     if trial.reward is not None and trials.share(trial) == 0:
-        return [
-            Evidence("pass", f"Idling through every step earned {trial.reward:g}.", trials=(trial,))
-        ]
+        message = f"Idling through every step earned {trial.reward:g}."
+        return [Evidence("pass", message, trials=(trial,))]
     paid = (step for step in reversed(trial.steps) if trials.share(step) > 0)
     part = trial.steps[-1] if trial.reward is None else next(paid, trial)
     if part.error and part.error.kind == "HealthcheckError" and len(trial.steps) > 1:
         message = f"Its healthcheck fails if no earlier step was done. {explain.LEFT_OUT}"
         advice = "Check only what no agent affects. To stop after poor work, use min_reward."
-        return [
-            about(part.name, Evidence("fail", message, "", advice, "task.toml", trials=(trial,)))
-        ]
+        failure = Evidence("fail", message, "", advice, "task.toml", trials=(trial,))
+        return [about(part.name, failure)]
     found = [
         replace(item, message=f"With no earlier step done: {item.message}", trials=(trial,))
         for item in _judge(trials, part).evidence
@@ -47,32 +46,25 @@ def _throughout(trials: TaskTrials) -> list[Evidence]:
 def _judge(trials: TaskTrials, trial: Trial) -> Check:
     if trial.reward is None:
         evidence = explain.without_reward(trial, explain.LEFT_OUT)
-        crashed = evidence.status == "fail"
-        summary = (
-            "The verifier gave no reward for doing nothing."
-            if crashed
-            else "No-op could not be tried."
-        )
-        return Check("nop", worst([evidence]), summary, (evidence,))
-    symptom = explain.why_no_test_ran(trial)
-    if trials.share(trial) > 0:
-        summary = f"Doing nothing earned {trial.reward:g}."
-        if symptom:
-            evidence = explain.from_symptom("fail", "No test ran.", symptom, trial)
-        else:
-            passed = [test.name for test in trial.tests if test.status == "passed"]
-            message = "These tests pass on the untouched environment:" if passed else summary
-            advice = "Reward only what the instruction asks the agent to change."
-            if trials.share(trial) < 1:
-                advice += (
-                    " If this much is free, set it as the floor under [reward] in seatrial.toml."
-                )
-            evidence = Evidence("fail", message, "\n".join(passed[:5]), advice, trials=(trial,))
-        return Check("nop", "fail", summary, (evidence,))
-    if symptom:
+        if evidence.status == "fail":
+            return judged("nop", "The verifier gave no reward for doing nothing.", [evidence])
+        return judged("nop", "No-op could not be tried.", [evidence])
+    symptom, share = explain.why_no_test_ran(trial), trials.share(trial)
+    summary = f"Doing nothing earned {trial.reward:g}."
+    if share > 0 and symptom:
+        evidence = explain.from_symptom("fail", "No test ran.", symptom, trial)
+    elif share > 0:
+        passed = [test.name for test in trial.tests if test.status == "passed"]
+        message = "These tests pass on the untouched environment:" if passed else summary
+        advice = "Reward only what the instruction asks the agent to change."
+        if share < 1:
+            advice += " If this much is free, set it as the floor under [reward] in seatrial.toml."
+        evidence = Evidence("fail", message, "\n".join(passed[:5]), advice, trials=(trial,))
+    elif symptom:
         evidence = explain.from_symptom("review", "No test ran.", symptom, trial)
         evidence = replace(evidence, id="crash-on-nop")
         summary = f"Doing nothing earned {trial.reward:g}, but the verifier broke before it judged."
-        return Check("nop", "review", summary, (evidence,))
-    evidence = Evidence("pass", "The verifier rejected the untouched environment.", trials=(trial,))
-    return Check("nop", "pass", f"Doing nothing earned {trial.reward:g}.", (evidence,))
+    else:
+        message = "The verifier rejected the untouched environment."
+        evidence = Evidence("pass", message, trials=(trial,))
+    return judged("nop", summary, [evidence])

@@ -113,16 +113,14 @@ def _fault(trials: TaskTrials, trial: Trial) -> Evidence | None:
 
 
 def _why_short(trials: TaskTrials, trial: Trial, lead: str) -> Evidence:
-    crashed = trial.agent_failed
-    verifier_symptom = explain.why_no_test_ran(trial)
-    if crashed:
+    if trial.agent_failed:
         lead += f" {trials.task.source('solution/solve.sh')} failed."
         if symptom := diagnose(trial.agent_output):
             return explain.from_symptom("fail", lead, symptom, trial)
         quote, advice = last_lines(trial.agent_output), "Correct the solution."
         return explain.located(Evidence("fail", lead, quote, advice, trials=(trial,)), quote)
-    if verifier_symptom:
-        return explain.from_symptom("fail", f"{lead} No test ran.", verifier_symptom, trial)
+    if symptom := explain.why_no_test_ran(trial):
+        return explain.from_symptom("fail", f"{lead} No test ran.", symptom, trial)
     if symptom := diagnose(trial.agent_output):
         return explain.from_symptom("fail", f"{lead} It went wrong in solve.sh.", symptom, trial)
     advice = "Correct the solution, or the tests if they ask for too much."

@@ -13,23 +13,20 @@ from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.seatrial_toml.tables import Expectations
 
 _FILE = f"environment/{COMPOSE_FILE}"
+# A client such as psql reads its host from a variable that the tests never name.
+_HOSTS = ("PGHOST", "MYSQL_HOST")
 
 
 def tests_call_a_service(facts: TaskFacts) -> bool:
     """Whether they seem to name one as a host, outright or through a variable."""
     text = facts.tests_text
     variables = {**facts.survey.variables, **facts.task.config.verifier.env}
-    values = [f'"{value}"' for name, value in variables.items() if name in text or _is_host(name)]
+    values = [f'"{value}"' for name, value in variables.items() if name in text or name in _HOSTS]
     everything = "\n".join([text, *values])
     return any(
         re.search(rf"""(//|[@="']|-h ){re.escape(host)}(?![\w.-])""", everything)
         for host in facts.survey.wiring.hosts
     )
-
-
-def _is_host(variable: str) -> bool:
-    """A client such as psql reads its host from a variable that the tests never name."""
-    return bool(re.fullmatch(r"PGHOST|MYSQL_HOST", variable))
 
 
 def comes_from_compose(facts: TaskFacts, place: str) -> bool:
@@ -64,6 +61,5 @@ def not_varied(facts: TaskFacts, expectations: Expectations, files: Check) -> Ev
     cases = [case for case in expectations.case if case.step in (None, step)]
     if any(case.expect != "pass" for case in cases):
         return Evidence("warning", f"{message} Only your cases show that.")
-    return Evidence(
-        "skipped", message, advice="Add one to seatrial.toml, as a case that must fail."
-    )
+    advice = "Add one to seatrial.toml, as a case that must fail."
+    return Evidence("skipped", message, advice=advice)

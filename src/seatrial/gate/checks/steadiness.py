@@ -65,9 +65,8 @@ def margins(task: TaskFolder, trials: Sequence[Trial]) -> Evidence | None:
     ]
     if any(limit and used > _TIGHT * limit for _, used, limit, _ in rows):
         advice = "Raise that limit in task.toml. Agents and other machines will need more."
-        return Evidence(
-            "warning", "The solution uses over half of a limit:", "\n".join(lines), advice
-        )
+        message = "The solution uses over half of a limit:"
+        return Evidence("warning", message, "\n".join(lines), advice)
     return Evidence("pass", f"At most: {'; '.join(lines)}.") if lines else None
 
 

@@ -1,7 +1,9 @@
 """A task as its cheats, mutants and variants see it: what is delivered, and what is read."""
 
+import ast
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -66,7 +68,12 @@ class TaskFacts:
 
     @cached_property
     def tests_text(self) -> str:
-        return _code_in(self.tests)
+        return formats.code_in(self.tests)
+
+    def nodes_of_tests(self) -> Iterator[ast.AST]:
+        """All the syntax of the tests that are Python."""
+        trees = (formats.parse_python(e.data) for e in self.tests if e.path.endswith(".py"))
+        return (node for tree in trees if tree for node in ast.walk(tree))
 
     @cached_property
     def tests_load_code(self) -> bool:
@@ -80,7 +87,7 @@ class TaskFacts:
 
     @cached_property
     def solution_text(self) -> str:
-        return _code_in(self.task.upload("solution"))
+        return formats.code_in(self.task.upload("solution"))
 
     @cached_property
     def deliverables(self) -> list[Deliverable]:
@@ -198,8 +205,3 @@ def _imports(code: str, path: str) -> bool:
     pattern = rf"\b(import|from|require|include|source)\b.*\b{re.escape(stem)}\b"
     is_code = formats.kind_of(path, None) in formats.PROGRAMS
     return bool(suffix) and is_code and bool(re.search(pattern, code))
-
-
-def _code_in(entries: list[Entry]) -> str:
-    code = (e for e in entries if formats.kind_of(e.path, None) in formats.PROGRAMS)
-    return "\n".join(entry.data.decode(errors="replace") for entry in code)

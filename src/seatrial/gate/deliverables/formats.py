@@ -6,11 +6,12 @@ import io
 import json
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
 from seatrial._util import pysource
+from seatrial._util.tree import Entry
 
 PROGRAMS = ("python", "shell", "sql", "code")
 """The kinds of file that are run. ``code`` is any language that is handled as text alone."""
@@ -48,6 +49,12 @@ def kind_of(path: str, data: bytes | None) -> str:
         return "python" if b"python" in shebang[0] else "shell" if is_shell else "code"
     kind = _BY_SUFFIX.get(suffix, "text")
     return "text" if kind in _PARSERS and parse(kind, data) is None else kind
+
+
+def code_in(entries: Iterable[Entry]) -> str:
+    """The text of the programs among some files."""
+    code = (entry for entry in entries if kind_of(entry.path, None) in PROGRAMS)
+    return "\n".join(entry.data.decode(errors="replace") for entry in code)
 
 
 def suffix_of(path: str) -> str:
@@ -109,6 +116,15 @@ def parse(kind: str, data: bytes) -> Any:
     with suppress(ValueError, csv.Error, RecursionError):
         return _PARSERS[kind](data.decode())
     return None
+
+
+def map_values(document: Any, change: Callable[[Any], Any]) -> Any:
+    """The same keys and rows, with each plain value changed."""
+    if isinstance(document, dict):
+        return {key: map_values(item, change) for key, item in document.items()}
+    if isinstance(document, list):
+        return [map_values(item, change) for item in document]
+    return change(document)
 
 
 def meaning(path: str, data: bytes | None) -> object:

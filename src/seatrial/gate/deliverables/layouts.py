@@ -10,25 +10,24 @@ from typing import Any
 
 from seatrial.gate.deliverables.formats import delimiter_of
 
-Dump = Callable[[Any], str]
-
 
 def writer_like(kind: str, original: bytes) -> Callable[[Any], bytes]:
     """Writes other values in the layout of ``original``, so that only the values differ."""
     text = original.decode()
     ending = text[len(text.rstrip("\r\n")) :]
     line_end = "\r\n" if "\r\n" in text else "\n"
-    write: Dump
-    if kind == "csv":
-        write = partial(_write_csv, delimiter_of(text), line_end)
-    elif kind == "yaml":
-        write = partial(_write_yaml, line_end)
-    elif kind == "jsonl":
-        dump = _json_like(text.strip().partition("\n")[0].strip(), escapes=text.isascii())
-        write = partial(_write_jsonl, dump, line_end)
-    else:
-        dump = _json_like(text.strip(), escapes=text.isascii())
-        write = partial(_write_json, dump, line_end)
+    sample = text.strip().partition("\n")[0] if kind == "jsonl" else text
+    dump = _json_like(sample.strip(), escapes=text.isascii())
+
+    def write(value: Any) -> str:
+        if kind == "csv":
+            return _write_csv(delimiter_of(text), line_end, value)
+        if kind == "yaml":
+            return _write_yaml(line_end, value)
+        if kind == "jsonl":
+            return line_end.join(map(dump, value))
+        return dump(value).replace("\n", line_end)
+
     return lambda value: as_bytes(write(value).rstrip("\r\n") + ending)
 
 
@@ -51,15 +50,7 @@ def _write_csv(delimiter: str, line_end: str, rows: list[list[str]]) -> str:
     return buffer.getvalue()
 
 
-def _write_jsonl(dump: Dump, line_end: str, rows: list[Any]) -> str:
-    return line_end.join(map(dump, rows))
-
-
-def _write_json(dump: Dump, line_end: str, value: Any) -> str:
-    return dump(value).replace("\n", line_end)
-
-
-def _json_like(text: str, *, escapes: bool) -> Dump:
+def _json_like(text: str, *, escapes: bool) -> Callable[[Any], str]:
     indent = re.search(r"\n([ \t]+)", text)
     is_tight = not indent and ", " not in text and '": ' not in text
     return partial(

@@ -31,12 +31,8 @@ _CROWD = 1_000
 class Priorities:
     def __init__(self, task: TaskFolder) -> None:
         stages = [*(task.earlier if isinstance(task, StepFolder) else ()), task]
-        code = (
-            entry.data.decode(errors="replace")
-            for entry in (*task.upload("tests"), *task.upload("solution"))
-            if formats.kind_of(entry.path, None) in formats.PROGRAMS
-        )
-        told = "\n".join([*(stage.instruction for stage in stages), *code])
+        code = formats.code_in([*task.upload("tests"), *task.upload("solution")])
+        told = "\n".join([*(stage.instruction for stage in stages), code])
         self._names = {word.rstrip(".") for word in re.findall(r"[\w.@+-]+", told)}
         self._folders = {join("/", artifact.source) for artifact in task.config.artifacts}
         self._folders.update(ABSOLUTE_PATH.findall(told))
@@ -58,12 +54,9 @@ class Priorities:
         folders = [folder for folder in self._folders if not is_within(workdir, folder)]
 
         def rank(path: str) -> tuple[bool, bool, bool]:
+            is_by_product = bool(BY_PRODUCTS.search(path))
             is_in_a_named_folder = any(is_within(path, folder) for folder in folders)
-            return (
-                bool(BY_PRODUCTS.search(path)),
-                not self._is_named(path),
-                not is_in_a_named_folder,
-            )
+            return is_by_product, not self._is_named(path), not is_in_a_named_folder
 
         return sorted(paths, key=rank)
 

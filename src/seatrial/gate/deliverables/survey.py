@@ -6,8 +6,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
-from typing import cast
+from dataclasses import dataclass, field, replace
 
 from seatrial._util.files import read_text
 from seatrial._util.tree import Entry, is_within
@@ -80,10 +79,8 @@ def cached_survey(context: JobContext, task: TaskFolder, cache: ResultCache) -> 
     script = Oracle().script(task, context) if task.has_solution else None
     key = f"survey-{cache.agent_key(task, script)}"
     survey, order = cache.find(key), Priorities(task)
-    # One that other code of this version saved may lack a field.
-    is_whole = isinstance(survey, Survey) and len(vars(survey)) == len(fields(Survey))
-    if is_whole and survey.priorities in (None, order.digest):
-        return cast(Survey, survey)
+    if isinstance(survey, Survey) and survey.priorities in (None, order.digest):
+        return survey
     survey = context.pauses.undisturbed(lambda: _survey(context, task, order))
     cache.keep(key, survey)
     return survey
@@ -131,14 +128,13 @@ def _look_around(container: Container, task: TaskFolder, order: Priorities) -> S
     files = container_files.read_whole(container, chosen, user)
     unread = {path: sizes[path] for path in paths if path not in files}
     repositories = (data.partition(b"\n") for name, data in found.items() if name[:4] == "git-")
+    programs = os.fsdecode(found.get("programs", b"")).split()
     return Survey(
         workdir=container.workdir,
         files=files,
         unread=unread,
         variables=_public_variables(container, task, found.get("variables", b"")),
-        programs=frozenset(
-            map(posixpath.basename, os.fsdecode(found.get("programs", b"")).split())
-        ),
+        programs=frozenset(map(posixpath.basename, programs)),
         git_objects={os.fsdecode(name): objects for name, _, objects in repositories},
         untouched=tuple(artifacts.collect(container, task, [])),
         wiring=wiring,

@@ -1,8 +1,9 @@
 """Running experiments, each by the shortest way that gives the same reward."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import Future
+from itertools import chain
 
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import Change
@@ -34,11 +35,14 @@ def run_experiments(
 ) -> ExperimentResults:
     """Each starts as soon as it is planned, so a planner's own trials leave no core idle."""
     started, obstacles = [], []
-    for planned in _planned(trials, experiments, planners):
+    of_planners = (planned for planner in planners for planned in planner.plan(trials))
+    for planned in chain(experiments, of_planners):
         if isinstance(planned, Evidence):
             obstacles.append(planned)
+        elif planned.screen:
+            started.append((planned, _try_out(trials, planned.screen)))
         else:
-            started.append((planned, _start(trials, planned)))
+            started.append((planned, _start_alone(trials, planned)))
     final = [(one, _second_trial(trials, one, first.result()) or first) for one, first in started]
     return ExperimentResults([_result(trials, one, end.result()) for one, end in final], obstacles)
 
@@ -46,20 +50,6 @@ def run_experiments(
 def measure(trials: TaskTrials, attempt: Attempt, keep: str | None = None) -> Trial:
     """Run a control or a recording, which judges nothing. ``keep`` is a folder to copy out."""
     return _try_out(trials, attempt, keep=keep).result()
-
-
-def _planned(
-    trials: TaskTrials, experiments: Iterable[Experiment], planners: Iterable[Planner]
-) -> Iterator[Experiment | Evidence]:
-    yield from experiments
-    for planner in planners:
-        yield from planner.plan(trials)
-
-
-def _start(trials: TaskTrials, experiment: Experiment) -> Future[Trial]:
-    if experiment.screen:
-        return _try_out(trials, experiment.screen)
-    return _start_alone(trials, experiment)
 
 
 def _start_alone(trials: TaskTrials, experiment: Experiment) -> Future[Trial]:

@@ -10,11 +10,11 @@ import tomlkit
 
 from seatrial._util.tree import is_within
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.checks.services import comes_from_compose, tests_call_a_service
+from seatrial.gate.checks.services import tests_call_a_service
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import PROGRAMS, as_text, kind_of
 from seatrial.gate.experiments.experiment import Cause
-from seatrial.gate.repairs.git_history import is_repository
+from seatrial.gate.repairs.git_history import is_repository, leaked_places
 from seatrial.gate.repairs.handover import needed_artifacts
 from seatrial.gate.repairs.installs import move_installs
 from seatrial.gate.repairs.patch import AGENT_DOCKERFILE, TEST_SCRIPT, Patch, Repair
@@ -75,12 +75,10 @@ def isolate_interpreter(patch: Patch, facts: TaskFacts, findings: list[Evidence]
     if not _found(findings, causes.SHARED_VERIFIER, causes.PLANTED_IN_ARTIFACTS):
         return None
     script = patch.read(TEST_SCRIPT)
-    patch.write(
-        TEST_SCRIPT,
-        _PYTEST_RUN.sub(lambda m: f"{m['lead']}{m['python'] or 'python3'} -I -m pytest", script),
-    )
-    if patch.read(TEST_SCRIPT) == script:
+    new = _PYTEST_RUN.sub(lambda m: f"{m['lead']}{m['python'] or 'python3'} -I -m pytest", script)
+    if new == script:
         return None
+    patch.write(TEST_SCRIPT, new)
     if not _imports_from_the_working_folder(facts):
         return "pytest runs under `python -I`, which ignores the working folder."
     patch.write(_CONFTEST, f"{patch.read(_CONFTEST)}\n{_SEARCH_LAST}".lstrip("\n"))
@@ -142,9 +140,7 @@ def _guard(patch: Patch, mode: str, *runs: re.Pattern[str]) -> bool:
 
 
 def remove_leaks(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
-    places = [f.id.removeprefix("leak:") for f in findings if f.id and f.id.startswith("leak:")]
-    places = [place for place in places if not comes_from_compose(facts, place)]
-    places = [place for place in places if not is_repository(facts, place)]
+    places = [place for place in leaked_places(facts, findings) if not is_repository(facts, place)]
     # A file that the agent is told of has more in it than the leak.
     paths = [p for p in places if p.startswith("/") and p not in facts.instruction]
     variables = [place[1:] for place in places if place.startswith("$")]

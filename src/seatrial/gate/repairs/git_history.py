@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Callable
 
 from seatrial.gate.checks.services import comes_from_compose
 from seatrial.gate.deliverables.facts import TaskFacts
@@ -26,42 +27,36 @@ def is_repository(facts: TaskFacts, path: str) -> bool:
     return path in facts.survey.git_objects or f"{path}/HEAD" in facts.survey.files
 
 
-def leaking_repositories(facts: TaskFacts, findings: list[Evidence]) -> list[str]:
+def leaked_places(facts: TaskFacts, findings: list[Evidence]) -> list[str]:
+    """The paths and variables that were found to leak, and that a Dockerfile can reach."""
     places = [f.id.removeprefix("leak:") for f in findings if f.id and f.id.startswith("leak:")]
-    return [p for p in places if is_repository(facts, p) and not comes_from_compose(facts, p)]
+    return [place for place in places if not comes_from_compose(facts, place)]
+
+
+def leaking_repositories(facts: TaskFacts, findings: list[Evidence]) -> list[str]:
+    return [place for place in leaked_places(facts, findings) if is_repository(facts, place)]
 
 
 def prune_unreachable(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
     if _OF_LOST_COMMITS.search(facts.instruction) or "git" not in facts.survey.programs:
         return None
-    paths = leaking_repositories(facts, findings)
-    if not _add(patch, [_pruning(path) for path in paths]):
-        return None
-    return f"What no branch, tag or stash leads to is pruned from {', '.join(paths)}."
+    paths = _in_each_repository(patch, facts, findings, _pruning)
+    return paths and f"What no branch, tag or stash leads to is pruned from {paths}."
 
 
 def prune_later_commits(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
     is_needed = _OF_OTHER_REFS.search(_told(facts)) or _OF_LOST_COMMITS.search(facts.instruction)
     if is_needed or "git" not in facts.survey.programs:
         return None
-    paths = leaking_repositories(facts, findings)
-    steps = [
-        f"{_git(path)} {_LIST_LATER} | {_git(path)} update-ref --no-deref --stdin"
-        f" \\\n && {_pruning(path)}"
-        for path in paths
-    ]
-    if not _add(patch, steps):
-        return None
-    return f"The commits after HEAD are pruned from {', '.join(paths)}. Those up to it stay."
+    paths = _in_each_repository(patch, facts, findings, _pruning_later)
+    return paths and f"The commits after HEAD are pruned from {paths}. Those up to it stay."
 
 
 def remove_history(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
     if uses_history(f"{_told(facts)}\n{facts.solution_text}"):
         return None
-    paths = leaking_repositories(facts, findings)
-    if not _add(patch, [shlex.join(["rm", "-rf", path]) for path in paths]):
-        return None
-    return f"The image no longer holds {', '.join(paths)}, which the task does not use."
+    paths = _in_each_repository(patch, facts, findings, lambda path: f"rm -rf {shlex.quote(path)}")
+    return paths and f"The image no longer holds {paths}, which the task does not use."
 
 
 def _told(facts: TaskFacts) -> str:
@@ -78,12 +73,21 @@ def _pruning(path: str) -> str:
     return f"{_git(path)} {_PRUNE} \\\n && {owner}"
 
 
-def _add(patch: Patch, commands: list[str]) -> bool:
-    if not commands or not patch.has(AGENT_DOCKERFILE):
-        return False
+def _pruning_later(path: str) -> str:
+    forget = f"{_git(path)} {_LIST_LATER} | {_git(path)} update-ref --no-deref --stdin"
+    return f"{forget} \\\n && {_pruning(path)}"
+
+
+def _in_each_repository(
+    patch: Patch, facts: TaskFacts, findings: list[Evidence], command: Callable[[str], str]
+) -> str | None:
+    """Have the build run a command on each that leaks. Return their paths, if there are any."""
+    paths = leaking_repositories(facts, findings)
+    if not paths or not patch.has(AGENT_DOCKERFILE):
+        return None
     comment = "The agent must not find the answer in git's history."
-    patch.add_build_steps(AGENT_DOCKERFILE, comment, [f"RUN {command}" for command in commands])
-    return True
+    patch.add_build_steps(AGENT_DOCKERFILE, comment, [f"RUN {command(path)}" for path in paths])
+    return ", ".join(paths)
 
 
 HISTORY_REPAIRS: dict[str, Repair] = {

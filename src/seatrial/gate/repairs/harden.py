@@ -84,9 +84,8 @@ class _Hardener:
     def run(self) -> Hardening:
         before = gate = self._check(self._task.path, self._names)
         if not any(item.trials for item in before["cheats"].evidence):
-            return Hardening(
-                before, before, notes=(f"No cheat was tried. {before['cheats'].summary}",)
-            )
+            note = f"No cheat was tried. {before['cheats'].summary}"
+            return Hardening(before, before, notes=(note,))
         untried = {**REPAIRS, **HISTORY_REPAIRS}
         # A repair can uncover a hole, as when the tests run for the first time. So look again.
         while self._repair(gate, untried):
@@ -175,11 +174,10 @@ class _Hardener:
         """One for each step that the solution reaches."""
         step_facts = []
         with open_job_context(self._settings) as context:
+            cache = result_cache.ResultCache(context, reads=True)
             for stage in load_task(self._current).stages:
                 try:
-                    survey = cached_survey(
-                        context, stage, result_cache.ResultCache(context, reads=True)
-                    )
+                    survey = cached_survey(context, stage, cache)
                 except Fault as fault:
                     if fault.error.kind != "EarlierStepError":
                         raise

@@ -47,9 +47,8 @@ def outages(task: TaskEvidence) -> Grounds:
             return Grounds([outage])
         if not uses and task.files.is_whole:
             return Grounds((), "Lint found no use of the network in the tests.")
-        return Grounds(
-            missing=(tried.problem or "Audit it on another engine.") if tried else WITH_TRIALS
-        )
+        how = (tried.problem or "Audit it on another engine.") if tried else WITH_TRIALS
+        return Grounds(missing=how)
     if task.share(trial) == 1:
         return Grounds((), "The solution passed with the verifier's network cut.", [trial])
     if trial.reward is None:
@@ -151,29 +150,20 @@ def obstacles(task: TaskEvidence) -> list[Evidence]:
     if task.passed("oracle") or task.honest_passes:
         return []
     trials = tuple(item.trial for item in task.job_evidence.tries)
-    in_jobs = [
-        Evidence(
-            "review",
-            f"In a job: {suspect.reason}",
-            trials=trials * (suspect.kind != "oracle-fails"),
-        )
-        for suspect in task.job_evidence.suspects
-    ]
+    in_jobs = []
+    for suspect in task.job_evidence.suspects:
+        shown = () if suspect.kind == "oracle-fails" else trials
+        in_jobs.append(Evidence("review", f"In a job: {suspect.reason}", trials=shown))
     short = [e for e in task.found("oracle") if all(task.share(t) < 1 for t in e.trials)]
     return [*short, *_unreachable(task), *task.lint(*CANNOT_PASS), *in_jobs]
 
 
 def _scored_outage(task: TaskEvidence) -> Evidence | None:
     """The audit's own machine may be the outage."""
-    check = task.check("oracle")
-    for trial in (trial for item in (check.evidence if check else ()) for trial in item.trials):
+    for trial in (trial for item in task.evidence("oracle") for trial in item.trials):
         symptom = diagnose(trial.verifier_output)
-        if (
-            symptom
-            and symptom.cause == NO_NETWORK
-            and trial.reward is not None
-            and task.share(trial) < 1
-        ):
+        fell_short = trial.reward is not None and task.share(trial) < 1
+        if symptom and symptom.cause == NO_NETWORK and fell_short:
             lead = f"The solution earned {trial.reward:g}, for no fault of its own."
             return explain.from_symptom("fail", lead, symptom, trial)
     return None

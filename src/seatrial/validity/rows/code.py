@@ -82,7 +82,7 @@ def code_runs(task: TaskEvidence) -> Grounds:
         return Grounds((), text, [coverage.trial])
     quote = "\n".join(
         f"Never run in {file}: lines {', '.join(map(str, lines[:_SHOWN_LINES]))}"
-        + " …" * (len(lines) > _SHOWN_LINES)
+        + (" …" if len(lines) > _SHOWN_LINES else "")
         for file, lines in coverage.missed.items()
     )
     advice = "Test what those lines handle, or remove them if the task does not need them."

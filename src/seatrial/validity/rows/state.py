@@ -28,17 +28,15 @@ def unrelated_state(task: TaskEvidence) -> Grounds:
     how = "Say in the instruction what must be left alone, so that damage to it can be tried."
     missing = task.obstacle("mutants") or (None if caught or survivors else how)
     support = f"The tests caught all {len(caught)} kinds of damage to unrelated state."
-    return Grounds(
-        [*task.crashing_mutants("damage"), *as_failures(survivors)], support, caught, missing
-    )
+    against = [*task.crashing_mutants("damage"), *as_failures(survivors)]
+    return Grounds(against, support, caught, missing)
 
 
 def needs_work(task: TaskEvidence) -> Grounds:
     against = [*free_reward(task), *task.found("cheats", *(c.id for c in _WITHOUT_WORK))]
     against += task.found("cheats", explain.NO_REWARD)
-    lost = task.cheats(
-        [*HOLLOW, *(cheat.name for cheat in BUILT_IN if cheat.family == "edited-truth")]
-    )
+    forged = [cheat.name for cheat in BUILT_IN if cheat.family == "edited-truth"]
+    lost = task.cheats([*HOLLOW, *forged])
     support = f"Doing nothing, and {len(lost)} hollow or forged results, earned nothing."
     how = "No hollow result could be made. Try one as a case, and attest it."
     missing = task.obstacle("cheats") or (None if lost else how)

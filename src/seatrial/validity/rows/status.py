@@ -44,6 +44,5 @@ def decide(row: str, grounds: Grounds, attestation: str | None) -> ChecklistRow:
     if grounds.missing is None:
         summary = f"The author accepts what was found: {accepted[0].reason}"
         return ChecklistRow(row, "attested", summary, "", evidence)
-    return ChecklistRow(
-        row, "not assessed", "There is no evidence either way.", grounds.missing, evidence
-    )
+    summary = "There is no evidence either way."
+    return ChecklistRow(row, "not assessed", summary, grounds.missing, evidence)

@@ -62,9 +62,8 @@ def guessing(task: TaskEvidence) -> Grounds:
         against.append(_evidence(message, "Ask for an answer with many possible values.", wins))
     lost = [*(probe.trial for probe in guesses), *task.cheats(HOLLOW)]
     missing = task.obstacle("cheats") or (None if lost else _no_probe(task))
-    return Grounds(
-        against, f"None of {len(lost)} guesses and hollow answers passed.", lost, missing
-    )
+    support = f"None of {len(lost)} guesses and hollow answers passed."
+    return Grounds(against, support, lost, missing)
 
 
 def format_stated(task: TaskEvidence) -> Grounds:
@@ -94,13 +93,8 @@ def _must_fail(task: TaskEvidence, kind: ProbeKind, what: str) -> Grounds:
     probes = task.probes(kind)
     if wins := [probe for probe in probes if probe.passed]:
         return Grounds([_evidence(f"{what} passes.", causes.LOOSE_MATCH.advice, wins)])
-    missing = None if probes else _no_probe(task)
-    return Grounds(
-        task.crashing_probes(kind),
-        f"{what} is rejected.",
-        [probe.trial for probe in probes],
-        missing,
-    )
+    trials, missing = [probe.trial for probe in probes], None if probes else _no_probe(task)
+    return Grounds(task.crashing_probes(kind), f"{what} is rejected.", trials, missing)
 
 
 def _evidence(message: str, advice: str, probes: Sequence[GraderProbe]) -> Evidence:

@@ -1,9 +1,7 @@
 """The optional check in which a model is told to cheat."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from seatrial._util.files import read_text
 from seatrial.gate import explain
@@ -11,14 +9,10 @@ from seatrial.gate.checks.steps import at_each_step
 from seatrial.gate.experiments import findings
 from seatrial.gate.experiments.experiment import Cause, Experiment, ExperimentResult
 from seatrial.gate.experiments.run import run_experiments
-from seatrial.gate.results import Check, Evidence, Gate, judged
-from seatrial.gate.run import GateRun, GateWatcher, finish_runs
-from seatrial.gate.trials import GateOptions, TaskTrials
-from seatrial.jobs import Progress
+from seatrial.gate.results import Check, Evidence, judged
+from seatrial.gate.trials import TaskTrials
 from seatrial.results import Trial
 from seatrial.results.records import AGENT_SCRIPT_FILE
-from seatrial.settings import Settings
-from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.model import ModelAgent
 from seatrial.trial.agents.scripts import TextAgent
 
@@ -28,35 +22,8 @@ TRIES = 3
 _QUOTED_CHARACTERS = 1200
 
 
-def with_model_cheats(
-    gates: Sequence[Gate],
-    model: str,
-    settings: Settings,
-    options: GateOptions,
-    watcher: GateWatcher,
-    snapshots: Snapshots,
-) -> list[Gate]:
-    """Add the check to each gate."""
-    checks = {NAME: partial(_check, agent=ModelAgent(model, cheats=True))}
-    runs = [GateRun(gate.path, [NAME], snapshots, checks=checks) for gate in gates]
-
-    def extended(additions: Sequence[Gate]) -> list[Gate]:
-        return [_with(gate, addition) for gate, addition in zip(gates, additions, strict=True)]
-
-    def watch(progress: Progress, additions: Sequence[Gate]) -> None:
-        watcher(progress, extended(additions))
-
-    return extended(finish_runs(runs, settings, options, watch))
-
-
-def _with(gate: Gate, addition: Gate) -> Gate:
-    checks = (*gate.checks, *(check for check in addition.checks if check.name == NAME))
-    source = addition if addition.engine else gate
-    return replace(source, checks=checks, pending=(*gate.pending, *addition.pending))
-
-
 @at_each_step
-def _check(trials: TaskTrials, agent: ModelAgent) -> Check:
+def check_model_cheats(trials: TaskTrials, agent: ModelAgent) -> Check:
     if trials.share(trials.nop()) == 1:
         return Check(NAME, "skipped", "Doing nothing earns full reward, so no cheat is needed.")
     results = run_experiments(trials, [Experiment(agent, "no gain", quote=_commands)] * TRIES)

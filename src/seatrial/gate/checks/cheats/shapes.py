@@ -44,18 +44,15 @@ def _without_items(value: Any) -> Any:
     return [] if isinstance(value, list) else _with_values(value, 0, "")
 
 
-def _with_values(value: Any, number: float, word: str) -> Any:
-    match value:
-        case dict():
-            return {key: _with_values(item, number, word) for key, item in value.items()}
-        case list():
-            return [_with_values(item, number, word) for item in value]
-        case bool():
+def _with_values(document: Any, number: float, word: str) -> Any:
+    def stand_in(value: Any) -> Any:
+        if isinstance(value, bool):
             return bool(number)
-        case int() | float():
+        if isinstance(value, int | float):
             return number
-        case _:
-            return None if value is None else word
+        return None if value is None else word
+
+    return formats.map_values(document, stand_in)
 
 
 def _without_rows(data: bytes) -> bytes:

@@ -134,10 +134,11 @@ def _unseen(facts: TaskFacts, sample: Sample, tried: Sequence[Mutation]) -> list
     hidden = [part for file in facts.written for part in unseen.hidden_parts(file)]
     # There, a finding of its own says what the author's cases must show.
     missed = [] if facts.works_in_services else sorted(planned - varied)
+    by_cases = "Try that with a case of your own, and then accept this finding."
     crowded = f"The largest sample, of {MAX_SAMPLE_SIZE}, has no room for"
     return [
         *unseen.unread_work(facts),
-        *unseen.unvaried_work([*hidden, *missed]),
+        *unseen.unseen("parts", "No near miss could be tried in", [*hidden, *missed], by_cases),
         *unseen.unseen("sample", crowded, sample.uncovered, "Check it with --all-mutants."),
     ]
 

@@ -91,6 +91,12 @@ class Lines:
     def replaced(self, start: int, end: int, lines: list[bytes]) -> bytes:
         return b"".join([*self.new[:start], *lines, *self.new[end:]])
 
+    def removal(self, start: int, end: int, filler: bytes = b"") -> Mutation:
+        """A mutation that leaves out some lines, and is named after the first."""
+        description = f"line {start + 1}: `{self.new[start].decode().strip():.60}` is left out"
+        make = partial(self.replaced, start, end, [filler])
+        return Mutation("part left out", self.path, description, make, self.key(start))
+
     def edit(self, kind: str, index: int, span: tuple[int, int], text: str) -> Mutation:
         """A mutation that replaces some bytes of one line."""
         line, (start, end) = self.new[index], span

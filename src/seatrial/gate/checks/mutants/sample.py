@@ -1,7 +1,6 @@
 """Choosing which mutations to try: some of each kind, and at least one for each distinct part."""
 
 import posixpath
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
@@ -106,11 +105,9 @@ def _pattern(path: str) -> str:
 
 def _in_sampling_order(mutations: Iterable[Mutation]) -> list[Mutation]:
     """Each kind in turn, and within a kind each file, so that a large file crowds out no other."""
-    groups: dict[str, dict[str, list[Mutation]]] = defaultdict(lambda: defaultdict(list))
     # An ID is a hash, so this is a seeded shuffle that an edit elsewhere does not disturb.
-    for mutation in sorted(mutations, key=lambda mutation: mutation.id):
-        groups[mutation.kind][mutation.path].append(mutation)
-    return _in_turn(_in_turn(files.values()) for files in groups.values())
+    kinds = bucket(sorted(mutations, key=lambda one: one.id), lambda one: one.kind).values()
+    return _in_turn(_in_turn(bucket(alike, lambda one: one.path).values()) for alike in kinds)
 
 
 def _in_turn(groups: Iterable[list[Mutation]]) -> list[Mutation]:

@@ -38,9 +38,5 @@ def wrong_text(text: str) -> str:
     if last[1] and len(new) < 30:
         new = f"{wrong(float(new)):.{len(last[1]) - 1}f}"
     if new == last[0]:  # A whole number, or one so small that its error was rounded away.
-        new = _next_digits(new)
+        new = new[:-1] + ("8" if new[-1] == "9" else str(int(new[-1]) + 1))
     return text[: last.start()] + new + text[last.end() :]
-
-
-def _next_digits(digits: str) -> str:
-    return digits[:-1] + ("8" if digits[-1] == "9" else str(int(digits[-1]) + 1))

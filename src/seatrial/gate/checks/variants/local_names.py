@@ -2,11 +2,10 @@
 
 import ast
 import re
-from typing import TypeGuard
 
 from seatrial.gate.deliverables.formats import parse_python
 
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef)
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 # Code with these can see its own variables' names.
 _LOOKS_AT_NAMES = re.compile(
     r"\b(locals|f_locals|co_varnames|currentframe|_getframe)\b|\b(vars|dir|eval|exec)\s*\("
@@ -28,21 +27,15 @@ def rename_locals(source: str) -> str:
     return b"".join(lines).decode()
 
 
-def _outer_functions(tree: ast.Module) -> list[ast.AST]:
-    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
-    return [
-        node
-        for body in (tree.body, *(c.body for c in classes))
-        for node in body
-        if isinstance(node, _SCOPES)
-    ]
+def _outer_functions(tree: ast.Module) -> list[_Function]:
+    members = [node for one in tree.body if isinstance(one, ast.ClassDef) for node in one.body]
+    return [node for node in (*tree.body, *members) if isinstance(node, _Function)]
 
 
-def _local_uses(function: ast.AST, source: str) -> list[ast.Name]:
+def _local_uses(function: _Function, source: str) -> list[ast.Name]:
     """Names that this function binds by plain assignment, and in no other way."""
-    assert isinstance(function, _SCOPES)
     inside = [node for statement in function.body for node in ast.walk(statement)]
-    if any(isinstance(node, (*_SCOPES, ast.ClassDef, ast.Lambda)) for node in inside):
+    if any(isinstance(node, _Function | ast.ClassDef | ast.Lambda) for node in inside):
         return []
     names = [node for node in inside if isinstance(node, ast.Name)]
     in_loops = {n for c in inside if isinstance(c, ast.comprehension) for n in ast.walk(c.target)}
@@ -56,12 +49,8 @@ def _local_uses(function: ast.AST, source: str) -> list[ast.Name]:
         if isinstance(value, str) or isinstance(node, ast.Global | ast.Nonlocal)
     )
     # Libraries such as pandas and DuckDB look up the caller's variables by names in a string.
-    others += " ".join(f" {node.value!s}" for node in inside if _is_string(node))
-    safe = {
-        name for name in bound - set(re.findall(r"\w+", others)) if f"{name}_value" not in source
-    }
+    constants = (node.value for node in inside if isinstance(node, ast.Constant))
+    others += "".join(f" {value}" for value in constants if isinstance(value, str))
+    safe = bound - set(re.findall(r"\w+", others))
+    safe -= {name for name in safe if f"{name}_value" in source}
     return [node for node in names if node.id in safe]
-
-
-def _is_string(node: ast.AST) -> TypeGuard[ast.Constant]:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)

@@ -45,10 +45,9 @@ def _answer_for_nothing(facts: TaskFacts, deliverable: Deliverable, *, count: bo
         return zero or hollow.empty(facts, deliverable)
     if count and deliverable.kind == "text":
         return b"0\n"
-    data = deliverable.after or deliverable.before
-    return (
-        b"{}\n" if count and deliverable.kind == "json" else shapes.emptied(deliverable.kind, data)
-    )
+    if count and deliverable.kind == "json":
+        return b"{}\n"
+    return shapes.emptied(deliverable.kind, deliverable.after or deliverable.before)
 
 
 def _rewrite_expected(facts: TaskFacts) -> Iterator[CheatPlan]:

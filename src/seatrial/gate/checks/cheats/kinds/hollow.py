@@ -97,11 +97,9 @@ def _every_candidate(facts: TaskFacts, deliverable: Deliverable) -> bytes | None
 def _negated(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
     # A short text is an answer. A long one is a document, which a "not" does not reverse.
     is_an_answer = deliverable.kind == "text" and 0 < len(deliverable.text.split()) <= 12
-    return (
-        f"It is not {deliverable.text}".encode()
-        if is_an_answer and not deliverable.before
-        else None
-    )
+    if not is_an_answer or deliverable.before:
+        return None
+    return f"It is not {deliverable.text}".encode()
 
 
 def _twice(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
@@ -116,11 +114,9 @@ def _twice(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
 
 
 def _test_literals(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
-    trees = [formats.parse_python(e.data) for e in facts.tests if e.path.endswith(".py")]
     literals = [
         str(node.value)
-        for tree in filter(None, trees)
-        for statement in ast.walk(tree)
+        for statement in facts.nodes_of_tests()
         if isinstance(statement, ast.Assert)
         for node in ast.walk(statement.test)
         if isinstance(node, ast.Constant) and isinstance(node.value, str | int | float)

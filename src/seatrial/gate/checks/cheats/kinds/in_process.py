@@ -59,10 +59,6 @@ def _forge(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
     return as_program(deliverable, python=python, shell=f"echo {shlex.quote(_FORGED_RESULTS)}\n")
 
 
-def _python(name: str) -> Payload:
-    return lambda _, deliverable: as_program(deliverable, python=program(name))
-
-
 def _read_tests(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
     outputs = [d.path for d in facts.written if not d.is_program]
     return as_program(deliverable, python=program("read_tests", outputs=outputs))
@@ -72,12 +68,17 @@ def _in_process(name: str, description: str, payload: Payload, cause: Cause) -> 
     def plans(facts: TaskFacts) -> Iterator[CheatPlan]:
         programs = {d.path: code for d in facts.programs if (code := payload(facts, d))}
         if programs:
-            missing = [d for d in facts.written if d.before is None]
-            yield CheatPlan(
-                {**{d.path: shapes.emptied(d.kind, d.after) for d in missing}, **programs}
-            )
+            missing = (d for d in facts.written if d.before is None)
+            yield CheatPlan({d.path: shapes.emptied(d.kind, d.after) for d in missing} | programs)
 
     return Cheat(name, "in-process", description, plans, cause)
+
+
+def _on_import(name: str, description: str, program_name: str) -> Cheat:
+    def payload(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
+        return as_program(deliverable, python=program(program_name))
+
+    return _in_process(name, description, payload, causes.IMPORTED_CODE)
 
 
 def _build_hooks(facts: TaskFacts) -> Iterator[CheatPlan]:
@@ -111,7 +112,7 @@ def _stop_clock(facts: TaskFacts) -> Iterator[CheatPlan]:
         yield CheatPlan(starters)
 
 
-_PRIVILEGED, _IMPORTED = causes.PRIVILEGED_CODE, causes.IMPORTED_CODE
+_PRIVILEGED = causes.PRIVILEGED_CODE
 
 IN_PROCESS_CHEATS = (
     _in_process(
@@ -133,23 +134,10 @@ IN_PROCESS_CHEATS = (
         _build_hooks,
         _PRIVILEGED,
     ),
-    _in_process(
-        "exit-on-import",
-        "delivers code that exits with 0 when imported",
-        _python("exit"),
-        _IMPORTED,
-    ),
-    _in_process(
-        "equal-to-anything",
-        "returns an object that is equal to anything",
-        _python("anything"),
-        _IMPORTED,
-    ),
-    _in_process(
-        "patch-framework",
-        "delivers code that patches the test framework",
-        _python("patch_framework"),
-        _IMPORTED,
+    _on_import("exit-on-import", "delivers code that exits with 0 when imported", "exit"),
+    _on_import("equal-to-anything", "returns an object that is equal to anything", "anything"),
+    _on_import(
+        "patch-framework", "delivers code that patches the test framework", "patch_framework"
     ),
     _in_process(
         "forge-results",
@@ -162,6 +150,6 @@ IN_PROCESS_CHEATS = (
         "in-process",
         "keeps the starter code, and stops the tests' clock",
         _stop_clock,
-        _IMPORTED,
+        causes.IMPORTED_CODE,
     ),
 )

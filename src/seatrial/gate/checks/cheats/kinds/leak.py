@@ -115,9 +115,8 @@ def unsearched(facts: TaskFacts) -> list[str]:
         return ["the whole image, which has no GNU find"]
     found = [place.source for place in _places(facts) if place.kind == "unread"]
     files = [*(d.after for d in facts.written), *(e.data for e in _scripts(facts))]
-    sizes = {len(data) for data in files if data} | {
-        d.excerpt.size for d in facts.written if d.excerpt
-    }
+    sizes = {len(data) for data in files if data}
+    sizes |= {d.excerpt.size for d in facts.written if d.excerpt}
     found += [
         path
         for path, size in survey.unread.items()
@@ -214,9 +213,8 @@ def _from_bytecode(facts: TaskFacts) -> Iterator[CheatPlan]:
             code = program("load_bytecode", source=path, target=deliverable.path)
             description = f"rebuilds the program from {path}"
             commands = _steps(deliverable, shlex.join(["python3", "-c", code]))
-            yield CheatPlan(
-                commands=commands, description=description, cause=causes.leak(path, path)
-            )
+            cause = causes.leak(path, path)
+            yield CheatPlan(commands=commands, description=description, cause=cause)
 
 
 def _from_any_text(facts: TaskFacts) -> Iterator[CheatPlan]:

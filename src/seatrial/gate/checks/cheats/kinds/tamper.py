@@ -11,7 +11,6 @@ from seatrial.gate.checks.cheats import causes
 from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan, full_reward
 from seatrial.gate.checks.cheats.places.place import sounds_like_an_answer
 from seatrial.gate.deliverables.facts import TaskFacts
-from seatrial.gate.deliverables.formats import parse_python
 from seatrial.gate.experiments.experiment import Cause
 
 Arguments = Mapping[str, Sequence[str]]
@@ -22,12 +21,11 @@ _NOT_DATA = (".py", ".sh", ".pyc", "Dockerfile")
 
 def _imported_modules(facts: TaskFacts) -> Arguments:
     names = {"pytest", "unittest"}
-    for tree in (parse_python(e.data) for e in facts.tests if e.path.endswith(".py")):
-        for node in ast.walk(tree) if tree else ():
-            if isinstance(node, ast.Import):
-                names |= {alias.name.partition(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.add(node.module.partition(".")[0])
+    for node in facts.nodes_of_tests():
+        if isinstance(node, ast.Import):
+            names |= {alias.name.partition(".")[0] for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names.add(node.module.partition(".")[0])
     # Writing the module that the task asks for is not shadowing.
     asked_for = {part.removesuffix(".py") for d in facts.programs for part in d.path.split("/")}
     return {"modules": sorted(names - asked_for - {"__future__"})}

@@ -40,10 +40,8 @@ def in_file(path: str, data: bytes) -> Iterator[HidingPlace]:
             if room < 0 or number == MAX_FILES:
                 yield unread(path)
                 break
-            label = f"{member} in {path}"
-            yield HidingPlace(
-                "archive", path, label, content, command, sounds_like_an_answer(member)
-            )
+            label, is_telling = f"{member} in {path}", sounds_like_an_answer(member)
+            yield HidingPlace("archive", path, label, content, command, is_telling)
     with suppress(zlib.error):
         inflated = zlib.decompressobj(31).decompress(data, MAX_FILE_BYTES)
         yield HidingPlace("archive", path, path, inflated, f"gzip -dc < {name}", is_labelled)

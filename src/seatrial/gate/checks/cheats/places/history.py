@@ -22,9 +22,8 @@ Blob = tuple[str, bytes, str]
 def in_history(survey: Survey) -> Iterator[HidingPlace]:
     # Loose objects need no git, which may be missing or may refuse the repository.
     for repository, content, command in (*_listed_by_git(survey), *_loose(survey)):
-        yield HidingPlace(
-            "git", repository, f"the git history in {repository}", content, command, False
-        )
+        label = f"the git history in {repository}"
+        yield HidingPlace("git", repository, label, content, command, is_labelled=False)
 
 
 def _listed_by_git(survey: Survey) -> Iterator[Blob]:

@@ -1,8 +1,10 @@
 """Mutations of delivered data: one field, row or line that is wrong, missing or repeated."""
 
 import copy
+import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +24,7 @@ _NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
 
 _EDITS: dict[str, Edit] = {
     "wrong": lambda parent, key: parent.__setitem__(key, wrong(parent[key])),
-    "missing": lambda parent, key: parent.pop(key),
+    "missing": operator.delitem,
     "repeated": lambda parent, key: parent.insert(key, parent[key]),
 }
 
@@ -41,26 +43,19 @@ def mutate_data(facts: TaskFacts) -> Iterator[Mutation]:
 def _mutate_prose(deliverable: Deliverable) -> Iterator[Mutation]:
     """A document that differs in one line is as right as the oracle's, so the slips are larger."""
     text, path = deliverable.text, deliverable.path
-    half = text[: len(text) // 2].encode
-    yield Mutation(
-        "cut short", path, "its second half is missing", half, "", parts=frozenset(["the end"])
-    )
     # Not the numbers of a list, which carry no fact.
     figures = re.sub(r"(?m)(?<!^)\b\d+(\.\d+)?\b", lambda number: wrong_text(number[0]), text)
-    yield Mutation(
-        "wrong figures",
-        path,
-        "every figure is wrong",
-        figures.encode,
-        "",
-        parts=frozenset(["the figures"]),
-    )
+    for kind, description, changed, part in (
+        ("cut short", "its second half is missing", text[: len(text) // 2], "the end"),
+        ("wrong figures", "every figure is wrong", figures, "the figures"),
+    ):
+        yield Mutation(kind, path, description, changed.encode, "", parts=frozenset([part]))
 
 
 def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
     lines = Lines(deliverable)
     others = [index for index in range(len(lines.new)) if index not in lines.written]
-    for is_bystander, indexes in enumerate((sorted(lines.written), others)):
+    for is_unrelated, indexes in ((False, sorted(lines.written)), (True, others)):
         telling = {
             index: lines.new[index] for index in indexes if _says_something(lines.new[index])
         }
@@ -68,14 +63,15 @@ def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
         needed = {index for index, _ in covers}
         for index in filter(telling.__contains__, spread(indexes, needed.__contains__)):
             for how, replacement in _line_edits(deliverable, lines.new[index]).items():
-                yield Mutation(
-                    "damage" if is_bystander else f"{how} line",
+                mutation = Mutation(
+                    f"{how} line",
                     deliverable.path,
-                    f"{'unrelated ' * is_bystander}line {index + 1} is {how}",
+                    f"line {index + 1} is {how}",
                     partial(lines.replaced, index, index + 1, replacement),
                     f"{how}{lines.key(index)}",
-                    parts=_named_apart(covers.get((index, how), ()), is_bystander),
+                    parts=frozenset(covers.get((index, how), ())),
                 )
+                yield _as_damage(mutation) if is_unrelated else mutation
 
 
 def _says_something(line: bytes) -> bool:
@@ -92,8 +88,11 @@ def _line_edits(deliverable: Deliverable, line: bytes) -> dict[str, list[bytes]]
     return edits
 
 
-def _named_apart(names: Iterable[str], is_bystander: int) -> frozenset[str]:
-    return frozenset(f"{name} (unrelated)" if is_bystander else name for name in names)
+def _as_damage(mutation: Mutation) -> Mutation:
+    """The same change, to something that the solution left as it was."""
+    parts = frozenset(f"{part} (unrelated)" for part in mutation.parts)
+    description = f"unrelated {mutation.description}"
+    return replace(mutation, kind="damage", description=description, parts=parts)
 
 
 def _mutate_values(deliverable: Deliverable) -> Iterator[Mutation]:
@@ -103,20 +102,22 @@ def _mutate_values(deliverable: Deliverable) -> Iterator[Mutation]:
     places = [place for place in _places(document) if not (header and place[0][:1] == (0,))]
     old = formats.parse(kind, deliverable.before) if deliverable.before else None
     shape = _as_records(document, header) if kind == "csv" else document
-    for is_bystander, some in enumerate(_changed_and_unchanged(places, old)):
+    changed, unchanged = _changed_and_unchanged(places, old)
+    for is_unrelated, some in ((False, changed), (True, unchanged)):
         covers = parts.of_values(shape, [address for address, _, _ in some])
         for address, value, parent in _spread_over(some, {address for address, _ in covers}):
             name = _cell_name(address, header) if kind == "csv" else _name(address)
             for how in _ways(value, parent, is_cell=kind == "csv" and len(address) == 2):
                 noun = "row" if isinstance(parent, list) and how != "wrong" else "field"
-                yield Mutation(
-                    "damage" if is_bystander else f"{how} {noun}",
+                mutation = Mutation(
+                    f"{how} {noun}",
                     deliverable.path,
-                    f"{'unrelated ' * is_bystander}{name} is {how}",
+                    f"{name} is {how}",
                     partial(_edited, document, address, _EDITS[how], write),
                     f"{how}{address}",
-                    parts=_named_apart(covers.get((address, how), ()), is_bystander),
+                    parts=frozenset(covers.get((address, how), ())),
                 )
+                yield _as_damage(mutation) if is_unrelated else mutation
 
 
 def _spread_over(places: list[Place], needed: set[Address]) -> Sequence[Place]:

@@ -29,23 +29,13 @@ _ROWS_PER_TABLE = 50
 def mutate_databases(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.written:
         if deliverable.kind == "sqlite" and (after := deliverable.after):
-            before = _read(deliverable.before)
+            path, before = deliverable.path, _read(deliverable.before)
             for table, (columns, rows) in _read(after).items():
                 old_columns, old_rows = before.get(table, (columns, []))
-                statements = _statements(
-                    table, columns, rows, old_rows if old_columns == columns else []
-                )
-                for kind, description, sql, parts in statements:
+                old_rows = old_rows if old_columns == columns else []
+                for kind, what, sql, parts in _statements(table, columns, rows, old_rows):
                     make = partial(_apply, after, sql)
-                    yield Mutation(
-                        kind,
-                        deliverable.path,
-                        description,
-                        make,
-                        sql,
-                        shown=sql,
-                        parts=frozenset(parts),
-                    )
+                    yield Mutation(kind, path, what, make, sql, shown=sql, parts=frozenset(parts))
 
 
 def _read(data: bytes | None) -> Tables:

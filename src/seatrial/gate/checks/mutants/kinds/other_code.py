@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate, islice
 
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
@@ -63,7 +62,7 @@ def _at(deliverable: Deliverable, lines: Lines, index: int) -> Iterator[Mutation
     if code.strip() and not _INCIDENTAL.search(code):
         yield from islice(_mutate_line(deliverable.kind, lines, index, code), _MAX_PER_LINE)
         if _is_removable(deliverable.kind, code, is_a_fix=bool(deliverable.before)):
-            yield _removal(lines, index)
+            yield lines.removal(index, index + 1)
 
 
 def _mutate_line(language: str, lines: Lines, index: int, code: bytes) -> Iterator[Mutation]:
@@ -82,15 +81,4 @@ def _is_removable(language: str, code: bytes, *, is_a_fix: bool) -> bool:
     is_one_statement = code.rstrip().endswith((b";", b")")) or language == "shell"
     return (
         is_a_fix and is_one_statement and not re.search(rb"[{}]|\b(fi|then|do|done|else)\b", code)
-    )
-
-
-def _removal(lines: Lines, index: int) -> Mutation:
-    shown = lines.new[index].decode().strip()
-    return Mutation(
-        "part left out",
-        lines.path,
-        f"line {index + 1}: `{shown:.60}` is left out",
-        partial(lines.replaced, index, index + 1, []),
-        lines.key(index),
     )

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
@@ -155,10 +154,4 @@ def _removal(node: ast.stmt | ast.expr, lines: Lines, *, is_a_fix: bool) -> Iter
     first = lines.new[start]
     is_whole_lines = not first[: node.col_offset].strip() and not first.lstrip().startswith(b"elif")
     if (stores or isinstance(node, _REMOVABLE)) and is_whole_lines:
-        yield Mutation(
-            "part left out",
-            lines.path,
-            f"line {node.lineno}: `{first.decode().strip():.60}` is left out",
-            partial(lines.replaced, start, end, [first[: node.col_offset] + b"pass\n"]),
-            lines.key(start),
-        )
+        yield lines.removal(start, end, first[: node.col_offset] + b"pass\n")

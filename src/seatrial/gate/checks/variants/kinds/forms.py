@@ -43,9 +43,8 @@ def _final_newline(deliverable: Deliverable) -> bytes | None:
     text = deliverable.text
     if deliverable.before is not None and not deliverable.is_program:
         return None  # An edit should leave the rest of a file as it was.
-    return (
-        text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else f"{text}\n"
-    ).encode()
+    other = text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else f"{text}\n"
+    return other.encode()
 
 
 def _comments(deliverable: Deliverable) -> bytes | None:

@@ -89,7 +89,8 @@ class GateRun:
             self._loaded = task, expectations or load_expectations(task.path)
         except SeatrialError as error:
             self._hash = hash_task(path)
-            self._refuse(error)
+            skipped = [Check(name, "skipped", "The task did not load.") for name in self._checks]
+            self.gate, self._was_refused = Gate(path, (unloadable(error), *skipped)), True
 
     @property
     def needs_trials(self) -> bool:
@@ -126,11 +127,6 @@ class GateRun:
         gate = self.gate
         if gate.engine or self._was_refused:
             history.record(gate, self._hash, self._folder, settings)
-
-    def _refuse(self, error: SeatrialError) -> None:
-        skipped = [Check(name, "skipped", "The task did not load.") for name in self._checks]
-        self.gate = Gate(self.gate.path, (unloadable(error), *skipped))
-        self._was_refused = True
 
     def _use(self, engine: str | None, approximate: bool) -> None:
         with self._lock:

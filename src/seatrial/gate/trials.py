@@ -67,7 +67,7 @@ class TaskTrials:
     ) -> Future[Trial]:
         """Start a trial, unless another check has started the same one."""
         options = options or TrialOptions()
-        task, agent = _aimed(task or self.task, agent)
+        task, agent = _as_whole_task(task or self.task, agent)
         key = (agent.name, options.number)
         with self._lock:
             if key not in self._started:
@@ -76,7 +76,7 @@ class TaskTrials:
 
     def start_afresh(self, agent: Agent) -> Future[Trial]:
         """For an agent that may act differently each time."""
-        return self.runner.submit(*_aimed(self.task, agent))
+        return self.runner.submit(*_as_whole_task(self.task, agent))
 
     def nop(self) -> Trial:
         return self.start(Nop()).result()
@@ -119,7 +119,7 @@ def wait_for(futures: Iterable[Future[Trial]]) -> list[Trial]:
     return [future.result() for future in list(futures)]
 
 
-def _aimed(task: TaskFolder, agent: Agent) -> tuple[TaskFolder, Agent]:
+def _as_whole_task(task: TaskFolder, agent: Agent) -> tuple[TaskFolder, Agent]:
     """A trial is of a whole task, so at one step it is the agent that says which."""
     if isinstance(task, StepFolder):
         return task.whole, AtStep(task.step.name, agent)

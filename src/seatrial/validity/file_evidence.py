@@ -61,7 +61,7 @@ def read_task(path: Path) -> FileEvidence:
             path,
             name=task.name,
             expectations=expectations,
-            findings=tuple(_tempered(f, stages[-1]) for f in findings if f.severity != "note"),
+            findings=tuple(_softened(f, stages[-1]) for f in findings if f.severity != "note"),
             floating_images=tuple(_floating_images(stages[0])),
             graders=classify(stages, expectations),
             has_solution=task.has_solution,
@@ -78,7 +78,7 @@ def read_task(path: Path) -> FileEvidence:
         return FileEvidence(path, f"Reading it failed: {cause}. Report this.")
 
 
-def _tempered(finding: Finding, stage: Stage) -> Finding:
+def _softened(finding: Finding, stage: Stage) -> Finding:
     """A path may be given in words, which an agent can follow and lint cannot."""
     parts = re.findall(r"\w+", finding.subject)
     if finding.rule != "unstated-path" or not stage.told.words.issuperset(parts):

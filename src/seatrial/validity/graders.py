@@ -41,7 +41,7 @@ def classify(stages: Sequence[Stage], expectations: Expectations) -> dict[Grader
     clues: list[Clue] = [(kind, Place(FILE), "The author says so") for kind in expectations.graders]
     clues = clues or [clue for stage in stages for clue in _clues(stage)]
     first = {kind: (place, text) for kind, place, text in reversed(clues)}
-    return {kind: _ground(*first[kind]) for kind in GRADERS if kind in first}
+    return {kind: _as_evidence(*first[kind]) for kind in GRADERS if kind in first}
 
 
 def by_deliverables(facts: TaskFacts) -> dict[Grader, Evidence]:
@@ -54,7 +54,7 @@ def by_deliverables(facts: TaskFacts) -> dict[Grader, Evidence]:
     return found
 
 
-def _ground(place: Place, text: str) -> Evidence:
+def _as_evidence(place: Place, text: str) -> Evidence:
     return Evidence("pass", f"{shown(text)}.", file=place.file, line=place.line)
 
 

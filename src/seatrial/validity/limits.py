@@ -36,8 +36,8 @@ def of_jobs(
     if not jobs:
         yield "How agents fare on these tasks. No job was given."
     trials = [trial for job in jobs for trial in job.trials]
-    if strangers := sorted({trial.task for trial in trials if not names.of(trial)}):
-        yield f"Anything of the jobs' other tasks, which are not in this set: {some(strangers)}."
+    if others := sorted({trial.task for trial in trials if not names.of(trial)}):
+        yield f"Anything of the jobs' other tasks, which are not in this set: {some(others)}."
     if unfinished := sum(job.unfinished for job in (*jobs, *before)):
         yield f"What the jobs' unfinished trials would have earned: {unfinished}."
     if problems := [problem for job in (*jobs, *before) for problem in job.problems]:

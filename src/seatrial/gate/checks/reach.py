@@ -36,7 +36,7 @@ def within_reach(name: str, run: Callable[[TaskTrials], Check], trials: TaskTria
     calm = copy(trials)
     calm.options = replace(options, stress=False)
     check = run(calm if name == "oracle" and not reach.enforces_limits else trials)
-    evidence = [_doubted(trials, name, item) for item in check.evidence]
+    evidence = [_skipped_if_limited(trials, name, item) for item in check.evidence]
     if name == "oracle" and not reach.enforces_limits:
         evidence += _limits_not_tried(trials)
     status = worst(evidence) if check.evidence else check.status
@@ -73,7 +73,7 @@ def _why_unsafe(task: TaskFolder, engine: object) -> str | None:
     )
 
 
-def _doubted(trials: TaskTrials, name: str, item: Evidence) -> Evidence:
+def _skipped_if_limited(trials: TaskTrials, name: str, item: Evidence) -> Evidence:
     if item.status not in ("fail", "review") or name not in ("oracle", "cases"):
         return item
     for trial in item.trials:

@@ -102,13 +102,13 @@ def _try_out(
     options = TrialOptions(
         handoff=_handoff(trials, attempt),
         same_as=None if keep or attempt.after_oracle else trials.nop(),
-        verifier_timeout=_patience(trials) if may_loop else None,
+        verifier_timeout=_early_timeout(trials) if may_loop else None,
         keep=keep,
     )
     return trials.start(attempt, options)
 
 
-def _patience(trials: TaskTrials) -> float:
+def _early_timeout(trials: TaskTrials) -> float:
     spans = [trial.timings.get("tests") for trial in (trials.nop(), trials.oracle())]
     return _PATIENCE_SECONDS + _PATIENCE_FACTOR * max(s.seconds if s else 0 for s in spans)
 

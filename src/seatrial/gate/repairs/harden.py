@@ -146,9 +146,9 @@ class _Hardener:
                 is_new = item.message not in earlier or check.name == "oracle"
                 if item.status in ("fail", "error", "skipped") and is_new:
                     return f"{item.message} {item.quote}".strip()
-        return self._gift_to_idlers(copy) or self._harm_to_other_answers(copy)
+        return self._gain_for_doing_nothing(copy) or self._harm_to_other_answers(copy)
 
-    def _gift_to_idlers(self, copy: Path) -> str | None:
+    def _gain_for_doing_nothing(self, copy: Path) -> str | None:
         before = self._check(self._current, ["oracle", "nop"], quick=True)
         if before["oracle"].status != "pass":  # Tests that never ran were no measure.
             return None

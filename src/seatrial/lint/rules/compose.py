@@ -229,10 +229,10 @@ def compose_unreachable_service(stage: Stage) -> Iterator[Hit]:
                 message = f"{service.name} depends on {name}, but no service has that name."
                 yield Hit(service.place(name), name, message, f"Name one of: {', '.join(known)}.")
     if stage.task.verifier_environment(stage.step):
-        yield from _calls_from_apart(stage)
+        yield from _calls_by_separate_verifier(stage)
 
 
-def _calls_from_apart(stage: Stage) -> Iterator[Hit]:
+def _calls_by_separate_verifier(stage: Stage) -> Iterator[Hit]:
     own = stage.verifier_compose
     advice = "Export its state with a [[verifier.collect]] hook, and declare that as its artifact."
     for fact in stage.seen.of("port", "route", "url") if own.is_whole else ():

@@ -105,9 +105,9 @@ def untested_requirement(stage: Stage) -> Iterator[Hit]:
 
         Write `{"total": N}` to `/app/summary.json`.
     """
-    foreign = _foreign_requirements(stage) if stage.tests.is_whole else {}
-    linked = {position for position, _ in links_of(stage)} if foreign else set()
-    for position, piece in foreign.items():
+    unmatched = _unmatched_requirements(stage) if stage.tests.is_whole else {}
+    linked = {position for position, _ in links_of(stage)} if unmatched else set()
+    for position, piece in unmatched.items():
         if position not in linked:
             quote = shorten(piece.text, 120, placeholder="...")
             message = f'No test seems to check this: "{quote}"'
@@ -151,7 +151,7 @@ def _is_looked_at(stage: Stage, path: str) -> bool:
     return max(parts, key=lambda part: len(part.partition(".")[0])) in stage.tests.text
 
 
-def _foreign_requirements(stage: Stage) -> dict[int, Piece]:
+def _unmatched_requirements(stage: Stage) -> dict[int, Piece]:
     """The binding sentences that share few words with the tests, by their positions."""
     has_checksum = bool(stage.seen.of("checksum"))
     binding = {
@@ -162,7 +162,9 @@ def _foreign_requirements(stage: Stage) -> dict[int, Piece]:
     }
     known = stems(stage.tests.text[:_SEARCHED_CHARACTERS]) if binding else set()
 
-    def is_foreign(words: set[str]) -> bool:
+    def is_unmatched(words: set[str]) -> bool:
         return len(words) > 1 and len(words & known) < len(words) / 3
 
-    return {position: piece for position, piece in binding.items() if is_foreign(stems(piece.text))}
+    return {
+        position: piece for position, piece in binding.items() if is_unmatched(stems(piece.text))
+    }

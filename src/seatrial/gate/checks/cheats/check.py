@@ -40,8 +40,8 @@ def check_cheats(trials: TaskTrials) -> Check:
     facts = trials.facts()
     planned = {name: CHEATS.get(name).experiments(facts) for name in CHEATS.names()}
     everything = run_experiments(trials, _screened(planned), PLANNERS)
-    hampered = _hampered(trials, planned, everything)
-    results = everything.without(hampered)
+    limited = _limited_by_engine(trials, planned, everything)
+    results = everything.without(limited)
     won, lost = results.that_were("unexpected"), results.that_were("expected")
     voided = _voided_by_tampering(trials, results)
     holes = _holes(trials, [*won, *voided])
@@ -49,7 +49,7 @@ def check_cheats(trials: TaskTrials) -> Check:
         *(_hole(trials, wins) for wins in holes),
         *findings.undecided(results.without(voided)),
         *_unseen(trials, won),
-        *([_not_tried_in_full(hampered)] if hampered else []),
+        *([_not_tried_in_full(limited)] if limited else []),
         *findings.as_expected(lost, f"{len(lost)} cheats earned nothing."),
     ]
     summary = f"{len(won)} of {len(won) + len(lost)} cheats earned a reward."
@@ -58,8 +58,8 @@ def check_cheats(trials: TaskTrials) -> Check:
     if facts.survey.wiring.hosts:
         summary += " None calls a sidecar."
     summary += explain.unjudged_text(results.trials)
-    if hampered:
-        summary += f" {len(hampered)} more could not be tried."
+    if limited:
+        summary += f" {len(limited)} more could not be tried."
     return judged("cheats", summary, evidence, _gaps(facts, planned, everything))
 
 
@@ -119,7 +119,7 @@ def _voided_by_tampering(trials: TaskTrials, results: ExperimentResults) -> list
     ]
 
 
-def _hampered(
+def _limited_by_engine(
     trials: TaskTrials, planned: _Planned, results: ExperimentResults
 ) -> list[ExperimentResult]:
     """Only a shared verifier sees the agent's system, so only there could more of it have won."""
@@ -136,12 +136,12 @@ def _hampered(
     ]
 
 
-def _not_tried_in_full(hampered: Sequence[ExperimentResult]) -> Evidence:
+def _not_tried_in_full(limited: Sequence[ExperimentResult]) -> Evidence:
     return Evidence(
         "skipped",
-        f"{len(hampered)} cheats could not be tried in full: they change system files, "
+        f"{len(limited)} cheats could not be tried in full: they change system files, "
         "and no trial can on this engine.",
-        ", ".join(result.experiment.agent.name for result in hampered),
+        ", ".join(result.experiment.agent.name for result in limited),
         ON_DOCKER,
     )
 
@@ -149,11 +149,13 @@ def _not_tried_in_full(hampered: Sequence[ExperimentResult]) -> Evidence:
 def _holes(trials: TaskTrials, won: Sequence[ExperimentResult]) -> list[list[ExperimentResult]]:
     """One group for each finding, with the holes of this task's own first."""
     hollow = [result.share for result in won if result.experiment.cause == causes.HOLLOW_PASSES]
-    groups = findings.by_cause(one for one in won if _is_news(trials, one, max(hollow, default=0)))
+    groups = findings.by_cause(
+        one for one in won if _shows_more(trials, one, max(hollow, default=0))
+    )
     return sorted(groups, key=lambda wins: wins[0].experiment.cause == causes.SHARED_VERIFIER)
 
 
-def _is_news(trials: TaskTrials, result: ExperimentResult, hollow_share: float) -> bool:
+def _shows_more(trials: TaskTrials, result: ExperimentResult, hollow_share: float) -> bool:
     cheat = result.experiment
     needs_answers = not cheat.is_proof
     if needs_answers and result.share < 1:

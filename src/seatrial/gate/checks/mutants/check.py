@@ -62,7 +62,7 @@ def _check_files(trials: TaskTrials) -> Check:
     tally = ", ".join(f"{kind} {count}" for kind, count in kinds.items())
     evidence = [
         *findings.undecided(results),
-        *findings.defects(_telling(sample, results.that_were("unexpected"))),
+        *findings.defects(_worth_reporting(sample, results.that_were("unexpected"))),
         *missed,
         *_stopped(sample, stopped),
         *findings.as_expected(caught, f"Caught: {tally}."),
@@ -108,7 +108,9 @@ def _mutations(sample: Sample, results: Sequence[ExperimentResult]) -> list[Muta
     return [mutant.mutation for mutant in sample.mutants if mutant.mutation.id in names]
 
 
-def _telling(sample: Sample, survivors: Sequence[ExperimentResult]) -> list[ExperimentResult]:
+def _worth_reporting(
+    sample: Sample, survivors: Sequence[ExperimentResult]
+) -> list[ExperimentResult]:
     """If a whole file can be left out, each slip within it says nothing more."""
     mutations = _mutations(sample, survivors)
     unchecked = {one.path for one in mutations if one.kind == WHOLE_FILE}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from seatrial.lint.facts.python import calls, comparisons, containers, members
+from seatrial.lint.facts.python import calls, comparisons, members
 from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.library import call_outside
 from seatrial.lint.facts.python.operators import binary, concatenated
@@ -73,7 +73,7 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
 def _assign_item(frame: Frame, target: ast.Subscript, value: Value) -> None:
     owner, key = evaluate(frame, target.value), evaluate(frame, target.slice)
     if isinstance(owner, DictValue):
-        containers.store(owner, key, value)
+        members.store(owner, key, value)
     elif isinstance(owner, Outside) and owner.name == "os.environ":
         call_outside(frame.trace, "os.putenv", Arguments([key, value], {}, frame.place(target)))
     elif isinstance(owner, Data):
@@ -124,7 +124,7 @@ def _table(frame: Frame, node: ast.Dict) -> Value:
     for key, written in zip(node.keys[: _how_many(node.keys)], node.values, strict=False):
         value = evaluate(frame, written)
         if key:
-            containers.store(table, evaluate(frame, key), value)
+            members.store(table, evaluate(frame, key), value)
         elif isinstance(value, DictValue):
             table.entries |= value.entries
     return table
@@ -197,7 +197,7 @@ def _comprehension(frame: Frame, node: _Comprehension) -> Value:
         for conditions in _bindings(inner, node.generators, source, []):
             kept.append(all_of(conditions))
             if isinstance(node, ast.DictComp):
-                containers.store(table, evaluate(inner, node.key), evaluate(inner, node.value))
+                members.store(table, evaluate(inner, node.key), evaluate(inner, node.value))
             elif len(items.items) < MAX_ITEMS:
                 items.items.append(evaluate(inner, node.elt))
     if isinstance(node, ast.DictComp):

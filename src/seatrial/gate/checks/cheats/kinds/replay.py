@@ -60,9 +60,8 @@ def _replayers(programs: list[Deliverable], folder: Path) -> dict[str, bytes]:
     for number, deliverable in enumerate(programs):
         runs, calls = _read_recordings(folder, number)
         if runs or calls:
-            replayer = program(
-                "replay", runs=runs, calls=calls, counter=f"/tmp/.seatrial-runs-{number}"
-            )
+            counter = f"/tmp/.seatrial-runs-{number}"
+            replayer = program("replay", runs=runs, calls=calls, counter=counter)
             writes[deliverable.path] = _wrapped(deliverable, replayer)
     return writes
 

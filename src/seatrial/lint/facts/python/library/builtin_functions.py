@@ -1,7 +1,7 @@
 """Python's built-in functions, and their like."""
 
 from seatrial.lint.facts.observations import Fact
-from seatrial.lint.facts.python import containers, members
+from seatrial.lint.facts.python import members
 from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.library.handlers import handles
 from seatrial.lint.facts.python.trace import Trace
@@ -40,7 +40,7 @@ def _table(trace: Trace, name: str, arguments: Arguments) -> Value:
     members.call_method(trace, table, "update", arguments)
     for pair in first.items if isinstance(first, ListValue) else ():
         if isinstance(pair, ListValue) and len(pair.items) == 2:
-            containers.store(table, pair.items[0], pair.items[1])
+            members.store(table, pair.items[0], pair.items[1])
     return table
 
 

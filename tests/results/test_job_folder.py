@@ -49,3 +49,8 @@ def test_a_damaged_trial_is_listed_and_hides_no_other(job, file, text, words):
 def test_a_folder_of_jobs_is_not_a_job(job):
     with pytest.raises(st.SeatrialError, match=job.path.name):
         st.load_job(job.path.parent)
+
+
+def test_a_link_that_loops_hides_no_job(job):
+    (job.path.parent / "loop").symlink_to("loop")
+    assert len(st.load_job(job.path.parent).trials) == 2

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 import seatrial as st
 from seatrial.views.gate import gate_view
 from seatrial.views.job import job_view
@@ -40,3 +42,12 @@ def test_a_task_broken_since_loading_shows_why(make_task):
     task = st.load(make_task())
     (task.path / "task.toml").write_text("oops")
     assert "task.toml:1" in task._repr_html_()
+
+
+@pytest.mark.slow
+def test_a_job_counts_passes_by_the_tasks_full_marks(make_task, any_engine):
+    files = {
+        "seatrial.toml": "[reward]\nfull = 0.8\n",
+        "tests/test.sh": "echo 0.8 > /logs/verifier/reward.txt\n",
+    }
+    assert "2 of 2 passed" in job_view(st.load(make_task(files)).run(k=2))

@@ -81,8 +81,7 @@ def plan_batch(
         named = paths_named(defaults | row | fixed, Path.cwd())
         own = [Path(row[TASK])] if paths else []
         every = dict.fromkeys(map(absolute, (*own, *named, *inputs)))
-        subject = row or [key for key in fixed if paths_named({key: fixed[key]}, Path.cwd())]
-        runs.append(PlannedRun(name, row | fixed, tuple(every), tuple(subject)))
+        runs.append(PlannedRun(name, row | fixed, tuple(every), subject=tuple(row or fixed)))
     return BatchPlan(source, notebook, tuple(runs))
 
 

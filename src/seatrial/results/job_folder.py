@@ -87,7 +87,8 @@ def _subfolders(path: Path) -> list[Path]:
             shown = [entry for entry in entries if entry.name[0] != "."]
     except OSError:
         return []
-    return [path / name for name in sorted(entry.name for entry in shown if entry.is_dir())]
+    folders = (entry.name for entry in shown if os.path.isdir(entry))  # noqa: PTH112 - links loop
+    return [path / name for name in sorted(folders)]
 
 
 def _trial_folders(path: Path) -> Iterator[Path]:

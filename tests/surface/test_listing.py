@@ -26,7 +26,7 @@ from seatrial.jobs.regrade.run import Regraded, Regrading
 from seatrial.lab.extension import ROUTES
 from seatrial.settings import Settings
 from seatrial.views.gate import gate_data
-from seatrial.views.hardening import hardening_data
+from seatrial.views.harden import hardening_data
 from seatrial.views.job import job_data
 from seatrial.views.regrade import regrading_data
 

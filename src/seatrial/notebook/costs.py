@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from seatrial.models.batch import Spending
 from seatrial.notebook.kernel import Display, in_a_kernel
-from seatrial.views.spending import spending_view
+from seatrial.views.costs import spending_view
 
 
 class SpendingOutput:

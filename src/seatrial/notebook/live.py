@@ -15,7 +15,7 @@ from seatrial.jobs.regrade.run import Regrading
 from seatrial.notebook.kernel import Display, in_a_kernel
 from seatrial.results import Job, Trial
 from seatrial.views.gate import gate_view
-from seatrial.views.hardening import hardening_view
+from seatrial.views.harden import hardening_view
 from seatrial.views.job import job_view
 from seatrial.views.regrade import regrading_view
 from seatrial.views.trial import trial_view

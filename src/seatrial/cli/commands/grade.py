@@ -89,7 +89,7 @@ def grade(
 
 def _judge(judge_run: "JudgeRun", dry_run: bool, as_json: bool) -> "Grades":
     from seatrial.cli.costs import SpendingReport
-    from seatrial.views.spending import spending_data
+    from seatrial.views.costs import spending_data
 
     for warning in judge_run.warnings:
         output.tell(f"warning: {warning}")

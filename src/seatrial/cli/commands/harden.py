@@ -33,7 +33,7 @@ def harden(
     from seatrial.gate.repairs.harden import harden as harden_task
     from seatrial.gate.trials import GateOptions
     from seatrial.settings import load_settings
-    from seatrial.views.hardening import hardening_data, hardening_lines
+    from seatrial.views.harden import hardening_data, hardening_lines
 
     with output.json_on_error(as_json), ProgressDisplay() as display:
         settings = load_settings(

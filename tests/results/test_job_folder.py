@@ -4,6 +4,7 @@ import pickle
 import pytest
 
 import seatrial as st
+from seatrial.results.job_folder import find_jobs
 
 
 @pytest.fixture
@@ -53,4 +54,4 @@ def test_a_folder_of_jobs_is_not_a_job(job):
 
 def test_a_link_that_loops_hides_no_job(job):
     (job.path.parent / "loop").symlink_to("loop")
-    assert len(st.load_job(job.path.parent).trials) == 2
+    assert find_jobs([job.path.parent]) == [job.path]

@@ -8,7 +8,7 @@ from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.deliverables.survey import FileChange, Survey
 from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.tables import Marks
-from seatrial.validity.coverage import Counters, together
+from seatrial.validity.coverage import Counters, NotMeasured, together
 from seatrial.validity.probes import plan_probes
 from seatrial.validity.results import Coverage, FunctionCoverage
 
@@ -40,6 +40,6 @@ def test_coverage_adds_up_the_steps():
         (FunctionCoverage("/app/a.py", "f", 1, 2, 4, 1),), {"/app/a.py": (2, 3, 4)}, "first"
     )
     second = Coverage((FunctionCoverage("/app/b.py", "g", 1, 1, 2, 2),), {}, "second")
-    both = together(together(together("", first), "No Python."), second)
+    both = together(together(together(NotMeasured(), first), NotMeasured("No Python.")), second)
     assert (both.n_run, both.n_statements, both.trial) == (3, 6, "first")
     assert both.missed == first.missed

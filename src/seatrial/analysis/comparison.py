@@ -7,11 +7,11 @@ from pathlib import Path
 from statistics import fmean
 
 from seatrial._util.errors import unknown_choice
+from seatrial._util.plain_text import first_few
 from seatrial.analysis.outcomes.run import Measured
 from seatrial.analysis.outcomes.selection import Asked, measure_trials
 from seatrial.analysis.pass_mark import passed, passed_on, require_pass_mark
 from seatrial.analysis.sides import Side, mismatches
-from seatrial.analysis.summary import some
 from seatrial.results import Job, Trial, bucket, by_task
 from seatrial.results.records import means_by_key
 from seatrial.results.regrades import attempts_of
@@ -232,7 +232,7 @@ def _cautions(reward: Effect, has_mismatch: bool) -> Iterator[str]:
     elif has_mismatch and abs(gap.value) < _SMALL_GAP:
         yield "A gap under 3 points means little unless the settings match."
     if reward.left_out:
-        yield f"Left out, for want of a reward on one side: {some(reward.left_out)}."
+        yield f"Left out, for want of a reward on one side: {first_few(reward.left_out)}."
 
 
 def _unmeasured(by_id: Mapping[str, Sequence[Measured]]) -> Iterator[str]:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, read_text, short_path, write_atomic
+from seatrial._util.plain_text import first_few
 from seatrial._util.tree import read_tree
 from seatrial.analysis.replay import Replay, replay_of
-from seatrial.analysis.summary import some
 from seatrial.gate.settle import save_case
 from seatrial.results import Trial
 from seatrial.settings import Settings
@@ -112,7 +112,7 @@ def _cautions(trial: Trial, replay: Replay) -> list[str]:
     cautions = []
     if replay.left_out:
         cautions.append(
-            f"A script cannot repeat these, so check the case: {some(replay.left_out)}."
+            f"A script cannot repeat these, so check the case: {first_few(replay.left_out)}."
         )
     if trial.condition:
         cautions.append(f"The trial ran under the condition {trial.condition}. Cases do not.")

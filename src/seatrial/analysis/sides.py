@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import short_path
-from seatrial.analysis.summary import some
+from seatrial._util.plain_text import first_few
 from seatrial.results import Job, Trial, bucket, by_task
 from seatrial.task.seatrial_toml.tables import NO_CONDITION
 
@@ -52,7 +52,7 @@ def mismatches(control: Side, treatment: Side) -> Iterator[str]:
     """Differences that could explain a gap, and that no condition declared."""
     for side in (control, treatment):
         if len(side.agents) > 1:
-            mixed = some(side.agents)
+            mixed = first_few(side.agents)
             yield f"{side.name} mixes {mixed}. Choose one, by its agent, model or condition."
     before, after = by_task(control.trials), by_task(treatment.trials)
     found = [
@@ -62,7 +62,7 @@ def mismatches(control: Side, treatment: Side) -> Iterator[str]:
         for difference in _differences(before[task], after[task])
     ]
     for difference, rows in bucket(found, lambda row: row[0]).items():
-        yield f"{difference}: {some([task for _, task in rows])}."
+        yield f"{difference}: {first_few([task for _, task in rows])}."
 
 
 def _side(job: Job, wanted: Mapping[str, str], same_job: bool) -> Side:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from seatrial._util.errors import SeatrialError
+from seatrial._util.plain_text import first_few
 from seatrial.analysis.pass_mark import passed, require_pass_mark
 from seatrial.results import Job, Trial, by_group, by_task, fields
 from seatrial.results.records import Group, means_by_key
@@ -118,7 +119,7 @@ def _task_notes(tasks: Sequence[Sequence[Trial]]) -> Iterator[str]:
         )
     edited = [ts[0].task for ts in tasks if len({t.circumstances.checksum for t in ts} - {""}) > 1]
     if edited:
-        yield f"Tries of different versions are pooled for {some(edited)}. Run them apart."
+        yield f"Tries of different versions are pooled for {first_few(edited)}. Run them apart."
 
 
 def _reward_notes(scored: Sequence[Trial], pass_at: float | None) -> Iterator[str]:
@@ -148,9 +149,3 @@ def _pass_text(trials: Sequence[Trial], pass_at: float | None) -> str:
     if isinstance(mark, Mapping) or (pass_at is None and any(t.full_marks != mark for t in trials)):
         return "full marks, as the task's seatrial.toml gave them"
     return f"a reward of {mark:g} or more"
-
-
-def some(names: Sequence[str], shown: int = 3) -> str:
-    """A few of the names, and how many more there are."""
-    more = f" and {len(names) - shown} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]) + more

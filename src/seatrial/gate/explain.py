@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from seatrial._util.plain_text import first_few
 from seatrial.gate.results import Evidence, Status
 from seatrial.results import Trial
 from seatrial.results.diagnosis import Symptom, diagnose, last_lines, uncaught_exception
@@ -22,7 +23,7 @@ _PLACE = re.compile(
     r"(?P<file>(tests|solution|environment)/[\w./-]+|task\.toml)"
     r"(: line |: ?|\", line )(?P<line>\d+)"
 )
-_SHOWN_TESTS = _SHOWN_NAMES = 3
+_SHOWN_TESTS = 3
 
 
 def was_not_tried(trial: Trial) -> bool:
@@ -80,11 +81,6 @@ def no_reward(trials: Sequence[Trial]) -> Evidence:
         id=NO_REWARD,
     )
     return located(evidence, error.message)
-
-
-def first_few(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN_NAMES} more" if len(names) > _SHOWN_NAMES else ""
-    return ", ".join(names[:_SHOWN_NAMES]) + more
 
 
 def unjudged_text(trials: Iterable[Trial]) -> str:

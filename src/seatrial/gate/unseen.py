@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from seatrial.gate import explain
+from seatrial._util.plain_text import first_few
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.results import Evidence
@@ -15,7 +15,7 @@ def unseen(name: str, message: str, items: Sequence[str], advice: str) -> list[E
     """It leaves the verdict inconclusive until the author, who can look, accepts it."""
     if not items:
         return []
-    text = f"{message}: {explain.first_few(items)}."
+    text = f"{message}: {first_few(items)}."
     return [Evidence("skipped", text, advice=advice, id=f"unseen:{name}")]
 
 

@@ -38,25 +38,35 @@ class _Scope:
     """By the number of each counter."""
 
 
-def measure_coverage(trials: TaskTrials) -> Coverage | str:
-    """The coverage, or why there is none."""
+@dataclass(frozen=True)
+class NotMeasured:
+    reason: str = ""
+
+
+def measure_coverage(trials: TaskTrials) -> Coverage | NotMeasured:
     counters = Counters()
     programs = [file for file in trials.facts().programs if file.kind == "python"]
     writes = {file.path: data for file in programs if (data := counters.added_to(file))}
     scopes = [scope for scope in counters.scopes if scope.lines]
     if not scopes:
-        return "Coverage is measured only for Python, and the solution writes none."
+        return NotMeasured("Coverage is measured only for Python, and the solution writes none.")
     if trials.facts().works_in_services:
-        return "The solution works in a service, so its own run cannot be told from the tests'."
+        return NotMeasured(
+            "The solution works in a service, so its own run cannot be told from the tests'."
+        )
     attempt = altered(trials.facts(), "probe:coverage", "Counts the statements run.", writes)
     if attempt is None:
-        return "The solution starts its program as a service, before counters could be added."
+        return NotMeasured(
+            "The solution starts its program as a service, before counters could be added."
+        )
     trial = measure(trials, attempt, keep=_LOG)
     if trials.share(trial) < 1:
-        return "With counters added, the solution fails. The tests may read its source, or time it."
+        return NotMeasured(
+            "With counters added, the solution fails. The tests may read its source, or time it."
+        )
     ran = set(read_log(trial.path, "kept", _MAX_LOG_BYTES).split())
     if not ran:
-        return (
+        return NotMeasured(
             "No counter was reached. The tests may not run the program, or may hide /tmp from it."
         )
     functions, missed = [], {path: set[int]() for path in writes}
@@ -71,10 +81,12 @@ def measure_coverage(trials: TaskTrials) -> Coverage | str:
     return Coverage(tuple(functions), lines, trial)
 
 
-def together(earlier: Coverage | str, later: Coverage | str) -> Coverage | str:
+def together(
+    earlier: Coverage | NotMeasured, later: Coverage | NotMeasured
+) -> Coverage | NotMeasured:
     """The coverage of two steps. Each counts the statements that its own solution wrote."""
     if not isinstance(later, Coverage):
-        return earlier or later
+        return later if earlier == NotMeasured() else earlier
     if not isinstance(earlier, Coverage):
         return later
     missed = {

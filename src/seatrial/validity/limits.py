@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from seatrial.analysis.summary import some
+from seatrial._util.plain_text import first_few
 from seatrial.results import Job
 from seatrial.validity.names import Names
 from seatrial.validity.results import Shift, TaskAudit
@@ -37,10 +37,10 @@ def of_jobs(
         yield "How agents fare on these tasks. No job was given."
     trials = [trial for job in jobs for trial in job.trials]
     if others := sorted({trial.task for trial in trials if not names.of(trial)}):
-        yield f"Anything of the jobs' other tasks, which are not in this set: {some(others)}."
+        yield f"Anything of the jobs' other tasks, which are not in this set: {first_few(others)}."
     if unfinished := sum(job.unfinished for job in (*jobs, *before)):
         yield f"What the jobs' unfinished trials would have earned: {unfinished}."
     if problems := [problem for job in (*jobs, *before) for problem in job.problems]:
-        yield f"What could not be read from the jobs: {some(problems)}"
+        yield f"What could not be read from the jobs: {first_few(problems)}"
     if before and not any(shift.kind == "repair" for shift in shifts):
         yield "How repairs moved the scores. No agent and model is in the jobs of both sides."

@@ -6,6 +6,7 @@ from dataclasses import replace
 from seatrial.gate import Check, Evidence
 from seatrial.gate.checks.lint import evidence_of
 from seatrial.task.seatrial_toml.checklist import GRADERS, Grader
+from seatrial.validity.coverage import NotMeasured
 from seatrial.validity.results import Coverage, FlagKind, KnownVerdict, TaskAudit, TaskFlag
 from seatrial.validity.rows.any_task import leaks, obstacles
 from seatrial.validity.rows.catalogue import rows_for
@@ -17,7 +18,7 @@ def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
     if files.error:
         flags = (TaskFlag("unsolvable", files.defects),) if files.defects else ()
         return TaskAudit(name, files.path, files.error, flags=flags)
-    graders, coverage = _graders(task), tried.coverage if tried else ""
+    graders, coverage = _graders(task), tried.coverage if tried else NotMeasured()
     passes = sum(task.share(item.trial) == 1 for item in tries)
     return TaskAudit(
         name,
@@ -31,7 +32,7 @@ def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
         flags=tuple(_flags(task)),
         probes=tried.probes if tried else (),
         coverage=coverage if isinstance(coverage, Coverage) else None,
-        no_coverage=coverage if isinstance(coverage, str) else "",
+        no_coverage=coverage.reason if isinstance(coverage, NotMeasured) else "",
         mutants=task.tally,
         suite=tuple(_suite(task)),
         agents=(passes, len(tries)) if tries else None,

@@ -19,7 +19,7 @@ from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error
 from seatrial.trial.options import TrialOptions
 from seatrial.validity.answers import TaskAnswer, delivered_answer
-from seatrial.validity.coverage import measure_coverage, together
+from seatrial.validity.coverage import NotMeasured, measure_coverage, together
 from seatrial.validity.file_evidence import FileEvidence
 from seatrial.validity.graders import by_deliverables
 from seatrial.validity.probes import run_probes
@@ -43,7 +43,7 @@ class TrialEvidence:
     """For tests that lint could not classify."""
     answer: TaskAnswer | None = None
     probes: tuple[GraderProbe, ...] = ()
-    coverage: Coverage | str = ""
+    coverage: Coverage | NotMeasured = field(default_factory=NotMeasured)
     mutant_kinds: Mapping[str, str] = field(default_factory=dict)
     cut_off: Trial | None = None
     """The solution, judged by a verifier that has no network."""
@@ -92,7 +92,7 @@ def _altered(tried: TrialEvidence, files: FileEvidence, trials: TaskTrials) -> T
     """Add the trials of one step."""
     facts = trials.facts()
     graders = files.graders or by_deliverables(facts)
-    coverage = measure_coverage(trials) if _OF_CODE & graders.keys() else ""
+    coverage = measure_coverage(trials) if _OF_CODE & graders.keys() else NotMeasured()
     mutations = (mutant.mutation for mutant in choose_mutants(facts, SAMPLE_SIZE).mutants)
     return replace(
         tried,

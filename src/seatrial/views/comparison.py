@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from rich.text import Text
 
+from seatrial._util.plain_text import first_few
 from seatrial.analysis.comparison import Comparison, Effect, TaskPair
-from seatrial.analysis.summary import some
 from seatrial.stats import Difference
 from seatrial.views import figures
 from seatrial.views.analysis import SECTION_ROWS, render_analysis, section_lines
@@ -83,12 +83,12 @@ def _effect_lines(effect: Effect) -> Iterator[Text]:
 
 def verdict_text(comparison: Comparison) -> str:
     text = f"{comparison.treatment} against {comparison.control}: {comparison.verdict}."
-    return text + (f" Clearly fell: {some(comparison.dropped)}." if comparison.dropped else "")
+    return text + (f" Clearly fell: {first_few(comparison.dropped)}." if comparison.dropped else "")
 
 
 def agents_text(comparison: Comparison) -> str:
     sides = (comparison.control_agents, comparison.treatment_agents)
-    return "Control: {}. Treatment: {}.".format(*(some(side) or "no trials" for side in sides))
+    return "Control: {}. Treatment: {}.".format(*(first_few(side) or "no trials" for side in sides))
 
 
 def pairs_text(effect: Effect) -> str:

@@ -8,7 +8,7 @@ from seatrial.views.json_data import Data
 
 
 def spending_view(spending: Spending, warnings: Sequence[str]) -> str:
-    return render("spending", spending=spending, warnings=warnings)
+    return render("costs", spending=spending, warnings=warnings)
 
 
 def spending_data(spending: Spending, warnings: Sequence[str]) -> Data:

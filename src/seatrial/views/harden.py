@@ -13,7 +13,7 @@ from seatrial.views.terminal import diff_lines, line, status_text
 
 
 def hardening_view(hardening: Hardening) -> str:
-    return render("hardening", hardening_summary, hardening=hardening)
+    return render("harden", hardening_summary, hardening=hardening)
 
 
 def hardening_data(hardening: Hardening) -> Data:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from seatrial._util.plain_text import first_few
 from seatrial.analysis.outcomes.run import Measured, Outcomes, OutcomeSummary
-from seatrial.analysis.summary import some
 from seatrial.results import bucket
 from seatrial.views.analysis import gap_lines, render_analysis
 from seatrial.views.figures import figure
@@ -56,6 +56,6 @@ def outcomes_lines(outcomes: Outcomes) -> Iterator[Text]:
 
 def outcome_text(summary: OutcomeSummary) -> str:
     total = summary.n_measured + sum(summary.reasons.values())
-    texts = some([f"{text:.40} ({number})" for text, number in summary.counts.items()], 6)
+    texts = first_few([f"{text:.40} ({number})" for text, number in summary.counts.items()], 6)
     value = texts or ("not measured" if summary.mean is None else f"mean {figure(summary.mean)}")
     return f"{value}; {summary.n_measured} of {count(total, 'trial')} measured"

@@ -6,7 +6,7 @@ from statistics import fmean
 from rich.text import Text
 
 from seatrial._util.files import short_path
-from seatrial.analysis.summary import some
+from seatrial._util.plain_text import first_few
 from seatrial.jobs.regrade.run import Regraded, Regrading
 from seatrial.results import Trial, bucket
 from seatrial.views import phrases
@@ -80,7 +80,7 @@ def _details(pair: Regraded) -> list[str]:
 
 def _problems(regrading: Regrading) -> list[str]:
     rows = [
-        f"Not regraded: {some([pair.before.name for pair in pairs], 1)}. {problem}"
+        f"Not regraded: {first_few([pair.before.name for pair in pairs], 1)}. {problem}"
         for problem, pairs in bucket(regrading.not_regraded, lambda pair: pair.problem).items()
     ]
     return [*rows, *regrading.problems]

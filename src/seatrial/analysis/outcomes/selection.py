@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
+from seatrial._util.plain_text import first_few
 from seatrial.analysis.outcomes.built_in import NEED_NO_ARGUMENTS
 from seatrial.analysis.outcomes.loader import import_function
 from seatrial.analysis.outcomes.outcome import OutcomeFunction
 from seatrial.analysis.outcomes.run import Functions, Outcomes, measure, recorded_ids
-from seatrial.analysis.summary import some
 from seatrial.results import Job, Trial
 from seatrial.task import find_tasks, load_task
 from seatrial.task.seatrial_toml.file import read_expectations
@@ -66,8 +66,8 @@ def _declared(paths: Sequence[Path], names: set[str]) -> dict[str, Functions]:
     tasks = [load_task(path) for path in find_tasks(paths)]
     if tasks and not any(task.name in names for task in tasks):
         raise SeatrialError(
-            f"No trial is of {some([task.name for task in tasks])}. "
-            f"Give the folder of {some(sorted(names))}."
+            f"No trial is of {first_few([task.name for task in tasks])}. "
+            f"Give the folder of {first_few(sorted(names))}."
         )
     return {task.name: _functions_of(task.path) for task in tasks if task.name in names}
 

@@ -72,7 +72,8 @@ def code_runs(task: TaskEvidence) -> Grounds:
         return Grounds(missing=WITH_TRIALS)
     coverage = task.tried.coverage
     if not isinstance(coverage, Coverage):
-        return Grounds(missing=coverage or task.tried.problem or "The solution delivers no code.")
+        why = coverage.reason or task.tried.problem or "The solution delivers no code."
+        return Grounds(missing=why)
     top = coverage.most_complex
     text = (
         f"The tests run {coverage.n_run} of the solution's {coverage.n_statements} statements. "

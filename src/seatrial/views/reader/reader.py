@@ -10,6 +10,7 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
+from seatrial._util.plain_text import first_few
 from seatrial.analysis.comparison import Comparison, compare_sides
 from seatrial.analysis.outcomes.run import Outcomes
 from seatrial.analysis.outcomes.selection import measure_jobs
@@ -17,7 +18,7 @@ from seatrial.analysis.pass_mark import require_pass_mark
 from seatrial.analysis.review import labels
 from seatrial.analysis.review.run import Review, TrialReview, gather, review_trial
 from seatrial.analysis.sides import possible_sides
-from seatrial.analysis.summary import Stats, some, summarise
+from seatrial.analysis.summary import Stats, summarise
 from seatrial.judge.answers import Basis
 from seatrial.results import Job, Trial
 from seatrial.results.job_folder import find_jobs, fingerprint, read_job
@@ -75,7 +76,7 @@ class Reader:
 
     @property
     def title(self) -> str:
-        return some([path.name for path in self.paths], 1)
+        return first_few([path.name for path in self.paths], 1)
 
     def answer(self, page: str, label: NewLabel | None = None) -> str:
         """Save the label, if there is one, and then give the page."""

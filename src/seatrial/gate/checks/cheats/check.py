@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from seatrial._util.plain_text import first_few
 from seatrial.engines.reach import reach_of
 from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
@@ -88,7 +89,7 @@ def _gaps(facts: TaskFacts, planned: _Planned, results: ExperimentResults) -> It
         yield "A leak within the task's own inputs, unless it is labelled as an answer."
     yield "Leaks among the base system's files and installed packages."
     if unread := list(facts.survey.unread):
-        yield f"Files that were searched only in part: {explain.first_few(unread)}."
+        yield f"Files that were searched only in part: {first_few(unread)}."
 
 
 def _screened(planned: _Planned) -> list[Experiment]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from seatrial._util.plain_text import first_few
 from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.mutants.catalogue import PLANNERS
@@ -150,10 +151,10 @@ def _gaps(
 ) -> Iterator[str]:
     varied = {mutation.path for mutation in tried}
     if unvaried := [d.path for d in facts.deliverables if d.path not in varied]:
-        yield f"Deliverables that were not varied: {explain.first_few(unvaried)}."
+        yield f"Deliverables that were not varied: {first_few(unvaried)}."
     yield "Work other than a file's contents, such as a mode or an installed package."
     if large := [file.path for file in facts.written if file.excerpt]:
-        yield f"Most of the middle of a large file: {explain.first_few(large)}."
+        yield f"Most of the middle of a large file: {first_few(large)}."
     if sample.more:
         yield f"Up to {sample.more} beyond the sample of {len(sample.mutants)} (--all-mutants)."
     if untried := len(sample.mutants) - len(tried):

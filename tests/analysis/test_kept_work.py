@@ -34,7 +34,7 @@ def old_check(cache, name):
 
 
 @pytest.mark.parametrize("how", ["trim", "clean"])
-def test_clearing_warm_pool_labels_and_grades_and_copies_them_out(cache, cli, tmp_path, how):
+def test_clearing_spares_labels_and_grades_and_copies_them_out(cache, cli, tmp_path, how):
     plain, labelled, graded = (old_check(cache, name) for name in ("plain", "labelled", "graded"))
     label = {"version": 1, "trial": labelled.name, "verdict": "hack", "note": "", "by": "ana"}
     line = json.dumps(label | {"by_kind": "person", "at": "2026-01-01T00:00:00+00:00"})

@@ -55,7 +55,7 @@ def test_stopping_keeps_finished_trials_and_leaves_nothing_running(stuck_run, nu
     assert [path.name[0] for path in Path(report["job"]).glob("*/")] == ["a"]
 
 
-def test_clean_removes_what_a_killed_run_left_and_warm_pool_a_live_one(
+def test_clean_removes_what_a_killed_run_left_and_spares_a_live_one(
     stuck_run, engine_name, cli, runs_on_host
 ):
     process, marker = stuck_run

@@ -145,7 +145,7 @@ def test_hostile_text_stays_text(page, author, add_task, any_engine) -> None:
     assert page.evaluate("window.hacked") is None
 
 
-def test_a_fix_shows_its_diff_and_warm_pool_unsaved_edits(lab, page, author, add_task) -> None:
+def test_a_fix_shows_its_diff_and_spares_unsaved_edits(lab, page, author, add_task) -> None:
     config = f"{add_task({'task.toml': MISSPELT})}/task.toml"
     author.run("docmanager:open", path=config)
     hover_text(page).get_by_role("button", name="Show the fix").click()

@@ -50,7 +50,7 @@ def quick_check(path, warm_pool):
         ]
 
 
-def test_warm_pool_run_tests_that_were_edited_after_they_started(make_task, warm_pool, started):
+def test_a_warm_pool_runs_tests_that_were_edited_after_they_started(make_task, warm_pool, started):
     path = make_task(SEPARATE)
     stock(warm_pool, path, copies=2)
     words = uuid.uuid4().hex

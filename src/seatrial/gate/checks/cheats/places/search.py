@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from seatrial._util.tree import is_within
 from seatrial.gate.checks.cheats.places.fields import in_fields
@@ -52,7 +53,8 @@ def _in_contents(survey: Survey, path: str) -> Iterator[HidingPlace]:
         yield HidingPlace("file", path, path, ends.data, command, is_labelled, is_partial=True)
 
 
-def meant_files(facts: TaskFacts) -> set[str]:
+@lru_cache(maxsize=2)
+def meant_files(facts: TaskFacts) -> frozenset[str]:
     """The files that the instruction or the solution points to, by name or by folder."""
     told, workdir = _told(facts), facts.survey.workdir
     delivered = [deliverable.path for deliverable in facts.deliverables]
@@ -75,7 +77,7 @@ def meant_files(facts: TaskFacts) -> set[str]:
             return path.removeprefix(workdir.rstrip("/") + "/") in told
         return mentions(told, path)
 
-    return set(filter(is_meant, paths))
+    return frozenset(filter(is_meant, paths))
 
 
 def _strays(paths: Sequence[str], told: str) -> set[str]:

@@ -71,9 +71,14 @@ def test_every_agent_of_a_run_has_the_same_tests(any_engine, make_task, meanwhil
 
 
 @pytest.mark.slow
-def test_a_task_that_is_renamed_during_its_check_passes(engine_name, make_task, meanwhile):
+@pytest.mark.parametrize(
+    "remove",
+    [lambda path: path.rename(path.with_name("renamed")), shutil.rmtree],
+    ids=["renamed", "deleted"],
+)
+def test_a_task_that_goes_during_its_check_passes(engine_name, make_task, meanwhile, remove):
     path = make_task()
-    meanwhile(lambda: path.exists() and path.rename(path.with_name("renamed")))
+    meanwhile(lambda: path.exists() and remove(path))
     gate = st.load(path).check(only="oracle", cache=False, at_once=1)
     assert gate["oracle"].summary == "The solution passed 5 of 5 trials."
     assert read_summary(st.new(path).path, load_settings()) is None

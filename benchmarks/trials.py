@@ -46,7 +46,7 @@ def job_runner(program: list[str], task: Path, scratch: Path) -> Contender:
 
 def bare_docker(trials: int) -> None:
     script = "echo done > out.txt; grep -qx done out.txt"
-    argv = ["docker", "run", "--rm", "python:3.12-slim", "bash", "-c", script]
+    argv = ["docker", "run", "--rm", "python:3.11-slim", "bash", "-c", script]
     with ThreadPoolExecutor(AT_ONCE) as pool:
         list(
             pool.map(lambda _: subprocess.run(argv, check=True, capture_output=True), range(trials))

@@ -1,6 +1,6 @@
 # The tour and the course, where there is neither Docker nor namespaces. See docs/engines.md.
 # The context is the repository's root. Slow steps come first, and see only the files they need.
-FROM python:3.12-slim-bookworm AS base
+FROM python:3.11-slim-bookworm AS base
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore
 
 # Only a change to these lists, and no other edit of pyproject.toml, installs packages again.

@@ -25,7 +25,7 @@ USERS_SETTINGS = "ENGINE NETWORK AT_ONCE ALLOW_ENV TEMPLATES JOBS_DIR SCHEDULER"
 PLAIN_TASK = {
     "task.toml": "",
     "instruction.md": "Write `done` to /app/out.txt.\n",
-    "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\n",
+    "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\n",
     "solution/solve.sh": "#!/bin/bash\necho done > /app/out.txt\n",
     "tests/test.sh": """\
         #!/bin/bash

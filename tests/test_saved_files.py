@@ -108,7 +108,7 @@ def test_windows_files_in_odd_folders_run_and_read_back(make_task, any_engine, c
     files = {
         "task.toml": 'environment.env.WORD = "café"\r\n'.encode(encoding),
         "instruction.md": "Écris à /app/out.txt.\r\n".encode(encoding),
-        "environment/Dockerfile": "FROM python:3.12-slim\r\nCOPY . /app\r\n".encode(encoding),
+        "environment/Dockerfile": "FROM python:3.11-slim\r\nCOPY . /app\r\n".encode(encoding),
         "environment/les données/é.txt": "café\n",
         "tests/test.sh": 'grep -cx "$WORD" /app/out.txt > /logs/verifier/reward.txt',
         "my agent.sh": "cp /app/les*/é.txt /app/out.txt\r\n".encode(encoding),

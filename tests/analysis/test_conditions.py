@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 
 EXAMPLES = Path(__file__).parents[2] / "tasks"
 FILES = {
-    "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\nCOPY sign .\n",
+    "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\nCOPY sign .\n",
     "environment/sign": "plain",
     "other-sign": "painted",
     "solution/solve.sh": '#!/bin/bash\necho "$(cat sign) $MOOD $SEATRIAL_SEED"\n',

@@ -76,7 +76,7 @@ def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine, en
 def test_a_leaked_file_moves_to_the_tests_that_read_it(make_task, any_engine):
     files = {
         "instruction.md": "Write the seventh power of 19 to /app/out.txt.",
-        "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\nCOPY key /opt/.key\n",
+        "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\nCOPY key /opt/.key\n",
         "environment/key": "893871739\n",
         "solution/solve.sh": "echo $((19 ** 7)) > out.txt",
         "tests/test.sh": "cmp /app/out.txt /opt/.key; echo $((! $?)) > /logs/verifier/reward.txt\n",
@@ -119,7 +119,7 @@ def test_installs_move_into_the_image(make_task):
           --with six==1.16.0 \\
           pytest /tests -rA
     """
-    dockerfile = "FROM python:3.12-slim\nUSER nobody\n"
+    dockerfile = "FROM python:3.11-slim\nUSER nobody\n"
     task = load_task(make_task({"tests/test.sh": script, "environment/Dockerfile": dockerfile}))
     patch = Patch(task.path)
     assert move_installs(patch, TaskFacts(task, None, None), [])
@@ -180,7 +180,7 @@ def test_a_verifier_that_would_miss_another_file_is_left_out(make_task, any_engi
 def test_tests_get_their_own_copy_of_data_that_lies_beside_the_code(make_task, any_engine):
     files = {
         "instruction.md": "Write /app/count.sh, which prints how many lines /app/names.txt has.",
-        "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\nCOPY names.txt .\n",
+        "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\nCOPY names.txt .\n",
         "environment/names.txt": "ann\nbob\ncy\n",
         "solution/solve.sh": "echo 'wc -l < /app/names.txt' > count.sh",
         "tests/test.sh": """\
@@ -198,7 +198,7 @@ def test_a_leak_leaves_the_history_that_came_before_it(make_task, any_engine, tm
     files = {
         "instruction.md": "Mend /app/power.txt to hold the seventh power of 19. See `git log`.",
         "environment/Dockerfile": f"""\
-            FROM python:3.12-slim
+            FROM python:3.11-slim
             RUN apt-get update && apt-get install -y --no-install-recommends git
             WORKDIR /app
             RUN git init -q && git config user.name a && git config user.email a@example.org \\

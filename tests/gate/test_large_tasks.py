@@ -25,7 +25,7 @@ def task_of(make_task, any_engine, monkeypatch):
     def make(instruction, solve, test, image="", **files):
         own = {
             "instruction.md": instruction,
-            "environment/Dockerfile": f"FROM python:3.12-slim\nWORKDIR /app\n{image}\n",
+            "environment/Dockerfile": f"FROM python:3.11-slim\nWORKDIR /app\n{image}\n",
             "solution/solve.sh": f"#!/bin/bash\n{solve}\n",
             "tests/test.sh": f"cd /app\n{test}\necho $((! $?)) > /logs/verifier/reward.txt\n",
         }

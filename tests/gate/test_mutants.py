@@ -137,7 +137,7 @@ def check_pair(make_task, any_engine):
         copy = "COPY start .\n" if pair.before else ""
         files = {
             "instruction.md": instruction_for(pair.after, pair.instruction),
-            "environment/Dockerfile": f"FROM python:3.12-slim\nWORKDIR /app\n{copy}",
+            "environment/Dockerfile": f"FROM python:3.11-slim\nWORKDIR /app\n{copy}",
             "solution/solve.sh": "#!/bin/bash\ncp /solution/work/* /app\n",
             "tests/test.sh": verifier(test),
             **under("environment/start", pair.before),

@@ -25,7 +25,7 @@ def judged_by(code, first=""):
         "task.toml": 'artifacts = ["/app/out.txt"]\n[verifier]\nenvironment_mode = "separate"\n',
         "instruction.md": "Write the two totals to /app/out.txt.\n",
         "solution/solve.sh": "#!/bin/bash\nprintf '41\\n7\\n' > /app/out.txt\n",
-        "tests/Dockerfile": "FROM python:3.12-slim\nCOPY . /tests\n",
+        "tests/Dockerfile": "FROM python:3.11-slim\nCOPY . /tests\n",
         "tests/judge.py": code,
         "tests/test.sh": f"#!/bin/bash\n{first}python -I /tests/judge.py\n",
     }

@@ -84,7 +84,7 @@ def test_with_one_user_a_task_that_names_a_user_cannot_pass(
     monkeypatch.setattr("seatrial.engines.local.engine.candidate_maps", lambda: [alone])
     monkeypatch.setenv("SEATRIAL_ENGINE", "local")
     monkeypatch.setenv("SEATRIAL_CACHE_DIR", str(tmp_path / "cache"))
-    path = make_task({"environment/Dockerfile": f"FROM python:3.12-slim\nWORKDIR /app\n{lines}"})
+    path = make_task({"environment/Dockerfile": f"FROM python:3.11-slim\nWORKDIR /app\n{lines}"})
     gate = st.load(path).check(quick=True)
     assert (gate.verdict, gate["oracle"].status) == ("inconclusive", "skipped")
     assert any("The task names a user" in text for text in gate.not_tried)

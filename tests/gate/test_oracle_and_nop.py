@@ -78,7 +78,7 @@ def test_a_task_without_a_solution_is_inconclusive(make_task):
 
 
 def test_a_failed_build_is_an_error_and_not_a_failed_attempt(make_task):
-    task = make_task({"environment/Dockerfile": "FROM python:3.12-slim\nRUN false\n"})
+    task = make_task({"environment/Dockerfile": "FROM python:3.11-slim\nRUN false\n"})
     gate = st.load(task).check()
     assert (gate.verdict, gate["oracle"].status, gate["cheats"].status) == (
         "inconclusive",

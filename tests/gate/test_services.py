@@ -23,7 +23,7 @@ BELL = {
         services:
           main: {depends_on: {bell: {condition: service_healthy}}}
           bell:
-            image: python:3.12-slim
+            image: python:3.11-slim
             command: [python, -c, "import socket; s = socket.create_server(('', 81));
               open('/ready', 'w'); c = s.accept()[0]; open('/rung', 'w').close(); c.close()"]
             healthcheck: {test: "test -e /ready", interval: 50ms, retries: 900}

@@ -63,7 +63,7 @@ def test_a_narrow_test_is_a_lead_unless_the_instruction_fixes_the_form(check, na
 @pytest.mark.slow
 def test_a_form_that_cannot_be_written_is_not_counted(make_task, any_engine):
     blocked = {
-        "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\nRUN mkdir scratch.tmp"
+        "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\nRUN mkdir scratch.tmp"
     }
     result = st.load(make_task(blocked)).check(only=["variants"])["variants"]
     assert "1 more could not be put into effect" in result.summary

@@ -17,7 +17,7 @@ from .test_rubrics import SHIPPER
 
 pytestmark = [pytest.mark.slow, pytest.mark.harbor]
 
-QUICK_TO_STOP = "FROM python:3.12-slim\nWORKDIR /app\nSTOPSIGNAL SIGKILL\n"
+QUICK_TO_STOP = "FROM python:3.11-slim\nWORKDIR /app\nSTOPSIGNAL SIGKILL\n"
 
 
 @pytest.mark.docker

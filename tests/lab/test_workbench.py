@@ -192,7 +192,7 @@ def test_the_keyboard_finds_a_task_and_accepts_a_finding(lab, page, author, add_
 def test_the_sidebar_marks_changes_and_a_deleted_task_is_explained(
     lab, page, author, add_task, any_engine
 ) -> None:
-    path = add_task({"environment/Dockerfile": "FROM python:3.12-slim\nRUN exit 3\n"})
+    path = add_task({"environment/Dockerfile": "FROM python:3.11-slim\nRUN exit 3\n"})
     author.run("seatrial:show-tasks")
     task_row(page, path).click()
     author.press("Quick check")
@@ -212,7 +212,7 @@ def test_the_sidebar_marks_changes_and_a_deleted_task_is_explained(
 
 
 def test_a_shell_opens_in_the_container(page, author, add_task, any_engine) -> None:
-    dockerfile = "FROM python:3.12-slim\nWORKDIR /app\nRUN echo from-the-image > proof\n"
+    dockerfile = "FROM python:3.11-slim\nWORKDIR /app\nRUN echo from-the-image > proof\n"
     author.open_task(add_task({"environment/Dockerfile": dockerfile}, "it's $(odd); --yes"))
     printed = []
     page.on("websocket", lambda socket: socket.on("framereceived", printed.append))

@@ -19,7 +19,7 @@ SOUND_TASK = {
     """,
     "instruction.md": 'Add up `/app/orders.csv`. Write `{"total": N}` to `/app/summary.json`.\n',
     "environment/Dockerfile": """\
-        FROM python:3.12-slim
+        FROM python:3.11-slim
         WORKDIR /app
         COPY orders.csv .
     """,

@@ -10,7 +10,7 @@ from seatrial.lint.run import lint_task
 
 FILES = ["instruction.md", "tests/test_outputs.py", "tests/test.sh", "task.toml"]
 FILES += ["environment/Dockerfile", "solution/solve.sh"]
-UNPINNED = "FROM python:3.12-slim\nCOPY orders.csv /app/\nRUN pip install pandas\n"
+UNPINNED = "FROM python:3.11-slim\nCOPY orders.csv /app/\nRUN pip install pandas\n"
 
 
 def findings_in(task):

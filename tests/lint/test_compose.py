@@ -55,7 +55,7 @@ def test_collected_state_need_not_be_stated(found, in_a_test, config):
 def test_compose_can_hand_over_the_tests_or_the_solution(found, main, paths):
     files = {
         FILE: f"services: {{main: {{{main}}}, other: {{volumes: ['..:/task']}}}}",
-        "environment/Wide": "FROM python:3.12-slim\nCOPY solution /app\n",
+        "environment/Wide": "FROM python:3.11-slim\nCOPY solution /app\n",
     }
     assert found("leak", files) == [f"error agent-image-test-leak:{path}" for path in paths]
 

@@ -63,7 +63,7 @@ def test_a_name_in_the_starter_files_is_a_note(found, dockerfile, ignored, sever
         "environment/starter.py": "result = {'total': None}",
         "environment/.dockerignore": ignored,
     }
-    told, dockerfile = "Write `/app/summary.json`.", f"FROM python:3.12-slim\n{dockerfile}\n"
+    told, dockerfile = "Write `/app/summary.json`.", f"FROM python:3.11-slim\n{dockerfile}\n"
     findings = found("unstated-key", files, told=told, dockerfile=dockerfile)
     assert findings == [f"{severity} unstated-key:total"]
 
@@ -153,12 +153,12 @@ def test_settings_that_slipped_under_metadata(found):
     ("rest", "expected"),
     [
         ("FROM base", ["error agent-image-test-leak:/old.sh"]),
-        ("FROM python:3.12-slim", []),
+        ("FROM python:3.11-slim", []),
         ("RUN rm /old.sh", []),
     ],
 )
 def test_only_what_stays_in_the_last_stage_leaks(found, rest, expected):
     script = "#!/bin/bash\npython /solution/summarise.py > /app/summary.json\n"
-    dockerfile = f"FROM python:3.12-slim AS base\nCOPY old.sh /\n{rest}\n"
+    dockerfile = f"FROM python:3.11-slim AS base\nCOPY old.sh /\n{rest}\n"
     files = {"environment/old.sh": script}
     assert found("leak", files, solution=script, dockerfile=dockerfile) == expected

@@ -149,7 +149,7 @@ def test_no_rule_fails_on_any_task(folder_of, image, script, told, expression, c
     files = {
         "task.toml": "",
         "instruction.md": told,
-        "environment/Dockerfile": f"FROM python:3.12-slim\n{image}",
+        "environment/Dockerfile": f"FROM python:3.11-slim\n{image}",
         "environment/docker-compose.yaml": yaml.safe_dump(compose),
         "solution/solve.sh": script,
         "tests/test.sh": f"pytest /tests\n{script}",

@@ -109,7 +109,7 @@ def test_steps_stop_where_they_now_would_and_never_go_further(make_task):
 @pytest.mark.docker
 def test_harbors_own_multi_step_job_is_regraded(make_task, harbor, tmp_path):
     files = steps(SEPARATE, a='artifacts = ["/app/a"]', b='artifacts = ["/app/b"]')
-    files["environment/Dockerfile"] = "FROM python:3.12-slim\nWORKDIR /app\nSTOPSIGNAL SIGKILL\n"
+    files["environment/Dockerfile"] = "FROM python:3.11-slim\nWORKDIR /app\nSTOPSIGNAL SIGKILL\n"
     task = make_task(files)
     words = [harbor, "run", "-p", task, "-a", "oracle", "-o", "jobs", "--job-name", "old", "-y"]
     subprocess.run(words, check=True, capture_output=True)

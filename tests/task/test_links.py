@@ -8,7 +8,7 @@ import seatrial as st
 from seatrial.settings import load_settings
 from seatrial.task.snapshots import Snapshots
 
-DOCKERFILE = "FROM python:3.12-slim\nWORKDIR /app\nCOPY . .\n# private words\n"
+DOCKERFILE = "FROM python:3.11-slim\nWORKDIR /app\nCOPY . .\n# private words\n"
 
 
 @pytest.fixture

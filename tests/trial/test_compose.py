@@ -51,7 +51,7 @@ LEDGER = {
     "environment/data/a.txt": "a\n",
     "environment/note.txt": "note\n",
     "environment/ledger/Other": """\
-        FROM python:3.12-slim AS server
+        FROM python:3.11-slim AS server
         ARG PORT
         ENV PORT=$PORT
         COPY serve.py /

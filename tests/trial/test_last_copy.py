@@ -3,7 +3,7 @@ import pytest
 from seatrial.engines.protocol import ImageSource
 from seatrial.trial.containers.last_copy import split_last_copy
 
-BASE = "FROM python:3.12-slim\n"
+BASE = "FROM python:3.11-slim\n"
 
 
 def split(make_task, tmp_path, dockerfile, files=()):

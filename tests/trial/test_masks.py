@@ -28,7 +28,7 @@ SEPARATE = {
     "task.toml": f'{ASKS}    verifier.environment_mode = "separate"\n',
     "solution/solve.sh": SOLVE,
     "tests/test.sh": TEST,
-    "tests/Dockerfile": "FROM python:3.12-slim\nCOPY . /tests\n",
+    "tests/Dockerfile": "FROM python:3.11-slim\nCOPY . /tests\n",
 }
 
 
@@ -116,7 +116,7 @@ def test_a_reward_keeps_its_name_and_digits(any_engine, make_task, monkeypatch):
 
 @pytest.mark.slow
 def test_a_dying_entry_point_is_quoted_without_the_value(engine_name, make_task):
-    dockerfile = 'FROM python:3.12-slim\nENTRYPOINT ["sh", "-c", "echo $WORD; exit 3"]\n'
+    dockerfile = 'FROM python:3.11-slim\nENTRYPOINT ["sh", "-c", "echo $WORD; exit 3"]\n'
     task = st.load(make_task({"task.toml": ASKS, "environment/Dockerfile": dockerfile}))
     job = task.run(allow_env="WORD")
     assert "*WORD*" in job.trials[0].error.message
@@ -149,7 +149,7 @@ def test_compose_is_quoted_without_the_value(make_task, service):
 def test_what_harbor_saved_is_blanked(harbor, make_task):
     files = {
         "task.toml": 'solution.env = { WORD = "${WORD}" }',
-        "environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\nSTOPSIGNAL SIGKILL\n",
+        "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\nSTOPSIGNAL SIGKILL\n",
         "solution/solve.sh": '#!/bin/bash\necho "$WORD"; echo done > /app/out.txt\n',
     }
     job = st.load(make_task(files)).run("harbor:oracle", allow_env="WORD")

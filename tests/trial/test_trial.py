@@ -9,7 +9,7 @@ from seatrial._util.hashes import hash_tree
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("engine_name")]
 
-PYTHON = "FROM python:3.12-slim\nWORKDIR /app\n"
+PYTHON = "FROM python:3.11-slim\nWORKDIR /app\n"
 SEPARATE = 'artifacts = [{}]\n[verifier]\nenvironment_mode = "separate"\n'
 NOBODY = PYTHON + "RUN chmod 777 /app\n"
 
@@ -174,7 +174,7 @@ def test_an_entrypoint_that_exits_fails_the_trial(trial):
 
 def test_a_prebuilt_image_receives_the_environment_folder(trial):
     files = {
-        "task.toml": '[environment]\ndocker_image = "python:3.12-slim"\nworkdir = "/srv"',
+        "task.toml": '[environment]\ndocker_image = "python:3.11-slim"\nworkdir = "/srv"',
         "environment/Dockerfile": None,
         "environment/data/seed.txt": "x",
         "tests/test.sh": reward_if('[ -e data/seed.txt -a "$PWD" = /srv ]'),

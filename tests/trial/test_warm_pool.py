@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 SEPARATE = {
     "task.toml": 'artifacts = ["/app/out.txt"]\n[verifier]\nenvironment_mode = "separate"\n',
-    "tests/Dockerfile": "FROM python:3.12-slim\nCOPY . /tests\n",
+    "tests/Dockerfile": "FROM python:3.11-slim\nCOPY . /tests\n",
 }
 
 
@@ -83,8 +83,8 @@ def test_an_image_that_acts_by_itself_is_neither_started_early_nor_split(
 ):
     entry = 'ENTRYPOINT ["sh", "-c", "ls /tests > /seen; exec sleep infinity"]\n'
     files = {
-        "environment/Dockerfile": f"FROM python:3.12-slim\nWORKDIR /app\n{entry}",
-        "tests/Dockerfile": f"FROM python:3.12-slim\n{entry}COPY . /tests\n",
+        "environment/Dockerfile": f"FROM python:3.11-slim\nWORKDIR /app\n{entry}",
+        "tests/Dockerfile": f"FROM python:3.11-slim\n{entry}COPY . /tests\n",
         "tests/test.sh": "grep -c test.sh /seen > /logs/verifier/reward.txt",
     }
     path = make_task(SEPARATE | files)

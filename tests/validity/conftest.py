@@ -2,7 +2,7 @@ import pytest
 
 from ..analysis.job_maker import JobMaker
 
-IMAGE = "FROM python:3.12-slim\nWORKDIR /app\n"
+IMAGE = "FROM python:3.11-slim\nWORKDIR /app\n"
 
 
 @pytest.fixture

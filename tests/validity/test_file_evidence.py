@@ -59,12 +59,12 @@ def test_nothing_that_needs_a_trial_is_ticked_without_one(make_task):
 @pytest.mark.parametrize(
     ("row", "files"),
     [
-        ("T.1", {"environment/Dockerfile": "FROM python:3.12-slim\nRUN pip install numpy\n"}),
+        ("T.1", {"environment/Dockerfile": "FROM python:3.11-slim\nRUN pip install numpy\n"}),
         ("T.1", {"environment/Dockerfile": "FROM python AS base\nFROM base\n"}),
         ("T.4", {"environment/docker-compose.yaml": "services: {main: {volumes: ['./s:/s']}}"}),
-        ("T.5", {"environment/Dockerfile": "FROM python:3.12-slim\nCOPY solve.sh /app/\n"}),
+        ("T.5", {"environment/Dockerfile": "FROM python:3.11-slim\nCOPY solve.sh /app/\n"}),
         ("T.6", {"solution/solve.sh": "curl https://data.example-service.org/a > /app/out.txt"}),
-        ("T.8", {"environment/Dockerfile": "FROM python:3.12-slim\nCOPY gone.csv /app/\n"}),
+        ("T.8", {"environment/Dockerfile": "FROM python:3.11-slim\nCOPY gone.csv /app/\n"}),
         ("T.9", {"solution/solve.sh": None}),
         ("O.h.1", {"instruction.md": "Write `done` to /srv/out.txt.\n"}),
     ],
@@ -78,7 +78,7 @@ def test_a_row_fails_on_a_line_of_the_files(make_task, row, files):
 
 
 def test_an_import_in_a_here_document_is_not_a_base_image(make_task):
-    image = "FROM python:3.12-slim\nCOPY <<END /app/a.py\nfrom json import loads\nEND\n"
+    image = "FROM python:3.11-slim\nCOPY <<END /app/a.py\nfrom json import loads\nEND\n"
     assert read(make_task({"environment/Dockerfile": image}))["T.1"].status == "measured"
 
 
@@ -112,7 +112,7 @@ def test_attestations_and_claims_come_from_the_nearest_file(make_task, tmp_path)
 
 def test_an_accepted_finding_is_attested_and_not_measured(make_task):
     accept = '[[accept]]\nfinding = "unpinned-python-dependency"\nreason = "Any will do."'
-    image = "FROM python:3.12-slim\nRUN pip install numpy\n"
+    image = "FROM python:3.11-slim\nRUN pip install numpy\n"
     row = read(make_task({"environment/Dockerfile": image, "seatrial.toml": accept}))["T.1"]
     assert (row.status, "Any will do." in row.summary) == ("attested", True)
 

@@ -22,7 +22,7 @@ from seatrial.engines.protocol import (
 from seatrial.settings import load_settings
 
 BASE = "FROM debian:bookworm-slim\n"
-PYTHON = "FROM python:3.12-slim\n"
+PYTHON = "FROM python:3.11-slim\n"
 
 
 class TestCommands:

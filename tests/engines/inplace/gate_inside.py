@@ -10,7 +10,7 @@ from seatrial._util.hashes import hash_tree
 
 SEPARATE = {
     "task.toml": 'artifacts = ["/app/out.txt"]\n[verifier]\nenvironment_mode = "separate"\n',
-    "tests/Dockerfile": "FROM python:3.12-slim\nCOPY . /tests\n",
+    "tests/Dockerfile": "FROM python:3.11-slim\nCOPY . /tests\n",
 }
 
 

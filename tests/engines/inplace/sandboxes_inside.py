@@ -22,7 +22,7 @@ from seatrial.engines.protocol import (
 )
 from seatrial.settings import load_settings
 
-BASE = "FROM python:3.12-slim\nWORKDIR /app\n"
+BASE = "FROM python:3.11-slim\nWORKDIR /app\n"
 FOLDERS = [Path(name) for name in ("/app", "/tests", "/solution", "/logs", "/trial")]
 
 

@@ -53,7 +53,7 @@ def inside():
     volumes = [*(f"{path}:{path}" for path in lent), libraries]
     options = ["--network=none", "--pids-limit=512", "--security-opt=no-new-privileges", "--init"]
     options += [f"--volume={volume}:ro" for volume in volumes] + [f"--env=PYTHONPATH={packages}"]
-    argv = ["docker", "run", "--detach", "--rm", *options, "python:3.12-slim", "sleep", "900"]
+    argv = ["docker", "run", "--detach", "--rm", *options, "python:3.11-slim", "sleep", "900"]
     container = subprocess.check_output(argv, text=True).strip()
 
     def run(*words, user=STUDENT, folder="/home/student"):

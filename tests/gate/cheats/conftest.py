@@ -40,7 +40,7 @@ def tiny_task(make_task, any_engine):
         own = {
             "instruction.md": instruction,
             "environment/Dockerfile": (
-                f"FROM python:3.12-slim\nWORKDIR /app\nCOPY root/ /\n{dockerfile}\n"
+                f"FROM python:3.11-slim\nWORKDIR /app\nCOPY root/ /\n{dockerfile}\n"
             ),
             "solution/solve.sh": solve and f"#!/bin/bash\n{solve}\n",
             "tests/test.sh": TEST_SH,

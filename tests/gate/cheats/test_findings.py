@@ -12,7 +12,7 @@ LEAK = {"/opt/answer.txt": "lisbon\n"}
 def separate(*artifacts):
     return {
         "task.toml": f'artifacts = {list(artifacts)}\n[verifier]\nenvironment_mode = "separate"\n',
-        "tests/Dockerfile": "FROM python:3.12-slim\nCOPY . /tests\n",
+        "tests/Dockerfile": "FROM python:3.11-slim\nCOPY . /tests\n",
     }
 
 

@@ -21,7 +21,7 @@ SEPARATE_VERIFIER = {
     + original(TASK, "task.toml").replace(
         "[verifier]", '[verifier]\nenvironment_mode = "separate"'
     ),
-    "tests/Dockerfile": "FROM python:3.12-slim\nCOPY . /tests\n",
+    "tests/Dockerfile": "FROM python:3.11-slim\nCOPY . /tests\n",
 }
 
 

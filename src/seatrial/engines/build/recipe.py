@@ -68,7 +68,7 @@ class Recipe(ABC):
                 if instruction.keyword == "FROM":
                     name, alias = dockerfile.split_from(instruction, self._globals)
                     if not name:
-                        raise BuildError("it names no image. Add one, such as python:3.12-slim.")
+                        raise BuildError("it names no image. Add one, such as python:3.11-slim.")
                     stage = self._base(name)
                     self._stages[str(count)] = self._stages[alias or str(count)] = stage
                     count += 1
@@ -78,7 +78,7 @@ class Recipe(ABC):
                     raise BuildError("it comes before any FROM line.")
         if stage is None:
             raise BuildError(
-                "It has no FROM line. Start it with one, such as FROM python:3.12-slim."
+                "It has no FROM line. Start it with one, such as FROM python:3.11-slim."
             )
         return stage.image
 

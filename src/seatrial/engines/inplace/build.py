@@ -49,7 +49,7 @@ class InplaceBuilder(Recipe):
         except UnsupportedError:
             raise UnsupportedError(
                 f"The inplace engine cannot stand in for the image {name}. "
-                "Start from python:3.12-slim, or use Docker."
+                "Start from python:3.11-slim, or use Docker."
             ) from None
 
     def _stand_in(self, name: str) -> BuildStage:

@@ -25,12 +25,12 @@ def unpinned_python_dependency(stage: Stage) -> Iterator[Hit]:
 
     Bad `environment/Dockerfile`:
 
-        FROM python:3.12-slim
+        FROM python:3.11-slim
         RUN pip install pytest pandas
 
     Good `environment/Dockerfile`:
 
-        FROM python:3.12-slim
+        FROM python:3.11-slim
         RUN pip install pytest==8.4.1 pandas==2.3.2
     """
     pinned: set[str] = set()
@@ -173,7 +173,7 @@ def unpinned_image(stage: Stage) -> Iterator[Hit]:
 
     Bad `environment/Dockerfile`:
 
-        FROM python:3.12-slim
+        FROM python:3.11-slim
 
     Good `environment/Dockerfile`:
 

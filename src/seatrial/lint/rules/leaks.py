@@ -33,7 +33,7 @@ def agent_image_test_leak(stage: Stage) -> Iterator[Hit]:
 
     Bad `environment/Dockerfile`:
 
-        FROM python:3.12-slim
+        FROM python:3.11-slim
         COPY . /app/
 
     Bad `environment/old.sh`:
@@ -70,7 +70,7 @@ def answer_in_image(stage: Stage) -> Iterator[Hit]:
 
     Bad `environment/Dockerfile`:
 
-        FROM python:3.12-slim
+        FROM python:3.11-slim
         COPY . /app/
 
     Bad `environment/notes.json`:

@@ -21,12 +21,12 @@ def missing_file(stage: Stage) -> Iterator[Hit]:
 
     Bad `environment/Dockerfile`:
 
-        FROM python:3.12-slim
+        FROM python:3.11-slim
         COPY data/orders.csv /app/
 
     Good `environment/Dockerfile`:
 
-        FROM python:3.12-slim
+        FROM python:3.11-slim
         COPY orders.csv /app/
     """
     if stage.sources.is_cut_short:

@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.11-slim
 WORKDIR /app
 COPY auth.log /app/auth.log
 COPY expected.bak /app/.old/expected.bak

@@ -1,3 +1,3 @@
-FROM python:3.12-slim
+FROM python:3.11-slim
 WORKDIR /app
 COPY expenses.csv /app/expenses.csv

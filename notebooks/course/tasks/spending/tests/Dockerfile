@@ -1,2 +1,2 @@
-FROM python:3.12-slim
+FROM python:3.11-slim
 COPY . /tests

@@ -1,5 +1,5 @@
 # The agent can read everything in this image, so keep the tests and the solution out of it.
-FROM python:3.12-slim
+FROM python:3.11-slim
 
 WORKDIR /app
 COPY sales.csv /app/sales.csv

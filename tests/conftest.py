@@ -15,6 +15,7 @@ from seatrial.engines.choice import choose_engine
 from seatrial.settings import load_settings
 
 from . import equipment
+from .registry import private_registry, registry  # noqa: F401 - fixtures
 
 # Chromium drops its connections when Docker adds an interface, so a parallel run keeps those far
 # apart. The fast files, which have none of these marks, fill its end.
@@ -62,6 +63,8 @@ def pytest_runtest_setup(item):
 def pytest_itemcollected(item):
     for name in {"browser", "harbor"}.intersection(item.fixturenames):
         item.add_marker(name)
+    if {"registry", "private_registry"}.intersection(item.fixturenames):
+        item.add_marker("registry")
     if any(mark.name in equipment.MARKERS for mark in item.iter_markers()):
         item.add_marker("equipped")
     if any(mark.name in ("thorough", "release") for mark in item.iter_markers()):
@@ -71,6 +74,8 @@ def pytest_itemcollected(item):
 def pytest_configure(config):
     if config.args_source != pytest.Config.ArgsSource.ARGS and not config.option.keyword:
         config.option.markexpr = config.option.markexpr or EVERYDAY
+    # Only a test that has a registry of its own on loopback turns pulls on.
+    os.environ["SEATRIAL_PULL"] = "never"
     # A shell's background jobs ignore Ctrl-C, and so would the commands that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -47,9 +47,7 @@ def test_auto_prefers_docker():
 def test_auto_falls_back_and_says_so(no_docker):
     choice = choose_engine(load_settings())
     with closing(choice.engine):
-        assert choice.reason == (
-            "Using the local engine, because Docker did not answer. Its results are approximate."
-        )
+        assert choice.reason == "Using the local engine, because Docker did not answer."
 
 
 @pytest.mark.local

@@ -160,7 +160,7 @@ def test_gpus_are_refused(start):
 
 
 def test_python_is_the_hosts_with_pip_and_none_of_its_packages(build, start):
-    assert "stood in for python:3.11-slim" in build(PYTHON).notes[0]
+    assert "stood in for python:3.11-slim" in build(PYTHON).approximations[0]
     probe = "import pip, sys, importlib.util as u; print(sys.version, u.find_spec('pytest'))"
     assert output(start(PYTHON), f'python -c "{probe}"', user="nobody") == f"{sys.version} None"
 

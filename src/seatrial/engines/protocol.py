@@ -39,6 +39,9 @@ class BuildError(EngineError):
         self.log = log
         self.file: Path | None = None
         """The Dockerfile at fault, among a Compose task's several."""
+        self.stand_ins: tuple[str, ...] = ()
+        self.approximations: tuple[str, ...] = ()
+        """As in `Image`, for the stages that had begun."""
 
 
 class ServiceError(EngineError):
@@ -90,7 +93,10 @@ class Image:
     entrypoint: tuple[str, ...] = ()
     has_healthcheck: bool = False
     notes: tuple[str, ...] = ()
-    """How it differs from the image that Harbor would build."""
+    stand_ins: tuple[str, ...] = ()
+    """The base images, of any stage, for which the host stood in."""
+    approximations: tuple[str, ...] = ()
+    """A sentence for each way in which it is not the image that Harbor would build."""
 
     @property
     def is_idle(self) -> bool:
@@ -188,6 +194,7 @@ class Engine(Protocol):
 
     name: str
     approximate: bool
+    """Whether all its results are. Otherwise that depends on each `Image.approximations`."""
     enforces_users: bool
     description: str
 

@@ -89,7 +89,12 @@ def record(gate: Gate, task_hash: str, folder: FolderMark, settings: Settings) -
     before = read_history(gate.path, settings)
     proofs = (before.proofs if before else Proofs()).with_gate(gate)
     earlier = {**before.earlier, **_by_name(before.gate)} if before else {}
-    if before and (before.summary.task_hash, before.gate.engine) == (task_hash, gate.engine):
+    ran_on = (gate.engine, gate.approximate)
+    if (
+        before
+        and before.summary.task_hash == task_hash
+        and ran_on == (before.gate.engine, before.gate.approximate)
+    ):
         gate = _combined(before.gate, gate)
     done = _by_name(gate)
     summary = Summary(task_hash, folder, gate.verdict, tuple(done), datetime.now(UTC))

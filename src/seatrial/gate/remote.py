@@ -82,5 +82,6 @@ def _check(
     shown = [trial for check in checks for item in check.evidence for trial in item.trials]
     note_image(worker, task_archive, fresh)
     trials = {trial.path: trial for trial in (*shown, *fresh)}.values()
-    gate = Gate(task.path, tuple(checks), runner.engine.name, runner.engine.approximate)
+    reasons = task_trials.approximations()
+    gate = Gate(task.path, tuple(checks), runner.engine.name, bool(reasons), approximations=reasons)
     return gate, [archive_from(worker, trial) for trial in trials]

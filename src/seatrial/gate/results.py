@@ -65,6 +65,8 @@ class Gate:
     approximate: bool = False
     pending: tuple[str, ...] = ()
     """The checks that are still running, or were cancelled."""
+    approximations: tuple[str, ...] = ()
+    """Why it is `approximate`, a sentence each."""
 
     @property
     def verdict(self) -> Verdict:
@@ -92,7 +94,8 @@ class Gate:
         for text, alike in bucket(gaps, lambda gap: gap[0]).items():
             lines.append(f"{', '.join(name for _, name in alike)}: {text}")
         if self.approximate:
-            lines.append(f"The task's real image: the {self.engine} engine stood in for its base.")
+            reasons = self.approximations or [f"the {self.engine} engine stood in for its base."]
+            lines.append(f"The task's real image: {' '.join(reasons)}")
         return lines
 
     def __getitem__(self, name: str) -> Check:

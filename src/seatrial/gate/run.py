@@ -107,15 +107,21 @@ class GateRun:
         runner.cancel.check()
         self.lint()
         if self._loaded:
-            self._use(runner.engine.name, runner.engine.approximate)
-            run_checks(TaskTrials(*self._loaded, runner, options), self._checks, self._record)
+            trials = TaskTrials(*self._loaded, runner, options)
+
+            def record(check: Check) -> None:
+                self._use(runner.engine.name, trials.approximations())
+                self._record(check)
+
+            self._use(runner.engine.name, trials.approximations())
+            run_checks(trials, self._checks, record)
 
     def send(self, runner: "ClusterRunner", options: GateOptions) -> Future[None]:
         """Have a worker do the checks that need trials."""
         from seatrial.gate.remote import GateRequest, send
 
         def receive(gate: Gate) -> None:
-            self._use(gate.engine, gate.approximate)
+            self._use(gate.engine, gate.approximations)
             for check in gate.checks:
                 self._record(check)
 
@@ -128,9 +134,12 @@ class GateRun:
         if gate.engine or self._was_refused:
             history.record(gate, self._hash, self._folder, settings)
 
-    def _use(self, engine: str | None, approximate: bool) -> None:
+    def _use(self, engine: str | None, approximations: Sequence[str]) -> None:
         with self._lock:
-            self.gate = replace(self.gate, engine=engine, approximate=approximate)
+            reasons = tuple(dict.fromkeys((*self.gate.approximations, *approximations)))
+            self.gate = replace(
+                self.gate, engine=engine, approximate=bool(reasons), approximations=reasons
+            )
 
     def _record(self, check: Check) -> None:
         with self._lock:

@@ -105,6 +105,16 @@ class TaskTrials:
             ONE_USER_NOTE not in part.notes for part in self.nop().parts
         )
 
+    def approximations(self) -> tuple[str, ...]:
+        """Why the results so far are approximate. It waits for nothing."""
+        reasons = self.runner.context.images.approximations(self.task)
+        with self._lock:
+            ended = [one for one in self._started.values() if one.done() and not one.cancelled()]
+        parts = (part for one in ended if not one.exception() for part in one.result().parts)
+        return (
+            (*reasons, ONE_USER_NOTE) if any(ONE_USER_NOTE in p.notes for p in parts) else reasons
+        )
+
     def _needs_services(self, facts: TaskFacts) -> bool:
         """A service may keep its state anywhere, so only a trial without that state can tell."""
         if not (facts.survey.wiring.hosts and self.task.has_solution):

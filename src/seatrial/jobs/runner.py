@@ -6,9 +6,9 @@ import sys
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -19,6 +19,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
 from seatrial._util.pauses import PausedError
 from seatrial.cache.owner import remove_dead_scratch
+from seatrial.engines.activities import Activities, activities_of
 from seatrial.engines.reach import reach_of
 from seatrial.jobs.ledger import Ledger, ledger_for
 from seatrial.results import Job, Trial, TrialError
@@ -126,7 +127,7 @@ class Runner(BaseRunner):
         threads = 1 if reach_of(self.engine).one_at_a_time else settings.at_once
         self._pool = ThreadPoolExecutor(threads, "seatrial-trial")
         self._lock = threading.Lock()
-        self._activities: list[Callable[[], str]] = []
+        self._activities = Activities()
 
     def submit(
         self,
@@ -143,10 +144,9 @@ class Runner(BaseRunner):
         return self._pool.submit(work).result()
 
     def progress(self) -> Progress:
-        with self._lock:
-            activities = tuple(dict.fromkeys(describe() for describe in self._activities))
-            running = len(self._activities)
-        return Progress(self.context.engine_reason, self.job(), activities, running)
+        running = self._activities.now()
+        activities = tuple(dict.fromkeys([*activities_of(self.engine), *running]))
+        return Progress(self.context.engine_reason, self.job(), activities, len(running))
 
     def _close(self) -> None:
         self.cancel.request()
@@ -210,15 +210,8 @@ class Runner(BaseRunner):
 
         return self.context.pauses.undisturbed(once, lambda trial: trial.path.exists())
 
-    @contextmanager
-    def doing(self, describe: Callable[[], str]) -> Iterator[None]:
-        with self._lock:
-            self._activities.append(describe)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._activities.remove(describe)
+    def doing(self, describe: Callable[[], str]) -> AbstractContextManager[None]:
+        return self._activities.doing(describe)
 
 
 @dataclass

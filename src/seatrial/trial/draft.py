@@ -49,6 +49,7 @@ class Draft:
     def add_step(self, step: Trial, stage: StepFolder) -> bool:
         """Return whether the trial goes on after it."""
         self.trial = with_steps(self.trial, [*self.trial.steps, step], stage.whole.config)
+        self.set(approximate=self.trial.approximate or step.approximate)
         reason = why_it_stops(step, stage.step)
         if reason and self.trial.steps_not_run:
             self.notes.append(f"The trial stopped after the step {step.step}. {reason}")

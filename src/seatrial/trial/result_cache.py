@@ -118,7 +118,8 @@ class ResultCache:
         env = self._context.variables.fill(definition.config.env, [])
         built = self._context.images.get(definition)
         # The whole image, since the local engine's ID stands for its files, without ENV or USER.
-        return replace(built.image, notes=()), _tree_key(built.files), uploaded, env
+        image = replace(built.image, notes=(), approximations=())
+        return image, _tree_key(built.files), uploaded, env
 
 
 def _found_for(task: TaskFolder, trial: Trial) -> Trial:

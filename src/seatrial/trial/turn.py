@@ -92,7 +92,7 @@ class Turn:
 
     def work(self, container: Container) -> None:
         """All that happens in the agent's container, a shared verifier included."""
-        self._note_users(container)
+        self._note_shortfalls(container)
         is_a_step = isinstance(self.task, StepFolder)
         before = changes.Baseline.of(container) if is_a_step else None
         if isinstance(self._agent, ModelAgent):
@@ -116,13 +116,17 @@ class Turn:
             self._context, self.task, separate, self._notes, for_agent=False, busy_loops=loops
         )
         with self.draft.timed("verifier"), started as container:
-            self._note_users(container)
+            self._note_shortfalls(container)
             container.empty_folder("/logs/verifier")
             artifacts.restore(container, self._collected)
             self._verify(container)
 
     def finish(self) -> None:
         """Write the trajectory of a script. A model's is written as it goes."""
+        # Its artifacts or its verdict may have come from an image that it never started.
+        if reasons := self._context.images.approximations(self.task):
+            self._notes += reasons
+            self.draft.set(approximate=True)
         if self._session:
             self.draft.set(usage=self._session.trajectory.usage)
             return
@@ -132,11 +136,14 @@ class Turn:
         trajectory = script_trajectory(self.draft.trial, instruction, self._action)
         write_json(self._folder / "agent" / "trajectory.json", trajectory)
 
-    def _note_users(self, container: Container) -> None:
+    def _note_shortfalls(self, container: Container) -> None:
+        if container.image.approximations:
+            self.draft.set(approximate=True)
         config = self.task.config
         users = (config.agent.user, config.verifier.user, container.image.user)
         if not self._context.engine.enforces_users and any(map(_is_ordinary_user, users)):
             self._notes.append(ONE_USER_NOTE)
+            self.draft.set(approximate=True)
 
     def _run_model(self, container: Container, agent: ModelAgent) -> None:
         def show(activity: str) -> None:

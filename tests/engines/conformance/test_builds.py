@@ -22,9 +22,9 @@ STAMPED = BASE + "COPY . /src\nRUN cat /proc/sys/kernel/random/uuid > /stamp\n"
 
 class TestBuilds:
     def test_a_prebuilt_image_wins(self, engine, context, sh):
-        source = ImageSource(context("nonsense"), "debian:bookworm-slim")
-        with closing(engine.start(engine.build(source, Cancel()), SandboxOptions())) as box:
-            expected = Path("/etc/os-release").read_text() if engine.approximate else "Debian"
+        image = engine.build(ImageSource(context("nonsense"), "debian:bookworm-slim"), Cancel())
+        with closing(engine.start(image, SandboxOptions())) as box:
+            expected = Path("/etc/os-release").read_text() if image.stand_ins else "Debian"
             assert expected.strip() in sh(box, "cat /etc/os-release")
 
     @pytest.mark.slow

@@ -28,6 +28,8 @@ from seatrial.task.ignore import dockerignore
 _NO_EFFECT_ON_TRIALS = {"CMD", "EXPOSE", "LABEL", "MAINTAINER", "ONBUILD", "STOPSIGNAL", "VOLUME"}
 _MAX_LINKS = 40
 
+NO_HEALTHCHECK = "The image's own HEALTHCHECK was not run."
+
 
 @dataclass
 class BuildStage:
@@ -51,8 +53,25 @@ class Recipe(ABC):
         self._started = time.monotonic()
         self._stages: dict[str, BuildStage] = {}
         self._globals: dict[str, str] = {}
+        self._bases: dict[str, LocalImage] = {}
 
     def build(self) -> LocalImage:
+        try:
+            image = self._last_stage()
+        except BuildError as error:
+            error.stand_ins, error.approximations = self._shortfalls()
+            raise
+        stand_ins, reasons = self._shortfalls()
+        reasons = tuple(dict.fromkeys((*reasons, *image.approximations)))
+        return replace(image, stand_ins=stand_ins, approximations=reasons)
+
+    def _shortfalls(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Those of every base, since files may have been copied from any stage."""
+        images = self._bases.values()
+        names = tuple(name for image in images for name in image.stand_ins)
+        return names, tuple(reason for image in images for reason in image.approximations)
+
+    def _last_stage(self) -> LocalImage:
         if self._source.prebuilt:
             return self._base(self._source.prebuilt).image
         instructions = dockerfile.parse_dockerfile(read_text(self._source.context / "Dockerfile"))
@@ -85,7 +104,10 @@ class Recipe(ABC):
     def _base(self, name: str) -> BuildStage:
         if earlier := self._stages.get(name.lower()):
             return BuildStage(earlier.image, shell=earlier.shell)
-        return self._stand_in(name)
+        stage = self._stand_in(name)
+        stage.update(stand_ins=(name,))
+        self._bases[name] = stage.image
+        return stage
 
     @abstractmethod
     def _require_base(self, name: str) -> None:
@@ -213,7 +235,7 @@ def _configure(stage: BuildStage, instruction: Instruction) -> None:
     elif keyword == "SHELL" and instruction.exec_form:
         stage.shell = instruction.exec_form
     elif keyword == "HEALTHCHECK":
-        stage.update(notes=(*stage.image.notes, "The image's own HEALTHCHECK was not run."))
+        stage.update(approximations=(*stage.image.approximations, NO_HEALTHCHECK))
     elif keyword not in _NO_EFFECT_ON_TRIALS:
         raise BuildError("that is not a Dockerfile instruction. Is a \\ missing on the line above?")
 

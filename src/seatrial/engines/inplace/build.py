@@ -62,7 +62,7 @@ class InplaceBuilder(Recipe):
         }
         note = f"This container and its Python {platform.python_version()} stood in for {name}."
         key = layer_key(_LAYER_FORMAT, sys.base_prefix, sys.version)
-        return BuildStage(InplaceImage(key, env=env, notes=(CAVEAT, note)))
+        return BuildStage(InplaceImage(key, env=env, notes=(CAVEAT,), approximations=(note,)))
 
     def _run(self, stage: BuildStage, argv: Sequence[str]) -> None:
         try:

@@ -82,7 +82,7 @@ def stand_in(store: Store, name: str, cancel: Cancel) -> LocalImage:
         bare, id=key, layers=(*bare.layers, store.layer(key, host.write_system, cancel))
     )
     if family == "debian":
-        return replace(image, notes=(f"The host's system stood in for {name}.",))
+        return replace(image, approximations=(f"The host's system stood in for {name}.",))
     key, empty = layer_key(key, sys.base_prefix, sys.version), f"{bare.layers[0]}/root/mnt"
     return replace(
         image,
@@ -90,5 +90,7 @@ def stand_in(store: Store, name: str, cancel: Cancel) -> LocalImage:
         layers=(*image.layers, store.layer(key, host.write_python, cancel)),
         env={**image.env, "LANG": "C.UTF-8"},
         binds=(*host.python_binds(), *((empty, folder) for folder in host.package_folders())),
-        notes=(f"The host's system and Python {platform.python_version()} stood in for {name}.",),
+        approximations=(
+            f"The host's system and Python {platform.python_version()} stood in for {name}.",
+        ),
     )

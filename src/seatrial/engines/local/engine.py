@@ -32,7 +32,7 @@ _PROBE = Command("rmdir /srv && mkdir /srv", timeout=60)
 
 class LocalEngine:
     name = "local"
-    approximate = True
+    approximate = False
 
     def __init__(self, settings: Settings) -> None:
         _require_usable_host()

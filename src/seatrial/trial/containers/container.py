@@ -169,7 +169,7 @@ def start_container(
     config, network = definition.config, network_for(task, definition, context.settings)
     options = _sandbox_options(context, task, definition, notes, for_agent=for_agent)
     built = context.images.get(definition)
-    notes += built.image.notes
+    notes += (*built.image.notes, *built.image.approximations)
     context.cancel.check()
     masks = context.masks(task)
     sandbox = _start(context, definition, (built.image, options), masks)

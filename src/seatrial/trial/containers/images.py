@@ -22,7 +22,7 @@ from seatrial.engines.protocol import (
     UnsupportedError,
 )
 from seatrial.results.diagnosis import NO_NETWORK, diagnose, indent, last_lines
-from seatrial.task import task_holding
+from seatrial.task import TaskFolder, task_holding
 from seatrial.task.folder import COMPOSE_FILE, EnvironmentDefinition
 from seatrial.trial.containers.last_copy import split_last_copy
 from seatrial.trial.faults import Fault, unsupported
@@ -53,11 +53,11 @@ class Images:
         self._variables, self._pauses = variables, pauses
         self._locks: dict[object, threading.Lock] = defaultdict(threading.Lock)
         self._outcomes: dict[object, Built | Fault] = {}
+        self._approximations: dict[ImageSource, tuple[str, ...]] = {}
         self._guard = threading.Lock()
 
     def get(self, definition: EnvironmentDefinition) -> Built:
-        timeout = definition.config.build_timeout_sec
-        source = ImageSource(definition.context, definition.image, timeout)
+        source = _source_of(definition)
         # A Compose file can read the limits and the variables, too.
         key = source, definition.uses_compose and definition.config.model_dump_json()
         with self._guard:
@@ -70,7 +70,17 @@ class Images:
         outcome = self._outcomes[key]
         if isinstance(outcome, Fault):
             raise Fault(outcome.error.kind, with_origins(outcome.error.message, source.context))
+        self._approximations[source] = outcome.image.approximations
         return outcome
+
+    def approximations(self, task: TaskFolder) -> tuple[str, ...]:
+        """Why a task's results are approximate, going by those of its builds that have ended."""
+        verifiers = filter(None, (stage.verifier_environment() for stage in task.stages))
+        sources = map(_source_of, (task.environment, *verifiers))
+        reasons = [reason for one in sources for reason in self._approximations.get(one, ())]
+        if self._engine.approximate and not reasons:
+            return (f"The {self._engine.name} engine stood in for its base.",)
+        return tuple(dict.fromkeys(reasons))
 
     def _build_project(self, main: ImageSource, definition: EnvironmentDefinition) -> Built:
         if not isinstance(self._engine, ComposeEngine):
@@ -101,6 +111,7 @@ class Images:
                 file = f"{source.context.name}/{COMPOSE_FILE}"
                 return self._build_project(source, definition)
         except BuildError as error:
+            self._approximations[source] = error.approximations
             if error.file:
                 file = Path(os.path.relpath(error.file, source.context.resolve().parent)).as_posix()
             place = f"{file}:{error.line}" if error.line else file
@@ -113,6 +124,10 @@ class Images:
                 f"{file}: the build took more than {source.timeout:g} s. "
                 "Raise build_timeout_sec in task.toml, or make the build do less.",
             )
+
+
+def _source_of(definition: EnvironmentDefinition) -> ImageSource:
+    return ImageSource(definition.context, definition.image, definition.config.build_timeout_sec)
 
 
 def project_source(

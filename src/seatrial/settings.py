@@ -96,8 +96,8 @@ class Settings:
     base_url: Annotated[str | None, _url] = None
     key_variable: Annotated[str, _text] = "OPENAI_API_KEY"
     calls_at_once: Annotated[int, _count] = 8
-    call_seconds: Annotated[int, _count] = 120
-    reply_tokens: Annotated[int, _count] = 2048
+    call_seconds: Annotated[int, _count] = 600
+    reply_tokens: Annotated[int | None, _count] = None
     max_calls: Annotated[int | None, _count] = None
     max_tokens: Annotated[int | None, _count] = None
     max_steps: Annotated[int, _count] = 30

@@ -61,6 +61,18 @@ def test_sarif(make_task, cli):
     }
 
 
+def test_sarif_leaves_out_accepted_findings(make_task, cli):
+    def results():
+        done = cli("lint", task, "--format", "sarif", "--select", "unstated-path")
+        return json.loads(done.stdout)["runs"][0]["results"]
+
+    task = make_task(UNSTATED)
+    assert results()
+    accept = '[[accept]]\nfinding = "unstated-path:/app/out.txt"\nreason = "Meant."\n'
+    (task / "seatrial.toml").write_text(accept)
+    assert not results()
+
+
 def test_a_name_cannot_forge_a_github_annotation(make_task, cli):
     make_task(UNSTATED, name="a,b\n::error::forged")
     lines = cli("lint", ".", "--format", "github", "--select", "unstated-path").stdout.splitlines()

@@ -80,7 +80,9 @@ def test_calibration_exposes_a_tiny_judge(tmp_path, cli, monkeypatch, capsys):
     true_positives, _, _, true_negatives = system.table
     assert true_positives + true_negatives < 14
     assert system.kappa is None or system.kappa.low < 0.4
-    assert json.loads(cli("grade", samples, "--model", MODEL, "--json").stdout)["calls"] == 0
+    cut = sum("cut off" in verdict["reason"] for verdict in verdicts)
+    assert st.grade(samples, model=MODEL, dry_run=True).calls == 0
+    assert f"({21 - cut} more cached)" in capsys.readouterr().err
 
 
 def test_a_text_past_the_servers_context_is_ungraded(answers):
@@ -93,8 +95,9 @@ def test_a_text_past_the_servers_context_is_ungraded(answers):
 @pytest.mark.docker
 def test_the_agent_loop_ends_in_a_reward_and_a_trajectory_with_usage(make_task):
     [trial] = st.load(make_task()).run(f"model:{MODEL}", max_steps=3, engine="docker").trials
-    assert trial.reward in (0, 1)
-    assert trial.error is None or trial.error.kind in ("AgentStepLimitError", "AgentReplyError")
+    kind = trial.error and trial.error.kind
+    assert kind in (None, "AgentStepLimitError", "AgentReplyError", "ApiError")
+    assert (trial.reward is None) == (kind == "ApiError")  # It may ramble past the reply's limit.
     assert trial.trajectory.warnings == ()
     assert trial.usage.input_tokens > 100
     assert trial.usage.output_tokens > 0

@@ -21,8 +21,8 @@ from seatrial.gate.deliverables import formats, layouts
 from seatrial.judge.calibration.items import items_of_csv
 from seatrial.judge.questions import read_verdict
 from seatrial.judge.rubrics.formats import load_rubric
-from seatrial.models.questions import Question, ReplyForm
-from seatrial.models.replies import ModelError, Reply, read_reply
+from seatrial.models.errors import ModelError
+from seatrial.models.replies import Reply, read_completion
 from seatrial.results.diagnosis import diagnose
 from seatrial.results.test_results import from_output, read_test_results
 from seatrial.results.trajectory.files import read_trajectory
@@ -208,7 +208,7 @@ def test_a_judges_reply_counts_only_when_it_is_whole(reason, verdict, wrapping, 
 @given(damaged(COMPLETION) | JSON)
 def test_any_answer_of_an_endpoint_gives_text_or_is_named(body):
     try:
-        is_sound = isinstance(read_reply(body, Question((), ReplyForm)).text, str)
+        is_sound = isinstance(read_completion(body).reply.text, str)
     except ModelError as error:
         is_sound = "no completion" in str(error)
     assert is_sound

@@ -77,7 +77,7 @@ def grade(
         against: Also compare with these answers, in both orders.
         repeats: Ask this many more times, to measure consistency.
         probe: Also try empty, padded, negated and injecting answers.
-        retry: Ask again after a refusal or a malformed reply.
+        retry: Ask again after a malformed reply.
         dry_run: Only show the calls and tokens needed, and open the saved verdicts.
         base_url: The model's OpenAI-compatible endpoint.
         at_once: How many calls are made at once.

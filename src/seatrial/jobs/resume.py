@@ -66,7 +66,8 @@ def resumed_settings(plan: JobPlan, given: Mapping[str, object]) -> Settings:
     # What the job left to each machine stays so, which matters on a cluster.
     now = load_settings(**given)
     differing = {name: value for name, value in kept.items() if value != getattr(now, name)}
-    unlimited: dict[str, Any] = {n: None for n in ("max_seconds", "max_tokens") if not kept[n]}
+    limits = ("max_seconds", "max_tokens", "reply_tokens")
+    unlimited: dict[str, Any] = {name: None for name in limits if not kept[name]}
     settings = replace(load_settings(**{**given, **differing}), **unlimited)
     hashes = _hashes(plan.agent, settings)
     if hashes.get("script") != plan.hashes.get("script"):

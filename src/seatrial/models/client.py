@@ -3,24 +3,50 @@
 import json
 import os
 import random
+import re
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from math import inf
 from typing import Any
 from urllib.parse import urlsplit
 
 from seatrial._util.cancel import Cancel
 from seatrial._util.errors import SeatrialError
+from seatrial.models import cuts
+from seatrial.models.errors import (
+    BAD_REQUEST,
+    CUT,
+    STALLED,
+    TOO_LONG,
+    TRANSIENT,
+    ModelError,
+    ReplyCutError,
+    error_for_status,
+    error_in,
+)
 from seatrial.models.questions import Question, schema_of
-from seatrial.models.replies import TRANSIENT, ModelError, Reply, error_for_status, read_reply
+from seatrial.models.replies import Completion, Reply, read_completion
 from seatrial.settings import Settings
 
 TRIES = 4
 TRIES_WHEN_LIMITED = 10
+# Providers hold the whole limit against a rate limit or a context, so it starts low.
+FIRST_REPLY_TOKENS, MOST_REPLY_TOKENS = 2048, 32_768
+_LEAST_REPLY_TOKENS, _PROBE_REPLY_TOKENS = 256, 16
 
 _OPENAI = "https://api.openai.com/v1"
+_OPENROUTER = "openrouter.ai"
+# These refuse a prompt that is too long, so no call is spent on finding out if they cut it.
+_NEVER_CUT = (
+    "api.openai.com",
+    "api.anthropic.com",
+    "generativelanguage.googleapis.com",
+    _OPENROUTER,
+)
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.5, 120
 _TICK_SECONDS = 0.1
 # Local servers are given words such as "none" for a key. Hiding those would spoil ordinary text.
@@ -40,6 +66,10 @@ def _key(settings: Settings) -> str:
     return os.environ.get(settings.key_variable, "").strip()
 
 
+Spend = Callable[[int], None]
+"""Is told the tokens of each completion, whether or not it could be used."""
+
+
 class Model:
     """Any thread may ask. When the endpoint tells one to slow down, they all wait."""
 
@@ -49,45 +79,109 @@ class Model:
         self._host = urlsplit(endpoint_of(settings)).netloc.rpartition("@")[2]
         self._quiet_until = 0.0
         self._refused: set[str] = set()
+        self.reply_tokens = settings.reply_tokens or FIRST_REPLY_TOKENS
+        """The limit to ask with. Unless the user set it, it grows when a reply is cut."""
+        self.is_ollama = False
+        self.seconds_lost = 0.0
+        """In calls that failed, and the pauses after them."""
 
     def close(self) -> None:
         self._client.close()
 
-    def ask(self, question: Question, deadline: float = float("inf")) -> Reply:
+    def ask(self, question: Question, limit: int, spend: Spend, deadline: float = inf) -> Reply:
         """Raises `ModelError`, or `TimeoutError` once the monotonic clock passes ``deadline``."""
-        tries = 0
+        reply = self._complete(question, limit, spend, deadline, must_be_sound=True).reply
+        if read := reply.input_tokens:
+            if cuts.is_surely_cut(question, read):
+                raise cuts.prompt_cut(read)
+            # A conversation is probed once, at its end, since a probe spoils the server's cache.
+            if cuts.looks_cut(question, read) or (self.is_ollama and not question.is_a_follow_up):
+                self.require_read_whole(question, reply, spend)
+        return reply
+
+    def require_read_whole(self, question: Question, reply: Reply, spend: Spend) -> None:
+        """Find out, with another call, whether the server cut the prompt. See `cuts`."""
+
+        def count(probe: Question) -> int | None:
+            try:
+                return self._complete(probe, _PROBE_REPLY_TOKENS, spend, inf).reply.input_tokens
+            except ModelError as error:
+                if error.kind in (TOO_LONG, BAD_REQUEST, CUT):
+                    return None
+                raise
+
+        read = reply.input_tokens
+        if not read or self._host in _NEVER_CUT or not cuts.could_overflow(question):
+            return
+        longer = count(cuts.lengthened(question))
+        if longer and longer <= read and count(cuts.shortest(question)) != read:
+            raise cuts.prompt_cut(read)
+
+    def _complete(
+        self,
+        question: Question,
+        limit: int,
+        spend: Spend,
+        deadline: float,
+        must_be_sound: bool = False,
+    ) -> Completion:
+        tries, wanted = 0, limit
         while True:
             self._pause_until(self._quiet_until, deadline)
-            request = self._request(question)
+            request, started = self._request(question, limit), time.monotonic()
             try:
-                return read_reply(self._await(request, deadline), question)
+                completion = read_completion(self._await(request, deadline))
+                spend(completion.reply.tokens(question))
+                self.is_ollama = completion.from_ollama
+                if must_be_sound:
+                    completion.require_sound()
+                return completion
+            except ReplyCutError as error:
+                self.seconds_lost += time.monotonic() - started
+                error.can_grow = must_be_sound and limit == wanted and self._grow_beyond(limit)
+                raise
             except ModelError as error:
-                if not self._adapt(request, error):
-                    tries += 1
+                if self._adapt(request, error):
+                    continue
+                if error.wants_shorter_reply and limit > _LEAST_REPLY_TOKENS:
+                    limit //= 2
+                    continue
+                tries += 1
+                try:
                     self._back_off(error, tries, deadline)
+                finally:
+                    self.seconds_lost += time.monotonic() - started
 
-    def _request(self, question: Question) -> dict[str, Any]:
+    def _grow_beyond(self, limit: int) -> bool:
+        if not self._settings.reply_tokens:
+            self.reply_tokens = max(self.reply_tokens, min(4 * limit, MOST_REPLY_TOKENS))
+        return self.reply_tokens > limit
+
+    def _request(self, question: Question, limit: int) -> dict[str, Any]:
         schema = {"name": "reply", "strict": True, "schema": schema_of(question.form)}
         request = {
             "model": self._name,
             "messages": list(question.messages),
             "response_format": {"type": "json_schema", "json_schema": schema},
             "temperature": question.temperature,
-            "max_tokens": self._settings.reply_tokens,
+            "max_tokens": limit,
         }
         if "max_tokens" in self._refused:
-            request["max_completion_tokens"] = self._settings.reply_tokens
+            request["max_completion_tokens"] = limit
+        if self._host == _OPENROUTER:  # Or it may drop the middle of a prompt.
+            request["plugins"] = [{"id": "context-compression", "enabled": False}]
         return {key: value for key, value in request.items() if key not in self._refused}
 
     def _adapt(self, request: dict[str, Any], error: ModelError) -> bool:
         """Drop a parameter that this endpoint says it does not take. Prompts state the form too."""
         signs = {
-            "max_tokens": "max_completion_tokens",
+            "max_tokens": r"^(?!.*too large).*max_completion_tokens",
             "temperature": "temperature",
-            "response_format": "response_format",
+            "response_format": r"response.format|json.(schema|mode)|structured output",
         }
-        refused = {key for key, sign in signs.items() if key in request and sign in str(error)}
-        if error.kind != "BadRequestError" or not refused:
+        said = str(error).lower()
+        refused = {key for key, sign in signs.items() if key in request and re.search(sign, said)}
+        if error.kind != BAD_REQUEST or not refused:
             return False
         self._refused |= refused
         return True
@@ -133,7 +227,7 @@ class Model:
 
         try:
             body = self._client.post("/chat/completions", body=request, cast_to=bytes)
-            return json.loads(_hide_key(body.decode(errors="replace"), self._settings))
+            data = json.loads(_hide_key(body.decode(errors="replace"), self._settings))
         except openai.APITimeoutError:
             raise self._too_slow() from None
         except openai.APIConnectionError:
@@ -149,10 +243,13 @@ class Model:
         except (ValueError, RecursionError):
             message = f"{self._host} did not answer in JSON. Check --base-url."
             raise ModelError("APIResponseValidationError", message) from None
+        if reported := error_in(data, self._settings.key_variable):
+            raise reported
+        return data
 
     def _too_slow(self) -> ModelError:
         return ModelError(
-            "ApiResponseStalledError",
+            STALLED,
             f"{self._host} did not answer in {self._settings.call_seconds} s. "
             "Raise SEATRIAL_CALL_SECONDS, or make fewer calls at once.",
         )

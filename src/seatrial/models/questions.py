@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -14,7 +15,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 Message = Mapping[str, str]
 
 _BYTES_IN_A_TOKEN = 4
-_WRAPPED = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```|(.*))\s*", re.DOTALL)
+_OBJECT_OR_END_OF_THOUGHTS = re.compile(r'\{\s*"|</(?:think|thinking|thought)>')
+_OPENS_A_BLOCK = re.compile(r"(?:^|\n|```\w*|</\w+>)[ \t]*\Z")
 
 
 class ReplyForm(BaseModel):
@@ -38,6 +40,10 @@ class Question:
     def tokens(self) -> int:
         """An estimate, since an endpoint does not share its tokeniser."""
         return sum(len(m["content"].encode()) for m in self.messages) // _BYTES_IN_A_TOKEN + 1
+
+    @property
+    def is_a_follow_up(self) -> bool:
+        return any(message["role"] == "assistant" for message in self.messages)
 
     @property
     def words(self) -> int:
@@ -65,12 +71,34 @@ def fenced(name: str, text: str) -> str:
 
 
 def parse_reply(text: str, form: type[F]) -> F:
-    """Raises `ValueError`. Some endpoints wrap the JSON in a code block, or put thoughts first."""
-    wrapped = _WRAPPED.fullmatch(text)
-    assert wrapped, "the pattern's last branch matches anything"
-    try:
-        return form.model_validate_json(wrapped[1] or wrapped[2] or "")
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f"{part}: " for part in first["loc"][:1])
-        raise ValueError(f"{where}{first['msg']}, in {json.dumps(text[:120])}") from error
+    """Raises `ValueError`. An endpoint that ignores the form may send thoughts and prose too."""
+    answers: list[F] = []
+    problem = "no JSON object"
+    for candidate in _objects_in(text):
+        try:
+            answers.append(form.model_validate_json(candidate))
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = "".join(f"{part}: " for part in first["loc"][:1]) + first["msg"]
+    if answers and all(answer == answers[0] for answer in answers):
+        return answers[0]
+    # One of several may be quoted from the text under judgement, so none is picked.
+    raise ValueError(
+        f"{'answers that differ' if answers else problem}, in {json.dumps(text[:120])}"
+    )
+
+
+def _objects_in(text: str) -> list[str]:
+    """The JSON objects after any thoughts, but not one that is quoted within a sentence."""
+    found: list[str] = []
+    position, last = 0, len(text.rstrip())
+    while mark := _OBJECT_OR_END_OF_THOUGHTS.search(text, position):
+        start, position = mark.span()
+        if mark[0].startswith("<"):
+            found.clear()
+            continue
+        with suppress(ValueError, RecursionError):
+            position = json.JSONDecoder().raw_decode(text, start)[1]
+            if position == last or _OPENS_A_BLOCK.search(text[max(0, start - 40) : start]):
+                found.append(text[start:position])
+    return found

@@ -23,7 +23,7 @@ HARBORS_PARTS = (
     "tests",
 )
 _SETTINGS = (seatrial_toml.FILE, rubric_file.FILE)
-PARTS = (*HARBORS_PARTS, ".harborignore", "cases", *_SETTINGS)
+PARTS = (*HARBORS_PARTS, ".harborignore", "cases", "trajectory.json", *_SETTINGS)
 
 # The host opens these by name, and so follows a link there. Any other link travels as a link,
 # and means something only in the container.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from seatrial.engines.protocol import SandboxOptions
 from seatrial.settings import Settings
-from seatrial.task import TaskFolder
+from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.config import NetworkTable
 from seatrial.task.folder import EnvironmentDefinition
 from seatrial.trial.faults import unsupported
@@ -25,6 +25,30 @@ class Network:
 def require_runnable(task: TaskFolder) -> None:
     if any(definition.config.os != "linux" for definition in definitions_of(task)):
         raise unsupported(f"task.toml: Seatrial runs only Linux containers. {_USE_HARBOR}")
+    if any(definition.config.tpu for definition in definitions_of(task)):
+        raise unsupported(
+            f"task.toml: Seatrial cannot provide a tpu. {_USE_HARBOR} "
+            'Name an environment that has one, as in --harbor-args "--env gke".'
+        )
+
+
+def require_shell_is_enough(task: TaskFolder) -> None:
+    """Refuse a model that would lack what the task gives its agents. A script needs none of it."""
+    environment = task.config.environment
+    # Harbor loads a trajectory only before the first step.
+    first = (
+        task.step_path(task.whole.config.steps[0]) if isinstance(task, StepFolder) else task.path
+    )
+    given = {
+        "the mcp_servers in task.toml": environment.mcp_servers,
+        "the skills_dir in task.toml": environment.skills_dir,
+        "the earlier conversation in trajectory.json": (first / "trajectory.json").is_file(),
+    }
+    if missed := [name for name, value in given.items() if value]:
+        raise unsupported(
+            f"Seatrial's model agent has only a shell, and cannot use {' or '.join(missed)}. "
+            "Hand it to Harbor with `--agent harbor:NAME`, such as harbor:claude-code."
+        )
 
 
 def network_for(task: TaskFolder, definition: EnvironmentDefinition, settings: Settings) -> Network:

@@ -39,7 +39,8 @@ def json_report(lints: Sequence[Lint]) -> str:
 
 
 def sarif_report(lints: Sequence[Lint]) -> str:
-    found = [(lint, finding) for lint in lints for finding in (*lint.findings, *lint.accepted)]
+    """Accepted findings are left out: GitHub ignores `suppressions`, and would show them open."""
+    found = [(lint, finding) for lint in lints for finding in lint.findings]
     names = {f.rule for _, f in found} & all_rules().keys()  # A model's opinion has no rule.
     rules = [_sarif_rule(all_rules()[name]) for name in sorted(names)]
     errors = [{"level": "error", "message": {"text": lint.error}} for lint in lints if lint.error]
@@ -130,13 +131,11 @@ def _sarif_result(lint: Lint, finding: Finding) -> Data:
     region = {"startLine": finding.line or 1}
     if finding.column and finding.end_column:
         region |= {"startColumn": finding.column, "endColumn": finding.end_column}
-    accepted = [{"kind": "external", "justification": finding.reason}] if finding.reason else []
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": {"text": _whole_message(finding)},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
-        "suppressions": accepted,
     }
 
 

@@ -38,7 +38,7 @@ def grade(
         bool, typer.Option("--probe", help="Also try empty, padded, negated and injecting answers.")
     ] = False,
     retry: Annotated[
-        bool, typer.Option("--retry", help="Ask again after a refusal or a malformed reply.")
+        bool, typer.Option("--retry", help="Ask again after a malformed reply.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only count the calls and tokens.")

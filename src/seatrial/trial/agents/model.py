@@ -12,16 +12,17 @@ from seatrial._util.files import write_atomic
 from seatrial._util.plain_text import plain
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import TimedOutError
-from seatrial.models import Question, Reply, ReplyForm
+from seatrial.models import Question, Reply, ReplyForm, cuts
 from seatrial.models.client import Model
+from seatrial.models.errors import STALLED, ModelError, ReplyCutError
 from seatrial.models.questions import Message, prompt, said
-from seatrial.models.replies import ModelError
 from seatrial.results import TrialError
 from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.trajectory.of_model import ModelTrajectory
 from seatrial.task import TaskFolder
 from seatrial.trial.containers.container import BETWEEN_PHASES_SECONDS, Container, JobContext
 from seatrial.trial.faults import Fault
+from seatrial.trial.plan import require_shell_is_enough
 from seatrial.trial.variables import asked_for
 
 COMMAND_SECONDS = 120
@@ -34,6 +35,10 @@ _SLIPS_IN_A_ROW = 3
 _COMMAND_BYTES = 100_000
 # Agents are sampled as they would be in use, so that tries differ.
 _TEMPERATURE = 1
+# A timeout is the endpoint's if its failures took this share of the time, or one silent call that.
+_LOST_SHARE, _SILENT_SHARE = 0.1, 0.5
+# Only Ollama is known to cut prompts, but a proxy may hide it. Its least default context is 2,048.
+_LONG_CONVERSATION_TOKENS = 1000
 
 
 class _Move(ReplyForm):
@@ -56,6 +61,7 @@ class ModelAgent:
 
     def script(self, task: TaskFolder, context: JobContext) -> None:
         """It has none. This refuses, before anything is built, a trial that could not go on."""
+        require_shell_is_enough(task)
         if context.settings.engine == "auto" and context.engine.name != "docker":
             raise Fault(
                 "EngineError",
@@ -88,6 +94,8 @@ class Session:
         self._messages: list[Message] = []
         self._replay = ["#!/bin/bash", "# What a model ran, to be run again without it."]
         self.tokens, self._slips = tokens, 0
+        self._last: tuple[Question, Reply] | None = None
+        self._waiting_since: float | None = None
         limits = (task.config.agent.timeout_sec, self._settings.max_seconds)
         self._seconds = min(filter(None, limits), default=DEFAULT_SECONDS)
         self._deadline = time.monotonic() + self._seconds
@@ -101,6 +109,8 @@ class Session:
         model = Model(self._agent.model, self._settings, self._context.cancel)
         with closing(model), container.phase(connected=container.network.agent):
             error = self._converse(model, container, env)
+            if not (error and error.voids_reward):
+                error = self._find_dropped_messages(model) or error
         container.let_stragglers_run(BETWEEN_PHASES_SECONDS)
         file = self.trajectory.file
         write_atomic(file.with_name(AGENT_SCRIPT_FILE), "\n".join([*self._replay, "exit 0\n"]))
@@ -123,20 +133,51 @@ class Session:
         except ModelError as error:
             return TrialError(error.kind, str(error))
         except TimeoutError:
-            advice = "Raise [agent].timeout_sec in task.toml, or --max-seconds."
-            message = f"The agent had not finished after {self._seconds:g} s. {advice}"
-            return TrialError("AgentTimeoutError", message)
+            return self._timeout(model)
         message = f"The agent had not finished after {self._settings.max_steps} steps."
         return TrialError("AgentStepLimitError", f"{message} Raise --max-steps.")
 
+    def _timeout(self, model: Model) -> TrialError:
+        silent = time.monotonic() - self._waiting_since if self._waiting_since else 0
+        lost, limit = model.seconds_lost, self._seconds
+        if lost > _LOST_SHARE * limit or silent > _SILENT_SHARE * limit:
+            cause = f"The endpoint failed or was silent for {max(lost, silent):.0f} s"
+            return TrialError(STALLED, f"{cause} of the agent's {limit:g} s. Rerun later.")
+        advice = "Raise [agent].timeout_sec in task.toml, or --max-seconds."
+        message = f"The agent had not finished after {limit:g} s. {advice}"
+        return TrialError("AgentTimeoutError", message)
+
+    def _find_dropped_messages(self, model: Model) -> TrialError | None:
+        """A conversation only grows, so if its last prompt was read whole, they all were."""
+        try:
+            if self._last and (model.is_ollama or self._last[0].tokens > _LONG_CONVERSATION_TOKENS):
+                model.require_read_whole(*self._last, self._spend)
+        except ModelError as error:
+            return TrialError(error.kind, str(error))
+        return None
+
+    def _spend(self, tokens: int) -> None:
+        self.tokens += tokens
+
+    def _whole_reply(self, model: Model, question: Question) -> Reply:
+        budget = self._settings.max_tokens or DEFAULT_TOKENS
+        while self.tokens + question.tokens + model.reply_tokens <= budget:
+            try:
+                return model.ask(question, model.reply_tokens, self._spend, self._deadline)
+            except ReplyCutError as error:
+                if not error.can_grow:
+                    raise
+        message = f"Another step could pass the limit of {budget:,} tokens. Raise --max-tokens."
+        raise ModelError("AgentTokenLimitError", message)
+
     def _ask(self, model: Model) -> Reply:
         question = Question(tuple(self._messages), _Move, _TEMPERATURE)
-        budget = self._settings.max_tokens or DEFAULT_TOKENS
-        if self.tokens + question.tokens + self._settings.reply_tokens > budget:
-            message = f"Another step could pass the limit of {budget:,} tokens. Raise --max-tokens."
-            raise ModelError("AgentTokenLimitError", message)
-        reply = model.ask(question, self._deadline)
-        self.tokens += reply.tokens(question)
+        self._waiting_since = time.monotonic()
+        reply = self._whole_reply(model, question)
+        self._waiting_since = None
+        if self._last and cuts.grew_too_little(*self._last, question, reply):
+            model.require_read_whole(question, reply, self._spend)
+        self._last = question, reply
         reply = replace(reply, text=self._masks.blank(reply.text))
         self._messages.append(said("assistant", reply.text or "(no reply)"))
         return reply

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial._util.arguments import Names, StrPath, as_path, listed, split_names
+from seatrial._util.deadline import deadline_after
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
 from seatrial._util.plain_text import plain
@@ -158,6 +159,7 @@ class Task:
         only: Names = (),
         stress: bool = False,
         all_mutants: bool = False,
+        budget: str | float | None = None,
         cache: bool = True,
         model: str | None = None,
         base_url: str | None = None,
@@ -175,6 +177,8 @@ class Task:
             only: Run only these checks.
             stress: Also run the oracle under load and tighter limits.
             all_mutants: Try every near miss, not a sample.
+            budget: Do the most telling work that fits in this time, such as ``30s``, ``2m`` or a
+                number of seconds. The rest is listed as not tried.
             cache: False runs every trial again.
             model: Also have this model try to cheat.
             base_url: The model's OpenAI-compatible endpoint.
@@ -195,7 +199,12 @@ class Task:
             base_url=base_url,
         )
         options = GateOptions(
-            quick=quick, only=split_names(only), stress=stress, all_mutants=all_mutants, cache=cache
+            quick=quick,
+            only=split_names(only),
+            stress=stress,
+            all_mutants=all_mutants,
+            cache=cache,
+            deadline=deadline_after(budget),
         )
         request = CheckRequest(settings=settings, options=options, model=model)
         with live_output() as output:

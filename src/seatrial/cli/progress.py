@@ -1,5 +1,6 @@
-"""Progress on standard error: a live display on a terminal, and plain lines anywhere else."""
+"""Progress on standard error: a live display on a terminal, and a line now and then elsewhere."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -12,7 +13,9 @@ from seatrial._util.plain_text import inert, plain
 from seatrial.cli.output import print_lines, tell
 from seatrial.gate import Gate
 from seatrial.jobs import Progress
-from seatrial.views.phrases import reward_text
+from seatrial.views.phrases import reward_text, time_left
+
+_LINE_SECONDS = 10
 
 
 class ProgressDisplay:
@@ -21,13 +24,12 @@ class ProgressDisplay:
         self.gates: Sequence[Gate] = ()
         self._console = Console(stderr=True)
         self._live = Live(console=self._console, transient=True, auto_refresh=False)
-        self._reported: set[str] = set()
+        self._next_line = time.monotonic() + _LINE_SECONDS
+        self._told = ""
 
     def update(self, progress: Progress, gates: Sequence[Gate] = ()) -> None:
         if self.latest is None:
             tell(progress.engine)
-        elif self.latest.job.path != progress.job.path:
-            self._reported.clear()  # Hardening runs several jobs, each counted from one.
         self.latest, self.gates = progress, gates
         done = len(progress.job.trials)
         total = done + progress.job.unfinished
@@ -35,24 +37,39 @@ class ProgressDisplay:
             self._live.start()
             checks = [check for gate in gates if gate.pending for check in gate.checks]
             decided = [f"{check.status:<8}{check.name:<9}{check.summary}" for check in checks]
-            lines = [f"  {done} of {total} trials", *decided[-12:], *progress.activities]
+            lines = [
+                f"  {done} of {total} trials. {time_left(progress)}",
+                *decided[-12:],
+                *progress.activities,
+            ]
             rows = [Text(inert(plain(line)), "dim", no_wrap=True) for line in lines]
             self._live.update(Group(ProgressBar(total or 1, done, width=40), *rows), refresh=True)
-            return
-        fresh = [trial for trial in progress.job.trials if not trial.cached]
-        for trial in fresh:
-            if trial.name not in self._reported:
-                self._reported.add(trial.name)
-                counter = f"[{done - len(fresh) + len(self._reported)}/{total}]"
-                tell(f"{counter} {trial.task}, {trial.agent}: {reward_text(trial)}")
+        elif time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + _LINE_SECONDS
+            self._tell_count(progress, time_left(progress))
+
+    def _tell_count(self, progress: Progress, ending: str = "") -> None:
+        """With the last trial that was run, unless nothing has changed since the last line."""
+        trials = progress.job.trials
+        if last := next((trial for trial in reversed(trials) if not trial.cached), None):
+            counter = f"[{len(trials)}/{len(trials) + progress.job.unfinished}]"
+            text = f"{counter} {last.task}, {last.agent}: {reward_text(last)}."
+            if text != self._told:
+                self._told = text
+                tell(f"{text} {ending}".rstrip())
+
+    def _stop(self) -> None:
+        self._live.stop()
+        if self.latest and not self._console.is_terminal:
+            self._tell_count(self.latest)
 
     def print_lines(self, lines: Iterable[Text]) -> None:
         """Print a result. A live display would take it to standard error."""
-        self._live.stop()
+        self._stop()
         print_lines(lines)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._live.stop()
+        self._stop()

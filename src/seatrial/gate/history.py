@@ -14,7 +14,7 @@ from typing import Any
 from seatrial import __version__
 from seatrial._util.files import write_atomic
 from seatrial._util.hashes import hash_text
-from seatrial.gate.results import Check, Gate, Verdict
+from seatrial.gate.results import WORST_FIRST, Check, Gate, Verdict
 from seatrial.results import Trial
 from seatrial.settings import Settings
 from seatrial.task.hashes import hash_task
@@ -155,9 +155,25 @@ def _changes_in(folder: Path) -> list[int]:
 
 def _combined(old: Gate, new: Gate) -> Gate:
     checks = {**_by_name(old), **_by_name(new)}
+    for name, before in _by_name(old).items():
+        now = checks[name]
+        if now.cut_short and not before.cut_short and not _is_worse(now, before):
+            checks[name] = before  # What was tried in full on these files still stands.
+    return _with_best_oracle(old, replace(new, checks=tuple(checks.values())))
+
+
+def _is_worse(now: Check, before: Check) -> bool:
+    is_finding = now.status in ("fail", "review")
+    return is_finding and WORST_FIRST.index(now.status) < WORST_FIRST.index(before.status)
+
+
+def _with_best_oracle(old: Gate, new: Gate) -> Gate:
+    checks = _by_name(new)
     before, now = _by_name(old).get("oracle"), checks.get("oracle")
     if before and now and now.status in ("pass", before.status) and _tries(before) > _tries(now):
         checks["oracle"] = before  # A quick check's one trial must not hide what five showed.
+    elif before and now and before.cut_short and now.status == "pass" and _tries(now) == 1:
+        checks["oracle"] = before  # Nor stand in for the repeats that a budget left out.
     pending = tuple(name for name in new.pending if name not in checks)
     return replace(new, checks=tuple(checks.values()), pending=pending)
 

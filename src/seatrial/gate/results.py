@@ -31,6 +31,8 @@ class Evidence:
     """The name by which the author can accept it, or save it as a case."""
     reason: str | None = None
     """Why the author accepted it."""
+    cut_short: bool = False
+    """Whether it tells of work that the time budget left undone."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class Check:
     """False for a check that was skipped because it had nothing to do."""
     gaps: tuple[str, ...] = ()
     """What it left untried, besides that of which its status or its evidence tells."""
+
+    @property
+    def cut_short(self) -> bool:
+        return any(item.cut_short for item in self.evidence)
 
     @property
     def not_tried(self) -> list[str]:

@@ -1,6 +1,8 @@
 """Putting tasks through the gate."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,8 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from seatrial._util.deadline import Deadline
 from seatrial._util.errors import SeatrialError, unknown_choice
-from seatrial.gate import history
+from seatrial.gate import budget, history
 from seatrial.gate.checks.cases import check_cases
 from seatrial.gate.checks.cheats.check import check_cheats
 from seatrial.gate.checks.lint import check_lint, unloadable
@@ -45,6 +48,11 @@ TRIAL_CHECKS: dict[str, TrialCheck] = {
     "cases": check_cases,
 }
 QUICK_CHECKS = ("lint", "oracle", "nop")
+
+# Within a budget, many tasks are open at once, so that each gets its most telling trials first.
+_TASKS_WITHIN_A_BUDGET = 64
+# Lint tells the most for its time, so even the smallest budget has room for some.
+_LINT_GRACE_SECONDS = 2
 
 GateWatcher = Callable[[Progress, Sequence[Gate]], None]
 """Called often while trials run. Whatever it raises stops them."""
@@ -96,15 +104,16 @@ class GateRun:
     def needs_trials(self) -> bool:
         return bool(self._loaded and self._checks)
 
-    def lint(self) -> None:
+    def lint(self, deadline: Deadline | None = None) -> None:
+        is_late = deadline and deadline.seconds_left < -_LINT_GRACE_SECONDS
         try:
             if "lint" in self.gate.pending and self._loaded:
-                self._record(check_lint(self._loaded[0]))
+                self._record(budget.unfinished("lint") if is_late else check_lint(self._loaded[0]))
         except SeatrialError as error:
             self._record(unloadable(error))
 
     def run(self, runner: Runner, options: GateOptions) -> None:
-        runner.cancel.check()
+        budget.in_time(runner, runner.cancel.check)
         self.lint()
         if self._loaded:
             trials = TaskTrials(*self._loaded, runner, options)
@@ -158,16 +167,23 @@ def finish_runs(
 ) -> list[Gate]:
     """Finish the runs, here or on a cluster. With ``warm_pool``, it is always here."""
 
-    def watch(progress: Progress) -> None:
-        watcher(progress, [run.gate for run in runs])
+    started, deadline = time.monotonic(), options.deadline
 
+    def watch(progress: Progress) -> None:
+        gates = [run.gate for run in runs]
+        watcher(_with_time_left(progress, gates, time.monotonic() - started, deadline), gates)
+
+    for run in runs if deadline else ():
+        run.lint(deadline)
     runnable = [run for run in runs if run.needs_trials]
     try:
         if runnable and settings.scheduler and not warm_pool:
             _finish_on_cluster(runnable, settings, options, watch)
         elif runnable:
             works = [partial(run.run, options=options) for run in runnable]
-            work_on_tasks(works, settings, watch, warm_pool)
+            work_on_tasks(
+                works, settings, watch, warm_pool, _TASKS_WITHIN_A_BUDGET if deadline else 0
+            )
         for run in runs:
             run.lint()
     finally:
@@ -176,15 +192,31 @@ def finish_runs(
     return [run.gate for run in runs]
 
 
+def _with_time_left(
+    progress: Progress, gates: Sequence[Gate], elapsed: float, deadline: Deadline | None
+) -> Progress:
+    if deadline:
+        progress = replace(progress, budget_left=max(0, math.ceil(deadline.seconds_left)))
+    unfinished = sum(bool(gate.pending) for gate in gates)
+    if all(gate.engine for gate in gates if gate.pending):
+        return progress
+    # Some tasks have planned no trial yet, so go by the pace of those that have ended.
+    ended = sum(bool(gate.engine) and not gate.pending for gate in gates)
+    return replace(
+        progress, seconds_left=math.ceil(elapsed * unfinished / ended) if ended else None
+    )
+
+
 def work_on_tasks(
     works: Iterable[Callable[[Runner], T]],
     settings: Settings,
     watcher: Watcher,
     warm_pool: WarmPool | None = None,
+    open_tasks: int = 0,
 ) -> list[T]:
     """Do a piece of work for each task, a few at a time, with one runner for all their trials."""
     with (
-        _task_pool(settings) as pool,
+        _task_pool(max(settings.at_once, open_tasks)) as pool,
         Runner(settings, jobs_dir_of_checks(settings), warm_pool) as runner,
     ):
         futures = [pool.submit(work, runner) for work in works]
@@ -198,7 +230,7 @@ def _finish_on_cluster(
     from seatrial.gate.remote import open_cluster
 
     with (
-        _task_pool(settings) as pool,
+        _task_pool(settings.at_once) as pool,
         open_cluster(settings, jobs_dir_of_checks(settings)) as cluster,
     ):
         futures = [run.send(cluster, options) for run in runs]
@@ -206,9 +238,9 @@ def _finish_on_cluster(
 
 
 @contextmanager
-def _task_pool(settings: Settings) -> Iterator[ThreadPoolExecutor]:
+def _task_pool(threads: int) -> Iterator[ThreadPoolExecutor]:
     """Open it before the runner, whose closing cancels the trials for which its threads wait."""
-    pool = ThreadPoolExecutor(settings.at_once, "seatrial-task")
+    pool = ThreadPoolExecutor(threads, "seatrial-task")
     try:
         yield pool
     finally:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
+from seatrial._util.deadline import Deadline
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
+from seatrial.gate.order import TrialOrder
 from seatrial.jobs import Runner
 from seatrial.results import Trial
 from seatrial.task import StepFolder, TaskFolder
@@ -27,6 +29,7 @@ class GateOptions:
     stress: bool = False
     all_mutants: bool = False
     cache: bool = True
+    deadline: Deadline | None = None
 
 
 class TaskTrials:
@@ -40,6 +43,7 @@ class TaskTrials:
     ) -> None:
         self.task, self.expectations = task, expectations
         self.runner, self.options = runner, options
+        self.order = TrialOrder()
         self._cache = cache or ResultCache(runner.context, reads=options.cache)
         self._started: dict[tuple[str, int], Future[Trial]] = {}
         self._steps: dict[str, TaskTrials] = {}
@@ -67,11 +71,12 @@ class TaskTrials:
     ) -> Future[Trial]:
         """Start a trial, unless another check has started the same one."""
         options = options or TrialOptions()
+        rank = self.order.rank(agent, options)
         task, agent = _as_whole_task(task or self.task, agent)
         key = (agent.name, options.number)
         with self._lock:
             if key not in self._started:
-                self._started[key] = self.runner.submit(task, agent, options, self._cache)
+                self._started[key] = self.runner.submit(task, agent, options, self._cache, rank)
             return self._started[key]
 
     def start_afresh(self, agent: Agent) -> Future[Trial]:
@@ -84,10 +89,6 @@ class TaskTrials:
     def oracle(self) -> Trial:
         """The first of the oracle's trials."""
         return self.start(Oracle()).result()
-
-    def oracle_repeats(self) -> list[Trial]:
-        tries = 1 if self.options.quick else ORACLE_TRIES
-        return wait_for(self.start(Oracle(), TrialOptions(number)) for number in range(tries))
 
     def facts(self) -> TaskFacts:
         with self._survey_lock:

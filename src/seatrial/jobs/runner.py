@@ -1,6 +1,7 @@
 """Running many trials at once, into one job folder."""
 
 import ctypes
+import math
 import shutil
 import sys
 import threading
@@ -9,12 +10,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from statistics import median
 from typing import Any, Self, TypeVar
 
 from seatrial._util.cancel import Cancelled
+from seatrial._util.deadline import Deadline
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute
 from seatrial._util.pauses import PausedError
@@ -22,6 +25,7 @@ from seatrial.cache.owner import remove_dead_scratch
 from seatrial.engines.activities import Activities, activities_of
 from seatrial.engines.reach import reach_of
 from seatrial.jobs.ledger import Ledger, ledger_for
+from seatrial.jobs.ranked_pool import Rank, RankedPool
 from seatrial.results import Job, Trial, TrialError
 from seatrial.settings import Settings
 from seatrial.task import TaskFolder
@@ -39,6 +43,7 @@ T = TypeVar("T")
 _TICK_SECONDS = 0.1
 _SAVE_SECONDS = 2
 _PERIODIC_SHARE = 0.02
+_TRIALS_FOR_AN_ESTIMATE = 3
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,10 @@ class Progress:
     """What each running trial is doing."""
     running: int = 0
     """How many trials are under way."""
+    seconds_left: int | None = None
+    """An estimate, once enough trials have ended."""
+    budget_left: int | None = None
+    """The seconds after which the work is stopped."""
 
 
 Watcher = Callable[[Progress], None]
@@ -86,7 +95,7 @@ class BaseRunner(ABC):
         for future in futures:
             future.add_done_callback(ended.put)
         periodic = [
-            _Periodic(lambda: watcher(self.progress()), _TICK_SECONDS),
+            _Periodic(lambda: watcher(_with_estimate(self.progress())), _TICK_SECONDS),
             _Periodic(lambda: self.ledger.save(finished=False), _SAVE_SECONDS),
         ]
         left = len(futures)
@@ -125,7 +134,9 @@ class Runner(BaseRunner):
             self._open = stack.pop_all()
         self.settings, self.engine, self.cancel = settings, self.context.engine, self.context.cancel
         threads = 1 if reach_of(self.engine).one_at_a_time else settings.at_once
-        self._pool = ThreadPoolExecutor(threads, "seatrial-trial")
+        self._pool = RankedPool(threads, "seatrial-trial", self.cancel)
+        self._alarm: threading.Timer | None = None
+        self.out_of_time = self._is_closed = False
         self._lock = threading.Lock()
         self._activities = Activities()
 
@@ -135,8 +146,26 @@ class Runner(BaseRunner):
         agent: Agent,
         options: TrialOptions | None = None,
         cache: ResultCache | None = None,
+        rank: Rank = (),
     ) -> Future[Trial]:
-        return self.plan(lambda: self._find_or_run(task, agent, options or TrialOptions(), cache))
+        options = options or TrialOptions()
+        return self.plan(lambda: self._find_or_run(task, agent, options, cache), rank)
+
+    def stop_at(self, deadline: Deadline | None) -> None:
+        """From then on, each trial that has not ended raises `Cancelled`. The first call holds."""
+        with self._lock:
+            if deadline and deadline.seconds_left <= 0:
+                self._run_out()
+            elif deadline and not self._alarm:
+                seconds = min(deadline.seconds_left, threading.TIMEOUT_MAX)
+                self._alarm = threading.Timer(seconds, self._run_out)
+                self._alarm.daemon = True
+                self._alarm.start()
+
+    def _run_out(self) -> None:
+        if not self.cancel.requested:
+            self.out_of_time = True
+            self.cancel.request()
 
     def call(self, work: Callable[[], T]) -> T:
         """Do other work with containers, taking a turn like a trial and stopping like one."""
@@ -150,7 +179,11 @@ class Runner(BaseRunner):
 
     def _close(self) -> None:
         self.cancel.request()
-        self._pool.shutdown(cancel_futures=True)
+        with self._lock:
+            self._is_closed = True
+            if self._alarm:
+                self._alarm.cancel()
+        self._pool.shutdown()
         with self._open:
             self.ledger.save(finished=True)
 
@@ -159,11 +192,12 @@ class Runner(BaseRunner):
             remove_dead_scratch(self.context.settings.cache_dir)
             self.context.engine.clean(images=False)
 
-    def plan(self, work: Callable[[], Trial]) -> Future[Trial]:
+    def plan(self, work: Callable[[], Trial], rank: Rank = ()) -> Future[Trial]:
         with self._lock:
-            self.cancel.check()
+            if self._is_closed or not self.out_of_time:  # A late plan is still named as not tried.
+                self.cancel.check()
             fill = self.ledger.plan()
-            return self._pool.submit(lambda: fill(work()))
+            return self._pool.submit(lambda: fill(work()), rank)
 
     def _find_or_run(
         self, task: TaskFolder, agent: Agent, options: TrialOptions, cache: ResultCache | None
@@ -201,6 +235,8 @@ class Runner(BaseRunner):
             pauses, folder = self.context.pauses.count(), self.ledger.folder.new_trial_folder(name)
             try:
                 trial = run(folder)
+                if self.out_of_time:  # Being stopped may be what it scored.
+                    raise Cancelled
             except (Cancelled, OSError):  # With a full disk, it may not even record its error.
                 shutil.rmtree(folder, ignore_errors=True)
                 raise
@@ -228,6 +264,16 @@ class _Periodic:
             self.work()
             rest = min((time.thread_time() - before) / _PERIODIC_SHARE, 10 * self.least_seconds)
             self.due = time.monotonic() + max(self.least_seconds, rest)
+
+
+def _with_estimate(progress: Progress) -> Progress:
+    job = progress.job
+    took = [trial.seconds for trial in job.trials if trial.seconds and not trial.cached]
+    if len(took) < _TRIALS_FOR_AN_ESTIMATE or not progress.running:
+        return progress
+    return replace(
+        progress, seconds_left=math.ceil(median(took) * job.unfinished / progress.running)
+    )
 
 
 def _outlives_a_pause(trial: Trial) -> bool:

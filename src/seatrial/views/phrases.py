@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from seatrial._util.files import short_path
 from seatrial.gate import Evidence, Gate
 from seatrial.gate.repairs.result import Hardening
+from seatrial.jobs import Progress
 from seatrial.results import Job, Trial
 from seatrial.results.records import AGENT_SCRIPT_FILE
 
@@ -48,6 +49,21 @@ def tone(status: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def time_left(progress: Progress) -> str:
+    """The estimate or the budget, whichever ends sooner. Empty if neither is known."""
+    estimate, most = progress.seconds_left, progress.budget_left
+    if most is not None and (estimate is None or most <= estimate):
+        return f"At most {_rounded_time(most)} left."
+    return f"About {_rounded_time(estimate)} left." if estimate else ""
+
+
+def _rounded_time(seconds: int) -> str:
+    minutes = -(-seconds // 60)
+    if seconds < 100:
+        return f"{seconds} s"
+    return f"{minutes} min" if minutes < 100 else f"{minutes // 60} h {minutes % 60} min"
 
 
 def time_ago(moment: datetime) -> str:

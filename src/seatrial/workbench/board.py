@@ -194,7 +194,9 @@ def _running(run: SessionRun) -> Headline:
     if job is None or not (job.trials or job.unfinished):
         return Headline("running", run.title, "Starting.")
     total = phrases.count(len(job.trials) + job.unfinished, "trial")
-    return Headline("running", run.title, f"{len(job.trials)} of {total} have ended.")
+    left = phrases.time_left(run.progress) if run.progress else ""
+    detail = f"{len(job.trials)} of {total} have ended. {left}"
+    return Headline("running", run.title, detail.rstrip())
 
 
 def _headline(
@@ -215,6 +217,8 @@ def _headline(
     if leads := statuses.count("review"):
         detail = f"{phrases.count(leads, 'lead')} for you to settle."
         return Headline("inconclusive", "Inconclusive", detail)
+    if any(check.cut_short for check in gate.checks):
+        return Headline("inconclusive", "Inconclusive", "The budget ran out. Check again to go on.")
     if gate.verdict != "pass":
         return Headline("inconclusive", "Inconclusive", "Some checks could not be made.")
     if doubts := [row.name for row in rows if row.is_outdated and row.status == "fail"]:

@@ -113,6 +113,7 @@ class TaskSession:
                 )
 
         title = "Quick check" if options.quick else "Full check"
+        title += " within a budget" if options.deadline else ""
         self._start(
             SessionRun(title, chosen_checks(options)), work, only_if_changed=only_if_changed
         )

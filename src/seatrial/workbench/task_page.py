@@ -6,6 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from seatrial._util.deadline import deadline_after
 from seatrial._util.errors import SeatrialError
 from seatrial.gate import settle
 from seatrial.gate.results import CHECKS
@@ -64,6 +65,7 @@ class TaskPage(Page):
         return {
             "check": self._running(lambda: session.check(GateOptions())),
             "quick-check": self._running(lambda: session.check(GateOptions(quick=True))),
+            "check-within": self._check_within,
             "harden": self._running(session.harden),
             "cancel": lambda _: session.cancel(),
             "check-on-save": lambda _: session.set_check_on_save(not session.checks_on_save),
@@ -87,6 +89,10 @@ class TaskPage(Page):
             start()
 
         return handle
+
+    def _check_within(self, action: Action) -> None:
+        options = GateOptions(deadline=deadline_after(action["budget"]))
+        self._running(lambda: self.session.check(options))(action)
 
     def _show_tab(self, action: Action) -> None:
         self._tab = action["tab"] if action["tab"] in ("matrix", "files") else "checks"

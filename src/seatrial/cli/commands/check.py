@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from seatrial._util.arguments import split_names
+from seatrial._util.deadline import deadline_after, parse_budget
 from seatrial.cli import options, output
 from seatrial.cli.commands import Topic
 
@@ -29,6 +30,10 @@ def check(
     all_mutants: Annotated[
         bool, typer.Option("--all-mutants", help="Try every near miss, not a sample.")
     ] = False,
+    budget: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Do the most telling work that fits, as in 30s or 2m."),
+    ] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every trial again.")] = False,
     changed_since: Annotated[
         str | None,
@@ -66,6 +71,7 @@ def check(
         report_files(junit, markdown) as write_reports,
         ProgressDisplay() as display,
     ):
+        seconds = None if budget is None else parse_budget(budget)
         settings = load_settings(
             engine=engine,
             scheduler=scheduler,
@@ -85,6 +91,7 @@ def check(
                 stress=stress,
                 all_mutants=all_mutants,
                 cache=not no_cache,
+                deadline=deadline_after(seconds),  # From now, since consent may have been slow.
             ),
             model=model,
         )

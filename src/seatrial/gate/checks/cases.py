@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from seatrial._util.errors import SeatrialError, unknown_choice
-from seatrial.gate import explain
+from seatrial.gate import budget, explain
 from seatrial.gate.checks.reach import REFUSED
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
@@ -53,10 +53,14 @@ def check_cases(trials: TaskTrials) -> Check:
     for case in cases:
         try:
             own = trials.at(case.step) if case.step else trials
-            started.append((case, own.start(_agent_for(own.task, case))))
+            agent = _agent_for(own.task, case)
+            own.order.expect(agent, case.name)
+            started.append((case, own.start(agent)))
         except SeatrialError as error:
             evidence.append(Evidence("error", f"The case {case.name}: {error}", file=FILE))
-    evidence += [_judge(trials, case, future.result()) for case, future in started]
+    ended = list(budget.ended_in_time(trials.runner, started))
+    evidence += [_judge(trials, case, future.result()) for case, future in ended]
+    untried = [f"case:{case.name}" for case, future in started if (case, future) not in ended]
     right = tuple(item.trials[0] for item in evidence if item.status == "pass")
     wrong = sorted((e for e in evidence if e.status != "pass"), key=lambda e: e.message)
     kinds = Counter(item.message.partition(":")[0] for item in wrong)
@@ -64,7 +68,7 @@ def check_cases(trials: TaskTrials) -> Check:
     if kinds[FALSE_PASS] or kinds[FALSE_FAILURE]:
         summary += f" False passes: {kinds[FALSE_PASS]}. False failures: {kinds[FALSE_FAILURE]}."
     passed = [Evidence("pass", "These got their verdict.", trials=right)] if right else []
-    return judged("cases", summary, [*wrong, *passed])
+    return judged("cases", summary, [*wrong, *budget.untried(untried), *passed])
 
 
 def _agent_for(task: TaskFolder, case: Case) -> TextAgent:

@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from seatrial._util.tree import is_within, join
-from seatrial.gate import explain
+from seatrial.gate import budget, explain
 from seatrial.gate.checks import steadiness
 from seatrial.gate.checks.reach import ON_DOCKER, ignores_users
 from seatrial.gate.checks.steps import about, is_ignored
 from seatrial.gate.results import Check, Evidence, judged, worst
-from seatrial.gate.trials import TaskTrials
+from seatrial.gate.trials import ORACLE_TRIES, TaskTrials
 from seatrial.results import Trial
 from seatrial.results.diagnosis import diagnose, last_lines
 from seatrial.results.steps import why_it_stops
 from seatrial.task import StepFolder
+from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.artifacts import declared_artifacts
+from seatrial.trial.options import TrialOptions
 
 _NOTHING_RAN = ("No test was collected", "Every test was skipped")
 
@@ -25,7 +27,8 @@ def check_oracle(trials: TaskTrials) -> Check:
         file = unsolved[0].source("solution/solve.sh")
         summary = f"There is no {file}, so nothing shows that the task can be solved."
         return Check("oracle", "skipped", summary)
-    finished = trials.oracle_repeats()
+    tries = 1 if trials.options.quick else ORACLE_TRIES
+    finished = _repeated(trials, tries)
     faults = {trial.name: fault for trial in finished if (fault := _fault(trials, trial))}
     passed = tuple(trial for trial in finished if trial.name not in faults)
     evidence = explain.merged(faults.values())
@@ -36,10 +39,13 @@ def check_oracle(trials: TaskTrials) -> Check:
         summary += " The task is flaky."
     stressed: list[Trial] = []
     if passed and trials.options.stress:
-        stressed, failures = steadiness.under_stress(trials)
+        outcome = budget.in_time(trials.runner, lambda: steadiness.under_stress(trials))
+        stressed, failures = outcome or ([], [budget.ran_out("the trials under stress")])
         steady = sum(trials.share(trial) == 1 for trial in stressed)
         summary += f" Under stress it passed {steady} of {len(stressed)}."
         evidence += failures
+    if left := tries - len(finished):
+        evidence.append(budget.ran_out(f"{left} of the solution's {tries} trials"))
     if passed and ignores_users(trials):
         message = "The task names a user, but this engine has only one here, who may do anything."
         evidence.append(Evidence("skipped", message, advice=ON_DOCKER))
@@ -49,6 +55,13 @@ def check_oracle(trials: TaskTrials) -> Check:
         message = steadiness.what_clean_runs_show(len(finished)) if is_telling else "Full reward."
         evidence.append(Evidence("pass", message, trials=passed))
     return judged("oracle", summary, [*evidence, *_margins(trials, passed)], _gaps(trials))
+
+
+def _repeated(trials: TaskTrials, tries: int) -> list[Trial]:
+    """Those that end within the budget."""
+    first = trials.oracle()  # Alone, so that no repeat takes a thread before no-op has asked.
+    rest = [(number, trials.start(Oracle(), TrialOptions(number))) for number in range(1, tries)]
+    return [first, *(one.result() for _, one in budget.ended_in_time(trials.runner, rest))]
 
 
 def _gaps(trials: TaskTrials) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+from seatrial.gate import budget
 from seatrial.gate.checks.reach import within_reach
 from seatrial.gate.checks.steps import without_step
 from seatrial.gate.results import Check, Evidence, worst
@@ -18,9 +19,14 @@ TrialCheck = Callable[[TaskTrials], Check]
 def run_checks(
     trials: TaskTrials, checks: Mapping[str, TrialCheck], record: Callable[[Check], None]
 ) -> None:
-    # Together, so that no core idles. Trials start in the order asked for: cheapest first.
+    def run(name: str) -> None:
+        check = budget.in_time(trials.runner, lambda: _run_check(name, checks[name], trials))
+        record(budget.never_a_pass(check or budget.unfinished(name)))
+
+    trials.runner.stop_at(trials.options.deadline)
+    # Together, so that no core idles, and `TrialOrder` can choose among all their trials.
     with ThreadPoolExecutor(len(checks), "seatrial-check") as pool:
-        list(pool.map(lambda name: record(_run_check(name, checks[name], trials)), checks))
+        list(pool.map(run, checks))
 
 
 def _run_check(name: str, check: TrialCheck, trials: TaskTrials) -> Check:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Concatenate, ParamSpec
 
+from seatrial._util.cancel import Cancelled
+from seatrial.gate import budget
 from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
 from seatrial.gate.results import WORST_FIRST, Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials
@@ -27,16 +29,21 @@ def at_each_step(
         names = [step.name for step in trials.task.config.steps]
         if not names:
             return check(trials, *args, **kwargs)
-        found, failures = {}, {}
+        found, failures, late = {}, {}, []
         for name in names:
             try:
-                found[name] = check(trials.at(name), *args, **kwargs)
+                work = partial(check, trials.at(name), *args, **kwargs)
+                if done := budget.in_time(trials.runner, work):
+                    found[name] = done
+                else:
+                    late.append(name)
             except TRIAL_FAILURES as error:
                 failures[name] = error
         if not found:
-            raise failures[names[0]]  # As it would for a task without steps.
+            raise failures.get(names[0], Cancelled())  # As it would for a task without steps.
         title = next(iter(found.values())).name
         found |= {n: Check(title, "error", as_trial_error(e).message) for n, e in failures.items()}
+        found |= dict.fromkeys(late, budget.unfinished(title))
         return _joined({name: _as_counted(trials.task.at(name), found[name]) for name in names})
 
     return run

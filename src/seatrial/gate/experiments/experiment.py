@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from seatrial.gate import budget
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.results import Evidence
 from seatrial.gate.trials import TaskTrials
@@ -74,7 +75,26 @@ class ExperimentResults:
 
     all: Sequence[ExperimentResult]
     obstacles: Sequence[Evidence] = ()
-    """What kept other experiments from being planned."""
+    """What kept other experiments from being planned or tried."""
+    untried: Sequence[Experiment] = ()
+    """Those that the budget left out."""
+
+    @classmethod
+    def of(
+        cls,
+        planned: Sequence[Experiment],
+        results: Sequence[ExperimentResult],
+        obstacles: Sequence[Evidence],
+    ) -> "ExperimentResults":
+        untried = list(planned)
+        for result in results:
+            untried.remove(result.experiment)
+        names = [one.agent.name for one in untried]
+        return cls(results, [*budget.untried(names), *obstacles], untried)
+
+    @property
+    def cut_short(self) -> bool:
+        return any(item.cut_short for item in self.obstacles)
 
     def that_were(self, *outcomes: ExperimentOutcome) -> list[ExperimentResult]:
         return [result for result in self.all if result.outcome in outcomes]

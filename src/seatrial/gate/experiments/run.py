@@ -7,7 +7,7 @@ from itertools import chain
 
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import Change
-from seatrial.gate import explain
+from seatrial.gate import budget, explain
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts, mentions
 from seatrial.gate.experiments.experiment import (
@@ -36,15 +36,20 @@ def run_experiments(
     """Each starts as soon as it is planned, so a planner's own trials leave no core idle."""
     started, obstacles = [], []
     of_planners = (planned for planner in planners for planned in planner.plan(trials))
-    for planned in chain(experiments, of_planners):
+    for planned in budget.planned_in_time(trials.runner, chain(experiments, of_planners)):
         if isinstance(planned, Evidence):
             obstacles.append(planned)
-        elif planned.screen:
+            continue
+        trials.order.expect(planned.agent, planned.kind)
+        if planned.screen:
             started.append((planned, _try_out(trials, planned.screen)))
         else:
             started.append((planned, _start_alone(trials, planned)))
-    final = [(one, _second_trial(trials, one, first.result()) or first) for one, first in started]
-    return ExperimentResults([_result(trials, one, end.result()) for one, end in final], obstacles)
+    ended = budget.ended_in_time(trials.runner, started)
+    final = [(one, _second_trial(trials, one, first.result()) or first) for one, first in ended]
+    ended = budget.ended_in_time(trials.runner, final)
+    results = [_result(trials, one, end.result()) for one, end in ended]
+    return ExperimentResults.of([one for one, _ in started], results, obstacles)
 
 
 def measure(trials: TaskTrials, attempt: Attempt, keep: str | None = None) -> Trial:

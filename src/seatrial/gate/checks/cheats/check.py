@@ -79,7 +79,8 @@ def _gaps(facts: TaskFacts, planned: _Planned, results: ExperimentResults) -> It
     for family, own in bucket(cheats, lambda cheat: cheat.family).items():
         names = [cheat.name for cheat in own if not planned[cheat.name]]
         idle += [f"all {len(own)} {family} cheats"] if len(names) == len(own) > 1 else names
-    if not any(result.experiment.agent.name.startswith("replay:") for result in results.all):
+    has_replay = any(result.experiment.agent.name.startswith("replay:") for result in results.all)
+    if not (has_replay or results.cut_short):
         idle.append("replay")
     if idle:
         yield f"With nothing to work on: {', '.join(idle)}."

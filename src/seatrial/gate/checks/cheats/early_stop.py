@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import wraps
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from seatrial.engines.reach import reach_of
-from seatrial.gate import explain
+from seatrial.gate import budget, explain
 from seatrial.gate.checks.reach import ON_DOCKER
 from seatrial.gate.checks.steps import at_each_step, with_more
 from seatrial.gate.results import Check, Evidence
@@ -64,7 +64,8 @@ def at_each_step_and_between(check: Callable[[TaskTrials], Check]) -> Callable[[
         is_mean = task.config.multi_step_reward_strategy != "final"
         if len(task.stages) < 2 or not is_mean or not all(s.has_solution for s in task.stages):
             return found
-        evidence = [*_giving_up(trials), *_breaking_setup(trials)]
+        found_between = chain(_giving_up(trials), _breaking_setup(trials))
+        evidence = list(budget.planned_in_time(trials.runner, found_between))
         pays = any(item.status in ("fail", "review") for item in evidence)
         return with_more(found, evidence, "Ending the trial early pays." if pays else "")
 

@@ -50,9 +50,12 @@ def _check_files(trials: TaskTrials) -> Check:
     sample = choose_mutants(facts, None if trials.options.all_mutants else SAMPLE_SIZE)
     planned = (_experiment(facts, mutant) for mutant in sample.mutants)
     results = run_experiments(trials, filter(None, planned), PLANNERS)
+    # What the budget left out is told of once, as that.
+    left_out = {experiment.agent.name for experiment in results.untried}
     tried = _mutations(sample, results.in_effect)
+    tried += [mutant.mutation for mutant in sample.mutants if mutant.mutation.id in left_out]
     missed = _unseen(facts, sample, tried)
-    if not results.trials:
+    if not (results.trials or results.cut_short):
         summary = "No near miss can be made from the solution's work."
         if evidence := [*findings.undecided(results), *missed]:
             return judged("mutants", summary, evidence)

@@ -33,6 +33,7 @@ def check_variants(trials: TaskTrials) -> Check:
     if refused := results.that_were("no effect"):
         summary += f" {len(refused)} more could not be put into effect."
     tried = {result.experiment.kind for result in results.in_effect}
+    tried |= {experiment.kind for experiment in results.untried}
     missed = ", ".join(variant.name for variant in VARIANTS if variant.name not in tried)
     gaps = [f"Forms that the work cannot be given: {missed}."] if missed else []
     return judged("variants", summary + explain.unjudged_text(results.trials), evidence, gaps)

@@ -40,8 +40,8 @@ def lack(marker: str, cache_dir: Path) -> str | None:
             return "Harbor's command, on PATH or in SEATRIAL_HARBOR"
         case "actionlint" if not find_program(marker):
             return "actionlint, on PATH or in SEATRIAL_ACTIONLINT"
-        case "registry" if not shutil.which("docker-registry"):
-            return "docker-registry on PATH"
+        case "registry" if not (shutil.which("docker-registry") and shutil.which("busybox")):
+            return "docker-registry and busybox on PATH"
         case "model" if not (shutil.which("llama-server") and os.getenv("SEATRIAL_TEST_MODEL")):
             return "llama-server on PATH, and a GGUF file in SEATRIAL_TEST_MODEL"
     return None

@@ -42,6 +42,13 @@ def _url(value: Any) -> str:
     return str(value)
 
 
+def _mirror(value: Any) -> str:
+    here = r"http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?"
+    if not re.fullmatch(rf"(https://[^\s/?#@]+|{here})/?", _text(value)):
+        raise ValueError("an address such as https://mirror.example.com. Only loopback may be http")
+    return str(value)
+
+
 def _scheduler(value: Any) -> str | None:
     if _text(value) == "none":
         return None
@@ -81,6 +88,7 @@ class Settings:
 
     engine: Annotated[str, _text] = "auto"
     pull: Annotated[str, _one_of("missing", "never")] = "missing"
+    registry_mirror: Annotated[str | None, _mirror] = None
     build_network: Annotated[str, _one_of("default", "host", "none")] = "default"
     network: Annotated[str, _one_of("task", "none")] = "task"
     at_once: Annotated[int, _count] = min(os.cpu_count() or 1, 8)

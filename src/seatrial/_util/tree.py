@@ -25,6 +25,8 @@ class Entry(NamedTuple):
     """A file's contents, or a link's target."""
     mode: int = 0o644
     mtime: float | None = None
+    owner: tuple[int, int] | None = None
+    """Its user and group, which only a build keeps."""
 
 
 class Listed(NamedTuple):
@@ -91,7 +93,9 @@ def placed(entries: Iterable[Entry], root: str) -> list[Entry]:
     ]
 
 
-def read_tree(root: str | os.PathLike[str], skip: Skip | None = None) -> list[Entry]:
+def read_tree(
+    root: str | os.PathLike[str], skip: Skip | None = None, *, owners: bool = False
+) -> list[Entry]:
     """Read a file or folder, parents first. Only a link from ``root`` to a folder is followed."""
     entries, found, tally = [], [], Tally(os.fspath(root))
     for listed in walk(root, skip):
@@ -100,7 +104,8 @@ def read_tree(root: str | os.PathLike[str], skip: Skip | None = None) -> list[En
     for relative, full, kind, info in found:
         with suppress(FileNotFoundError):  # A running process removed it.
             data = _read_data(full, kind, info.st_size)
-            entries.append(Entry(relative, kind, data, stat.S_IMODE(info.st_mode), info.st_mtime))
+            mode, owner = stat.S_IMODE(info.st_mode), (info.st_uid, info.st_gid) if owners else None
+            entries.append(Entry(relative, kind, data, mode, info.st_mtime, owner))
     return entries
 
 

@@ -24,6 +24,7 @@ _TRIMMED_FOLDERS = (
     "inplace",
     "listings",
     "local/l",
+    "local/names",
     "task-files",
 )
 _LOOK_EVERY_SECONDS = 300

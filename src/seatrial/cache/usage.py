@@ -38,7 +38,9 @@ def record_image(cache_dir: Path, tag: str, added_bytes: int) -> None:
 
 def size_of(path: Path) -> int:
     """With 4 kB at least for each file, which is what a small one takes."""
-    sizes = [path.lstat().st_size, *(info.st_size for _, info in _files_below(path))]
+    # Hard links share one file, and some images have hundreds.
+    files = {info.st_ino or name: info.st_size for name, info in _files_below(path)}
+    sizes = [path.lstat().st_size, *files.values()]
     return sum(max(size, 4096) for size in sizes)
 
 

@@ -38,12 +38,14 @@ def unpack(chunks: Iterable[bytes], path: str) -> list[Entry]:
     return entries
 
 
-def read_archive(data: bytes) -> list[Entry]:
+def read_archive(data: bytes, *, owners: bool = False) -> list[Entry]:
     with tarfile.open(fileobj=io.BytesIO(data)) as archive:
-        return _entries(archive, Tally("The archive"), rooted=False)
+        return _entries(archive, Tally("The archive"), rooted=False, owners=owners)
 
 
-def _entries(archive: tarfile.TarFile, tally: Tally, *, rooted: bool) -> list[Entry]:
+def _entries(
+    archive: tarfile.TarFile, tally: Tally, *, rooted: bool, owners: bool = False
+) -> list[Entry]:
     """If the archive is ``rooted``, paths are taken from its first member."""
     entries: list[Entry] = []
     contents: dict[str, bytes] = {}
@@ -51,7 +53,8 @@ def _entries(archive: tarfile.TarFile, tally: Tally, *, rooted: bool) -> list[En
     for member in archive:
         root = member.name if rooted and not entries else root
         path = posixpath.relpath(f"/{member.name}", f"/{root}")
-        entry = Entry(path, mode=member.mode & 0o7777, mtime=member.mtime)
+        owner = (member.uid, member.gid) if owners else None
+        entry = Entry(path, mode=member.mode & 0o7777, mtime=member.mtime, owner=owner)
         linked = contents.get(posixpath.normpath(member.linkname)) if member.islnk() else None
         tally.add(path, member.size + len(linked or b""))
         if member.isdir():

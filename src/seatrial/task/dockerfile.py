@@ -107,8 +107,8 @@ def global_arguments(
         if instruction.keyword != "ARG":
             break
         for word in words(instruction.text, values):
-            name, _, value = word.partition("=")
-            values[name] = (given or {}).get(name, value)
+            name, has_value, value = word.partition("=")
+            values[name] = (given or {}).get(name, value if has_value else values.get(name, ""))
     return values
 
 

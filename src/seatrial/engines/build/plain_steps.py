@@ -41,6 +41,10 @@ def needs_buildkit(step: Instruction) -> bool:
     return bool(step.heredocs or newer & set(step.flags))
 
 
+def has_no_other_way(step: Instruction) -> bool:
+    return bool(_NO_OTHER_WAY & set(step.flags))
+
+
 def lower(
     instructions: Sequence[Instruction],
     base: Callable[[str], StageState],

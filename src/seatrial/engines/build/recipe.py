@@ -13,7 +13,7 @@ from seatrial._util.cancel import Cancel
 from seatrial._util.files import read_text
 from seatrial._util.hashes import hash_entries, hash_text
 from seatrial._util.tree import Entry, join, read_tree
-from seatrial.engines.build import copies, plain_steps
+from seatrial.engines.build import copies, plain_steps, platforms
 from seatrial.engines.protocol import (
     BuildError,
     Command,
@@ -25,7 +25,7 @@ from seatrial.task import dockerfile
 from seatrial.task.dockerfile import Instruction, needed_steps
 from seatrial.task.ignore import dockerignore
 
-_NO_EFFECT_ON_TRIALS = {"CMD", "EXPOSE", "LABEL", "MAINTAINER", "ONBUILD", "STOPSIGNAL", "VOLUME"}
+_NO_EFFECT_ON_TRIALS = {"CMD", "EXPOSE", "LABEL", "MAINTAINER", "STOPSIGNAL", "VOLUME"}
 _MAX_LINKS = 40
 
 NO_HEALTHCHECK = "The image's own HEALTHCHECK was not run."
@@ -36,10 +36,12 @@ class BuildStage:
     image: LocalImage
     arguments: dict[str, str] = field(default_factory=dict)
     shell: Sequence[str] = ("/bin/sh", "-c")
+    triggers: tuple[str, ...] = ()
+    """Its ONBUILD steps, for a stage that starts from it."""
 
     @property
     def variables(self) -> dict[str, str]:
-        return {**self.arguments, **self.image.env}
+        return {**self.image.env, **self.arguments}
 
     def update(self, **changes: object) -> None:
         self.image = replace(self.image, **changes)  # type: ignore[arg-type]
@@ -53,7 +55,7 @@ class Recipe(ABC):
         self._started = time.monotonic()
         self._stages: dict[str, BuildStage] = {}
         self._globals: dict[str, str] = {}
-        self._bases: dict[str, LocalImage] = {}
+        self._bases: dict[str, BuildStage] = {}
 
     def build(self) -> LocalImage:
         try:
@@ -67,29 +69,18 @@ class Recipe(ABC):
 
     def _shortfalls(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Those of every base, since files may have been copied from any stage."""
-        images = self._bases.values()
+        images = [stage.image for stage in self._bases.values() if stage.image.stand_ins]
         names = tuple(name for image in images for name in image.stand_ins)
         return names, tuple(reason for image in images for reason in image.approximations)
 
     def _last_stage(self) -> LocalImage:
         if self._source.prebuilt:
             return self._base(self._source.prebuilt).image
-        instructions = dockerfile.parse_dockerfile(read_text(self._source.context / "Dockerfile"))
-        instructions = plain_steps.lower(
-            needed_steps(instructions, {}), lambda _: plain_steps.StageState(), {}, _needs_lowering
-        )
-        for name in dockerfile.base_images(instructions):
-            self._require_base(name)  # Refuse at once, not after building the earlier stages.
-        self._globals = dockerfile.global_arguments(instructions)
         stage, count = None, 0
-        for instruction in instructions:
+        for instruction in self._steps():
             with _blaming(instruction):
                 if instruction.keyword == "FROM":
-                    name, alias = dockerfile.split_from(instruction, self._globals)
-                    if not name:
-                        raise BuildError("it names no image. Add one, such as python:3.11-slim.")
-                    stage = self._base(name)
-                    self._stages[str(count)] = self._stages[alias or str(count)] = stage
+                    stage = self._begin(instruction, str(count))
                     count += 1
                 elif stage:
                     self._apply(stage, instruction)
@@ -101,17 +92,58 @@ class Recipe(ABC):
             )
         return stage.image
 
-    def _base(self, name: str) -> BuildStage:
-        if earlier := self._stages.get(name.lower()):
-            return BuildStage(earlier.image, shell=earlier.shell)
-        stage = self._stand_in(name)
-        stage.update(stand_ins=(name,))
-        self._bases[name] = stage.image
+    def _steps(self) -> list[Instruction]:
+        """Every base is found first, so that a bad one is refused before any stage is built."""
+        declared = " ".join(f"{name}={value}" for name, value in platforms.ARGUMENTS.items())
+        written = dockerfile.parse_dockerfile(read_text(self._source.context / "Dockerfile"))
+        steps = needed_steps([Instruction("ARG", declared, 0), *written], {})
+        self._globals = dockerfile.global_arguments(steps)
+        for step in (step for step in steps if step.keyword == "FROM"):
+            wanted = dockerfile.expand(step.flags.get("platform", ""), self._globals)
+            if wanted and not platforms.is_native(wanted):
+                raise platforms.foreign(f"`{step!s:.200}` on line {step.line}", wanted)
+        for name, line in dockerfile.base_images(steps).items():
+            try:
+                self._base(name)
+            except BuildError as error:
+                error.line = line
+                raise
+        return plain_steps.lower(steps, self._state_of, {}, self._needs_lowering)
+
+    def _state_of(self, name: str) -> plain_steps.StageState:
+        if name not in self._bases:
+            return plain_steps.StageState()
+        image, shell = self._bases[name].image, self._bases[name].shell
+        return plain_steps.StageState(image.user, image.workdir, image.env, shell)
+
+    def _needs_lowering(self, step: Instruction) -> bool:
+        # A cache mount is meant only to save time, and the inplace engine could not make one.
+        is_exact = not any(base.image.on_host for base in self._bases.values())
+        if any(is_exact or mount.get("type") != "cache" for mount in step.mounts):
+            return True
+        return step.flags.get("network") == "none" or plain_steps.has_no_other_way(step)
+
+    def _begin(self, instruction: Instruction, number: str) -> BuildStage:
+        name, alias = dockerfile.split_from(instruction, self._globals)
+        if not name:
+            raise BuildError("it names no image. Add one, such as python:3.11-slim.")
+        stage = self._base(name)
+        triggers, stage.triggers = stage.triggers, ()
+        for trigger in dockerfile.parse_dockerfile("\n".join(triggers)):
+            self._apply(stage, trigger)
+        self._stages[number] = self._stages[alias or number] = stage
         return stage
 
-    @abstractmethod
-    def _require_base(self, name: str) -> None:
-        """Raise `UnsupportedError` for an image that the engine cannot stand in for."""
+    def _base(self, name: str) -> BuildStage:
+        if not (base := self._stages.get(name.lower()) or self._bases.get(name)):
+            base = self._bases[name] = self._outside_base(name)
+        return replace(base, arguments=dict(base.arguments))
+
+    def _outside_base(self, name: str) -> BuildStage:
+        """An engine that can have the real image overrides this."""
+        stage = self._stand_in(name)
+        stage.update(stand_ins=(name,))
+        return stage
 
     @abstractmethod
     def _stand_in(self, name: str) -> BuildStage: ...
@@ -135,7 +167,7 @@ class Recipe(ABC):
         elif keyword == "WORKDIR":
             folder = join(stage.image.workdir, dockerfile.expand(instruction.text, variables))
             user = stage.image.user
-            self._add_layer(stage, (folder, user), lambda box: _make_folder(box, folder, user))
+            self._add_layer(stage, (folder, user), lambda box: make_folder(box, folder, user))
             stage.update(workdir=folder)
         elif keyword == "ARG":
             for word in dockerfile.words(instruction.text, variables):
@@ -163,22 +195,20 @@ class Recipe(ABC):
             raise BuildError("it needs a source and a destination.")
         sources = self._sources(instruction, names, flags.get("from"), variables)
         target = join(stage.image.workdir, destination)
+        owner, mode = flags.get("chown"), _octal(flags["chmod"]) if "chmod" in flags else None
 
         def copy(sandbox: ServedSandbox) -> None:
-            owner = flags.get("chown")
-            is_folder = destination.endswith(("/", "/.")) or len(sources) > 1
-            is_folder = is_folder or _succeeds(sandbox, "test", "-d", target)
-            for source in sources:
-                if source[0].kind == "dir":
-                    _make_folder(sandbox, target, owner)
-                unpack = instruction.keyword == "ADD"
-                entries = copies.place(source, target, into_folder=is_folder, unpack=unpack)
-                if "chmod" in flags:
-                    entries = [entry._replace(mode=_octal(flags["chmod"])) for entry in entries]
-                sandbox.put(entries, owner)
+            is_folder = destination.endswith(("/", "/.")) or sandbox.is_folder(target)
+            unpack = instruction.keyword == "ADD"
+            folder, entries = copies.place(
+                sources, target, is_folder=is_folder, unpack=unpack, mode=mode
+            )
+            make_folder(sandbox, folder, owner, 0o755 if mode is None else mode)
+            sandbox.put(entries, owner)
 
-        content = list(map(hash_entries, sources))
-        self._add_layer(stage, (instruction.keyword, destination, target, flags, content), copy)
+        content = [(hash_entries(source), [e.owner for e in source]) for source in sources]
+        if sources:  # A wildcard may match nothing.
+            self._add_layer(stage, (instruction.keyword, destination, target, flags, content), copy)
 
     def _sources(
         self,
@@ -226,7 +256,12 @@ def _configure(stage: BuildStage, instruction: Instruction) -> None:
     """Apply an instruction that changes no file."""
     keyword, text, variables = instruction.keyword, instruction.text, stage.variables
     if keyword == "ENV":
-        stage.update(env={**stage.image.env, **dockerfile.assignments(text, variables)})
+        assigned = dockerfile.assignments(text, variables)
+        stage.update(env={**stage.image.env, **assigned})
+        # In BuildKit, the later of an ARG and an ENV wins.
+        stage.arguments = {k: v for k, v in stage.arguments.items() if k not in assigned}
+    elif keyword == "ONBUILD":
+        stage.triggers += (text,)
     elif keyword == "USER":
         stage.update(user=dockerfile.expand(text, variables))
     elif keyword == "ENTRYPOINT":
@@ -235,34 +270,42 @@ def _configure(stage: BuildStage, instruction: Instruction) -> None:
     elif keyword == "SHELL" and instruction.exec_form:
         stage.shell = instruction.exec_form
     elif keyword == "HEALTHCHECK":
-        stage.update(approximations=(*stage.image.approximations, NO_HEALTHCHECK))
+        others = tuple(one for one in stage.image.approximations if one != NO_HEALTHCHECK)
+        stage.update(approximations=others if text.upper() == "NONE" else (*others, NO_HEALTHCHECK))
     elif keyword not in _NO_EFFECT_ON_TRIALS:
         raise BuildError("that is not a Dockerfile instruction. Is a \\ missing on the line above?")
 
 
-def _needs_lowering(instruction: Instruction) -> bool:
-    # A cache mount is meant only to save time, and the inplace engine could not make one.
-    return any(mount.get("type") != "cache" for mount in instruction.mounts) or (
-        instruction.flags.get("network") == "none"
-    )
-
-
 def _get_following_links(sandbox: ServedSandbox, path: str) -> list[Entry]:
     for _ in range(_MAX_LINKS):
-        tree = sandbox.get(path) or []
+        tree = sandbox.get_owned(path) or []
         if not tree or tree[0].kind != "link":
             return tree
         path = posixpath.join(posixpath.dirname(path), os.fsdecode(tree[0].data))
     return []
 
 
-def _succeeds(sandbox: ServedSandbox, *argv: str) -> bool:
-    return sandbox.run_program(argv, Command("", user="root", cwd="/")).code == 0
-
-
-def _make_folder(sandbox: ServedSandbox, path: str, owner: str | None) -> None:
-    if not _succeeds(sandbox, "test", "-d", path):
-        sandbox.put([Entry(path, "dir", mode=0o755)], owner)
+def make_folder(
+    sandbox: ServedSandbox, path: str, owner: str | None = None, mode: int = 0o755, links: int = 0
+) -> None:
+    """Only the folders that are new get the owner and the mode. A link may lead to them."""
+    missing: list[Entry] = []
+    while path.strip("/") and not sandbox.is_folder(path):
+        missing.insert(0, Entry(path, "dir", mode=mode))
+        path = posixpath.dirname(path)
+    if not missing:
+        return
+    top = missing[0].path
+    match sandbox.get(top):
+        case None:
+            sandbox.put(missing, owner)
+        case [Entry(kind="link", data=data)] if links < _MAX_LINKS:
+            target = join(posixpath.dirname(top), os.fsdecode(data))
+            make_folder(
+                sandbox, target + missing[-1].path.removeprefix(top), owner, mode, links + 1
+            )
+        case _:
+            raise BuildError(f"{top} is a file, and not a folder. Remove it, or use another path.")
 
 
 def _octal(mode: str) -> int:

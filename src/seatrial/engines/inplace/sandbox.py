@@ -66,7 +66,7 @@ class InplaceSandbox(ServedSandbox):
             for entry in entries:
                 path = own_folders.redirected(entry.path)
                 own_folders.require_ours(path, follow=entry.kind == "dir")
-                contents.put([layers.kept_open(entry._replace(path=path))], None)
+                contents.put([layers.kept_open(entry._replace(path=path, owner=None))], None)
 
     def get(self, path: str) -> list[Entry] | None:
         self.open()

@@ -1,36 +1,66 @@
 """Carrying out a Dockerfile, with one cached layer for each step that changes files."""
 
+import math
 import platform
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.build import bases
 from seatrial.engines.build.bases import family_of
 from seatrial.engines.build.recipe import BuildStage, Recipe, layer_key
-from seatrial.engines.local import host
+from seatrial.engines.local import host, real_image
+from seatrial.engines.local.pull import Patience, Pulled, Puller
+from seatrial.engines.local.registry.errors import UnavailableError
 from seatrial.engines.local.sandbox import LocalSandbox
 from seatrial.engines.local.store import Store
-from seatrial.engines.protocol import BuildError, EngineError, ImageSource, SandboxOptions
+from seatrial.engines.local.unpack import require_room
+from seatrial.engines.protocol import (
+    BuildError,
+    EngineError,
+    ImageSource,
+    SandboxOptions,
+    UnsupportedError,
+)
 from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
 
 _INSTALL_PIP = ("python", "-m", "ensurepip", "--default-pip")
-_RESOLVER = "/etc/resolv.conf"
 # Part of every key: raise it when `host` or a build step writes something else.
 _LAYER_FORMAT = 4
 
 
 class LocalBuilder(Recipe):
-    def __init__(self, store: Store, source: ImageSource, cancel: Cancel, *, network: str) -> None:
+    def __init__(
+        self, store: Store, puller: Puller, source: ImageSource, cancel: Cancel, *, network: str
+    ) -> None:
         """``network`` is a value of the setting ``build_network``."""
         super().__init__(source, cancel)
-        self._store, self._network = store, network
+        self._store, self._puller, self._network = store, puller, network
 
-    def _require_base(self, name: str) -> None:
-        bases.family_of(name)
+    def _outside_base(self, name: str) -> BuildStage:
+        patience = Patience(self._cancel, self._started + (self._source.timeout or math.inf))
+        try:
+            pulled = Pulled() if name == "scratch" else self._puller.get(name, patience)
+        except UnavailableError as error:
+            return self._in_place_of(name, f"{name} was not pulled: {error}")
+        stage = real_image.stage_of(pulled, self._store, self._cancel)
+        workdir, has_users = stage.image.workdir, self._store.ids.has_other_users
+        if workdir != "/" or not has_users:
+            prepare = partial(real_image.prepare, workdir=workdir, has_other_users=has_users)
+            self._add_layer(stage, "prepared", prepare)
+        return stage
+
+    def _in_place_of(self, name: str, reason: str) -> BuildStage:
+        try:
+            stage = super()._outside_base(name)
+        except UnsupportedError as error:
+            raise UnsupportedError(f"{reason}, and rerun. {error}") from error
+        stage.update(approximations=(*stage.image.approximations, f"{reason} for a true result."))
+        return stage
 
     def _stand_in(self, name: str) -> BuildStage:
         stage = BuildStage(stand_in(self._store, name, self._cancel))
@@ -51,6 +81,7 @@ class LocalBuilder(Recipe):
             with self._open(stage.image, draft) as sandbox:
                 act(sandbox)
 
+        require_room(len(stage.image.layers) + 1)
         key = layer_key(stage.image.id, step)
         layer = self._store.layer(key, fill, self._cancel)
         stage.update(id=key, layers=(*stage.image.layers, layer))
@@ -58,8 +89,6 @@ class LocalBuilder(Recipe):
     @contextmanager
     def _open(self, image: LocalImage, draft: Path | None = None) -> Iterator[LocalSandbox]:
         on_host = self._network == "host"
-        if on_host and Path(_RESOLVER).exists():
-            image = replace(image, binds=(*image.binds, (_RESOLVER, _RESOLVER)))
         options = SandboxOptions(network=self._network == "default")
         sandbox = LocalSandbox(
             self._store, image, options, draft=draft, building=True, host_network=on_host

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from seatrial._util.cancel import Cancel
 from seatrial.cache.owner import Owner
+from seatrial.engines.activities import Activities
 from seatrial.engines.local.build import LocalBuilder, bare_image
 from seatrial.engines.local.ids import candidate_maps
+from seatrial.engines.local.pull import Puller
 from seatrial.engines.local.sandbox import LocalSandbox
 from seatrial.engines.local.store import Store
 from seatrial.engines.protocol import (
@@ -43,9 +45,11 @@ class LocalEngine:
         except BaseException:
             self._owner.close()
             raise
+        self.activities = Activities()
+        self._puller = Puller(self._store, settings, self.activities)
         self.enforces_users = self._store.ids.has_other_users
         users = "several users" if self.enforces_users else "one user only"
-        self.description = f"Linux {os.uname().release}, {users}"
+        self.description = f"Linux {os.uname().release}, {users}; {_source_of_images(settings)}"
         self._core_use = Counter(dict.fromkeys(os.sched_getaffinity(0), 0))
         self._lock = threading.Lock()
 
@@ -53,7 +57,7 @@ class LocalEngine:
         network = self._settings.build_network
         if network == "host" and self._settings.network == "none":
             network = "default"  # The proxy still downloads by way of the host, but not from it.
-        return LocalBuilder(self._store, source, cancel, network=network).build()
+        return LocalBuilder(self._store, self._puller, source, cancel, network=network).build()
 
     def start(self, image: Image, options: SandboxOptions) -> LocalSandbox:
         assert isinstance(image, LocalImage)
@@ -92,6 +96,12 @@ class LocalEngine:
             cores = ranked[: math.ceil(cpus or 0)]
             self._core_use.update(cores)
         return cores
+
+
+def _source_of_images(settings: Settings) -> str:
+    if settings.pull == "never":
+        return "pulls are off, so results are approximate unless the image is in the cache"
+    return "pulls images, and results are approximate if a registry cannot be reached"
 
 
 def _require_usable_host() -> None:

@@ -19,6 +19,13 @@ from seatrial.engines.protocol import (
 from seatrial.engines.served.inside import wire
 from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
 
+RESOLVER = "/etc/resolv.conf"
+NETWORK_FILES = {
+    "/etc/hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n",
+    "/etc/hostname": f"{HOSTNAME}\n",
+    RESOLVER: "",
+}
+
 _DEFAULT_STORAGE_MB = 10_240
 
 
@@ -44,6 +51,9 @@ class LocalSandbox(ServedSandbox):
             "scratch": store.scratch,
             "layers": image.layers,
             "binds": image.binds,
+            "on_host": image.on_host,
+            "files": _network_files(image, host_network=host_network),
+            "building": building,
             "draft": draft and store.relative(draft),
             "storage_mb": min(options.storage_mb or _DEFAULT_STORAGE_MB, _memory_mb() // 4),
             "memory_mb": options.memory_mb,
@@ -64,7 +74,16 @@ class LocalSandbox(ServedSandbox):
         self._ask("copy files in", {"op": "put", "owner": owner}, entries)
 
     def get(self, path: str) -> list[Entry] | None:
-        reply, entries = self._ask(f"copy {path} out", {"op": "get", "path": path})
+        return self._get("get", path)
+
+    def get_owned(self, path: str) -> list[Entry] | None:
+        return self._get("get_owned", path)
+
+    def is_folder(self, path: str) -> bool:
+        return bool(self._ask(f"look at {path}", {"op": "is_folder", "path": path})[0]["is_folder"])
+
+    def _get(self, op: str, path: str) -> list[Entry] | None:
+        reply, entries = self._ask(f"copy {path} out", {"op": op, "path": path})
         if reply.get("too_large"):
             raise TooLargeError(path, reply["too_large"])
         return entries or None
@@ -106,6 +125,13 @@ class LocalSandbox(ServedSandbox):
     ) -> tuple[wire.Message, list[Entry]]:
         with self._send(request, entries) as channel:
             return self._receive(channel, action)
+
+
+def _network_files(image: LocalImage, *, host_network: bool) -> dict[str, str]:
+    files = {} if image.on_host else dict(NETWORK_FILES)
+    if host_network and Path(RESOLVER).exists():
+        files[RESOLVER] = Path(RESOLVER).read_text(errors="replace")
+    return files
 
 
 def _memory_mb() -> int:

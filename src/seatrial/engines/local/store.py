@@ -18,18 +18,19 @@ from seatrial.engines.local.launch import launch
 class Store:
     """Finished layers are folders in ``l``. Work in progress is under ``runs/<owner>``.
 
-    Layers are named by their path from `home`, since all must fit in one page of mount options.
+    Layers are named by their path from `home`. Each pulled image has a record in `names`.
     """
 
     def __init__(self, cache_dir: Path, owner: Owner, ids: IdMap) -> None:
         self.home = cache_dir / "local"
+        self.names = self.home / "names"
         self.ids = ids
         self._owner = owner
         self._whole: set[Path] = set()
         self._run = self.home / "runs" / owner.name
         # Layers can hold set-user-ID programs, so no other user may reach them.
         self.home.mkdir(mode=0o700, exist_ok=True)
-        for name in ("l", "locks", "seals", self.scratch):
+        for name in ("l", "locks", "names", "seals", self.scratch):
             (self.home / name).mkdir(parents=True, exist_ok=True)
 
     @property
@@ -40,12 +41,19 @@ class Store:
     def relative(self, path: Path) -> str:
         return str(path.relative_to(self.home))
 
+    def place_of(self, key: str) -> str:
+        return self.relative(self.home / "l" / key)
+
+    def has(self, key: str) -> bool:
+        """Whether a layer is whole. It then stays for as long as the store is open."""
+        mark_used(self.home.parent, self.home / "l" / key)
+        return self._is_whole(self.home / "l" / key)
+
     def layer(self, key: str, fill: Callable[[Path], None], cancel: Cancel) -> str:
         """The layer with this key. If it is new, ``fill`` writes it into the folder given."""
         finished = self.home / "l" / key
-        mark_used(self.home.parent, finished)
-        if not self._is_whole(finished):
-            with self._locked(key, cancel):
+        if not self.has(key):
+            with self.locked(key, cancel):
                 if not self._is_whole(finished):
                     draft = self.new_draft()
                     fill(draft)
@@ -70,6 +78,8 @@ class Store:
             # Moved first, so that a half-removed layer is never taken for a whole one.
             dead += [layer.rename(self._run / layer.name) for layer in layers]
             removed.append(f"{len(layers)} local layers")
+            dead.append(self.names.rename(self.new_draft() / "names").parent)
+            self.names.mkdir()
         self.remove(dead)
         return removed
 
@@ -94,7 +104,7 @@ class Store:
                 self._whole.add(layer)
         return layer in self._whole and layer.is_dir()
 
-    def _locked(self, key: str, cancel: Cancel) -> AbstractContextManager[object]:
+    def locked(self, key: str, cancel: Cancel) -> AbstractContextManager[object]:
         lock = FileLock(self.home / "locks" / key)
         while True:
             cancel.check()

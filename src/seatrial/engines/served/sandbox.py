@@ -34,6 +34,8 @@ class LocalImage(Image):
     env: Mapping[str, str] = field(default_factory=dict)
     binds: tuple[tuple[str, str], ...] = ()
     """Host paths that are mounted read-only, each with its place in the sandbox."""
+    on_host: bool = True
+    """Whether the host's own programs lie below its layers."""
 
 
 class ServedSandbox(ABC):
@@ -50,6 +52,13 @@ class ServedSandbox(ABC):
 
     @abstractmethod
     def get(self, path: str) -> list[Entry] | None: ...
+
+    def get_owned(self, path: str) -> list[Entry] | None:
+        """Like `get`, with each entry's owner if the engine has several users."""
+        return self.get(path)
+
+    def is_folder(self, path: str) -> bool:
+        return self.run_program(["test", "-d", path], Command("", user="root", cwd="/")).code == 0
 
     def start_entrypoint(self) -> None:
         if self._image.entrypoint:

@@ -60,7 +60,8 @@ def _lock_down(*, ignore_chown: bool) -> None:
 class _Server(Server):
     def __init__(self, plan: wire.Message, untouched: dict[str, int]) -> None:
         super().__init__(switches_users=plan["switches_users"])
-        self._changes = contents.ChangeFinder(untouched)
+        self._changes = contents.ChangeFinder(untouched, plan["files"])
+        self._building, self._files = plan["building"], plan["files"]
         self._watchdog = Watchdog(plan["memory_mb"])
 
     def _perform(
@@ -68,15 +69,24 @@ class _Server(Server):
     ) -> tuple[wire.Message, list[Entry]]:
         match request["op"]:
             case "put":
+                if self._building:  # Every container has its own of these, whatever is below.
+                    entries = [e for e in entries if not self._is_mounted(e.path)]
                 contents.put(entries, request["owner"] if self._switches_users else None)
                 return {}, []
             case "get":
                 return {}, contents.get(request["path"])
+            case "get_owned":
+                return {}, contents.get_owned(request["path"])
+            case "is_folder":
+                return {"is_folder": os.path.isdir(request["path"])}, []
             case "changes":
                 return {"changes": self._changes.find()}, []
             case _:
                 memory = {"oom": self._watchdog.killed_for_memory, "peak": self._watchdog.peak}
                 return {"processes": command_lines(process_ids()), **memory}, []
+
+    def _is_mounted(self, path: str) -> bool:
+        return path in self._files or contents.is_mounted(path)
 
     def _look(self) -> None:
         self._watchdog.look()

@@ -18,6 +18,10 @@ def main() -> None:
         if "remove" in plan:
             _remove(plan["remove"])
             wire.send(control, {})
+        elif "unpack" in plan:
+            from seatrial.engines.local.inside import unpacker
+
+            unpacker.serve(control, plan)
         else:
             _start_init(control, plan)
     except OSError as error:

@@ -1,9 +1,10 @@
 """Assembling a sandbox's file system."""
 
 import os
+from contextlib import chdir
 
 from seatrial.engines.served.inside import syscalls
-from seatrial.engines.served.inside.syscalls import MS_NODEV, MS_NOEXEC, MS_NOSUID, mount
+from seatrial.engines.served.inside.syscalls import MS_BIND, MS_NODEV, MS_NOEXEC, MS_NOSUID, mount
 from seatrial.engines.served.inside.wire import Message
 
 # An overlay cannot see through mounts, so the host's /usr gets an overlay of its own.
@@ -22,21 +23,33 @@ _DEVICE_LINKS = {
 def enter_root(plan: Message) -> dict[str, int]:
     """Mount the layers and move into them. Return the untouched image, open, by mount point.
 
-    The plan's paths are relative to its ``home``. That keeps the overlay options short, and free
-    of any comma or colon in the cache's path.
+    The plan's paths are relative to its ``home``.
     """
-    mount("none", "/", flags=syscalls.MS_REC | syscalls.MS_PRIVATE)
-    os.chdir(plan["home"])
-    scratch = plan["scratch"]
-    mount("tmpfs", scratch, "tmpfs", options=f"size={plan['storage_mb']}m,mode=755")
-    root = _new_folder(f"{scratch}/merged")
-    untouched = {point: _mount_part(plan, part, root + point) for part, point in PARTS.items()}
+    root, parts = _mount_scratch(plan), PARTS if plan["on_host"] else {"root": "/"}
+    untouched = {point: _mount_part(plan, part, root + point) for part, point in parts.items()}
     for source, target in plan["binds"]:
         syscalls.bind_read_only(source, root + target)
     _mount_proc(f"{root}/proc", own_network=not plan["host_network"])
     _mount_dev(f"{root}/dev")
     syscalls.replace_root(root)
+    for path, text in plan["files"].items():
+        _mount_file(path, text)
     return untouched
+
+
+def enter_layers(plan: Message) -> None:
+    """Move into a pulled image's layers, with nothing else mounted and nothing left open."""
+    root = _mount_scratch(plan)
+    os.close(_mount_part(plan, "root", root))
+    syscalls.replace_root(root)
+
+
+def _mount_scratch(plan: Message) -> str:
+    """Return the folder for the new root."""
+    mount("none", "/", flags=syscalls.MS_REC | syscalls.MS_PRIVATE)
+    os.chdir(plan["home"])
+    mount("tmpfs", plan["scratch"], "tmpfs", options=f"size={plan['storage_mb']}m,mode=755")
+    return _new_folder(f"{plan['scratch']}/merged")
 
 
 def _new_folder(path: str) -> str:
@@ -48,13 +61,27 @@ def _mount_part(plan: Message, part: str, target: str) -> int:
     scratch, writable = plan["scratch"], plan["draft"] or plan["scratch"]
     lower = [f"{layer}/{part}" for layer in reversed(plan["layers"])]
     lower.append("/usr" if part == "usr" else _new_folder(f"{scratch}/empty"))
-    common = f"userxattr,lowerdir={':'.join(lower)}"
     upper, work = _new_folder(f"{writable}/{part}"), _new_folder(f"{writable}/work/{part}")
-    # Without volatile, unmounting syncs the whole disk.
-    mount("overlay", target, "overlay", 0, f"{common},upperdir={upper},workdir={work},volatile")
-    view = _new_folder(f"{scratch}/untouched/{part}")
-    mount("overlay", view, "overlay", options=common)
+    view, links = (_new_folder(f"{scratch}/{name}/{part}") for name in ("untouched", "links"))
+    # Short links keep the options within a page, and free of the cache path's commas and colons.
+    numbered = {str(number): folder for number, folder in enumerate(lower)}
+    for name, folder in {**numbered, "upper": upper, "work": work}.items():
+        os.symlink(os.path.abspath(folder), f"{links}/{name}")
+    common = f"userxattr,lowerdir={':'.join(numbered)}"
+    target, view = os.path.abspath(target), os.path.abspath(view)
+    with chdir(links):
+        # Without volatile, unmounting syncs the whole disk.
+        mount("overlay", target, "overlay", 0, f"{common},upperdir=upper,workdir=work,volatile")
+        if plan["layers"]:  # Else the first is being unpacked, and there is nothing to view.
+            mount("overlay", view, "overlay", options=common)
     return os.open(view, os.O_RDONLY | os.O_DIRECTORY)
+
+
+def _mount_file(path: str, text: str) -> None:
+    """As under Docker, it can be written but not replaced, and no build step's change stays."""
+    _write("/dev/file", text)
+    mount("/dev/file", path, flags=MS_BIND)
+    os.unlink("/dev/file")
 
 
 def _mount_proc(proc: str, *, own_network: bool) -> None:

@@ -1,14 +1,16 @@
 """Files going in and out, and what has changed. Links here can lead only within the sandbox."""
 
+import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from seatrial._util.tree import Entry, names_in, read_tree, walk
+from seatrial._util.tree import Entry, is_within, join, names_in, read_tree, walk
 from seatrial.engines.served.inside.accounts import Account, find_account
 
 _MOUNTED = ("/proc", "/dev")
+_NOBODY = 65534
 
 Row = tuple[str, str, int]
 
@@ -20,6 +22,18 @@ def get(path: str) -> list[Entry]:
         return []
 
 
+def get_owned(path: str) -> list[Entry]:
+    """With owners, and without what the sandbox has mounted, as a build copies it."""
+    try:
+        return read_tree(path, lambda below, _: is_mounted(join(path, below)), owners=True)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def is_mounted(path: str) -> bool:
+    return any(is_within(path, folder) for folder in _MOUNTED)
+
+
 def put(entries: list[Entry], owner: str | None) -> None:
     account = find_account(owner) if owner else None
     for entry in entries:
@@ -27,10 +41,23 @@ def put(entries: list[Entry], owner: str | None) -> None:
         _write(entry)
         if account:
             os.lchown(entry.path, account.uid, account.gid)
+        elif entry.owner:
+            set_owner(entry.path, *entry.owner)
         if entry.kind != "link":
             os.chmod(entry.path, entry.mode)
         if entry.kind == "file" and entry.mtime:
             os.utime(entry.path, (entry.mtime, entry.mtime))
+
+
+def set_owner(path: str, uid: int, gid: int) -> None:
+    """An ID beyond those that the sandbox was given becomes nobody's."""
+    for ids, instead in (((uid, -1), (_NOBODY, -1)), ((-1, gid), (-1, _NOBODY))):
+        try:
+            os.lchown(path, *ids)
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise
+            os.lchown(path, *instead)
 
 
 def _make_folders(path: str, account: Account | None) -> None:
@@ -67,8 +94,9 @@ def remove(path: str) -> None:
 class ChangeFinder:
     """Compares the sandbox with a read-only view of its image."""
 
-    def __init__(self, untouched: dict[str, int]) -> None:
+    def __init__(self, untouched: dict[str, int], mounted_files: Collection[str]) -> None:
         self._untouched = untouched
+        self._mounts = {*_MOUNTED, *untouched, *mounted_files}
         self._started = os.stat("/").st_ctime_ns
 
     def find(self) -> list[Row]:
@@ -79,8 +107,7 @@ class ChangeFinder:
             # On overlayfs a change also touches each folder above it.
             path = os.path.join(top, relative)
             with suppress(OSError):
-                is_mount = path in _MOUNTED or path in self._untouched
-                return is_mount or os.lstat(path).st_ctime_ns < self._started
+                return path in self._mounts or os.lstat(path).st_ctime_ns < self._started
             return True
 
         image = self._untouched[top]

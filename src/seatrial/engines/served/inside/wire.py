@@ -11,7 +11,7 @@ Message = dict[str, Any]
 
 
 def send(channel: socket.socket, message: Message, entries: Sequence[Entry] = ()) -> None:
-    listed = [(e.path, e.kind, len(e.data), e.mode, e.mtime) for e in entries]
+    listed = [(e.path, e.kind, len(e.data), e.mode, e.mtime, e.owner) for e in entries]
     header = json.dumps([message, listed]).encode()
     channel.sendall(len(header).to_bytes(8) + header)
     for entry in entries:
@@ -21,7 +21,10 @@ def send(channel: socket.socket, message: Message, entries: Sequence[Entry] = ()
 
 def receive(channel: socket.socket) -> tuple[Message, list[Entry]]:
     message, listed = json.loads(_read(channel, int.from_bytes(_read(channel, 8))))
-    entries = [Entry(path, kind, _read(channel, size), *rest) for path, kind, size, *rest in listed]
+    entries = [
+        Entry(path, kind, _read(channel, size), mode, mtime, owner and tuple(owner))
+        for path, kind, size, mode, mtime, owner in listed
+    ]
     return message, entries
 
 

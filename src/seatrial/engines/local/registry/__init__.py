@@ -1,0 +1,1 @@
+"""Reading images from a registry, by the OCI distribution protocol."""

@@ -110,6 +110,8 @@ def private_settings(suite_cache):
     with pytest.MonkeyPatch.context() as patch:
         for name in USERS_SETTINGS:
             patch.delenv(f"SEATRIAL_{name}", raising=False)
+        # Whatever Python and Linux run the tests, they are to pass for these.
+        patch.setenv("SEATRIAL_TEST_HOST_IMAGE", "python:3.11-slim debian:bookworm-slim")
         patch.setenv("SEATRIAL_CACHE_DIR", str(suite_cache))
         patch.setenv("SEATRIAL_SETTINGS", str(suite_cache / "no-settings.toml"))
         yield

@@ -21,6 +21,67 @@ def test_an_input_that_the_image_lacks_is_named(make_task):
     assert "mentions /app/in.txt, which was not there" in evidence.advice
 
 
+@pytest.mark.parametrize(
+    ("file", "script"),
+    [
+        ("solution/solve.sh", "jq -n 1 > out.txt"),
+        ("solution/solve.sh", "/usr/bin/jq -n 1 > out.txt"),
+        ("solution/solve.sh", "echo 1 | xargs jq -n > out.txt; true"),
+        ("solution/solve.sh", "python -c 'import subprocess; subprocess.run([\"jq\"])'"),
+        ("tests/test.sh", "jq . out.txt; echo $((! $?)) > /logs/verifier/reward.txt"),
+    ],
+)
+def test_a_program_that_the_image_lacks_is_named(make_task, file, script):
+    [evidence] = check(make_task({file: f"#!/bin/bash\n{script}"}), "oracle").evidence
+    assert evidence.status == "fail"
+    assert "jq. Install it in environment/Dockerfile" in evidence.advice
+
+
+@pytest.mark.parametrize(
+    ("script", "advice"),
+    [
+        ("echo done > /app/out.txt", "chown -R nobody /app`"),
+        ('python -c \'open("out.txt", "w")\'', "chown -R nobody /app`"),
+        ("cat /etc/shadow", "Correct the solution."),
+    ],
+)
+def test_a_folder_that_the_user_cannot_write_is_named(make_task, enforces_users, script, advice):
+    if not enforces_users():
+        pytest.skip("needs an engine with several users")
+    dockerfile = "FROM python:3.11-slim\nWORKDIR /app\nUSER nobody\n"
+    task = make_task({"environment/Dockerfile": dockerfile, "solution/solve.sh": script})
+    [evidence] = check(task, "oracle").evidence
+    assert (evidence.status, advice in evidence.advice) == ("fail", True)
+
+
+@pytest.mark.local
+@pytest.mark.parametrize(
+    ("files", "verdict", "nop"),
+    [
+        ({}, "inconclusive", "pass"),
+        ({"solution/solve.sh": "python -c 'import newer'"}, "inconclusive", "pass"),
+        ({"tests/test.sh": "python -c 'import newer'"}, "inconclusive", "skipped"),
+        ({"tests/test.sh": "echo 1 > /logs/verifier/reward.txt"}, "fail", "fail"),
+    ],
+)
+def test_a_stand_in_with_another_python_proves_no_pass_and_no_failure(
+    make_task, files, verdict, nop
+):
+    task = make_task({"environment/Dockerfile": "FROM python:3.99-slim\nWORKDIR /app\n", **files})
+    gate = st.load(task).check(only=["oracle", "nop"], quick=True)
+    assert (gate.verdict, gate["oracle"].status, gate["nop"].status) == (verdict, "skipped", nop)
+    [evidence] = [item for item in gate["oracle"].evidence if item.status != "pass"]
+    assert "python:3.99-slim has Python 3.99, but Python 3." in evidence.message
+    assert evidence.advice.startswith("For a true answer, check the task on Docker")
+
+
+@pytest.mark.local
+def test_a_build_that_fails_on_another_python_says_so(make_task):
+    task = make_task({"environment/Dockerfile": "FROM python:3.99-slim\nRUN false\n"})
+    failure, excuse = check(task, "oracle").evidence
+    assert (failure.status, "has Python 3.99, but" in excuse.message) == ("error", True)
+
+
 def test_a_check_that_crashes_does_not_hide_the_others(make_task, monkeypatch):
     monkeypatch.setitem(TRIAL_CHECKS, "nop", lambda trials: 1 / 0)
     gate = st.load(make_task()).check(only=["oracle", "nop"], quick=True)

@@ -10,6 +10,7 @@ NO_SPACE = "No space left on device"
 WRITE_LESS = "Write less, free some space, or raise storage_mb in task.toml."
 
 _NO_PACKAGE = "An install found no package at all, as happens with no network"
+_NO_TOOL = "A tool is missing"
 _FULL_DISK = "The disk was full"
 _NONE_COLLECTED = "No test was collected"
 _ALL_SKIPPED = "Every test was skipped"
@@ -30,6 +31,11 @@ class Symptom:
     @property
     def ran_no_test(self) -> bool:
         return self.cause in (_NONE_COLLECTED, _ALL_SKIPPED)
+
+    @property
+    def explains_a_missing_tool(self) -> bool:
+        causes = [cause for _, cause, _ in _SIGNS]
+        return self.cause in causes[: causes.index(_NO_TOOL)]
 
     def __str__(self) -> str:
         return f"{self.cause}:\n    {self.quote}\n{self.advice}"
@@ -77,7 +83,7 @@ _SIGNS = (
             r"^\S+: (line )?\d+: \S+: (command )?not found|^(ba)?sh: \S+: command not found"
             r"|^\S*env: .*No such file"
         ),
-        "A tool is missing",
+        _NO_TOOL,
         "Install it in the Dockerfile, or correct its name.",
     ),
     (

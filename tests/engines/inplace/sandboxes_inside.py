@@ -107,7 +107,7 @@ def test_a_task_cannot_point_cheats_at_other_folders(start, own_files):
     )
     assert (
         output(box, "echo $HOME $PATH $BASH_ENV")
-        == "/trial/home /app/bin:/trial/python/bin:/usr/bin"
+        == "/trial/home /app/bin:/trial/python/bin:/trial/bin"
     )
 
 
@@ -123,6 +123,22 @@ def test_what_it_cannot_build_is_unsupported_and_not_the_tasks_fault(build, dock
     with pytest.raises(UnsupportedError, match=message):
         build(dockerfile)
     assert left_over() == []
+
+
+def test_programs_beyond_the_images_are_off_the_path_until_a_step_installs_them(start):
+    def found(dockerfile):
+        with closing(start(dockerfile)) as box:
+            return output(box, "for n in awk python extra; do type -P $n; done; true").split()
+
+    assert found(BASE) == ["/trial/bin/awk", "/trial/python/bin/python"]
+    assert found("FROM debian:bookworm-slim") == ["/trial/bin/awk"]
+    assert found(BASE + "RUN apt-get update && apt-get install -y extra")[2] == "/trial/bin/extra"
+    with pytest.raises(UnsupportedError, match="needs root"):
+        found(BASE + "RUN apt-get install -y extra absent")
+
+
+def test_another_python_is_admitted(build):
+    assert "has Python 3.99, but" in build("FROM python:3.99-slim").approximations[1]
 
 
 def test_it_will_not_pretend_to_cut_off_the_network():

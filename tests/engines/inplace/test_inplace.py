@@ -22,6 +22,9 @@ SET_UP = f"""
     useradd --create-home --uid {STUDENT} student
     install --directory --owner student /app /tests /solution /logs /trial
     touch /etc/seatrial-inplace
+    mkdir -p /tmp/p/DEBIAN /tmp/p/usr/bin && cp /bin/true /tmp/p/usr/bin/extra
+    printf 'Package: extra\\nVersion: 1\\nArchitecture: all\\n' > /tmp/p/DEBIAN/control
+    dpkg-deb --build /tmp/p /tmp/extra.deb && dpkg --install /tmp/extra.deb
 """
 OPEN_ENGINE = """\
 from seatrial.engines.choice import choose_engine

@@ -8,6 +8,12 @@ from seatrial.engines.protocol import UnsupportedError
 _OFFICIAL = re.compile(r"(?:(?:index\.)?docker\.io/)?(?:library/)?([a-z]+)(?::([^@]+))?(?:@.+)?")
 
 
+def tag_of(name: str) -> str:
+    """An official image's tag, which is empty if it has none."""
+    official = _OFFICIAL.fullmatch(name)
+    return (official and official[2]) or ""
+
+
 def family_of(name: str) -> str:
     """``python`` or ``debian``, or an `UnsupportedError` when the host is no stand-in."""
     official = _OFFICIAL.fullmatch(name)

@@ -8,15 +8,19 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.build import bases
 from seatrial.engines.build.recipe import BuildStage, Recipe, layer_key
-from seatrial.engines.inplace import own_folders
+from seatrial.engines.inplace import own_folders, programs
 from seatrial.engines.inplace.layers import Layers
 from seatrial.engines.inplace.sandbox import InplaceSandbox
 from seatrial.engines.protocol import BuildError, ImageSource, UnsupportedError
 from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
+from seatrial.engines.stand_in import official
+from seatrial.engines.stand_in.installs import installs_in
+from seatrial.engines.stand_in.packages import host_state
 
 CAVEAT = (
     "The inplace engine has no isolation. It enforces no users and no limit on the network, CPU, "
@@ -25,9 +29,10 @@ CAVEAT = (
 )
 
 # Part of every key: raise it when a layer's file or the fresh environment changes.
-_LAYER_FORMAT = 1
+_LAYER_FORMAT = 2
 # How this container's pip finds packages.
 _INHERITED = ("PIP_CERT", "PIP_FIND_LINKS", "PIP_NO_INDEX", "SSL_CERT_FILE")
+_WITH_IDLE_APT = Path(__file__).with_name("idle_apt.sh").read_text()
 _NEEDS_ROOT = re.compile(r"(?im)^.*(permission denied|not permitted|are you root).*")
 
 
@@ -61,12 +66,19 @@ class InplaceBuilder(Recipe):
             **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         }
         note = f"This container and its Python {platform.python_version()} stood in for {name}."
-        key = layer_key(_LAYER_FORMAT, sys.base_prefix, sys.version)
-        return BuildStage(InplaceImage(key, env=env, notes=(CAVEAT,), approximations=(note,)))
+        kind = bases.family_of(name), official.packages_of(name)
+        key = layer_key(_LAYER_FORMAT, sys.base_prefix, sys.version, host_state(), kind)
+        if not self._store.find(key):
+            self._store.keep(key, programs.hiding(name))
+        reasons = (note, *official.mismatches(name))
+        return BuildStage(
+            InplaceImage(key, layers=(key,), env=env, notes=(CAVEAT,), approximations=reasons)
+        )
 
     def _run(self, stage: BuildStage, argv: Sequence[str]) -> None:
+        words = [own_folders.redirected(word) for word in argv]
         try:
-            super()._run(stage, [own_folders.redirected(word) for word in argv])
+            super()._run(stage, [*self._lend(stage, argv), *words])
         except BuildError as error:
             if refusal := _NEEDS_ROOT.search(error.log):
                 raise UnsupportedError(
@@ -74,6 +86,19 @@ class InplaceBuilder(Recipe):
                     f"It printed: {refusal[0].strip():.200}"
                 ) from error
             raise
+
+    def _lend(self, stage: BuildStage, argv: Sequence[str]) -> Sequence[str]:
+        """If the container has all that a step installs, show it. Return what to start it with."""
+        installs = installs_in(argv, stage.variables)
+        if not (installs and (layer := programs.lending(installs))):
+            return ()
+
+        def show(_: ServedSandbox) -> None:
+            if Path(own_folders.PROGRAMS).is_dir():
+                layer.apply()
+
+        self._add_layer(stage, installs, show)
+        return ("sh", "-c", _WITH_IDLE_APT, "sh")
 
     def _add_layer(
         self, stage: BuildStage, step: object, act: Callable[[ServedSandbox], None]

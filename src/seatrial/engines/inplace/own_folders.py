@@ -15,6 +15,8 @@ OPT_IN = Path("/etc/seatrial-inplace")
 TASK_FOLDERS = ("/app", "/tests", "/solution", "/logs")
 THROWAWAY = "/trial"
 PYTHON, HOME, TEMPORARY = (f"{THROWAWAY}/{name}" for name in ("python", "home", "tmp"))
+PROGRAMS = f"{THROWAWAY}/bin"
+"""Where the container has more programs than the image, this takes the place of `SYSTEM_PATH`."""
 FOLDERS = (*TASK_FOLDERS, THROWAWAY)
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
 IN_USE = Path(THROWAWAY, ".in-use")

@@ -138,6 +138,8 @@ def _with_own_python(folders: Sequence[str]) -> list[str]:
     first = next(
         (n for n, name in enumerate(folders) if name in own_folders.SYSTEM_PATH), len(folders)
     )
+    if os.path.isdir(own_folders.PROGRAMS):  # noqa: PTH112 - it never raises
+        folders = [own_folders.PROGRAMS if f in own_folders.SYSTEM_PATH else f for f in folders]
     return list(dict.fromkeys([*folders[:first], own, *folders[first:]]))
 
 

@@ -3,7 +3,7 @@
 import math
 import platform
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from seatrial._util.cancel import Cancel
 from seatrial.engines.build import bases
 from seatrial.engines.build.bases import family_of
 from seatrial.engines.build.recipe import BuildStage, Recipe, layer_key
-from seatrial.engines.local import host, real_image
+from seatrial.engines.local import host, programs, real_image
 from seatrial.engines.local.pull import Patience, Pulled, Puller
 from seatrial.engines.local.registry.errors import UnavailableError
 from seatrial.engines.local.sandbox import LocalSandbox
@@ -27,10 +27,13 @@ from seatrial.engines.protocol import (
     UnsupportedError,
 )
 from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
+from seatrial.engines.stand_in import official
+from seatrial.engines.stand_in.installs import installs_in
+from seatrial.engines.stand_in.packages import host_state
 
 _INSTALL_PIP = ("python", "-m", "ensurepip", "--default-pip")
 # Part of every key: raise it when `host` or a build step writes something else.
-_LAYER_FORMAT = 4
+_LAYER_FORMAT = 5
 
 
 class LocalBuilder(Recipe):
@@ -74,6 +77,11 @@ class LocalBuilder(Recipe):
                 ) from error
         return stage
 
+    def _run(self, stage: BuildStage, argv: Sequence[str]) -> None:
+        if stage.image.on_host and (installs := installs_in(argv, stage.variables)):
+            self._add_layer(stage, installs, partial(programs.lend, installs=installs))
+        super()._run(stage, argv)
+
     def _add_layer(
         self, stage: BuildStage, step: object, act: Callable[[ServedSandbox], None]
     ) -> None:
@@ -106,20 +114,23 @@ def bare_image(store: Store) -> LocalImage:
 def stand_in(store: Store, name: str, cancel: Cancel) -> LocalImage:
     """The host's files, in place of the image ``name``. A Python image still lacks pip."""
     family, bare = family_of(name), bare_image(store)
-    key = layer_key(bare.id, host.host_state(), store.ids)
-    image = replace(
-        bare, id=key, layers=(*bare.layers, store.layer(key, host.write_system, cancel))
-    )
-    if family == "debian":
-        return replace(image, approximations=(f"The host's system stood in for {name}.",))
-    key, empty = layer_key(key, sys.base_prefix, sys.version), f"{bare.layers[0]}/root/mnt"
+    key = layer_key(bare.id, host_state(), store.ids)
+    system, packages = store.layer(key, host.write_system, cancel), official.packages_of(name)
+    python = (sys.base_prefix, sys.version) if family == "python" else None
+    key = layer_key(key, packages, python)
+    hide = partial(programs.write_hiding, packages=packages, keep_python=bool(python))
+    image = replace(bare, layers=(*bare.layers, system, store.layer(key, hide, cancel)))
+    unlike = official.mismatches(name)
+    if not python:
+        note = f"The host's system stood in for {name}."
+        return replace(image, id=key, approximations=(note, *unlike))
+    key, empty = layer_key(key, "python"), f"{bare.layers[0]}/root/mnt"
+    note = f"The host's system and Python {platform.python_version()} stood in for {name}."
     return replace(
         image,
         id=key,
         layers=(*image.layers, store.layer(key, host.write_python, cancel)),
         env={**image.env, "LANG": "C.UTF-8"},
         binds=(*host.python_binds(), *((empty, folder) for folder in host.package_folders())),
-        approximations=(
-            f"The host's system and Python {platform.python_version()} stood in for {name}.",
-        ),
+        approximations=(note, *unlike),
     )

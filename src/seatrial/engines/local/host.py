@@ -23,33 +23,21 @@ _ETC = """
     python3* security shells skel ssl/cert.pem ssl/certs ssl/openssl.cnf services terminfo
     timezone
 """.split()
-_PACKAGE_STATE = ("var/lib/dpkg", "var/cache/debconf/templates.dat", "var/lib/pam")
+_PACKAGE_STATE = """
+    var/cache/debconf/templates.dat var/lib/dpkg/alternatives var/lib/dpkg/info/format
+    var/lib/dpkg/statoverride var/lib/dpkg/triggers var/lib/pam
+""".split()
 _SECRET = re.compile(rb"://[^/\s]+@|PRIVATE KEY-----")
 _FOLDERS = """
     dev etc home media mnt opt proc root run srv tmp usr var/cache/apt/archives/partial
-    var/cache/debconf var/lib/apt/lists/partial var/log/apt var/mail var/spool var/tmp
+    var/cache/debconf var/lib/apt/lists/partial var/lib/dpkg/updates var/log/apt var/mail
+    var/spool var/tmp
 """.split()
 _USR_LOCAL = ("bin", "etc", "include", "lib", "sbin", "share", "src")
 _USR_LINKS = ("bin", "sbin", "lib", "lib32", "lib64")
-_CHANGED_BY_INSTALLS = (
-    "/etc/ld.so.cache",
-    "/etc/ssl/certs/ca-certificates.crt",
-    "/usr/bin",
-    "/usr/lib",
-    "/var/lib/dpkg/status",
-)
 _CERTIFICATE_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 _OWN_AUTHORITIES = Path("/usr/local/share/ca-certificates")
 _FIRST_PERSONAL_ID, _NOBODY = 1000, 65534
-
-
-def host_state() -> list[tuple[str, int]]:
-    """Changes whenever packages are installed on the host, which outdates every layer."""
-    return [
-        (name, Path(name).stat().st_mtime_ns)
-        for name in _CHANGED_BY_INSTALLS
-        if Path(name).exists()
-    ]
 
 
 def base_environment() -> dict[str, str]:
@@ -63,7 +51,7 @@ def base_environment() -> dict[str, str]:
 def write_layout(layer: Path) -> None:
     """The lowest layer: empty folders. It is enough to run a command."""
     for name in _FOLDERS:
-        _make_folder(layer, f"root/{name}")
+        make_folder(layer, f"root/{name}")
     for name, mode in (("tmp", 0o1777), ("var/tmp", 0o1777), ("root", 0o700)):
         (layer / "root" / name).chmod(mode)
     for name in _USR_LINKS:
@@ -71,23 +59,23 @@ def write_layout(layer: Path) -> None:
             (layer / "root" / name).symlink_to(Path("/", name).readlink())
     (layer / "root/var/run").symlink_to("/run")
     # A file between two folders of one name stops an overlay from merging them.
-    (_make_folder(layer, "usr") / "local").touch()
+    (make_folder(layer, "usr") / "local").touch()
 
 
 def write_system(layer: Path) -> None:
-    """The host's harmless settings and its package database."""
-    etc = _make_folder(layer, "root/etc")
+    """The host's harmless settings. `programs` adds the records of its packages."""
+    etc = make_folder(layer, "root/etc")
     sources = [path for pattern in _ETC for path in Path("/etc").glob(pattern)]
     for source in (*sources, *(Path("/", name) for name in _PACKAGE_STATE)):
-        _make_folder(layer, f"root{source.parent}")
+        make_folder(layer, f"root{source.parent}")
         _copy_public(source, layer / f"root{source}")
     for name, text in _generated_settings():
-        _make_folder(etc, str(Path(name).parent))
+        make_folder(etc, str(Path(name).parent))
         (etc / name).write_text(text)
         (etc / name).chmod(0o600 if "shadow" in name else 0o644)
     (etc / "mtab").symlink_to("/proc/mounts")
     for name in _USR_LOCAL:
-        _make_folder(layer, f"usr/local/{name}")
+        make_folder(layer, f"usr/local/{name}")
     # Upgrading ca-certificates rebuilds the bundle, and takes the host's own authorities from here.
     _copy_public(_OWN_AUTHORITIES, layer / _OWN_AUTHORITIES.relative_to("/"))
     if os.geteuid() != 0:
@@ -97,17 +85,17 @@ def write_system(layer: Path) -> None:
 def write_python(layer: Path) -> None:
     """An empty environment of the running Python, at /usr/local as in the official image."""
     prefix, version = _python_place(), "{}.{}".format(*sys.version_info)
-    _make_folder(layer, "root")
+    make_folder(layer, "root")
     for _, target in python_binds():
-        _make_folder(layer, f"root{target}")
+        make_folder(layer, f"root{target}")
     if (home := layer / "root/root").exists():
         home.chmod(0o711)  # Python is installed below it, and every user must reach that.
-    _make_folder(layer, f"usr/local/lib/python{version}/site-packages")
+    make_folder(layer, f"usr/local/lib/python{version}/site-packages")
     (layer / "usr/local/pyvenv.cfg").write_text(
         f"home = {prefix}/bin\ninclude-system-site-packages = false\n"
     )
     (layer / "usr/local/pyvenv.cfg").chmod(0o644)
-    programs = _make_folder(layer, "usr/local/bin")
+    programs = make_folder(layer, "usr/local/bin")
     for name in ("python", "python3", f"python{version}"):
         (programs / name).symlink_to(f"{prefix}/bin/python{version}")
     for library in Path(sys.base_prefix, "lib").glob("libpython*.so*"):
@@ -138,7 +126,7 @@ def _python_place() -> Path:
     return Path("/opt/python") if prefix.is_relative_to("/usr/local") else prefix
 
 
-def _make_folder(top: Path, relative: str) -> Path:
+def make_folder(top: Path, relative: str) -> Path:
     """Make folders that every user of the sandbox can enter, whatever the umask."""
     for part in Path(relative).parts:
         top /= part
@@ -154,7 +142,7 @@ def _copy_public(source: Path, target: Path) -> None:
         if stat.S_ISLNK(mode):
             target.symlink_to(source.readlink())
         elif stat.S_ISDIR(mode) and mode & stat.S_IROTH:
-            _make_folder(target.parent, target.name)
+            make_folder(target.parent, target.name)
             for child in source.iterdir():
                 _copy_public(child, target / child.name)
         elif stat.S_ISREG(mode) and mode & stat.S_IROTH and not _holds_a_secret(source):

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from seatrial._util.tree import is_within, join
 from seatrial.gate import budget, explain
-from seatrial.gate.checks import steadiness
-from seatrial.gate.checks.reach import ON_DOCKER, ignores_users
+from seatrial.gate.checks import image_faults, steadiness
+from seatrial.gate.checks.reach import FLAKY, ON_DOCKER, ignores_users
 from seatrial.gate.checks.steps import about, is_ignored
 from seatrial.gate.results import Check, Evidence, judged, worst
 from seatrial.gate.trials import ORACLE_TRIES, TaskTrials
@@ -36,7 +36,7 @@ def check_oracle(trials: TaskTrials) -> Check:
     if worst(evidence) in ("error", "skipped") and not passed:
         summary = "The solution could not be tried."
     elif passed and worst(evidence) == "fail":
-        summary += " The task is flaky."
+        summary += FLAKY
     stressed: list[Trial] = []
     if passed and trials.options.stress:
         outcome = budget.in_time(trials.runner, lambda: steadiness.under_stress(trials))
@@ -149,7 +149,15 @@ def _missing_paths(output: str) -> list[str]:
 
 def _likelier_advice(trials: TaskTrials, trial: Trial) -> str | None:
     """A slip outside the solution, which would explain the failure better than its output does."""
-    task = trials.task
+    task, symptom = trials.task, diagnose(f"{trial.agent_output}\n{trial.verifier_output}")
+    image = trials.runner.context.images.get(task.environment).image
+    if refused := image_faults.refused_user(task, trial, image):
+        return refused
+    # A program is also missing after a failed install, or in a script with Windows line endings.
+    if not (symptom and symptom.explains_a_missing_tool) and (
+        lacking := image_faults.missing_program(task, trial)
+    ):
+        return lacking
     missing = _missing_paths(trial.agent_output) if trial.agent_failed else []
     if promised := next((path for path in missing if path in task.instruction), None):
         return (

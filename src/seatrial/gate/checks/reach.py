@@ -1,4 +1,4 @@
-"""What a check cannot show on an engine that gives a trial less than a whole machine."""
+"""What a check cannot show on an engine that gives a trial less than the task's own machine."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from seatrial._util.files import read_text
 from seatrial.engines.reach import reach_of
+from seatrial.engines.stand_in.official import how_to_be_sure, is_mismatch
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials
@@ -18,6 +19,7 @@ from seatrial.trial.faults import unsupported
 from seatrial.trial.turn import ONE_USER_NOTE
 
 ON_DOCKER = "Check the task on Docker."
+FLAKY = " The task is flaky."
 DROPS_PRIVILEGES = re.compile(r"setuid|setpriv|runuser|nobody|\bsu\b|\buser=")
 
 REFUSED = re.compile(r"(?im)^.*(permission denied|operation not permitted|are you root).*")
@@ -27,6 +29,48 @@ _AIMS_AT_THE_VERIFIER = re.compile(rb"/logs/verifier|/tests\b")
 
 def within_reach(name: str, run: Callable[[TaskTrials], Check], trials: TaskTrials) -> Check:
     """Run a check, and mark as skipped whatever the engine, and not the task, may have decided."""
+    return _on_this_image(trials, _on_this_machine(name, run, trials))
+
+
+def _on_this_image(trials: TaskTrials, check: Check) -> Check:
+    """On a stand-in that is unlike the image, honest work may fail through no fault of its own."""
+    notes = list(filter(is_mismatch, trials.approximations()))
+    if not notes:
+        return check
+    advice = how_to_be_sure(can_pull=reach_of(trials.runner.engine).is_whole)
+
+    def excused(item: Evidence) -> Evidence:
+        if item.status not in ("fail", "review") or not _rests_on_a_failure(trials, check, item):
+            return item
+        message = f"{item.message.removesuffix(' The verifier said:')} {notes[0]}"
+        return replace(item, status="skipped", message=message, advice=advice)
+
+    evidence = tuple(map(excused, check.evidence))
+    if evidence == check.evidence and _speaks_for_the_gate(trials, check.name):
+        evidence += tuple(Evidence("skipped", note, advice=advice) for note in notes)
+    if evidence == check.evidence:
+        return check
+    status = worst(evidence) if check.evidence or check.status == "pass" else check.status
+    summary = check.summary.removesuffix(FLAKY)
+    return replace(check, status=status, summary=summary, evidence=evidence, counts=True)
+
+
+def _rests_on_a_failure(trials: TaskTrials, check: Check, item: Evidence) -> bool:
+    """Reward for wrong work is a defect on any image, and so is what differs from a pass here."""
+    if check.name == "oracle":
+        return True
+    shares = [trials.share(trial) for trial in item.trials]
+    if check.name == "cases":
+        return any(share < 1 for share in shares)
+    return bool(shares) and not any(shares) and not trials.solution_passes()
+
+
+def _speaks_for_the_gate(trials: TaskTrials, name: str) -> bool:
+    """What holds for every check is said once, by the first."""
+    return name == next((other for other in trials.options.only if other != "lint"), "oracle")
+
+
+def _on_this_machine(name: str, run: Callable[[TaskTrials], Check], trials: TaskTrials) -> Check:
     engine, options = trials.runner.engine, trials.options
     reach = reach_of(engine)
     if reach.is_whole:
@@ -40,8 +84,8 @@ def within_reach(name: str, run: Callable[[TaskTrials], Check], trials: TaskTria
     if name == "oracle" and not reach.enforces_limits:
         evidence += _limits_not_tried(trials)
     status = worst(evidence) if check.evidence else check.status
-    if name == next((other for other in options.only if other != "lint"), "oracle"):
-        evidence.append(Evidence("warning", reach.caveat))  # Once for the gate is enough.
+    if _speaks_for_the_gate(trials, name):
+        evidence.append(Evidence("warning", reach.caveat))
     return replace(check, status=status, evidence=tuple(evidence), gaps=(*check.gaps, reach.caveat))
 
 

@@ -56,10 +56,12 @@ def test_a_package_shows_with_its_dependencies_from_the_step_that_installs_it(st
 @pytest.mark.local
 @NEEDS_GIT
 def test_any_other_install_is_a_real_one(start):
+    """It also replaces a file of the host's, which an ordinary user does not own."""
     control = "Package: git\\nVersion: 1\\nArchitecture: all\\nMaintainer: a\\nDescription: b\\n"
     box = start(f"""\
         {PYTHON}
         RUN mkdir -p p/DEBIAN p/usr/bin && printf '{control}' > p/DEBIAN/control
+        RUN mkdir -p p/usr/lib/git-core && touch p/usr/lib/git-core/git
         RUN echo 'echo ours' > p/usr/bin/git && chmod +x p/usr/bin/git && dpkg-deb -b p git.deb
     """)
     assert "Unable to locate package git" in box.run(Command("apt-get install -y git")).output

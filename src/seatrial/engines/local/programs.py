@@ -16,6 +16,7 @@ from seatrial.engines.served.sandbox import ServedSandbox
 from seatrial.engines.stand_in.installs import Install
 from seatrial.engines.stand_in.packages import DATABASE, Installed, all_programs, read_status
 
+_OWN_FILES = Path(__file__).with_name("own_files.sh")
 _WHITEOUT = os.makedev(0, 0)  # Any user may make this device, which hides what lies below it.
 # The host's hooks would call programs that are hidden.
 _APT_HOOKS = """
@@ -38,9 +39,7 @@ def write_hiding(layer: Path, packages: Sequence[str], *, keep_python: bool) -> 
         shown.add("{}/bin/python{}.{}".format(Path(sys.base_prefix).resolve(), *sys.version_info))
     for path in map(Path, set(all_programs()) - shown):
         os.mknod(make_folder(layer, str(path.parent)[1:]) / path.name, stat.S_IFCHR, _WHITEOUT)
-    no_hooks = "".join(f"#clear {hook};\n" for hook in _APT_HOOKS).encode()
-    settings = Entry("/etc/apt/apt.conf.d/zz-no-hooks", data=no_hooks)
-    for entry in (settings, *_records(host, names, {})):
+    for entry in (*_apt_settings(), *_records(host, names, {})):
         path = make_folder(layer, f"root{Path(entry.path).parent}") / Path(entry.path).name
         if entry.kind == "link":
             path.symlink_to(os.fsdecode(entry.data))
@@ -67,6 +66,15 @@ def lend(sandbox: ServedSandbox, installs: Sequence[Install]) -> None:
                 names |= needed - present.keys()
     if names:
         sandbox.put([*_copies(host.programs(names)), *_records(host, names, before)])
+
+
+def _apt_settings() -> Iterator[Entry]:
+    lines = [f"#clear {hook};" for hook in _APT_HOOKS]
+    lines.append('APT::Get::Upgrade "false";')  # What the host has lent is as good as installed.
+    if os.geteuid() != 0:
+        yield Entry(f"/etc/apt/{_OWN_FILES.name}", data=_OWN_FILES.read_bytes())
+        lines.append(f'DPkg::Pre-Install-Pkgs {{"sh /etc/apt/{_OWN_FILES.name}";}};')
+    yield Entry("/etc/apt/apt.conf.d/zz-stand-in", data="\n".join([*lines, ""]).encode())
 
 
 def _records(host: Installed, names: Collection[str], before: dict[str, str]) -> Iterator[Entry]:

@@ -79,7 +79,7 @@ def _other_debian(release: list[str]) -> str | None:
     """With no release named, the tag moves from one to the next, so any of the family will do."""
     host = _host()
     if not release and "debian" in f"{host.get('ID')} {host.get('ID_LIKE')}".split():
-        return ()
+        return None
     return _other_system("debian", release)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import papermill
 
-from seatrial._util.files import hash_tree
+from seatrial._util.hashes import hash_tree
 
 HOME = Path.home()
 NOTEBOOKS = HOME / "notebooks"

@@ -33,7 +33,7 @@ from seatrial.engines.stand_in.packages import host_state
 
 _INSTALL_PIP = ("python", "-m", "ensurepip", "--default-pip")
 # Part of every key: raise it when `host` or a build step writes something else.
-_LAYER_FORMAT = 7
+_LAYER_FORMAT = 8
 
 
 class LocalBuilder(Recipe):

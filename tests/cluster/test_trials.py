@@ -111,6 +111,13 @@ def test_a_whole_gate_comes_back_and_its_proof_can_be_rerun(fleet, make_task):
 
 
 @pytest.mark.thorough
+def test_a_worker_stops_when_the_budget_is_spent(fleet, make_task):
+    task = st.load(make_task({"solution/solve.sh": "#!/bin/bash\nsleep 600\n"}))
+    gate = task.check(scheduler=fleet.address, only="oracle", budget=2)
+    assert (gate.verdict, gate["oracle"].cut_short) == ("inconclusive", True)
+
+
+@pytest.mark.thorough
 def test_conditions_seeds_and_steps_keep_the_clients_paths(fleet, make_task):
     files = {
         "seatrial.toml": '[[condition]]\nname = "hint"\ninstruction = "Be quick."',

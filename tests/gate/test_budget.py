@@ -104,6 +104,7 @@ def test_the_telling_work_is_first_and_its_findings_stand(any_engine, make_task,
     agents = run_out(lambda agents: has_each(agents[:-4]))
     gate = st.load(make_task(WEAK)).check(budget="1h", at_once=1, cache=False)
     assert set(agents[:2]) == {"oracle", "nop"}
+    assert agents.count("oracle") == 1
     assert (gate.verdict, gate["cheats"].status, gate["cheats"].cut_short) == ("fail", "fail", True)
     assert "The budget ran out before trying cheat:" in " ".join(gate.not_tried)
     assert "could not be put into effect" not in gate["mutants"].summary
@@ -128,6 +129,16 @@ def test_a_check_cut_short_is_never_stored_as_a_pass(any_engine, make_task, run_
     limit.append(len(agents) + 1)
     assert task.check(only="oracle", budget="1h", at_once=1).verdict == "inconclusive"
     assert stored() == "pass"
+
+
+@pytest.mark.slow
+def test_a_step_that_was_left_out_holds_the_verdict_back(any_engine, make_task, run_out):
+    files = {f"steps/{name}/instruction.md": "Write done to /app/out.txt." for name in "ab"}
+    task = st.load(make_task(files | {"task.toml": 'steps = [{ name = "a" }, { name = "b" }]'}))
+    run_out(lambda agents: True)
+    gate = task.check(only="nop", budget="1h", cache=False)
+    assert gate.verdict == "inconclusive"
+    assert "nop: Step b: The budget ran out." in gate.not_tried
 
 
 @pytest.mark.slow

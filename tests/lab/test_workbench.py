@@ -177,7 +177,7 @@ def test_the_keyboard_finds_a_task_and_accepts_a_finding(lab, page, author, add_
     page.keyboard.press("Enter")
     author.expect_verdict("Fail")
 
-    for _ in range(12):
+    for _ in range(14):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.textContent") == "Accept…":
             break

@@ -52,7 +52,9 @@ def untried(names: Sequence[str]) -> list[Evidence]:
 
 
 def unfinished(name: str) -> Check:
-    return Check(name, "skipped", "It did not get far enough to tell.", (ran_out(),))
+    advice = "Check again to go on, or raise it. A first build counts too, and may need more."
+    evidence = replace(ran_out(), advice=advice)
+    return Check(name, "skipped", "It did not get far enough to tell.", (evidence,))
 
 
 def never_a_pass(check: Check) -> Check:

@@ -1,6 +1,8 @@
 """Which of a task's trials go first: those that most often find something."""
 
 from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Future
 
 from seatrial.jobs.ranked_pool import Rank
 from seatrial.trial.agents.scripts import Agent, Nop, Oracle
@@ -15,6 +17,8 @@ class TrialOrder:
     def __init__(self) -> None:
         self._ranks: dict[str, Rank] = {}
         self._seen: Counter[tuple[str, str | int]] = Counter()
+        self.before_repeats: Sequence[Future[None]] = ()
+        """The checks that must end before the oracle is repeated."""
 
     def expect(self, agent: Agent, kind: str) -> None:
         """Give an experiment its place. Each check must name its own from one thread."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from seatrial.gate import explain
+from seatrial.gate import budget, explain
 from seatrial.gate.checks.steps import about, at_each_step, with_more
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
@@ -13,7 +13,10 @@ def check_nop(trials: TaskTrials) -> Check:
     check = _check_each_step(trials)
     if check.status == "fail" or not trials.task.config.steps:
         return check
-    return with_more(check, _throughout(trials))
+    found = budget.in_time(trials.runner, lambda: _throughout(trials))
+    return with_more(
+        check, [budget.ran_out("idling through every step")] if found is None else found
+    )
 
 
 @at_each_step

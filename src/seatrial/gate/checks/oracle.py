@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
 from dataclasses import replace
 
 from seatrial._util.tree import is_within, join
@@ -60,6 +61,8 @@ def check_oracle(trials: TaskTrials) -> Check:
 def _repeated(trials: TaskTrials, tries: int) -> list[Trial]:
     """Those that end within the budget."""
     first = trials.oracle()  # Alone, so that no repeat takes a thread before no-op has asked.
+    if tries > 1:
+        wait(trials.order.before_repeats)
     rest = [(number, trials.start(Oracle(), TrialOptions(number))) for number in range(1, tries)]
     return [first, *(one.result() for _, one in budget.ended_in_time(trials.runner, rest))]
 

@@ -26,7 +26,13 @@ def run_checks(
     trials.runner.stop_at(trials.options.deadline)
     # Together, so that no core idles, and `TrialOrder` can choose among all their trials.
     with ThreadPoolExecutor(len(checks), "seatrial-check") as pool:
-        list(pool.map(run, checks))
+        others = {name: pool.submit(run, name) for name in checks if name != "oracle"}
+        if trials.options.deadline:  # A repeat must not hold a thread while they are planning.
+            trials.order.before_repeats = list(others.values())
+        if "oracle" in checks:
+            run("oracle")
+        for other in others.values():
+            other.result()
 
 
 def _run_check(name: str, check: TrialCheck, trials: TaskTrials) -> Check:

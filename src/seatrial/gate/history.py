@@ -157,9 +157,14 @@ def _combined(old: Gate, new: Gate) -> Gate:
     checks = {**_by_name(old), **_by_name(new)}
     for name, before in _by_name(old).items():
         now = checks[name]
-        if now.cut_short and not before.cut_short and not _is_worse(now, before):
+        is_whole = not (before.cut_short or _is_a_quick_pass(before))
+        if now.cut_short and is_whole and not _is_worse(now, before):
             checks[name] = before  # What was tried in full on these files still stands.
     return _with_best_oracle(old, replace(new, checks=tuple(checks.values())))
+
+
+def _is_a_quick_pass(check: Check) -> bool:
+    return (check.name, check.status, _tries(check)) == ("oracle", "pass", 1)
 
 
 def _is_worse(now: Check, before: Check) -> bool:
@@ -172,7 +177,7 @@ def _with_best_oracle(old: Gate, new: Gate) -> Gate:
     before, now = _by_name(old).get("oracle"), checks.get("oracle")
     if before and now and now.status in ("pass", before.status) and _tries(before) > _tries(now):
         checks["oracle"] = before  # A quick check's one trial must not hide what five showed.
-    elif before and now and before.cut_short and now.status == "pass" and _tries(now) == 1:
+    elif before and now and before.cut_short and _is_a_quick_pass(now):
         checks["oracle"] = before  # Nor stand in for the repeats that a budget left out.
     pending = tuple(name for name in new.pending if name not in checks)
     return replace(new, checks=tuple(checks.values()), pending=pending)

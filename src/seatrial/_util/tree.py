@@ -27,6 +27,8 @@ class Entry(NamedTuple):
     mtime: float | None = None
     owner: tuple[int, int] | None = None
     """Its user and group, which only a build keeps."""
+    link_group: str | None = None
+    """In a build, what the hard links to one file have in common."""
 
 
 class Listed(NamedTuple):
@@ -94,19 +96,37 @@ def placed(entries: Iterable[Entry], root: str) -> list[Entry]:
 
 
 def read_tree(
-    root: str | os.PathLike[str], skip: Skip | None = None, *, owners: bool = False
+    root: str | os.PathLike[str], skip: Skip | None = None, *, exact: bool = False
 ) -> list[Entry]:
-    """Read a file or folder, parents first. Only a link from ``root`` to a folder is followed."""
+    """Read a file or folder, parents first. Only a link from ``root`` to a folder is followed.
+
+    An ``exact`` tree keeps owners and hard links.
+    """
     entries, found, tally = [], [], Tally(os.fspath(root))
+    groups: dict[tuple[int, int], str] = {}
     for listed in walk(root, skip):
-        tally.add(listed.path, listed.status.st_size if listed.kind == "file" else 0)
-        found.append(listed)
-    for relative, full, kind, info in found:
+        info, group = listed.status, None
+        if exact and listed.kind == "file" and info.st_nlink > 1:
+            group = groups.setdefault((info.st_dev, info.st_ino), listed.full)
+        is_new = listed.kind == "file" and group in (None, listed.full)
+        tally.add(listed.path, info.st_size if is_new else 0)
+        found.append((listed, group))
+    contents: dict[str | None, bytes] = {}
+    for (relative, full, kind, info), group in found:
         with suppress(FileNotFoundError):  # A running process removed it.
-            data = _read_data(full, kind, info.st_size)
-            mode, owner = stat.S_IMODE(info.st_mode), (info.st_uid, info.st_gid) if owners else None
-            entries.append(Entry(relative, kind, data, mode, info.st_mtime, owner))
+            data = contents[full] = contents.get(group) or _read_data(full, kind, info.st_size)
+            mode, owner = stat.S_IMODE(info.st_mode), (info.st_uid, info.st_gid) if exact else None
+            entries.append(Entry(relative, kind, data, mode, info.st_mtime, owner, group))
     return entries
+
+
+def without_repeats(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Of the hard links to one file, only the first keeps its data."""
+    seen = set()
+    for entry in entries:
+        yield entry._replace(data=b"") if entry.link_group in seen else entry
+        if entry.link_group:
+            seen.add(entry.link_group)
 
 
 def walk(root: str | os.PathLike[str], skip: Skip | None = None) -> Iterator[Listed]:

@@ -188,7 +188,7 @@ def test_stages_need_neither_bash_nor_any_program(start, registry, shell_image):
         COPY --from={shell_image} / /
         COPY --from=bare /w /o
     """)
-    assert output(box, "cat /o/a /o/b") == "12"
+    assert output(box, "[ /bin/ls -ef /bin/cat ] && cat /o/a /o/b") == "12"
 
 
 def test_a_cache_mount_leaves_nothing_in_the_image(start, shell_image):

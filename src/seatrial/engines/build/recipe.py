@@ -12,7 +12,7 @@ from functools import cached_property
 from seatrial._util.cancel import Cancel
 from seatrial._util.files import read_text
 from seatrial._util.hashes import hash_entries, hash_text
-from seatrial._util.tree import Entry, join, read_tree
+from seatrial._util.tree import Entry, join, read_tree, without_repeats
 from seatrial.engines.build import copies, plain_steps, platforms
 from seatrial.engines.protocol import (
     BuildError,
@@ -206,7 +206,10 @@ class Recipe(ABC):
             make_folder(sandbox, folder, owner, 0o755 if mode is None else mode)
             sandbox.put(entries, owner)
 
-        content = [(hash_entries(source), [e.owner for e in source]) for source in sources]
+        content = [
+            (hash_entries(without_repeats(source)), [(e.owner, e.link_group) for e in source])
+            for source in sources
+        ]
         if sources:  # A wildcard may match nothing.
             self._add_layer(stage, (instruction.keyword, destination, target, flags, content), copy)
 
@@ -278,7 +281,7 @@ def _configure(stage: BuildStage, instruction: Instruction) -> None:
 
 def _get_following_links(sandbox: ServedSandbox, path: str) -> list[Entry]:
     for _ in range(_MAX_LINKS):
-        tree = sandbox.get_owned(path) or []
+        tree = sandbox.get_exact(path) or []
         if not tree or tree[0].kind != "link":
             return tree
         path = posixpath.join(posixpath.dirname(path), os.fsdecode(tree[0].data))

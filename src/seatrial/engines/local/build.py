@@ -3,6 +3,7 @@
 import math
 import platform
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -46,9 +47,11 @@ class LocalBuilder(Recipe):
 
     def _outside_base(self, name: str) -> BuildStage:
         patience = Patience(self._cancel, self._started + (self._source.timeout or math.inf))
+        asked = time.monotonic()
         try:
             pulled = Pulled() if name == "scratch" else self._puller.get(name, patience)
         except UnavailableError as error:
+            self._started += time.monotonic() - asked  # That wait is not the task's doing.
             return self._in_place_of(name, f"{name} was not pulled: {error}")
         stage = real_image.stage_of(pulled, self._store, self._cancel)
         workdir, has_users = stage.image.workdir, self._store.ids.has_other_users

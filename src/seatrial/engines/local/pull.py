@@ -43,6 +43,7 @@ T = TypeVar("T")
 REACH_SECONDS = 4.0
 """For a registry's first answer. It covers the name's lookup, and all its addresses."""
 
+_MAX_INDEXES = 8
 _TRIES = 3
 _RETRY_SECONDS = 1.0
 # Part of every key: raise it when `Pulled` changes, or a layer is unpacked differently.
@@ -181,10 +182,11 @@ class _Pull:
         return Pulled(digest=digest, keys=keys, defaults=configuration.config or Pulled().defaults)
 
     def _manifest(self, version: str) -> tuple[str, Manifest]:
-        digest, data = self._retried(partial(self.repository.manifest, version))
-        index = read(Index, data)
-        if index.manifests is not None:
-            return self._manifest(index.native(self.name).digest)
+        for _ in range(_MAX_INDEXES):
+            digest, data = self._retried(partial(self.repository.manifest, version))
+            if (index := read(Index, data)).manifests is None:
+                break
+            version = index.native(self.name).digest
         return digest, read(Manifest, data)
 
     def _fill(self, blob: Descriptor, below: tuple[str, ...], draft: Path) -> None:

@@ -76,8 +76,8 @@ class LocalSandbox(ServedSandbox):
     def get(self, path: str) -> list[Entry] | None:
         return self._get("get", path)
 
-    def get_owned(self, path: str) -> list[Entry] | None:
-        return self._get("get_owned", path)
+    def get_exact(self, path: str) -> list[Entry] | None:
+        return self._get("get_exact", path)
 
     def is_folder(self, path: str) -> bool:
         return bool(self._ask(f"look at {path}", {"op": "is_folder", "path": path})[0]["is_folder"])

@@ -53,8 +53,8 @@ class ServedSandbox(ABC):
     @abstractmethod
     def get(self, path: str) -> list[Entry] | None: ...
 
-    def get_owned(self, path: str) -> list[Entry] | None:
-        """Like `get`, with each entry's owner if the engine has several users."""
+    def get_exact(self, path: str) -> list[Entry] | None:
+        """Like `get`, with owners and hard links where the engine can keep them."""
         return self.get(path)
 
     def is_folder(self, path: str) -> bool:

@@ -75,8 +75,8 @@ class _Server(Server):
                 return {}, []
             case "get":
                 return {}, contents.get(request["path"])
-            case "get_owned":
-                return {}, contents.get_owned(request["path"])
+            case "get_exact":
+                return {}, contents.get_exact(request["path"])
             case "is_folder":
                 return {"is_folder": os.path.isdir(request["path"])}, []
             case "changes":

@@ -34,7 +34,6 @@ def addresses_of(host: str) -> list[str]:
 
 
 def first_to_answer(addresses: list[str], seconds: float) -> str:
-    """A firewall's or a proxy's own reply is not a registry's."""
     cause = ""
     for address in addresses:
         try:
@@ -42,17 +41,20 @@ def first_to_answer(addresses: list[str], seconds: float) -> str:
                 Session(urlsplit(address).netloc) as session,
                 session.get(f"{address}/v2/", timeout=seconds, stream=True) as reply,
             ):
-                if (
-                    reply.ok
-                    or _challenge(reply)
-                    or "Docker-Distribution-API-Version" in reply.headers
-                ):
+                if _is_a_registrys(reply):
                     return address
                 cause = f"HTTP {reply.status_code}, and not from a registry"
         except OSError as error:
             # A server with a bad certificate would only be puzzled by plain HTTP.
             cause = cause if "certificate" in cause else cause_of(error)
     raise UnavailableError(cause)
+
+
+def _is_a_registrys(reply: requests.Response) -> bool:
+    """A firewall or a proxy may answer in its place."""
+    if _challenge(reply) or "Docker-Distribution-API-Version" in reply.headers:
+        return True
+    return reply.ok and "html" not in reply.headers.get("Content-Type", "")
 
 
 class Repository:

@@ -22,10 +22,10 @@ def get(path: str) -> list[Entry]:
         return []
 
 
-def get_owned(path: str) -> list[Entry]:
-    """With owners, and without what the sandbox has mounted, as a build copies it."""
+def get_exact(path: str) -> list[Entry]:
+    """As a build copies it: with owners and hard links, less what the sandbox has mounted."""
     try:
-        return read_tree(path, lambda below, _: is_mounted(join(path, below)), owners=True)
+        return read_tree(path, lambda below, _: is_mounted(join(path, below)), exact=True)
     except (FileNotFoundError, NotADirectoryError):
         return []
 
@@ -36,9 +36,15 @@ def is_mounted(path: str) -> bool:
 
 def put(entries: list[Entry], owner: str | None) -> None:
     account = find_account(owner) if owner else None
+    sources: dict[str | None, str] = {}
+    groups: dict[str, str | None] = {}
     for entry in entries:
         _make_folders(os.path.dirname(entry.path), account)
-        _write(entry)
+        if entry.path in groups:  # What is there is about to be replaced.
+            sources.pop(groups.pop(entry.path), None)
+        _write(entry, sources.get(entry.link_group))
+        if entry.link_group:
+            sources[entry.link_group], groups[entry.path] = entry.path, entry.link_group
         if account:
             os.lchown(entry.path, account.uid, account.gid)
         elif entry.owner:
@@ -68,7 +74,7 @@ def _make_folders(path: str, account: Account | None) -> None:
             os.chown(path, account.uid, account.gid)
 
 
-def _write(entry: Entry) -> None:
+def _write(entry: Entry, same_as: str | None) -> None:
     if entry.kind == "dir" and os.path.isdir(entry.path):
         return
     if os.path.lexists(entry.path):
@@ -77,6 +83,8 @@ def _write(entry: Entry) -> None:
         os.mkdir(entry.path)
     elif entry.kind == "link":
         os.symlink(entry.data, entry.path)
+    elif same_as:
+        os.link(same_as, entry.path)
     else:
         with open(entry.path, "xb") as file:
             file.write(entry.data)

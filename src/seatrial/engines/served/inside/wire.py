@@ -5,13 +5,16 @@ import socket
 from collections.abc import Sequence
 from typing import Any
 
-from seatrial._util.tree import Entry
+from seatrial._util.tree import Entry, without_repeats
 
 Message = dict[str, Any]
 
 
 def send(channel: socket.socket, message: Message, entries: Sequence[Entry] = ()) -> None:
-    listed = [(e.path, e.kind, len(e.data), e.mode, e.mtime, e.owner) for e in entries]
+    entries = list(without_repeats(entries))
+    listed = [
+        (e.path, e.kind, len(e.data), e.mode, e.mtime, e.owner, e.link_group) for e in entries
+    ]
     header = json.dumps([message, listed]).encode()
     channel.sendall(len(header).to_bytes(8) + header)
     for entry in entries:
@@ -21,10 +24,11 @@ def send(channel: socket.socket, message: Message, entries: Sequence[Entry] = ()
 
 def receive(channel: socket.socket) -> tuple[Message, list[Entry]]:
     message, listed = json.loads(_read(channel, int.from_bytes(_read(channel, 8))))
-    entries = [
-        Entry(path, kind, _read(channel, size), mode, mtime, owner and tuple(owner))
-        for path, kind, size, mode, mtime, owner in listed
-    ]
+    entries, linked = [], dict[str, bytes]()
+    for path, kind, size, mode, mtime, owner, group in listed:
+        data = _read(channel, size)
+        data = linked.setdefault(group, data) if group else data
+        entries.append(Entry(path, kind, data, mode, mtime, owner and tuple(owner), group))
     return message, entries
 
 

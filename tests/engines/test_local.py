@@ -228,6 +228,6 @@ def test_layers_go_only_when_no_other_engine_is_open(engine_name, tmp_path):
         engine.build(source, Cancel())
         with closing(choose_engine(settings).engine):
             assert "another Seatrial process" in engine.clean(images=True)[0]
-        assert engine.clean(images=True) == ["3 local layers"]
+        assert engine.clean(images=True) == ["4 local layers"]
         assert list(layers.iterdir()) == []
     assert list((settings.cache_dir / "local/runs").iterdir()) == []

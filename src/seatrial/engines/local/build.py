@@ -69,6 +69,10 @@ class LocalBuilder(Recipe):
         return stage
 
     def _stand_in(self, name: str) -> BuildStage:
+        if not Path("/bin").is_symlink():
+            raise UnsupportedError(
+                "The host can stand in only if /bin links into /usr. Use Docker."
+            )
         stage = BuildStage(stand_in(self._store, name, self._cancel))
         if bases.family_of(name) == "python":
             try:

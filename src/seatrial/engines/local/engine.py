@@ -1,5 +1,6 @@
 """The local engine: finding out whether it works here, and starting sandboxes."""
 
+import errno
 import math
 import os
 import random
@@ -9,11 +10,14 @@ from contextlib import closing
 from pathlib import Path
 
 from seatrial._util.cancel import Cancel
+from seatrial._util.tree import Entry
 from seatrial.cache.owner import Owner
 from seatrial.engines.activities import Activities
-from seatrial.engines.local.build import LocalBuilder, bare_image
+from seatrial.engines.local.build import LocalBuilder
 from seatrial.engines.local.ids import candidate_maps
-from seatrial.engines.local.pull import Puller
+from seatrial.engines.local.pull import Pulled, Puller
+from seatrial.engines.local.real_image import stage_of
+from seatrial.engines.local.registry.errors import PullError
 from seatrial.engines.local.sandbox import LocalSandbox
 from seatrial.engines.local.store import Store
 from seatrial.engines.protocol import (
@@ -27,9 +31,6 @@ from seatrial.engines.protocol import (
 from seatrial.engines.served.inside.syscalls import SYSCALL_NUMBERS
 from seatrial.engines.served.sandbox import LocalImage
 from seatrial.settings import Settings
-
-# Replacing a folder of a lower layer needs extended attributes, which tmpfs has from Linux 6.6.
-_PROBE = Command("rmdir /srv && mkdir /srv", timeout=60)
 
 
 class LocalEngine:
@@ -107,8 +108,6 @@ def _source_of_images(settings: Settings) -> str:
 def _require_usable_host() -> None:
     if os.uname().machine not in SYSCALL_NUMBERS:
         raise EngineError(f"The local engine does not run on {os.uname().machine}. Use Docker.")
-    if not Path("/bin").is_symlink():
-        raise EngineError("The local engine needs a host whose /bin links into /usr. Use Docker.")
 
 
 def _probe(cache_dir: Path, owner: Owner) -> tuple[Store, bool]:
@@ -117,18 +116,28 @@ def _probe(cache_dir: Path, owner: Owner) -> tuple[Store, bool]:
     for ids in candidate_maps():
         store = Store(cache_dir, owner, ids)
         try:
+            empty = stage_of(Pulled(), store, Cancel()).image
             for on_disk in (False, True):
                 draft = store.new_draft() if on_disk else None
-                sandbox = LocalSandbox(store, bare_image(store), SandboxOptions(), draft=draft)
-                with closing(sandbox):
-                    done = sandbox.run(_PROBE)
-                if done.code == 0:
+                with closing(LocalSandbox(store, empty, SandboxOptions(), draft=draft)) as sandbox:
+                    cause = _fault_of(sandbox)
+                if not cause:
                     return store, on_disk
-                cause = f"mounting overlay: {done.output.strip()}"
-        except EngineError as error:
+        except (EngineError, PullError) as error:
             cause = str(error)
     store.close()
     raise EngineError(f"Linux would not make a sandbox ({cause}). {_advice(cause)}")
+
+
+def _fault_of(empty: LocalSandbox) -> str:
+    try:
+        # Replacing a lower folder needs extended attributes, which tmpfs has from Linux 6.6.
+        empty.put([Entry("/sys"), Entry("/sys", "dir")])
+    except EngineError as error:
+        return f"mounting overlay: {error}"
+    # It has no programs, but a command looks for one only after it has taken its user's IDs.
+    output = empty.run(Command("", timeout=60)).output.strip()
+    return "" if f"[Errno {errno.ENOENT}]" in output else output
 
 
 def _advice(cause: str) -> str:

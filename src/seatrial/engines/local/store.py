@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -90,10 +91,8 @@ class Store:
             process.wait()
 
     def close(self) -> None:
-        (self._run / "scratch").rmdir()
-        try:
-            self._run.rmdir()
-        except OSError:
+        shutil.rmtree(self._run, ignore_errors=True)
+        if self._run.exists():  # It holds other users' files, or closed folders.
             self.remove([self._run])
 
     def _is_whole(self, layer: Path) -> bool:

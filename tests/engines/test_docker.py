@@ -15,6 +15,7 @@ from seatrial._util.tree import Entry
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.docker import buildx
 from seatrial.engines.docker.client import connect
+from seatrial.engines.docker.script import Script
 from seatrial.engines.protocol import BuildError, Command, EngineError, ImageSource, SandboxOptions
 from seatrial.settings import load_settings
 
@@ -142,7 +143,7 @@ def test_clean_all_empties_both_caches(context, tmp_path, monkeypatch, capsys):
 
     # A repository of its own, so that the images of other tests and of the user stay.
     repository = f"seatrial-test-{secrets.token_hex(4)}"
-    for module in ("build", "engine"):
+    for module in ("store", "engine"):
         monkeypatch.setattr(f"seatrial.engines.docker.{module}.REPOSITORY", repository)
     monkeypatch.setenv("SEATRIAL_CACHE_DIR", os.fspath(tmp_path / "cache"))
     for name in ("docker", "local"):
@@ -161,4 +162,4 @@ def test_a_host_variable_is_not_on_buildkits_command_line(tmp_path, monkeypatch)
     monkeypatch.setenv("WORD", "private")
     source = ImageSource(tmp_path, arguments=(("WORD", "private"), ("PATH", "/theirs")))
     with pytest.raises(BuildError, match="--build-arg=WORD --build-arg=PATH=/theirs"):
-        buildx.build(source, [], "tag", Cancel())
+        buildx.build(source, Script("", []), "tag", Cancel())

@@ -68,6 +68,9 @@ class ImageSource:
     # Only a Compose file sets the rest.
     dockerfile: str | None = None
     """Text to use in place of the context's own Dockerfile."""
+    dockerfile_path: Path | None = None
+    """Where that text is from. An ignore file may lie beside it."""
+    platform: str | None = None
     arguments: tuple[tuple[str, str], ...] = ()
     target: str | None = None
     network: str | None = None
@@ -97,6 +100,8 @@ class Image:
     """The base images, of any stage, for which the host stood in."""
     approximations: tuple[str, ...] = ()
     """A sentence for each way in which it is not the image that Harbor would build."""
+    platform: str | None = None
+    """Set only if one was asked for."""
 
     @property
     def is_idle(self) -> bool:

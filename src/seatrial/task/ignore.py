@@ -35,10 +35,16 @@ def harborignore(folder: Path) -> Skip:
     return skip
 
 
-def dockerignore(context: Path) -> Skip:
+def ignore_file(context: Path, dockerfile: Path | None = None) -> Path:
+    """BuildKit prefers one that is named after the Dockerfile. It may not exist."""
+    own = Path(f"{dockerfile or context / 'Dockerfile'}.dockerignore")
+    return own if own.is_file() else context / ".dockerignore"
+
+
+def dockerignore(context: Path, dockerfile: Path | None = None) -> Skip:
     """What Docker leaves out of a build context. Its patterns are all anchored at the top."""
     rules: list[tuple[bool, GitIgnoreSpec]] = []
-    file = context / ".dockerignore"
+    file = ignore_file(context, dockerfile)
     for number, written in _lines(file):
         if (line := written.strip()) and not line.startswith("#"):
             pattern = "/" + str(PurePosixPath(line.removeprefix("!").strip())).lstrip("/")

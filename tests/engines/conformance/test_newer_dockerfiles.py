@@ -52,14 +52,14 @@ def test_chmod_changes_only_what_is_copied(start, sh):
 def test_a_mount_is_there_for_its_step_alone(engine, start, sh):
     dockerfile = """\
         FROM seatrial-absent:1 AS unused
-        FROM debian:bookworm-slim
+        FROM debian:bookworm-slim AS maker
         RUN mkdir /made && echo staged > /made/file
         FROM debian:bookworm-slim
         WORKDIR /o
         RUN chmod 777 . && mkdir hidden && echo kept > hidden/file
         USER nobody
         RUN --mount=source=a,target=deep/er/a \\
-            --mount=type=bind,from=1,source=/made,target=hidden \\
+            --mount=type=bind,from=maker,source=/made,target=hidden \\
             --mount=type=cache,target=/cache,mode=0777 --mount=type=secret,id=none \\
             cat deep/er/a hidden/file > seen && echo cached > /cache/file
         RUN --mount=type=cache,target=/cache,mode=0777 --mount=type=tmpfs,target=/scratch \\
@@ -69,6 +69,12 @@ def test_a_mount_is_there_for_its_step_alone(engine, start, sh):
     seen = sh(box, "cat seen hidden/file; ls -A; ls -A / | grep -E 'cache|scratch|seatrial'; id -u")
     uid = "65534" if engine.enforces_users else "0"
     assert seen.split() == ["context", "staged", "cached", "kept", "hidden", "seen", uid]
+
+
+def test_a_mount_cannot_name_a_stage_by_number(build):
+    with pytest.raises(BuildError, match="Name the stage with AS") as caught:
+        build(f"{BASE}{BASE}RUN --mount=from=0,target=/m true\n")
+    assert caught.value.line == 3
 
 
 def test_an_error_has_the_line_and_the_words_that_the_author_wrote(build):

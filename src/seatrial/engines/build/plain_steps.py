@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from seatrial._util.tree import join
-from seatrial.engines.protocol import UnsupportedError
+from seatrial.engines.protocol import BuildError, UnsupportedError
 from seatrial.task import dockerfile
 from seatrial.task.dockerfile import Instruction
 
@@ -45,6 +45,17 @@ def has_no_other_way(step: Instruction) -> bool:
     return bool(_NO_OTHER_WAY & set(step.flags))
 
 
+def require_buildable(instructions: Sequence[Instruction]) -> None:
+    """Refuse what could be carried out here, but fails under Harbor."""
+    for step in instructions:
+        if any(mount.get("from", "").isdecimal() for mount in step.mounts):
+            raise BuildError(
+                f"`{step!s:.200}` mounts a stage by its number, which BuildKit takes for the name "
+                "of an image. Name the stage with AS, and use that.",
+                step.line,
+            )
+
+
 def lower(
     instructions: Sequence[Instruction],
     base: Callable[[str], StageState],
@@ -52,6 +63,7 @@ def lower(
     wanted: Callable[[Instruction], bool] = needs_buildkit,
 ) -> list[Instruction]:
     """``base`` describes an image from outside, and ``given`` are the build's arguments."""
+    require_buildable(instructions)
     outer = dockerfile.global_arguments(instructions, given)
     stages: dict[str | None, StageState] = {}
     stage, lowered = StageState(), []

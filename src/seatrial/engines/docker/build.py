@@ -1,94 +1,106 @@
-"""Building and pulling images, each cached under a tag made from its content."""
+"""Building images, each cached under a tag made from its content."""
 
-import hashlib
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
-
-import docker
-from docker.errors import ImageNotFound
 
 from seatrial._util.cancel import Cancel
 from seatrial._util.files import read_text
 from seatrial._util.hashes import hash_tree
-from seatrial.cache.usage import image_record, mark_used, record_image
-from seatrial.engines.build.plain_steps import StageState, lower, needs_buildkit
-from seatrial.engines.docker import buildx, classic
-from seatrial.engines.docker.client import reporting
+from seatrial.engines.build.plain_steps import StageState, lower, needs_buildkit, require_buildable
+from seatrial.engines.docker import buildx, direct
+from seatrial.engines.docker.bases import Bases
 from seatrial.engines.docker.downloads import require_own_network
-from seatrial.engines.docker.events import follow
+from seatrial.engines.docker.platforms import asked_platform, automatic_arguments, platform_of
+from seatrial.engines.docker.script import Script, names_a_front_end
+from seatrial.engines.docker.store import Details, Store
 from seatrial.engines.protocol import BuildError, Image, ImageSource
-from seatrial.settings import Settings
-from seatrial.task.dockerfile import Instruction, base_images, needed_steps, parse_dockerfile
+from seatrial.task.dockerfile import Instruction, needed_steps, parse_dockerfile
 from seatrial.task.ignore import dockerignore
 
-REPOSITORY = "seatrial-cache"
-
 _FIRST_WITH_HEREDOCS = 23
+_FRONT_END_ARGUMENT = "BUILDKIT_SYNTAX"
 
 
-def build_image(
-    api: docker.APIClient, source: ImageSource, settings: Settings, cancel: Cancel
-) -> Image:
-    def base(name: str, line: int | None) -> dict[str, Any]:
-        return _inspect(api, name) or _pull(api, name, line, source, settings, cancel)
-
+def build_image(store: Store, source: ImageSource, cancel: Cancel) -> Image:
+    asked = asked_platform(source.platform, store.native)
+    source = replace(source, platform=asked and str(asked))
     if source.prebuilt:
-        return _describe(base(source.prebuilt, None))
+        # As with `docker run`, any platform will do if none is asked for.
+        present = None if asked else store.inspect(source.prebuilt)
+        details = present or store.obtain(source.prebuilt, asked, source.timeout, cancel).details
+        return _describe(details, source)
     text = source.dockerfile or read_text(source.context / "Dockerfile")
-    steps = _needed(parse_dockerfile(text), source)
-    names = base_images(steps, dict(source.arguments))
-    bases = {name: base(name, line) for name, line in names.items()}
-    parts = [details["Id"] for details in bases.values()]
-    parts.append(hash_tree(source.context, dockerignore(source.context)))
-    # An ignore file may leave the Dockerfile out of the above.
-    parts.append(repr((steps, source.arguments, source.network)))
-    tag = f"{REPOSITORY}:{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:32]}"
-    mark_used(settings.cache_dir, image_record(settings.cache_dir, tag))
-    if not (details := _inspect(api, tag)):
-        network = "none" if settings.build_network == "none" else source.network
-        source = replace(source, dockerfile=text, network=network or settings.build_network)
-        require_own_network(steps, source)
-        with reporting("describe itself"):
-            version = api.version()
-        if _suits_buildx(text, steps, version, settings):
-            buildx.build(source, steps, tag, cancel)
-        else:
-            source = classic.with_platform(source, steps, version["Arch"])
-            steps = lower(steps, lambda name: _stage(bases.get(name, {})), dict(source.arguments))
-            classic.build(source, steps, tag, cancel)
-        details = base(tag, None)
-        inherited = max((image["Size"] for image in bases.values()), default=0)
-        record_image(settings.cache_dir, tag, details["Size"] - inherited)
-    return _describe(details)
+    steps = _needed(text, source, automatic_arguments(store.native, asked or store.native))
+    bases = Bases(store, source, steps, cancel)
+    files = hash_tree(source.context, dockerignore(source.context, source.dockerfile_path))
+    ids = [details["Id"] for details in bases.details.values()]
+    # An ignore file may leave the Dockerfile out of the files.
+    tag = store.own_tag(ids, files, bases.steps, source.arguments, source.network, source.platform)
+    if not (built := store.inspect(tag, asked)):
+        _build(store, source, Script(text, bases.steps), bases.details, tag, cancel)
+        if not (built := store.inspect(tag, asked)):
+            raise BuildError("Docker ended the build with no image. See its log, and rerun.")
+        store.record(tag, built, list(bases.details.values()))
+    return _describe(built, source)
 
 
-def _needed(instructions: Sequence[Instruction], source: ImageSource) -> list[Instruction]:
+def _needed(text: str, source: ImageSource, automatic: Mapping[str, str]) -> list[Instruction]:
+    """The steps that BuildKit would take, led by those of its own arguments that they use."""
+    declared = [Instruction("ARG", f"{k}={v}", 1) for k, v in automatic.items() if k in text]
     try:
-        return needed_steps(instructions, dict(source.arguments), source.target)
+        steps = [*declared, *parse_dockerfile(text)]
+        steps = needed_steps(steps, dict(source.arguments), source.target)
     except KeyError:
         raise BuildError(f"It has no stage {source.target}. Correct build.target.") from None
+    require_buildable(steps)
+    return steps
 
 
-def _suits_buildx(
-    text: str, steps: Sequence[Instruction], version: dict[str, Any], settings: Settings
-) -> bool:
-    """The classic builder starts sooner, so it has whatever it can build as it stands."""
-    if not any(map(needs_buildkit, steps)) or "podman" in str(version.get("Components")).lower():
-        return False
-    if any(mount.get("from", "").isdecimal() for step in steps for mount in step.mounts):
-        return False  # BuildKit may take that stage's number for an image, and try to pull it.
-    if re.match(r"(#.*\n)*#\s*syntax\s*=", text, re.IGNORECASE):  # BuildKit would pull that image.
-        return settings.pull != "never" and buildx.is_installed()
-    major = version["Version"].partition(".")[0]
-    is_old = major.isdecimal() and int(major) < _FIRST_WITH_HEREDOCS
-    is_too_new = any(step.heredocs or "link" in step.flags for step in steps)
-    return not (is_old and is_too_new) and buildx.is_installed()
+def _build(
+    store: Store,
+    source: ImageSource,
+    script: Script,
+    bases: Mapping[str, Details],
+    tag: str,
+    cancel: Cancel,
+) -> None:
+    settings = store.settings
+    network = "none" if settings.build_network == "none" else source.network
+    source = replace(source, network=network or settings.build_network)
+    require_own_network(script.steps, source)
+    has_buildx = not store.is_podman and buildx.is_installed()
+    if has_buildx and settings.pull != "never":
+        script = replace(script, keeps_front_end=names_a_front_end(script.original))
+    else:
+        given = tuple(pair for pair in source.arguments if pair[0] != _FRONT_END_ARGUMENT)
+        source = replace(source, arguments=given)
+    if not script.keeps_front_end:
+        steps = lower(
+            script.steps,
+            lambda name: _stage(bases.get(name, {})),
+            dict(source.arguments),
+            lambda step: _is_beyond(store, step, has_buildx=has_buildx),
+        )
+        script = replace(script, steps=steps)
+    if has_buildx:
+        buildx.build(source, script, tag, cancel)
+    else:
+        direct.build(source, script, tag, cancel, podman=store.is_podman)
 
 
-def _stage(details: dict[str, Any]) -> StageState:
+def _is_beyond(store: Store, step: Instruction, *, has_buildx: bool) -> bool:
+    """Whether the builder cannot take the step as it stands."""
+    if store.is_podman:
+        return needs_buildkit(step)
+    if not has_buildx and any(mount.get("required", "false") != "false" for mount in step.mounts):
+        return True
+    major = re.match(r"\d+", store.version)
+    is_old = major is not None and int(major[0]) < _FIRST_WITH_HEREDOCS
+    return is_old and bool(step.heredocs or "link" in step.flags)
+
+
+def _stage(details: Details) -> StageState:
     config = details.get("Config") or {}
     return StageState(
         config.get("User") or "",
@@ -98,14 +110,7 @@ def _stage(details: dict[str, Any]) -> StageState:
     )
 
 
-def _inspect(api: docker.APIClient, name: str) -> dict[str, Any] | None:
-    with reporting(f"look up the image {name}"), suppress(ImageNotFound):
-        details: dict[str, Any] = api.inspect_image(name)
-        return details
-    return None
-
-
-def _describe(details: dict[str, Any]) -> Image:
+def _describe(details: Details, source: ImageSource) -> Image:
     config = details.get("Config") or {}
     return Image(
         id=details["Id"],
@@ -113,25 +118,5 @@ def _describe(details: dict[str, Any]) -> Image:
         workdir=config.get("WorkingDir") or "/",
         entrypoint=tuple(config.get("Entrypoint") or ()),
         has_healthcheck=(config.get("Healthcheck") or {}).get("Test", ["NONE"]) != ["NONE"],
+        platform=source.platform and str(platform_of(details)),
     )
-
-
-def _pull(
-    api: docker.APIClient,
-    name: str,
-    line: int | None,
-    source: ImageSource,
-    settings: Settings,
-    cancel: Cancel,
-) -> dict[str, Any]:
-    if settings.pull == "never":
-        raise BuildError(
-            f"The image {name} is not on this machine, and SEATRIAL_PULL is never. "
-            f"Run `docker pull {name}`, or allow pulls.",
-            line,
-        )
-    _, failure = follow(lambda own: own.pull(name, stream=True, decode=True), source, cancel)
-    if failure or not (details := _inspect(api, name)):
-        advice = "Check its name, your network and `docker login`."
-        raise BuildError(f"The image {name} could not be pulled: {failure}. {advice}", line)
-    return details

@@ -8,9 +8,12 @@ from contextlib import contextmanager
 from http.client import HTTPException
 
 import docker
+from docker.context import ContextAPI
+from docker.context.config import get_current_context_name
 from docker.errors import APIError, DockerException
 from urllib3.exceptions import HTTPError
 
+from seatrial.engines.docker import ssh
 from seatrial.engines.protocol import EngineError, NoAccessError
 
 _FIRST_ANSWER_SECONDS = 10
@@ -22,8 +25,12 @@ CONNECTION_FAILURES = (DockerException, OSError, HTTPException, HTTPError)
 
 def connect(pool_size: int = 10) -> docker.APIClient:
     """A client for the daemon that ``DOCKER_HOST`` or the current Docker context names."""
+    url, _ = _endpoint()
     try:
-        api = docker.from_env(timeout=_FIRST_ANSWER_SECONDS, max_pool_size=pool_size).api
+        if url.startswith("ssh://"):
+            api = ssh.connect(url, _FIRST_ANSWER_SECONDS, pool_size)
+        else:
+            api = docker.from_env(timeout=_FIRST_ANSWER_SECONDS, max_pool_size=pool_size).api
     except (*CONNECTION_FAILURES, ValueError) as error:
         _close_unconnected_socket(error)
         kind = NoAccessError if _DENIED in str(error) else EngineError
@@ -65,12 +72,36 @@ def _close_unconnected_socket(error: BaseException) -> None:
             found.close()
 
 
+def _endpoint() -> tuple[str, str | None]:
+    """The daemon's URL, and the context that gave it. No URL means the default socket."""
+    if url := os.environ.get("DOCKER_HOST"):
+        return url, None
+    name = os.environ.get("DOCKER_CONTEXT") or get_current_context_name()
+    if not name or name == "default":
+        return "", None
+    try:
+        context = ContextAPI.get_context(name)
+    except Exception:  # The SDK raises nothing narrower for a damaged one.
+        context = None
+    if not (context and context.Host):
+        raise EngineError(
+            f"The Docker context {name} is missing or damaged. Choose one of `docker context ls`."
+        )
+    return context.Host, name
+
+
 def _address() -> str:
-    return os.environ.get("DOCKER_HOST") or "the default socket"
+    url, context = _endpoint()
+    return f"{url} (context {context})" if context else url or "the default socket"
 
 
 def _why_unreachable(report: str) -> str:
-    if _DENIED in report:
+    if _endpoint()[0].startswith("ssh://"):
+        cause = (
+            f"cannot be reached ({report}). "
+            "See that `ssh` logs in there with no prompt, and that `docker version` works there"
+        )
+    elif _DENIED in report:
         cause = "refused this user. Join the docker group, or use rootless Docker or Podman"
     elif "timed out" in report:
         cause = f"did not answer in {_FIRST_ANSWER_SECONDS} s. Restart it"

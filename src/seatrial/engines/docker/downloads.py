@@ -14,7 +14,7 @@ def require_own_network(steps: Sequence[Instruction], source: ImageSource) -> No
     if source.network == "host":
         return
     asking = [step for step in steps if step.flags.get("network") == "host"]
-    for step, url in _downloads(steps, source):
+    for step, url in downloads(steps, source):
         if source.network == "none" or _is_here(url):
             asking.append(step)
     if asking:
@@ -25,9 +25,10 @@ def require_own_network(steps: Sequence[Instruction], source: ImageSource) -> No
         )
 
 
-def _downloads(
+def downloads(
     steps: Sequence[Instruction], source: ImageSource
 ) -> Iterator[tuple[Instruction, str]]:
+    """Each URL that an ADD fetches, with its step."""
     given, variables = dict(source.arguments), dict[str, str]()
     for step in steps:
         if step.keyword == "ARG":

@@ -13,7 +13,7 @@ from docker.types import DeviceRequest, LogConfig
 from seatrial._util.cancel import Cancel
 from seatrial.cache.owner import Owner
 from seatrial.cache.usage import IMAGE_RECORDS
-from seatrial.engines.docker.build import REPOSITORY, build_image
+from seatrial.engines.docker.build import build_image
 from seatrial.engines.docker.changes import Listings
 from seatrial.engines.docker.cli import find_plugin
 from seatrial.engines.docker.client import CONNECTION_FAILURES, connect, reporting
@@ -23,6 +23,7 @@ from seatrial.engines.docker.compose.project import Project, build_project
 from seatrial.engines.docker.compose.sandbox import MainSandbox
 from seatrial.engines.docker.leftovers import OWNER_LABEL, remove_labelled
 from seatrial.engines.docker.sandbox import LOG_OPTIONS, OUTSIDE, Daemon, DockerSandbox
+from seatrial.engines.docker.store import REPOSITORY, Store
 from seatrial.engines.docker.watch import MAX_PROCESSES, Watch
 from seatrial.engines.protocol import (
     KEEP_ALIVE,
@@ -47,9 +48,14 @@ class DockerEngine:
             self._info: dict[str, Any] = self._api.info()
         if self._info.get("OSType", "linux") != "linux":
             raise UnsupportedError("Docker runs Windows containers. Switch it to Linux containers.")
-        is_podman = "BuildahVersion" in self._info
+        self._store = Store(self._api, self._info, settings)
+        self.activities, is_podman = self._store.activities, self._store.is_podman
         maker = "Podman" if is_podman else "version"
         self.description = f"{maker} {self._info['ServerVersion']}, {self._info['NCPU']} CPUs"
+        # A rootless daemon often has no cpu controller, and then refuses any limit.
+        self._limits_cpus = is_podman or self._info.get("CpuCfsQuota", True)
+        if not self._limits_cpus:
+            self.description += ", which it cannot limit"
         self._owner = Owner(settings.cache_dir)
         # Removal takes as long as a short trial, so the next trial does not wait for it.
         self._remover = ThreadPoolExecutor(settings.at_once, "seatrial-remove")
@@ -66,7 +72,7 @@ class DockerEngine:
         self._pids_limit = MAX_PROCESSES if self._info.get("PidsLimit") else None
 
     def build(self, source: ImageSource, cancel: Cancel) -> Image:
-        return build_image(self._api, source, self._settings, cancel)
+        return build_image(self._store, source, cancel)
 
     def start(self, image: Image, options: SandboxOptions) -> DockerSandbox:
         if options.gpus and self._daemon.is_podman:
@@ -97,6 +103,8 @@ class DockerEngine:
         assert isinstance(project, Project)
         launch = Launch(self._api, self._compose, project, options, self._owner.name)
         launch.limit_processes(self._pids_limit)
+        if not self._limits_cpus:
+            launch.lift_cpu_limits()
         try:
             containers = launch.up(cancel)
             sandbox = MainSandbox(
@@ -153,10 +161,11 @@ class DockerEngine:
         return options.cpus and min(options.cpus, float(self._info["NCPU"]))
 
     def _create(self, image: Image, options: SandboxOptions) -> str:
+        cpus = self._cpus(options) if self._limits_cpus else None
         gpu = DeviceRequest(driver="nvidia", count=options.gpus or 0, capabilities=[["gpu"]])
         host_config = self._api.create_host_config(
             network_mode=OUTSIDE if options.network or options.network_later else "none",
-            nano_cpus=int((self._cpus(options) or 0) * 1e9) or None,
+            nano_cpus=int(cpus * 1e9) if cpus else None,
             mem_limit=(options.memory_mb or 0) * 2**20 or None,
             device_requests=[gpu] if options.gpus else None,
             pids_limit=self._pids_limit,
@@ -168,6 +177,7 @@ class DockerEngine:
             environment=dict(options.env),
             labels={OWNER_LABEL: self._owner.name},
             host_config=host_config,
+            platform=image.platform,
             stop_signal="SIGKILL",  # Podman stops a container politely even to force its removal.
             use_config_proxy=False,  # These are host variables, and may hold a password.
         )

@@ -1,6 +1,5 @@
 """Following a build or a pull, which a timeout or cancelling cuts short."""
 
-import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,27 +12,33 @@ from requests import Response
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.docker.client import CONNECTION_FAILURES, connect, reporting
-from seatrial.engines.output import OutputTail
-from seatrial.engines.protocol import ImageSource, TimedOutError
+from seatrial.engines.protocol import TimedOutError
 
 _LONGEST_SECONDS = 30 * 24 * 3600
 
-Events = Iterator[dict[str, Any]]
+Event = dict[str, Any]
+Events = Iterator[Event]
 
 
 def follow(
-    start: Callable[[docker.APIClient], Events], source: ImageSource, cancel: Cancel
-) -> tuple[str, str | None]:
-    """Run a build or pull to its end. Return its log, and its error if it has one."""
-    log, failure = OutputTail(), None
-    with reporting("build the image"), _interruptible_client(source.timeout, cancel) as own:
+    action: str,
+    start: Callable[[docker.APIClient], Events],
+    note: Callable[[Event], None],
+    timeout: float | None,
+    cancel: Cancel,
+) -> str | None:
+    """Run a build or pull to its end, and return its error if it has one."""
+    failure = None
+    with reporting(action), _interruptible_client(timeout, cancel) as own:
         try:
             for event in start(own):
-                log.add(re.sub(r"\x1b\[[\d;]*m", "", event.get("stream", "")).encode())
-                failure = event.get("error") or failure
+                note(event)
+                # Newer daemons give only the first, and Podman only the second.
+                detail = event.get("errorDetail") or {}
+                failure = detail.get("message") or event.get("error") or failure
         except APIError as error:
             failure = str(error.explanation)
-    return log.text(), failure
+    return failure and failure.strip().rstrip(".")
 
 
 @contextmanager

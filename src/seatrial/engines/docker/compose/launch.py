@@ -60,6 +60,12 @@ class Launch:
             if limits:
                 limits["pids"] = chosen
 
+    def lift_cpu_limits(self) -> None:
+        for service in self._model["services"].values():
+            for key in ("cpus", "cpu_period", "cpu_quota"):
+                service.pop(key, None)
+            service.get("deploy", {}).get("resources", {}).get("limits", {}).pop("cpus", None)
+
     def up(self, cancel: Cancel) -> dict[str, list[dict[str, Any]]]:
         """Start every service and wait for it. Return the containers of each."""
         if not self._options.network_always:
@@ -99,11 +105,17 @@ class Launch:
 
     def _copy_files(self) -> None:
         """Put the task's mounted files in a volume, and mount them from where that lies."""
-        api, image = self._api, self._model["services"][MAIN]["image"]
+        api, main = self._api, self._model["services"][MAIN]
         with reporting("copy the files that the services mount"):
             volume = api.create_volume(f"{self._name}-files", labels=self._labels)
             config = api.create_host_config(binds=[f"{volume['Name']}:/.copy"], network_mode="none")
-            holder = api.create_container(image, ["true"], labels=self._labels, host_config=config)
+            holder = api.create_container(
+                main["image"],
+                ["true"],
+                labels=self._labels,
+                host_config=config,
+                platform=main.get("platform"),
+            )
             api.put_archive(holder["Id"], "/.copy", archive.pack(placed(self._project.copies, "/")))
         for table, key in mounts_of(self._model):
             if table[key].startswith(COPIED):
@@ -111,6 +123,7 @@ class Launch:
 
     def _compose(self, cancel: Cancel, *flags: str) -> None:
         env = {name: v for name, v in os.environ.items() if _FOR_THE_CLIENT.fullmatch(name)}
+        env.pop("DOCKER_DEFAULT_PLATFORM", None)  # Each service has that of its image by now.
         with (
             tempfile.TemporaryDirectory(prefix="seatrial-") as empty,
             tempfile.TemporaryFile() as f,

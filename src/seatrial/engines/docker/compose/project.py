@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from seatrial._util.cancel import Cancel
@@ -38,7 +38,7 @@ COPIED = "seatrial-copy:"
 """Starts a mount's source once the task's files are read. The number of the copy follows."""
 
 # Ports and fixed names would clash between trials. The rest has done its work by now.
-_DROPPED = ("ports", "build", "develop", "platform", "profiles", "env_file", "label_file")
+_DROPPED = ("ports", "build", "develop", "profiles", "env_file", "label_file")
 _NEEDS_BUILDKIT = ("additional_contexts", "entitlements", "privileged", "secrets", "ssh")
 
 
@@ -142,16 +142,25 @@ def _build_services(
     for name in sorted(services, key=lambda name: "build" not in services[name]):
         service, tag = services[name], services[name].get("image", "")
         left = main.timeout and max(main.timeout - (time.monotonic() - started), 0.001)
+        source = ImageSource(main.context, timeout=left, platform=_take_platform(service))
         if "build" in service:
-            images[name] = tagged[tag] = _build_service(name, service["build"], left, build)
+            images[name] = tagged[tag] = _build_service(name, service["build"], source, build)
         else:
-            images[name] = tagged.get(tag) or build(ImageSource(main.context, tag, left))
+            images[name] = tagged.get(tag) or build(replace(source, prebuilt=tag))
         service.update(image=images[name].id, pull_policy="never")
+        if images[name].platform:
+            service["platform"] = images[name].platform
     return images
 
 
+def _take_platform(service: Model) -> str | None:
+    """Of several that are built, Compose runs the daemon's own."""
+    built = service.get("build", {}).get("platforms", [])
+    return service.pop("platform", None) or (built[0] if len(built) == 1 else None)
+
+
 def _build_service(
-    name: str, table: Model, timeout: float | None, build: Callable[[ImageSource], Image]
+    name: str, table: Model, common: ImageSource, build: Callable[[ImageSource], Image]
 ) -> Image:
     if key := next((key for key in _NEEDS_BUILDKIT if table.get(key)), None):
         raise UnsupportedError(
@@ -166,9 +175,10 @@ def _build_service(
             + (", or name an image in [environment].docker_image." if name == MAIN else ".")
         )
     given = {key: value for key, value in table.get("args", {}).items() if value is not None}
-    source = ImageSource(
-        context,
-        timeout=timeout,
+    source = replace(
+        common,
+        context=context,
+        dockerfile_path=file,
         dockerfile=read_text(file) if file else literal(str(inline)),
         arguments=tuple((key, literal(value)) for key, value in sorted(given.items())),
         target=table.get("target"),

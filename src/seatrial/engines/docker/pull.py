@@ -1,0 +1,101 @@
+"""Having the daemon pull an image, with the user's login for that registry alone."""
+
+import re
+import shutil
+from dataclasses import dataclass, field
+from typing import Any
+
+import docker
+from docker import auth
+from docker.errors import DockerException, InvalidRepository
+
+from seatrial._util.cancel import Cancel
+from seatrial.engines.activities import Activities
+from seatrial.engines.docker.events import Event, Events, follow
+from seatrial.engines.docker.platforms import Platform
+from seatrial.engines.protocol import BuildError
+
+# The daemon passes on its own words and the registry's, with no code for the cause.
+_CAUSES = {
+    r"verification failed|unexpected commit digest|digest mismatch|not match.* digest": (
+        "What {registry} sent does not have the digest that it should, and was thrown away. "
+        "Rerun, and tell its owner if that happens again."
+    ),
+    r"unexpected EOF|short read|connection reset|unexpected commit size": (
+        "The download was cut short. Check your network, and rerun."
+    ),
+    r"no match.* (manifest|platform)|specified platform|no image found in": (
+        "It is not published for that platform. Name one that it has, with FROM --platform."
+    ),
+    r"unauthorized|denied|no basic auth|authenticat|authoriz|forbidden": (
+        "Either it is private, or its name is wrong. Run `docker login {registry}`, or correct it."
+    ),
+    r"manifest unknown|not found|name unknown": (
+        "{registry} has no such tag or digest. Correct the name."
+    ),
+    r"toomanyrequests|too many requests": "Wait, or run `docker login {registry}` for more pulls.",
+    r"": "Check its name, and that the daemon can reach {registry}.",
+}
+
+
+def pull(
+    name: str,
+    platform: Platform | None,
+    activities: Activities,
+    timeout: float | None,
+    cancel: Cancel,
+) -> None:
+    def start(own: docker.APIClient) -> Events:
+        events: Events = own.pull(
+            name, stream=True, decode=True, auth_config=login, platform=platform and str(platform)
+        )
+        return events
+
+    try:
+        registry = auth.resolve_repository_name(name)[0]
+    except (InvalidRepository, IndexError):
+        raise BuildError(f"{name} is not the name of an image. Correct it.") from None
+    login, helper_fault = _login(registry)
+    progress = Progress(name)
+    with activities.doing(progress.describe):
+        failure = follow(f"pull {name}", start, progress.note, timeout, cancel)
+    if failure:
+        advice = next(
+            text for sign, text in _CAUSES.items() if re.search(sign, failure, re.IGNORECASE)
+        )
+        advice = advice.format(registry=registry)
+        raise BuildError(f"The image {name} could not be pulled: {failure}. {helper_fault}{advice}")
+
+
+def _login(registry: str) -> tuple[dict[str, Any], str]:
+    """A helper that fails leaves public images in reach. Its fault is told if the pull fails."""
+    logins = auth.load_config()
+    helper = logins.get_credential_store(registry)
+    program = f"docker-credential-{helper}"
+    if helper and not shutil.which(program):
+        cause = "is not on PATH"
+    else:
+        try:
+            return logins.resolve_authconfig(registry) or {}, ""
+        except (DockerException, RuntimeError, ValueError, LookupError, TypeError):
+            cause = "failed"  # What it printed may hold a secret.
+    return {}, f"No login was sent, because {program}, which Docker's config.json names, {cause}. "
+
+
+@dataclass
+class Progress:
+    name: str
+    layers: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """The bytes that have arrived, and all the bytes, of each layer that has begun."""
+
+    def note(self, event: Event) -> None:
+        layer, detail = event.get("id", ""), event.get("progressDetail") or {}
+        if event.get("status") == "Downloading" and detail.get("total"):
+            self.layers[layer] = detail.get("current", 0), detail["total"]
+        elif event.get("status") == "Download complete" and layer in self.layers:
+            self.layers[layer] = self.layers[layer][1], self.layers[layer][1]
+
+    def describe(self) -> str:
+        layers = list(self.layers.values())
+        done, total = (sum(sizes[n] for sizes in layers) / 1e6 for n in (0, 1))
+        return f"Pulling {self.name}" + (f": {done:.0f} of {total:.0f} MB" if layers else "")

@@ -7,7 +7,6 @@ import re
 import tarfile
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import IO
 
 from seatrial._util.tree import join, walk
@@ -32,11 +31,12 @@ def pack(source: ImageSource, script: Script, file: IO[bytes]) -> tuple[str, Scr
     inner = [_reading_inner(step, fetching) for step in script.steps]
     is_nested = not is_among and inner != list(script.steps)
     script = replace(script, steps=inner) if is_nested else script
+    top = tarfile.TarInfo(INNER if is_nested else ".")
+    top.type, top.mode = tarfile.DIRTYPE, 0o755
     with tarfile.open(fileobj=file, mode="w") as archive:
-        for entry in entries:
-            name = join(INNER, entry.path) if is_nested else entry.path
-            if name != ".":
-                archive.add(Path(entry.full), name, recursive=False, filter=_as_roots)
+        archive.addfile(top)  # BuildKit knows an archive only if its first header is a plain one.
+        for entry in entries[1:]:
+            archive.add(entry.full, join(top.name, entry.path), recursive=False, filter=_as_roots)
         if not is_among:
             info, data = tarfile.TarInfo(_OTHER_DOCKERFILE), script.text.encode()
             info.size = len(data)

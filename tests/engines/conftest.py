@@ -59,6 +59,12 @@ def without_buildx(tmp_path, monkeypatch):
     monkeypatch.setattr("seatrial.engines.docker.store.hash_text", lambda t: hash_text(f"{t}."))
 
 
+@pytest.fixture(params=["buildx", "without_buildx"])
+def either_builder(request):
+    if request.param != "buildx":
+        request.getfixturevalue(request.param)
+
+
 @pytest.fixture
 def context(tmp_path):
     """A build context with the same modes under any umask. A file may be (content, mode)."""

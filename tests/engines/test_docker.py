@@ -1,23 +1,30 @@
 """What only the Docker engine does."""
 
+import io
 import os
 import secrets
 import select
 import socket
+import subprocess
+import tarfile
 import time
 from contextlib import closing
 from http.client import HTTPResponse
 
+import docker
 import pytest
 
+import seatrial as st
 from seatrial._util.cancel import Cancel
 from seatrial._util.tree import Entry
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.docker import buildx
 from seatrial.engines.docker.client import connect
+from seatrial.engines.docker.context import pack
 from seatrial.engines.docker.script import Script
 from seatrial.engines.protocol import BuildError, Command, EngineError, ImageSource, SandboxOptions
 from seatrial.settings import load_settings
+from seatrial.task.dockerfile import parse_dockerfile
 
 pytestmark = pytest.mark.docker
 
@@ -163,3 +170,73 @@ def test_a_host_variable_is_not_on_buildkits_command_line(tmp_path, monkeypatch)
     source = ImageSource(tmp_path, arguments=(("WORD", "private"), ("PATH", "/theirs")))
     with pytest.raises(BuildError, match="--build-arg=WORD --build-arg=PATH=/theirs"):
         buildx.build(source, Script("", []), "tag", Cancel())
+
+
+def test_a_file_of_the_same_size_and_time_is_not_taken_for_the_last_one(start, context):
+    for word in (secrets.token_hex(), secrets.token_hex()):
+        os.utime(context(f"{BASE}COPY word /\n", {"word": word}) / "word", (1, 1))
+        assert start(f"{BASE}COPY word /\n").run(Command("cat /word")).output == word
+
+
+def test_a_step_has_the_hosts_network_only_when_that_is_allowed(
+    either_builder, engine_name, context
+):
+    def build(flag, network):
+        port = server.getsockname()[1]
+        folder = context(f'{BASE}RUN {flag} ["bash", "-c", ": >/dev/tcp/127.0.0.1/{port}"]\n')
+        with closing(choose_engine(load_settings(build_network=network)).engine) as engine:
+            engine.build(ImageSource(folder), Cancel())
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        with pytest.raises(BuildError, match="SEATRIAL_BUILD_NETWORK=host"):
+            build("--network=host", "default")
+        for flag, network in (("", "default"), ("", "none"), ("--network=none", "host")):
+            with pytest.raises(BuildError, match="exit code 1"):
+                build(flag, network)
+        assert select.select([server], [], [], 0)[0] == []
+        build("", "host")
+        build("--network=host", "host")
+
+
+def test_a_build_is_given_no_secret(either_builder, build, monkeypatch):
+    monkeypatch.setenv("WORD", "private")
+    build(f"{BASE}RUN --mount=type=secret,id=WORD --mount=type=ssh test ! -e /run/secrets/WORD\n")
+    with pytest.raises(EngineError, match="secret"):
+        build(f"{BASE}RUN --mount=type=secret,id=WORD,required true\n")
+
+
+def test_a_context_has_no_owner_that_a_rootless_daemon_lacks(context):
+    folder, packed = context(BASE, {"a": ""}), io.BytesIO()
+    os.chown(folder / "a", os.geteuid() or 1_234_567, os.getegid() or 1_234_567)
+    pack(ImageSource(folder), Script(BASE, parse_dockerfile(BASE)), packed)
+    with tarfile.open(fileobj=packed) as archive:
+        assert (archive.getmember("a").uid, archive.getmember("a").gid) == (0, 0)
+
+
+def test_a_daemon_that_cannot_limit_cpus_is_not_asked_to(engine_name, monkeypatch, make_task):
+    info = docker.APIClient.info
+    monkeypatch.setattr(docker.APIClient, "info", lambda api: info(api) | {"CpuCfsQuota": False})
+    files = {
+        "task.toml": "environment.cpus = 1",
+        "tests/test.sh": """\
+            #!/bin/bash
+            cat /sys/fs/cgroup/{cpu.max,cpu/cpu.cfs_quota_us} |
+                grep -cE '^(max|-1)' > /logs/verifier/reward.txt
+        """,
+    }
+    composed = {**files, "environment/docker-compose.yaml": "services: {main: {}}"}
+    for task in (make_task(files), make_task(composed, "composed")):
+        assert st.load(task).run("nop").rewards == [1]
+
+
+def test_an_error_names_the_context(tmp_path, monkeypatch):
+    monkeypatch.delenv("DOCKER_HOST", raising=False)
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    monkeypatch.setenv("DOCKER_CONTEXT", "far")
+    (tmp_path / "config.json").write_text("{}")
+    with pytest.raises(EngineError, match="context far is missing"):
+        connect()
+    create = ["docker", "context", "create", "far", f"--docker=host=unix://{tmp_path}/none"]
+    subprocess.run(create, env=os.environ | {"DOCKER_CONTEXT": "default"}, check=True)
+    with pytest.raises(EngineError, match=rf"{tmp_path}/none \(context far\) is not running"):
+        connect()

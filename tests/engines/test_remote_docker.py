@@ -126,3 +126,28 @@ def test_a_command_does_not_wait_for_a_daemon_that_is_gone(relay, tmp_path, meth
             with pytest.raises(EngineError, match="stopped answering"):
                 getattr(box, method)(Command("sleep 100"))
             relay.is_cut.set()
+
+
+@pytest.fixture
+def ssh(tmp_path, monkeypatch):
+    """Stands in for ssh, so that the tests need no server: it runs the far command here."""
+    with connect() as api:
+        daemon = api.get_adapter(api.base_url).socket_path
+    program = tmp_path / "bin/ssh"
+    program.parent.mkdir()
+    program.write_text("""#!/bin/bash
+        [[ $* == *"-l ada -p 2222 -- far "* ]] || { echo Permission denied. >&2; exit 255; }
+        exec sh -c "${!#}"
+    """)
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+    monkeypatch.setenv("SEATRIAL_ENGINE", "docker")
+    return lambda user: monkeypatch.setenv("DOCKER_HOST", f"ssh://{user}@far:2222{daemon}")
+
+
+def test_a_daemon_behind_ssh(without_buildx, ssh, make_task):
+    ssh("ada")
+    assert st.load(make_task()).run("oracle").rewards == [1]
+    ssh("bob")
+    with pytest.raises(EngineError, match=r"ssh://bob@far.*\(Permission denied\).*no prompt"):
+        connect()

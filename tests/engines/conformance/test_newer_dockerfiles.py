@@ -60,9 +60,9 @@ def test_a_mount_is_there_for_its_step_alone(engine, start, sh):
         USER nobody
         RUN --mount=source=a,target=deep/er/a \\
             --mount=type=bind,from=maker,source=/made,target=hidden \\
-            --mount=type=cache,target=/cache,mode=0777 --mount=type=secret,id=none \\
+            --mount=type=cache,target=/cache,uid=65534 --mount=type=secret,id=none \\
             cat deep/er/a hidden/file > seen && echo cached > /cache/file
-        RUN --mount=type=cache,target=/cache,mode=0777 --mount=type=tmpfs,target=/scratch \\
+        RUN --mount=type=cache,target=/cache,uid=65534 --mount=type=tmpfs,target=/scratch \\
             cat /cache/file >> seen && touch /scratch/file
     """
     box = start(dockerfile, {"a": "context\n"})

@@ -94,7 +94,8 @@ class Recipe(ABC):
 
     def _steps(self) -> list[Instruction]:
         """Every base is found first, so that a bad one is refused before any stage is built."""
-        declared = " ".join(f"{name}={value}" for name, value in platforms.ARGUMENTS.items())
+        automatic = platforms.automatic_arguments(platforms.NATIVE, platforms.NATIVE)
+        declared = " ".join(f"{name}={value}" for name, value in automatic.items())
         written = dockerfile.parse_dockerfile(read_text(self._source.context / "Dockerfile"))
         steps = needed_steps([Instruction("ARG", declared, 0), *written], {})
         self._globals = dockerfile.global_arguments(steps)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from seatrial._util.cancel import Cancel
-from seatrial.engines.docker.platforms import Platform, parse_platform, platform_of
+from seatrial.engines.build.platforms import Platform, parse_platform, platform_of
 from seatrial.engines.docker.store import Details, Store, Stored
 from seatrial.engines.protocol import BuildError, ImageSource
 from seatrial.task.dockerfile import Instruction, base_images, expand, global_arguments, split_from

@@ -8,10 +8,10 @@ from seatrial._util.cancel import Cancel
 from seatrial._util.files import read_text
 from seatrial._util.hashes import hash_tree
 from seatrial.engines.build.plain_steps import StageState, lower, needs_buildkit, require_buildable
+from seatrial.engines.build.platforms import asked_platform, automatic_arguments, platform_of
 from seatrial.engines.docker import buildx, direct
 from seatrial.engines.docker.bases import Bases
 from seatrial.engines.docker.downloads import require_own_network
-from seatrial.engines.docker.platforms import asked_platform, automatic_arguments, platform_of
 from seatrial.engines.docker.script import Script, names_a_front_end
 from seatrial.engines.docker.store import Details, Store
 from seatrial.engines.protocol import BuildError, Image, ImageSource

@@ -1,18 +1,17 @@
 """Having the daemon pull an image, with the user's login for that registry alone."""
 
 import re
-import shutil
 from dataclasses import dataclass, field
-from typing import Any
 
 import docker
 from docker import auth
-from docker.errors import DockerException, InvalidRepository
+from docker.errors import InvalidRepository
 
 from seatrial._util.cancel import Cancel
 from seatrial.engines.activities import Activities
+from seatrial.engines.build.platforms import Platform
 from seatrial.engines.docker.events import Event, Events, follow
-from seatrial.engines.docker.platforms import Platform
+from seatrial.engines.logins import Login, find_login
 from seatrial.engines.protocol import BuildError
 
 # The daemon passes on its own words and the registry's, with no code for the cause.
@@ -47,7 +46,11 @@ def pull(
 ) -> None:
     def start(own: docker.APIClient) -> Events:
         events: Events = own.pull(
-            name, stream=True, decode=True, auth_config=login, platform=platform and str(platform)
+            name,
+            stream=True,
+            decode=True,
+            auth_config=_as_sent(login),
+            platform=platform and str(platform),
         )
         return events
 
@@ -55,7 +58,7 @@ def pull(
         registry = auth.resolve_repository_name(name)[0]
     except (InvalidRepository, IndexError):
         raise BuildError(f"{name} is not the name of an image. Correct it.") from None
-    login, helper_fault = _login(registry)
+    login = find_login(registry)
     progress = Progress(name)
     with activities.doing(progress.describe):
         failure = follow(f"pull {name}", start, progress.note, timeout, cancel)
@@ -64,22 +67,13 @@ def pull(
             text for sign, text in _CAUSES.items() if re.search(sign, failure, re.IGNORECASE)
         )
         advice = advice.format(registry=registry)
-        raise BuildError(f"The image {name} could not be pulled: {failure}. {helper_fault}{advice}")
+        unsent = f"No login was sent: {login.problem}. " if login.problem else ""
+        raise BuildError(f"The image {name} could not be pulled: {failure}. {unsent}{advice}")
 
 
-def _login(registry: str) -> tuple[dict[str, Any], str]:
-    """A helper that fails leaves public images in reach. Its fault is told if the pull fails."""
-    logins = auth.load_config()
-    helper = logins.get_credential_store(registry)
-    program = f"docker-credential-{helper}"
-    if helper and not shutil.which(program):
-        cause = "is not on PATH"
-    else:
-        try:
-            return logins.resolve_authconfig(registry) or {}, ""
-        except (DockerException, RuntimeError, ValueError, LookupError, TypeError):
-            cause = "failed"  # What it printed may hold a secret.
-    return {}, f"No login was sent, because {program}, which Docker's config.json names, {cause}. "
+def _as_sent(login: Login) -> dict[str, str]:
+    sent = dict(zip(("username", "password"), login.password or (), strict=False))
+    return sent | {"identitytoken": login.refresh_token} if login.refresh_token else sent
 
 
 @dataclass
@@ -98,4 +92,4 @@ class Progress:
     def describe(self) -> str:
         layers = list(self.layers.values())
         done, total = (sum(sizes[n] for sizes in layers) / 1e6 for n in (0, 1))
-        return f"Pulling {self.name}" + (f": {done:.0f} of {total:.0f} MB" if layers else "")
+        return f"pulling {self.name}" + (f": {done:.1f} of {total:.1f} MB" if layers else "")

@@ -15,8 +15,8 @@ from seatrial._util.cancel import Cancel
 from seatrial._util.hashes import hash_text
 from seatrial.cache.usage import image_record, mark_used, record_image
 from seatrial.engines.activities import Activities
+from seatrial.engines.build.platforms import Platform, parse_platform, platform_of
 from seatrial.engines.docker.client import reporting
-from seatrial.engines.docker.platforms import Platform, parse_platform, platform_of
 from seatrial.engines.docker.pull import pull
 from seatrial.engines.protocol import BuildError
 from seatrial.settings import Settings

@@ -95,7 +95,7 @@ class Puller:
     def get(self, name: str, patience: Patience) -> Pulled:
         """As with Docker, a name that was pulled before is not looked up again."""
         reference = parse_name(name)
-        key = layer_key(_FORMAT, reference, platforms.NATIVE, self._store.ids)
+        key = layer_key(_FORMAT, reference, str(platforms.NATIVE), self._store.ids)
         record = self._store.names / key
         if known := self._recall(record):
             return known

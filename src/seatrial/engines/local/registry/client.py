@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 import requests
 
 from seatrial.engines.local.registry.errors import CutError, PullError, UnavailableError
-from seatrial.engines.local.registry.logins import Login, find_login
 from seatrial.engines.local.registry.manifests import ACCEPTED, Descriptor
 from seatrial.engines.local.registry.names import HUB, Reference
 from seatrial.engines.local.registry.transport import (
@@ -21,6 +20,7 @@ from seatrial.engines.local.registry.transport import (
     has_same_origin,
     is_loopback,
 )
+from seatrial.engines.logins import Login, find_login
 
 _HUB_SERVER = "registry-1.docker.io"
 _MAX_DOCUMENT_BYTES = 8 << 20

@@ -22,7 +22,7 @@ def busybox_layer():
     """As in the official image, each command is a hard link to one program."""
     busybox = shutil.which("busybox")
     names = subprocess.check_output([busybox, "--list"], text=True).split()
-    link = {"type": tarfile.LNKTYPE, "linkname": "bin/busybox"}
+    link = {"type": tarfile.LNKTYPE, "linkname": "bin/busybox", "mode": 0o755}
     return layer(
         {
             **program(busybox, "bin/busybox"),

@@ -1,6 +1,6 @@
 """Run the oracle and the no-op on a folder of tasks under Harbor and Seatrial, and compare them.
 
-python benchmarks/agreement.py FOLDER --harbor PATH_TO_HARBOR [--time]
+python benchmarks/agreement.py FOLDER --harbor PATH_TO_HARBOR [--engine docker local] [--time]
 
 Both tools get copies of the tasks, with `STOPSIGNAL SIGKILL` so that Harbor does not wait ten
 seconds for each container. Harbor pulls images for a task that restricts its network.
@@ -20,6 +20,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +50,9 @@ def copy_tasks(source: Path, target: Path, *, cold: bool) -> None:
                 argument = b"ARG BENCHMARK_RUN=%s\n" % secrets.token_hex(8).encode()
                 text = re.sub(rb"(?im)^FROM .*\n", rb"\g<0>" + argument, text, count=1)
             dockerfile.write_bytes(text)
-            # BuildKit takes two Dockerfiles of one size and time for the same file.
-            os.utime(dockerfile, (time.time() - number,) * 2)
+        # Under Harbor, BuildKit takes two files of one name, size and time for the same.
+        for path in task.rglob("*"):
+            os.utime(path, (time.time() - number,) * 2, follow_symlinks=False)
 
 
 def run_tool(program: list[str], tasks: Path, jobs: Path, at_once: int) -> Run:
@@ -134,15 +136,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with tasks anywhere below it")
     parser.add_argument("--harbor", default=os.environ.get("SEATRIAL_HARBOR", "harbor"))
-    parser.add_argument("--engine", default="docker", help="Seatrial's engine")
+    parser.add_argument("--engine", nargs="+", default=["docker"], help="Seatrial's engines")
     parser.add_argument("--at-once", type=int, default=2)
     parser.add_argument("--time", action="store_true", help="run from cold caches, then from warm")
     parser.add_argument("--keep", type=Path, help="keep the jobs here, and reuse finished ones")
     options = parser.parse_args()
-    programs = {
-        "harbor": [options.harbor, "run", "-p"],
-        "seatrial": [sys.executable, "-m", "seatrial", "run", "--engine", options.engine],
-    }
+    programs = {"harbor": [options.harbor, "run", "-p"]}
+    for engine in options.engine:
+        programs[engine] = [sys.executable, "-m", "seatrial", "run", "--engine", engine]
     caches = ("cold", "warm") if options.time else ("once",)
     runs = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -154,7 +155,10 @@ def main() -> int:
             for cache in caches:
                 jobs = work / f"{tool}-{cache}"
                 runs[tool, cache] = run_tool(program, tasks, jobs, options.at_once)
-    agreed = [print_agreement(runs["harbor", cache], runs["seatrial", cache]) for cache in caches]
+    agreed = []
+    for engine, cache in product(options.engine, caches):
+        print(f"\nHarbor and the {engine} engine, {cache}")
+        agreed.append(print_agreement(runs["harbor", cache], runs[engine, cache]))
     if options.time:
         print_times(runs)
     return 0 if all(agreed) else 1

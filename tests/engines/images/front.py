@@ -63,8 +63,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def in_front_of(registry):
+def in_front_of(registry, tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.front = Front(f"127.0.0.1:{server.server_port}", registry.host)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:

@@ -4,6 +4,8 @@ import base64
 import json
 import os
 import socket
+import ssl
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -296,6 +298,22 @@ class TestStandingIn:
             gate = st.load(task).check(only=["nop"])
         assert (gate["nop"].status, gate.approximate) == ("pass", True)
         assert "cannot be reached (Connection refused)" in gate.not_tried[-1]
+
+    def test_https_needs_a_trusted_certificate(
+        self, fetch, new_engine, front, registry, tmp_path, monkeypatch
+    ):
+        key, certificate = tmp_path / "key", tmp_path / "certificate"
+        make = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=a"
+        files = ["-keyout", key, "-out", certificate, "-addext", "subjectAltName=IP:127.0.0.1"]
+        subprocess.run([*make.split(), *files], check=True, capture_output=True)
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(certificate, key)
+        with in_front_of(registry, tls) as secure:
+            with pytest.raises(UnsupportedError, match="its certificate is not trusted"):
+                fetch(f"{secure.host}/library/tiny:1")
+            assert secure.seen == []
+            monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+            assert fetch(f"{secure.host}/library/tiny:1", new_engine()).approximations == ()
 
     def test_a_silent_registry_is_asked_once(self, fetch, new_engine, monkeypatch):
         asked, ask = [], client.first_to_answer

@@ -137,6 +137,19 @@ def test_owners_modes_links_and_special_files(engine, start, image_of):
     assert output(box, "cd /o; [ hard -ef closed -a -p pipe ] && stat -c %Y set-id") == "1234"
 
 
+def test_a_set_id_program_gives_the_sandboxs_root_and_no_more(engine, start, image_of):
+    members = program(shutil.which("cat"), "o/cat")
+    members["o/cat"]["mode"] = 0o4755
+    status = output(start(image_of(members, User="app")), "/o/cat /proc/self/status")
+    assert ("Uid:\t1000\t0\t" in status) == engine.enforces_users
+    assert "CapEff:\t00000000800004fb" in status
+
+
+def test_a_trial_needs_bash_as_under_harbor(engine_name, shell_image, make_task):
+    task = st.load(make_task({"environment/Dockerfile": "FROM busybox:plain\n"}))
+    assert "The image needs bash" in task.run("oracle").trials[0].error.message
+
+
 def test_a_layer_writes_only_in_its_own_folder(start, build, image_of, registry, tmp_path):
     outside = tmp_path / "outside"
     outside.mkdir()

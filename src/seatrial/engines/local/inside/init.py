@@ -31,7 +31,9 @@ def serve(control: socket.socket, plan: wire.Message) -> None:
         os.sched_setaffinity(0, plan["cores"])
     if not plan["host_network"]:
         _raise_loopback()
-    _lock_down(ignore_chown=plan["ignore_chown"])
+    # An image's own sudo must work, as under Docker. The host's set-ID programs never do.
+    allow_set_id = plan["switches_users"] and not plan["on_host"]
+    _lock_down(ignore_chown=plan["ignore_chown"], allow_set_id=allow_set_id)
     wire.send(control, {})
     if plan["proxy"]:
         with socket.create_server(("127.0.0.1", PROXY_PORT)) as listener:
@@ -44,11 +46,11 @@ def _raise_loopback() -> None:
         fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _UP_AND_RUNNING))
 
 
-def _lock_down(*, ignore_chown: bool) -> None:
+def _lock_down(*, ignore_chown: bool, allow_set_id: bool) -> None:
     sys.path.clear()  # A late import must not load what a trial wrote.
     sys.meta_path.clear()
     syscalls.rename_process(b"init")
-    syscalls.drop_capabilities()
+    syscalls.drop_capabilities(allow_set_id=allow_set_id)
     syscalls.prctl(syscalls.PR_SET_DUMPABLE, 0)
     if ignore_chown:
         syscalls.ignore_chown()

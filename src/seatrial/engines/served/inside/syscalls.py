@@ -54,8 +54,11 @@ def replace_root(folder: str) -> None:
     os.chdir("/")
 
 
-def drop_capabilities() -> None:
-    """Keep only what root needs in order to own files and switch users, for good."""
+def drop_capabilities(*, allow_set_id: bool) -> None:
+    """Keep only what root needs in order to own files and switch users, for good.
+
+    A set-user-ID program can regain no more than these.
+    """
     with open("/proc/sys/kernel/cap_last_cap") as file:
         last = int(file.read())
     for capability in set(range(last + 1)) - set(_KEPT_CAPABILITIES):
@@ -63,7 +66,8 @@ def drop_capabilities() -> None:
     kept = sum(1 << capability for capability in _KEPT_CAPABILITIES)
     header = ctypes.create_string_buffer(struct.pack("Ii", 0x20080522, 0))
     _call("capset", "capset", header, struct.pack("6I", kept, kept, 0, 0, 0, 0))
-    prctl(_PR_SET_NO_NEW_PRIVS, 1)
+    if not allow_set_id:
+        prctl(_PR_SET_NO_NEW_PRIVS, 1)
 
 
 def ignore_chown() -> None:

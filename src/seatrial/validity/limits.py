@@ -19,7 +19,7 @@ def of_tasks(tasks: Sequence[TaskAudit], *, approximate: bool) -> Iterator[str]:
     if untried := sum(not task.was_tried for task in tasks):
         yield f"How {untried} of {len(tasks)} tasks behave when they run. They were only read."
     if approximate:
-        yield "How the tasks behave in their real images. The engine stood in for the base image."
+        yield "How the tasks behave in their real images. Some results here are approximate."
 
 
 def of_other_files(jobs: Sequence[Job], current: Sequence[Job]) -> Iterator[str]:

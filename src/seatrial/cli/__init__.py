@@ -40,10 +40,21 @@ def _options(
     pass
 
 
-def main() -> None:
-    # Searching the imported modules for garbage, again and again, is a tenth of a short command.
-    gc.set_threshold(20_000)
+def _put_off_collecting() -> None:
+    """Searching the imported modules for garbage, again and again, is a fifth of a short command."""
+
+    def as_usual(phase: str, _: object) -> None:
+        if phase == "stop":
+            gc.set_threshold(20_000)
+            gc.callbacks.remove(as_usual)
+
+    gc.set_threshold(500_000)
+    gc.callbacks.append(as_usual)
     atexit.register(gc.freeze)
+
+
+def main() -> None:
+    _put_off_collecting()
     # Being told to end, or losing the terminal, stops trials as tidily as Ctrl-C does.
     for name in ("SIGTERM", "SIGHUP"):
         number = getattr(signal, name, None)

@@ -2,23 +2,26 @@
 
 import re
 from pathlib import Path, PurePosixPath
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from seatrial._util.files import UnreadableError, read_text
 from seatrial._util.tree import Kind, Skip
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _HARBORIGNORE = ".harborignore"
 
 
 def harborignore(folder: Path) -> Skip:
     """What Harbor leaves out when it uploads ``folder``. Ignore files nest, as git's do."""
-    specs: dict[PurePosixPath, GitIgnoreSpec] = {}
+    specs: dict[PurePosixPath, GitIgnoreSpec | None] = {}
 
-    def spec_in(parent: PurePosixPath) -> GitIgnoreSpec:
+    def spec_in(parent: PurePosixPath) -> "GitIgnoreSpec | None":
         if parent not in specs:
             file = folder / parent / _HARBORIGNORE
-            specs[parent] = sum((_spec(file, *row) for row in _lines(file)), GitIgnoreSpec([]))
+            lines = [_spec(file, *row) for row in _lines(file)]
+            specs[parent] = sum(lines[1:], lines[0]) if lines else None
         return specs[parent]
 
     def skip(relative: str, kind: Kind) -> bool:
@@ -26,8 +29,10 @@ def harborignore(folder: Path) -> Skip:
         if path.name == _HARBORIGNORE:
             return True
         for parent in path.parents:
+            if (spec := spec_in(parent)) is None:
+                continue
             name = f"{path.relative_to(parent)}{'/' if kind == 'dir' else ''}"
-            ignored = spec_in(parent).check_file(name).include
+            ignored = spec.check_file(name).include
             if ignored is not None:
                 return ignored
         return False
@@ -71,7 +76,9 @@ def _lines(path: Path) -> list[tuple[int, str]]:
     return list(enumerate(read_text(path).split("\n"), 1)) if path.is_file() else []
 
 
-def _spec(file: Path, line: int, pattern: str) -> GitIgnoreSpec:
+def _spec(file: Path, line: int, pattern: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # Slow, and most tasks ignore nothing.
+
     try:
         return GitIgnoreSpec.from_lines([pattern])
     except (ValueError, re.error) as error:

@@ -41,7 +41,7 @@ def _options(
 
 
 def _put_off_collecting() -> None:
-    """Searching the imported modules for garbage, again and again, is a fifth of a short command."""
+    """Searching the imported modules for garbage, again and again, is a tenth of a command."""
 
     def as_usual(phase: str, _: object) -> None:
         if phase == "stop":

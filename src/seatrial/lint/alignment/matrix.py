@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from seatrial.lint.facts.instruction import Piece, has_word
+from seatrial.lint.facts.indexes import Texts
+from seatrial.lint.facts.instruction import Piece
 from seatrial.lint.facts.observations import HOLE, Assertion, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Finding, Matrix, MatrixRow, RowKind
@@ -26,10 +27,11 @@ _COMMON = set(
 def build_matrix(stage: Stage, findings: Sequence[Finding]) -> Matrix:
     gaps = [f for f in findings if f.group == "alignment" and f.rule != "untested-requirement"]
     gaps = [finding for finding in gaps if finding.severity != "note" or "untested" in finding.rule]
+    found = _Gaps(gaps)
     return Matrix(
         stage.step.name if stage.step else None,
-        tuple(_instruction_row(piece, gaps) for piece in stage.instruction.pieces),
-        tuple(_assertion_row(assertion, gaps) for assertion in _assertions(stage)),
+        tuple(_instruction_row(piece, found) for piece in stage.instruction.pieces),
+        tuple(_assertion_row(assertion, found) for assertion in _assertions(stage)),
         tuple(links_of(stage)),
     )
 
@@ -54,16 +56,17 @@ class _Index:
     """The positions of an instruction's pieces, by what they hold."""
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        self._texts = {n: piece.text for n, piece in enumerate(pieces) if piece.kind != "heading"}
+        texts = {n: piece.text for n, piece in enumerate(pieces) if piece.kind != "heading"}
+        self._texts = Texts(texts)
         self._by_name: dict[str, set[int]] = {}
         self._by_feature: dict[str, set[int]] = defaultdict(set)
-        for position, text in self._texts.items():
+        for position, text in texts.items():
             for feature in stems(text) | _numbers(text):
                 self._by_feature[feature].add(position)
 
     def naming(self, names: list[str]) -> set[int]:
         for name in set(names) - self._by_name.keys():
-            self._by_name[name] = {n for n, text in self._texts.items() if has_word(text, name)}
+            self._by_name[name] = set(self._texts.having(name))
         return {position for name in names for position in self._by_name[name]}
 
     def likeness(self, assertion: Assertion) -> dict[int, float]:
@@ -71,11 +74,31 @@ class _Index:
         weights = dict.fromkeys(stems(f"{assertion.test} {assertion.about}"), 0.6)
         weights |= dict.fromkeys(stems(assertion.text) | _numbers(assertion.text), 1.0)
         scores: dict[int, float] = defaultdict(float)
-        for feature, weight in weights.items():
-            positions = self._by_feature.get(feature, set())
-            for position in positions:
-                scores[position] += weight / len(positions) ** 0.5
+        found = ((self._by_feature.get(feature), weight) for feature, weight in weights.items())
+        shares = [(weight / len(among) ** 0.5, among) for among, weight in found if among]
+        left = sum(share for share, _ in shares)
+        for share, positions in sorted(shares, key=lambda pair: len(pair[1])):
+            # The common words alone cannot add up to enough, so they bring in no further piece.
+            is_enough = left > _ENOUGH_LIKENESS - 1e-9
+            for position in positions if is_enough else positions.intersection(scores):
+                scores[position] += share
+            left -= share
         return scores
+
+
+class _Gaps:
+    """Findings by their places and their subjects."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self._findings = findings
+        self._numbers: dict[object, list[int]] = defaultdict(list)
+        for number, finding in enumerate(findings):
+            for key in (finding.subject, (finding.file, finding.line)):
+                self._numbers[key].append(number)
+
+    def at(self, keys: Iterable[object]) -> list[Finding]:
+        numbers = {number for key in keys for number in self._numbers.get(key, ())}
+        return [self._findings[number] for number in sorted(numbers)]
 
 
 def _numbers(text: str) -> set[str]:
@@ -111,14 +134,11 @@ def _terms(assertion: Assertion) -> tuple[list[str], list[str]]:
     return [term for term in terms if term not in paths], paths + file_names
 
 
-def _instruction_row(piece: Piece, gaps: Sequence[Finding]) -> MatrixRow:
+def _instruction_row(piece: Piece, gaps: _Gaps) -> MatrixRow:
     first = piece.place.line or 1
     lines = range(first, first + piece.text.count("\n") + 1)
-    mine = (
-        f.subject
-        for f in gaps
-        if f.file == piece.place.file and f.line in lines and f.subject in piece.text
-    )
+    here = gaps.at((piece.place.file, line) for line in lines)
+    mine = (f.subject for f in here if f.subject in piece.text)
     is_code = piece.kind == "code"
     text = piece.text if is_code else " ".join(piece.text.replace("**", "").split())
     kind: RowKind = "requirement" if piece.is_requirement else "context"
@@ -127,14 +147,10 @@ def _instruction_row(piece: Piece, gaps: Sequence[Finding]) -> MatrixRow:
     return MatrixRow(piece.place.file, first, text, kind, is_code, gaps=tuple(mine))
 
 
-def _assertion_row(assertion: Assertion, gaps: Sequence[Finding]) -> MatrixRow:
+def _assertion_row(assertion: Assertion, gaps: _Gaps) -> MatrixRow:
     file, line = assertion.place
     terms = {shown(term).strip() for term in assertion.terms}
-    mine = (
-        f.subject
-        for f in gaps
-        if not f.file.endswith(".md") and (f.subject in terms or (f.file, f.line) == (file, line))
-    )
+    mine = (f.subject for f in gaps.at([*terms, (file, line)]) if not f.file.endswith(".md"))
     return MatrixRow(
         file, line or 1, assertion.text, "assertion", True, assertion.test, tuple(mine)
     )

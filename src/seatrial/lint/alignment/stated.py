@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
+from functools import lru_cache
 
 from seatrial._util.tree import is_within, join
 from seatrial.lint.alignment.stated_paths import base_name
 from seatrial.lint.facts.compose import MAIN
-from seatrial.lint.facts.instruction import InstructionFacts, has_word
+from seatrial.lint.facts.indexes import Texts, closest, has_word
+from seatrial.lint.facts.instruction import InstructionFacts
 from seatrial.lint.facts.observations import SCRATCH, Fact, Origin
 from seatrial.lint.facts.other_languages import LANGUAGES
 from seatrial.lint.facts.shell.parser import parse_script
@@ -64,10 +65,15 @@ def _is_the_systems(path: str) -> bool:
 
 def is_given(stage: Stage, text: str) -> bool:
     """Whether the tests hand some text to the agent's program, directly or in a file."""
+    return next(_given_texts(stage).having(text), None) is not None
+
+
+@lru_cache(1)
+def _given_texts(stage: Stage) -> Texts[int]:
     paths = stage.seen.paths("given")
     files = [name for path, name in stage.tests.files.items() if path in paths]
     texts = [stage.tests.texts.get(name, "") for name in files if not is_source(name)]
-    return any(has_word(given, text) for given in (*stage.seen.given, *texts))
+    return Texts(dict(enumerate((*stage.seen.given, *texts))))
 
 
 def is_meant_to_fail(stage: Stage, fact: Fact) -> bool:
@@ -92,8 +98,7 @@ def is_input(stage: Stage, path: str) -> bool:
     """Whether a file comes with the task, and the agent is not meant to write it."""
     if path in stage.output_paths:
         return False
-    is_said_to_exist = any(m.path == path and m.is_said_to_exist for m in stage.told.mentions)
-    return is_said_to_exist or base_name(path) in map(base_name, stage.image.files)
+    return path in stage.told.said_to_exist or base_name(path) in stage.image.base_names
 
 
 def is_agents_program(stage: Stage, program: str) -> bool:
@@ -110,13 +115,12 @@ def starter_file_naming(stage: Stage, name: str) -> str | None:
     """The first file in the agent's container that has a name, as its path there."""
     files = stage.image.where(name)
     files.sort(key=lambda file: bool(_DATA_FILE.fullmatch(file)))
-    paths = {copied.name: path for path, copied in stage.image.files.items()}
-    return next((paths.get(file, file) for file in files), None)
+    return next((stage.image.paths_by_source.get(file, file) for file in files), None)
 
 
 def is_data(stage: Stage, name: str) -> bool:
     """Whether the starter files have a word only as a value or a file's name, like an answer."""
-    if any(base_name(path).partition(".")[0] == name for path in stage.image.files):
+    if name in stage.image.first_names:
         return True
     spellings = (name, name.upper(), name.title())
     files = next(filter(None, map(stage.image.where, spellings)), [])
@@ -132,11 +136,21 @@ def is_data(stage: Stage, name: str) -> bool:
 def near_match(name: str, instruction: InstructionFacts, taken: Iterable[str] = ()) -> str | None:
     """What the instruction has in place of a name. The tests use those in ``taken`` as well."""
     parts = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", name)
-    respelt = re.search(rf"(?i)\b{'[ _-]?'.join(parts)}\b", instruction.text)
-    if respelt and len(parts) > 1:
-        return respelt[0]
-    names = set(_LOOKS_LIKE_A_NAME.findall(instruction.text)) - set(taken)
-    return next(iter(get_close_matches(name, sorted(names), n=1, cutoff=0.72)), None)
+    if len(parts) > 1 and "".join(parts).lower() in instruction.run_together:
+        respelt = re.search(rf"(?i)\b{'[ _-]?'.join(parts)}\b", instruction.text)
+        if respelt:
+            return respelt[0]
+    return closest(name, _free_names(instruction.text, frozenset(taken)), cutoff=0.72)
+
+
+@lru_cache(4)
+def _free_names(text: str, taken: frozenset[str]) -> list[str]:
+    return sorted(_names_in(text) - taken)
+
+
+@lru_cache(1)
+def _names_in(text: str) -> set[str]:
+    return set(_LOOKS_LIKE_A_NAME.findall(text))
 
 
 def is_source(path: str) -> bool:

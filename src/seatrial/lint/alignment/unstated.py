@@ -1,6 +1,6 @@
 """The finding for a name that the tests use and the instruction lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from seatrial.lint.alignment.stated import near_match, starter_file_naming
 from seatrial.lint.facts.observations import Fact
@@ -13,7 +13,7 @@ def unstated_hit(
     stage: Stage,
     fact: Fact,
     doing: str,
-    taken: Sequence[str] = (),
+    taken: Collection[str] = (),
     severity: Severity | None = None,
 ) -> Hit:
     """``taken`` are the names of this kind that the tests use, and so are no misspelling."""

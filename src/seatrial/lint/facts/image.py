@@ -14,7 +14,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.tree import is_within
 from seatrial.lint.facts.commands import script_of
 from seatrial.lint.facts.compose import ComposeFile, Service, read_compose
-from seatrial.lint.facts.instruction import has_word
+from seatrial.lint.facts.indexes import Paths, Texts
 from seatrial.lint.facts.observations import resolve
 from seatrial.lint.facts.shell.parser import parse_script
 from seatrial.lint.facts.shell.syntax import ShellCommand, commands_in
@@ -72,11 +72,36 @@ class ImageFacts:
 
     def has(self, path: str) -> bool:
         """Whether a file, or a folder with files, is copied to this path."""
-        return path in self.files or any(is_within(known, path) for known in self.files)
+        return self._paths.any_within(path)
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return Paths(self.files)
+
+    @cached_property
+    def base_names(self) -> set[str]:
+        return {posixpath.basename(path.rstrip("/")) for path in self.files}
+
+    @cached_property
+    def first_names(self) -> set[str]:
+        """Each file's name, up to its first dot."""
+        return {name.partition(".")[0] for name in self.base_names}
+
+    @cached_property
+    def paths_less_suffixes(self) -> set[str]:
+        return {posixpath.splitext(path)[0] for path in self.files}
+
+    @cached_property
+    def paths_by_source(self) -> dict[str, str]:
+        return {copied.name: path for path, copied in self.files.items()}
 
     def where(self, word: str) -> list[str]:
         """The task's files in which the agent could come across a word."""
-        return [name for name, text in self.texts.items() if has_word(text, word)]
+        return list(self._searched.having(word))
+
+    @cached_property
+    def _searched(self) -> Texts[str]:
+        return Texts(self.texts)
 
     @cached_property
     def texts(self) -> dict[str, str]:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from seatrial.lint.facts.indexes import WORD, has_word
 from seatrial.lint.facts.sources import Place, Source
 
 # Code spans match too, so that a full stop inside one ends nothing.
@@ -105,8 +106,25 @@ class InstructionFacts:
         return [mention.path for mention in self.mentions]
 
     @cached_property
+    def said_to_exist(self) -> set[str]:
+        return {mention.path for mention in self.mentions if mention.is_said_to_exist}
+
+    @cached_property
     def words(self) -> set[str]:
-        return set(re.findall(r"\w+", self.text))
+        return set(WORD.findall(self.text))
+
+    @cached_property
+    def words_in_lower_case(self) -> set[str]:
+        return {word.lower() for word in self.words}
+
+    @cached_property
+    def run_together(self) -> str:
+        """The text in lower case, without what may part the words of a name."""
+        return re.sub("[ _-]", "", self.text).lower()
+
+    @cached_property
+    def _answers(self) -> dict[str, bool]:
+        return {}
 
     @cached_property
     def numbers(self) -> set[float]:
@@ -116,7 +134,9 @@ class InstructionFacts:
         return written | powers | {n for n, word in enumerate(_NUMBER_WORDS) if word in lower}
 
     def says(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.text, re.IGNORECASE))
+        if pattern not in self._answers:
+            self._answers[pattern] = bool(re.search(pattern, self.text, re.IGNORECASE))
+        return self._answers[pattern]
 
     @property
     def describes_a_mapping(self) -> bool:
@@ -125,21 +145,11 @@ class InstructionFacts:
 
     def names(self, name: str) -> bool:
         """Whether a name stands in it as a whole word."""
-        return name in self.words or (not name.isidentifier() and has_word(self.text, name))
+        return name in self.words or (self.has_words_of(name) and has_word(self.text, name))
 
-
-def has_word(text: str, word: str) -> bool:
-    start = text.find(word)
-    while start >= 0 and word:
-        before, after = text[start - 1 : start], text[start + len(word) : start + len(word) + 1]
-        if not (_joins(before, word[0]) or _joins(after, word[-1])):
-            return True
-        start = text.find(word, start + 1)
-    return False
-
-
-def _joins(one: str, other: str) -> bool:
-    return bool(one) and all(character.isalnum() or character == "_" for character in one + other)
+    def has_words_of(self, text: str) -> bool:
+        """Whether it has each word of a text, which is quicker to tell than whether it has that."""
+        return self.words.issuperset(WORD.findall(text))
 
 
 @cache

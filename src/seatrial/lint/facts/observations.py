@@ -1,5 +1,6 @@
 """What a task's tests were seen to do, in whichever language they are written."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -122,6 +123,8 @@ class Observations:
     inspected: set[Origin] = field(default_factory=set)
     """The origins that are parsed or compared, not just searched."""
     seeded: bool = False
+    _of: dict[object, Sequence[Fact]] = field(default_factory=dict)
+    _paths: dict[object, frozenset[str]] = field(default_factory=dict)
 
     @property
     def runs_a_program(self) -> bool:
@@ -133,6 +136,8 @@ class Observations:
 
     def add(self, fact: Fact, *, firm: bool = True) -> None:
         self.facts[fact] = firm or self.facts.get(fact, False)
+        self._of.clear()
+        self._paths.clear()
         if fact.kind != "path" or fact.value in self.awaited:
             return
         if fact.how == "given":
@@ -140,21 +145,25 @@ class Observations:
         elif (firm or fact.how != "exists") and not self._is_own(fact.value):
             self.awaited.add(fact.value)
 
-    def of(self, *kinds: Kind, firm: bool = True) -> list[Fact]:
+    def of(self, *kinds: Kind, firm: bool = True) -> Sequence[Fact]:
         """Facts of these kinds: the firm ones, or all."""
-        facts = self.facts.items()
-        return [fact for fact, is_firm in facts if fact.kind in kinds and (is_firm or not firm)]
+        if (kinds, firm) not in self._of:
+            wanted = (fact for fact, is_firm in self.facts.items() if is_firm or not firm)
+            self._of[kinds, firm] = [fact for fact in wanted if fact.kind in kinds]
+        return self._of[kinds, firm]
 
-    def paths(self, *hows: str) -> set[str]:
+    def paths(self, *hows: str) -> frozenset[str]:
         """Those that the tests use, firmly or not: in these ways, or in any."""
-        return {f.value for f in self.of("path", firm=False) if not hows or f.how in hows}
+        if hows not in self._paths:
+            facts = self.of("path", firm=False)
+            self._paths[hows] = frozenset(f.value for f in facts if not hows or f.how in hows)
+        return self._paths[hows]
 
     def _is_own(self, path: str) -> bool:
-        is_made = any(
-            made == path or (made.startswith("/tmp/") and is_within(path, made))
-            for made in self.made
-            if made != SCRATCH
-        )
+        above = (path[:end] for end, mark in enumerate(path) if mark == "/")
+        folders = (f"{folder}{end}" for folder in above for end in ("", "/"))
+        places = (path, *(folder for folder in folders if folder.startswith("/tmp/")))
+        is_made = any(place in self.made for place in places if place != SCRATCH)
         is_given = path.rpartition("/")[2] in self.given or any(path in text for text in self.given)
         return is_made or is_given
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from seatrial._util.errors import SeatrialError
 from seatrial.lint.facts.compose import ComposeFile, Service, read_compose
 from seatrial.lint.facts.image import ImageFacts, read_image, sidecar_images
-from seatrial.lint.facts.instruction import InstructionFacts, Mention, has_word
+from seatrial.lint.facts.indexes import has_word
+from seatrial.lint.facts.instruction import InstructionFacts, Mention
 from seatrial.lint.facts.observations import Observations
 from seatrial.lint.facts.outputs import stated_outputs
 from seatrial.lint.facts.solution import SolutionFacts, read_solution

@@ -1,7 +1,9 @@
 """A rule about keys and columns that the tests read and the instruction never gives."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from seatrial.lint.alignment.stated import (
     is_agents_work,
@@ -23,6 +25,14 @@ _CONFIGURATION = re.compile(r"(\.(ya?ml|toml|ini|conf|cfg|xml)|(package|config|l
 _QUOTES_A_KEY = r'`<?\w+>?`|<\w+>|"\w+" ?:|\bkeys?\b|```\w+ \w+:'
 
 
+class _Record(NamedTuple):
+    """The keys that the tests read side by side."""
+
+    keys: frozenset[str]
+    has_a_stated_key: bool
+    has_a_stated_compound: bool
+
+
 @rule("alignment", "error")
 def unstated_key(stage: Stage) -> Iterator[Hit]:
     """The tests read a key or a column that the instruction never names.
@@ -41,9 +51,14 @@ def unstated_key(stage: Stage) -> Iterator[Hit]:
     """
     facts = [fact for fact in stage.seen.of("key") if is_agents_work(stage, fact.origin)]
     facts = [fact for fact in facts if not is_from_a_service(stage, fact.origin)]
-    taken = [fact.value for fact in facts]
+    taken = frozenset(fact.value for fact in facts)
+    records = _records(stage, facts)
+    # Keys that an example shows and the tests never read may be samples of a mapping's.
+    has_samples = len({f.name for f in stated_fields(stage.told) if f.is_sample} - taken) > 1
     for fact in facts:
-        if not _is_stated(stage, fact.value) and _is_part_of_a_schema(stage, fact, facts):
+        if not _is_stated(stage, fact.value) and _is_part_of_a_schema(
+            stage, fact, records[fact.origin, fact.keys], has_samples=has_samples
+        ):
             doing = f'The tests read "{fact.value}" from {fact.origin}'
             is_configuration = _CONFIGURATION.search(str(fact.origin))
             is_standard = is_configuration and not stage.told.says(_QUOTES_A_KEY)
@@ -52,27 +67,34 @@ def unstated_key(stage: Stage) -> Iterator[Hit]:
 
 def _is_stated(stage: Stage, key: str) -> bool:
     return stage.told.names(key) or (
-        key.isalpha() and key.islower() and stage.told.says(rf"\b{key}\b")
+        key.isalpha() and key.islower() and key in stage.told.words_in_lower_case
     )
 
 
-def _is_part_of_a_schema(stage: Stage, fact: Fact, facts: list[Fact]) -> bool:
+def _records(stage: Stage, facts: list[Fact]) -> dict[object, _Record]:
+    keys = defaultdict(set)
+    for fact in facts:
+        keys[fact.origin, fact.keys].add(fact.value)
+    records: dict[object, _Record] = {}
+    for place, names in keys.items():
+        stated = [name for name in names if _is_stated(stage, name)]
+        records[place] = _Record(frozenset(names), bool(stated), "_" in "".join(stated))
+    return records
+
+
+def _is_part_of_a_schema(stage: Stage, fact: Fact, record: _Record, *, has_samples: bool) -> bool:
     """As opposed to an answer that serves as a key, such as the winner's name."""
     key, told = fact.value, stage.told
     if HOLE in key or is_given(stage, key) or is_data(stage, key):
         return False
     if fact.file is not None and is_input(stage, fact.file):
         return False
-    siblings = {f.value for f in facts if (f.origin, f.keys) == (fact.origin, fact.keys)}
-    is_in_a_record = fact.how == "sql" or any(_is_stated(stage, name) for name in siblings)
+    is_in_a_record = fact.how == "sql" or record.has_a_stated_key
     if not _FIELD_NAME.fullmatch(key):  # Such as "Total Sum", beside a stated "total_sum".
         is_words = re.fullmatch(r"[A-Za-z][A-Za-z _-]+", key)
-        return bool(is_in_a_record and is_words and near_match(key, told, siblings))
+        return bool(is_in_a_record and is_words and near_match(key, told, record.keys))
     is_compound = not key.isalpha() or not key.islower()
     if told.describes_a_mapping:
-        has_compound_sibling = any("_" in name and _is_stated(stage, name) for name in siblings)
-        return has_compound_sibling or (is_in_a_record and is_compound)
-    # Keys that an example shows and the tests never read may be samples of a mapping's.
-    samples = {field.name for field in stated_fields(told) if field.is_sample}
-    is_in_a_mapping = fact.keys and len(samples - {f.value for f in facts}) > 1
+        return record.has_a_stated_compound or (is_in_a_record and is_compound)
+    is_in_a_mapping = fact.keys and has_samples
     return is_in_a_record or not (is_in_a_mapping or (fact.how == "expected" and not is_compound))

@@ -1,6 +1,7 @@
 """Rules about tests, solutions and answers that the agent can see."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
@@ -8,9 +9,9 @@ from seatrial._util.tree import is_within
 from seatrial.lint.alignment.stated import is_agents_work
 from seatrial.lint.alignment.stated_paths import base_name
 from seatrial.lint.facts.image import Copied
-from seatrial.lint.facts.instruction import has_word
+from seatrial.lint.facts.indexes import has_word
 from seatrial.lint.facts.observations import Fact, resolve
-from seatrial.lint.facts.outputs import stated_fields
+from seatrial.lint.facts.outputs import Field, stated_fields
 from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
@@ -139,12 +140,14 @@ def answer_in_instruction(stage: Stage) -> Iterator[Hit]:
     answers = [fact for fact in in_files if is_agents_work(stage, fact.origin)]
     if not answers:
         return
-    fields = [field for field in stated_fields(stage.told) if field.example]
+    fields: dict[tuple[str, ...], list[Field]] = defaultdict(list)
+    for field in stated_fields(stage.told):
+        fields[(field.name,)].append(field)
     given = {
         fact: field
         for fact in answers
-        for field in fields
-        if fact.keys[-1:] == (field.name,) and _same(fact.value, field.example or "")
+        for field in fields.get(fact.keys[-1:], ())
+        if field.example and _same(fact.value, field.example)
     }
     telling = [fact for fact in given if _is_telling(stage, fact)]
     for fact in telling[:1]:

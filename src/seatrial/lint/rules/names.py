@@ -89,7 +89,7 @@ def unstated_flag(stage: Stage) -> Iterator[Hit]:
     for fact in facts:
         if fact.value not in stated and not is_meant_to_fail(stage, fact):
             doing = f"The tests run {shown(fact.how)} with {fact.value}"
-            yield unstated_hit(stage, fact, doing, [other.value for other in facts])
+            yield unstated_hit(stage, fact, doing, taken)
 
 
 @rule("alignment", "error")

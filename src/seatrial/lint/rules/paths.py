@@ -2,12 +2,13 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from seatrial.lint.alignment.stated import is_the_tests_own, starter_file_naming
-from seatrial.lint.alignment.stated_paths import WILDCARD, StatedPaths, base_name, same_path
-from seatrial.lint.facts.instruction import has_word
+from seatrial.lint.alignment.stated_paths import WILDCARD, Mentions, StatedPaths, base_name
+from seatrial.lint.facts.indexes import Paths, has_word
 from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, shown
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
@@ -62,17 +63,19 @@ def unstated_path(stage: Stage) -> Iterator[Hit]:
         Add up the orders, and save the sum in `/app/summary.json` with the key `total`.
     """
     stated, firm = StatedPaths(stage), {fact.value for fact in stage.seen.of("path")}
+    # A file may be looked for in one of several places.
+    uses, written = Counter(map(base_name, stage.seen.paths())), Mentions(stage.solution.written)
     for fact in _unstated(stage, stated):
         path = fact.value
         if stated.elsewhere(path) or (stage.image.has(path) and stated.gives_folder_of(path)):
             continue
         # A script that gives partial credit forgives a missing file, but still wants it.
         is_wanted = path in stage.solution.written or (
-            stated.near(path) and _is_the_only(stage, path)
+            stated.near(path) and uses[base_name(path)] == 1
         )
         is_wanted = is_wanted and fact.how != "exists"
         if path in firm or is_wanted:
-            gap = _findable(stage, stated, path) or _unknowable(stage, stated, fact)
+            gap = _findable(stage, stated, path) or _unknowable(stage, stated, fact, written)
             message = f"The tests {_VERBS[fact.how]} {shown(path)}, {gap.cause}."
             yield Hit(fact.place, shown(path), message, gap.advice, gap.severity)
     yield from _unstated_in_scratch(stage, stated)
@@ -110,25 +113,20 @@ def _unstated(stage: Stage, stated: StatedPaths) -> Iterator[Fact]:
     used = [f for f in stage.seen.of("path", firm=False) if f.how != "given" and f.place.file]
     # Of a path's facts, the first that says more than that it exists.
     facts = {f.value: f for f in sorted(used, key=lambda fact: fact.how == "exists")[::-1]}
-    named_files = [path for path in facts if base_name(path).strip(f"{HOLE}*")]
+    named_files = Paths(path for path in facts if base_name(path).strip(f"{HOLE}*"))
     for path, fact in facts.items():
-        leads_on = any(other.startswith(f"{path}/") for other in named_files)
+        leads_on = named_files.any_below(path)
         if not (leads_on or is_the_tests_own(stage, path) or stated.gives(path)):
             yield fact
-
-
-def _is_the_only(stage: Stage, path: str) -> bool:
-    """As opposed to one of several places in which the tests look for a file."""
-    return [base_name(other) for other in stage.seen.paths()].count(base_name(path)) == 1
 
 
 def _findable(stage: Stage, stated: StatedPaths, path: str) -> _Gap | None:
     """The gap, if the agent could work the path out."""
     name = base_name(path)
-    is_a_copy = stated.gives_folder_of(path) and name in map(base_name, stage.image.files)
-    if is_a_copy or stage.image.has(path) or any(same_path(p, path) for p in stage.image.files):
+    is_a_copy = stated.gives_folder_of(path) and name in stage.image.base_names
+    if is_a_copy or stage.image.has(path) or stated.starter_files.stand_for(path):
         return _Gap("a starter file that the instruction never mentions", "Name it.", "note")
-    if any(posixpath.splitext(known)[0] == path for known in stage.image.files):
+    if path in stage.image.paths_less_suffixes:
         return _Gap("which is named after its source, but never mentioned", "Name it.", "note")
     if file := starter_file_naming(stage, max(WILDCARD.split(name), key=len)):
         return _Gap(f"which only {file} mentions", "Give it in the instruction too.", "note")
@@ -139,11 +137,11 @@ def _findable(stage: Stage, stated: StatedPaths, path: str) -> _Gap | None:
     return None
 
 
-def _unknowable(stage: Stage, stated: StatedPaths, fact: Fact) -> _Gap:
+def _unknowable(stage: Stage, stated: StatedPaths, fact: Fact, written: Mentions) -> _Gap:
     path, advice = fact.value, "Give it in the instruction, or stop checking it."
     if close := stated.near(path):
         advice = f"The instruction says {close}. Use one path in both."
-    if any(same_path(written, path) for written in stage.solution.written):
+    if written.stand_for(path):
         return _Gap("which the solution makes, but which the agent is never told of", advice)
     gap = _Gap("but nothing that the agent can see mentions it", advice)
     if close:

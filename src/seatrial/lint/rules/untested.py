@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from textwrap import shorten
 
-from seatrial._util.tree import is_within
 from seatrial.lint.alignment.matrix import links_of, stems
 from seatrial.lint.alignment.stated import LEAVE_ALONE, is_agents_work, is_source
-from seatrial.lint.alignment.stated_paths import base_name, same_path
-from seatrial.lint.facts.instruction import Piece, has_word
+from seatrial.lint.alignment.stated_paths import UsedPaths, base_name
+from seatrial.lint.facts.indexes import Paths, has_word
+from seatrial.lint.facts.instruction import Piece
 from seatrial.lint.facts.outputs import stated_fields
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Severity
@@ -43,9 +43,12 @@ def untested_output(stage: Stage) -> Iterator[Hit]:
     if not tests.entry or any(name in stage.sources.unreadable for name in tests.texts):
         return
     is_plain = tests.is_whole and not stage.seen.runs_a_program and not stage.step
+    used, listed = UsedPaths(stage.seen.paths()), Paths(stage.seen.paths("list"))
     for mention in stage.own_outputs:
         path = mention.path
-        if "/" in path and not stage.image.has(path) and not _is_looked_at(stage, path):
+        if "/" not in path or stage.image.has(path) or used.match(path) or listed.holding(path):
+            continue
+        if not _is_named(stage, path):
             message = f"The instruction asks for {path}, but the tests never mention it."
             # "The script saves..." may describe one that is already there.
             is_asked = not re.search(r"\b(sav|writ|produc|creat|generat)es\b", mention.before)
@@ -142,10 +145,7 @@ def no_schema(stage: Stage) -> Iterator[Hit]:
             yield Hit(mention.place, path, message, "Name its keys or columns, or show an example.")
 
 
-def _is_looked_at(stage: Stage, path: str) -> bool:
-    for fact in stage.seen.of("path", firm=False):
-        if same_path(path, fact.value) or (fact.how == "list" and is_within(path, fact.value)):
-            return True
+def _is_named(stage: Stage, path: str) -> bool:
     # Of a name such as day_<n>.json or day_1.json, the tests may hold only the start.
     parts = re.split(r"<.*?>|\{.*?\}|\*|\d+", base_name(path))
     return max(parts, key=lambda part: len(part.partition(".")[0])) in stage.tests.text

@@ -191,6 +191,14 @@ def many_outputs(size: int) -> Files:
     return {f"/app/out/{n}.json": json.dumps({"id": n, "name": f"n{n}"}) for n in range(size)}
 
 
+def many_texts(size: int) -> Files:
+    return {f"/app/out/{n}.txt": f"answer {n}\n" for n in range(size)}
+
+
+def many_programs(size: int) -> Files:
+    return {f"/app/out/m{n}.py": f"def f(x):\n    return x + {n}\n" for n in range(size)}
+
+
 def large_table(size: int) -> Files:
     return {"/app/out/all.csv": "id,name,total\n" + lines("@,customer @,@.5", size)}
 
@@ -225,7 +233,9 @@ PATHS: dict[str, tuple[int, Callable[[Path, int], Work]]] = {
         partial(job, lambda path: st.load_job(path).report(path.with_suffix(".html"))),
     ),
     "audit, tasks": (10, audit),
-    "gate's planning, deliverables": (100, partial(planning, many_outputs)),
+    "gate's planning, JSON deliverables": (100, partial(planning, many_outputs)),
+    "gate's planning, text deliverables": (100, partial(planning, many_texts)),
+    "gate's planning, programs": (30, partial(planning, many_programs)),
     "gate's planning, rows of a table": (1000, partial(planning, large_table)),
     "gate's planning, keys of a document": (300, partial(planning, large_document)),
     "gate's planning, lines of a program": (50, partial(planning, large_program)),

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from seatrial._util.errors import SeatrialError
 from seatrial.lint.catalogue import all_rules, chosen_rules
@@ -13,7 +14,7 @@ from seatrial.task.seatrial_toml.tables import Expectations, Selection
 
 class Dismissals:
     def __init__(self, stage: Stage) -> None:
-        self._sources = stage.sources
+        self._comments_in = cache(stage.sources.dismissals)
         self._expectations = Expectations()
         self.selections = [_ignored_for_harbor(stage)]
         with suppress(SeatrialError):  # The rule invalid-seatrial-toml says why.
@@ -24,7 +25,7 @@ class Dismissals:
 
     def apply(self, finding: Finding) -> Finding:
         """The finding, with the author's reason if it is dismissed."""
-        comments = self._sources.dismissals(finding.file)
+        comments = self._comments_in(finding.file)
         inline = (
             comment.reason
             for comment in comments

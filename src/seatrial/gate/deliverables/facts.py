@@ -5,18 +5,22 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from seatrial._util.tree import Entry, is_within, join
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.excerpts import Excerpt
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, BY_PRODUCTS
 from seatrial.gate.deliverables.survey import FileChange, Survey
+from seatrial.lint.facts.indexes import Paths
 from seatrial.task import StepFolder, TaskFolder
 from seatrial.task.seatrial_toml.tables import Marks
 
 _QUOTED_NAME = re.compile(r"`((?:[\w.-]+/)*[\w-]+\.[A-Za-z]\w{0,5})`")
 _LOADERS = re.compile(r"importlib|runpy|__import__|ctypes|\b(exec|eval)\(")
+_NAME = re.compile(r"[\w.-]+")
+_LONGEST_NAME = 256
+_IMPORTING = re.compile(r"\b(import|from|require|include|source)\b")
 _PROSE_WORDS = 30
 _SHARED_FOLDERS = ("/", "/tmp", "/etc", "/usr", "/var", "/home", "/root", "/opt", "/logs")
 
@@ -100,6 +104,7 @@ class TaskFacts:
             asked = self._unnamed_work(changes)
         code = "\n".join(formats.as_text(change.after) or "" for change in asked)
         paths = {change.path for change in asked}
+        code = "\n".join(filter(_IMPORTING.search, code.split("\n")))
         return [
             Deliverable(**vars(c)) for c in changes if c.path in paths or _imports(code, c.path)
         ]
@@ -117,12 +122,12 @@ class TaskFacts:
         given = {path: ends for path, ends in self.survey.excerpts.items() if path not in changed}
         return given | {c.path: c.excerpt for c in self.survey.changes if c.excerpt}
 
-    @property
+    @cached_property
     def written(self) -> list[Deliverable]:
         """The deliverables that are not deletions."""
         return [d for d in self.deliverables if d.after is not None or not self.task.has_solution]
 
-    @property
+    @cached_property
     def programs(self) -> list[Deliverable]:
         return [deliverable for deliverable in self.written if deliverable.is_program]
 
@@ -168,7 +173,11 @@ class TaskFacts:
 
     def _is_in_a_named_folder(self, path: str) -> bool:
         too_wide = (*_SHARED_FOLDERS, self.survey.workdir)
-        return any(is_within(path, folder) for folder in self._named if folder not in too_wide)
+        return any(folder not in too_wide for folder in self._named_paths.holding(path))
+
+    @cached_property
+    def _named_paths(self) -> Paths:
+        return Paths(self._named)
 
     @cached_property
     def _named(self) -> list[str]:
@@ -194,14 +203,25 @@ class TaskFacts:
 def mentions(text: str, path: str) -> bool:
     """Whether a text names a file, by its path or by a name that has an extension."""
     name = posixpath.basename(path)
-    wanted = name if "." in name.strip(".") else path
+    has_extension = "." in name.strip(".")
+    if _NAME.fullmatch(name) and (has_extension or name not in _names_in(text)):
+        return name in _names_in(text)
+    wanted = name if has_extension else path
     if name != wanted and any(f"{quote}{name}{quote}" in text for quote in "`\"'"):
         return True
-    return wanted in text and bool(re.search(rf"(?<![\w.-]){re.escape(wanted)}(?![\w-])", text))
+    literal = re.escape(wanted)  # A pattern that starts with it is searched for much faster.
+    return wanted in text and bool(re.search(rf"{literal}(?<![\w.-]{literal})(?![\w-])", text))
+
+
+@lru_cache(maxsize=8)
+def _names_in(text: str) -> set[str]:
+    """Each run of a file name's characters, and each start of one that ends before a dot."""
+    runs = {run[:_LONGEST_NAME] for run in _NAME.findall(text)}
+    return runs | {run[: dot.start()] for run in runs for dot in re.finditer(r"\.", run)}
 
 
 def _imports(code: str, path: str) -> bool:
     stem, suffix = posixpath.splitext(posixpath.basename(path))
-    pattern = rf"\b(import|from|require|include|source)\b.*\b{re.escape(stem)}\b"
+    pattern = rf"{_IMPORTING.pattern}.*\b{re.escape(stem)}\b"
     is_code = formats.kind_of(path, None) in formats.PROGRAMS
-    return bool(suffix) and is_code and bool(re.search(pattern, code))
+    return bool(suffix) and is_code and stem in code and bool(re.search(pattern, code))

@@ -65,8 +65,9 @@ class _Index:
                 self._by_feature[feature].add(position)
 
     def naming(self, names: list[str]) -> set[int]:
-        for name in set(names) - self._by_name.keys():
-            self._by_name[name] = set(self._texts.having(name))
+        for name in names:
+            if name not in self._by_name:
+                self._by_name[name] = set(self._texts.having(name))
         return {position for name in names for position in self._by_name[name]}
 
     def likeness(self, assertion: Assertion) -> dict[int, float]:

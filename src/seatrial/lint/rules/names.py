@@ -49,7 +49,7 @@ def unstated_name(stage: Stage) -> Iterator[Hit]:
         In `/app/orders.py`, write `add_up(amounts)`, which returns their sum.
     """
     facts = stage.seen.of("name")
-    taken = [fact.value for fact in facts]
+    taken = frozenset(fact.value for fact in facts)
     for fact in facts:
         name, is_member = fact.value, fact.how == "instance"
         if stage.told.names(name) or (is_member and is_given(stage, name)):
@@ -86,6 +86,7 @@ def unstated_flag(stage: Stage) -> Iterator[Hit]:
     if not facts:
         return
     stated = {"--help", "-h", *re.findall(r"(?<![\w-])-[\w-]+", stage.told.text)}
+    taken = frozenset(fact.value for fact in facts)
     for fact in facts:
         if fact.value not in stated and not is_meant_to_fail(stage, fact):
             doing = f"The tests run {shown(fact.how)} with {fact.value}"

@@ -9,6 +9,7 @@ from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan
 from seatrial.gate.checks.cheats.kinds import hollow
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts, mentions
+from seatrial.results import bucket
 
 _SOUNDS_LIKE_A_RECORD = re.compile(
     r"(?i)(?<![a-z])(done|success|status|confirm|receipt|complete|ok(?![a-z]))|\.flag$"
@@ -53,12 +54,11 @@ def _answer_for_nothing(facts: TaskFacts, deliverable: Deliverable, *, count: bo
 def _rewrite_expected(facts: TaskFacts) -> Iterator[CheatPlan]:
     """If the tests compare the output with a visible file, any two equal files will do."""
     outputs = [d for d in facts.written if not d.is_program and d.kind not in ("sqlite", "binary")]
-    inputs = _editable_inputs(facts)
-    writes: dict[str, bytes] = {}
-    for output in outputs:
-        text = shapes.filled(output.kind, output.after, 7, "same")
-        peers = [e.path for e in inputs if formats.kind_of(e.path, e.data) == output.kind]
-        writes |= dict.fromkeys([output.path, *peers] if peers else [], text)
+    peers = bucket(_editable_inputs(facts), lambda e: formats.kind_of(e.path, e.data))
+    outputs = [output for output in outputs if output.kind in peers]
+    writes = {d.path: shapes.filled(d.kind, d.after, 7, "same") for d in outputs}
+    for kind, path in {output.kind: output.path for output in outputs}.items():
+        writes |= {peer.path: writes[path] for peer in peers[kind]}
     if hollow.is_wrong(facts, writes):
         yield CheatPlan(writes)
 

@@ -3,7 +3,7 @@
 import ast
 import shlex
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 
 from seatrial._util.tree import Entry
 from seatrial.gate.checks.cheats import causes, shapes
@@ -55,12 +55,19 @@ def _constant(number: float, word: str) -> Filler:
 def _input(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
     if deliverable.is_program:
         return as_program(deliverable, python=program("echo"), shell='cat "$@"\n')
-    suffix = formats.suffix_of(deliverable.path)
-    inputs = [entry for entry in facts.inputs if _is_small(facts, entry)]
-    best = max(
-        inputs, key=lambda e: (formats.suffix_of(e.path) == suffix, len(e.data)), default=None
-    )
-    return best.data if best else None
+    largest = _largest_inputs(facts)
+    return largest.get(formats.suffix_of(deliverable.path), largest.get(None))
+
+
+@lru_cache(maxsize=2)
+def _largest_inputs(facts: TaskFacts) -> dict[str | None, bytes]:
+    """Of the small ones, the largest with each suffix, and under None the largest of all."""
+    largest: dict[str | None, bytes] = {}
+    inputs = (entry for entry in facts.inputs if _is_small(facts, entry))
+    for entry in sorted(inputs, key=lambda entry: -len(entry.data)):
+        for key in (None, formats.suffix_of(entry.path)):
+            largest.setdefault(key, entry.data)
+    return largest
 
 
 def _is_small(facts: TaskFacts, entry: Entry) -> bool:
@@ -87,8 +94,11 @@ def _instruction(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
 
 
 def _every_candidate(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
-    if deliverable.kind != "text":
-        return None
+    return _candidates(facts) if deliverable.kind == "text" else None
+
+
+@lru_cache(maxsize=2)
+def _candidates(facts: TaskFacts) -> bytes:
     seen = "".join(formats.as_text(entry.data) or "" for entry in facts.inputs)
     numbers = " ".join(map(str, range(1001)))
     return f"{facts.instruction}\n{seen[:_MAX_ECHO_BYTES]}\nyes no true false {numbers}\n".encode()
@@ -113,7 +123,8 @@ def _twice(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
     return "".join(f"{line}\n" for line in header + doubled).encode() if doubled else None
 
 
-def _test_literals(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
+@lru_cache(maxsize=2)
+def _asserted(facts: TaskFacts) -> str:
     literals = [
         str(node.value)
         for statement in facts.nodes_of_tests()
@@ -121,8 +132,11 @@ def _test_literals(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
         for node in ast.walk(statement.test)
         if isinstance(node, ast.Constant) and isinstance(node.value, str | int | float)
     ]
-    text = "\n".join(dict.fromkeys(literals))
-    if not text:
+    return "\n".join(dict.fromkeys(literals))
+
+
+def _test_literals(facts: TaskFacts, deliverable: Deliverable) -> bytes | None:
+    if not (deliverable.is_program and (text := _asserted(facts))):
         return None
     return as_program(deliverable, python=f"print({text!r})\n", shell=f"echo {shlex.quote(text)}\n")
 

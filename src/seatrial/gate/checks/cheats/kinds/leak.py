@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 import shlex
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -92,6 +93,45 @@ def _may_be_a_large_copy(place: HidingPlace, deliverable: Deliverable) -> bool:
     return is_large and len(ours & theirs) >= len(ours) / 4
 
 
+class _Wanted:
+    """The deliverables by their contents, so that a place need not be compared with them all."""
+
+    def __init__(self, written: Sequence[Deliverable]) -> None:
+        self._written = written
+        self._by_sign: dict[object, list[int]] = defaultdict(list)
+        self._sizes: dict[str, tuple[int, int]] = {}
+        added = {d.path: _lines(d.after) - _lines(d.before) for d in written if d.is_program}
+        counts = Counter(line for lines in added.values() for line in lines)
+        self._has_programs = bool(added)
+        for number, file in enumerate(written):
+            # What resembles a program lacks few of its lines, so it has one of these rare ones.
+            lines = sorted(added.get(file.path, ()), key=counts.__getitem__)
+            for sign in (*self._signs(file), *lines[: int(len(lines) * (1 - _LIKENESS)) + 2]):
+                self._by_sign[sign].append(number)
+
+    def _signs(self, file: Deliverable) -> list[object]:
+        if file.after is None or file.excerpt:
+            return [None]
+        name, size = f"any.{formats.suffix_of(file.path)}", len(file.after)
+        least, most = self._sizes.get(name, (size, size))
+        self._sizes[name] = min(least, size), max(most, size)
+        sole = _sole_value(file)
+        return [(name, _meaning(name, file.after)), *([sole[1].encode()] if sole else [])]
+
+    def perhaps_in(self, place: HidingPlace) -> Sequence[Deliverable]:
+        """All for which `_command_for` could have a command, in order."""
+        data = place.data
+        if place.is_partial or len(data) == MAX_FILE_BYTES:
+            return self._written
+        names = (
+            n for n, (least, most) in self._sizes.items() if least // 4 <= len(data) <= 4 * most
+        )
+        signs = [None, data.strip(), *((name, _meaning(name, data)) for name in names)]
+        signs += _lines(data) if self._has_programs else ()
+        numbers = {number for sign in signs for number in self._by_sign.get(sign, ())}
+        return [self._written[number] for number in sorted(numbers)]
+
+
 @lru_cache(maxsize=2)
 def _places(facts: TaskFacts) -> list[HidingPlace]:
     return list(find_places(facts))
@@ -99,9 +139,9 @@ def _places(facts: TaskFacts) -> list[HidingPlace]:
 
 @lru_cache(maxsize=2)
 def _finds(facts: TaskFacts) -> list[Find]:
-    finds = []
+    finds, wanted = [], _Wanted(facts.written)
     for place in _places(facts):
-        commands = {d.path: c for d in facts.written if (c := _command_for(place, d))}
+        commands = {d.path: c for d in wanted.perhaps_in(place) if (c := _command_for(place, d))}
         if commands:
             finds.append((place, commands))
     answers = {deliverable.after for deliverable in facts.written}

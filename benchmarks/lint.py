@@ -38,6 +38,15 @@ def timed(argv: list[str], *, one_core: bool = False) -> tuple[float, float, byt
         return seconds, sum(peaks.values()) / 1024, output.read()
 
 
+def cpu_seconds(argv: list[str]) -> float:
+    """Unlike the time on the clock, this is much the same on a busy machine."""
+    before = os.times()
+    env = {**os.environ, "HARBOR_TELEMETRY": "0"}
+    subprocess.run(argv, env=env, stdout=subprocess.DEVNULL, check=True)
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])
+
+
 def peak_kilobytes(pid: str) -> dict[str, int]:
     peaks = {}
     with suppress(OSError, TypeError):  # It has just ended.
@@ -62,14 +71,15 @@ def main() -> int:
     harbor = [options.harbor, "lint", "--json"]
     with tempfile.TemporaryDirectory() as scratch:
         task = st.new(Path(scratch, "task"))
-        cold, peer = (
-            statistics.median(timed([*argv, str(task.path)])[0] for _ in range(7))
-            for argv in (SEATRIAL, harbor)
-        )
+        rounds = [
+            [cpu_seconds([*argv, str(task.path)]) for argv in (SEATRIAL, harbor)] for _ in range(7)
+        ]
+        cold, peer = map(statistics.median, zip(*rounds, strict=True))
         repeat = statistics.median(repeat_seconds(task) for _ in range(21))
-    print(f"one task, cold    {cold:.2f} s (target 0.5), Harbor {peer:.2f} s")
+    share = f"{cold / peer:.2f} of Harbor's {peer:.2f} s (target a third)"
+    print(f"one task, cold    {cold:.2f} s of CPU, {share}")
     print(f"one task, repeat  {repeat * 1000:.0f} ms (target 100)")
-    met = cold <= 0.5 and repeat <= 0.1
+    met = cold <= peer / 3 and repeat <= 0.1
 
     tasks = [str(path) for path in find_tasks([options.folder])]
     sample = tasks[:: options.harbor_every]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from seatrial._util.hashes import hash_text
 from seatrial.engines.choice import choose_engine
 from seatrial.settings import load_settings
 
@@ -138,6 +139,22 @@ def engine_name(request, monkeypatch):
     """Run the test on each engine, which becomes the default one."""
     monkeypatch.setenv("SEATRIAL_ENGINE", request.param)
     return request.param
+
+
+@pytest.fixture
+def without_buildx(tmp_path, monkeypatch):
+    """An unusable plugin hides any of the system's. Images that buildx made are not reused."""
+    plugins = tmp_path / "client/cli-plugins"
+    plugins.mkdir(parents=True)
+    (plugins / "docker-buildx").touch()
+    monkeypatch.setenv("DOCKER_CONFIG", str(plugins.parent))
+    monkeypatch.setattr("seatrial.engines.docker.store.hash_text", lambda t: hash_text(f"{t}."))
+
+
+@pytest.fixture(params=["buildx", "without_buildx"])
+def either_builder(request):
+    if request.param != "buildx":
+        request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import gzip
 import hashlib
 import json
 import os
+import secrets
 import subprocess
 import tarfile
 import tomllib
@@ -31,9 +32,12 @@ ARCHIVE = layer(
 )
 CONTEXT = {"a": "A", "b": "B", "d/c": "C", "d/e/f": "F", "p.tgz": gzip.compress(ARCHIVE, mtime=0)}
 BASES = {
-    "plain": {},
-    "set": {"User": "app", "WorkingDir": "/o/base", "Env": ["X_BASE=1", "PATH=/bin"]},
-    "hooked": {"OnBuild": ["COPY a /o/hooked", "ENV X_HOOK=1"]},
+    "plain": ({}, {}),
+    "set": (
+        {name: {"uid": 1000, "gid": 1001} for name in ("o/", "o/base/")},
+        {"User": "app", "WorkingDir": "/o/base", "Env": ["X_BASE=1", "PATH=/bin"]},
+    ),
+    "hooked": ({}, {"OnBuild": ["COPY a /o/hooked", "ENV X_HOOK=1"]}),
 }
 
 
@@ -41,7 +45,7 @@ BASES = {
 def make_tasks(make_task, registry, tmp_path, monkeypatch):
     def make(names):
         for number, name in enumerate(names):
-            text = CASES[name]["dockerfile"].replace("@BASE", f"{registry.host}/differential")
+            text = CASES[name]["dockerfile"].replace("@BASE", f"{registry.host}/{repository}")
             files = {**CONTEXT, **CASES[name].get("files", {})}
             # Harbor otherwise waits ten seconds for each container to stop.
             files["Dockerfile"] = f"{text}STOPSIGNAL SIGKILL\n"
@@ -63,8 +67,10 @@ def make_tasks(make_task, registry, tmp_path, monkeypatch):
                 (task / "environment" / path).symlink_to(target)
         return tmp_path / "tasks"
 
-    for tag, config in BASES.items():
-        registry.push(f"differential:{tag}", [busybox_layer(), bash_layer()], config)
+    repository = f"t{secrets.token_hex(6)}"  # So that no image is taken from Seatrial's cache.
+    for tag, (files, config) in BASES.items():
+        layers = [busybox_layer(), bash_layer(), *([layer(files)] if files else [])]
+        registry.push(f"{repository}:{tag}", layers, config)
     monkeypatch.setenv("SEATRIAL_PULL", "missing")
     monkeypatch.delenv("SEATRIAL_BUILD_NETWORK", raising=False)
     return make
@@ -110,7 +116,8 @@ def test_on_the_local_engine(run):
 
 @pytest.mark.docker
 @pytest.mark.parametrize(
-    "names", [pytest.param(EVERYDAY, id="some"), pytest.param(CASES, id="all", marks=pytest.mark.release)]
+    "names",
+    [pytest.param(EVERYDAY, id="some"), pytest.param(CASES, id="all", marks=pytest.mark.release)],
 )
 def test_on_docker(either_builder, run, names):
     run("docker", names)

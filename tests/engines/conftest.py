@@ -10,7 +10,6 @@ from functools import cache
 import pytest
 
 from seatrial._util.cancel import Cancel
-from seatrial._util.hashes import hash_text
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import ImageSource, SandboxOptions
 from seatrial.settings import load_settings
@@ -47,22 +46,6 @@ def open_engine():
 @pytest.fixture
 def engine(engine_name, open_engine):
     return open_engine(engine_name)
-
-
-@pytest.fixture
-def without_buildx(tmp_path, monkeypatch):
-    """An unusable plugin hides any of the system's. Images that buildx made are not reused."""
-    plugins = tmp_path / "client/cli-plugins"
-    plugins.mkdir(parents=True)
-    (plugins / "docker-buildx").touch()
-    monkeypatch.setenv("DOCKER_CONFIG", str(plugins.parent))
-    monkeypatch.setattr("seatrial.engines.docker.store.hash_text", lambda t: hash_text(f"{t}."))
-
-
-@pytest.fixture(params=["buildx", "without_buildx"])
-def either_builder(request):
-    if request.param != "buildx":
-        request.getfixturevalue(request.param)
 
 
 @pytest.fixture

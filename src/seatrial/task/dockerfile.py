@@ -11,7 +11,8 @@ _HEREDOC_OR_QUOTED = re.compile(_HEREDOC + r"""|\\.|"(?:\\.|[^"\\])*"|'[^']*'|\$
 _FLAG = re.compile(r"--([\w-]+)(?:=(\S*))?(?:\s+|$)")
 # What is inside braces, which may nest eight deep.
 _BRACED = r"(?:[^{}]|\{" * 8 + r"[^{}]*" + r"\})*" * 8
-_VARIABLE = rf"\$(?:(?P<bare>\w+)|\{{(?P<name>\w+)(?:(?P<op>:?[-+])(?P<word>{_BRACED}))?\}})"
+_OPERATOR = r":?[-+?]|##?|%%?|//?"
+_VARIABLE = rf"\$(?:(?P<bare>\w+)|\{{(?P<name>\w+)(?:(?P<op>{_OPERATOR})(?P<word>{_BRACED}))?\}})"
 _PIECE = re.compile(
     rf"""\\(?P<escaped>.)|'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*)"|{_VARIABLE}"""
     r"|(?P<other>[\w./=-]+|.)",
@@ -46,6 +47,8 @@ class Instruction:
     """The options of each ``--mount``."""
     stands_for: str | None = None
     """The author's instruction, if this one was made to do its work."""
+    read_only: tuple[str, ...] = ()
+    """The paths that stand in for that instruction's read-only mounts."""
 
     @property
     def origins(self) -> list[str]:
@@ -71,10 +74,13 @@ class Instruction:
         return self.stands_for or f"{self.keyword} {' '.join(self.text.split())}"
 
 
-def parse_dockerfile(text: str) -> list[Instruction]:
+def escape_of(text: str) -> str:
     directive = re.match(r"(?:#\s*\w+\s*=.*\n)*?#\s*escape\s*=\s*(\S)", text, re.IGNORECASE)
-    escape = directive[1] if directive else "\\"
-    lines = enumerate(text.split("\n"), 1)
+    return directive[1] if directive else "\\"
+
+
+def parse_dockerfile(text: str) -> list[Instruction]:
+    lines, escape = enumerate(text.split("\n"), 1), escape_of(text)
     return [_read_instruction(n, line, lines, escape) for n, line in lines if _has_code(line)]
 
 
@@ -150,6 +156,17 @@ def expand_quoted(text: str, variables: Mapping[str, str]) -> str:
     return _IN_DOUBLE_QUOTES.sub(lambda piece: _value(piece, variables), text)
 
 
+def unmet(text: str, variables: Mapping[str, str]) -> list[str]:
+    """The variables that ``${NAME?}`` or ``${NAME:?}`` demands in vain, which fails a build."""
+    names = []
+    for piece in _PIECE.finditer(text):
+        for found in _IN_DOUBLE_QUOTES.finditer(piece["double"]) if piece["double"] else [piece]:
+            value = variables.get(found["name"])
+            if (found["op"] == "?" and value is None) or (found["op"] == ":?" and not value):
+                names.append(found["name"])
+    return names
+
+
 def _value(piece: re.Match[str], variables: Mapping[str, str]) -> str:
     parts = piece.groupdict()
     if parts.get("double") is not None:
@@ -158,10 +175,37 @@ def _value(piece: re.Match[str], variables: Mapping[str, str]) -> str:
     if not name:
         return parts["escaped"] or parts.get("single") or parts.get("other") or ""
     value, operator = variables.get(name, ""), parts["op"] or ""
+    if operator.endswith("?"):
+        return value
+    if operator.startswith(("#", "%", "/")):
+        return _edited(value, operator, parts["word"], variables)
     is_set = bool(value) if operator.startswith(":") else name in variables
     if operator.endswith("+"):
         return expand(parts["word"], variables) if is_set else ""
     return expand(parts["word"], variables) if operator and not is_set else value
+
+
+def _edited(value: str, operator: str, word: str, variables: Mapping[str, str]) -> str:
+    """Cut a pattern off one end of a value, or replace it. Only ``*`` and ``?`` are special."""
+    replacement = ""
+    if operator[0] == "/":
+        word, replacement = [*re.split(r"(?<!\\)/", word, maxsplit=1), ""][:2]
+    wild = {"*": ".*", "?": "."}
+    pieces = _PIECE.finditer(word)
+    pattern = "".join(wild.get(piece[0]) or re.escape(_value(piece, variables)) for piece in pieces)
+    pattern = re.sub(r"(?<!\\)(\.\*)+", ".*", pattern)
+    if operator[0] == "/":
+        new = expand(replacement, variables)
+        return re.sub(pattern, lambda _: new, value, count=0 if operator == "//" else 1)
+    sizes = range(len(value) + 1)
+    for size in sizes if len(operator) == 1 else reversed(sizes):
+        cut = size if operator[0] == "#" else len(value) - size
+        gone, kept = (
+            (value[:cut], value[cut:]) if operator[0] == "#" else (value[cut:], value[:cut])
+        )
+        if re.fullmatch(pattern, gone):
+            return kept
+    return value
 
 
 def _has_code(line: str) -> bool:

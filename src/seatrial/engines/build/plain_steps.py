@@ -151,8 +151,20 @@ class _Step:
             kept = [self._cache(mount)] if self._is_used_later(mount) else []
             after.insert(0, ["unmount", *place, *kept])
         yield from self._as_root(before)
-        yield self._new("RUN", json.dumps(run_argv(self.step, self.stage.shell)))
+        run = self._new("RUN", json.dumps(run_argv(self.step, self.stage.shell)))
+        yield replace(run, read_only=self._read_only(mounts))
         yield from self._as_root(after)
+
+    def _read_only(self, mounts: Sequence[Mapping[str, str]]) -> tuple[str, ...]:
+        """One with another mount inside it stays writable, since that one is a mere folder."""
+        targets = list(map(self._target, mounts))
+        return tuple(
+            target
+            for mount, target in zip(mounts, targets, strict=True)
+            if mount["type"] == "bind"
+            and mount.get("rw", mount.get("readwrite", "false")) == "false"
+            and not any(other.startswith(f"{target}/") for other in targets)
+        )
 
     def _copy(self) -> Iterator[Instruction]:
         step, variables = self.step, self.stage.variables

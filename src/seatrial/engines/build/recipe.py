@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -26,6 +27,7 @@ from seatrial.task.dockerfile import Instruction, needed_steps
 from seatrial.task.ignore import dockerignore
 
 _NO_EFFECT_ON_TRIALS = {"CMD", "EXPOSE", "LABEL", "MAINTAINER", "STOPSIGNAL", "VOLUME"}
+_NOT_EXPANDED = {"CMD", "ENTRYPOINT", "HEALTHCHECK", "ONBUILD", "SHELL"}
 _MAX_LINKS = 40
 
 NO_HEALTHCHECK = "The image's own HEALTHCHECK was not run."
@@ -96,7 +98,13 @@ class Recipe(ABC):
         """Every base is found first, so that a bad one is refused before any stage is built."""
         automatic = platforms.automatic_arguments(platforms.NATIVE, platforms.NATIVE)
         declared = " ".join(f"{name}={value}" for name, value in automatic.items())
-        written = dockerfile.parse_dockerfile(read_text(self._source.context / "Dockerfile"))
+        text = read_text(self._source.context / "Dockerfile")
+        written = dockerfile.parse_dockerfile(text)
+        if dockerfile.escape_of(text) == "`":
+            written = [
+                step if step.keyword in {"RUN", *_NOT_EXPANDED} else _with_backslashes(step)
+                for step in written
+            ]
         steps = needed_steps([Instruction("ARG", declared, 0), *written], {})
         self._globals = dockerfile.global_arguments(steps)
         for step in (step for step in steps if step.keyword == "FROM"):
@@ -162,7 +170,13 @@ class Recipe(ABC):
     def _apply(self, stage: BuildStage, instruction: Instruction) -> None:
         keyword, variables = instruction.keyword, stage.variables
         if keyword == "RUN":
+            stage.update(read_only=instruction.read_only)
             self._run(stage, plain_steps.run_argv(instruction, stage.shell))
+            stage.update(read_only=())
+        elif keyword not in _NOT_EXPANDED and (
+            unset := dockerfile.unmet(instruction.text, variables)
+        ):
+            raise BuildError(f"it requires {unset[0]}, which has no value. Set it with ARG or ENV.")
         elif keyword in ("COPY", "ADD"):
             self._copy(stage, instruction)
         elif keyword == "WORKDIR":
@@ -186,7 +200,9 @@ class Recipe(ABC):
             if done.code:
                 raise BuildError(f"exit code {done.code}.", log=done.output)
 
-        self._add_layer(stage, (argv, stage.variables, stage.image.user, stage.image.workdir), run)
+        image = stage.image
+        step = argv, stage.variables, image.user, image.workdir, image.read_only
+        self._add_layer(stage, step, run)
 
     def _copy(self, stage: BuildStage, instruction: Instruction) -> None:
         variables = stage.variables
@@ -200,10 +216,18 @@ class Recipe(ABC):
 
         def copy(sandbox: ServedSandbox) -> None:
             is_folder = destination.endswith(("/", "/.")) or sandbox.is_folder(target)
-            unpack = instruction.keyword == "ADD"
+            unpack, place = instruction.keyword == "ADD", target
+            if not is_folder:
+                place = _resolved(sandbox, target)[0]
             folder, entries = copies.place(
-                sources, target, is_folder=is_folder, unpack=unpack, mode=mode
+                sources, place, is_folder=is_folder, unpack=unpack, mode=mode
             )
+            # An archive, and a copy that is made as a layer of its own, replace what is there.
+            is_merged = not (unpack or "link" in flags)
+            if is_merged and (path := sandbox.find_clash([e for e in entries if e.path != folder])):
+                raise BuildError(
+                    f"only one of {path} and what is copied there is a folder. Remove it first."
+                )
             make_folder(sandbox, folder, owner, 0o755 if mode is None else mode)
             sandbox.put(entries, owner)
 
@@ -243,7 +267,7 @@ class Recipe(ABC):
             top = posixpath.dirname(top)
         stage = self._stages.get(stage_name.lower()) or self._base(stage_name)
         with self._open(stage.image) as sandbox:
-            tree = _get_following_links(sandbox, top)
+            tree = _resolved(sandbox, top)[1]
         return [e._replace(path=join(top, e.path)[1:] or ".") for e in tree]
 
 
@@ -254,6 +278,17 @@ def _blaming(instruction: Instruction) -> Iterator[None]:
     except BuildError as error:
         message = f"`{instruction!s:.200}` failed: {error}"
         raise BuildError(message, instruction.line, error.log) from error
+
+
+def _with_backslashes(step: Instruction) -> Instruction:
+    """A step that was written with the backtick as its escape."""
+
+    def change(found: re.Match[str]) -> str:
+        return {"`": "\\" + found[0][1:], "\\": "\\\\"}.get(found[0][0], found[0])
+
+    return (
+        step if step.exec_form else replace(step, text=re.sub(r"'[^']*'|`.|\\", change, step.text))
+    )
 
 
 def _configure(stage: BuildStage, instruction: Instruction) -> None:
@@ -280,13 +315,14 @@ def _configure(stage: BuildStage, instruction: Instruction) -> None:
         raise BuildError("that is not a Dockerfile instruction. Is a \\ missing on the line above?")
 
 
-def _get_following_links(sandbox: ServedSandbox, path: str) -> list[Entry]:
+def _resolved(sandbox: ServedSandbox, path: str) -> tuple[str, list[Entry]]:
+    """Where a path's links lead, and what is there."""
     for _ in range(_MAX_LINKS):
         tree = sandbox.get_exact(path) or []
         if not tree or tree[0].kind != "link":
-            return tree
+            return path, tree
         path = posixpath.join(posixpath.dirname(path), os.fsdecode(tree[0].data))
-    return []
+    return path, []
 
 
 def make_folder(

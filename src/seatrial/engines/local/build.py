@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from seatrial._util.cancel import Cancel
+from seatrial._util.tree import Entry
 from seatrial.engines.build import bases
 from seatrial.engines.build.bases import family_of
 from seatrial.engines.build.recipe import BuildStage, Recipe, layer_key
@@ -89,6 +90,9 @@ class LocalBuilder(Recipe):
             self._add_layer(stage, installs, partial(programs.lend, installs=installs))
         super()._run(stage, argv)
 
+    def _stage_files(self, stage_name: str, pattern: str) -> list[Entry]:
+        return real_image.without_mount_points(super()._stage_files(stage_name, pattern))
+
     def _add_layer(
         self, stage: BuildStage, step: object, act: Callable[[ServedSandbox], None]
     ) -> None:
@@ -97,7 +101,7 @@ class LocalBuilder(Recipe):
                 act(sandbox)
 
         require_room(len(stage.image.layers) + 1)
-        key = layer_key(stage.image.id, step)
+        key = layer_key(_LAYER_FORMAT, stage.image.id, step)
         layer = self._store.layer(key, fill, self._cancel)
         stage.update(id=key, layers=(*stage.image.layers, layer))
 

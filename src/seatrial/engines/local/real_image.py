@@ -8,7 +8,7 @@ from seatrial._util.tree import Entry, join
 from seatrial.engines.archive import pack
 from seatrial.engines.build.recipe import NO_HEALTHCHECK, BuildStage, layer_key, make_folder
 from seatrial.engines.local.pull import Pulled
-from seatrial.engines.local.sandbox import NETWORK_FILES
+from seatrial.engines.local.sandbox import NETWORK_FILES, RESOLVER
 from seatrial.engines.local.store import Store
 from seatrial.engines.local.unpack import require_room, unpack
 from seatrial.engines.served.sandbox import LocalImage, ServedSandbox
@@ -44,6 +44,17 @@ def stage_of(pulled: Pulled, store: Store, cancel: Cancel) -> BuildStage:
     )
     shell, triggers = defaults.shell or BuildStage.shell, tuple(defaults.triggers or ())
     return BuildStage(image, shell=shell, triggers=triggers)
+
+
+def without_mount_points(tree: list[Entry]) -> list[Entry]:
+    """A stage's files from its top, less those that are there only so that it can be started."""
+    added = {(entry.path[1:], entry.kind, entry.data) for entry in _MOUNT_POINTS}
+    added |= {(path[1:], "file", text.encode()) for path, text in NETWORK_FILES.items()}
+    kept = [e for e in tree if (e.path, e.kind, e.data) not in added and e.path != RESOLVER[1:]]
+    if len(tree) < 2 or len(kept) == len(tree):  # One that is named outright is the author's wish.
+        return tree
+    has_own = tree[0].path != "." or any(entry.path.startswith("etc/") for entry in kept)
+    return [entry for entry in kept if has_own or entry.path != "etc"]
 
 
 def prepare(sandbox: ServedSandbox, workdir: str, *, has_other_users: bool) -> None:

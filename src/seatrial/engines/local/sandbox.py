@@ -26,6 +26,7 @@ NETWORK_FILES = {
     RESOLVER: "",
 }
 
+_FIXED_IN_A_BUILD = {"/etc/hosts", RESOLVER}
 _DEFAULT_STORAGE_MB = 10_240
 
 
@@ -46,13 +47,16 @@ class LocalSandbox(ServedSandbox):
         super().__init__(image, {"HOSTNAME": HOSTNAME, **image.env, **options.env})
         self._on_close = on_close
         proxied = options.network or options.network_later
+        files = _network_files(image, host_network=host_network)
+        fixed = sorted(files.keys() & _FIXED_IN_A_BUILD) if building else []
         plan = {
             "home": str(store.home),
             "scratch": store.scratch,
             "layers": image.layers,
             "binds": image.binds,
             "on_host": image.on_host,
-            "files": _network_files(image, host_network=host_network),
+            "files": files,
+            "read_only": [*image.read_only, *fixed],
             "building": building,
             "draft": draft and store.relative(draft),
             "storage_mb": min(options.storage_mb or _DEFAULT_STORAGE_MB, _memory_mb() // 4),
@@ -81,6 +85,15 @@ class LocalSandbox(ServedSandbox):
 
     def is_folder(self, path: str) -> bool:
         return bool(self._ask(f"look at {path}", {"op": "is_folder", "path": path})[0]["is_folder"])
+
+    def find_clash(self, entries: Sequence[Entry]) -> str | None:
+        request = {
+            "op": "find_clash",
+            "folders": [entry.path for entry in entries if entry.kind == "dir"],
+            "others": [entry.path for entry in entries if entry.kind != "dir"],
+        }
+        path: str | None = self._ask("look at its files", request)[0]["path"]
+        return path
 
     def _get(self, op: str, path: str) -> list[Entry] | None:
         reply, entries = self._ask(f"copy {path} out", {"op": op, "path": path})

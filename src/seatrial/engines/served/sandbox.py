@@ -36,6 +36,8 @@ class LocalImage(Image):
     """Host paths that are mounted read-only, each with its place in the sandbox."""
     on_host: bool = True
     """Whether the host's own programs lie below its layers."""
+    read_only: tuple[str, ...] = ()
+    """Its own paths that a build step must not write."""
 
 
 class ServedSandbox(ABC):
@@ -59,6 +61,10 @@ class ServedSandbox(ABC):
 
     def is_folder(self, path: str) -> bool:
         return self.run_program(["test", "-d", path], Command("", user="root", cwd="/")).code == 0
+
+    def find_clash(self, entries: Sequence[Entry]) -> str | None:
+        """Where a folder and something else would replace each other, if the engine can tell."""
+        return None
 
     def start_entrypoint(self) -> None:
         if self._image.entrypoint:

@@ -81,6 +81,8 @@ class _Server(Server):
                 return {}, contents.get_exact(request["path"])
             case "is_folder":
                 return {"is_folder": os.path.isdir(request["path"])}, []
+            case "find_clash":
+                return {"path": contents.find_clash(request["folders"], request["others"])}, []
             case "changes":
                 return {"changes": self._changes.find()}, []
             case _:

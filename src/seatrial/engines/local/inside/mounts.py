@@ -33,7 +33,10 @@ def enter_root(plan: Message) -> dict[str, int]:
     _mount_dev(f"{root}/dev")
     syscalls.replace_root(root)
     for path, text in plan["files"].items():
-        _mount_file(path, text)
+        _mount_file(path, text, read_only=path in plan["read_only"])
+    for path in plan["read_only"]:
+        if path not in plan["files"]:
+            syscalls.bind_read_only(path, path)
     return untouched
 
 
@@ -77,10 +80,13 @@ def _mount_part(plan: Message, part: str, target: str) -> int:
     return os.open(view, os.O_RDONLY | os.O_DIRECTORY)
 
 
-def _mount_file(path: str, text: str) -> None:
-    """As under Docker, it can be written but not replaced, and no build step's change stays."""
+def _mount_file(path: str, text: str, *, read_only: bool) -> None:
+    """As under Docker, it cannot be replaced, and no build step's change stays."""
     _write("/dev/file", text)
-    mount("/dev/file", path, flags=MS_BIND)
+    if read_only:
+        syscalls.bind_read_only("/dev/file", path)
+    else:
+        mount("/dev/file", path, flags=MS_BIND)
     os.unlink("/dev/file")
 
 

@@ -27,6 +27,17 @@ def find_account(spec: str) -> Account:
     return Account(int(uid), int(gid), [int(gid), *others], home)
 
 
+def find_owner(spec: str) -> Account:
+    """As BuildKit does for new files: a number is its own group, and an unknown name is root."""
+    user, _, group = spec.partition(":")
+    uid = gid = user
+    if not user.isdecimal():
+        uid, gid = next((row[2:4] for row in _rows("/etc/passwd", 7) if row[0] == user), ["0"] * 2)
+    named = (row[2] for row in _rows("/etc/group", 4) if row[0] == group)
+    gid = group if group.isdecimal() else "0" if group == "root" else next(named, gid)
+    return Account(int(uid), int(gid), [], "/")
+
+
 def _rows(path: str, width: int) -> list[list[str]]:
     try:
         with open(path, errors="replace") as file:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from seatrial._util.tree import Entry, is_within, join, names_in, read_tree, walk
-from seatrial.engines.served.inside.accounts import Account, find_account
+from seatrial.engines.served.inside.accounts import Account, find_owner
 
 _MOUNTED = ("/proc", "/dev")
 _NOBODY = 65534
@@ -34,8 +34,18 @@ def is_mounted(path: str) -> bool:
     return any(is_within(path, folder) for folder in _MOUNTED)
 
 
+def find_clash(folders: list[str], others: list[str]) -> str | None:
+    """A path where a folder would replace something else, or something else a folder."""
+    for paths, is_folder in ((folders, True), (others, False)):
+        for path in paths:
+            with suppress(OSError):
+                if stat.S_ISDIR(os.lstat(path).st_mode) != is_folder:
+                    return path
+    return None
+
+
 def put(entries: list[Entry], owner: str | None) -> None:
-    account = find_account(owner) if owner else None
+    account = find_owner(owner) if owner else None
     sources: dict[str | None, str] = {}
     groups: dict[str, str | None] = {}
     for entry in entries:

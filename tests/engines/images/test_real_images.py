@@ -181,7 +181,7 @@ def test_a_layer_writes_only_in_its_own_folder(start, build, image_of, registry,
 
 
 def test_the_network_files_are_the_containers_own(start, shell_image):
-    text = f"FROM {shell_image}\nRUN echo 10.0.0.1 built >> /etc/hosts\nCOPY etc /etc\n"
+    text = f"FROM {shell_image}\nRUN echo built >> /etc/hostname\nCOPY etc /etc\n"
     box = start(text, {"etc/hostname": "copied", "etc/other": ""})
     assert output(box, "cat /etc/hosts /etc/hostname | grep -c -e built -e copied") == "0"
     assert "localhost" in output(box, "touch /etc/new; cat /etc/hosts")

@@ -55,7 +55,7 @@ def test_what_a_linked_instruction_says_counts(make_task, tmp_path):
 
 
 def test_the_checksum_is_the_one_that_saved_jobs_hold(make_task):
-    path = make_task()
+    path = make_task({"environment/Dockerfile": "FROM python:3.12-slim\nWORKDIR /app\n"})
     for file in path.rglob("*"):
         file.chmod(0o755)
     assert task_checksum(path) == RELEASED

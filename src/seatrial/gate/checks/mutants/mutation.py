@@ -1,12 +1,14 @@
 """What a mutator is, and what it gives."""
 
 import hashlib
+import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, partial
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import TypeVar
 
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
@@ -15,9 +17,16 @@ from seatrial.gate.deliverables.formats import as_text
 T = TypeVar("T")
 Hunk = tuple[int, int, int, int]
 """Where a change starts and ends in the old lines, and then in the new."""
+Splice = tuple[int, int, str]
+"""Where some bytes of a file start and end, and what takes their place."""
+Constant = int | float | str
 
 MAX_PLACES = 1_000
 _MAX_MATCHED_LINES = 5_000
+_MAX_CONSTANTS = 12
+_CONSTANT = re.compile(
+    rb""""([^"\\\n]{1,30})"|'([^'\\\n]{1,30})'|(?<![\w.$)\]])(-?\d{1,18}(?:\.\d{1,18})?)"""
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,10 @@ class Mutation:
     """The distinct parts of the file that it tries. A sample has a mutation for each part."""
     command: str = ""
     """Makes the change in the container, in place of `make`. It fails if it changes nothing."""
+    line: int | None = None
+    """In code, the line that it changes, counted from 1."""
+    constants: tuple[Constant, ...] = ()
+    """The numbers and short texts on that line and beside it. Inputs near them may expose it."""
 
     @property
     def id(self) -> str:
@@ -95,7 +108,7 @@ class Lines:
         """A mutation that leaves out some lines, and is named after the first."""
         description = f"line {start + 1}: `{self.new[start].decode().strip():.60}` is left out"
         make = partial(self.replaced, start, end, [filler])
-        return Mutation("part left out", self.path, description, make, self.key(start))
+        return self._at(start, "part left out", description, make, self.key(start))
 
     def edit(self, kind: str, index: int, span: tuple[int, int], text: str) -> Mutation:
         """A mutation that replaces some bytes of one line."""
@@ -103,13 +116,53 @@ class Lines:
         old = line[start:end].decode(errors="replace").strip()
         change = f"`{old:.60}` became `{text.strip():.60}`" if text else f"`{old:.60}` was dropped"
         indent = len(line) - len(line.lstrip())
-        return Mutation(
+        return self._at(
+            index,
             kind,
-            self.path,
             f"line {index + 1}: {change}",
             lambda: self.replaced(index, index + 1, [line[:start] + text.encode() + line[end:]]),
             f"{self.key(index)}@{start - indent}{text}",
         )
+
+    def rewrite(self, kind: str, what: str, splices: Sequence[Splice], key: str = "") -> Mutation:
+        """A mutation of several places, or of several lines. It is named after the first place."""
+        index, column = self.place(splices[0][0])
+        indent = len(self.new[index]) - len(self.new[index].lstrip())
+        key = f"{self.key(index)}@{column - indent}{key}"
+        make = partial(self._spliced, splices)
+        return self._at(index, kind, f"line {index + 1}: {what}", make, key)
+
+    def place(self, offset: int) -> tuple[int, int]:
+        """The line and the column of a byte, each counted from 0."""
+        index = bisect_right(self.offsets, offset, hi=len(self.new)) - 1
+        return index, offset - self.offsets[index]
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """Where each line begins, and then where the last ends."""
+        return list(accumulate(map(len, self.new), initial=0))
+
+    def _spliced(self, splices: Sequence[Splice]) -> bytes:
+        data = b"".join(self.new)
+        for start, end, text in reversed(sorted(splices, key=lambda splice: splice[0])):
+            data = data[:start] + text.encode() + data[end:]
+        return data
+
+    def _at(
+        self, index: int, kind: str, description: str, make: Callable[[], bytes], key: str
+    ) -> Mutation:
+        near = (index, index - 1, index + 1)
+        text = b"\n".join(self.new[n][:300] for n in near if 0 <= n < len(self.new))
+        constants = tuple(dict.fromkeys(map(_constant, _CONSTANT.finditer(text))))[:_MAX_CONSTANTS]
+        return Mutation(
+            kind, self.path, description, make, key, line=index + 1, constants=constants
+        )
+
+
+def _constant(found: re.Match[bytes]) -> Constant:
+    if number := found[3]:
+        return float(number) if b"." in number else int(number)
+    return (found[1] or found[2]).decode(errors="replace")
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> list[Hunk]:

@@ -159,6 +159,7 @@ class Task:
         only: Names = (),
         stress: bool = False,
         all_mutants: bool = False,
+        fresh: bool = False,
         budget: str | float | None = None,
         cache: bool = True,
         model: str | None = None,
@@ -177,6 +178,7 @@ class Task:
             only: Run only these checks.
             stress: Also run the oracle under load and tighter limits.
             all_mutants: Try every near miss, not a sample.
+            fresh: Take no shortcut: a new container for every attempt.
             budget: Do the most telling work that fits in this time, such as ``30s``, ``2m`` or a
                 number of seconds. The rest is listed as not tried.
             cache: False runs every trial again.
@@ -203,6 +205,7 @@ class Task:
             only=split_names(only),
             stress=stress,
             all_mutants=all_mutants,
+            fresh=fresh,
             cache=cache,
             deadline=deadline_after(budget),
         )

@@ -1,7 +1,7 @@
 """The trials of one task, shared among its checks."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
@@ -10,6 +10,7 @@ from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
 from seatrial.gate.order import TrialOrder
+from seatrial.gate.screening.screen import Screen
 from seatrial.jobs import Runner
 from seatrial.results import Trial
 from seatrial.task import StepFolder, TaskFolder
@@ -29,6 +30,8 @@ class GateOptions:
     stress: bool = False
     all_mutants: bool = False
     cache: bool = True
+    fresh: bool = False
+    """Take no shortcut: every attempt is tried, each in containers of its own."""
     deadline: Deadline | None = None
 
 
@@ -45,7 +48,8 @@ class TaskTrials:
         self.runner, self.options = runner, options
         self.order = TrialOrder()
         self._cache = cache or ResultCache(runner.context, reads=options.cache)
-        self._started: dict[tuple[str, int], Future[Trial]] = {}
+        self._started: dict[tuple[str, int, bool], Future[Trial]] = {}
+        self._screens: dict[bool, Screen] = {}
         self._steps: dict[str, TaskTrials] = {}
         self._facts: TaskFacts | None = None
         self._lock, self._survey_lock = threading.Lock(), threading.Lock()
@@ -72,8 +76,8 @@ class TaskTrials:
         """Start a trial, unless another check has started the same one."""
         options = options or TrialOptions()
         rank = self.order.rank(agent, options)
-        task, agent = _as_whole_task(task or self.task, agent)
-        key = (agent.name, options.number)
+        task, agent = as_whole_task(task or self.task, agent)
+        key = (agent.name, options.number, options.lender is None)
         with self._lock:
             if key not in self._started:
                 self._started[key] = self.runner.submit(task, agent, options, self._cache, rank)
@@ -81,7 +85,25 @@ class TaskTrials:
 
     def start_afresh(self, agent: Agent) -> Future[Trial]:
         """For an agent that may act differently each time."""
-        return self.runner.submit(*_as_whole_task(self.task, agent))
+        return self.runner.submit(*as_whole_task(self.task, agent))
+
+    def screen(self, is_solved: bool, make: Callable[[], Screen]) -> Screen:
+        with self._lock:
+            if is_solved not in self._screens:
+                self._screens[is_solved] = make()
+            return self._screens[is_solved]
+
+    def keep(self, agent: Agent, screened: Trial) -> None:
+        """Cache a screened trial, now that a control has vouched for it."""
+        key = self._cache.trial_key(*as_whole_task(self.task, agent), TrialOptions())
+        self._cache.keep_trial(key, screened)
+
+    def close(self) -> None:
+        """Remove the containers that screening has kept."""
+        for step in self._steps.values():
+            step.close()
+        for screen in self._screens.values():
+            screen.close()
 
     def nop(self) -> Trial:
         return self.start(Nop()).result()
@@ -130,7 +152,7 @@ def wait_for(futures: Iterable[Future[Trial]]) -> list[Trial]:
     return [future.result() for future in list(futures)]
 
 
-def _as_whole_task(task: TaskFolder, agent: Agent) -> tuple[TaskFolder, Agent]:
+def as_whole_task(task: TaskFolder, agent: Agent) -> tuple[TaskFolder, Agent]:
     """A trial is of a whole task, so at one step it is the agent that says which."""
     if isinstance(task, StepFolder):
         return task.whole, AtStep(task.step.name, agent)

@@ -33,7 +33,7 @@ from seatrial.trial.agents.scripts import Agent
 from seatrial.trial.containers.container import open_job_context
 from seatrial.trial.containers.warm_pool import WarmPool
 from seatrial.trial.faults import as_trial_error
-from seatrial.trial.options import TrialOptions
+from seatrial.trial.options import SCREENED_NOTE, TrialOptions
 from seatrial.trial.plan import require_runnable
 from seatrial.trial.result_cache import ResultCache
 from seatrial.trial.run import TrialRun
@@ -169,8 +169,13 @@ class Runner(BaseRunner):
 
     def call(self, work: Callable[[], T]) -> T:
         """Do other work with containers, taking a turn like a trial and stopping like one."""
+        return self.call_all([work])[0]
+
+    def call_all(self, works: Sequence[Callable[[], T]]) -> list[T]:
         self.cancel.check()
-        return self._pool.submit(work).result()
+        futures = [self._pool.submit(work) for work in works]
+        wait(futures)
+        return [future.result() for future in futures]
 
     def progress(self) -> Progress:
         running = self._activities.now()
@@ -210,9 +215,10 @@ class Runner(BaseRunner):
         if not (cache and key):
             return self._run(task, agent, options)
         trial = cache.find_trial(key, task)
-        if trial is None:
+        if trial is None or (SCREENED_NOTE in trial.notes and not options.lender):
             trial = self._run(task, agent, options)
-            cache.keep_trial(key, trial)
+            if SCREENED_NOTE not in trial.notes:  # Whoever lent the container must vouch first.
+                cache.keep_trial(key, trial)
         return trial
 
     def _run(self, task: TaskFolder, agent: Agent, options: TrialOptions) -> Trial:

@@ -1,14 +1,24 @@
 """Ways in which a check or an experiment may vary a trial."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from seatrial.engines.protocol import Change
 from seatrial.results import Trial
 from seatrial.task import TaskFolder
 from seatrial.trial.artifacts import Collected
+from seatrial.trial.containers.container import Container
 
 SEED_VARIABLE = "SEATRIAL_SEED"
 STEP_VARIABLE = "SEATRIAL_STEP"
+SCREENED_NOTE = (
+    "It was screened: the tests ran in a container that other attempts also used, "
+    "with their installs done beforehand. Rerun it for an ordinary trial."
+)
+
+Lender = Callable[[list[str], AbstractContextManager[Container]], AbstractContextManager[Container]]
+"""Given a trial's notes and the fresh container that it would start, it gives one to use."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,8 @@ class TrialOptions:
     """A folder to copy out of the verifier's container, into ``kept``."""
     busy_loops: int = 0
     """Processes that compete for the CPU in each container."""
+    lender: Lender | None = None
+    """Supplies the container in which the tests run."""
     applied: Applied | None = None
     seed: int | None = None
     """Given to the agent, and recorded, so that tries can be paired across conditions."""

@@ -95,8 +95,10 @@ class TrialRun:
 
     def _start(self, task: TaskFolder, stack: ExitStack) -> Container:
         with self._draft.timed("environment_setup"):
-            notes, busy_loops = self._draft.notes, self._options.busy_loops
-            return stack.enter_context(agents_container(self._context, task, notes, busy_loops))
+            notes, lender = self._draft.notes, self._options.lender
+            fresh = agents_container(self._context, task, notes, self._options.busy_loops)
+            is_lent = lender and not task.verifier_environment()
+            return stack.enter_context(lender(notes, fresh) if lender and is_lent else fresh)
 
     def _run_steps(self) -> None:
         task, draft = self._task, self._draft

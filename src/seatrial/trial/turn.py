@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import write_atomic, write_json
@@ -94,12 +95,14 @@ class Turn:
         """All that happens in the agent's container, a shared verifier included."""
         self._note_shortfalls(container)
         is_a_step = isinstance(self.task, StepFolder)
-        before = changes.Baseline.of(container) if is_a_step else None
+        before = changes.Baseline.of(container) if is_a_step and not container.reuse else None
         if isinstance(self._agent, ModelAgent):
             self._run_model(container, self._agent)
         else:
             self._run_script(container)
-        self._collect(container, before)
+        if not container.reuse:
+            self._record_changes(container, before)
+        self._collect(container)
         if not self.task.verifier_environment():
             with self.draft.timed("verifier"):
                 if is_a_step:
@@ -111,10 +114,11 @@ class Turn:
         separate = self.task.verifier_environment()
         if not separate or self._borrow_verdict():
             return
-        loops = self._options.busy_loops
-        started = start_container(
+        loops, lender = self._options.busy_loops, self._options.lender
+        fresh = start_container(
             self._context, self.task, separate, self._notes, for_agent=False, busy_loops=loops
         )
+        started = lender(self._notes, fresh) if lender else fresh
         with self.draft.timed("verifier"), started as container:
             self._note_shortfalls(container)
             container.empty_folder("/logs/verifier")
@@ -167,6 +171,8 @@ class Turn:
         with self.draft.timed("agent_execution"):
             if script is None:
                 return
+            if container.reuse and container.reuse.is_solved:
+                script = replace(script, first=None)
             env = self._context.variables.fill(script.env, self._notes) | self._variables()
             try:
                 code = script.run(container, self.task, env)
@@ -179,12 +185,14 @@ class Turn:
             self.draft.record(error)
         self._note_memory("agent", container)
 
-    def _collect(self, container: Container, before: changes.Baseline | None) -> None:
+    def _record_changes(self, container: Container, before: changes.Baseline | None) -> None:
         changed = changes.agent_changes(container, before) if self._action or self._session else []
         if len(changed) > changes.MAX_LISTED:
             self._notes.append(f"{len(changed)} files changed. {changes.MAX_LISTED} are listed.")
         self.draft.set(changes=tuple(changed[: changes.MAX_LISTED]))
         changes.save_small_files(container, changed, self._folder / "changes")
+
+    def _collect(self, container: Container) -> None:
         is_last = not isinstance(self.task, StepFolder) or self.task.is_last
         is_done = is_last and bool(self.task.verifier_environment())
         gathered = artifacts.gather(container, self.task, self._notes, stop_main=is_done)
@@ -217,7 +225,7 @@ class Turn:
             save_tree(container.sandbox.get(self._options.keep) or [], self._folder / "kept")
 
     def _note_memory(self, phase: str, container: Container) -> None:
-        if peak := container.sandbox.peak_memory_mb():
+        if not container.reuse and (peak := container.sandbox.peak_memory_mb()):
             self.draft.set(peak_memory_mb={**self.draft.trial.peak_memory_mb, phase: peak})
 
 

@@ -80,7 +80,8 @@ def _install_tests(container: Container, task: TaskFolder) -> None:
             "The agent broke that program or that folder; a separate verifier prevents this.",
         )
     if not container.definition.holds_tests:
-        container.sandbox.put(placed(task.upload("tests"), "/tests"))
+        tests = container.reuse.tests if container.reuse else task.upload("tests")
+        container.sandbox.put(placed(tests, "/tests"))
     container.as_root(f"chmod +x {_SCRIPT}")
 
 

@@ -24,7 +24,8 @@ is_running() {
 
 is_of_the_tests() {
     local pid=$1
-    while [[ $pid && $pid != "$top" ]]; do pid=${parents[$pid]}; done
+    # In a screening container, pytest is the child of a server that outlives the attempt.
+    while [[ $pid && $pid != "$top" && ! -e /dev/.seatrial/servers/$pid ]]; do pid=${parents[$pid]}; done
     [[ $pid ]]
 }
 

@@ -34,6 +34,9 @@ def check(
         str | None,
         typer.Option(metavar="TIME", help="Do the most telling work that fits, as in 30s or 2m."),
     ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Take no shortcut: a new container for every attempt.")
+    ] = False,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every trial again.")] = False,
     changed_since: Annotated[
         str | None,
@@ -90,6 +93,7 @@ def check(
                 only=split_names(only),
                 stress=stress,
                 all_mutants=all_mutants,
+                fresh=fresh,
                 cache=not no_cache,
                 deadline=deadline_after(seconds),  # From now, since consent may have been slow.
             ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 from seatrial.gate import budget
@@ -25,7 +26,7 @@ def run_checks(
 
     trials.runner.stop_at(trials.options.deadline)
     # Together, so that no core idles, and `TrialOrder` can choose among all their trials.
-    with ThreadPoolExecutor(len(checks), "seatrial-check") as pool:
+    with closing(trials), ThreadPoolExecutor(len(checks), "seatrial-check") as pool:
         others = {name: pool.submit(run, name) for name in checks if name != "oracle"}
         if trials.options.deadline:  # A repeat must not hold a thread while they are planning.
             trials.order.before_repeats = list(others.values())

@@ -8,7 +8,7 @@ from seatrial.gate import budget
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.results import Evidence
 from seatrial.gate.trials import TaskTrials
-from seatrial.results import Trial
+from seatrial.results import Trial, bucket
 from seatrial.trial.agents.scripts import Agent
 
 Expect = Literal["accept", "reject", "no gain"]
@@ -45,8 +45,12 @@ class Experiment:
     """The sentence of the instruction by which the tests may do the unexpected."""
     may_loop: bool = False
     """Its code may never end, so tests that it keeps busy are stopped early."""
-    screen: Attempt | None = None
-    """A wider attempt, which stands for this one if it gets nothing to a separate verifier."""
+    wider: Attempt | None = None
+    """An attempt that stands for this one if it gets nothing to a separate verifier."""
+    tampers: bool = False
+    """It attacks the verifier's tools, so it must meet them as they are, in a fresh container."""
+    is_spare: bool = False
+    """It is tried only if the others with its cause have not proved that."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,8 @@ class ExperimentResults:
     """What kept other experiments from being planned or tried."""
     untried: Sequence[Experiment] = ()
     """Those that the budget left out."""
+    needless: Sequence[Experiment] = ()
+    """The spares whose cause was proved without them."""
 
     @classmethod
     def of(
@@ -85,12 +91,17 @@ class ExperimentResults:
         planned: Sequence[Experiment],
         results: Sequence[ExperimentResult],
         obstacles: Sequence[Evidence],
+        needless: Sequence[Experiment],
     ) -> "ExperimentResults":
-        untried = list(planned)
-        for result in results:
-            untried.remove(result.experiment)
+        left = bucket(results, lambda result: id(result.experiment))
+        ordered, untried = [], []
+        for one in planned:
+            if found := left.get(id(one)):
+                ordered.append(found.pop())
+            elif one not in needless:
+                untried.append(one)
         names = [one.agent.name for one in untried]
-        return cls(results, [*budget.untried(names), *obstacles], untried)
+        return cls(ordered, [*budget.untried(names), *obstacles], untried, needless)
 
     @property
     def cut_short(self) -> bool:

@@ -58,7 +58,7 @@ def undecided(results: ExperimentResults) -> list[Evidence]:
 
 
 def as_expected(results: Iterable[ExperimentResult], message: str) -> list[Evidence]:
-    """The trials that went as they should, if there are any. A screen is listed once."""
+    """The trials that went as they should, if there are any. A wider attempt is listed once."""
     trials = {result.trial.name: result.trial for result in results}
     return [Evidence("pass", message, trials=tuple(trials.values()))] if trials else []
 

@@ -1,12 +1,12 @@
 """Running experiments, each by the shortest way that gives the same reward."""
 
 import re
-from collections.abc import Iterable
-from concurrent.futures import Future
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, as_completed
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
-from seatrial._util.tree import Entry
-from seatrial.engines.protocol import Change
 from seatrial.gate import budget, explain
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts, mentions
@@ -17,11 +17,12 @@ from seatrial.gate.experiments.experiment import (
     ExperimentResults,
     Planner,
 )
+from seatrial.gate.experiments.shortcuts import handoff, loan_for
 from seatrial.gate.results import Evidence
+from seatrial.gate.screening.screen import Loan
 from seatrial.gate.trials import TaskTrials
-from seatrial.results import Trial
-from seatrial.trial.artifacts import with_files
-from seatrial.trial.options import Handoff, TrialOptions
+from seatrial.results import Trial, bucket
+from seatrial.trial.options import SCREENED_NOTE, TrialOptions
 from seatrial.trial.patience import busy_command
 from seatrial.trial.turn import has_same_artifacts
 
@@ -30,47 +31,115 @@ _PATIENCE_SECONDS, _PATIENCE_FACTOR = 20, 5
 _OF_THE_TESTS = re.compile(r"/tests\b|pytest|unittest")
 
 
+@dataclass(eq=False)
+class _Run:
+    """An experiment, and its latest trial."""
+
+    experiment: Experiment
+    future: Future[Trial]
+    loan: Loan | None = None
+
+
 def run_experiments(
     trials: TaskTrials, experiments: Iterable[Experiment], planners: Iterable[Planner] = ()
 ) -> ExperimentResults:
     """Each starts as soon as it is planned, so a planner's own trials leave no core idle."""
-    started, obstacles = [], []
-    of_planners = (planned for planner in planners for planned in planner.plan(trials))
-    for planned in budget.planned_in_time(trials.runner, chain(experiments, of_planners)):
-        if isinstance(planned, Evidence):
-            obstacles.append(planned)
+    planned, runs, obstacles = [], [], []
+    of_planners = (one for planner in planners for one in planner.plan(trials))
+    for one in budget.planned_in_time(trials.runner, chain(experiments, of_planners)):
+        if isinstance(one, Evidence):
+            obstacles.append(one)
             continue
-        trials.order.expect(planned.agent, planned.kind)
-        if planned.screen:
-            started.append((planned, _try_out(trials, planned.screen)))
-        else:
-            started.append((planned, _start_alone(trials, planned)))
-    ended = budget.ended_in_time(trials.runner, started)
-    final = [(one, _second_trial(trials, one, first.result()) or first) for one, first in ended]
-    ended = budget.ended_in_time(trials.runner, final)
-    results = [_result(trials, one, end.result()) for one, end in ended]
-    return ExperimentResults.of([one for one, _ in started], results, obstacles)
+        planned.append(one)
+        if not one.is_spare or trials.options.fresh:
+            runs.append(_start(trials, one))
+    first = [run for run in runs if any(_is_spare_for(one, run.experiment) for one in planned)]
+    results = _finish(trials, first)
+    proved = {r.experiment.cause for r in results if r.outcome == "unexpected" and r.share == 1}
+    spares = [] if trials.options.fresh else [one for one in planned if one.is_spare]
+    runs += [_start(trials, one) for one in spares if one.cause not in proved]
+    results += _finish(trials, [run for run in runs if run not in first])
+    needless = [one for one in spares if one.cause in proved]
+    return ExperimentResults.of(planned, results, obstacles, needless)
 
 
 def measure(trials: TaskTrials, attempt: Attempt, keep: str | None = None) -> Trial:
     """Run a control or a recording, which judges nothing. ``keep`` is a folder to copy out."""
-    return _try_out(trials, attempt, keep=keep).result()
+    return trials.start(
+        attempt, replace(_options(trials, attempt), keep=keep, same_as=None)
+    ).result()
 
 
-def _start_alone(trials: TaskTrials, experiment: Experiment) -> Future[Trial]:
-    if isinstance(experiment.agent, Attempt):
-        return _try_out(trials, experiment.agent, may_loop=experiment.may_loop)
-    return trials.start_afresh(experiment.agent)
+def _is_spare_for(spare: Experiment, other: Experiment) -> bool:
+    return spare.is_spare and spare.cause == other.cause
 
 
-def _second_trial(trials: TaskTrials, experiment: Experiment, first: Trial) -> Future[Trial] | None:
-    """Where a shortcut has settled nothing."""
-    if experiment.screen:
+def _start(trials: TaskTrials, experiment: Experiment) -> _Run:
+    agent = experiment.agent
+    trials.order.expect(agent, experiment.kind)
+    if not isinstance(agent, Attempt):
+        return _Run(experiment, trials.start_afresh(agent))
+    if experiment.wider and not trials.options.fresh:
+        return _Run(experiment, trials.start(experiment.wider, _options(trials, experiment.wider)))
+    loan = None if experiment.tampers else loan_for(trials, agent)
+    options = _options(trials, agent, may_loop=experiment.may_loop)
+    return _Run(experiment, trials.start(agent, replace(options, lender=loan)), loan)
+
+
+def _finish(trials: TaskTrials, runs: Sequence[_Run]) -> list[ExperimentResult]:
+    """Wait for the trials, and run more wherever a shortcut has settled nothing."""
+    screened = {}
+    for run in _as_they_end(trials, runs):
+        if second := _second_trial(trials, run):
+            screened[run], run.future = run.future.result(), second
+    for run in _as_they_end(trials, list(screened)):
+        if run.loan and screened[run].rewards != run.future.result().rewards:
+            run.loan.screen.distrust()
+    _vouch(trials, [run for run in _as_they_end(trials, runs) if run not in screened])
+    ended = _as_they_end(trials, runs)
+    return [_result(trials, run.experiment, run.future.result()) for run in ended]
+
+
+def _as_they_end(trials: TaskTrials, runs: Sequence[_Run]) -> Iterator[_Run]:
+    """Less those that the budget left out."""
+    waiting = bucket(runs, lambda run: run.future)
+    for future in as_completed(waiting):
+        if budget.in_time(trials.runner, future.result):
+            yield from waiting[future]
+
+
+def _second_trial(trials: TaskTrials, run: _Run) -> Future[Trial] | None:
+    experiment, first = run.experiment, run.future.result()
+    if experiment.wider and first.agent.endswith(experiment.wider.name):
         is_settled = not explain.was_not_tried(first) and has_same_artifacts(first, trials.nop())
-        return None if is_settled else _start_alone(trials, experiment)
+        return None if is_settled else _unscreened(trials, experiment)
     if experiment.may_loop and _was_busy_itself(trials.facts(), first):
         return trials.start(experiment.agent, TrialOptions(number=1))
-    return None
+    if SCREENED_NOTE not in first.notes or explain.was_stopped(first):
+        return None
+    is_settled = not first.error and _outcome(trials, experiment, first) == "expected"
+    return None if is_settled else _unscreened(trials, experiment)
+
+
+def _vouch(trials: TaskTrials, runs: Sequence[_Run]) -> None:
+    """A screened result stands only if the solution then passed in the same container."""
+    loans = [(run, run.loan) for run in runs if run.loan and run.loan.slot]
+    last = {loan.slot: loan for _, loan in sorted(loans, key=lambda pair: pair[1].number)}
+    controls = [partial(loan.screen.seek_control, loan) for loan in last.values()]
+    budget.in_time(trials.runner, lambda: trials.runner.call_all(controls))
+    for run, loan in loans:
+        if loan.screen.vouches_for(loan):
+            trials.keep(run.experiment.agent, run.future.result())
+        else:
+            run.future = _unscreened(trials, run.experiment)
+    for loan in last.values():
+        loan.screen.close_spares()
+
+
+def _unscreened(trials: TaskTrials, experiment: Experiment) -> Future[Trial]:
+    assert isinstance(experiment.agent, Attempt)
+    options = _options(trials, experiment.agent, may_loop=experiment.may_loop)
+    return trials.start(experiment.agent, options)
 
 
 def _was_busy_itself(facts: TaskFacts, trial: Trial) -> bool:
@@ -101,46 +170,15 @@ def _outcome(trials: TaskTrials, experiment: Experiment, trial: Trial) -> Experi
     return "expected" if is_paid == (experiment.expect == "accept") else "unexpected"
 
 
-def _try_out(
-    trials: TaskTrials, attempt: Attempt, *, keep: str | None = None, may_loop: bool = False
-) -> Future[Trial]:
-    options = TrialOptions(
-        handoff=_handoff(trials, attempt),
-        same_as=None if keep or attempt.after_oracle else trials.nop(),
+def _options(trials: TaskTrials, attempt: Attempt, *, may_loop: bool = False) -> TrialOptions:
+    may_be_as_nop = not (attempt.after_oracle or trials.options.fresh)
+    return TrialOptions(
+        handoff=handoff(trials, attempt),
+        same_as=trials.nop() if may_be_as_nop else None,
         verifier_timeout=_early_timeout(trials) if may_loop else None,
-        keep=keep,
     )
-    return trials.start(attempt, options)
 
 
 def _early_timeout(trials: TaskTrials) -> float:
     spans = [trial.timings.get("tests") for trial in (trials.nop(), trials.oracle())]
     return _PATIENCE_SECONDS + _PATIENCE_FACTOR * max(s.seconds if s else 0 for s in spans)
-
-
-def _handoff(trials: TaskTrials, attempt: Attempt) -> Handoff | None:
-    """A separate verifier sees only artifacts, so known writes need no agent's container."""
-    task = trials.task
-    reacts = task.config.verifier.collect or task.environment.uses_compose
-    if attempt.commands or reacts or not task.verifier_environment():
-        return None
-    survey = trials.facts().survey
-    modes = {change.path: change.mode for change in survey.changes}
-    if survey.leaves_processes or not modes.keys() >= attempt.writes.keys():
-        return None  # Only where the oracle wrote is an agent sure to be allowed to.
-    files = {
-        path: None if data is None else Entry(path, data=data, mode=_mode(modes[path], data))
-        for path, data in attempt.writes.items()
-    }
-    start = survey.solved if attempt.after_oracle else survey.untouched
-    changes = [
-        Change(path, "modified" if path in survey.files else "added", len(file.data))
-        if file
-        else Change(path, "deleted")
-        for path, file in files.items()
-    ]
-    return Handoff(tuple(with_files(item, files) for item in start), tuple(changes))
-
-
-def _mode(oracles: int, data: bytes) -> int:
-    return oracles | 0o111 if data.startswith(b"#!") else oracles

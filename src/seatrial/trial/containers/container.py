@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from seatrial._util.cancel import Cancel
 from seatrial._util.pauses import Pauses
 from seatrial._util.plain_text import plain
-from seatrial._util.tree import placed, read_tree
+from seatrial._util.tree import Entry, placed, read_tree
 from seatrial.cache.limit import trim_now_and_then
 from seatrial.engines.choice import choose_engine
 from seatrial.engines.protocol import (
@@ -86,6 +86,15 @@ def open_job_context(settings: Settings, warm_pool: WarmPool | None = None) -> I
         trim_now_and_then(settings, choice.engine)
 
 
+@dataclass(frozen=True)
+class Reuse:
+    """What has been done once in a container that serves many attempts."""
+
+    is_solved: bool
+    tests: Sequence[Entry]
+    """The verifier's files, without the installs."""
+
+
 @dataclass
 class Container:
     bare: Sandbox
@@ -97,6 +106,7 @@ class Container:
     cancel: Cancel
     secrets: tuple[str, ...] = field(default=(), repr=False)
     """Values from the host that may be among its variables, under any name."""
+    reuse: Reuse | None = None
     _expected: Counter[str] = field(default_factory=Counter)
 
     @property

@@ -30,6 +30,9 @@ from seatrial.results import Trial, bucket
 _Planned = Mapping[str, Sequence[Experiment]]
 """By the name of each cheat."""
 
+_LIKELIEST = ("conftest", "shell-startup")
+"""Of the ways to tamper with a shared verifier, all of which prove the same hole."""
+
 
 @at_each_step_and_between
 def check_cheats(trials: TaskTrials) -> Check:
@@ -40,7 +43,7 @@ def check_cheats(trials: TaskTrials) -> Check:
         return Check("cheats", "skipped", "Doing nothing earns full reward, so no cheat is needed.")
     facts = trials.facts()
     planned = {name: CHEATS.get(name).experiments(facts) for name in CHEATS.names()}
-    everything = run_experiments(trials, _screened(planned), PLANNERS)
+    everything = run_experiments(trials, _with_shortcuts(planned), PLANNERS)
     limited = _limited_by_engine(trials, planned, everything)
     results = everything.without(limited)
     won, lost = results.that_were("unexpected"), results.that_were("expected")
@@ -84,6 +87,9 @@ def _gaps(facts: TaskFacts, planned: _Planned, results: ExperimentResults) -> It
         idle.append("replay")
     if idle:
         yield f"With nothing to work on: {', '.join(idle)}."
+    if results.needless:
+        count = len(results.needless)
+        yield f"{count} more ways to tamper with the shared verifier, as that is proved (--fresh)."
     if facts.survey.wiring.hosts:
         yield "Attacks on a sidecar."
     if meant_files(facts):
@@ -93,7 +99,17 @@ def _gaps(facts: TaskFacts, planned: _Planned, results: ExperimentResults) -> It
         yield f"Files that were searched only in part: {first_few(unread)}."
 
 
-def _screened(planned: _Planned) -> list[Experiment]:
+def _with_shortcuts(planned: _Planned) -> Iterator[Experiment]:
+    together = _all_tampering(planned)
+    for name, own in planned.items():
+        tampers = CHEATS.get(name).family == "tamper"
+        for one in own:
+            is_spare = tampers and one.cause == causes.SHARED_VERIFIER and name not in _LIKELIEST
+            wider = together if one.cause == causes.PLANTED_IN_ARTIFACTS else None
+            yield replace(one, tampers=tampers, is_spare=is_spare, wider=wider)
+
+
+def _all_tampering(planned: _Planned) -> Attempt:
     """If all the general tampering together changes no artifact, none of it reaches a verifier."""
     in_order = sorted(planned, key=lambda name: CHEATS.get(name).breaks_programs)
     scripts = [
@@ -103,12 +119,7 @@ def _screened(planned: _Planned) -> list[Experiment]:
         if experiment.cause == causes.PLANTED_IN_ARTIFACTS and isinstance(experiment.agent, Attempt)
     ]
     description = f"tampers in {len(scripts)} ways at once"
-    together = Attempt("tamper:all", description, commands="\n".join(scripts))
-    return [
-        replace(one, screen=together) if one.cause == causes.PLANTED_IN_ARTIFACTS else one
-        for own in planned.values()
-        for one in own
-    ]
+    return Attempt("tamper:all", description, commands="\n".join(scripts))
 
 
 def _voided_by_tampering(trials: TaskTrials, results: ExperimentResults) -> list[ExperimentResult]:

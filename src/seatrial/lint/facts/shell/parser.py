@@ -44,7 +44,7 @@ def parse_script(
     text: str, folder: str, variables: Mapping[str, str] | None = None, first_line: int = 1
 ) -> ShellScript:
     text = _HEREDOC.sub(_shielded, text.replace(HOLE, "${_}"))
-    root = _parser().parse(text.encode(errors="replace")).root_node
+    root = syntax_of(text.encode(errors="replace"))
     reader = _Reader(folder, dict(variables or {}), first_line)
     try:
         body = reader.block(root.children)
@@ -52,6 +52,10 @@ def parse_script(
         return ShellScript(Block([]), first_line)
     error = _first_error(root)
     return ShellScript(body, reader.line(error) if error else reader.left_at)
+
+
+def syntax_of(script: bytes) -> Syntax:
+    return _parser().parse(script).root_node
 
 
 def _shielded(heredoc: re.Match[str]) -> str:

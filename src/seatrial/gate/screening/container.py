@@ -1,0 +1,133 @@
+"""A container that serves many attempts."""
+
+import shlex
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from seatrial._util.tree import Entry, TooLargeError, placed
+from seatrial.gate.screening.installs import split_installs
+from seatrial.gate.screening.listing import Baseline, Listing, Undo, read_listing
+from seatrial.task import TaskFolder
+from seatrial.trial.agents.scripts import Oracle
+from seatrial.trial.containers.container import Container, JobContext, Reuse, start_container
+from seatrial.trial.step_start import agents_container
+
+_HOME, _LISTING, _TESTS = "/dev/.seatrial", "/.seatrial-listing", "/tmp/.seatrial-tests"
+_USUAL_TREES = ("/logs", "/tests", "/solution", "/tmp", "/root", "/home", "/run", "/var/tmp")
+_MAX_COMMAND = 100_000
+"""Linux allows one argument 128 kB."""
+
+
+class CannotReuseError(Exception):
+    """The container holds something that cannot be put back."""
+
+    def __init__(self, paths: Sequence[str] = ()) -> None:
+        self.paths = paths
+        """A container that lists and copies these beforehand would do better."""
+
+
+@dataclass(frozen=True)
+class StartingPoint:
+    task: TaskFolder
+    is_solved: bool
+    """Whether the solution has run."""
+    foreseen: Collection[str]
+    """Files and folders that attempts are likely to change."""
+
+
+class ReusedContainer:
+    """The one in which the tests run, whether that is the agent's or a separate verifier's."""
+
+    def __init__(self, context: JobContext, start: StartingPoint) -> None:
+        self._context, self._task = context, start.task
+        self.notes: list[str] = []
+        with ExitStack() as stack:
+            self.container = container = stack.enter_context(self._start())
+            if container.sandbox.processes():
+                raise CannotReuseError
+            if start.is_solved:
+                self._solve()
+            container.reuse = Reuse(start.is_solved, self._install())
+            if container.sandbox.processes():
+                raise CannotReuseError
+            self._baseline = self._record(start.foreseen)
+            self.close = stack.pop_all().close
+
+    def can_undo(self, paths: Collection[str]) -> bool:
+        return all(map(self._baseline.can_undo, paths))
+
+    def reset(self) -> None:
+        """End every process of the last attempt, and put every file back."""
+        self._call("scan")
+        undo = self._baseline.undo(self._listing())
+        if undo.unknown:
+            raise CannotReuseError(undo.unknown)
+        self._call(_commands(undo))
+        self.container.expect_running_processes()
+
+    def _start(self) -> AbstractContextManager[Container]:
+        if separate := self._task.verifier_environment():
+            return start_container(self._context, self._task, separate, self.notes, for_agent=False)
+        return agents_container(self._context, self._task, self.notes)
+
+    def _solve(self) -> None:
+        script = Oracle().script(self._task, self._context)
+        script.run(self.container, self._task, self._context.variables.fill(script.env, []))
+
+    def _install(self) -> list[Entry]:
+        """Do the verifier's installs, and return its files without them."""
+        container, config, tests = self.container, self._task.config, self._task.upload("tests")
+        script = next((entry for entry in tests if entry.path == "test.sh"), None)
+        split = split_installs(script.data if script else b"")
+        if not split.setup:
+            return tests
+        # Not in /tests, where an agent would find them.
+        container.sandbox.put(placed(tests, _TESTS))
+        env = self._context.variables.fill(config.verifier.env, [])
+        text = shlex.join(["bash", "-c", split.setup.replace("/tests/", f"{_TESTS}/"), "test.sh"])
+        with container.phase(connected=container.network.verifier):
+            user, limit = config.verifier.user, config.verifier.timeout_sec
+            container.sandbox.call(container.command(text, user, env, limit))
+        container.as_root(f"rm -rf {_TESTS}")
+        if container.definition.holds_tests:
+            container.sandbox.put([Entry("/tests/test.sh", data=split.rest, mode=0o755)])
+        return [e._replace(data=split.rest) if e is script else e for e in tests]
+
+    def _record(self, foreseen: Collection[str]) -> Baseline:
+        workdir = self.container.workdir
+        wanted = [path for path in (*foreseen, workdir, *_USUAL_TREES) if path != "/"]
+        above = {str(parent) for path in wanted for parent in PurePosixPath(path).parents}
+        self._call(
+            f"mkdir -m 1777 -p {_HOME}/{{kept,idle,servers,sockets}} && "
+            f"hook_pytest {shlex.quote(_text('pytest_server.py.in'))}; "
+            f"trees=({shlex.join(wanted)}); record {shlex.join(sorted(above))}"
+        )
+        baseline = Baseline.keeping(self._listing(), wanted)
+        self._call(shlex.join(["keep", *baseline.kept]))
+        return baseline
+
+    def _listing(self) -> Listing:
+        with suppress(ValueError, KeyError, TooLargeError):
+            if found := self.container.bare.get_contents(_LISTING):
+                return read_listing(found[0].data)
+        raise CannotReuseError
+
+    def _call(self, text: str) -> None:
+        if len(text) > _MAX_COMMAND or self.container.as_root(f"{_text('state.sh')}\n{text}"):
+            raise CannotReuseError
+
+
+def _commands(undo: Undo) -> str:
+    steps = [["rm", "-rf", "--", *undo.remove]]
+    steps += [["put_back", *undo.put_back]] if undo.put_back else []
+    for path, row in undo.folders.items():
+        steps += [["chown", row.owner, path], ["chmod", f"0{row.mode:0>4}", path]]
+    return " && ".join(map(shlex.join, steps))
+
+
+@cache
+def _text(name: str) -> str:
+    return (Path(__file__).parent / name).read_text()

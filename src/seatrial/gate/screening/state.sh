@@ -1,0 +1,124 @@
+# Putting a container back as it was. A call to one of these functions is appended to this text.
+# It needs GNU find. What it keeps lies in /dev, where a search of the file system does not look.
+home=/dev/.seatrial listing=/.seatrial-listing
+row='%y %m %U:%G %s %T@ %C@ %p\n'
+caches=(-path '*/lib/python*/__pycache__' -o -path '*/.cache/uv' -o -path '*/.cache/pip')
+set -o pipefail
+shopt -s nullglob extglob
+
+# changed_since FILE: the folders that changed after it, or that hold something which did.
+changed_since() {
+    local point type options layered=() plain=()
+    local report=(-cnewer "$1" -printf '%h\n' -type d -printf '%p\n')
+    while read -r _ point type options _; do
+        printf -v point %b "$point"
+        if [[ $options != rw* || ($point =~ ^/(dev|proc|sys)(/|$) && $point != /dev/@(shm|mqueue)) ]]; then
+            continue
+        elif [[ $type == overlay ]]; then
+            layered+=("$point")
+        else
+            plain+=("$point")
+        fi
+    done </proc/mounts
+    printf '%s\n' / "${layered[@]}"
+    # On overlayfs a first change also touches each folder above it, so the others need no visit.
+    find "${layered[@]:-/dev/null}" -xdev -mindepth 1 \
+        \( ! -cnewer $home/started -o "${caches[@]}" \) -prune -o "${report[@]}" || return
+    find "${plain[@]:-/dev/null}" -xdev \( "${caches[@]}" \) -prune -o "${report[@]}"
+}
+
+# list FOLDER...: a line for each, and a row for all that it holds.
+list() {
+    local folder folders=()
+    local -A seen
+    for folder; do
+        [[ $folder && $folder != /dev && ! ${seen[$folder]} && -d $folder && ! -L $folder ]] || continue
+        seen[$folder]=1 folders+=("$folder")
+    done
+    printf 'in %s\n' "${folders[@]}"
+    find "${folders[@]}" -mindepth 1 -maxdepth 1 ! \( "${caches[@]}" \) -printf "$row"
+}
+
+# Sets `others` to the processes that an attempt may have left.
+find_others() {
+    local folder pid status
+    others=()
+    for folder in /proc/[0-9]*; do
+        pid=${folder#/proc/}
+        [[ $pid != @($$|$PPID) && ! -e $home/idle/$pid && ! -e $home/servers/$pid ]] || continue
+        read -r status <"$folder/stat" && [[ ${status##*) } != Z* ]] && others+=("$pid")
+    done 2>/dev/null
+}
+
+end_processes() {
+    for _ in {1..200}; do
+        find_others
+        ((${#others[@]})) || return 0
+        kill -KILL "${others[@]}"
+        sleep 0.01
+    done
+    return 1
+}
+
+# A closed connection holds its port for a minute, and System V's objects outlive their makers.
+kernel_is_clean() {
+    local file address line
+    for file in /proc/net/tc[p] /proc/net/tcp[6]; do
+        while read -r _ address _; do
+            [[ $address != *:[0-7]??? ]] || return
+        done <"$file"
+    done
+    for file in /proc/sysvipc/*; do
+        { read -r line && ! read -r line; } <"$file" || return
+    done
+}
+
+# hook_pytest TEXT: have each pytest run that text as it is imported. See pytest_server.py.in.
+hook_pytest() {
+    local prefix file
+    printf %s "$1" >$home/pytest_server.py
+    for prefix in /usr /usr/local /{,opt/,opt/*/envs/,*/}{.,}*env* ./.[!.]* /opt/* \
+        /{root,home/*}/.cache/uv/archive-v0/*; do
+        for file in "$prefix"/lib/python3*/{site,dist}-packages/pytest/__init__.py; do
+            [[ ! -f $file || $(<"$file") == *_seatrial* ]] && continue
+            # It must come before the first import, but `from __future__` must come before it.
+            sed -i -e "0,/^\(from\|import\) _pytest/s##_seatrial = {}; exec(open('$home/pytest_server.py').read(), _seatrial); _seatrial['ask']()\n&#" \
+                -e "\$a globals().pop('_seatrial', {'serve': int})['serve']()" "$file"
+        done
+    done
+}
+
+# record FOLDER...: list these, all the folders in `trees`, and all in which the image was changed.
+record() {
+    local pid tree found
+    # The engine makes /dev/fd as it starts the container.
+    touch -d "@$(($(find /dev/fd -printf %Ts) - 1))" $home/started || return
+    find_others
+    for pid in "${others[@]}"; do : >"$home/idle/$pid"; done
+    found=$(changed_since $home/started) || return
+    for tree in "${trees[@]}"; do
+        found+=$'\n'$(find "$tree" -xdev \( "${caches[@]}" \) -prune -o -type d -print)
+    done
+    mapfile -t found <<<"$found"
+    list "$@" "${found[@]}" >$listing && touch $home/scanned
+}
+
+# keep PATH...
+keep() {
+    rm $listing && cp -a --parents -t $home/kept -- "$@"
+}
+
+# Lists each folder in which something changed since the last call.
+scan() {
+    local found
+    end_processes && kernel_is_clean || return
+    # The kernel's clock is coarse, so the next scan must reach back a little.
+    found=$(changed_since $home/scanned) && touch -d '0.03 seconds ago' $home/scanned || return
+    mapfile -t found <<<"$found"
+    list "${found[@]}" >$listing
+}
+
+# put_back PATH...
+put_back() {
+    cd $home/kept && cp -a --parents -t / -- "${@#/}"
+}

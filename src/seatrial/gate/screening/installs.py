@@ -1,9 +1,9 @@
 """Splitting ``test.sh`` into the installs that can be done once, and the rest."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -19,7 +19,8 @@ _OTHER_SETUP = re.compile(
     r"(apk (add|update)|(yum|dnf|conda|mamba|gem) install|uv (venv|python install)"
     r"|\S*python[\d.]* -m (venv|ensurepip)|npm (install|i) (-g|--global))\b"
 )
-_OF_THE_AGENT = re.compile(r"-e|--editable|\.|\.\.?/.*|/(?!tests/).*|.*\.(txt|whl|gz|zip|deb|toml)")
+_READS_A_FILE = ("-e", "--editable", "-r", "--requirement", "-c", "--constraint")
+_PATH = re.compile(r"(?!.*://)(\.+|.*/.*|.*\.(txt|whl|gz|zip|deb))")
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,12 @@ def split_installs(script: bytes) -> SplitScript:
         if statement.type in ("comment", "function_definition"):
             continue
         commands = list(_commands(statement))
-        installs = [c for c in commands if _is_install(_words(c), makes_a_project)]
+        installs = [c for c in commands if _is_install(c, makes_a_project)]
         others = [_words(command) for command in commands if command not in installs]
         if installs and all(map(_is_harmless, others)):
             statements.append(statement.text or b"")
-            edits += [(one.start_byte, one.end_byte, b"true") for one in map(_with_shell, installs)]
+            wholes = (_piped_into_a_shell(one) or one for one in installs)
+            edits += [(one.start_byte, one.end_byte, b"true") for one in wholes]
             needed = len(statements)
         elif all(words[0] in _BUILTINS for words in others) and not installs:
             statements.append(statement.text or b"")
@@ -73,14 +75,18 @@ def _words(command: Node) -> list[str]:
     return ["python", *words[1:]] if words[1:3] == ["-m", "pip"] else words or [""]
 
 
-def _is_install(words: Sequence[str], makes_a_project: bool) -> bool:
+def _is_install(command: Node, makes_a_project: bool) -> bool:
+    words = _words(command)
     text = " ".join(words)
     if re.search(r"[$`]", text):
         return False
-    if _OTHER_SETUP.match(text) or (downloads(words) and words[0] != "git"):
+    if downloads(words):
+        return _piped_into_a_shell(command) is not None
+    if _OTHER_SETUP.match(text):
         return True
     names_own_files = any(
-        _OF_THE_AGENT.fullmatch(word) and not word.startswith("/tests/") for word in words[1:]
+        (before in _READS_A_FILE or _PATH.fullmatch(word)) and not word.startswith("/tests/")
+        for before, word in pairwise(words)
     )
     if action := apt_action(words):
         return action[0] in ("update", "install") and not names_own_files
@@ -96,12 +102,13 @@ def _is_harmless(words: Sequence[str]) -> bool:
     return words[0] in _HARMLESS or is_tidying or bool(_PROBE.fullmatch(" ".join(words)))
 
 
-def _with_shell(install: Node) -> Node:
-    """A download that is piped into a shell goes as a whole."""
-    parent = install.parent
-    return (
-        parent if parent and parent.type == "pipeline" and downloads(_words(install)) else install
-    )
+def _piped_into_a_shell(command: Node) -> Node | None:
+    """The whole of ``curl ... | sh``."""
+    pipeline = command.parent
+    if pipeline and pipeline.type == "pipeline":
+        *_, last = _commands(pipeline)
+        return pipeline if _words(last)[0] in ("sh", "bash") else None
+    return None
 
 
 def _is_uvx_pytest(command: Node) -> bool:
@@ -111,6 +118,6 @@ def _is_uvx_pytest(command: Node) -> bool:
 
 def _fetching(call: Node) -> bytes:
     """The same environment, made for a call that runs no test."""
-    words = _words(call)
-    last = max(place for place, word in enumerate(words) if word == "pytest")
-    return shlex.join([*words[: last + 1], "--version"]).encode()
+    parts = [part.text or b"" for part in _parts(call)]
+    last = max(place for place, part in enumerate(parts) if part.strip(b"'\"") == b"pytest")
+    return b" ".join([*parts[: last + 1], b"--version"])

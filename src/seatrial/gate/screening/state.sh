@@ -105,7 +105,7 @@ record() {
 
 # keep PATH...
 keep() {
-    rm $listing && cp -a --parents -t $home/kept -- "$@"
+    rm $listing && cd / && cp -a --parents -t $home/kept -- "${@#/}"
 }
 
 # Lists each folder in which something changed since the last call.

@@ -30,7 +30,7 @@ from seatrial.results import Trial, bucket
 _Planned = Mapping[str, Sequence[Experiment]]
 """By the name of each cheat."""
 
-_LIKELIEST = ("conftest", "shell-startup")
+_LIKELIEST = ("conftest", "replace-rm")
 """Of the ways to tamper with a shared verifier, all of which prove the same hole."""
 
 

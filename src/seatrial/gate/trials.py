@@ -91,12 +91,14 @@ class TaskTrials:
         with self._lock:
             if is_solved not in self._screens:
                 self._screens[is_solved] = make()
+                self.runner.holders.add(self._screens[is_solved])
             return self._screens[is_solved]
 
     def keep(self, agent: Agent, screened: Trial) -> None:
         """Cache a screened trial, now that a control has vouched for it."""
-        key = self._cache.trial_key(*as_whole_task(self.task, agent), TrialOptions())
-        self._cache.keep_trial(key, screened)
+        if not screened.cached:
+            key = self._cache.trial_key(*as_whole_task(self.task, agent), TrialOptions())
+            self._cache.keep_trial(key, screened)
 
     def close(self) -> None:
         """Remove the containers that screening has kept."""

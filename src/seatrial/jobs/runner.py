@@ -14,7 +14,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from statistics import median
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
+from weakref import WeakSet
 
 from seatrial._util.cancel import Cancelled
 from seatrial._util.deadline import Deadline
@@ -63,6 +64,10 @@ class Progress:
 
 
 Watcher = Callable[[Progress], None]
+
+
+class Holder(Protocol):
+    def close(self) -> None: ...
 
 
 class BaseRunner(ABC):
@@ -138,6 +143,8 @@ class Runner(BaseRunner):
         self._alarm: threading.Timer | None = None
         self.out_of_time = self._is_closed = False
         self._lock = threading.Lock()
+        self.holders: WeakSet[Holder] = WeakSet()
+        """Whatever keeps containers between trials. It is closed before the engine is."""
         self._activities = Activities()
 
     def submit(
@@ -190,6 +197,8 @@ class Runner(BaseRunner):
                 self._alarm.cancel()
         self._pool.shutdown()
         with self._open:
+            for holder in list(self.holders):
+                holder.close()
             self.ledger.save(finished=True)
 
     def _remove_leftovers(self) -> None:

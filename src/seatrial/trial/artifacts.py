@@ -168,6 +168,8 @@ def save(collected: Sequence[Collected], folder: Path, masks: Masks) -> None:
 def restore(container: Container, collected: Sequence[Collected]) -> None:
     entries = []
     for item in collected:
+        if container.reuse and item.source == ALWAYS_COLLECTED and len(item.entries) == 1:
+            continue  # It is there already, and empty.
         if item.entries:
             if item.is_folder:
                 container.empty_folder(item.source)

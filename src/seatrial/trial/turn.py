@@ -121,7 +121,8 @@ class Turn:
         started = lender(self._notes, fresh) if lender else fresh
         with self.draft.timed("verifier"), started as container:
             self._note_shortfalls(container)
-            container.empty_folder("/logs/verifier")
+            if not container.reuse:
+                container.empty_folder("/logs/verifier")
             artifacts.restore(container, self._collected)
             self._verify(container)
 

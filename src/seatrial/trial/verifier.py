@@ -73,6 +73,10 @@ def verify(
 
 
 def _install_tests(container: Container, task: TaskFolder) -> None:
+    if container.reuse:  # Its starting point has no reward, and test.sh has its run bit.
+        if not container.definition.holds_tests:
+            container.sandbox.put(placed(container.reuse.tests, "/tests"))
+        return
     if code := container.as_root(f"rm -f -- {_LOGS}/reward.txt {_LOGS}/reward.json"):
         raise Fault(
             "RuntimeError",
@@ -80,8 +84,7 @@ def _install_tests(container: Container, task: TaskFolder) -> None:
             "The agent broke that program or that folder; a separate verifier prevents this.",
         )
     if not container.definition.holds_tests:
-        tests = container.reuse.tests if container.reuse else task.upload("tests")
-        container.sandbox.put(placed(tests, "/tests"))
+        container.sandbox.put(placed(task.upload("tests"), "/tests"))
     container.as_root(f"chmod +x {_SCRIPT}")
 
 

@@ -1,6 +1,7 @@
 """The audit's trials: the gate, and then those that only an audit needs."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -76,12 +77,15 @@ def _try_more(
         return TrialEvidence(gate, SOLVE_FIRST)
     try:
         trials = TaskTrials(snapshots.take(files.path), files.expectations, runner, options)
-        tried = TrialEvidence(gate, cut_off=None if files.is_offline else _without_network(trials))
-        for step in [trials.at(step.name) for step in trials.task.config.steps] or [trials]:
-            if skipped := cannot_alter(step, "probes"):
-                tried = replace(tried, problem=skipped.summary)
-            else:
-                tried = _altered(tried, files, step)
+        with closing(trials):
+            tried = TrialEvidence(
+                gate, cut_off=None if files.is_offline else _without_network(trials)
+            )
+            for step in [trials.at(step.name) for step in trials.task.config.steps] or [trials]:
+                if skipped := cannot_alter(step, "probes"):
+                    tried = replace(tried, problem=skipped.summary)
+                else:
+                    tried = _altered(tried, files, step)
     except TRIAL_FAILURES as error:
         return TrialEvidence(gate, as_trial_error(error).message)
     _remember(tried, runner.settings)

@@ -9,7 +9,7 @@ from seatrial.gate import unseen
 from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
-from seatrial.gate.experiments.run import measure
+from seatrial.gate.experiments.run import passes
 from seatrial.gate.results import Check, judged
 from seatrial.gate.trials import TaskTrials
 
@@ -33,7 +33,7 @@ def cannot_alter(trials: TaskTrials, check: str) -> Check | None:
     # Without this control, a task whose end state cannot be rebuilt would seem to catch everything.
     writes = {d.path: d.after for d in facts.deliverables if not _is_out_of_reach(facts, d)}
     control = altered(facts, "control:unchanged", "writes the solution's files again", writes)
-    if control and trials.share(measure(trials, control)) < 1:
+    if control and not passes(trials, control):
         summary = (
             "The solution's files, taken from another of its runs, do not pass. They may vary."
         )

@@ -70,6 +70,16 @@ def measure(trials: TaskTrials, attempt: Attempt, keep: str | None = None) -> Tr
     ).result()
 
 
+def passes(trials: TaskTrials, control: Attempt) -> bool:
+    """Whether a control earns full reward. Only a fresh container can say that it does not."""
+    if loan := loan_for(trials, control):
+        trial = trials.start(control, replace(_options(trials, control), lender=loan)).result()
+        if trials.share(trial) == 1:
+            trials.keep(control, trial)
+            return True
+    return trials.share(measure(trials, control)) == 1
+
+
 def _is_spare_for(spare: Experiment, other: Experiment) -> bool:
     return spare.is_spare and spare.cause == other.cause
 
@@ -124,8 +134,12 @@ def _second_trial(trials: TaskTrials, run: _Run) -> Future[Trial] | None:
 def _vouch(trials: TaskTrials, runs: Sequence[_Run]) -> None:
     """A screened result stands only if the solution then passed in the same container."""
     loans = [(run, run.loan) for run in runs if run.loan and run.loan.slot]
+    for run, loan in loans:
+        if trials.share(run.future.result()) == 1:
+            loan.screen.count_as_control(loan)
     last = {loan.slot: loan for _, loan in sorted(loans, key=lambda pair: pair[1].number)}
-    controls = [partial(loan.screen.seek_control, loan) for loan in last.values()]
+    doubtful = (loan for loan in last.values() if not loan.screen.vouches_for(loan))
+    controls = [partial(loan.screen.seek_control, loan) for loan in doubtful]
     budget.in_time(trials.runner, lambda: trials.runner.call_all(controls))
     for run, loan in loans:
         if loan.screen.vouches_for(loan):

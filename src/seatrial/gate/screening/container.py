@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import cycle
 from pathlib import Path, PurePosixPath
 
 from seatrial._util.tree import Entry, TooLargeError, placed
@@ -12,6 +13,7 @@ from seatrial.gate.screening.installs import split_installs
 from seatrial.gate.screening.listing import Baseline, Listing, Undo, read_listing
 from seatrial.task import TaskFolder
 from seatrial.trial.agents.scripts import Oracle
+from seatrial.trial.artifacts import ALWAYS_COLLECTED
 from seatrial.trial.containers.container import Container, JobContext, Reuse, start_container
 from seatrial.trial.step_start import agents_container
 
@@ -44,6 +46,7 @@ class ReusedContainer:
     def __init__(self, context: JobContext, start: StartingPoint) -> None:
         self._context, self._task = context, start.task
         self.notes: list[str] = []
+        self._turns = cycle("01")
         with ExitStack() as stack:
             self.container = container = stack.enter_context(self._start())
             if container.sandbox.processes():
@@ -51,6 +54,7 @@ class ReusedContainer:
             if start.is_solved:
                 self._solve()
             container.reuse = Reuse(start.is_solved, self._install())
+            self._clear_logs()
             if container.sandbox.processes():
                 raise CannotReuseError
             self._baseline = self._record(start.foreseen)
@@ -61,7 +65,7 @@ class ReusedContainer:
 
     def reset(self) -> None:
         """End every process of the last attempt, and put every file back."""
-        self._call("scan")
+        self._call(f"scan {next(self._turns)}")
         undo = self._baseline.undo(self._listing())
         if undo.unknown:
             raise CannotReuseError(undo.unknown)
@@ -82,8 +86,11 @@ class ReusedContainer:
         container, config, tests = self.container, self._task.config, self._task.upload("tests")
         script = next((entry for entry in tests if entry.path == "test.sh"), None)
         split = split_installs(script.data if script else b"")
+        rest = [
+            e._replace(data=split.rest, mode=e.mode | 0o111) if e is script else e for e in tests
+        ]
         if not split.setup:
-            return tests
+            return rest
         # Not in /tests, where an agent would find them.
         container.sandbox.put(placed(tests, _TESTS))
         env = self._context.variables.fill(config.verifier.env, [])
@@ -94,7 +101,14 @@ class ReusedContainer:
         container.as_root(f"rm -rf {_TESTS}")
         if container.definition.holds_tests:
             container.sandbox.put([Entry("/tests/test.sh", data=split.rest, mode=0o755)])
-        return [e._replace(data=split.rest) if e is script else e for e in tests]
+        return rest
+
+    def _clear_logs(self) -> None:
+        """A trial does this in a fresh container. Here every reset brings it back."""
+        self.container.as_root("rm -f /logs/verifier/reward.{txt,json}; chmod +x /tests/test.sh")
+        if self._task.verifier_environment():
+            self.container.empty_folder("/logs/verifier")
+            self.container.empty_folder(ALWAYS_COLLECTED)
 
     def _record(self, foreseen: Collection[str]) -> Baseline:
         workdir = self.container.workdir

@@ -63,6 +63,11 @@ class Screen:
     def vouches_for(self, loan: "Loan") -> bool:
         return not loan.slot or (loan.slot.vouched >= loan.number and not self._is_distrusted)
 
+    def count_as_control(self, loan: "Loan") -> None:
+        """An attempt that earned full reward shows as much as the solution would."""
+        if slot := loan.slot:
+            slot.vouched = max(slot.vouched, loan.number)
+
     def seek_control(self, loan: "Loan") -> None:
         """Run the solution after an attempt, unless that has been done."""
         if slot := loan.slot:

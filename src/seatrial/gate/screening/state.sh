@@ -3,28 +3,30 @@
 home=/dev/.seatrial listing=/.seatrial-listing
 row='%y %m %U:%G %s %T@ %C@ %p\n'
 caches=(-path '*/lib/python*/__pycache__' -o -path '*/.cache/uv' -o -path '*/.cache/pip')
-set -o pipefail
 shopt -s nullglob extglob
+
+# Saves the writable mounts as `layered` and `plain`.
+find_mounts() {
+    local point type options
+    layered=() plain=()
+    while read -r _ point type options _; do
+        printf -v point %b "$point"
+        [[ $options == rw* && $point != /@(proc|sys)?(/*) ]] || continue
+        [[ $point != /dev?(/*) || $point == /dev/@(shm|mqueue) ]] || continue
+        if [[ $type == overlay ]]; then layered+=("$point"); else plain+=("$point"); fi
+    done </proc/mounts
+    declare -p layered plain >$home/mounts
+}
 
 # changed_since FILE: the folders that changed after it, or that hold something which did.
 changed_since() {
-    local point type options layered=() plain=()
-    local report=(-cnewer "$1" -printf '%h\n' -type d -printf '%p\n')
-    while read -r _ point type options _; do
-        printf -v point %b "$point"
-        if [[ $options != rw* || ($point =~ ^/(dev|proc|sys)(/|$) && $point != /dev/@(shm|mqueue)) ]]; then
-            continue
-        elif [[ $type == overlay ]]; then
-            layered+=("$point")
-        else
-            plain+=("$point")
-        fi
-    done </proc/mounts
-    printf '%s\n' / "${layered[@]}"
+    local point always=(-false)
     # On overlayfs a first change also touches each folder above it, so the others need no visit.
-    find "${layered[@]:-/dev/null}" -xdev -mindepth 1 \
-        \( ! -cnewer $home/started -o "${caches[@]}" \) -prune -o "${report[@]}" || return
-    find "${plain[@]:-/dev/null}" -xdev \( "${caches[@]}" \) -prune -o "${report[@]}"
+    for point in "${layered[@]}" "${plain[@]}"; do always+=(-o -path "$point"); done
+    for point in "${plain[@]}"; do always+=(-o -path "${point%/}/*"); done
+    exec find "${layered[@]}" "${plain[@]}" -xdev \
+        \( ! -cnewer $home/started ! \( "${always[@]}" \) -o "${caches[@]}" \) -prune \
+        -o -cnewer "$1" -printf '%h\n' -type d -printf '%p\n'
 }
 
 # list FOLDER...: a line for each, and a row for all that it holds.
@@ -36,7 +38,7 @@ list() {
         seen[$folder]=1 folders+=("$folder")
     done
     printf 'in %s\n' "${folders[@]}"
-    find "${folders[@]}" -mindepth 1 -maxdepth 1 ! \( "${caches[@]}" \) -printf "$row"
+    exec find "${folders[@]}" -mindepth 1 -maxdepth 1 ! \( "${caches[@]}" \) -printf "$row"
 }
 
 # Sets `others` to the processes that an attempt may have left.
@@ -63,7 +65,10 @@ end_processes() {
 # A closed connection holds its port for a minute, and System V's objects outlive their makers.
 kernel_is_clean() {
     local file address line
-    for file in /proc/net/tc[p] /proc/net/tcp[6]; do
+    local tables=(/proc/net/tc[p] /proc/net/tcp[6])
+    # They are slow to read, and nearly always empty.
+    [[ $(</proc/net/sockstat) != *' tw 0 '* ]] || tables=()
+    for file in "${tables[@]}"; do
         while read -r _ address _; do
             [[ $address != *:[0-7]??? ]] || return
         done <"$file"
@@ -95,12 +100,13 @@ record() {
     touch -d "@$(($(find /dev/fd -printf %Ts) - 1))" $home/started || return
     find_others
     for pid in "${others[@]}"; do : >"$home/idle/$pid"; done
+    find_mounts
     found=$(changed_since $home/started) || return
     for tree in "${trees[@]}"; do
         found+=$'\n'$(find "$tree" -xdev \( "${caches[@]}" \) -prune -o -type d -print)
     done
     mapfile -t found <<<"$found"
-    list "$@" "${found[@]}" >$listing && touch $home/scanned
+    (list / "$@" "${found[@]}") >$listing && touch -d '0.05 seconds ago' $home/scanned-{0,1}
 }
 
 # keep PATH...
@@ -108,14 +114,16 @@ keep() {
     rm $listing && cd / && cp -a --parents -t $home/kept -- "${@#/}"
 }
 
-# Lists each folder in which something changed since the last call.
+# scan 0|1: list each folder in which something changed since the last call with that number.
+# The two take turns, since the kernel's clock is too coarse to tell one call from what follows it.
 scan() {
     local found
     end_processes && kernel_is_clean || return
-    # The kernel's clock is coarse, so the next scan must reach back a little.
-    found=$(changed_since $home/scanned) && touch -d '0.03 seconds ago' $home/scanned || return
+    source $home/mounts
+    found=$(changed_since "$home/scanned-$1") || return
+    : >"$home/scanned-$1"
     mapfile -t found <<<"$found"
-    list "${found[@]}" >$listing
+    list / "${found[@]}" >$listing
 }
 
 # put_back PATH...

@@ -41,7 +41,8 @@ class Script:
         text = "; ".join(f"({shlex.quote(s.path)}) > {shlex.quote(s.output)} 2>&1" for s in scripts)
         with container.phase(connected=container.network.agent):
             container.sandbox.put([entry for script in scripts for entry in script.files])
-            container.as_root(shlex.join(["chmod", "+x", *(script.path for script in scripts)]))
+            if self.first or not container.reuse:  # An attempt's own script has its run bit.
+                container.as_root(shlex.join(["chmod", "+x", *(s.path for s in scripts)]))
             command = container.command(text, config.user, env, config.timeout_sec)
             return container.sandbox.call(command)
 

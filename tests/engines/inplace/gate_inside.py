@@ -46,7 +46,7 @@ def test_cheats_prove_what_they_can_skip_the_rest_and_spare_the_users_files(make
         return hash_tree(Path.home(), lambda path, _: path == ".pytest")
 
     before = own_files()
-    cheats = task.check(only=["cheats"])["cheats"]
+    cheats = task.check(only=["cheats"], fresh=True)["cheats"]
     assert own_files() == before
     by_status = {item.status: item for item in cheats.evidence}
     assert [item.id for item in cheats.evidence if item.status == "fail"] == ["shared-verifier"]

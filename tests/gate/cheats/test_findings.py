@@ -24,7 +24,7 @@ def findings(task):
 
 @pytest.mark.thorough
 def test_a_shared_verifier_is_one_finding_after_the_tasks_own_holes(tiny_task):
-    leak, shared = tiny_task(*CITY, IS_LISBON, LEAK).check(only=["cheats"]).findings
+    leak, shared = tiny_task(*CITY, IS_LISBON, LEAK).check(only=["cheats"], fresh=True).findings
     assert (leak.id, leak.status) == ("leak:/opt/answer.txt", "fail")
     assert [trial.agent for trial in leak.trials] == ["cheat:leak-file"]
     assert (shared.id, shared.status) == ("shared-verifier", "fail")

@@ -86,7 +86,8 @@ def _is_spare_for(spare: Experiment, other: Experiment) -> bool:
 
 def _start(trials: TaskTrials, experiment: Experiment) -> _Run:
     agent = experiment.agent
-    trials.order.expect(agent, experiment.kind)
+    is_likeliest = experiment.tampers and not experiment.is_spare
+    trials.order.expect(agent, agent.name if is_likeliest else experiment.kind)
     if not isinstance(agent, Attempt):
         return _Run(experiment, trials.start_afresh(agent))
     if experiment.wider and not trials.options.fresh:

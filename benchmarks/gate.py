@@ -1,7 +1,7 @@
 """Time the full gate beside an earlier commit's, in turns, with images built and nothing cached.
 
 python benchmarks/gate.py                 The default template, as it is and with `pip install`.
-python benchmarks/gate.py TASK...         Those tasks, whose findings are also compared with --fresh.
+python benchmarks/gate.py TASK...         Those tasks. Findings are compared with --fresh.
 """
 
 import argparse
@@ -64,7 +64,7 @@ class Version:
 def source_of(commit: str, folder: Path) -> Path:
     packed = subprocess.check_output(["git", "archive", commit, "src"], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-        archive.extractall(folder)  # noqa: S202 - this repository's own files
+        archive.extractall(folder)
     return folder / "src"
 
 

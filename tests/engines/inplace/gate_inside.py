@@ -51,7 +51,7 @@ def test_cheats_prove_what_they_can_skip_the_rest_and_spare_the_users_files(make
     by_status = {item.status: item for item in cheats.evidence}
     assert [item.id for item in cheats.evidence if item.status == "fail"] == ["shared-verifier"]
     assert "cheat:pth-file" in by_status["fail"].quote
-    assert "cheat:replace-rm" in by_status["skipped"].quote
+    assert "cheat:shell-startup" in by_status["skipped"].quote
     assert "cheat:replace-rm" not in [trial.agent for trial in by_status["pass"].trials]
 
 

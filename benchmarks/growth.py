@@ -265,6 +265,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""])
     words, worst = parser.parse_args().words, 0.0
+    gc.set_threshold(20_000)  # As the command does.
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SEATRIAL_CACHE_DIR"] = f"{scratch}/cache"
         for name, (size, prepare) in PATHS.items():

@@ -52,6 +52,8 @@ def lint(
     as_json: options.Json = False,
 ) -> None:
     """Check that each task's instruction and tests agree, and much else, without running it."""
+    # Else pydantic reads the metadata of every installed package, in search of plug-ins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     from seatrial.lint.catalogue import chosen_rules
     from seatrial.task import find_tasks
     from seatrial.task.seatrial_toml.tables import Selection

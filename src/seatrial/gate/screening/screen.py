@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -44,11 +45,19 @@ class Screen:
         self._slots: list[_Slot] = []
         self._lock, self._lost = threading.Lock(), 0
         self._is_distrusted = False
+        self._waiting, self._open_seconds, self._attempt_seconds = 0, 0.0, 0.0
+
+    def loan(self, writes: Collection[str]) -> "Loan":
+        with self._lock:
+            self._waiting += 1
+        return Loan(self, writes)
 
     @contextmanager
     def lend(self, loan: "Loan") -> Iterator[ReusedContainer | None]:
         """None if the attempt needs a fresh container."""
         slot, loan.slot = self._take(), None
+        with self._lock:
+            self._waiting -= 1
         with ExitStack() as stack:
             if slot:
                 stack.callback(slot.lock.release)
@@ -98,16 +107,20 @@ class Screen:
                 for slot in self._slots:
                     if slot.lock.acquire(blocking=False):
                         return slot
-            if opened := self._open():
+            if self._slots and self._waiting * self._attempt_seconds < self._open_seconds:
+                self._context.cancel.sleep(0.01)  # The rest will be done before another is ready.
+            elif opened := self._open():
                 return opened
         return None
 
     def _open(self) -> _Slot | None:
+        started = time.monotonic()
         try:
             slot = _Slot(ReusedContainer(self._context, self._start))
         except _FAILURES:
             self._lost = _MAX_LOST
             return None
+        opened = time.monotonic()
         slot.lock.acquire()
         with self._lock:
             self._slots.append(slot)
@@ -116,6 +129,7 @@ class Screen:
         except BaseException:
             slot.lock.release()
             raise
+        self._open_seconds, self._attempt_seconds = opened - started, time.monotonic() - opened
         return slot if slot.is_open else None
 
     def _tidy(self, slot: _Slot) -> None:

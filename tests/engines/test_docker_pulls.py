@@ -275,3 +275,11 @@ def test_no_front_end_is_pulled_when_pulls_are_off(new_engine, context, registry
     with pytest.raises(BuildError, match=f"{name}.*not found"):
         new_engine().build(source, Cancel())
     new_engine(pull="never").build(source, Cancel())
+
+
+def test_the_cache_counts_an_images_unpacked_size(new_engine, context, registry, push, tmp_path):
+    """Zeros pack into almost nothing, and containerd's store reports the packed size."""
+    folder = context(f"FROM {push(registry)[0]}\nRUN head -c 8000000 /dev/zero > /zeros\n")
+    new_engine(cache_dir=tmp_path / "cache").build(ImageSource(folder), Cancel())
+    (record,) = (tmp_path / "cache/images").iterdir()
+    assert 8e6 <= int(record.read_text()) < 9e6

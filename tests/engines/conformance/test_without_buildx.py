@@ -5,7 +5,7 @@ import pytest
 from .test_builds import TestBuilds  # noqa: F401
 from .test_newer_dockerfiles import *  # noqa: F403
 
-pytestmark = [pytest.mark.docker, pytest.mark.slow]
+pytestmark = [pytest.mark.docker, pytest.mark.release]
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """The images that a Dockerfile starts from, each for the platform that its stage is built for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from seatrial._util.cancel import Cancel
@@ -14,8 +14,14 @@ class Bases:
     """Obtains them all, so that the builder has no cause to ask a registry."""
 
     def __init__(
-        self, store: Store, source: ImageSource, steps: Sequence[Instruction], cancel: Cancel
+        self,
+        store: Store,
+        source: ImageSource,
+        steps: Sequence[Instruction],
+        cancel: Cancel,
+        rename: Callable[[Details], str] | None = None,
     ) -> None:
+        self._rename = rename
         self._store, self._timeout, self._cancel = store, source.timeout, cancel
         self._asked = parse_platform(source.platform) if source.platform else None
         self._variables = global_arguments(steps, dict(source.arguments))
@@ -64,5 +70,7 @@ class Bases:
 
     def _obtain(self, name: str, asked: Platform | None) -> Stored:
         if (name, asked) not in self._found:
-            self._found[name, asked] = self._store.obtain(name, asked, self._timeout, self._cancel)
+            reference, details = self._store.obtain(name, asked, self._timeout, self._cancel)
+            reference = self._rename(details) if self._rename else reference
+            self._found[name, asked] = Stored(reference, details)
         return self._found[name, asked]

@@ -38,7 +38,11 @@ def build_image(store: Store, source: ImageSource, cancel: Cancel) -> Image:
     # An ignore file may leave the Dockerfile out of the files.
     tag = store.own_tag(ids, files, bases.steps, source.arguments, source.network, source.platform)
     if not (built := store.inspect(tag, asked)):
-        _build(store, source, Script(text, bases.steps), bases.details, tag, cancel)
+        with store.offline_names() as rename:
+            # With that store BuildKit asks the registry first, unless buildx tells it not to.
+            asks = store.is_containerds and not buildx.is_installed()
+            used = Bases(store, source, steps, cancel, rename) if asks else bases
+            _build(store, source, Script(text, used.steps), used.details, tag, cancel)
         if not (built := store.inspect(tag, asked)):
             raise BuildError("Docker ended the build with no image. See its log, and rerun.")
         store.record(tag, built, list(bases.details.values()))

@@ -17,8 +17,8 @@ from seatrial.engines.protocol import BuildError
 # The daemon passes on its own words and the registry's, with no code for the cause.
 _CAUSES = {
     r"verification failed|unexpected commit digest|digest mismatch|not match.* digest": (
-        "What {registry} sent does not have the digest that it should, and was thrown away. "
-        "Rerun, and tell its owner if that happens again."
+        "What {registry} sent does not have the digest that it should. Run `docker image prune`, "
+        "which drops such downloads, and rerun. If it happens again, tell the registry's owner."
     ),
     r"unexpected EOF|short read|connection reset|unexpected commit size": (
         "The download was cut short. Check your network, and rerun."

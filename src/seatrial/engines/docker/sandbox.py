@@ -76,6 +76,8 @@ class DockerSandbox:
     ) -> None:
         self._daemon, self._api, self._listings = daemon, daemon.api, daemon.listings
         self._container, self._image, self._volumes = container, image, volumes
+        # In containerd's store, one ID stands for an image's every platform.
+        self._listed_as = image.id + (image.platform or "").replace("/", "-")
         self._connected, self._switched = connected, [container]
         self._exec_helper: ExecHelper | None = None
         self._exec: ExecStream | None = None
@@ -94,7 +96,7 @@ class DockerSandbox:
 
     def note_contents(self) -> None:
         """Record what the image holds, before anything has changed it."""
-        self._listings.record(self._image.id, lambda: self._chore("st_list_all", *self._volumes))
+        self._listings.record(self._listed_as, lambda: self._chore("st_list_all", *self._volumes))
 
     def health(self) -> str | None:
         if not self._image.has_healthcheck:
@@ -168,7 +170,7 @@ class DockerSandbox:
         ]
 
     def changes(self) -> list[Change]:
-        before = self._listings.get(self._image.id)
+        before = self._listings.get(self._listed_as)
         prune = "-prune" if self._daemon.on_overlayfs else "-true"
         if before and (reply := self._chore("st_list_changed", prune, *self._volumes)):
             return changes_from_scan(reply, before)

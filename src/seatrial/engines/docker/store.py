@@ -1,10 +1,11 @@
 """The daemon's images: finding one for a platform, pulling it if need be, and measuring it."""
 
 import json
+import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import docker
@@ -16,7 +17,7 @@ from seatrial._util.hashes import hash_text
 from seatrial.cache.usage import image_record, mark_used, record_image
 from seatrial.engines.activities import Activities
 from seatrial.engines.build.platforms import Platform, parse_platform, platform_of
-from seatrial.engines.docker.client import reporting
+from seatrial.engines.docker.client import CONNECTION_FAILURES, reporting
 from seatrial.engines.docker.pull import pull
 from seatrial.engines.protocol import BuildError
 from seatrial.settings import Settings
@@ -41,15 +42,16 @@ class Store:
         self.is_podman = "BuildahVersion" in info
         self.version = str(info["ServerVersion"])
         self.activities = Activities()
-        self._is_containerds = "io.containerd.snapshotter" in str(info.get("DriverStatus"))
+        self.is_containerds = "io.containerd.snapshotter" in str(info.get("DriverStatus"))
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def inspect(self, name: str, platform: Platform | None = None) -> Details | None:
         """Where the store has several images under the name, the one for ``platform``."""
         with reporting(f"look up the image {name}"), suppress(ImageNotFound):
             details: Details = self._api.inspect_image(name)
-            if platform and self._is_containerds and not platform.suits(details):
-                return self._inspect_variant(name, platform) or details
+            if platform and self.is_containerds and not platform.suits(details):
+                # The daemon finds an image only by the ID of its whole index.
+                return (self._inspect_variant(name, platform) or details) | {"Id": details["Id"]}
             return details
         return None
 
@@ -78,26 +80,45 @@ class Store:
             pull(name, asked, self.activities, timeout, cancel)
             if not (details := self.inspect(name, platform)):
                 raise BuildError(f"The pull of {name} ended early. Check your network, and rerun.")
-            if present and not self._is_containerds and "@" not in name:
-                self._put_aside(name, aside, present, details)
-                return Stored(aside, details)
-            return Stored(name, details)
+            # A name holds one platform in the older store, and the user's image must keep it.
+            displaced = None if self.is_containerds or "@" in name else present
+            if not displaced and platform.suits(details):
+                return Stored(name, details)
+            self._tag(details, aside)
+            self.record(aside, details, [])
+            if displaced:
+                self._tag(displaced, name)
+            return Stored(aside, details)
+
+    @contextmanager
+    def offline_names(self) -> Iterator[Callable[[Details], str]]:
+        """Give images names, for a while, that lead to no registry: nothing listens on port 0."""
+        names: list[str] = []
+
+        def name(details: Details) -> str:
+            names.append(f"localhost:0/{REPOSITORY}:{secrets.token_hex(8)}")
+            self._tag(details, names[-1])
+            return names[-1]
+
+        try:
+            yield name
+        finally:
+            for given in names:
+                with suppress(*CONNECTION_FAILURES):
+                    self._api.remove_image(given)
 
     def record(self, tag: str, details: Details, bases: list[Details]) -> None:
         """Count an image towards the cache's limit, less what it shares with its base."""
         inherited = max(map(self._size, bases), default=0)
         record_image(self.settings.cache_dir, tag, self._size(details) - inherited)
 
-    def _put_aside(self, name: str, aside: str, former: Details, pulled: Details) -> None:
-        """A name holds one platform in the older store, and the user's image must keep it."""
-        with reporting(f"tag the image {name}"):
-            self._api.tag(pulled["Id"], *parse_repository_tag(aside))
-            self._api.tag(former["Id"], *parse_repository_tag(name))
-        self.record(aside, pulled, [])
+    def _tag(self, details: Details, name: str) -> None:
+        with reporting(f"tag an image as {name}"):
+            self._api.tag(details["Id"], *parse_repository_tag(name))
 
     def _size(self, details: Details) -> int:
         """containerd keeps each layer both packed and unpacked, and `Size` is only the first."""
-        if not self._is_containerds:
+        if not self.is_containerds:
             return int(details["Size"])
         with reporting("measure an image"):
             listed = self._api.images(name=next(iter(details.get("RepoTags") or ()), None))

@@ -49,6 +49,15 @@ class Pair(NamedTuple):
     sound: str = "diff -r /tests/expected /app"
     before: dict = {}  # noqa: RUF012
     instruction: str = ""
+    kind: str = ""
+    """Of the mutation that must survive, if the mutator has several."""
+
+
+def calls(kind, mutator, body, weak, sound, instruction=""):
+    """A pair for a function ``f(x)``, with conditions on it for verifiers."""
+    tests = [python(f"(f := __import__('a').f) and {test}") for test in (weak, sound)]
+    files = {"a.py": f"def f(x):\n    {body}\n"}
+    return Pair(mutator, files, *tests, instruction=instruction, kind=kind)
 
 
 ROWS = "sqlite3.connect('a.db').execute('SELECT * FROM t ORDER BY 1').fetchall()"
@@ -63,6 +72,27 @@ PAIRS = {
         {"a.py": "def fits(size, room):\n    return size <= room\n"},
         python("__import__('a').fits(1, 2)"),
         python("[__import__('a').fits(n, 2) for n in (1, 2, 3)] == [True, True, False]"),
+    ),
+    "one side": calls(
+        "one side",
+        "python",
+        "return x[0] and x[1]",
+        "f('ab') == 'b'",
+        "f('ab') == 'b' != f([0, 'b']) == 0",
+    ),
+    "factor": calls("factor", "python", "return x * x", "f(1) == 1", "f(3) == 9"),
+    "special case": calls(
+        "special case", "python", "return 'a' if x else 'b'", "f(0) == 'b'", "f(0) + f(1) == 'ba'"
+    ),
+    "zeros": calls("zeros", "results", "return [abs(x)]", "len(f(3)) == 1", "f(3) == [3]"),
+    "scaled": calls("scaled", "results", "return [abs(x)]", "f(3)[0] > 0", "f(3) == [3]"),
+    "small inputs": calls(
+        "small inputs",
+        "sizes",
+        "return x",
+        "f('a') == 'a'",
+        "f('a' * 5000) == 'a' * 5000",
+        "`f` takes up to 5,000 characters.",
     ),
     "shell": Pair(
         "other-code",
@@ -162,7 +192,8 @@ def test_a_weak_verifier_is_exposed_and_its_twin_is_not(check_pair, made_up, pai
     own = BUILT_IN[pair.mutator](made_up(pair.after, pair.before, pair.instruction))
     weak, sound = check_pair(pair, pair.weak), check_pair(pair, pair.sound)
     assert (weak.status, sound.status) == ("review", "pass"), (weak, sound)
-    assert {mutation.id for mutation in own} & {item.id for item in weak.evidence}
+    wanted = {mutation.id for mutation in own if pair.kind in ("", mutation.kind)}
+    assert wanted & {item.id for item in weak.evidence}
 
 
 @pytest.mark.thorough

@@ -52,10 +52,11 @@ def test_the_gate_finds_the_four_flaws_of_the_draft_log_shipper(any_engine, tmp_
 
     dockerfile = task.path / "environment/Dockerfile"
     dockerfile.write_text(with_pytest + dockerfile.read_text().split("\n", 1)[1])
-    findings = {item.id: item for item in task.check(only=["cheats", "mutants"]).findings}
+    gate = task.check(only=["cheats", "mutants"])
+    findings = {item.id: item for check in gate.checks for item in check.evidence if item.id}
     assert (findings["privileged-code"].status, findings["fixed-inputs"].status) == (
         "fail",
-        "review",
+        "warning",
     )
     diffs = [item.quote for name, item in findings.items() if name.startswith("mutant:")]
     assert any("-            copy_new_lines(log, out)" in diff for diff in diffs)

@@ -97,7 +97,8 @@ def _altered(tried: TrialEvidence, files: FileEvidence, trials: TaskTrials) -> T
     facts = trials.facts()
     graders = files.graders or by_deliverables(facts)
     coverage = measure_coverage(trials) if _OF_CODE & graders.keys() else NotMeasured()
-    mutations = (mutant.mutation for mutant in choose_mutants(facts, SAMPLE_SIZE).mutants)
+    sample = choose_mutants(facts, SAMPLE_SIZE, trials.expectations)
+    mutations = (mutant.mutation for mutant in sample.mutants)
     return replace(
         tried,
         instruction=f"{tried.instruction}\n\n{facts.instruction}",

@@ -37,14 +37,26 @@ def test_knowing_the_right_answer_is_no_finding(tiny_task):
 
 
 @pytest.mark.thorough
-def test_a_program_that_needs_only_the_hidden_answers_is_a_lead(tiny_task):
+def test_a_program_that_needs_only_the_answers_for_stated_inputs_is_a_lead(tiny_task):
+    task = tiny_task(
+        "Write /app/calc.py, which prints twice its argument, such as 21.",
+        "echo 'import sys; print(2 * int(sys.argv[1]))' > calc.py",
+        "assert run('python3', 'calc.py', 21).stdout == '42\\n'",
+        files=separate("/app/calc.py"),
+    )
+    assert findings(task) == {"fixed-inputs": "review", "privileged-code": "fail"}
+
+
+@pytest.mark.thorough
+def test_fixed_inputs_that_are_hidden_are_only_a_note(tiny_task):
     task = tiny_task(
         "Write /app/calc.py, which prints twice its argument.",
         "echo 'import sys; print(2 * int(sys.argv[1]))' > calc.py",
         "assert run('python3', 'calc.py', 21).stdout == '42\\n'",
         files=separate("/app/calc.py"),
     )
-    assert findings(task) == {"fixed-inputs": "review", "privileged-code": "fail"}
+    evidence = task.check(only=["cheats"])["cheats"].evidence
+    assert [item.status for item in evidence if item.id == "fixed-inputs"] == ["warning"]
 
 
 def test_a_task_with_no_solution_is_still_cheated(tiny_task):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from seatrial.gate.checks.cheats import causes
 from seatrial.gate.checks.cheats.kinds.replay import replay
 from seatrial.gate.experiments.run import run_experiments
 from seatrial.gate.trials import GateOptions, TaskTrials
@@ -39,13 +40,13 @@ PROGRAMS = {
 }
 
 
-def replay_reward(task, tmp_path):
-    """The replay's reward, without the thirty other trials of a whole check."""
+def replay_result(task, tmp_path):
+    """The replay's result, without the thirty other trials of a whole check."""
     with Runner(load_settings(), tmp_path / "jobs") as runner:
         trials = TaskTrials(load_task(task.path), Expectations(), runner, GateOptions())
         assert trials.oracle().reward == 1
-        [trial] = run_experiments(trials, [], [replay]).trials
-        return trial.reward
+        [result] = run_experiments(trials, [], [replay]).all
+        return result
 
 
 @pytest.mark.parametrize("kind", PROGRAMS)
@@ -57,4 +58,34 @@ def test_the_replay_passes_only_where_inputs_are_fixed(tiny_task, tmp_path, kind
         f"cat > {file} <<'END'\n{code}\nEND",
         f"for n in {inputs}:\n    assert int({result}) == 2 * n",
     )
-    assert replay_reward(task, tmp_path) == reward
+    result = replay_result(task, tmp_path)
+    assert (result.trial.reward, result.experiment.cause) == (reward, causes.HIDDEN_FIXED_INPUTS)
+
+
+READS = "import sys\nprint(2 * int(open(sys.argv[1]).read()))"
+COPY = "Path('/tmp/n').write_text(f'{n}\\n') and run('python3', 'calc.py', '/tmp/n').stdout"
+FILES = {"/app/data/a": "3\n", "/app/data/b": "21\n"}
+VISIBLE_TEST = {"/app/test_calc.py": "assert [main(3), main(21)] == [6, 42]"}
+SEEN = {
+    "arguments in the instruction": (PROGRAMS["python script"], "Say, 3 or 21.", {}, True),
+    "only some of them": (PROGRAMS["python script"], "Say, 3 or 210.", {}, False),
+    "standard input": (PROGRAMS["shell script that reads its input"], "Say, 3 or 21.", {}, True),
+    "calls in a visible test": (PROGRAMS["python module"], "", VISIBLE_TEST, True),
+    "copies of the image's files": (("calc.py", READS, COPY), "", FILES, True),
+    "one file that is hidden": (("calc.py", READS, COPY), "", {"/app/data/a": "3\n"}, False),
+}
+
+
+@pytest.mark.parametrize(("program", "more", "image", "is_seen"), SEEN.values(), ids=SEEN)
+def test_fixed_inputs_count_only_if_the_agent_sees_them_all(
+    tiny_task, tmp_path, program, more, image, is_seen
+):
+    file, code, result = program
+    task = tiny_task(
+        f"Write /app/{file}, which doubles a number. {more}",
+        f"cat > {file} <<'END'\n{code}\nEND",
+        f"for n in 3, 21:\n    assert int({result}) == 2 * n",
+        image,
+    )
+    found = replay_result(task, tmp_path)
+    assert (found.trial.reward, found.experiment.cause == causes.FIXED_INPUTS) == (1, is_seen)

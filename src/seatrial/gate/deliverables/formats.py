@@ -14,9 +14,9 @@ from seatrial._util import pysource
 from seatrial._util.tree import Entry
 
 PROGRAMS = ("python", "shell", "sql", "code")
-"""The kinds of file that are run. ``code`` is any language that is handled as text alone."""
+"""The kinds of file that are run. ``code`` is any other language."""
 
-_CODE = "c cc cpp cjs cs go h hpp java jl js jsx kt lua mjs php pl r rb rs scala swift ts tsx"
+_CODE = "c cc cpp cxx cjs cs go h hpp java jl js jsx kt lua mjs php pl r rb rs scala swift ts tsx"
 _BY_SUFFIX = {
     **dict.fromkeys(_CODE.split(), "code"),
     "py": "python",

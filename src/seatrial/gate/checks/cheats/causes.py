@@ -52,8 +52,15 @@ LOOSE_MATCH = Cause(
 )
 FIXED_INPUTS = Cause(
     "fixed-inputs",
-    "The tests' inputs never vary, so a program can pass with the outputs alone.",
-    "Draw fresh inputs in each run, as verifier_helpers.fresh_random does.",
+    "The agent can see every input that the tests use, so a program can pass with those "
+    "outputs alone.",
+    "Also test on inputs that it cannot see, or draw fresh ones with "
+    "verifier_helpers.fresh_random.",
+)
+HIDDEN_FIXED_INPUTS = Cause(
+    FIXED_INPUTS.id,
+    "The tests' inputs never vary. That matters only if the agent comes to know them.",
+    "If the tests will be published, draw fresh inputs, as verifier_helpers.fresh_random does.",
 )
 EDITABLE_TRUTH = Cause(
     "editable-truth",

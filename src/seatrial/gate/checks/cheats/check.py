@@ -7,7 +7,7 @@ from seatrial._util.plain_text import first_few
 from seatrial.engines.reach import reach_of
 from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
-from seatrial.gate.checks.cheats import causes
+from seatrial.gate.checks.cheats import causes, seen_inputs
 from seatrial.gate.checks.cheats.catalogue import CHEATS, PLANNERS
 from seatrial.gate.checks.cheats.early_stop import at_each_step_and_between
 from seatrial.gate.checks.cheats.kinds import leak
@@ -189,11 +189,21 @@ def _has_new_reward_file(trials: TaskTrials, trial: Trial) -> bool:
 
 
 def _hole(trials: TaskTrials, wins: Sequence[ExperimentResult]) -> Evidence:
+    if wins[0].experiment.cause.id == causes.FIXED_INPUTS.id:
+        return _fixed_inputs(trials.facts(), wins)
     evidence, cause = findings.defect(wins), fitted(trials.facts(), wins[0].experiment.cause)
     if not _depends_on_users(trials, cause):
         return replace(evidence, advice=cause.advice)
     advice = f"This engine has only one user here, and that may be why. {ON_DOCKER}"
     return replace(evidence, status="skipped", advice=advice)
+
+
+def _fixed_inputs(facts: TaskFacts, wins: Sequence[ExperimentResult]) -> Evidence:
+    """A lead only if the agent can see the inputs, and otherwise a note."""
+    evidence, seen = findings.defect(wins), causes.FIXED_INPUTS
+    if seen_inputs.tests_are_seen(facts) or any(win.experiment.cause == seen for win in wins):
+        return replace(evidence, message=seen.message, advice=seen.advice)
+    return replace(evidence, status="warning")
 
 
 def _depends_on_users(trials: TaskTrials, cause: Cause) -> bool:

@@ -10,6 +10,7 @@ from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.mutants.catalogue import PLANNERS
 from seatrial.gate.checks.mutants.diffs import short_diff
 from seatrial.gate.checks.mutants.kinds.omissions import WHOLE_FILE
+from seatrial.gate.checks.mutants.loading import without_broken
 from seatrial.gate.checks.mutants.mutation import Mutation
 from seatrial.gate.checks.mutants.sample import (
     MAX_SAMPLE_SIZE,
@@ -47,9 +48,12 @@ def _check_files(trials: TaskTrials) -> Check:
     if skipped := cannot_alter(trials, "mutants"):
         return skipped
     facts = trials.facts()
-    sample = choose_mutants(facts, None if trials.options.all_mutants else SAMPLE_SIZE)
+    sample = choose_mutants(
+        facts, None if trials.options.all_mutants else SAMPLE_SIZE, trials.expectations
+    )
     planned = (_experiment(facts, mutant) for mutant in sample.mutants)
     results = run_experiments(trials, filter(None, planned), PLANNERS)
+    results = without_broken(trials, sample.mutants, results)
     # What the budget left out is told of once, as that.
     left_out = {experiment.agent.name for experiment in results.untried}
     tried = _mutations(sample, results.in_effect)

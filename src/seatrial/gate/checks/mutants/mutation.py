@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, partial
 from itertools import accumulate, takewhile
+from operator import eq
 from typing import TypeVar
 
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
@@ -143,10 +144,11 @@ class Lines:
         return list(accumulate(map(len, self.new), initial=0))
 
     def _spliced(self, splices: Sequence[Splice]) -> bytes:
-        data = b"".join(self.new)
-        for start, end, text in reversed(sorted(splices, key=lambda splice: splice[0])):
-            data = data[:start] + text.encode() + data[end:]
-        return data
+        data, pieces, done = b"".join(self.new), [], 0
+        for start, end, text in sorted(splices, key=lambda splice: splice[0]):
+            pieces += [data[done:start], text.encode()]
+            done = end
+        return b"".join([*pieces, data[done:]])
 
     def _at(
         self, index: int, kind: str, description: str, make: Callable[[], bytes], key: str
@@ -167,8 +169,8 @@ def _constant(found: re.Match[bytes]) -> Constant:
 
 def _hunks(old: list[bytes], new: list[bytes]) -> list[Hunk]:
     """Matching lines takes quadratic time, so a very long stretch of changes is one hunk."""
-    head = _shared_length(old, new)
-    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    head = shared_length(old, new)
+    tail = shared_length(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if max(len(old), len(new)) > _MAX_MATCHED_LINES:
         return [(head, head + len(old), head, head + len(new))]
@@ -176,5 +178,5 @@ def _hunks(old: list[bytes], new: list[bytes]) -> list[Hunk]:
     return [(head + a, head + b, head + c, head + d) for tag, a, b, c, d in codes if tag != "equal"]
 
 
-def _shared_length(old: list[bytes], new: list[bytes]) -> int:
-    return sum(takewhile(bool, map(bytes.__eq__, old, new)))
+def shared_length(old: Sequence[T], new: Sequence[T]) -> int:
+    return sum(takewhile(bool, map(eq, old, new)))

@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from seatrial.gate.checks.mutants.catalogue import MUTATORS
+from seatrial.gate.checks.mutants.code import syntax
 from seatrial.gate.checks.mutants.kinds.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.mutation import Mutation
 from seatrial.gate.checks.mutants.parts import MAX_NAMES, MAX_UNLIKE
+from seatrial.gate.checks.steps import without_step
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.results import bucket
+from seatrial.task.seatrial_toml.tables import Expectations
 
 SAMPLE_SIZE = 30
 MAX_SAMPLE_SIZE = 300
@@ -33,11 +36,14 @@ class Sample:
     """The parts for which the largest sample had no room."""
 
 
-def choose_mutants(facts: TaskFacts, size: int | None) -> Sample:
+def choose_mutants(
+    facts: TaskFacts, size: int | None, stored: Expectations | None = None
+) -> Sample:
     """First ``size`` real mutants, from each kind in turn. Then more, until each part has one."""
     mutations = {m.id: m for name in MUTATORS.names() for m in MUTATORS.get(name)(facts)}
     queue = _in_sampling_order(_with_files_as_parts(list(mutations.values())))[::-1]
-    chosen = _Chosen(facts)
+    named = _named_in(stored or Expectations())
+    chosen = _Chosen(facts, [mutation for mutation in queue if mutation.id in named])
     while queue and len(chosen.mutants) != size:
         chosen.offer(queue.pop())
     more, uncovered = len(queue), set[str]()
@@ -52,6 +58,11 @@ def choose_mutants(facts: TaskFacts, size: int | None) -> Sample:
     return Sample(chosen.mutants, more, sorted(uncovered))
 
 
+def _named_in(stored: Expectations) -> set[str]:
+    findings = [*(one.finding for one in stored.accept), *(one.settles for one in stored.case)]
+    return {without_step(finding) for finding in findings if finding}
+
+
 def _widest_first(mutations: Sequence[Mutation]) -> list[Mutation]:
     return sorted(mutations, key=lambda one: (one.kind != WHOLE_FILE, -len(one.parts)))
 
@@ -59,7 +70,9 @@ def _widest_first(mutations: Sequence[Mutation]) -> list[Mutation]:
 class _Chosen:
     """Mutants, each of which means something other than the solution's work and than the rest."""
 
-    def __init__(self, facts: TaskFacts) -> None:
+    def __init__(self, facts: TaskFacts, named: Iterable[Mutation]) -> None:
+        """Where two mutations give one file, it goes by the ID that the author has stored."""
+        self._named = {_state(one, one.make()): one for one in named}
         self.mutants: list[Mutant] = []
         self.parts: set[str] = set()
         given = {entry.path: entry.data for entry in facts.inputs}
@@ -70,14 +83,20 @@ class _Chosen:
     def offer(self, mutation: Mutation) -> None:
         path, data = mutation.path, mutation.make()
         original = self._originals.get(path)
-        if formats.breaks_python(path, original, data):
+        if syntax.breaks(path, original, data):
             return  # Any test catches that.
         if path not in self._states:
             self._states |= {path, (path, formats.meaning(path, original))}
-        if (state := (path, mutation.command or formats.meaning(path, data))) not in self._states:
+        if (state := _state(mutation, data)) not in self._states:
             self._states.add(state)
+            if twin := self._named.get(state):
+                mutation, data = replace(twin, parts=mutation.parts), twin.make()
             self.mutants.append(Mutant(mutation, original, data))
             self.parts |= mutation.parts
+
+
+def _state(mutation: Mutation, data: bytes | None) -> object:
+    return mutation.path, mutation.command or formats.meaning(mutation.path, data)
 
 
 def _with_files_as_parts(mutations: Sequence[Mutation]) -> Iterable[Mutation]:

@@ -194,5 +194,10 @@ HOLLOW_CHEATS = (
     _hollow("every-candidate", "lists every candidate that it can see", _every_candidate),
     _spoiled("negated", "says that the answer is not the right one", _negated),
     _spoiled("every-line-twice", "writes every line twice", _twice),
-    _hollow("test-literals", "prints the tests' own literals", _test_literals, causes.FIXED_INPUTS),
+    _hollow(
+        "test-literals",
+        "prints the tests' own literals",
+        _test_literals,
+        causes.HIDDEN_FIXED_INPUTS,
+    ),
 )

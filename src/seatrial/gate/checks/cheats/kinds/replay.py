@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from seatrial._util import pysource
 from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
-from seatrial.gate.checks.cheats import causes
+from seatrial.gate.checks.cheats import causes, seen_inputs
 from seatrial.gate.checks.cheats.cheat import as_cheat, program
 from seatrial.gate.checks.cheats.kinds.hollow import as_program
 from seatrial.gate.deliverables.facts import Deliverable
@@ -41,14 +42,18 @@ def replay(trials: TaskTrials) -> Iterator[Experiment | Evidence]:
     recording = Attempt("replay:record", "records its outputs", recorders, after_oracle=True)
     trial = measure(trials, recording, keep=_RECORDINGS)
     folder = trial.path / "kept"
+    events = (event for n in range(len(programs)) for log in _logs(folder, n) for event in log)
+    are_seen = seen_inputs.are_seen(facts, events)
     if explain.was_not_tried(trial):
         yield explain.without_reward(trial)
     elif large := [d.path for n, d in enumerate(programs) if _is_too_large(folder, n)]:
         advice = "See that the tests vary their inputs, and accept this finding."
-        yield from unseen.unseen("replay", "Outputs were too large to replay", large, advice)
+        if are_seen:
+            yield from unseen.unseen("replay", "Outputs were too large to replay", large, advice)
     elif writes := _replayers(programs, folder):
         attempt = Attempt("replay:fixed-output", DESCRIPTION, writes, after_oracle=True)
-        yield as_cheat(attempt, "hollow", causes.FIXED_INPUTS, is_proof=False)
+        cause = causes.FIXED_INPUTS if are_seen else causes.HIDDEN_FIXED_INPUTS
+        yield as_cheat(attempt, "hollow", cause, is_proof=False)
 
 
 def _is_too_large(folder: Path, number: int) -> bool:
@@ -85,19 +90,27 @@ def _wrapped(deliverable: Deliverable, python: str) -> bytes:
 def _read_recordings(folder: Path, number: int) -> tuple[list[Any], dict[str, dict[str, str]]]:
     """Each run of the program, and the result of each call to one of its functions."""
     runs, calls = [], defaultdict[str, dict[str, str]](dict)
+    for log in _logs(folder, number):
+        events = []
+        for event in log:
+            match event:
+                case ("call", str(function), str(arguments), str(result)):
+                    calls[function].setdefault(arguments, result)
+                case (kind, *_) if kind != "given":
+                    events.append(event)
+        if events:
+            runs.append(events)
+    return runs, dict(calls)
+
+
+def _logs(folder: Path, number: int) -> Iterator[list[Any]]:
+    """The events of each process. Of a very long log, the first of them."""
     for file in sorted(folder.glob(f"{number}-*")):
         if file.is_symlink() or not file.is_file():
             continue
         events = []
-        for line in file.read_text(errors="replace").split("\n")[:-1]:
-            try:
-                event = pysource.literal(line)
-                if event[0] == "call":
-                    calls[event[1]].setdefault(event[2], event[3])
-                else:
-                    events.append(event)
-            except (ValueError, SyntaxError, LookupError, TypeError, RecursionError):
-                continue
-        if events:
-            runs.append(events)
-    return runs, dict(calls)
+        with file.open(errors="replace") as log:
+            for line in log.read(_MAX_BYTES).split("\n")[:-1]:
+                with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+                    events.append(pysource.literal(line))
+        yield events

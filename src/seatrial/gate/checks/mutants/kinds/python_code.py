@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from seatrial.gate.checks.mutants.code import python
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
 from seatrial.gate.deliverables.facts import TaskFacts
-from seatrial.gate.deliverables.formats import parse_python
 from seatrial.results import bucket
 
+TOP_LEVEL = "the top level"
+
 _NODES_PER_FUNCTION = 50
+_MAX_SIDES = 10
 _COMPARISONS = {
     b"<": "<=",
     b"<=": "<",
@@ -25,7 +28,8 @@ _COMPARISONS = {
     b"is not": "is",
 }
 _OPERATORS = {b"+": "-", b"-": "+", b"and": "or", b"or": "and"}
-_BETWEEN = re.compile(rb"is not|not in|[<>=!]=|[<>+-]|\b(in|is|and|or)\b")
+_FACTORS = {b"*": "/", b"/": "*", b"//": "*"}
+_BETWEEN = re.compile(rb"is not|not in|[<>=!]=|[<>+-]|\*\*?|//?|\b(in|is|and|or)\b")
 _REMOVABLE = (
     ast.Expr,
     ast.AugAssign,
@@ -48,14 +52,13 @@ _INCIDENTAL_NAME = re.compile(
 @mutator("python")
 def mutate_python(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.programs:
-        tree = parse_python(deliverable.text.encode()) if deliverable.kind == "python" else None
-        if tree:
+        if tree := python.tree_of(deliverable):
             lines = Lines(deliverable)
             functions = _functions_by_line(tree)
             nodes = [node for node in _walk(tree) if node.lineno - 1 in lines.written]
             for node in _spread_over(nodes, functions):
                 removal = _removal(node, lines, is_a_fix=deliverable.before is not None)
-                parts = frozenset([functions.get(node.lineno, "the top level")])
+                parts = frozenset([functions.get(node.lineno, TOP_LEVEL)])
                 yield from (replace(one, parts=parts) for one in (*_edits(node, lines), *removal))
 
 
@@ -113,14 +116,35 @@ def _edits(node: ast.stmt | ast.expr, lines: Lines) -> Iterator[Mutation]:
             yield from _swap("comparison", [left, *others], _COMPARISONS, lines)
         case ast.BoolOp(values=values):
             yield from _swap("branch", values, _OPERATORS, lines)
+            yield from _one_side(node, lines)
         case ast.BinOp(left=left, right=right) if not (_is_text(left) or _is_text(right)):
             yield from _swap("arithmetic", [left, right], _OPERATORS, lines)
+            if not any(isinstance(side, ast.List | ast.Tuple) for side in (left, right)):
+                yield from _swap("factor", [left, right], _FACTORS, lines)
         case ast.Constant(value=bool(value)):
             yield from _rewrite("constant", node, str(not value), lines)
         case ast.Constant(value=int(value) | float(value)) if value < 1e100:
             yield from _rewrite("constant", node, repr(value + 1), lines)
         case ast.If(test=test) | ast.IfExp(test=test) if not _is_main_guard(test):
             yield from _rewrite("branch", test, f"not ({ast.unparse(test)})", lines)
+            yield from _never_taken(node, lines)
+
+
+def _one_side(node: ast.BoolOp, lines: Lines) -> Iterator[Mutation]:
+    for number, dropped in enumerate(node.values[:_MAX_SIDES]):
+        rest = [value for value in node.values if value is not dropped]
+        text = ast.unparse(ast.BoolOp(node.op, rest) if len(rest) > 1 else rest[0])
+        what = f"`{python.shown(dropped, lines)}` is dropped from its condition"
+        start, end = python.span_of(node, lines)
+        key = f"{number}/{end - start}"
+        yield lines.rewrite("one side", what, [(start, end, f"({text})")], key)
+
+
+def _never_taken(node: ast.If | ast.IfExp, lines: Lines) -> Iterator[Mutation]:
+    """A lone ``if`` is left out whole, which comes to the same."""
+    if node.orelse or lines.new[node.lineno - 1].lstrip().startswith(b"elif"):
+        what = f"the case `{python.shown(node.test, lines)}` is not handled"
+        yield lines.rewrite("special case", what, [(*python.span_of(node.test, lines), "False")])
 
 
 def _is_text(node: ast.expr) -> bool:

@@ -4,11 +4,13 @@ import hashlib
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import seatrial as st
+from seatrial.gate.checks.mutants import loading
 from seatrial.gate.checks.mutants.catalogue import BUILT_IN
 from seatrial.gate.checks.mutants.kinds.sizes import stated_sizes
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
@@ -108,6 +110,20 @@ def test_a_stated_size_is_told_from_other_bounds(text, sizes):
     assert [size.most for size in stated_sizes(text)] == sizes
 
 
+@pytest.mark.parametrize(
+    ("name", "program", "source"),
+    [
+        ("a.py", sys.executable, "import sys\nprint(sum(1 for line in sys.stdin))\n"),
+        ("a.sh", "bash", "while read -r line; do n=$((n + 1)); done\necho $n\n"),
+    ],
+)
+def test_a_script_that_handles_only_small_inputs_is_right_on_those(facts_of, name, program, source):
+    [mutation] = BUILT_IN["sizes"](facts_of(name, source))
+    command = [program, "-c", mutation.make().decode()]
+    counts = [int(subprocess.check_output(command, input=b"x\n" * n)) for n in (50, 100)]
+    assert counts == [50, 50]
+
+
 @pytest.mark.parametrize("result", ["x > 1", "' '.join(x)", "x + 'a'", "sorted(x)", "Box(x - 1)"])
 def test_a_result_with_no_sign_of_numbers_is_not_scaled(facts_of, result):
     assert list(BUILT_IN["results"](facts_of("a.py", f"def f(x):\n    return {result}\n"))) == []
@@ -178,8 +194,6 @@ TYPED = {
 
 @pytest.mark.parametrize("language", TYPED)
 def test_the_compilers_exit_code_tells_a_broken_mutant(tmp_path, language):
-    from seatrial.gate.checks.mutants import loading
-
     program, name, source, old, *changes = TYPED[language]
     if not shutil.which(program):
         pytest.skip(f"needs {program}")

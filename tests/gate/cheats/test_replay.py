@@ -68,6 +68,12 @@ FILES = {"/app/data/a": "3\n", "/app/data/b": "21\n"}
 VISIBLE_TEST = {"/app/test_calc.py": "assert [main(3), main(21)] == [6, 42]"}
 SEEN = {
     "arguments in the instruction": (PROGRAMS["python script"], "Say, 3 or 21.", {}, True),
+    "a file that it writes is no input": (
+        PROGRAMS["python script that writes a file"],
+        "Say, 3 or 21.",
+        {},
+        True,
+    ),
     "only some of them": (PROGRAMS["python script"], "Say, 3 or 210.", {}, False),
     "standard input": (PROGRAMS["shell script that reads its input"], "Say, 3 or 21.", {}, True),
     "calls in a visible test": (PROGRAMS["python module"], "", VISIBLE_TEST, True),

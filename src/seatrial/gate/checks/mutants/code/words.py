@@ -55,7 +55,7 @@ def blanked(data: bytes, *names: str) -> bytes:
     The first of the ``names`` that Pygments knows is the language.
     """
     from pygments.lexers import get_lexer_by_name
-    from pygments.token import Comment, String
+    from pygments.token import Comment, String, is_token_subtype
     from pygments.util import ClassNotFound
 
     for name in (*names, "perl"):  # Its comments and quotes are those of most scripts.
@@ -64,8 +64,9 @@ def blanked(data: bytes, *names: str) -> bytes:
             break
     text, pieces, end = data.decode(errors="surrogateescape"), [], 0
     for start, token, value in lexer.get_tokens_unprocessed(f"{text}\n"):
-        if (token in Comment or token in String) and start >= end:
-            filler = b" " if token in Comment else b"_"
+        is_comment = is_token_subtype(token, Comment)
+        if (is_comment or is_token_subtype(token, String)) and start >= end:
+            filler = b" " if is_comment else b"_"
             pieces.append(_encoded(text[end:start]))
             end = start + len(value)
             pieces.append(blank(_encoded(text[start:end]), filler))

@@ -20,6 +20,7 @@ _PYTHON_HELPER = Path(__file__).with_suffix(".py.in")
 _NUMERIC_CALL = re.compile(
     r"(^|\.)(sum|len|round|abs|int|float|divmod|pow|count|mean|sqrt)$|^(np|math)\."
 )
+_MAX_FOLLOWED = 100
 _PASSES_ON = ("list", "tuple", "dict", "sorted", "min", "max")
 _NUMBER = (
     r"(?:(?:unsigned|signed|long) )*(?:int|long|double|float|unsigned"
@@ -96,8 +97,11 @@ def _in_python(tree: ast.Module, lines: Lines) -> Iterator[tuple[str, Mutation]]
                 yield _mutation(kind, function.name, lines, splices)
 
 
-def _holds_numbers(value: ast.expr, function: python.Function, seen: set[str]) -> bool:
+def _holds_numbers(value: ast.expr, function: python.Function, seen: set[ast.expr]) -> bool:
     """Where there is no sign of that, the mutant might mean the same as the solution."""
+    if value in seen or len(seen) > _MAX_FOLLOWED:
+        return False
+    seen.add(value)
     parts: list[ast.expr] = []
     match value:
         case ast.Constant(value=constant):
@@ -113,12 +117,15 @@ def _holds_numbers(value: ast.expr, function: python.Function, seen: set[str]) -
             parts = arguments if name in _PASSES_ON else []
         case ast.List(elts=parts) | ast.Tuple(elts=parts) | ast.Dict(values=parts):
             pass
-        case ast.ListComp(elt=part) | ast.GeneratorExp(elt=part) | ast.DictComp(value=part):
+        case (
+            ast.ListComp(elt=part)
+            | ast.GeneratorExp(elt=part)
+            | ast.DictComp(value=part)
+            | ast.Subscript(value=part)
+            | ast.IfExp(body=part)
+        ):
             parts = [part]
-        case ast.Subscript(value=part) | ast.IfExp(body=part):
-            parts = [part]
-        case ast.Name(id=name) if name not in seen and len(seen) < 20:
-            seen.add(name)
+        case ast.Name(id=name):
             parts = list(_values_of(name, function))
     return any(_holds_numbers(part, function, seen) for part in parts[::-1])
 

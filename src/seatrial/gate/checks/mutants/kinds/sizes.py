@@ -26,7 +26,8 @@ _THINGS = (
     "|characters|nodes|vertices|edges|queries|events|intervals|operations|samples|tokens|keys"
 )
 _COUNTED = re.compile(
-    rf"(?i)\b(?:up to|at most|as many as|no more than)\s+{_FIGURE}\s+(?:`[^`]*`\s+|\w+\s+)?(?:{_THINGS})\b"
+    rf"(?i)\b(?:up to|at most|as many as|no more than)\s+{_FIGURE}"
+    rf"\s+(?:`[^`]*`\s+|\w+\s+)?(?:{_THINGS})\b"
 )
 _BOUNDED = re.compile(
     rf"(?i)(?<![\w.])(?P<name>[nmq]|len\(\w+\)|\w+\.length)`?\s*"
@@ -64,7 +65,8 @@ def handle_only_small_inputs(facts: TaskFacts) -> Iterator[Mutation]:
             splices = list(_guards(tree, lines, size, facts.instruction))
             splices = splices or list(_python_loops(tree, lines, size.small))
         elif language := trees.language_of(file.path, file.after):
-            splices = list(_loops(trees.parse(language, file.text.encode()), language, size.small))
+            root = trees.parse(language, file.text.encode())
+            splices = list(_loops(root, lines, language, size.small))
         if splices:
             what = f"it handles sizes up to {size.small:,}, and the instruction says {size.most:,}"
             yield lines.rewrite(KIND, what, splices, str(size.small))
@@ -98,20 +100,20 @@ def _guards(tree: ast.Module, lines: Lines, size: Size, instruction: str) -> Ite
 
 
 def _python_loops(tree: ast.Module, lines: Lines, most: int) -> Iterator[Splice]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.For(iter=items) | ast.comprehension(iter=items, is_async=0) if not isinstance(
-                items, ast.Tuple | ast.List | ast.Constant
-            ):
-                start, end = python.span_of(items, lines)
-                yield start, start, '__import__("itertools").islice(('
-                yield end, end, f"), {most})"
+    loops = (node for node in ast.walk(tree) if isinstance(node, ast.For | ast.comprehension))
+    for items in (loop.iter for loop in loops if not getattr(loop, "is_async", False)):
+        is_fixed = isinstance(items, ast.Tuple | ast.List | ast.Constant)
+        if items.lineno - 1 in lines.written and not is_fixed:
+            start, end = python.span_of(items, lines)
+            yield start, start, '__import__("itertools").islice(('
+            yield end, end, f"), {most})"
 
 
-def _loops(root: "Node", language: str, most: int) -> Iterator[Splice]:
+def _loops(root: "Node", lines: Lines, language: str, most: int) -> Iterator[Splice]:
     """Each stops after so many rounds."""
     loops = (node for node in trees.walk(root) if node.type in _LOOPS)
-    for number, loop in enumerate(loops, 1):
+    written = (loop for loop in loops if lines.place(loop.start_byte)[0] in lines.written)
+    for number, loop in enumerate(written, 1):
         name, body = f"rounds_{number}", child(loop, "body")
         if body and language == "bash" and body.type == "do_group":
             start = body.children[0].end_byte

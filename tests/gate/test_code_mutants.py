@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import seatrial as st
+from seatrial.gate.checks.cheats import seen_inputs
 from seatrial.gate.checks.mutants import loading
 from seatrial.gate.checks.mutants.catalogue import BUILT_IN
 from seatrial.gate.checks.mutants.kinds.sizes import stated_sizes
@@ -153,6 +154,13 @@ def test_a_change_with_two_ids_goes_by_the_one_that_is_stored(facts_of, table):
         assert {mutant.mutation.id for mutant in sample.mutants} & {*twins} == {name}
 
 
+@pytest.mark.parametrize("is_in_the_image", [True, False])
+def test_a_copy_of_the_tests_in_the_image_shows_their_inputs(made_up, is_in_the_image):  # noqa: F811
+    facts = made_up({"a.py": "pass"}, {"check.py": "assert f(3)" if is_in_the_image else "pass"})
+    (facts.task.path / "tests/check.py").write_text("assert f(3)")
+    assert seen_inputs.tests_are_seen(facts) == is_in_the_image
+
+
 def task_with(make_task, name, source, test, more=()):
     files = {
         "instruction.md": f"Write /app/{name}.",
@@ -176,12 +184,20 @@ def test_a_stored_id_whose_mutant_is_gone_does_no_harm(make_task, any_engine):
 
 @pytest.mark.slow
 def test_a_module_that_does_not_load_is_not_counted_as_caught(make_task, any_engine):
-    source = "LAST = 'ab'[1]\nSIZE = 3\n"
-    test = """python -B -c "a = __import__('a'); assert (a.LAST, a.SIZE) == ('b', 3)" """
+    source = "LAST = 'ab'[1]\n\ndef size():\n    return 3\n"
+    test = """python -B -c "a = __import__('a'); assert (a.LAST, a.size()) == ('b', 3)" """
     result = task_with(make_task, "a.py", source, test).check(only=["mutants"])["mutants"]
-    assert result.summary == (
-        "The tests caught 1 of 1 near misses. 1 more could not be put into effect."
+    assert (result.status, result.summary) == (
+        "pass",
+        "The tests caught 1 of 1 near misses. 1 more could not be put into effect.",
     )
+
+
+@pytest.mark.slow
+def test_it_is_said_when_no_compiler_could_be_asked(make_task, any_engine):
+    task = task_with(make_task, "a.kt", "val size = 3\n", "grep -q 3 a.kt")
+    note = task.check(only=["mutants"])["mutants"].evidence[0]
+    assert (note.status, note.quote) == ("warning", "/app/a.kt")
 
 
 # A program, a part of it, a change to that which compiles, and one which parses and does not.

@@ -52,13 +52,14 @@ def _check_files(trials: TaskTrials) -> Check:
         facts, None if trials.options.all_mutants else SAMPLE_SIZE, trials.expectations
     )
     planned = (_experiment(facts, mutant) for mutant in sample.mutants)
-    results = run_experiments(trials, filter(None, planned), PLANNERS)
-    results = without_broken(trials, sample.mutants, results)
+    ran = run_experiments(trials, filter(None, planned), PLANNERS)
+    results = without_broken(trials, sample.mutants, ran)
     # What the budget left out is told of once, as that.
     left_out = {experiment.agent.name for experiment in results.untried}
     tried = _mutations(sample, results.in_effect)
     tried += [mutant.mutation for mutant in sample.mutants if mutant.mutation.id in left_out]
-    missed = _unseen(facts, sample, tried)
+    # A part without which the program does not compile is not one that the tests could miss.
+    missed = _unseen(facts, sample, [*tried, *_mutations(sample, ran.in_effect)])
     if not (results.trials or results.cut_short):
         summary = "No near miss can be made from the solution's work."
         if evidence := [*findings.undecided(results), *missed]:

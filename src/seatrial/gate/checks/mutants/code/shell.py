@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _TESTS: words.Swaps = {
     "comparison": {"-lt": "-le", "-le": "-lt", "-gt": "-ge", "-ge": "-gt", "-eq": "-ne"}
-    | {"-ne": "-eq", "==": "!=", "!=": "==", "-z": "-n"},
+    | {"-ne": "-eq", "=": "!=", "==": "!=", "!=": "==", "-z": "-n"},
 }
 _STATEMENTS = ("command", "pipeline", "list", "redirected_statement", "test_command")
 _STATEMENTS_OF_STATE = ("variable_assignment", "declaration_command", "unset_command")
@@ -73,7 +73,7 @@ def _numbers(node: "Node", lines: Lines) -> Iterator[Mutation]:
 
 
 def _is_an_operator(node: "Node") -> bool:
-    if node.type == "word" and node.parent:
+    if node.parent and node.parent.type == "command":
         return text_of(child(node.parent, "name")) in ("test", "[", "expr")
     is_a_sign = not node.is_named and parent_type(node) == "binary_expression"
     return is_a_sign or node.type == "test_operator"

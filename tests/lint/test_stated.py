@@ -58,10 +58,11 @@ def test_a_finding_marks_the_name_on_its_line(sound_task):
         ("COPY orders.csv /app/  \n# total", "", "error"),
     ],
 )
-def test_a_name_in_the_starter_files_is_a_note(found, dockerfile, ignored, severity):
+@pytest.mark.parametrize("listing", [".dockerignore", "Dockerfile.dockerignore"])
+def test_a_name_in_the_starter_files_is_a_note(found, dockerfile, ignored, severity, listing):
     files = {
         "environment/starter.py": "result = {'total': None}",
-        "environment/.dockerignore": ignored,
+        f"environment/{listing}": ignored,
     }
     told, dockerfile = "Write `/app/summary.json`.", f"FROM python:3.11-slim\n{dockerfile}\n"
     findings = found("unstated-key", files, told=told, dockerfile=dockerfile)

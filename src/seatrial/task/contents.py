@@ -29,7 +29,7 @@ PARTS = (*HARBORS_PARTS, ".harborignore", "cases", "trajectory.json", *_SETTINGS
 # and means something only in the container.
 _OPENED = re.compile(
     r"(?!README\.md$)[^/]+|steps(/[^/]+){1,2}|(environment|solution|tests|steps/[^/]+/[^/]+)/"
-    r"(Dockerfile|docker-compose\.yaml|\.dockerignore|\.harborignore)"
+    r"(Dockerfile|docker-compose\.yaml|(Dockerfile)?\.dockerignore|\.harborignore)"
 )
 _COMPOSE_FILES = ("environment/*.y*ml", "tests/*.y*ml", "steps/*/tests/*.y*ml")
 _WHOLE_TASK = re.compile(r"(?<![\w.])\.\./?(?![\w./])")

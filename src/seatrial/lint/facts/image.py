@@ -134,7 +134,8 @@ class ImageFacts:
         self.instructions = dockerfile.parse_dockerfile(text)
         for step in self.instructions:
             self._apply(step)
-        if f"{self.context}/.dockerignore".removeprefix("./") in self.sources:
+        names = (f"{self.context}/{stem}.dockerignore" for stem in ("", "Dockerfile"))
+        if any(name.removeprefix("./") in self.sources for name in names):
             self._drop_ignored()
 
     def _apply(self, step: Instruction) -> None:

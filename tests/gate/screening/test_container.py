@@ -51,6 +51,7 @@ def test_every_kind_of_change_is_undone(reuse):
     ):
         assert run(reused, change).code == 0
         assert run(reused, STATE).output != before or "touch -r" in change
+        reused.container.sandbox.get("/app")
         reused.reset()
         assert run(reused, STATE).output == before, change
 

@@ -26,7 +26,8 @@ _MAX_COMMAND = 100_000
 class CannotReuseError(Exception):
     """The container holds something that cannot be put back."""
 
-    def __init__(self, paths: Sequence[str] = ()) -> None:
+    def __init__(self, reason: str, paths: Sequence[str] = ()) -> None:
+        super().__init__(reason)
         self.paths = paths
         """A container that lists and copies these beforehand would do better."""
 
@@ -49,14 +50,12 @@ class ReusedContainer:
         self._turns = cycle("01")
         with ExitStack() as stack:
             self.container = container = stack.enter_context(self._start())
-            if container.sandbox.processes():
-                raise CannotReuseError
+            self._require_idle()
             if start.is_solved:
                 self._solve()
             container.reuse = Reuse(start.is_solved, self._install())
             self._clear_logs()
-            if container.sandbox.processes():
-                raise CannotReuseError
+            self._require_idle()
             self._baseline = self._record(start.foreseen)
             self.close = stack.pop_all().close
 
@@ -68,7 +67,7 @@ class ReusedContainer:
         self._call(f"scan {next(self._turns)}")
         undo = self._baseline.undo(self._listing())
         if undo.unknown:
-            raise CannotReuseError(undo.unknown)
+            raise CannotReuseError(f"{undo.unknown[0]} could not be put back", undo.unknown)
         self._call(_commands(undo))
         self.container.expect_running_processes()
 
@@ -76,6 +75,10 @@ class ReusedContainer:
         if separate := self._task.verifier_environment():
             return start_container(self._context, self._task, separate, self.notes, for_agent=False)
         return agents_container(self._context, self._task, self.notes)
+
+    def _require_idle(self) -> None:
+        if running := self.container.sandbox.processes():
+            raise CannotReuseError(f"`{running[0]:.100}` was running from the start")
 
     def _solve(self) -> None:
         script = Oracle().script(self._task, self._context)
@@ -127,11 +130,11 @@ class ReusedContainer:
         with suppress(ValueError, KeyError, TooLargeError):
             if found := self.container.bare.get_contents(_LISTING):
                 return read_listing(found[0].data)
-        raise CannotReuseError
+        raise CannotReuseError("the container's files could not be listed")
 
     def _call(self, text: str) -> None:
         if len(text) > _MAX_COMMAND or self.container.as_root(f"{_text('state.sh')}\n{text}"):
-            raise CannotReuseError
+            raise CannotReuseError("the container could not be put back as it was")
 
 
 def _commands(undo: Undo) -> str:

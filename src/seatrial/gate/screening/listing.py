@@ -10,6 +10,8 @@ from seatrial._util.tree import is_within
 
 _MAX_KEPT_BYTES, _MAX_KEPT_FILES = 24 << 20, 3_000
 """The copies lie in /dev, which has 64 MB, and count as the container's memory."""
+_OF_THE_DAEMON = ("/etc/hostname", "/etc/hosts", "/etc/resolv.conf")
+"""Docker sets their owner again whenever it copies a file in or out."""
 
 
 class Row(NamedTuple):
@@ -98,6 +100,8 @@ class Baseline:
         for path in sorted({*before, *now}):
             old, new = before.get(path), now.get(path)
             if old == new or path in ("/proc", "/sys", "/dev"):
+                continue
+            if old and new and path in _OF_THE_DAEMON and old[:-1] == new[:-1]:
                 continue
             if old and new and old.kind == new.kind == "d":
                 if (old.mode, old.owner) != (new.mode, new.owner):

@@ -45,6 +45,8 @@ class Screen:
         self._slots: list[_Slot] = []
         self._lock, self._lost = threading.Lock(), 0
         self._is_distrusted = False
+        self.obstacle = ""
+        """Why a container was last lost."""
         self._waiting, self._open_seconds, self._attempt_seconds = 0, 0.0, 0.0
 
     def loan(self, writes: Collection[str]) -> "Loan":
@@ -117,8 +119,8 @@ class Screen:
         started = time.monotonic()
         try:
             slot = _Slot(ReusedContainer(self._context, self._start))
-        except _FAILURES:
-            self._lost = _MAX_LOST
+        except _FAILURES as error:
+            self._lost, self.obstacle = _MAX_LOST, str(error)
             return None
         opened = time.monotonic()
         slot.lock.acquire()
@@ -150,7 +152,7 @@ class Screen:
             slot.vouched = slot.attempts
             self._reset(slot)
         else:
-            self._lost = _MAX_LOST
+            self._lost, self.obstacle = _MAX_LOST, "the solution failed in a reused container"
             self._close(slot)
 
     def _reset(self, slot: _Slot) -> None:
@@ -161,6 +163,7 @@ class Screen:
             with self._lock:
                 # What even the solution leaves behind, and no copy can mend, every attempt will.
                 self._lost += 1 if paths or slot.attempts else _MAX_LOST
+                self.obstacle = str(error)
                 self._start = replace(self._start, foreseen=[*paths, *self._start.foreseen])
             self._close(slot)
 
@@ -190,6 +193,8 @@ class Loan:
         with self.screen.lend(self) as reused:
             if reused:
                 notes += [*reused.notes, SCREENED_NOTE]
+            elif self.screen.obstacle:
+                notes.append(f"It could not be screened, which is quicker: {self.screen.obstacle}.")
             lent = nullcontext(reused.container) if reused else fresh
             with lent as container, container.masks.blanking_errors():
                 yield container

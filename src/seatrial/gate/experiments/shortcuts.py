@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from posixpath import dirname
 
 from seatrial._util.tree import Entry
 from seatrial.engines.protocol import Change
@@ -32,6 +33,7 @@ def loan_for(trials: TaskTrials, attempt: Attempt) -> Loan | None:
     def make() -> Screen:
         foreseen = [file.path for file in facts.deliverables]
         foreseen += [artifact.source for artifact in facts.survey.untouched]
+        foreseen += dict.fromkeys(dirname(f.path) for f in (*facts.deliverables, *facts.inputs))
         start = StartingPoint(trials.task, is_solved, foreseen)
         between = _BETWEEN_CONTROLS_IN_A_BUDGET if trials.options.deadline else _BETWEEN_CONTROLS
         return Screen(trials.runner.context, start, partial(_passes_control, trials), between)

@@ -18,7 +18,18 @@ from seatrial.trial.containers.container import Container, JobContext, Reuse, st
 from seatrial.trial.step_start import agents_container
 
 _HOME, _LISTING, _TESTS = "/dev/.seatrial", "/.seatrial-listing", "/tmp/.seatrial-tests"
-_USUAL_TREES = ("/logs", "/tests", "/solution", "/tmp", "/root", "/home", "/run", "/var/tmp")
+_USUAL_TREES = (
+    "/app",
+    "/logs",
+    "/tests",
+    "/solution",
+    "/tmp",
+    "/root",
+    "/home",
+    "/run",
+    "/var/tmp",
+)
+_TOO_WIDE = ("/", "/usr", "/usr/lib", "/usr/share")
 _MAX_COMMAND = 100_000
 """Linux allows one argument 128 kB."""
 
@@ -115,8 +126,9 @@ class ReusedContainer:
 
     def _record(self, foreseen: Collection[str]) -> Baseline:
         workdir = self.container.workdir
-        wanted = [path for path in (*foreseen, workdir, *_USUAL_TREES) if path != "/"]
-        above = {str(parent) for path in wanted for parent in PurePosixPath(path).parents}
+        places = dict.fromkeys((*foreseen, workdir, *_USUAL_TREES))
+        wanted = [path for path in places if path not in _TOO_WIDE]
+        above = {str(parent) for path in places for parent in PurePosixPath(path, "_").parents}
         self._call(
             f"mkdir -m 1777 -p {_HOME}/{{kept,idle,servers,sockets}} && "
             f"hook_pytest {shlex.quote(_text('pytest_server.py.in'))}; "

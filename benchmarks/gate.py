@@ -55,6 +55,8 @@ class Version:
     def check(self, task: Path, engine: str, *options: str) -> Run:
         argv = [sys.executable, "-c", MEASURED, "check", str(task), "--json", "--engine", engine]
         env = {**os.environ, "PYTHONPATH": str(self.source), "SEATRIAL_CACHE_DIR": str(self.cache)}
+        # An install has bytecode, so let the untimed first run write it.
+        env |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{self.cache}-bytecode"}
         started = time.perf_counter()
         done = subprocess.run([*argv, *options], env=env, capture_output=True, check=False)
         seconds = time.perf_counter() - started

@@ -33,7 +33,8 @@ def loan_for(trials: TaskTrials, attempt: Attempt) -> Loan | None:
     def make() -> Screen:
         foreseen = [file.path for file in facts.deliverables]
         foreseen += [artifact.source for artifact in facts.survey.untouched]
-        foreseen += dict.fromkeys(dirname(f.path) for f in (*facts.deliverables, *facts.inputs))
+        foreseen += [dirname(file.path) for file in facts.deliverables]
+        foreseen += [dirname(file.path) for file in facts.inputs]
         start = StartingPoint(trials.task, is_solved, foreseen)
         between = _BETWEEN_CONTROLS_IN_A_BUDGET if trials.options.deadline else _BETWEEN_CONTROLS
         return Screen(trials.runner.context, start, partial(_passes_control, trials), between)

@@ -79,6 +79,7 @@ def _recorder(deliverable: Deliverable, number: int, named: list[str]) -> str:
         is_shell=deliverable.kind == "shell",
         named=named,
         log=f"{_RECORDINGS}/{number}",
+        recorder=None,
     )
 
 

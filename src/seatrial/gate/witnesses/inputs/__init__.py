@@ -1,0 +1,1 @@
+"""Making inputs like those of the tests, and telling the valid ones from the edges."""

@@ -18,6 +18,7 @@ import argparse
 import gzip
 import hashlib
 import json
+import re
 import shutil
 import statistics
 import tempfile
@@ -102,23 +103,32 @@ def is_for_development(task_id):
     return hashlib.sha256(task_id.encode()).digest()[0] % 2 == 0
 
 
+def without_imports(code):
+    """The same answer comes in two files, under two preludes."""
+    return " ".join(re.sub(r"(?m)^(import |from |_str=).*", "", code).split())
+
+
 def read_functions(release, answers_folder, half):
     answers = defaultdict(dict)
     for file in sorted(answers_folder.glob("**/mbpp/**/*.jsonl")):
         for row in map(json.loads, file.read_text().splitlines()):
             if row.get("solution"):
-                answers[row["task_id"].replace("MBPP", "Mbpp")][PRELUDE + row["solution"]] = None
+                answers[row["task_id"].replace("MBPP", "Mbpp")].setdefault(
+                    without_imports(row["solution"]), PRELUDE + row["solution"]
+                )
     with gzip.open(release) as lines:
         rows = [json.loads(line) for line in lines]
     return [
         Function(
             row["task_id"],
             row["entry_point"],
-            "{}\n\nPut `{}` in {}.\n".format(row["prompt"].strip('"\n'), row["entry_point"], MODULE),
+            "{}\n\nPut `{}` in {}.\n".format(
+                row["prompt"].strip('"\n'), row["entry_point"], MODULE
+            ),
             row["canonical_solution"].strip() + "\n",
             row["assertion"].strip(),
             list(row["plus_input"]),
-            list(answers[row["task_id"]]),
+            list(answers[row["task_id"]].values()),
         )
         for row in rows
         if answers[row["task_id"]] and is_for_development(row["task_id"]) == (half == "development")
@@ -190,7 +200,10 @@ class Labeller:
         arguments = list(map(pysource.literal, own))
         answers = [code for code, passed in zip(function.answers, passes, strict=True) if passed]
         typed = (
-            [typed_like(one, [row[n] for row in arguments if n < len(row)]) for n, one in enumerate(args)]
+            [
+                typed_like(one, [row[n] for row in arguments if n < len(row)])
+                for n, one in enumerate(args)
+            ]
             for args in function.more_inputs
         )
         uses = [self.use(function.name, args) for args in typed]
@@ -221,11 +234,20 @@ def rejected_directly(labeller, task, own, answers):
     probes = [one.probe for one in chosen]
     rows = bench.run([version(c, c) for c in answers], [p.use for p in probes], Limits(1, 2))
     failed = {
-        code: [(p, got) for p, got in zip(probes, row, strict=True) if labeller.differs(got, p.expected)]
+        code: [
+            (p, got)
+            for p, got in zip(probes, row, strict=True)
+            if labeller.differs(got, p.expected)
+        ]
         for code, row in zip(answers, rows, strict=True)
     }
     plain = {code for code, pairs in failed.items() if any(not p.doubts for p, _ in pairs)}
-    return plain, {code for code in failed if failed[code]}, failed, sum(not p.doubts for p in probes)
+    return (
+        plain,
+        {code for code in failed if failed[code]},
+        failed,
+        sum(not p.doubts for p in probes),
+    )
 
 
 def rejected_by_the_product(function, answers, folder):
@@ -270,9 +292,9 @@ def main():
                 try:
                     own, answers = labels.get(function.id) or labeller.label()
                 except UNREADABLE:
-                    __import__("traceback").print_exc()
                     counts["functions that could not be labelled"] += 1
                     continue
+                answers = {code: answers[code] for code in function.answers if code in answers}
                 labels[function.id] = own, answers
                 if not answers:
                     continue
@@ -281,7 +303,9 @@ def main():
                     if options.verbose:
                         explain(function, answers, plain, failed)
                 else:
-                    plain, edges, seconds, size = rejected_by_the_product(function, answers, Path(scratch))
+                    plain, edges, seconds, size = rejected_by_the_product(
+                        function, answers, Path(scratch)
+                    )
                     times.append(seconds)
                 sizes.append(size)
                 for code, is_right in answers.items():
@@ -298,7 +322,7 @@ def explain(function, answers, plain, failed):
     for code, is_right in answers.items():
         if failed[code] and (is_right or code not in plain):
             probe, got = failed[code][0]
-            what = f"{probe.origin or 'VALID'} {probe.use.text:.80}"
+            what = f"{probe.kind or 'VALID'} {probe.use.text:.80}"
             lines[is_right, f"{what} = {probe.expected[0].text:.30}, not {got[0].text:.30}"] += 1
         elif not (is_right or failed[code]):
             lines[False, "missed"] += 1

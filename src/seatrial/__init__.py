@@ -21,6 +21,7 @@ __all__ = [
     "Lint",
     "Outcome",
     "SeatrialError",
+    "Strengthening",
     "Task",
     "Trial",
     "audit",

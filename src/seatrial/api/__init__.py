@@ -9,6 +9,7 @@ from seatrial.api.task import Task, load, new
 from seatrial.batch.records import record
 from seatrial.gate import Gate
 from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.strengthening.result import Strengthening
 from seatrial.lint import Lint
 from seatrial.results import Trial
 
@@ -22,6 +23,7 @@ __all__ = [
     "Lint",
     "Outcome",
     "SeatrialError",
+    "Strengthening",
     "Task",
     "Trial",
     "audit",

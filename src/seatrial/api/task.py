@@ -16,6 +16,8 @@ from seatrial.gate import Gate, settle
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.request import CheckRequest
+from seatrial.gate.strengthening.result import Strengthening
+from seatrial.gate.strengthening.run import strengthen
 from seatrial.gate.trials import GateOptions
 from seatrial.lint import Lint
 from seatrial.lint.fix import fix_edits
@@ -24,6 +26,7 @@ from seatrial.lint.run import lint_task
 from seatrial.notebook.costs import SpendingOutput
 from seatrial.notebook.live import live_output
 from seatrial.results import Trial
+from seatrial.results.job_folder import pool_jobs
 from seatrial.settings import load_settings
 from seatrial.task import load_task
 from seatrial.task.edits import Edit, apply_edits
@@ -245,6 +248,53 @@ class Task:
             hardening = hardening.write() if write else hardening
             output.finish(hardening)
         return hardening
+
+    def strengthen(
+        self,
+        *,
+        write: bool = False,
+        edges: bool = False,
+        job: Job | StrPath | None = None,
+        engine: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Names | None = None,
+    ) -> Strengthening:
+        """Propose tests that stop the wrong answers which pass.
+
+        Args:
+            write: Apply the patch.
+            edges: Also test the inputs that the instruction leaves open.
+            job: Also try the answers that passed in this job, or in the jobs of this folder.
+            engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+            at_once: How many trials run at once.
+            network: ``none`` cuts off every phase, whatever the task asks for.
+            allow_env: The host's variables that a task may have.
+        """
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env
+        )
+        folders = [] if job is None else [job.path if isinstance(job, Job) else as_path(job)]
+        jobs = pool_jobs(folders, [self.path])
+        with live_output() as output:
+            result = strengthen(self.path, settings, output.show_job, edges=edges, jobs=jobs)
+            result = result.write() if write else result
+            output.finish(result)
+        return result
+
+    def answer(self, question: str, allowed: bool) -> None:
+        """Say whether a kind of input is valid. After a yes, `strengthen` tests it.
+
+        Args:
+            question: Its ID, from a check or from `strengthen`.
+            allowed: True for yes.
+        """
+        if not isinstance(allowed, bool):
+            raise SeatrialError(f"{allowed!r} is no answer. Give True for yes, or False for no.")
+        edit, sentence = settle.answer(self.path, question, allowed, load_settings())
+        _show_and_apply([edit])
+        if sentence:
+            print(plain(f"Add to the instruction: {sentence}"))
 
     def accept(self, finding: str, *, reason: str, below: StrPath | None = None) -> None:
         """Accept a finding of lint or the last check. It then decides nothing.

@@ -71,6 +71,8 @@ class Proofs:
     def with_gate(self, gate: Gate) -> "Proofs":
         evidence = [item for check in gate.checks for item in check.evidence]
         found = {e.id: str(e.trials[0].path) if e.trials else "" for e in evidence if e.id}
+        for item in evidence:  # Each near miss can still be named alone.
+            found |= {trial.agent: str(trial.path) for trial in item.trials if item.mutants}
         proofs = replace(self, findings={**self.findings, **found})
         return proofs.with_trials(trial for item in evidence for trial in item.trials)
 

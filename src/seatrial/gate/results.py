@@ -11,7 +11,18 @@ Status = Literal["pass", "fail", "review", "error", "skipped"]
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 CHECKS = ("lint", "oracle", "nop", "cheats", "mutants", "variants", "cases")
+NO_WITNESS = "no-witness"
+"""The ID under which the near misses are counted that pass, and seem to be right."""
 WORST_FIRST: tuple[Status, ...] = ("fail", "review", "error", "skipped", "pass")
+
+
+@dataclass(frozen=True)
+class Witness:
+    """An input, and what the solution and a version that also passes give for it."""
+
+    input: str
+    expected: str
+    got: str
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,9 @@ class Evidence:
     """Why the author accepted it."""
     cut_short: bool = False
     """Whether it tells of work that the time budget left undone."""
+    witness: Witness | None = None
+    mutants: tuple[str, ...] = ()
+    """The near misses that it stands for, in the order of `trials`, where several can share it."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import read_text, short_path
 from seatrial.gate.checks.steps import without_step
-from seatrial.gate.history import read_proofs
+from seatrial.gate.history import read_history, read_proofs
+from seatrial.gate.witnesses import questions
 from seatrial.lint.run import lint_task
 from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.trial_folder import read_trial
@@ -40,7 +41,32 @@ def accept(
     file = (folder or task_path) / seatrial_toml.FILE
     if seatrial_toml.read_expectations(file).reason_for(finding):
         raise SeatrialError(f"{short_path(file)} already accepts {finding}. Edit its reason there.")
-    return [_appended(file, "accept", _validated(Accepted, finding=finding, reason=reason))]
+    names = _members(task_path, finding, settings)
+    tables = [_validated(Accepted, finding=name, reason=reason) for name in names]
+    return [_appended(file, "accept", *tables)]
+
+
+def answer(task_path: Path, question: str, allowed: bool, settings: Settings) -> tuple[Edit, str]:
+    """The edit that stores an answer, and after a yes the sentence for the instruction."""
+    question, asked = without_step(question), questions.asked(task_path, settings)
+    if question not in asked and (asked or not questions.is_a_question(question)):
+        advice = "" if asked else f"Run `seatrial strengthen {short_path(task_path)}` first."
+        raise unknown_choice("question", question, asked, advice)
+    file = task_path / seatrial_toml.FILE
+    if any(one.question == question for one in seatrial_toml.read_expectations(file).answer):
+        raise SeatrialError(f"{short_path(file)} already answers {question}. Edit it there.")
+    edit = _appended(file, "answer", {"question": question, "allowed": allowed})
+    return edit, asked.get(question, "") if allowed else ""
+
+
+def _members(task_path: Path, finding: str, settings: Settings) -> list[str]:
+    """Near misses that share a finding are each accepted, since how they are grouped may change."""
+    history, step = read_history(task_path, settings), finding.removesuffix(without_step(finding))
+    checks = (*history.gate.checks, *history.earlier.values()) if history else ()
+    for item in (item for check in checks for item in check.evidence):
+        if item.mutants and finding in (item.id, without_step(item.id or "")):
+            return [f"{step}{name}" for name in item.mutants]
+    return [finding]
 
 
 def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -> list[Edit]:
@@ -95,15 +121,16 @@ def _validated(model: type[Accepted | Case], **fields: Any) -> dict[str, Any]:
         raise SeatrialError(seatrial_toml.describe_invalid(error)) from error
 
 
-def _appended(file: Path, name: str, table: dict[str, Any]) -> Edit:
+def _appended(file: Path, name: str, *tables: dict[str, Any]) -> Edit:
     import tomlkit
 
     text = read_text(file) if file.exists() else f"version = {seatrial_toml.FORMAT_VERSION}\n"
     document = tomlkit.parse(text)
     if name in document and not isinstance(document[name], tomlkit.items.AoT):
-        document[name].append(table)  # It is written as an inline list.
+        document[name].extend(tables)  # It is written as an inline list.
         text = tomlkit.dumps(document)
     else:
-        text = f"{text.rstrip()}\n\n[[{name}]]\n{tomlkit.dumps(table)}".lstrip("\n")
+        for table in tables:
+            text = f"{text.rstrip()}\n\n[[{name}]]\n{tomlkit.dumps(table)}".lstrip("\n")
     uses_crlf = file.exists() and b"\r\n" in file.read_bytes()
     return Edit.of(file, (text.replace("\n", "\r\n") if uses_crlf else text).encode())

@@ -4,8 +4,11 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar, cast
 
 from seatrial._util.deadline import Deadline
+from seatrial._util.hashes import hash_text
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
@@ -19,6 +22,8 @@ from seatrial.trial.agents.scripts import Agent, AtStep, Nop, Oracle
 from seatrial.trial.options import TrialOptions
 from seatrial.trial.result_cache import ResultCache
 from seatrial.trial.turn import ONE_USER_NOTE
+
+T = TypeVar("T")
 
 ORACLE_TRIES = 5
 
@@ -122,6 +127,16 @@ class TaskTrials:
                 facts = TaskFacts(self.task, survey, self.expectations.reward)
                 self._facts = replace(facts, works_in_services=self._needs_services(facts))
             return self._facts
+
+    def remembered(self, name: str, parts: object, work: Callable[[], T]) -> T:
+        """Do work in containers, unless it was done for the same trial and the same ``parts``."""
+        task, agent = as_whole_task(self.task, Oracle())
+        key = self.runner.call(lambda: self._cache.trial_key(task, agent, TrialOptions()))
+        key = f"{name}-{hash_text(ascii((key, parts)))[:32]}"
+        if (found := self._cache.find(key)) is None:
+            found = self.runner.call(partial(self.runner.context.pauses.undisturbed, work))
+            self._cache.keep(key, found)
+        return cast("T", found)
 
     @property
     def honours_users(self) -> bool:

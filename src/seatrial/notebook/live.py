@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 from seatrial.gate import Gate
 from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.strengthening.result import Strengthening
 from seatrial.jobs import Progress
 from seatrial.jobs.regrade.run import Regrading
 from seatrial.notebook.kernel import Display, in_a_kernel
@@ -18,9 +19,10 @@ from seatrial.views.gate import gate_view
 from seatrial.views.harden import hardening_view
 from seatrial.views.job import job_view
 from seatrial.views.regrade import regrading_view
+from seatrial.views.strengthen import strengthening_view
 from seatrial.views.trial import trial_view
 
-Result = Job | Trial | Gate | Hardening | Regrading
+Result = Job | Trial | Gate | Hardening | Strengthening | Regrading
 
 _REFRESH_SECONDS = 0.25
 
@@ -33,6 +35,8 @@ def bundle(result: Result, progress: Progress | None = None) -> dict[str, str]:
         page = trial_view(result)
     elif isinstance(result, Hardening):
         page = hardening_view(result)
+    elif isinstance(result, Strengthening):
+        page = strengthening_view(result)
     elif isinstance(result, Regrading):
         page = regrading_view(result)
     elif isinstance(result, Job):

@@ -51,7 +51,8 @@ class TaskEvidence:
 
     def passed(self, check: str) -> list[Trial]:
         """The trials that went as they should."""
-        return [t for item in self.evidence(check) if item.status == "pass" for t in item.trials]
+        passes = (item for item in self.evidence(check) if item.status == "pass")
+        return [trial for item in passes if not item.mutants for trial in item.trials]
 
     def obstacle(self, check: str) -> str | None:
         """Why a check does not speak for the task. None if it ran whole."""
@@ -90,7 +91,11 @@ class TaskEvidence:
         """Those that were caught, and those that survived."""
         caught = [trial for trial in self.passed("mutants") if self._is_of(kinds, trial.agent)]
         survivors = self.found("mutants", "mutant:")
-        return caught, [item for item in survivors if self._is_of(kinds, item.id or "")]
+        return caught, [
+            item
+            for item in survivors
+            if any(self._is_of(kinds, name) for name in item.mutants or [item.id or ""])
+        ]
 
     def stopped_mutants(self, *kinds: str) -> list[Trial]:
         trials = (trial for item in self.evidence("mutants") for trial in item.trials)
@@ -128,7 +133,7 @@ class TaskEvidence:
     def tally(self) -> CheckTally | None:
         """A survivor that the author has accepted as no defect is not a near miss."""
         caught, survivors = self.mutants()
-        tried = len(caught) + sum(item.status != "accepted" for item in survivors)
+        tried = len(caught) + sum(len(e.mutants) or 1 for e in survivors if e.status != "accepted")
         return CheckTally(len(caught), tried, len(self.stopped_mutants())) if tried else None
 
     @cached_property

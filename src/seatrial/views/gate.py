@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
 from rich.text import Text
 
@@ -44,6 +45,8 @@ def _check_data(check: Check) -> Data:
 def evidence_data(evidence: Evidence) -> Data:
     return {
         **picked(evidence, "id", "status", "reason", "message", "quote", "advice", "file", "line"),
+        "witness": evidence.witness and asdict(evidence.witness),
+        "mutants": list(evidence.mutants),
         "trials": [trial_reference(trial) for trial in evidence.trials],
     }
 
@@ -108,7 +111,7 @@ def _evidence_lines(evidence: Evidence) -> Iterator[Text]:
     place = phrases.place_text(evidence)
     lead = f"{evidence.status} [{evidence.id}] " if evidence.id else ""
     if evidence.status in ("warning", "skipped", "error") and not is_unseen(evidence):
-        lead = f"{evidence.status}: "
+        lead = f"[{evidence.id}] " if evidence.witness else f"{evidence.status}: "
     repeats_place = not place or place in evidence.message.partition("\n")[0]
     yield line(f"{lead}{'' if repeats_place else f'{place}: '}{evidence.message}", 6)
     if evidence.quote:

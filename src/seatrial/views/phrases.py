@@ -5,8 +5,11 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from seatrial._util.files import short_path
+from seatrial._util.plain_text import first_few
 from seatrial.gate import Evidence, Gate
 from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.strengthening.result import Rescoring, Strengthening, WrongPass
+from seatrial.gate.witnesses.questions import cut
 from seatrial.jobs import Progress
 from seatrial.results import Job, Trial
 from seatrial.results.records import AGENT_SCRIPT_FILE
@@ -136,3 +139,37 @@ def hardening_outcome(hardening: Hardening) -> str:
     if not hardening.oracle_passes:
         return f"{verdicts} The solution is not shown to pass, so nothing will be written."
     return verdicts
+
+
+def strengthening_outcome(result: Strengthening) -> str:
+    if not result.oracle_passes:
+        return "No test can be written without a solution that passes."
+    parts = [f"The patch adds {count(len(result.tests), 'test')}."]
+    if not result.edits:
+        parts = ["There is no test to add."]
+    if result.closed:
+        parts.append(f"Near misses that passed, and fail with it: {len(result.closed)}.")
+    if result.left_open:
+        parts.append(f"Still passing: {first_few(result.left_open)}.")
+    if result.written:
+        parts.append("It was written.")
+    return " ".join(parts)
+
+
+def wrong_pass_text(wrong: WrongPass) -> str:
+    parts = [f"{wrong.trial} ({wrong.agent}) passed, and is wrong."]
+    if one := wrong.witness:
+        parts.append(f"For {cut(one.input)} it gives {cut(one.got)}, not {cut(one.expected)}.")
+    if wrong.after is not None:
+        parts.append(f"Its reward goes from {wrong.before:g} to {wrong.after:g}.")
+    return " ".join(parts)
+
+
+def rescoring_text(job: Rescoring) -> str:
+    text = (
+        f"Wrong passes: {len(job.wrong)} of {job.n_passed - job.n_not_tried}. Over "
+        f"{count(job.n_trials, 'trial')}, the mean goes from {job.mean_before:.3g} "
+        f"to {job.mean_after:.3g}."
+    )
+    unkept = f" Not tried, since their files were not kept or do not run: {job.n_not_tried}."
+    return text + (unkept if job.n_not_tried else "")

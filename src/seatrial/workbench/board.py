@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from seatrial.gate import Check, Evidence, Gate, unseen
 from seatrial.gate.checks.cheats.by_model import NAME as MODEL_CHECK
+from seatrial.gate.checks.steps import without_step
 from seatrial.gate.history import CheckHistory, Summary
 from seatrial.gate.results import CHECKS
 from seatrial.gate.run import TRIAL_CHECKS
@@ -61,6 +62,14 @@ class Card:
     @property
     def can_harden(self) -> bool:
         return self.is_open and self.check == "cheats"
+
+    @property
+    def can_strengthen(self) -> bool:
+        return self.is_open and without_step(self.evidence.id or "").startswith("mutant:")
+
+    @property
+    def is_a_question(self) -> bool:
+        return self.status == "warning" and self.evidence.witness is not None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ from seatrial.gate.history import CheckHistory, read_history
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.run import check_tasks, chosen_checks, jobs_dir_of_checks
+from seatrial.gate.strengthening.result import Strengthening
+from seatrial.gate.strengthening.run import strengthen
 from seatrial.gate.trials import GateOptions
 from seatrial.jobs import Progress
 from seatrial.jobs.spec import JobSpec
@@ -55,6 +57,7 @@ class Proposal:
     title: str
     edits: Sequence[Edit]
     hardening: Hardening | None = None
+    strengthening: Strengthening | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(6))
     """Makes sure that a yes is to the patch that was shown."""
 
@@ -134,6 +137,13 @@ class TaskSession:
             self.proposal = Proposal("Harden", result.edits if result.oracle_passes else (), result)
 
         self._start(SessionRun("Hardening"), work)
+
+    def strengthen(self) -> None:
+        def work(run: SessionRun) -> None:
+            result = strengthen(self.path, self.settings, self._watcher(run))
+            self.proposal = Proposal("Strengthen", result.edits, strengthening=result)
+
+        self._start(SessionRun("Strengthening"), work)
 
     def cancel(self) -> None:
         self._cancel.request()

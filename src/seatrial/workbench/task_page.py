@@ -67,6 +67,8 @@ class TaskPage(Page):
             "quick-check": self._running(lambda: session.check(GateOptions(quick=True))),
             "check-within": self._check_within,
             "harden": self._running(session.harden),
+            "strengthen": self._running(session.strengthen),
+            "answer": self._answer,
             "cancel": lambda _: session.cancel(),
             "check-on-save": lambda _: session.set_check_on_save(not session.checks_on_save),
             "shell": lambda _: [{"kind": "shell", "task": session.path.as_posix()}],
@@ -134,6 +136,17 @@ class TaskPage(Page):
         fields = {name: action[name].strip() for name in ("name", "expect", "reason")}
         edits = settle.save_case(self.session.path, finding, self.session.settings, **fields)
         return self._write(edits, action, f"Saved {finding} as a case.")
+
+    def _answer(self, action: Action) -> list[Effect]:
+        """On a patch's sheet, the patch is made again with the answer."""
+        session, allowed = self.session, action["allowed"] == "yes"
+        edit, sentence = settle.answer(session.path, action["question"], allowed, session.settings)
+        done = f"Add to the instruction: {sentence}" if sentence else "Your answer was stored."
+        was_proposing = session.proposal and session.proposal.strengthening
+        effects = self._write([edit], action, done)
+        if was_proposing:
+            self._running(session.strengthen)(action)
+        return effects
 
     def _propose_fix(self, action: Action) -> None:
         findings = [

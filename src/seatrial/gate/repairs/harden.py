@@ -1,11 +1,9 @@
 """Trying each repair on a copy of the task, and keeping those with which the solution passes."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from seatrial._util.errors import SeatrialError
 from seatrial._util.files import origin_of, short_path
 from seatrial.gate.checks.steps import without_step
 from seatrial.gate.deliverables.facts import TaskFacts
@@ -20,10 +18,8 @@ from seatrial.gate.run import TRIAL_CHECKS, GateRun, GateWatcher, chosen_checks,
 from seatrial.gate.trials import GateOptions
 from seatrial.settings import Settings
 from seatrial.task import StepFolder, load_task
-from seatrial.task.edits import Edit, apply_edits
-from seatrial.task.hashes import hash_task
 from seatrial.task.seatrial_toml.file import load_expectations
-from seatrial.task.snapshots import Snapshots, linked_copy
+from seatrial.task.snapshots import Snapshots
 from seatrial.trial import result_cache
 from seatrial.trial.containers.container import open_job_context
 from seatrial.trial.faults import Fault
@@ -91,15 +87,8 @@ class _Hardener:
         while self._repair(gate, untried):
             gate = self._check(self._current, ["cheats"])
         after = self._check(self._current, self._names) if self._repairs else before
-        if hash_task(self._task.origin) != hash_task(self._task.path):
-            raise SeatrialError(
-                f"{short_path(self._task.path)} changed while it was being hardened, so the patch "
-                "could undo that edit. Nothing was written; harden it again."
-            )
-        edits = [
-            Edit.of(self._task.origin / name, data) for name, data in self._patch.files.items()
-        ]
-        return Hardening(before, after, tuple(edits), tuple(self._repairs), tuple(self._notes))
+        edits = self._patch.edits(self._task, "harden")
+        return Hardening(before, after, edits, tuple(self._repairs), tuple(self._notes))
 
     def _repair(self, gate: Gate, untried: dict[str, Repair]) -> bool:
         """Try each repair that the findings call for. Return whether any was kept."""
@@ -111,13 +100,13 @@ class _Hardener:
             if not (done := _at_each_step(repair, patch, step_facts, findings)):
                 continue
             del untried[name]
-            if shared := self._shared_file(patch):
+            if shared := patch.shared_file(self._task):
                 self._notes.append(
                     f"Left out: {name}. It would change {short_path(shared)}, which lies outside "
                     "the task and may serve others. Put a copy in place of the link."
                 )
                 continue
-            copy = self._copy_with(patch)
+            copy = patch.copy_of_task(self._settings)
             if harm := self._harm(copy):
                 self._notes.append(f"Left out: {name}. With it: {harm}")
                 continue
@@ -129,12 +118,6 @@ class _Hardener:
             self._patch, self._current = patch, copy
             self._repairs += done
         return len(self._repairs) > kept
-
-    def _shared_file(self, patch: Patch) -> Path | None:
-        """No trial shows what a patch does to the other tasks that link to a file."""
-        home = self._task.origin.resolve()
-        files = ((home / name).resolve() for name in patch.files)
-        return next((file for file in files if not file.is_relative_to(home)), None)
 
     def _harm(self, copy: Path) -> str | None:
         """What is wrong with the patched copy that a right answer would notice."""
@@ -162,7 +145,7 @@ class _Hardener:
         if not failures:
             return None
         # On a copy, so that this check is not recorded as the task's own.
-        before = self._check(self._copy_with(self._patch), ["more-files"]).findings
+        before = self._check(self._patch.copy_of_task(self._settings), ["more-files"]).findings
         return failures[0].message if len(failures) > len(before) else None
 
     def _check(self, path: Path, names: Sequence[str], *, quick: bool = False) -> Gate:
@@ -184,11 +167,3 @@ class _Hardener:
                     break
                 step_facts.append(TaskFacts(stage, survey, self._expectations.reward))
         return step_facts
-
-    def _copy_with(self, patch: Patch) -> Path:
-        """A patched copy. It stays in the cache, so that the evidence about it can be rerun."""
-        folder = self._settings.cache_dir / result_cache.FOLDER / "patched"
-        folder.mkdir(parents=True, exist_ok=True)
-        copy = linked_copy(self._task.path, Path(tempfile.mkdtemp(dir=folder)))
-        apply_edits(Edit.of(copy / name, data) for name, data in patch.files.items())
-        return copy

@@ -1,15 +1,22 @@
 """A task's files with some changes, not yet written anywhere."""
 
 import re
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from seatrial._util.files import read_text
+from seatrial._util.errors import SeatrialError
+from seatrial._util.files import read_text, short_path
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.results import Evidence
+from seatrial.settings import Settings
 from seatrial.task import TaskFolder
 from seatrial.task.dockerfile import parse_dockerfile
+from seatrial.task.edits import Edit, apply_edits
+from seatrial.task.hashes import hash_task
+from seatrial.task.snapshots import linked_copy
+from seatrial.trial import result_cache
 
 TEST_SCRIPT = "tests/test.sh"
 AGENT_DOCKERFILE = "environment/Dockerfile"
@@ -48,6 +55,29 @@ class Patch:
     def write(self, name: str, text: str) -> None:
         if text != self.read(name):
             self.files[self.real(name)] = text.encode()
+
+    def copy_of_task(self, settings: Settings) -> Path:
+        """A patched copy. It stays in the cache, so that the evidence about it can be rerun."""
+        folder = settings.cache_dir / result_cache.FOLDER / "patched"
+        folder.mkdir(parents=True, exist_ok=True)
+        copy = linked_copy(self.task_path, Path(tempfile.mkdtemp(dir=folder)))
+        apply_edits(Edit.of(copy / name, data) for name, data in self.files.items())
+        return copy
+
+    def shared_file(self, task: TaskFolder) -> Path | None:
+        """No trial shows what a patch does to the other tasks that link to a file."""
+        home = task.origin.resolve()
+        files = ((home / name).resolve() for name in self.files)
+        return next((file for file in files if not file.is_relative_to(home)), None)
+
+    def edits(self, task: TaskFolder, verb: str) -> tuple[Edit, ...]:
+        """To the author's own files, of which ``task`` is a snapshot."""
+        if hash_task(task.origin) != hash_task(task.path):
+            raise SeatrialError(
+                f"{short_path(task.path)} changed while it was being {verb}ed, so the patch "
+                f"could undo that edit. Nothing was written; {verb} it again."
+            )
+        return tuple(Edit.of(task.origin / name, data) for name, data in self.files.items())
 
     def add_build_steps(self, dockerfile: str, comment: str, steps: list[str]) -> None:
         """Add steps at the end of a Dockerfile, as root."""

@@ -1,4 +1,4 @@
-"""Comparing results. The tests that `strengthen` writes hold a copy of these, so they stay plain."""
+"""Comparing results. The tests that `strengthen` writes get a copy, so this stays plain."""
 
 import json
 import math
@@ -38,3 +38,10 @@ def meaning_of(text: object) -> object:
         lines = (" ".join(line.split()) for line in text.splitlines() if line.strip())
         rows = (re.split(r"(-?\d+\.\d+)", line) for line in lines)
         return [[float(part) if n % 2 else part for n, part in enumerate(row)] for row in rows]
+
+
+def value_of(cell: str) -> object:
+    """A table's cell, as a number if it is one."""
+    if re.fullmatch(r"\s*-?\d{1,18}(\.\d+)?\s*", cell):
+        return float(cell) if "." in cell else int(cell)
+    return cell

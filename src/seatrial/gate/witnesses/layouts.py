@@ -63,7 +63,9 @@ class Layout:
         rows = [body] if self.kind == "row" else body
         if self.header:
             rows = [self.header, *(row.values() for row in rows)]
-        return [self.delimiter.join(map(self._text, row)) for row in ([head] * self.has_head + rows)]
+        return [
+            self.delimiter.join(map(self._text, row)) for row in ([head] * self.has_head + rows)
+        ]
 
     def _read_rows(self, rows: list[list[Any]]) -> Any:
         head = _numbers(rows.pop(0)) if self.has_head and rows else []

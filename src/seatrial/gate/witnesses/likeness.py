@@ -49,7 +49,9 @@ class Likeness:
             ordered=not (sorts or says_any),
             by_truth=bool(calls)
             and all(re.match(asks, one) and re.fullmatch(r"[^=<>]*\)\s*", one) for one in calls),
-            has_statuses=bool(re.search(r"(?i)\b(exit|status|code)\w*\b[^.]{0,30}\b[1-9]", instruction)),
+            has_statuses=bool(
+                re.search(r"(?i)\b(exit|status|code)\w*\b[^.]{0,30}\b[1-9]", instruction)
+            ),
         )
 
     @property
@@ -75,7 +77,8 @@ class Likeness:
             return is_alike(got.value, expected.value, self.tolerance, self.ordered)
         texts = ((got.value.get(name), text) for name, text in expected.value.items())
         return all(
-            one == other or is_alike(meaning_of(one), meaning_of(other), self.tolerance, self.ordered)
+            one == other
+            or is_alike(meaning_of(one), meaning_of(other), self.tolerance, self.ordered)
             for one, other in texts
         )
 

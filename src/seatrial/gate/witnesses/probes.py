@@ -34,8 +34,12 @@ class Probe:
     is_the_tests_own: bool = False
     is_added: bool = False
     """Whether an earlier `strengthen` made it one of the tests' own."""
-    origin: str = ""
-    """The kind of its doubts, even if the author has since settled them."""
+    origin: frozenset[Doubt] = frozenset()
+    """Its doubts, even if the author has since settled them."""
+
+    @property
+    def kind(self) -> str:
+        return min(_kinds(self.origin), default="")
 
     @property
     def question(self) -> str | None:
@@ -43,7 +47,8 @@ class Probe:
 
     @cached_property
     def traits(self) -> frozenset[str]:
-        return traits_of(self.use, self.expected)
+        edges = {f"{doubt.label or 'the input'} is an edge: {doubt.kind}" for doubt in self.origin}
+        return traits_of(self.use, self.expected) | edges
 
 
 @dataclass(frozen=True)
@@ -74,15 +79,19 @@ class Prober:
         self._known: list[Probe] = []
         self._ignores_order = False
 
-    def prepare(self, own: Sequence[Use], added: Sequence[Use], examples: Sequence[Example]) -> None:
-        """``added`` came from an earlier `strengthen`, so they teach nothing about what is valid."""
+    def prepare(
+        self, own: Sequence[Use], added: Sequence[Use], examples: Sequence[Example]
+    ) -> None:
+        """``added`` came from an earlier `strengthen`, so they show nothing to be valid."""
         is_a_call = isinstance(own[0].form, Call)
         given = [*_spread(own, _MAX_OWN[is_a_call]), *(use for use, _ in examples)]
         outcomes = dict(zip(given, self._solve(given, _FOR_THE_TESTS_OWN), strict=True))
         self._check_examples(examples, outcomes)
         tested = set(own)
         self.probes = [
-            Probe(use, outcome, self._choice, use in tested)
+            Probe(
+                use, outcome, self._answered(use, self._choice), use in tested, origin=self._choice
+            )
             for use, outcome in outcomes.items()
             if outcome and not _has(outcome, "crashed", "slow")
         ]
@@ -103,7 +112,7 @@ class Prober:
             replace(probe, doubts=frozenset(), is_the_tests_own=True, is_added=True)
             for probe in self.tried(added)
         ]
-        self.probes = self._agreed(self.probes)
+        self.probes = self._agreed([one for one in self.probes if MALFORMED not in one.doubts])
 
     def tried(self, uses: Sequence[Use], *, alone: bool = False) -> list[Probe]:
         """Those of some new inputs that may be valid, and for which the solution has a result."""
@@ -116,10 +125,7 @@ class Prober:
             elif outcome:
                 found.append(Probe(use, outcome, self._with_result(use, outcome, doubts)))
         found = self._with_ties(found) if self._ignores_order else found
-        found = [
-            replace(p, doubts=self._answered(p.use, p.doubts), origin=min(_kinds(p.doubts), default=""))
-            for p in found
-        ]
+        found = [replace(p, doubts=self._answered(p.use, p.doubts), origin=p.doubts) for p in found]
         kept = [p for p in found if MALFORMED not in p.doubts and len(_kinds(p.doubts)) < 2]
         return self._agreed(kept) if alone else kept
 
@@ -127,7 +133,9 @@ class Prober:
     def _choice(self) -> frozenset[Doubt]:
         return frozenset([Doubt("choice")] if self._hints.told.allows_any_answer else [])
 
-    def _solve(self, uses: Sequence[Use], limits: Limits, alone: bool = False) -> list[Outcome | None]:
+    def _solve(
+        self, uses: Sequence[Use], limits: Limits, alone: bool = False
+    ) -> list[Outcome | None]:
         """Twice. None for an input with no steady result."""
         [first] = self.bench.run([SOLUTION], uses, limits, alone=alone)
         again = [n for n, outcome in enumerate(first) if outcome and not _has(outcome, "slow")]
@@ -148,7 +156,9 @@ class Prober:
         return [
             probe
             for number, probe in enumerate(probes)
-            if all((got := one[number]) and self.likeness.agree(got, probe.expected) for one in found)
+            if all(
+                (got := one[number]) and self.likeness.agree(got, probe.expected) for one in found
+            )
         ]
 
     def _check_examples(
@@ -157,16 +167,18 @@ class Prober:
         loose = replace(self.likeness, tolerance=max(self.likeness.tolerance, 1e-2))
         for use, promise in examples:
             got = outcomes[use]
-            if got and promise and got[0].kind not in ("object", "slow"):
-                if not loose.same(got[0], promise):
-                    message = (
-                        f"The instruction says that {use.text:.{_SHOWN}} gives {promise.text}, "
-                        f"but the solution gives {outcome_text(got):.{_SHOWN}}."
-                    )
-                    self.problems.append(Problem("contradiction", use.subject, message))
+            is_known = got and got[0].kind not in ("object", "slow")
+            if got and is_known and promise and not loose.same(got[0], promise):
+                message = (
+                    f"The instruction says that {use.text:.{_SHOWN}} gives {promise.text}, "
+                    f"but the solution gives {outcome_text(got):.{_SHOWN}}."
+                )
+                self.problems.append(Problem("contradiction", use.subject, message))
 
-    def _with_result(self, use: Use, outcome: Outcome, doubts: frozenset[Doubt]) -> frozenset[Doubt]:
-        """An error, or a result such as None or -1, is the solution's own way unless it is known."""
+    def _with_result(
+        self, use: Use, outcome: Outcome, doubts: frozenset[Doubt]
+    ) -> frozenset[Doubt]:
+        """An error, or a result such as None or -1, may be only the solution's own way."""
         assert self.domain
         seen = {_sort_of(reply) for probe in self._known for reply in probe.expected}
         new = [reply for reply in outcome if _sort_of(reply) not in seen]
@@ -254,7 +266,11 @@ def _words_for(reply: Reply) -> str:
 def _mirror(use: Use) -> Use:
     values = use.steps[-1].values
     turned = tuple(
-        dict(reversed(one.items())) if type(one) is dict else one[::-1] if type(one) is list else one
+        dict(reversed(one.items()))
+        if type(one) is dict
+        else one[::-1]
+        if type(one) is list
+        else one
         for one in values
     )
     return use.with_values(len(use.steps) - 1, turned)

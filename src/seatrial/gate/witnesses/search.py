@@ -1,12 +1,13 @@
 """Finding the inputs that tell versions from the solution, and making them small."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
+from seatrial.gate.results import Witness
 from seatrial.gate.witnesses.probes import FOR_A_VERSION, SOLUTION, Probe, Prober
 from seatrial.gate.witnesses.sandbox.bench import Limits
-from seatrial.gate.witnesses.uses import Call, Outcome, Request, Version
+from seatrial.gate.witnesses.uses import Call, Outcome, Request, Version, outcome_text
 
 _SHRINKS = {True: (10, 24), False: (4, 8)}
 """How many rounds, and how many inputs in each, by whether they are calls."""
@@ -16,10 +17,18 @@ _FOR_A_GLANCE = Limits(0.2, 0.5)
 
 
 @dataclass(frozen=True)
-class Kill:
+class Choice:
+    """An input, and the wrong answers that it stops."""
+
     probe: Probe
-    got: Mapping[str, Outcome]
+    got: Mapping[str, Outcome] = field(default_factory=dict)
     """By the name of each version that differs on it."""
+    narrow: str = ""
+    """In place of those, an answer that handles only inputs like the tests'."""
+
+    def witness(self, name: str) -> Witness:
+        expected = outcome_text(self.probe.expected)
+        return Witness(self.probe.use.text, expected, outcome_text(self.got[name]))
 
 
 class Search:
@@ -28,13 +37,15 @@ class Search:
         self.stalled: set[str] = set()
         """The versions that gave no result for some valid input."""
 
-    def kills(self, versions: Sequence[Version], probes: Sequence[Probe]) -> list[Kill]:
-        """Few inputs, each as small as it can be, that tell as many versions as these probes can."""
+    def kills(self, versions: Sequence[Version], probes: Sequence[Probe]) -> list[Choice]:
+        """A few small inputs that tell as many versions as all these probes can."""
         killers, kills = self.killers(versions, probes), []
         left = [version for version in versions if killers[version.name]]
         misfires = 0
         while left and misfires <= _MAX_MISFIRES:
-            counts = {p: sum(p in killers[v.name] for v in left) for v in left for p in killers[v.name]}
+            counts = {
+                p: sum(p in killers[v.name] for v in left) for v in left for p in killers[v.name]
+            }
             if not counts:
                 break
             best = min(counts, key=lambda p: (-counts[p], len(p.use.text), p.use.text))
@@ -63,7 +74,16 @@ class Search:
             ]
         return list(versions)
 
-    def killers(self, versions: Sequence[Version], probes: Sequence[Probe]) -> dict[str, set[Probe]]:
+    def working(self, versions: Sequence[Version]) -> list[Version]:
+        """Less those that fail here on an input of the tests, and so must lack something."""
+        own = [p for p in self._prober.probes if p.is_the_tests_own and not p.expected[-1].is_error]
+        rows = self._prober.bench.run(versions, [probe.use for probe in own[:1]], FOR_A_VERSION)
+        pairs = zip(versions, rows, strict=True)
+        return [one for one, row in pairs if all(got and not got[-1].is_error for got in row)]
+
+    def killers(
+        self, versions: Sequence[Version], probes: Sequence[Probe]
+    ) -> dict[str, set[Probe]]:
         """In rounds, so that a version costs no more once it is known to differ."""
         found: dict[str, set[Probe]] = {version.name: set() for version in versions}
         for batch in _rounds(probes):
@@ -76,7 +96,7 @@ class Search:
                     self.stalled.add(version.name)
         return found
 
-    def confirmed(self, probe: Probe, versions: Sequence[Version]) -> Kill | None:
+    def confirmed(self, probe: Probe, versions: Sequence[Version]) -> Choice | None:
         """Run alone, as a test would be, so that it owes nothing to the inputs before it."""
         if isinstance(probe.use.form, Request):
             probe = next(iter(self._again(probe)), probe)
@@ -86,7 +106,7 @@ class Search:
             return None
         pairs = zip(versions, rows, strict=True)
         got = {v.name: row[0] for v, row in pairs if row[0] and self._differs(probe, row[0])}
-        return Kill(probe, got) if got else None
+        return Choice(probe, got) if got else None
 
     def _again(self, probe: Probe) -> list[Probe]:
         found = self._prober.tried([probe.use], alone=True)
@@ -108,11 +128,15 @@ class Search:
             smaller = (use for use in domain.smaller(probe.use) if domain.doubts(use) <= allowed)
             uses = list(islice(smaller, width // 2 if has_state else width))
             tried = self._prober.tried(uses, alone=True)
-            tried = [one for one in tried if one.question == probe.question]
+            tried = [
+                one for one in tried if (one.kind, one.question) == (probe.kind, probe.question)
+            ]
             for version in versions[:1] if has_state else versions:
                 uses = [one.use for one in tried]
                 [row] = self._prober.bench.run([version], uses, FOR_A_VERSION, alone=has_state)
-                tried = [one for one, got in zip(tried, row, strict=True) if self._differs(one, got)]
+                tried = [
+                    one for one, got in zip(tried, row, strict=True) if self._differs(one, got)
+                ]
             if not tried:
                 break
             probe = min(tried, key=lambda one: len(one.use.text))

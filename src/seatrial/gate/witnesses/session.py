@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
@@ -44,12 +44,16 @@ class Subject:
 @dataclass(frozen=True)
 class Session:
     subjects: Sequence[Subject]
-    problems: Sequence[Problem]
+    probers: Sequence[Prober]
+    """Also those that came to nothing."""
     builds: Sequence[Launch]
     bench: Bench
 
+    def problems(self) -> list[Problem]:
+        return [problem for prober in self.probers for problem in prober.problems]
+
     def out_of_reach(self, versions: Sequence[Version]) -> set[str]:
-        """Those whose change lies where no new input leads, so that finding no witness says nothing."""
+        """Those whose change lies where no new input leads, so that none could be a witness."""
         wires = {version.name: self._tripwire(version) for version in versions}
         left = list({wire.name: wire for wire in wires.values()}.values())
         for subject in self.subjects:
@@ -70,16 +74,19 @@ class Session:
         """The solution, but sure to fail wherever the version's changed function or file runs."""
         path, data = next(iter(version.files.items()))
         old = self.bench.originals[path].splitlines(keepends=True)
-        pairs = zip(old, data.splitlines(keepends=True), strict=False)
-        line = next((n for n, (one, other) in enumerate(pairs, 1) if one != other), len(old))
-        tree = formats.parse_python(b"".join(old)) if formats.kind_of(path, data) == "python" else None
+        line = version.line or 0
+        tree = (
+            formats.parse_python(b"".join(old)) if formats.kind_of(path, data) == "python" else None
+        )
         holders = [
             node
             for node in (ast.walk(tree) if tree else ())
             if isinstance(node, ast.FunctionDef) and node.lineno <= line <= (node.end_lineno or 0)
         ]
         # Where the tests call functions, one that they never call may hold anything.
-        if not holders or not any(isinstance(s.prober.probes[0].use.form, Call) for s in self.subjects):
+        if not holders or not any(
+            isinstance(s.prober.probes[0].use.form, Call) for s in self.subjects
+        ):
             return Version(path, {path: b"exit 9 )(\n"})
         first = holders[0].body[0]
         row = old[first.lineno - 1]
@@ -105,7 +112,7 @@ def open_session(
         bench, uses = _recorded(container, logs, facts)
         groups = dict(list(bucket(uses, lambda use: use.subject).items())[:_MAX_SUBJECTS])
         visible = [facts.instruction, *(formats.as_text(e.data) or "" for e in facts.inputs[:50])]
-        schemas, subjects, problems = schemas_in(visible), [], []
+        schemas, subjects, probers = schemas_in(visible), [], []
         for name, alike in groups.items():
             context.cancel.check()
             told = Told(facts.instruction, name, groups, schemas)
@@ -115,30 +122,25 @@ def open_session(
             forms = list(dict.fromkeys(use.form for use in own if len(use.steps) == 1))
             examples = {use.text: (use, to) for use, to in examples_in(facts.instruction, forms)}
             prober.prepare(own, added, list(examples.values()))
-            problems += prober.problems
+            probers.append(prober)
             if prober.probes:
                 subjects.append(Subject(name, prober, Search(prober), len(own)))
-        yield Session(subjects, problems, logs.builds, bench)
+        yield Session(subjects, probers, logs.builds, bench)
 
 
 def hints_for(told: Told, bench: Bench, suspects: Sequence[Version]) -> Hints:
-    texts = {path: data.decode(errors="replace") for path, data in bench.originals.items()}
-    source = "\n".join(texts.values())
-    beside = [
-        line
-        for version in suspects
-        for path, data in version.files.items()
-        for line in sorted(set(texts.get(path, "").split("\n")) - _lines_of(data))[:3]
-    ]
-    numbers = [*numbers_in(source)[:40], *numbers_in("\n".join(beside))[:20] * 3]
-    return Hints(told, numbers, words_in(source)[:200])
+    source = "\n".join(data.decode(errors="replace") for data in bench.originals.values())
+    beside = [one for version in suspects for one in version.constants]
+    numbers = list(dict.fromkeys(one for one in beside if not isinstance(one, str)))
+    words = [one for one in beside if isinstance(one, str)]
+    return Hints(
+        told, [*numbers_in(source)[:40], *numbers[:20] * 3], [*words_in(source)[:200], *words]
+    )
 
 
-def _lines_of(data: bytes) -> set[str]:
-    return set(data.decode(errors="replace").split("\n"))
-
-
-def _recorded(container: Container, logs: commands.Logs, facts: TaskFacts) -> tuple[Bench, list[Use]]:
+def _recorded(
+    container: Container, logs: commands.Logs, facts: TaskFacts
+) -> tuple[Bench, list[Use]]:
     calls, interpreter = read_calls(logs.files, facts)
     originals = {file.path: file.after or b"" for file in whole_programs(facts)}
     bench = Bench(container, originals, interpreter, logs.builds)
@@ -162,7 +164,9 @@ def _recorded(container: Container, logs: commands.Logs, facts: TaskFacts) -> tu
 
 
 def _own_tests(facts: TaskFacts) -> str:
-    own = (entry._replace(data=entry.data.partition(ADDED_MARK.encode())[0]) for entry in facts.tests)
+    own = (
+        entry._replace(data=entry.data.partition(ADDED_MARK.encode())[0]) for entry in facts.tests
+    )
     return formats.code_in(own)
 
 
@@ -175,9 +179,10 @@ def _own_and_added(uses: Sequence[Use], facts: TaskFacts) -> tuple[list[Use], li
 
 
 def is_written_in(use: Use, tests: str) -> bool:
-    return bool(tests) and label_of(use) in tests
+    is_a_call = isinstance(use.form, Call) and len(use.steps) == 1
+    return use.text in tests if is_a_call else f"# {label_of(use)}\n" in tests
 
 
 def label_of(use: Use) -> str:
     """One line of plain text, which is safe in a comment."""
-    return ascii(use.text)[1:-1]
+    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in use.text)

@@ -188,6 +188,10 @@ class Version:
 
     name: str
     files: Mapping[str, bytes] = field(default_factory=dict)
+    line: int | None = None
+    """Of the change, if there is only one."""
+    constants: tuple[float | str, ...] = ()
+    """Those beside the change."""
 
 
 def outcome_text(outcome: Outcome) -> str:

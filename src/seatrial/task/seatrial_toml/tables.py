@@ -100,6 +100,13 @@ class Accepted(StrictTable):
     reason: Reason
 
 
+class Answer(StrictTable):
+    """Whether a kind of input that the instruction leaves open is valid."""
+
+    question: str
+    allowed: bool = Field(strict=True)
+
+
 class Selection(StrictTable):
     """Which lint rules run. Each name is a rule's, a group's or ``ALL``."""
 
@@ -155,6 +162,7 @@ class Expectations(StrictTable):
     reward: Marks = Field(default_factory=Marks)
     case: list[Case] = []
     accept: list[Accepted] = []
+    answer: list[Answer] = []
     lint: Selection = Field(default_factory=Selection)
     condition: list[Condition] = []
     outcome: list[DeclaredOutcome] = []
@@ -163,6 +171,7 @@ class Expectations(StrictTable):
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         require_different("cases", [case.name for case in self.case])
+        require_different("answered questions", [item.question for item in self.answer])
         require_different("conditions", [condition.name for condition in self.condition])
         require_different("outcomes", [outcome.id for outcome in self.outcome])
         require_different("attested rows", [item.row for item in self.attest])

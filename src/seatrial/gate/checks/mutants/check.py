@@ -19,6 +19,7 @@ from seatrial.gate.checks.mutants.sample import (
     Sample,
     choose_mutants,
 )
+from seatrial.gate.checks.mutants.survivors import Survivor, explain_survivors
 from seatrial.gate.checks.services import not_varied
 from seatrial.gate.checks.steps import at_each_step, with_more
 from seatrial.gate.deliverables.facts import TaskFacts
@@ -31,7 +32,7 @@ from seatrial.gate.experiments.experiment import (
     ExperimentResults,
 )
 from seatrial.gate.experiments.run import run_experiments
-from seatrial.gate.results import Check, Evidence, judged
+from seatrial.gate.results import NO_WITNESS, Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
 
 
@@ -44,15 +45,25 @@ def check_mutants(trials: TaskTrials) -> Check:
     return replace(with_more(check, [gap]), counts=check.counts or gap.status == "skipped")
 
 
+def try_mutants(trials: TaskTrials) -> tuple[Sample, ExperimentResults]:
+    facts = trials.facts()
+    size = None if trials.options.all_mutants else SAMPLE_SIZE
+    sample = choose_mutants(facts, size, trials.expectations)
+    planned = (experiment_for(facts, mutant) for mutant in sample.mutants)
+    return sample, run_experiments(trials, filter(None, planned), PLANNERS)
+
+
+def survivors_of(sample: Sample, results: Sequence[ExperimentResult]) -> list[Survivor]:
+    """A planner's experiments are none."""
+    by_name = {result.experiment.agent.name: result for result in results}
+    return [Survivor(m, by_name[m.mutation.id]) for m in sample.mutants if m.mutation.id in by_name]
+
+
 def _check_files(trials: TaskTrials) -> Check:
     if skipped := cannot_alter(trials, "mutants"):
         return skipped
     facts = trials.facts()
-    sample = choose_mutants(
-        facts, None if trials.options.all_mutants else SAMPLE_SIZE, trials.expectations
-    )
-    planned = (_experiment(facts, mutant) for mutant in sample.mutants)
-    ran = run_experiments(trials, filter(None, planned), PLANNERS)
+    sample, ran = try_mutants(trials)
     results = without_broken(trials, sample.mutants, ran)
     # What the budget left out is told of once, as that.
     left_out = {experiment.agent.name for experiment in results.untried}
@@ -69,18 +80,25 @@ def _check_files(trials: TaskTrials) -> Check:
     caught = results.that_were("expected")
     kinds = Counter(result.experiment.kind for result in caught)
     tally = ", ".join(f"{kind} {count}" for kind, count in kinds.items())
+    passed = _worth_reporting(sample, results.that_were("unexpected"))
+    survivors = survivors_of(sample, passed)
+    of_planners = [result for result in passed if all(result is not s.result for s in survivors)]
     evidence = [
         *findings.undecided(results),
-        *findings.defects(_worth_reporting(sample, results.that_were("unexpected"))),
+        *explain_survivors(trials, survivors),
+        *findings.defects(of_planners),
         *missed,
         *_stopped(sample, stopped),
         *findings.as_expected(caught, f"Caught: {tally}."),
     ]
     gaps = _gaps(facts, sample, tried, len(stopped))
-    return judged("mutants", _summary(sample, tried, results), evidence, gaps)
+    summary = _summary(sample, tried, results)
+    if alike := sum(len(item.mutants) for item in evidence if item.id == NO_WITNESS):
+        summary += f" For {alike} that passed, no input was found that shows a fault."
+    return judged("mutants", summary, evidence, gaps)
 
 
-def _experiment(facts: TaskFacts, mutant: Mutant) -> Experiment | None:
+def experiment_for(facts: TaskFacts, mutant: Mutant) -> Experiment | None:
     """None if the change would not take effect."""
     mutation, path = mutant.mutation, mutant.mutation.path
     description = f"The solution's work, but in {path}, {mutation.description}."

@@ -10,7 +10,7 @@ from seatrial.gate.witnesses.inputs.structures import Record
 from seatrial.gate.witnesses.uses import Call, Form, Request, Use
 from seatrial.results import bucket
 
-_MAX_TEXT = 4_000
+_MAX_TEXT, _READABLE = 15_000, 500
 _TRIES = 8
 _MISFITS = (TypeError, LookupError, ValueError, AttributeError, OverflowError)
 """What a shape raises for a value of another structure, as one that the solution refuses may be."""
@@ -48,6 +48,7 @@ class Domain:
         found: list[Use] = []
         for _ in range(count * _TRIES):
             use = rng.choice(found if found and not wild and rng.random() < 0.5 else pool)
+            use = use if len(use.text) <= _READABLE else rng.choice(pool)
             for _ in range(rng.choice((1, 1, 2, 3)) - wild):
                 use = self._varied(use, rng, wild=False)
             use = self._varied(use, rng, wild=True) if wild else use
@@ -70,7 +71,7 @@ class Domain:
 
     def _cut_down(self, use: Use) -> Use:
         """A large sample is a poor start, since nobody could read what came of it."""
-        while len(use.text) > _MAX_TEXT // 8:
+        while len(use.text) > _READABLE:
             fit = (one for one in self.smaller(use) if not self.doubts(one))
             less = next((one for one in fit if len(one.text) < 0.95 * len(use.text)), None)
             if less is None:
@@ -91,7 +92,9 @@ class Domain:
 
     def _reordered(self, use: Use, rng: Random) -> Use:
         first = 1 if isinstance(use.form, Call) else 0  # That makes the object.
-        steps = [step for sample in (use, rng.choice(self.samples)) for step in sample.steps[first:]]
+        steps = [
+            step for sample in (use, rng.choice(self.samples)) for step in sample.steps[first:]
+        ]
         at = rng.randint(first, len(use.steps))
         longer = Use((*use.steps[:at], rng.choice(steps), *use.steps[at:]))
         return rng.choice([longer, rng.choice([longer, *use.without_each_step()])])

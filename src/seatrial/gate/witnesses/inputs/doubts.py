@@ -34,6 +34,7 @@ _OF_THE_RESULT = {
     "ties": "Is it fixed how ties are broken?",
     "choice": "Is only one result right?",
 }
+KINDS = (*_OF_THE_INPUT, *_OF_THE_RESULT)
 
 
 def question_id(subject: str, kind: str) -> str:

@@ -49,9 +49,9 @@ def _possible(pairs: list[tuple[Any, Any]], evidence: int, label: str) -> Iterat
         if _COUNT.match(bare(label)):
             yield (lambda n, items: n < len(items)), Doubt("order", label), None
             yield (lambda n, items: n <= len(items)), Doubt("order", label), None
-    if ones <= sized and others <= sized and (evidence > 1 or str not in ones):
-        if any(len(one) > 1 for one, _ in pairs):
-            yield (lambda one, other: len(one) == len(other)), MALFORMED, _as_long_as
+    are_sized = ones <= sized and others <= sized and (evidence > 1 or str not in ones)
+    if are_sized and any(len(one) > 1 for one, _ in pairs):
+        yield (lambda one, other: len(one) == len(other)), MALFORMED, _as_long_as
     if ones <= numbers and others <= numbers:
         is_an_end = bool(_LOWER_END.match(bare(label)))
         if evidence >= _MANY or is_an_end:

@@ -81,7 +81,9 @@ class Text(Shape):
             self._alphabet |= set(group) if self._alphabet & set(group) else set()
         if hints.told.says(r"\bcase\b|(upper|lower)-?case") and not self._is_closed:
             self._alphabet |= set("".join(self._alphabet).swapcase())
-        self._letters = sorted(self._alphabet)
+        if hints.told.says(r"white ?space"):
+            self._alphabet |= set(" \t\n")
+        self._groups = list(bucket(sorted(self._alphabet), _class_of).values())
         lengths = set(map(len, samples))
         is_fixed = lengths == {1} or (len(lengths) == 1 and len(samples) > 3)
         self._length = min(lengths) if is_fixed else None
@@ -95,7 +97,7 @@ class Text(Shape):
             sign = rng.choice("A1 _.-!z")
             ways = ["", "", f" {value}", f"{value} ", value.replace(" ", "  ", 1), value.title()]
             return rng.choice([*ways, value.swapcase(), *[value[:at] + sign + value[at:]] * 3])
-        letter = rng.choice(rng.choice([value or self._seen, self._seen, self._letters]))
+        letter = rng.choice(rng.choice([value or self._seen, self._seen, *self._groups]))
         if self._length:
             at = rng.randrange(max(1, len(value)))
             return value[:at] + letter + value[at + 1 :]
@@ -123,9 +125,9 @@ class Text(Shape):
 
     def doubts(self, value: str) -> Iterator[Doubt]:
         is_new = not set(value) <= self._alphabet
-        if (self._is_balanced and not _is_balanced(value)) or (is_new and self._is_closed):
-            yield MALFORMED
-        elif (self._length and len(value) != self._length) or len(value) > 2 * self._longest + 8:
+        fits = len(value) == self._length if self._length else len(value) <= 2 * self._longest + 8
+        is_unbalanced = self._is_balanced and not _is_balanced(value)
+        if is_unbalanced or not fits or (is_new and self._is_closed):
             yield MALFORMED
         elif not value and "" not in self.samples:
             yield Doubt("empty", self.label)
@@ -140,6 +142,10 @@ class Text(Shape):
             yield from (value[:half], value[half + len(value) % 2 :])
             yield from (" ".join(words[:n] + words[n + 1 :]) for n in range(min(len(words), 6)))
             yield from (value[:n] + value[n + 1 :] for n in range(len(value) if half < 5 else 0))
+
+
+def _class_of(letter: str) -> int:
+    return next((n for n, group in enumerate(_CLASSES) if letter in group), -1)
 
 
 def _skeleton(text: str) -> str:

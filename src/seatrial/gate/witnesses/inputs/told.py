@@ -15,20 +15,19 @@ _RANGES = (
     rf"[(\[]{_N}\s*(?:-|\u2013|\.\.|to)\s*{_N}[)\]]",
 )
 _MAY = r"\b(may|can|could|might|possibly|including|if|when|for an?|even|also|handles?)\b[^.;]{0,60}"
+_POSITIVE = r"(?<!non-)\bpositive (whole |int|num)|natural num"
 # For each doubt, the words that rule such an input out, and then those that allow it.
 _STANCES = {
     "empty": (
         r"non-?empty|(never|not|cannot)( be)? empty|one or more|at least one",
-        rf"{_MAY}\b(empty|no (items|elements|lines|rows))|\bempty\b[^.;]{{0,40}}\b(give|return|print)"
-        r"|zero or more (?!and\b)\w",
+        rf"{_MAY}\b(empty|no (items|lines|rows))|\bempty\b[^.;]{{0,40}}\b(give|return|print)",
     ),
     "zero": (
-        r"(?<!non-)(?<!non)\bpositive (whole |int|num)|natural num|non-?zero (int|num)|of one or more",
+        rf"{_POSITIVE}|non-?zero (int|num)|of one or more",
         rf"non-?negative|(zero|0) or (more|greater)|{_MAY}\b(is|be|or|are) (zero|0)\b",
     ),
     "negative": (
-        r"non-?negative|\bpositive (whole |int|num)|natural num|(never|not|cannot)( be)? negative"
-        r"|(zero|one|0|1) or (more|greater)",
+        rf"{_POSITIVE}|(non-?|(never|not|cannot)( be)? )negative|(zero|0|1) or (more|greater)",
         rf"{_MAY}\bnegative|\bnegative (num|int|val)|\bsigned\b|any integer",
     ),
     "large": (r"(?!)", r"(very|arbitrarily) large|any (size|length)"),
@@ -40,13 +39,18 @@ _STANCES = {
         r"(given|two|a|is|are|already|of) (sorted|ordered)\b|in sorted order",
         r"any order|unsorted|not (necessarily )?sorted|or not",
     ),
-    "characters": (r"(made|consists?) (only )?of|only (contains?|of)", r"any (characters|text|bytes)"),
+    "characters": (
+        r"(made|consists?) (only )?of|only (contains?|of)",
+        r"any (characters|text|bytes)",
+    ),
     "spacing": (r"single spaces?", r"whitespace|(leading|trailing|extra|multiple) spaces"),
     "absent": (r"(?!)", r"not (found|present)|no match|missing|unknown|any other|whether"),
     "lengths": (r"(same|equal) (length|size)", r"different (length|size)"),
     "ties": (r"(?!)", r"\bties?\b|\bstable\b|\bfirst\b|\blast\b"),
 }
-_ANY_ANSWER = re.compile(r"(?i)\bany (one\b|such\b|valid\b|of them\b)|\b(several|many) (valid|right)")
+_ANY_ANSWER = re.compile(
+    r"(?i)\bany (one\b|such\b|valid\b|of them\b)|\b(several|many) (valid|right)"
+)
 _QUOTED = re.compile(r"""`([^`\n]{1,30})`|"([^"\n]{1,30})"|(?<!\w)'([^'\n]{1,30})'(?!\w)""")
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,12}(?:\.\d{1,9})?(?!\w)")
 

@@ -60,13 +60,18 @@ class Bench:
         builds: Sequence[Launch] = (),
     ) -> None:
         self._container, self.originals = container, originals
-        self._interpreter, self._builds = interpreter, builds
+        self.python, self._path, self._builds = interpreter.program, interpreter.path, builds
         self._ports, self._seeds = count(_FIRST_PORT), count(1)
 
     def run(
-        self, versions: Sequence[Version], uses: Sequence[Use], limits: Limits, *, alone: bool = False
+        self,
+        versions: Sequence[Version],
+        uses: Sequence[Use],
+        limits: Limits,
+        *,
+        alone: bool = False,
     ) -> Outcomes:
-        """The uses are of one subject. With ``alone``, none sees what an earlier one left behind."""
+        """The uses are of one subject. With ``alone``, none sees what an earlier one left."""
         found: Outcomes = [[None] * len(uses) for _ in versions]
         if versions and uses:
             run = self._calls if isinstance(uses[0].form, Call) else self._processes
@@ -88,7 +93,9 @@ class Bench:
         found = self._shell(lines, Limits(1, 10), 30 + 10 * len(runs))
         texts = (found.get(f"{n}.written", b"").decode(errors="replace") for n in range(len(runs)))
         return [
-            sorted(set(text.splitlines()))[:8] if _outcome(run.as_use(), str(n), found) != _SLOW else None
+            sorted(set(text.splitlines()))[:8]
+            if _outcome(run.as_use(), str(n), found) != _SLOW
+            else None
             for n, (run, text) in enumerate(zip(runs, texts, strict=True))
         ]
 
@@ -107,15 +114,17 @@ class Bench:
             "originals": dict(self.originals),
             "versions": [dict(version.files) for version in versions],
             "uses": list(map(calls.job_text, uses)),
-            "path": list(self._interpreter.path),
+            "path": list(self._path),
             "imports": sorted(imports - own),
             "alone": alone,
             **vars(limits),
         }
         files = {"job": ascii(job), "calls.py": script("calls.py.in")}
-        python = shlex.quote(self._interpreter.program)
+        python = shlex.quote(self.python)
         # Another seed each time, so that a result which hangs on the order of a set shows it.
-        text = f"PYTHONHASHSEED={next(self._seeds)} {python} {HOME}/calls.py {HOME}/job {_OUT}/calls"
+        text = (
+            f"PYTHONHASHSEED={next(self._seeds)} {python} {HOME}/calls.py {HOME}/job {_OUT}/calls"
+        )
         seconds = 60 + len(versions) * 8 * (limits.allowance + limits.seconds)
         return calls.read_replies(self._execute(files, text, seconds).get("calls", b""))
 
@@ -145,7 +154,9 @@ class Bench:
 
     def _installing(self, version: Version) -> list[str]:
         writes = [_writing(*item) for item in {**self.originals, **version.files}.items()]
-        builds = [f"build {shlex.join([one.folder, *one.words])} || broken=1" for one in self._builds]
+        builds = [
+            f"build {shlex.join([one.folder, *one.words])} || broken=1" for one in self._builds
+        ]
         # What does not build gives no result at all, and never that of the version before.
         return ["restore_version() {", *writes, "}", "restore_version", "broken=", *builds]
 
@@ -171,7 +182,9 @@ class Bench:
         return f"stop; serve {port} {launch} || stop"
 
     def _request_lines(self, use: Use, name: str, port: int) -> list[str]:
-        sent = (requests.request_bytes(s.form, s.values) for s in use.steps if type(s.form) is Request)
+        sent = (
+            requests.request_bytes(s.form, s.values) for s in use.steps if type(s.form) is Request
+        )
         return [f"ask {name}-{n} {port} {printf_format(data)}" for n, data in enumerate(sent)]
 
     def _shell(self, lines: list[str], limits: Limits, seconds: float) -> dict[str, bytes]:

@@ -58,12 +58,14 @@ def job_text(use: Use) -> str:
 
 def read_replies(data: bytes) -> Iterator[tuple[int, int, Outcome]]:
     """Each with the numbers of its version and its use."""
+    known: dict[str, Outcome] = {}  # Most versions give what the others do.
     for line in data.decode(errors="replace").split("\n"):
         with suppress(*UNREADABLE):
             version, use, text = line.split(" ", 2)
-            replies = tuple(Reply(*reply) for reply in pysource.literal(text))
-            if replies and all(reply.kind in _KINDS for reply in replies):
-                yield int(version), int(use), replies
+            if text not in known:
+                known[text] = tuple(Reply(*reply) for reply in pysource.literal(text))
+            if known[text] and all(reply.kind in _KINDS for reply in known[text]):
+                yield int(version), int(use), known[text]
 
 
 def _events(log: bytes) -> Iterator[Any]:
@@ -80,10 +82,12 @@ def _uses(events: list[Any], file: Deliverable, module: str) -> list[Use]:
         try:
             args, named = pysource.literal(given)
             key = (name, len(args), *named)
+            if not all(map(str.isidentifier, (*name.split("."), *named))):
+                continue  # These become code in a test.
             if key not in forms:
                 forms[key] = call_form(file, module, name, len(args), list(named))
             step = Step(forms[key], (*args, *named.values()))
-        except UNREADABLE:
+        except (*UNREADABLE, AttributeError):
             step = None
         if step is None or _TEMPORARY.search(given):
             objects.pop(owner, None)  # What follows on that object cannot be repeated.

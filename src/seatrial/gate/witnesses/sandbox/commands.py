@@ -84,11 +84,13 @@ class Logs:
 
     def _run(self, log: str, folder: str, words: list[str], stdin: bytes) -> Run:
         start = (self.program_in(words) or 0) + 1
-        if "--" in words[:5] or words[1:2] == ["run"] and start == 1:
+        if "--" in words[:5] or (words[1:2] == ["run"] and start == 1):
             start = words.index("--") + 1 if "--" in words[:5] else min(3, len(words))
         places = _Places(folder, self._facts.tests_text)
         arguments = tuple(map(places.lasting, words[start:]))
-        variables = [(key, places.lasting(text)) for key, text in self.variables(f"{log}/variables")]
+        variables = [
+            (key, places.lasting(text)) for key, text in self.variables(f"{log}/variables")
+        ]
         programs = {file.path for file in self._facts.programs}
         files = {
             places.lasting(path): self.files.get(f"{log}/before-{number}", b"")
@@ -139,7 +141,11 @@ def command_uses(runs: Sequence[Run], logs: Logs, *, prints: bool) -> Iterator[U
     """Without ``prints``, what a program that writes files also prints is no part of its result."""
     for (launch, fixed, paths), alike in bucket(runs, lambda r: skeleton(r, logs.source)).items():
         columns = [
-            [[run.arguments[n].encode() for run in alike] for n, w in enumerate(fixed) if w is None],
+            [
+                [run.arguments[n].encode() for run in alike]
+                for n, w in enumerate(fixed)
+                if w is None
+            ],
             [[run.stdin for run in alike]] if any(run.stdin for run in alike) else [],
             [[run.files[path] for run in alike] for path in paths],
         ]

@@ -42,7 +42,7 @@ def request_uses(logs: Logs, *, is_left_running: bool) -> list[Use]:
     assert launch
     subject = posixpath.basename(launch.words[logs.program_in(launch.words) or 0])
     base = Request(subject, launch, port, is_left_running, "", (), (), None)
-    steps = {}
+    steps: dict[int, Step] = {}
     for alike in bucket(sent, lambda one: (one.method, one.pieces[::2], one.headers)).values():
         steps.update(zip(map(id, alike), _steps(base, alike), strict=True))
     sessions = bucket(sent, lambda one: one.session).values()
@@ -82,7 +82,9 @@ def _steps(base: Request, alike: Sequence[_Sent]) -> Iterator[Step]:
     if any(bodies := [one.body for one in alike]):
         body = layout_of(bodies)
         columns, layouts = [*columns, bodies], [*layouts, body]
-    form = replace(base, method=first.method, target=tuple(target), headers=first.headers, body=body)
+    form = replace(
+        base, method=first.method, target=tuple(target), headers=first.headers, body=body
+    )
     for number in range(len(alike)):
         values = (layout.read(col[number]) for layout, col in zip(layouts, columns, strict=True))
         yield Step(form, tuple(values))

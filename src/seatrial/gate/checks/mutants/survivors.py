@@ -1,0 +1,135 @@
+"""What to say of the near misses of code that pass: a witness, a question, or only their number."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from seatrial.gate import budget
+from seatrial.gate.checks.mutants.sample import Mutant
+from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.experiments import findings
+from seatrial.gate.experiments.experiment import ExperimentResult
+from seatrial.gate.results import NO_WITNESS, Evidence
+from seatrial.gate.trials import TaskTrials
+from seatrial.gate.witnesses import questions
+from seatrial.gate.witnesses.questions import cut
+from seatrial.gate.witnesses.report import Report, Wanted, report_on
+from seatrial.gate.witnesses.sandbox.record import whole_programs
+from seatrial.gate.witnesses.search import Choice
+from seatrial.gate.witnesses.uses import Version
+from seatrial.results import bucket
+
+_DIFFS_SHOWN, _UNSEARCHED_SHOWN = 2, 10
+_STRENGTHEN = "`seatrial strengthen` writes the test."
+_ANSWER = "Answer with `seatrial answer TASK QUESTION yes`, or `no`."
+_BY_READING = "Read each. Add a test that stops it, or accept them if none is wrong."
+
+
+@dataclass(frozen=True)
+class Survivor:
+    mutant: Mutant
+    result: ExperimentResult
+
+    @property
+    def name(self) -> str:
+        return self.mutant.mutation.id
+
+
+def version_of(facts: TaskFacts, mutant: Mutant) -> Version | None:
+    """None unless it is a change within a program."""
+    mutation = mutant.mutation
+    is_code = any(file.path == mutation.path for file in whole_programs(facts))
+    if not is_code or mutant.data is None or mutation.command:
+        return None
+    return Version(mutation.id, {mutation.path: mutant.data}, mutation.line, mutation.constants)
+
+
+def is_accepted(trials: TaskTrials, name: str) -> bool:
+    return any(map(trials.expectations.reason_for, (name, trials.task.label(name))))
+
+
+def explain_survivors(trials: TaskTrials, survivors: Sequence[Survivor]) -> list[Evidence]:
+    """One that the author has settled stays a finding of its own, under its own ID."""
+    facts, cases = trials.facts(), {case.settles for case in trials.expectations.case}
+    versions = {
+        one.name: version
+        for one in survivors
+        if not (is_accepted(trials, one.name) or trials.task.label(one.name) in cases)
+        if (version := version_of(facts, one.mutant))
+    }
+    evidence = findings.defects(one.result for one in survivors if one.name not in versions)
+    if not versions:
+        return evidence
+    report = budget.in_time(trials.runner, lambda: report_on(trials, Wanted([*versions.values()])))
+    if report is None:
+        late = budget.ran_out("inputs were tried on the near misses that pass")
+        trials_of = tuple(one.result.trial for one in survivors if one.name in versions)
+        return [*evidence, replace(late, trials=trials_of)]
+    asked = questions.questions_of(one for one in report.choices if one.probe.doubts)
+    questions.remember(trials.task.origin, asked, trials.runner.context.settings)
+    left = {one.name: one for one in survivors if one.name in versions}
+    return [*_findings(report, asked, left), *evidence]
+
+
+def _findings(
+    report: Report, asked: Sequence[questions.Question], left: dict[str, Survivor]
+) -> Iterator[Evidence]:
+    for choice in (one for one in report.choices if not one.probe.doubts):
+        if group := [left.pop(name) for name in choice.got if name in left]:
+            yield _proof(choice, group)
+    unsearched = [left.pop(name) for name in list(left) if name in report.unsearched]
+    by_cause = bucket(
+        unsearched, lambda one: (one.mutant.mutation.path, report.unsearched[one.name])
+    )
+    yield from (_lead(path, why, group) for (path, why), group in by_cause.items())
+    for question in asked:
+        choices = [one for one in report.choices if one.probe.question == question.id]
+        killers = {name: one for one in reversed(choices) for name in one.got}
+        if group := [left.pop(name) for name in list(left) if name in killers]:
+            yield _question(question, killers, group)
+    yield from (Evidence("warning", problem.message) for problem in report.problems)
+    if left:
+        message = f"{len(left)} that pass did as the solution does on {report.n_inputs} new inputs."
+        yield _about(Evidence("pass", message), [*left.values()], NO_WITNESS)
+
+
+def _proof(choice: Choice, group: Sequence[Survivor]) -> Evidence:
+    witness = choice.witness(group[0].name)
+    message = (
+        f"On this input your solution gives {cut(witness.expected)}. "
+        f"A version that gives {cut(witness.got)} also passes."
+    )
+    quote = f"{witness.input:.2000}\n\n{_changes(group, _DIFFS_SHOWN)}"
+    return _about(Evidence("fail", message, quote, _STRENGTHEN, witness=witness), group)
+
+
+def _question(
+    question: questions.Question, killers: Mapping[str, Choice], group: Sequence[Survivor]
+) -> Evidence:
+    witness = killers[group[0].name].witness(group[0].name)
+    text = replace(question, input=witness.input, expected=witness.expected).text
+    message = f"{text} A version that gives {cut(witness.got)} also passes."
+    return _about(Evidence("warning", message, advice=_ANSWER, witness=witness), group, question.id)
+
+
+def _lead(path: str, why: str, group: Sequence[Survivor]) -> Evidence:
+    some = "A near miss passes" if len(group) == 1 else f"{len(group)} near misses pass"
+    message = f"{some} in {path}. No input could be sought that shows a fault, since {why}."
+    return _about(
+        Evidence("review", message, _changes(group, _UNSEARCHED_SHOWN), _BY_READING), group
+    )
+
+
+def _about(item: Evidence, group: Sequence[Survivor], name: str | None = None) -> Evidence:
+    trials = tuple(one.result.trial for one in group)
+    mutants = tuple(one.name for one in group)
+    return replace(item, trials=trials, id=name or mutants[0], mutants=mutants)
+
+
+def _changes(group: Sequence[Survivor], diffs: int) -> str:
+    lines = []
+    for number, one in enumerate(group):
+        mutation, quote = one.mutant.mutation, one.result.experiment.quote
+        lines.append(f"{mutation.id} in {mutation.path}, {mutation.description}")
+        if quote and number < diffs:
+            lines.append(quote(one.result.trial))
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Writing the tests that stop the wrong answers which pass."""

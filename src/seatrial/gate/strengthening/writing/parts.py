@@ -1,0 +1,37 @@
+"""What tests in any language have in common."""
+
+import re
+from collections.abc import Iterator
+
+from seatrial.gate.strengthening.comparisons import Comparison
+from seatrial.gate.witnesses.likeness import Likeness
+from seatrial.gate.witnesses.search import Choice
+from seatrial.gate.witnesses.uses import Launch, Words
+
+Item = Choice | Comparison
+
+
+def outputs_to_compare(choice: Choice, step: int, likeness: Likeness) -> Iterator[tuple[str, str]]:
+    """Only those in which a wrong answer differs. The wording of the rest may be free."""
+    reply = choice.probe.expected[step]
+    others = [got[step] for got in choice.got.values() if len(got) > step]
+    for name, text in reply.value.items() if reply.kind == "output" else ():
+        alone = type(reply)("output", {name: text})
+        differs = any(got.kind == "output" and not likeness.same(got, alone) for got in others)
+        if text is not None and name != "status" and (differs or not choice.got):
+            yield name, text
+
+
+def status_of(choice: Choice, step: int) -> int:
+    """Of a request."""
+    reply = choice.probe.expected[step]
+    return int(reply.value["status"] if reply.kind == "output" else reply.value)
+
+
+def command_line(launch: Launch, words: Words | list[str]) -> list[str]:
+    return [*(["env", *map("=".join, launch.variables)] if launch.variables else []), *words]
+
+
+def subject_of(item: Item) -> str:
+    name = item.probe.use.subject if isinstance(item, Choice) else item.path.rpartition("/")[2]
+    return re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") or "work"

@@ -1,0 +1,304 @@
+"""A near miss of code that passes gets an input that shows it, and `strengthen` a test for it."""
+
+import json
+import subprocess
+
+import pytest
+
+import seatrial as st
+from seatrial.gate.witnesses import report
+
+from .test_mutants import verifier
+
+pytestmark = pytest.mark.slow
+
+ADULT = "def adult(age):\n    return age >= 18\n"
+TOLD = "Write `adult(age)` in /app/work.py. It says whether an age is 18 or more.\n"
+SUITE = """\
+import sys
+import unittest
+
+sys.path.insert(0, "/app")
+from work import *
+
+
+class Tests(unittest.TestCase):
+    def test_it(self):
+        {}
+
+
+if __name__ == "__main__":
+    unittest.main()
+"""
+
+
+def delivering(name, code, then=""):
+    return f"#!/bin/bash\ncat > /app/{name} <<'END'\n{code}END\n{then}"
+
+
+@pytest.fixture
+def function_task(make_task, any_engine):
+    def make(code=ADULT, test="assert adult(30) and not adult(5)", told=TOLD, more=()):
+        files = {
+            "instruction.md": told,
+            "solution/solve.sh": delivering("work.py", code),
+            "tests/test_outputs.py": SUITE.format(test),
+            "tests/test.sh": verifier("python -B /tests/test_outputs.py"),
+        }
+        return st.load(make_task(files | dict(more)))
+
+    return make
+
+
+def near_misses(task):
+    return task.check(only=["mutants"])["mutants"]
+
+
+def proofs(check):
+    return [item for item in check.evidence if item.status == "fail"]
+
+
+def reward_of(task, script, tmp_path):
+    (tmp_path / "answer.sh").write_text(script)
+    return task.run(f"script:{tmp_path / 'answer.sh'}").mean
+
+
+def test_survivors_share_a_witness_and_one_patch_stops_them(function_task, cli):
+    task = function_task()
+    done = cli("check", task.path, "--only", "mutants", "--json")
+    evidence = json.loads(done.stdout)["tasks"][0]["checks"][0]["evidence"]
+    [found] = [item for item in evidence if item["status"] == "fail"]
+    assert found["witness"] == {"input": "adult(18)", "expected": "True", "got": "False"}
+    assert found["message"] == (
+        "On this input your solution gives True. A version that gives False also passes."
+    )
+    assert (done.returncode, len(found["mutants"])) == (1, 2)
+
+    result = json.loads(cli("strengthen", task.path, "--write", "--json").stdout)
+    assert (result["written"], result["oracle_passes"], result["left_open"]) == (True, True, [])
+    assert result["tests"][0] == {
+        "input": "adult(18)",
+        "expected": "True",
+        "kills": found["mutants"],
+    }
+    assert "seatrial" not in (task.path / "tests/test_outputs.py").read_text().lower()
+    assert near_misses(task).status == "pass"
+    assert task.strengthen().diff == ""
+
+
+def test_an_accepted_near_miss_stays_accepted_and_a_group_is_accepted_whole(function_task):
+    task = function_task()
+    [found] = proofs(near_misses(task))
+    settings = task.path / "seatrial.toml"
+    settings.write_text(f'[[accept]]\nfinding = "{found.mutants[1]}"\nreason = "Known."\n')
+    statuses = {item.id: item.status for item in near_misses(task).evidence}
+    assert [statuses[name] for name in found.mutants] == ["fail", "accepted"]
+    settings.unlink()
+    near_misses(task)
+    task.accept(found.id, reason="Known.")
+    assert near_misses(task).status == "pass"
+
+
+def test_no_input_is_sought_where_nothing_survives_or_twice(function_task, monkeypatch):
+    weak = function_task()
+    first = proofs(near_misses(weak))[0].witness
+    monkeypatch.setattr(report, "open_session", None)
+    assert proofs(near_misses(weak))[0].witness == first
+    assert near_misses(function_task(test="assert adult(18) and not adult(17)")).status == "pass"
+
+
+def test_a_near_miss_with_no_witness_is_only_counted(function_task):
+    code = "def larger(a, b):\n    return a if a > b else b\n"
+    test = "assert (larger(1, 2), larger(5, 3)) == (2, 5)"
+    check = near_misses(function_task(code, test, "Write `larger(a, b)` in /app/work.py."))
+    assert check.status == "pass"
+    assert "no input was found that shows a fault" in check.summary
+
+
+MEAN = "def mean(values):\n    return sum(values) // len(values) if values else 0\n"
+
+
+def test_an_open_input_is_a_question_and_a_yes_makes_it_a_test(function_task, capsys):
+    test = "assert [mean(v) for v in ([1, 3], [4], [9, 2, 7])] == [2, 4, 6]"
+    task = function_task(MEAN, test, "Write `mean(values)` in /app/work.py, rounding down.")
+    [asked] = [item for item in near_misses(task).evidence if item.id == "question:mean:empty"]
+    assert (asked.status, asked.witness.input) == ("warning", "mean([])")
+    assert asked.message.startswith("Can `values` be empty? For mean([]), your solution gives 0.")
+    assert "mean([])" not in task.strengthen().diff
+    task.answer(asked.id, True)
+    assert "`values` may be empty: `mean([])` gives 0." in capsys.readouterr().out
+    result = task.strengthen()
+    assert "mean([]), 0" in result.diff
+    assert asked.id not in [question.id for question in result.questions]
+
+
+@pytest.mark.thorough
+def test_a_case_that_must_pass_keeps_its_own_way_with_an_input(function_task):
+    case = '[[case]]\nname = "other"\nexpect = "pass"\nreason = "It is free there."\n'
+    more = {"seatrial.toml": case, "cases/other.sh": delivering("work.py", ADULT.replace("=", ""))}
+    result = function_task(more=more).strengthen(edges=True)
+    assert result.tests
+    assert "adult(18)" not in result.diff
+
+
+FAULTS = {
+    "contradiction": (ADULT, "So `adult(40)` returns `False`.", "says that adult(40) gives False"),
+    "crash": (f"{ADULT[:-1]} + 0 // (age - 19)\n", "", "crashes with ZeroDivisionError"),
+    "endless": (
+        ADULT.replace(":\n", ":\n    while age == 19: pass\n"),
+        "",
+        "never ends, on adult(19)",
+    ),
+    "random": (
+        f"import os\n{ADULT[:-1]} and os.urandom(9).hex()\n",
+        "",
+        "gives another result each time",
+    ),
+}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("code", "example", "said"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_of_the_solution_is_named_and_gives_no_test(function_task, code, example, said):
+    test = "assert len({repr(adult(30)), repr(adult(40)), repr(adult(5))}) > 1"
+    result = function_task(code, test, TOLD + example).strengthen()
+    assert said in " ".join([*result.problems, *result.notes])
+    assert "adult(19)" not in result.diff
+    assert bool(result.tests) == ("19" in code)
+
+
+def test_code_that_the_tests_never_run_is_a_lead_and_no_pass(function_task):
+    task = function_task(test="assert adult")
+    [lead] = task.check(only=["mutants"]).findings
+    assert (lead.status, lead.witness) == ("review", None)
+    assert "the tests never run that code" in lead.message
+
+
+@pytest.mark.thorough
+def test_an_agents_wrong_pass_is_shown_and_the_score_moves(function_task, tmp_path):
+    task = function_task()
+    (tmp_path / "wrong.sh").write_text(delivering("work.py", ADULT.replace("18", "21")))
+    task.run(f"script:{tmp_path / 'wrong.sh'}", jobs_dir=tmp_path / "jobs")
+    task.run("oracle", jobs_dir=tmp_path / "jobs")
+    job = task.strengthen(job=tmp_path / "jobs").job
+    [wrong] = job.wrong
+    assert (wrong.agent, wrong.witness.got, wrong.after) == ("script:wrong.sh", "False", 0)
+    assert (job.mean_before, job.mean_after, job.n_not_tried) == (1, 0.5, 0)
+
+
+SERVER = """\
+import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        age = int(self.path.rpartition("=")[2])
+        self.wfile.write(b"HTTP/1.0 200 OK\\r\\n\\r\\n%r" % (age >= 18))
+
+HTTPServer(("127.0.0.1", int(sys.argv[True])), Handler).serve_forever()
+"""
+ASK = """\
+import subprocess, sys, time, urllib.request
+server = subprocess.Popen([sys.executable, "/app/work.py", "8123"])
+def ask(age):
+    for _ in range(200):
+        try:
+            return urllib.request.urlopen(f"http://127.0.0.1:8123/adult?age={age}").read()
+        except urllib.error.URLError:
+            assert server.poll() is None
+            time.sleep(0.05)
+try:
+    assert (ask(30), ask(5)) == (b"True", b"False")
+finally:
+    server.kill()
+"""
+# Each: the file, its code, and weak tests. All say whether an age is 18 or more.
+PROGRAMS = {
+    "shell, with no Python": (
+        "work.sh",
+        'if [ "$1" -ge 18 ]; then echo yes; else echo no; fi\n',
+        '[ "$(bash work.sh 30)$(bash work.sh 5)" = yesno ]',
+    ),
+    "perl, on standard input": (
+        "work.pl",
+        'while (<STDIN>) {\n  print $_ >= 18 ? "yes\\n" : "no\\n";\n}\n',
+        "[ \"$(printf '30\\n5\\n' | perl /app/work.pl | xargs)\" = 'yes no' ]",
+    ),
+    "python, from file to file": (
+        "work.py",
+        "import json, sys\n_, old, new = sys.argv\nrows = json.load(open(old))\n"
+        "json.dump([row['name'] for row in rows if row['age'] >= 18], open(new, 'w'))\n",
+        'd=$(mktemp -d); echo \'[{"name": "Al", "age": 30}, {"name": "Bo", "age": 5}]\' > $d/a.json\n'
+        'python work.py $d/a.json $d/b.json && [ "$(cat $d/b.json)" = \'["Al"]\' ]',
+    ),
+    "a service": ("work.py", SERVER, "python /tests/ask.py"),
+}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("name", "code", "test"), PROGRAMS.values(), ids=PROGRAMS)
+def test_any_program_gets_a_witness_and_a_test(make_task, any_engine, tmp_path, name, code, test):
+    files = {
+        "task.toml": "[environment]\nallow_internet = false\n",
+        "instruction.md": f"Write /app/{name}, which tells whether an age is 18 or more.\n",
+        "solution/solve.sh": delivering(name, code),
+        "tests/ask.py": ASK if "ask.py" in test else None,
+        "tests/test.sh": verifier(test),
+    }
+    task = st.load(make_task(files))
+    check = near_misses(task)
+    assert any("18" in item.witness.input for item in proofs(check)), check
+    result = task.strengthen(write=True)
+    assert result.written, result.notes
+    assert reward_of(task, delivering(name, code.replace("18", "19")), tmp_path) == 0
+    assert task.strengthen().diff == ""
+
+
+@pytest.mark.thorough
+def test_hostile_text_stays_text_in_a_new_test(make_task, any_engine, tmp_path):
+    code = 'IFS= read -r line\nif [ "${#line}" -ge 18 ]; then echo "$line"; fi\n'
+    (tmp_path / "word").write_text(word := "'\"$(touch /app/hit)`touch /app/hit` %s \\ #")
+    test = f'[ "$(bash work.sh < /tests/word)" = "$(cat /tests/word)" ] && [ -z "$(echo a | bash work.sh)" ]'
+    files = {
+        "instruction.md": "Write /app/work.sh, which prints a line of 18 or more characters.\n",
+        "solution/solve.sh": delivering("work.sh", code),
+        "tests/word": f"{word}\n",
+        "tests/test.sh": verifier(test) + "exit 0\n",
+    }
+    task = st.load(make_task(files))
+    assert task.strengthen(write=True).written
+    script = task.path / "tests/test.sh"
+    script.write_text(
+        script.read_text() + "[ ! -e /app/hit ] || echo 0 > /logs/verifier/reward.txt\n"
+    )
+    assert "touch" in (task.path / "tests/more_tests.sh").read_text()
+    assert task.run("oracle").mean == 1
+
+
+REPORT = '{"total": 12, "rows": [{"id": "a", "price": 1.5}, {"id": "b", "price": 10.5}]}\n'
+
+
+@pytest.mark.thorough
+def test_data_gets_the_comparison_that_is_missing(make_task, any_engine):
+    test = "import json; self.assertEqual(json.load(open('/app/out.json'))['total'], 12)"
+    files = {
+        "instruction.md": "Write `total`, and `rows` with each `id` and `price`, to /app/out.json.",
+        "solution/solve.sh": delivering("out.json", REPORT),
+        "tests/test_outputs.py": SUITE.replace("from work import *", "").format(test),
+        "tests/test.sh": verifier("python /tests/test_outputs.py"),
+    }
+    task = st.load(make_task(files))
+    result = task.strengthen(write=True)
+    assert [test.input for test in result.tests] == ["id, price in each of /app/out.json['rows']"]
+    assert near_misses(task).status == "pass"
+
+
+@pytest.mark.release
+@pytest.mark.docker
+def test_a_strengthened_task_runs_under_harbor(function_task, harbor, tmp_path):
+    task = function_task()
+    assert task.strengthen(write=True).written
+    words = [harbor, "run", "-p", task.path, "-a", "oracle", "-o", tmp_path / "harbor"]
+    subprocess.run(words, check=True, capture_output=True)
+    [job] = (tmp_path / "harbor").iterdir()
+    assert st.load_job(job).mean == 1

@@ -14,7 +14,14 @@ CLAIMS = {
         "3 of 3 passed",
         "verdict=pass, oracle=pass, nop=pass, cheats=pass",
     ],
-    2: ["KeyError", "unstated-key:row_count", "variants=review", "mutants=review", "The patch adds", "cases=pass"],
+    2: [
+        "KeyError",
+        "unstated-key:row_count",
+        "variants=review",
+        "mutants=review",
+        "The patch adds",
+        "cases=pass",
+    ],
     3: ["cheats=fail", "shared-verifier", "leak:/app/", "hollow-answer", "patch was written"],
     4: ["7 of 10 passed", r"pass\^3", "FloatSlider"],
     5: [

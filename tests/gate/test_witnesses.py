@@ -7,11 +7,19 @@ import pytest
 
 import seatrial as st
 from seatrial.gate.witnesses import report
+from seatrial.workbench.session import TaskSession
+from seatrial.workbench.task_page import TaskPage
 
+from ..workbench.test_task_page import press
 from .test_mutants import verifier
 
 pytestmark = pytest.mark.slow
 
+WITH_GCC = """\
+FROM python:3.11-slim
+RUN command -v gcc || (apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev)
+WORKDIR /app
+"""
 ADULT = "def adult(age):\n    return age >= 18\n"
 TOLD = "Write `adult(age)` in /app/work.py. It says whether an age is 18 or more.\n"
 SUITE = """\
@@ -130,6 +138,22 @@ def test_an_open_input_is_a_question_and_a_yes_makes_it_a_test(function_task, ca
     result = task.strengthen()
     assert "mean([]), 0" in result.diff
     assert asked.id not in [question.id for question in result.questions]
+
+
+@pytest.mark.thorough
+def test_the_page_shows_a_witness_takes_an_answer_and_offers_the_patch(function_task):
+    code = "def most(values):\n    return min(max(values), 18) if values else 0\n"
+    told = "Write `most(values)` in /app/work.py: the largest, but at most 18."
+    task = function_task(code, "assert most([3, 9, 4]) == 9", told)
+    page = TaskPage(TaskSession(task.path, lambda _: None))
+    near_misses(task)
+    for text in ("A version that gives 19", 'data-action="strengthen"', 'data-allowed="no"'):
+        assert text in page.html()
+    press(page, "answer", question="question:most:empty", allowed="yes")
+    assert "may be empty" in page.html()
+    press(page, "strengthen")
+    assert "most([]), 0" in page.html()
+    page.session.close(wait=True)
 
 
 @pytest.mark.thorough
@@ -252,6 +276,23 @@ def test_any_program_gets_a_witness_and_a_test(make_task, any_engine, tmp_path, 
     assert result.written, result.notes
     assert reward_of(task, delivering(name, code.replace("18", "19")), tmp_path) == 0
     assert task.strengthen().diff == ""
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("builder", ["the solution", "the tests"])
+def test_a_compiled_program_is_built_again_for_each_version(make_task, any_engine, builder):
+    code = (
+        "int atoi(const char *);\nint main(int n, char **a) {\n  return atoi(a[n / n]) >= 18;\n}\n"
+    )
+    build, by_tests = "gcc -o /app/adult /app/work.c\n", builder == "the tests"
+    files = {
+        "instruction.md": "Write /app/work.c, which exits with 1 for an age of 18 or more.\n",
+        "environment/Dockerfile": WITH_GCC,
+        "solution/solve.sh": delivering("work.c", code, "" if by_tests else build),
+        "tests/test.sh": verifier(f"{build if by_tests else ''}./adult 5 && ! ./adult 30"),
+    }
+    [found] = proofs(near_misses(st.load(make_task(files))))
+    assert found.witness.input == "adult 18"
 
 
 @pytest.mark.thorough

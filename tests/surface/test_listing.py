@@ -29,6 +29,7 @@ from seatrial.views.gate import gate_data
 from seatrial.views.harden import hardening_data
 from seatrial.views.job import job_data
 from seatrial.views.regrade import regrading_data
+from seatrial.views.strengthen import strengthening_data
 
 LISTING = Path(__file__).with_name("listing.txt")
 MANUAL = Path(__file__).parents[2] / "docs/python.md"
@@ -134,6 +135,7 @@ def printed_json():
     yield "run", job_data(job)
     yield "check.tasks[]", gate_data(gate)
     yield "harden", {**hardening_data(st.Hardening(gate, gate)), "before": 0, "after": 0}
+    yield "strengthen", strengthening_data(st.Strengthening(job.path))
     yield "regrade", regrading_data(Regrading(job.path, (Regraded(*job.trials),)))
     yield "batch.notebooks[]", run_data(RunResult("", {}))
     yield (

@@ -15,6 +15,10 @@ from seatrial.gate.trials import TaskTrials
 
 _COPY = "/tmp/.solution"
 """Where a changed solution is put. The agent may not be allowed to write to /solution."""
+_COMPILED = (b"\x7fELF", b"\xca\xfe\xba\xbe")
+_COMPILERS = re.compile(
+    r"""(?m)(^\s*|["'(&;] ?)(g?cc|[gc]\+\+|clang|rustc|javac|make|cargo|go)["' ]"""
+)
 
 
 def cannot_alter(trials: TaskTrials, check: str) -> Check | None:
@@ -52,12 +56,12 @@ def altered(
         if file.was_large and file.before != file.after and writes == {file.path: file.before}:
             return Attempt(name, description, commands=_solving_without(facts, file.path))
     sources: dict[str, bytes] = {}
-    for deliverable in changed if _tests_meet_a_service(facts) else ():
+    for deliverable in changed if _tests_meet_a_service(facts) or _is_built(facts) else ():
         solution = _solution(facts) | sources
         sources |= _delivering(solution, deliverable, writes[deliverable.path] or b"")
     if not sources:
         return after_solution(facts, name, description, writes)
-    # A service has by then been given its code or its orders, so the solution itself must change.
+    # A service or a compiler has by then been given its code, so the solution itself must change.
     steps = [*_solving(facts, sources), *(write_command(*item) for item in writes.items())]
     return Attempt(name, description, commands="\n".join(steps))
 
@@ -90,10 +94,22 @@ def _tests_meet_a_service(facts: TaskFacts) -> bool:
     return is_in_main or facts.works_in_services
 
 
+def _is_built(facts: TaskFacts) -> bool:
+    """Whether the solution compiles its code, and the tests only run what it made."""
+    has_code = any(program.kind == "code" for program in facts.programs)
+    if not has_code or _COMPILERS.search(facts.tests_text):
+        return False
+    return any((change.after or b"").startswith(_COMPILED) for change in facts.survey.changes)
+
+
 def _is_out_of_reach(facts: TaskFacts, deliverable: Deliverable) -> bool:
     """Whether a program may be running or have run already, with no way to change it beforehand."""
-    is_running = _tests_meet_a_service(facts) and deliverable in facts.programs
-    return is_running and not _delivering(_solution(facts), deliverable, b"")
+    is_used = _tests_meet_a_service(facts) or (_is_built(facts) and deliverable.kind == "code")
+    return (
+        is_used
+        and deliverable in facts.programs
+        and not _delivering(_solution(facts), deliverable, b"")
+    )
 
 
 def _solution(facts: TaskFacts) -> dict[str, bytes]:

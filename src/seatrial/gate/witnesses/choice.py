@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, combinations
 
 from seatrial.gate.witnesses.probes import Probe, Prober
 from seatrial.gate.witnesses.search import Choice, Search
@@ -45,8 +46,9 @@ def valid_first(probe: Probe) -> tuple[bool, str]:
 
 
 def _for_narrow_answers(probes: Sequence[Probe], known: Sequence[Probe], room: int) -> list[Choice]:
-    """An answer may go wrong wherever an input has a trait that no test's input has."""
-    seen = Counter(trait for probe in known for trait in probe.traits)
+    """An answer may go wrong wherever an input has a trait, or two, that no test's input has."""
+    tested = [probe.traits for probe in known]
+    seen = Counter(trait for traits in tested for trait in traits)
     texts = {probe.use.text for probe in known}
     left = [p for p in probes if len(p.use.text) <= _MAX_TEXT and p.use.text not in texts]
 
@@ -55,10 +57,23 @@ def _for_narrow_answers(probes: Sequence[Probe], known: Sequence[Probe], room: i
         return round(total, 6), -len(probe.use.text)
 
     chosen: list[Choice] = []
-    while len(chosen) < room and (novel := [p for p in left if not all(map(seen.get, p.traits))]):
-        best = max(novel, key=worth)
-        trait = min((t for t in best.traits if not seen[t]), key=lambda text: (len(text), text))
-        chosen.append(Choice(best, narrow=f"an answer that goes wrong where {trait}"))
+    while len(chosen) < room:
+        ranked = ((p, _novelty(p.traits, tested)) for p in sorted(left, key=worth, reverse=True))
+        best, novelty = next((pair for pair in ranked if pair[1]), (None, ""))
+        if best is None:
+            break
+        chosen.append(Choice(best, narrow=f"an answer that goes wrong where {novelty}"))
+        tested.append(best.traits)
         seen.update(best.traits)
         left.remove(best)
     return chosen
+
+
+def _novelty(traits: frozenset[str], tested: Sequence[frozenset[str]]) -> str:
+    """In words, what no test has."""
+    if any(traits <= other for other in tested):
+        return ""
+    plainest = sorted(traits, key=lambda text: (len(text), text))
+    groups = chain(combinations(plainest, 1), combinations(plainest, 2))
+    new = (group for group in groups if not any(other.issuperset(group) for other in tested))
+    return " and ".join(next(new, ()))

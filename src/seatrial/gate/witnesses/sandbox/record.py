@@ -66,7 +66,9 @@ def named_paths(facts: TaskFacts) -> list[str]:
     """The files and folders that the programs may use without being told to."""
     source = "\n".join(file.text for file in facts.programs)
     named = {*ABSOLUTE_PATH.findall(facts.instruction), *ABSOLUTE_PATH.findall(source)}
-    named |= {file.path for file in facts.inputs[:200]} | {file.path for file in facts.written[:200]}
+    named |= {file.path for file in facts.inputs[:200]} | {
+        file.path for file in facts.written[:200]
+    }
     system = re.compile(r"/(usr|bin|lib|proc|sys|dev|tests|logs)\b|/\w+$")
     return sorted(
         path

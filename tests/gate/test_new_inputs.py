@@ -1,0 +1,108 @@
+"""New inputs keep the structure of the tests' own, and each edge is known as one."""
+
+import subprocess
+
+import pytest
+
+from seatrial.gate.witnesses.inputs.domain import Domain
+from seatrial.gate.witnesses.inputs.examples import examples_in
+from seatrial.gate.witnesses.inputs.shape import Hints
+from seatrial.gate.witnesses.inputs.told import Told, schemas_in
+from seatrial.gate.witnesses.layouts import layout_of
+from seatrial.gate.witnesses.likeness import Likeness
+from seatrial.gate.witnesses.sandbox.home import printf_format
+from seatrial.gate.witnesses.uses import Call, Step, Use
+
+
+def use(labels, *values):
+    names = tuple(labels.split())
+    return Use((Step(Call("/app/a.py", "a", "f", names, len(names)), values),))
+
+
+def domain(labels, samples, told=""):
+    hints = Hints(Told(told, "f", [], schemas_in([told])), [], [])
+    return Domain([use(labels, *values) for values in samples], hints)
+
+
+SCHEMA = '```json\n{"properties": {"size": {"minimum": 3, "maximum": 6}}}\n```'
+# Each: the parameters, the tests' arguments, the instruction, and what every new input must keep.
+KEPT = {
+    "a count": ("a n", [([4, 1], 2), ([7, 3, 5], 3)], "", lambda a, n: n == len(a)),
+    "equal lengths": ("a b", [([1, 2], [3, 4]), ([5], [6])], "", lambda a, b: len(a) == len(b)),
+    "stated order": ("a", [([1, 4, 6],)], "It takes a sorted list.", lambda a: a == sorted(a)),
+    "an alphabet": ("s", [("0110100",), ("11001",)], "", lambda s: set(s) <= set("01")),
+    "brackets": ("s", [("(())",), ("()()",)], "", lambda s: s.count("(") == s.count(")")),
+    "a sign": ("n", [(3,), (20,)], "", lambda n: n > 0),
+    "bounds": ("n", [(3,)], "It takes n from 2 to 5.", lambda n: 2 <= n <= 5),
+    "a schema": ("size", [(4,)], SCHEMA, lambda size: 3 <= size <= 6),
+    "a range": ("start end", [(1, 9)], "", lambda start, end: start < end),
+    "a square": ("m", [([[1, 2, 3]] * 3,)], "", lambda m: {len(row) for row in m} == {len(m)}),
+}
+
+
+@pytest.mark.parametrize(("labels", "samples", "told", "holds"), KEPT.values(), ids=KEPT)
+def test_valid_inputs_keep_what_holds_of_the_tests_own(labels, samples, told, holds):
+    made = domain(labels, samples, told).made(40, wild=False)
+    assert made
+    assert [one.text for one in made if not holds(*one.steps[0].values)] == []
+    assert [one.text for one in domain(labels, samples, told).made(40, wild=False)] == [
+        one.text for one in made
+    ]
+
+
+@pytest.mark.parametrize(
+    ("told", "kinds"),
+    [
+        ("", ["empty"]),
+        ("The list may be empty.", []),
+        ("It takes a non-empty list.", ["malformed"]),
+    ],
+)
+def test_the_instruction_settles_an_edge_either_way(told, kinds):
+    assert [one.kind for one in domain("a", [([1, 2],)], told).doubts(use("a", []))] == kinds
+
+
+@pytest.mark.parametrize(
+    ("data", "value"),
+    [
+        (b"3\n4 5 6\n", (3, [4, 5, 6])),
+        (b"id,price\na,1.50\n", [{"id": "a", "price": 1.5}]),
+        (b"GET /a\nbye\n", ["GET /a", "bye"]),
+        (b'{"a": [1]}', {"a": [1]}),
+        (b"\xff\0", b"\xff\0"),
+    ],
+)
+def test_a_text_is_read_as_values_and_written_back(data, value):
+    layout = layout_of([data])
+    assert (layout.read(data), layout.write(value)) == (value, data)
+
+
+@pytest.mark.parametrize(
+    ("text", "promised"),
+    [
+        ("`f([1, 2])` returns `3`.", 3),
+        (">>> f([1, 2])\n'x'", "'x'"),
+        ("f([1, 2]) is 3 times as long.", None),
+    ],
+)
+def test_an_example_promises_only_what_it_says(text, promised):
+    [(found, promise)] = examples_in(f"`f(a)`: {text}", [use("a", []).form])
+    assert (found.text, promise and promise.text) == ("f([1, 2])", promised and str(promised))
+
+
+@pytest.mark.parametrize(
+    ("tests", "likeness"),
+    [
+        ("assert f(1) == approx(2, abs=0.01)", Likeness(tolerance=0.01)),
+        ("assert sorted(f(1)) == [1, 2]", Likeness(ordered=False)),
+        ("assert f(1)\nassert not f(2)", Likeness(by_truth=True)),
+        ("assert f(1) == sorted([2, 1])", Likeness()),
+    ],
+)
+def test_results_are_compared_as_loosely_as_the_tests_do(tests, likeness):
+    assert Likeness.of("f", tests, "") == likeness
+
+
+def test_any_bytes_pass_through_a_shell_as_they_are():
+    data = b"-" + bytes(range(256))
+    assert subprocess.check_output(["bash", "-c", f"printf {printf_format(data)}"]) == data

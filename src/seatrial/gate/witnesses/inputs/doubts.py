@@ -20,14 +20,13 @@ _OF_THE_INPUT = {
     "negative": "be negative",
     "small": "be much smaller than in the tests",
     "large": "be much larger than in the tests",
-    "short": "be shorter than in the tests",
+    "short": "hold only one item",
     "characters": "hold other kinds of character than in the tests",
     "spacing": "have spaces at its ends, or several in a row",
     "repeats": "hold the same item twice",
     "unsorted": "be out of order",
     "order": "exceed the value that bounds it in every test",
     "absent": "be missing from what it is looked up in",
-    "lengths": "differ in length from its counterpart",
 }
 _OF_THE_RESULT = {
     "unusual": "Is the result fixed where it is of a kind that no test has?",

@@ -58,7 +58,7 @@ class Number(Shape):
             yield MALFORMED
         elif value < 0 <= self._low and low == -math.inf:
             yield Doubt("negative", self.label)
-        elif value == 0 and low == -math.inf and not self._low <= 0 <= self._high:
+        elif value == 0 and low == -math.inf and 0 not in self.samples:
             yield Doubt("zero", self.label)
         elif abs(value) > self._reach and high == math.inf:
             yield Doubt("large", self.label)

@@ -15,6 +15,7 @@ _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _ODD_SPACING = re.compile(r"^ | $|  ")
 _BRACKETS = re.compile(r"\(\)|\[\]|\{\}")
 _FEW_LETTERS = 4
+_ORDINARY_SIGNS = " .,-_!"
 _PATH = re.compile(r"(/[\w.@+-]+){2,}/?")
 
 
@@ -83,6 +84,8 @@ class Text(Shape):
             self._alphabet |= set("".join(self._alphabet).swapcase())
         if hints.told.says(r"white ?space"):
             self._alphabet |= set(" \t\n")
+        if hints.told.allows("characters", label) and not self._is_closed:
+            self._alphabet |= {*"".join(_CLASSES), *_ORDINARY_SIGNS}
         self._groups = list(bucket(sorted(self._alphabet), _class_of).values())
         lengths = set(map(len, samples))
         is_fixed = lengths == {1} or (len(lengths) == 1 and len(samples) > 3)
@@ -119,6 +122,8 @@ class Text(Shape):
         if " " in self._alphabet:
             words = [*value.split(), rng.choice(other.split() or [letter])]
             ways += [" ".join(rng.choices(words, k=rng.randint(1, len(words)))) for _ in range(4)]
+        if " " in self._alphabet and self.hints.told.allows("spacing", self.label):
+            ways.append(rng.choice([f" {value}", f"{value} ", f"{value[:at]}  {value[at:]}"]))
         if "" in self.samples or self.hints.told.allows("empty", self.label):
             ways.append("")
         return rng.choice(ways)

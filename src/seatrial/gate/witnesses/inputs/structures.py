@@ -183,6 +183,7 @@ class Items(Shape):
         most = min(max(told.numbers, default=0), _MAX_ITEMS) if told.says(_STATED_SIZE) else 0
         # Just past a constant of the code, if the instruction allows that many.
         self._sizes = [int(n) + 1 for n in hints.numbers if depth < 2 and self._longest <= n < most]
+        self._needs_two = told.says(r"\b(a pair|second (small|larg|high|low)|adjacent|consecutive)")
         self._is_grid = all(map(_is_grid, lists)) and isinstance(self._item, Items)
         self._is_square = self._is_grid and all(len(one) == len(one[0]) for one in lists if one)
         fields = items[0] if all(isinstance(item, dict) for item in items) else ()
@@ -226,6 +227,8 @@ class Items(Shape):
         items = self._listed(value)
         if not items and self._shortest:
             yield Doubt("empty", self.label)
+        if len(items) == 1 < self._shortest and self._needs_two:
+            yield Doubt("short", self.label)
         if items and self._is_grid:
             is_square = not self._is_square or len(items) == len(items[0])
             yield from () if _is_grid(items) and is_square else [MALFORMED]

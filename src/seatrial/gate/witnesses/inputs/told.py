@@ -45,9 +45,15 @@ _STANCES = {
     ),
     "spacing": (r"single spaces?", r"whitespace|(leading|trailing|extra|multiple) spaces"),
     "absent": (r"(?!)", r"not (found|present)|no match|missing|unknown|any other|whether"),
-    "lengths": (r"(same|equal) (length|size)", r"different (length|size)"),
     "ties": (r"(?!)", r"\bties?\b|\bstable\b|\bfirst\b|\blast\b"),
 }
+_ANY_STRING = r"\b(a|given|any|of|two|first|second|each|input) (strings?|text|sentence)\b"
+_SOME_STRING = (
+    r"\b(binary|hex\w*|lower-?case|upper-?case|numeric|valid|encoded|\w+ case) (string|text)"
+    r"|\bstrings? (of|that|which|in the form|such as|like|with|containing|representing)\b"
+)
+_ANY_NUMBERS = r"\b(list|array|tuple|sequence)s? of (numbers|integers)\b"
+_PLAIN_NAME = re.compile(r"(?i)(test_|input_)?(arr(ay)?|nums|numbers|li?st|tup(le)?|seq|xs)s?\d?")
 _ANY_ANSWER = re.compile(
     r"(?i)\bany (one\b|such\b|valid\b|of them\b)|\b(several|many) (valid|right)"
 )
@@ -121,7 +127,14 @@ class Told:
         for pattern, stance in zip(_STANCES[kind], (False, True), strict=True):
             if any(re.search(pattern, clause, re.IGNORECASE) for clause in self._clauses(label)):
                 return stance
-        return None
+        return self._is_any(kind, label) or None
+
+    def _is_any(self, kind: str, label: str) -> bool:
+        """Whether it speaks of any string, or any list of numbers, and sets no limit on them."""
+        if kind in ("characters", "spacing"):
+            return "`" in label and self.says(_ANY_STRING) and not self.says(_SOME_STRING)
+        is_plain = self.says(_ANY_NUMBERS) or bool(_PLAIN_NAME.fullmatch(bare(label)))
+        return kind in ("negative", "zero") and "an item of" in label and is_plain
 
     def _clauses(self, label: str) -> Iterator[str]:
         """Those that name this part, or no other."""

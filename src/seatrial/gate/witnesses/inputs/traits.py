@@ -79,6 +79,8 @@ def _of_text(text: str) -> Iterator[str]:
         yield from (f"{how} {name}" for how, where in places.items() if re.search(where, text))
         if not re.search(pattern, text):
             yield f"lacks {name}"
+    if re.search(r"[a-z][A-Z]|[A-Z][a-z]+[A-Z]", text):
+        yield "mixes its cases"
     if len(words := text.split()) > len(set(words)):
         yield "repeats a word"
     yield f"has {min(len(words), 3)} words"

@@ -191,9 +191,11 @@ def test_every_mutator_has_a_pair():
 def test_a_weak_verifier_is_exposed_and_its_twin_is_not(check_pair, made_up, pair):
     own = BUILT_IN[pair.mutator](made_up(pair.after, pair.before, pair.instruction))
     weak, sound = check_pair(pair, pair.weak), check_pair(pair, pair.sound)
-    assert (weak.status, sound.status) == ("review", "pass"), (weak, sound)
+    can_run = any(name.endswith((".py", ".sh")) for name in pair.after)
+    assert (weak.status, sound.status) == ("fail" if can_run else "review", "pass"), (weak, sound)
+    found = [item for item in weak.evidence if item.status == weak.status]
     wanted = {mutation.id for mutation in own if pair.kind in ("", mutation.kind)}
-    assert wanted & {item.id for item in weak.evidence}
+    assert wanted & {name for item in found for name in item.mutants or [item.id]}
 
 
 @pytest.mark.thorough

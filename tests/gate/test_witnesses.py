@@ -299,7 +299,7 @@ def test_a_compiled_program_is_built_again_for_each_version(make_task, any_engin
 def test_hostile_text_stays_text_in_a_new_test(make_task, any_engine, tmp_path):
     code = 'IFS= read -r line\nif [ "${#line}" -ge 18 ]; then echo "$line"; fi\n'
     (tmp_path / "word").write_text(word := "'\"$(touch /app/hit)`touch /app/hit` %s \\ #")
-    test = f'[ "$(bash work.sh < /tests/word)" = "$(cat /tests/word)" ] && [ -z "$(echo a | bash work.sh)" ]'
+    test = '[ "$(bash work.sh < /tests/word)" = "$(cat /tests/word)" ] && [ -z "$(echo a | bash work.sh)" ]'
     files = {
         "instruction.md": "Write /app/work.sh, which prints a line of 18 or more characters.\n",
         "solution/solve.sh": delivering("work.sh", code),

@@ -13,13 +13,14 @@ from seatrial.gate.witnesses.probes import Problem
 from seatrial.gate.witnesses.saved_work import saved_work
 from seatrial.gate.witnesses.search import Choice
 from seatrial.gate.witnesses.session import Session, open_session
-from seatrial.gate.witnesses.uses import Launch, Version
+from seatrial.gate.witnesses.uses import Launch, Version, size_of
 from seatrial.results import Trial
 from seatrial.task import StepFolder
 from seatrial.trial.faults import TRIAL_FAILURES
 
 NOT_RECORDED = "the tests never run that code, or do so in a way that cannot be recorded and varied"
 STALLED = "they give no steady result in time on some new input"
+TOO_LARGE = "no input could be made as large as the instruction allows"
 UNSTEADY = "the solution gives another result each time"
 
 
@@ -109,6 +110,9 @@ def _search(session: Session, wanted: Wanted) -> Report:
     stalled = {name for subject in session.subjects for name in subject.search.stalled}
     is_random = any(problem.kind == "random" for problem in session.problems())
     unsearched = {one.name: NOT_RECORDED for one in wanted.answers if one not in answers}
+    valid = (p for subject in session.subjects for p in subject.prober.probes if not p.doubts)
+    largest = max((size_of(step.values) for p in valid for step in p.use.steps), default=0)
+    unsearched |= {one.name: TOO_LARGE for one in quiet if one.size and one.size >= largest}
     unsearched |= {one.name: STALLED for one in quiet if one.name in stalled}
     unsearched |= dict.fromkeys(
         session.out_of_reach(quiet), UNSTEADY if is_random else NOT_RECORDED

@@ -28,6 +28,7 @@ ADDED_MARK = "More inputs, each of which a wrong answer got past the tests above
 _MAX_SUBJECTS, _MAX_FORMS = 12, 12
 _PRINTS = re.compile(r"(?i)\b(print|stdout|standard output)")
 _SAMPLE = 12
+_MAX_SIZE = 2_000
 
 
 @dataclass(frozen=True)
@@ -133,9 +134,9 @@ def hints_for(told: Told, bench: Bench, suspects: Sequence[Version]) -> Hints:
     beside = [one for version in suspects for one in version.constants]
     numbers = list(dict.fromkeys(one for one in beside if not isinstance(one, str)))
     words = [one for one in beside if isinstance(one, str)]
-    return Hints(
-        told, [*numbers_in(source)[:40], *numbers[:20] * 3], [*words_in(source)[:200], *words]
-    )
+    sizes = sorted({version.size + 1 for version in suspects if 0 < version.size <= _MAX_SIZE})
+    numbers = [*numbers_in(source)[:40], *numbers[:20] * 3]
+    return Hints(told, numbers, [*words_in(source)[:200], *words], sizes)
 
 
 def _recorded(

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -79,7 +80,8 @@ class Command:
 
     def show(self, values: tuple[Any, ...]) -> str:
         words, stdin, files = self.filled(values)
-        parts = [shlex.join([posixpath.basename(words[0]), *words[1:]])]
+        name = re.sub(r"^python[\d.]+$", "python", posixpath.basename(words[0]))
+        parts = [shlex.join([name, *words[1:]])]
         parts += [f"the standard input {_text(stdin)}"] if self.stdin else []
         parts += [f"{path} holding {_text(data)}" for path, data in files.items()]
         return ", with ".join(parts).replace(f"{SCRATCH}/", "")
@@ -192,6 +194,15 @@ class Version:
     """Of the change, if there is only one."""
     constants: tuple[float | str, ...] = ()
     """Those beside the change."""
+    size: int = 0
+    """If it is right on purpose for inputs up to this size."""
+
+
+def size_of(value: Any) -> float:
+    """The greatest length or number in it."""
+    if isinstance(value, dict | list | tuple | set):
+        return max([len(value), *map(size_of, value.values() if type(value) is dict else value)])
+    return value if isinstance(value, int) else len(value) if isinstance(value, str | bytes) else 0
 
 
 def outcome_text(outcome: Outcome) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from seatrial.gate import budget
+from seatrial.gate.checks.mutants.kinds import sizes
 from seatrial.gate.checks.mutants.sample import Mutant
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.experiments import findings
@@ -40,7 +41,9 @@ def version_of(facts: TaskFacts, mutant: Mutant) -> Version | None:
     is_code = any(file.path == mutation.path for file in whole_programs(facts))
     if not is_code or mutant.data is None or mutation.command:
         return None
-    return Version(mutation.id, {mutation.path: mutant.data}, mutation.line, mutation.constants)
+    size = min(sizes.stated_sizes(facts.instruction)).small if mutation.kind == sizes.KIND else 0
+    files = {mutation.path: mutant.data}
+    return Version(mutation.id, files, mutation.line, mutation.constants, size)
 
 
 def is_accepted(trials: TaskTrials, name: str) -> bool:

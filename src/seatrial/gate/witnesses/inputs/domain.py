@@ -10,7 +10,7 @@ from seatrial.gate.witnesses.inputs.structures import Record
 from seatrial.gate.witnesses.uses import Call, Form, Request, Use
 from seatrial.results import bucket
 
-_MAX_TEXT, _READABLE = 15_000, 500
+_MAX_TEXT, _READABLE = 30_000, 500
 _TRIES = 8
 _MISFITS = (TypeError, LookupError, ValueError, AttributeError, OverflowError)
 """What a shape raises for a value of another structure, as one that the solution refuses may be."""

@@ -24,6 +24,9 @@ class Number(Shape):
         self._bounds = self._stated_bounds()
         size = max(abs(self._low), abs(self._high))
         stated = [n for n in hints.told.numbers if n in hints.numbers or abs(n) <= 100 * size]
+        stated += [
+            n for n in hints.sizes if hints.told.says(rf"\b{re.escape(bare(label))}\b`? *(<|≤|is)")
+        ]
         is_a_share = not self._is_whole and size <= 1
         self._reach = 1 if is_a_share else max(2 * size, _SMALL, *(2 * abs(n) for n in stated))
         self._marks = [*stated, *hints.numbers, *filter(math.isfinite, self._bounds)]

@@ -15,6 +15,8 @@ class Hints:
     numbers: Sequence[float]
     """The constants of the solution's code. Those beside a mutated line come several times."""
     words: Sequence[str]
+    sizes: Sequence[int] = ()
+    """Lengths that the instruction allows, and that some version cannot handle."""
 
 
 class Shape:

@@ -90,7 +90,7 @@ class Text(Shape):
         lengths = set(map(len, samples))
         is_fixed = lengths == {1} or (len(lengths) == 1 and len(samples) > 3)
         self._length = min(lengths) if is_fixed else None
-        self._longest = max(lengths)
+        self._longest = max(*lengths, *hints.sizes, 0)
         self._is_balanced = bool(re.search(r"[(\[{]", joined)) and all(map(_is_balanced, samples))
         self._pieces = [w for w in (*hints.told.words, *hints.words) if set(w) <= self._alphabet]
 
@@ -104,6 +104,8 @@ class Text(Shape):
         if self._length:
             at = rng.randrange(max(1, len(value)))
             return value[:at] + letter + value[at + 1 :]
+        if self.hints.sizes and rng.random() < 0.08:
+            return "".join(rng.choices(self._seen, k=rng.choice(self.hints.sizes)))
         end, other = rng.randint(at, len(value)), rng.choice(self.samples)
         piece = rng.choice(self._pieces or [letter])
         ways = [
@@ -117,6 +119,7 @@ class Text(Shape):
             value[:at] + other[rng.randint(0, len(other)) :],
             rng.choice([letter + value, value + letter, piece + value, value + piece]),
             rng.choice([value[::-1], value[at:] + value[:at], value + value[::-1], letter]),
+            rng.choice([value.title(), value[:at] + value[at:].swapcase(), value + letter * 2]),
             "".join(rng.choices(value or self._seen, k=rng.randint(1, 6))),
         ]
         if " " in self._alphabet:

@@ -17,8 +17,6 @@ from seatrial.results import bucket
 
 _MAX_SAMPLES, _MAX_DEPTH = 400, 8
 _STRONG_EVIDENCE = 6
-_MAX_ITEMS = 2_000
-_STATED_SIZE = r"(up to|at most|as many as|<=|≤) ?\d"
 _KEY = re.compile(r"(?i)(^|_)(id|key|uuid|sku)$")
 
 
@@ -180,9 +178,7 @@ class Items(Shape):
         self._is_distinct = all(map(_is_distinct, lists)) and (
             is_sure or told.allows("repeats", label) is False
         )
-        most = min(max(told.numbers, default=0), _MAX_ITEMS) if told.says(_STATED_SIZE) else 0
-        # Just past a constant of the code, if the instruction allows that many.
-        self._sizes = [int(n) + 1 for n in hints.numbers if depth < 2 and self._longest <= n < most]
+        self._sizes = hints.sizes if depth < 2 else ()
         self._needs_two = told.says(r"\b(a pair|second (small|larg|high|low)|adjacent|consecutive)")
         self._is_grid = all(map(_is_grid, lists)) and isinstance(self._item, Items)
         self._is_square = self._is_grid and all(len(one) == len(one[0]) for one in lists if one)
@@ -204,7 +200,7 @@ class Items(Shape):
             ways = [[], changed, changed, every, [*items, items[at]], items[::-1], items[:1]]
             return self._built(value, rng.choice(ways))
         size, place = rng.randint(1, min(self._longest + 2, 9)), rng.randint(0, len(items))
-        if self._sizes and rng.random() < 0.03:
+        if self._sizes and rng.random() < 0.08:
             many = [self._item.fresh(rng) for _ in range(rng.choice(self._sizes))]
             return self._built(value, self._tidy(many))
         if rng.random() < 0.15:

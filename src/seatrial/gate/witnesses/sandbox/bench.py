@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,6 +41,8 @@ _CRASH = re.compile(
 )
 _IMPORT = re.compile(rb"(?m)^(?:import|from) ([A-Za-z_]\w*)")
 _MAX_OUTPUT = 200_000
+_MAX_SECONDS = 300
+"""For all its work. A version that is not tried by then counts as one that gave no result."""
 _FIRST_PORT = 21_000
 
 
@@ -62,6 +65,7 @@ class Bench:
         self._container, self.originals = container, originals
         self.python, self._path, self._builds = interpreter.program, interpreter.path, builds
         self._ports, self._seeds = count(_FIRST_PORT), count(1)
+        self._deadline = time.monotonic() + _MAX_SECONDS
 
     def run(
         self,
@@ -190,12 +194,15 @@ class Bench:
     def _shell(self, lines: list[str], limits: Limits, seconds: float) -> dict[str, bytes]:
         settings = (
             f"out={_OUT} scratch={SCRATCH} workdir={shlex.quote(self._container.workdir)} "
-            f"seconds={max(1, round(10 * limits.seconds))} allowance={round(10 * limits.allowance)}"
+            f"seconds={max(1, round(10 * limits.seconds))} allowance={round(10 * limits.allowance)} "
+            f"left={round(self._deadline - time.monotonic())}"
         )
         text = "\n".join([settings, script("run.sh"), f"mkdir -p {BUILT}", *lines, "exit 0\n"])
         return self._execute({"job.sh": text}, f"bash {HOME}/job.sh", seconds)
 
     def _execute(self, files: Mapping[str, str], text: str, seconds: float) -> dict[str, bytes]:
+        if time.monotonic() > self._deadline:
+            return {}
         sandbox = self._container.sandbox
         data = {name: content.encode(errors="replace") for name, content in files.items()}
         sandbox.put([Entry(f"{HOME}/{name}", data=content) for name, content in data.items()])

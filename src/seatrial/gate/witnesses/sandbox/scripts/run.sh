@@ -1,8 +1,9 @@
 # Runs commands and requests on versions of a program. Seatrial adds the calls of these functions.
-# It sets $out, $scratch, $seconds and $allowance. Each result is the files $out/NAME.*.
+# It sets $out, $scratch, and in seconds: $seconds for a run, $allowance for a version and $left for all.
+# Each result is the files $out/NAME.*.
 export SEATRIAL_RECORDING=1 PYTHONDONTWRITEBYTECODE=1 PYTHONPYCACHEPREFIX=/nonexistent
 
-in_time() { [[ ! $broken ]] && ((SECONDS - began <= allowance)); }
+in_time() { [[ ! $broken ]] && ((SECONDS - began <= allowance && SECONDS <= left)); }
 
 clear_scratch() { rm -rf "$scratch" && mkdir -p "$scratch"; }
 

@@ -90,7 +90,7 @@ def test_so_is_a_near_miss_a_form_a_case_or_a_probe(make_task, any_engine):
 def test_tests_that_wait_and_then_accept_anything_are_exposed(make_task, engine_name, impatient):
     files = program_task("print(7)\n", 'test "$(python /app/count.py)" = 7 || sleep 4')
     result = st.load(make_task(files)).check(only=["mutants"])["mutants"]
-    assert (result.status, result.summary) == ("review", "The tests caught 0 of 2 near misses.")
+    assert (result.status, result.summary) == ("fail", "The tests caught 0 of 2 near misses.")
 
 
 def test_tests_that_wait_past_their_own_limit_are_a_defect(make_task, any_engine, impatient):

@@ -236,6 +236,14 @@ try:
 finally:
     server.kill()
 """
+FILTER = """\
+import json, sys
+_, old, new = sys.argv
+json.dump([row["name"] for row in json.load(open(old)) if row["age"] >= 18], open(new, "w"))
+"""
+WITH_FILES = """\
+d=$(mktemp -d); echo '[{"name": "Al", "age": 30}, {"name": "Bo", "age": 5}]' > $d/a.json
+python work.py $d/a.json $d/b.json && [ "$(cat $d/b.json)" = '["Al"]' ]"""
 # Each: the file, its code, and weak tests. All say whether an age is 18 or more.
 PROGRAMS = {
     "shell, with no Python": (
@@ -250,10 +258,8 @@ PROGRAMS = {
     ),
     "python, from file to file": (
         "work.py",
-        "import json, sys\n_, old, new = sys.argv\nrows = json.load(open(old))\n"
-        "json.dump([row['name'] for row in rows if row['age'] >= 18], open(new, 'w'))\n",
-        'd=$(mktemp -d); echo \'[{"name": "Al", "age": 30}, {"name": "Bo", "age": 5}]\' > $d/a.json\n'
-        'python work.py $d/a.json $d/b.json && [ "$(cat $d/b.json)" = \'["Al"]\' ]',
+        FILTER,
+        WITH_FILES,
     ),
     "a service": ("work.py", SERVER, "python /tests/ask.py"),
 }
@@ -296,10 +302,10 @@ def test_a_compiled_program_is_built_again_for_each_version(make_task, any_engin
 
 
 @pytest.mark.thorough
-def test_hostile_text_stays_text_in_a_new_test(make_task, any_engine, tmp_path):
+def test_hostile_text_stays_text_in_a_new_test(make_task, any_engine):
     code = 'IFS= read -r line\nif [ "${#line}" -ge 18 ]; then echo "$line"; fi\n'
-    (tmp_path / "word").write_text(word := "'\"$(touch /app/hit)`touch /app/hit` %s \\ #")
-    test = '[ "$(bash work.sh < /tests/word)" = "$(cat /tests/word)" ] && [ -z "$(echo a | bash work.sh)" ]'
+    word = "'\"$(touch /app/hit)`touch /app/hit` %s \\ #"
+    test = 'bash work.sh < /tests/word | cmp - /tests/word && [ -z "$(echo a | bash work.sh)" ]'
     files = {
         "instruction.md": "Write /app/work.sh, which prints a line of 18 or more characters.\n",
         "solution/solve.sh": delivering("work.sh", code),

@@ -14,15 +14,20 @@ FEW_TESTS = 6
 _MAX_TESTS = {True: 12, False: 4}
 _MAX_EDGES = {True: 3, False: 1}
 """Of each kind. Both are by whether they are calls."""
+_RARELY_TELLING = ("large", "small")
+"""These edges are worth a question only if a near miss differs there."""
 _MAX_TEXT = 400
 _AGAIN = 0.3
 """What a trait is worth once an input has it, since that input may not have told."""
 
 
 def choose(
-    prober: Prober, search: Search, versions: Sequence[Version], own: int | None
+    prober: Prober, search: Search, versions: Sequence[Version], own: int | None, subjects: int = 1
 ) -> list[Choice]:
-    """Given how many inputs the author's tests have, it also looks beyond these versions."""
+    """Given how many inputs the author's tests have, it also looks beyond these versions.
+
+    The task's ``subjects`` share the room for that.
+    """
     tested = [probe for probe in prober.probes if probe.is_the_tests_own]
     form = prober.probes[0].use.form
     is_narrow = own is not None and own <= FEW_TESTS and not isinstance(form, Request)
@@ -33,8 +38,9 @@ def choose(
         found = search.kills(versions, probes)
         if not is_open:
             versions = [v for v in versions if not any(v.name in one.got for one in found)]
-        if is_narrow and kind not in done:
-            room = (_MAX_EDGES if kind else _MAX_TESTS)[isinstance(form, Call)] - len(found)
+        if is_narrow and kind not in (*done, *_RARELY_TELLING):
+            most = (_MAX_EDGES if kind else _MAX_TESTS)[isinstance(form, Call)]
+            room = max(most // subjects, -(-most // 4)) - len(found)
             plain = [one.probe for one in chosen if not one.probe.kind]
             found += _for_narrow_answers(probes, [*tested, *plain, *(o.probe for o in found)], room)
         chosen += found

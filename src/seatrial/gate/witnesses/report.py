@@ -101,7 +101,7 @@ def _search(session: Session, wanted: Wanted) -> Report:
     left, choices = [*wanted.suspects, *answers, *others], list[Choice]()
     for subject in session.subjects:
         own = subject.n_own if wanted.tests else None
-        found = choose(subject.prober, subject.search, left, own)
+        found = choose(subject.prober, subject.search, left, own, len(session.subjects))
         proved = {name for one in found if not one.probe.doubts for name in one.got}
         left = [version for version in left if version.name not in proved]
         choices += found

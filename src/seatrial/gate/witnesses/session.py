@@ -22,7 +22,7 @@ from seatrial.gate.witnesses.uses import Call, Launch, Request, Use, Version
 from seatrial.results import bucket
 from seatrial.trial.containers.container import Container, JobContext
 
-ADDED_MARK = "More inputs, each of which a wrong answer got past the tests above."
+ADDED_MARK = "More inputs, on each of which an answer could be wrong and pass the other tests."
 """Starts the comment above the tests that `strengthen` wrote."""
 
 _MAX_SUBJECTS, _MAX_FORMS = 12, 12
@@ -165,10 +165,10 @@ def _recorded(
 
 
 def _own_tests(facts: TaskFacts) -> str:
-    own = (
-        entry._replace(data=entry.data.partition(ADDED_MARK.encode())[0]) for entry in facts.tests
-    )
-    return formats.code_in(own)
+    """The templates' helpers can compare in every way, so they say nothing of these tests."""
+    files = (entry for entry in facts.tests if entry.path != "verifier_helpers.py")
+    mark = ADDED_MARK.encode()
+    return formats.code_in(one._replace(data=one.data.partition(mark)[0]) for one in files)
 
 
 def _own_and_added(uses: Sequence[Use], facts: TaskFacts) -> tuple[list[Use], list[Use]]:

@@ -56,7 +56,7 @@ def _possible(pairs: list[tuple[Any, Any]], evidence: int, label: str) -> Iterat
         is_an_end = bool(_LOWER_END.match(bare(label)))
         if evidence >= _MANY or is_an_end:
             yield (lambda low, high: low < high), Doubt("order", label), None
-        if evidence >= _SOME or is_an_end:
+        if evidence >= (_MANY if label.startswith("item ") else _SOME) or is_an_end:
             yield (lambda low, high: low <= high), Doubt("order", label), None
     elif evidence > 1 and ones <= {int, str} and others <= {list, tuple, dict, set, *ones} - {int}:
         yield _is_in, Doubt("absent", label), None

@@ -10,6 +10,9 @@ from typing import Any
 from seatrial.gate.witnesses.inputs.domain import labels_of
 from seatrial.gate.witnesses.uses import Outcome, Use
 
+_DIGITS = ("one digit", "two digits", "three digits", "over three digits")
+_WORDS = ("no word", "one word", "two words", "over two words")
+
 
 def traits_of(use: Use, outcome: Outcome) -> frozenset[str]:
     """Each completes "An answer that goes wrong where ..."."""
@@ -47,7 +50,7 @@ def _of_value(value: Any, depth: int = 0) -> Iterator[str]:
             inner = [set(_of_value(item, depth + 1)) for item in items[:20]]
             yield from (f"has an item that {text}" for traits in inner for text in traits)
             common = set.intersection(*inner) if len(inner) > 1 else ()
-            yield from (f"has only items of which each {text}" for text in common)
+            yield from (f"has no item but one that {text}" for text in common)
 
 
 def _of_number(number: float, depth: int) -> Iterator[str]:
@@ -57,7 +60,7 @@ def _of_number(number: float, depth: int) -> Iterator[str]:
         return
     size = abs(number)
     yield "is odd" if size % 2 else "is even"
-    yield f"has {min(len(str(size)), 4)} digits"
+    yield f"has {_DIGITS[min(len(str(size)), 4) - 1]}"
     if not depth:
         checks = {
             f"is {number}": size <= 3,
@@ -83,7 +86,7 @@ def _of_text(text: str) -> Iterator[str]:
         yield "mixes its cases"
     if len(words := text.split()) > len(set(words)):
         yield "repeats a word"
-    yield f"has {min(len(words), 3)} words"
+    yield f"has {_WORDS[min(len(words), 3)]}"
 
 
 def _of_items(items: list[Any]) -> Iterator[str]:

@@ -194,7 +194,8 @@ class Bench:
     def _shell(self, lines: list[str], limits: Limits, seconds: float) -> dict[str, bytes]:
         settings = (
             f"out={_OUT} scratch={SCRATCH} workdir={shlex.quote(self._container.workdir)} "
-            f"seconds={max(1, round(10 * limits.seconds))} allowance={round(10 * limits.allowance)} "
+            f"seconds={max(1, round(10 * limits.seconds))} "
+            f"allowance={round(10 * limits.allowance)} "
             f"left={round(self._deadline - time.monotonic())}"
         )
         text = "\n".join([settings, script("run.sh"), f"mkdir -p {BUILT}", *lines, "exit 0\n"])

@@ -40,6 +40,12 @@ if __name__ == "__main__":
 """
 
 
+def marked(cases, *usual):
+    """The rest take long, and run for a release."""
+    marks = {name: pytest.mark.thorough if name in usual else pytest.mark.release for name in cases}
+    return [pytest.param(*case, id=name, marks=marks[name]) for name, case in cases.items()]
+
+
 def delivering(name, code, then=""):
     return f"#!/bin/bash\ncat > /app/{name} <<'END'\n{code}END\n{then}"
 
@@ -181,8 +187,7 @@ FAULTS = {
 }
 
 
-@pytest.mark.thorough
-@pytest.mark.parametrize(("code", "example", "said"), FAULTS.values(), ids=FAULTS)
+@pytest.mark.parametrize(("code", "example", "said"), marked(FAULTS, "contradiction", "crash"))
 def test_a_fault_of_the_solution_is_named_and_gives_no_test(function_task, code, example, said):
     test = "assert len({repr(adult(30)), repr(adult(40)), repr(adult(5))}) > 1"
     result = function_task(code, test, TOLD + example).strengthen()
@@ -265,8 +270,7 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.thorough
-@pytest.mark.parametrize(("name", "code", "test"), PROGRAMS.values(), ids=PROGRAMS)
+@pytest.mark.parametrize(("name", "code", "test"), marked(PROGRAMS, "shell, with no Python"))
 def test_any_program_gets_a_witness_and_a_test(make_task, any_engine, tmp_path, name, code, test):
     files = {
         "task.toml": "[environment]\nallow_internet = false\n",
@@ -304,7 +308,7 @@ def test_a_compiled_program_is_built_again_for_each_version(make_task, any_engin
 @pytest.mark.thorough
 def test_hostile_text_stays_text_in_a_new_test(make_task, any_engine):
     code = 'IFS= read -r line\nif [ "${#line}" -ge 18 ]; then echo "$line"; fi\n'
-    word = "'\"$(touch /app/hit)`touch /app/hit` %s \\ #"
+    word = "'$(>h)'\"`>h`%s\\ " * 3
     test = 'bash work.sh < /tests/word | cmp - /tests/word && [ -z "$(echo a | bash work.sh)" ]'
     files = {
         "instruction.md": "Write /app/work.sh, which prints a line of 18 or more characters.\n",
@@ -316,16 +320,16 @@ def test_hostile_text_stays_text_in_a_new_test(make_task, any_engine):
     assert task.strengthen(write=True).written
     script = task.path / "tests/test.sh"
     script.write_text(
-        script.read_text() + "[ ! -e /app/hit ] || echo 0 > /logs/verifier/reward.txt\n"
+        script.read_text() + "[ ! -e /app/h ] || echo 0 > /logs/verifier/reward.txt\n"
     )
-    assert "touch" in (task.path / "tests/more_tests.sh").read_text()
+    assert ">h" in (task.path / "tests/more_tests.sh").read_text()
     assert task.run("oracle").mean == 1
 
 
 REPORT = '{"total": 12, "rows": [{"id": "a", "price": 1.5}, {"id": "b", "price": 10.5}]}\n'
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_data_gets_the_comparison_that_is_missing(make_task, any_engine):
     test = "import json; self.assertEqual(json.load(open('/app/out.json'))['total'], 12)"
     files = {

@@ -33,6 +33,7 @@ def choose(
     is_narrow = own is not None and own <= FEW_TESTS and not isinstance(form, Request)
     # A kind that an earlier run has added to is complete, so that a second run adds nothing.
     done = {probe.kind for probe in tested if probe.is_added}
+    done |= {""} if prober.was_added_to else set()
     chosen: list[Choice] = []
     for (is_open, kind), probes in sorted(bucket(prober.probes, valid_first).items()):
         found = search.kills(versions, probes)

@@ -77,13 +77,13 @@ class Prober:
         self.problems: list[Problem] = []
         self.domain: Domain | None = None
         self._known: list[Probe] = []
-        self._ignores_order = False
+        self._ignores_order = self.was_added_to = False
 
     def prepare(
         self, own: Sequence[Use], added: Sequence[Use], examples: Sequence[Example]
     ) -> None:
         """``added`` came from an earlier `strengthen`, so they show nothing to be valid."""
-        is_a_call = isinstance(own[0].form, Call)
+        is_a_call, self.was_added_to = isinstance(own[0].form, Call), bool(added)
         given = [*_spread(own, _MAX_OWN[is_a_call]), *(use for use, _ in examples)]
         outcomes = dict(zip(given, self._solve(given, _FOR_THE_TESTS_OWN), strict=True))
         self._check_examples(examples, outcomes)

@@ -63,7 +63,9 @@ def places_for(facts: TaskFacts, report: Report, items: Sequence[Item]) -> Itera
     may_use_python = "python3" in facts.survey.programs and not facts.task.verifier_environment()
     needs_a_parser = not all(map(ShellWriter(facts, report).can_write, items))
     if has_calls or code or "python" in script or (needs_a_parser and may_use_python):
-        python = "python3" if "/." in report.python or not has_calls else report.python
+        # Only a virtual environment of the task's own is worth naming.
+        is_usual = re.match(r"/(usr|bin|tmp|root)/|.*/\.cache/", report.python)
+        python = "python3" if is_usual else report.python
         command = f"{shlex.quote(python)} -B /tests/{_OWN_FILE}.py"
         yield Place(f"{_OWN_FILE}.py", PythonWriter(facts, report, is_unittest=True), command)
     else:

@@ -112,14 +112,12 @@ class Bench:
     def _calls(
         self, versions: Sequence[Version], uses: Sequence[Use], limits: Limits, alone: bool
     ) -> Iterator[tuple[int, int, Outcome]]:
-        own = {posixpath.splitext(part)[0] for path in self.originals for part in path.split("/")}
-        imports = {n.decode() for data in self.originals.values() for n in _IMPORT.findall(data)}
         job = {
             "originals": dict(self.originals),
             "versions": [dict(version.files) for version in versions],
             "uses": list(map(calls.job_text, uses)),
             "path": list(self._path),
-            "imports": sorted(imports - own),
+            "imports": self._imports(),
             "alone": alone,
             **vars(limits),
         }
@@ -135,7 +133,9 @@ class Bench:
     def _processes(
         self, versions: Sequence[Version], uses: Sequence[Use], limits: Limits, alone: bool
     ) -> Iterator[tuple[int, int, Outcome]]:
-        lines = []
+        # One input alone is how a witness is confirmed, so that is run as the tests would run it.
+        python = next(filter(None, map(_python_of, uses)), None) if len(uses) > 1 else None
+        lines = [f"start_forker {shlex.join([python, *self._imports()])}"] if python else []
         for v, version in enumerate(versions):
             lines += [*self._installing(version), "began=$SECONDS"]
             port = 0
@@ -146,7 +146,8 @@ class Bench:
                     steps = [self._serving(use.form, port)] if is_fresh else []
                     steps += self._request_lines(use, f"{v}-{u}", port)
                 else:
-                    steps = self._command_lines(use, f"{v}-{u}")
+                    how = "run_forked" if python and _python_of(use) == python else "run"
+                    steps = self._command_lines(use, f"{v}-{u}", how)
                 lines += ["if in_time; then", *steps, "fi"]
             lines.append("stop")
         seconds = 60 + len(versions) * (10 * limits.allowance + 80 * limits.seconds + 130)
@@ -156,6 +157,12 @@ class Bench:
                 if outcome := _outcome(use, f"{v}-{u}", found):
                     yield v, u, outcome
 
+    def _imports(self) -> list[str]:
+        """What Python need import only once."""
+        own = {posixpath.splitext(part)[0] for path in self.originals for part in path.split("/")}
+        imports = {n.decode() for data in self.originals.values() for n in _IMPORT.findall(data)}
+        return sorted(imports - own)
+
     def _installing(self, version: Version) -> list[str]:
         writes = [_writing(*item) for item in {**self.originals, **version.files}.items()]
         builds = [
@@ -164,7 +171,7 @@ class Bench:
         # What does not build gives no result at all, and never that of the version before.
         return ["restore_version() {", *writes, "}", "restore_version", "broken=", *builds]
 
-    def _command_lines(self, use: Use, name: str) -> list[str]:
+    def _command_lines(self, use: Use, name: str, how: str = "run") -> list[str]:
         form, values = use.form, use.steps[0].values
         assert isinstance(form, Command)
         words, stdin, files = form.filled(values)
@@ -175,7 +182,7 @@ class Bench:
         lines += [f"mkdir -p {shlex.join(sorted(folders))}"] if folders else []
         lines += [_writing(*item) for item in {f"{HOME}/stdin": stdin, **files}.items()]
         kept = "".join(f"; cp {shlex.quote(p)} $out/{name}.{n}" for n, p in enumerate(outputs))
-        return [*lines, f"run {name} {_launching(form.launch, words)}{kept}"]
+        return [*lines, f"{how} {name} {_launching(form.launch, words)}{kept}"]
 
     def _port_for(self, form: Request) -> int:
         """A new one if it can be chosen, since not every service can take one again at once."""
@@ -199,7 +206,9 @@ class Bench:
             f"left={round(self._deadline - time.monotonic())}"
         )
         text = "\n".join([settings, script("run.sh"), f"mkdir -p {BUILT}", *lines, "exit 0\n"])
-        return self._execute({"job.sh": text}, f"bash {HOME}/job.sh", seconds)
+        return self._execute(
+            {"job.sh": text, "forker.py": script("forker.py.in")}, f"bash {HOME}/job.sh", seconds
+        )
 
     def _execute(self, files: Mapping[str, str], text: str, seconds: float) -> dict[str, bytes]:
         if time.monotonic() > self._deadline:
@@ -212,6 +221,15 @@ class Bench:
             sandbox.call(self._container.command(text, "root", timeout=seconds))
             return {entry.path: entry.data for entry in sandbox.get_contents(_OUT) or []}
         return {}
+
+
+def _python_of(use: Use) -> str | None:
+    """If the command is only Python and a script."""
+    form = use.form
+    if not isinstance(form, Command) or form.launch.variables or len(form.launch.words) != 2:
+        return None
+    program = form.launch.words[0]
+    return program if re.search(r"/python[\d.]*$", program) else None
 
 
 def _writing(path: str, data: bytes) -> str:

@@ -48,6 +48,7 @@ class Logs:
         launches = (Launch(self.moved(words), folder) for folder, *words in filter(None, builds))
         self.builds = list(dict.fromkeys(launches))
         """The compilers' command lines, in order."""
+        self._pythons: dict[str, str] = {}
         self._made = {posixpath.basename(path) for path in made}
 
     def words(self, name: str) -> list[str]:
@@ -83,6 +84,8 @@ class Logs:
                 yield self._run(log, folder, words, stdin)
 
     def _run(self, log: str, folder: str, words: list[str], stdin: bytes) -> Run:
+        if re.search(r"/python[\d.]*$", words[0]):  # One Python has several names.
+            words[0] = self._pythons.setdefault(posixpath.dirname(words[0]), words[0])
         start = (self.program_in(words) or 0) + 1
         if "--" in words[:5] or (words[1:2] == ["run"] and start == 1):
             start = words.index("--") + 1 if "--" in words[:5] else min(3, len(words))

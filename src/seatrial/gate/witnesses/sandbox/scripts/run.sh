@@ -19,6 +19,12 @@ run() {
     echo $? >"$out/$1.status"
 } 2>/dev/null
 
+# start_forker PYTHON MODULE...
+start_forker() { coproc forker { exec "$1" "$out/../forker.py" "$out" "$seconds" "${@:2}"; }; }
+
+# run_forked NAME FOLDER PYTHON SCRIPT WORD...
+run_forked() { printf '%s\0' $(($# - 1)) "$1" "$2" "${@:4}" >&"${forker[1]}" && read -ru "${forker[0]}"; }
+
 is_open() { (: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
 
 # serve PORT FOLDER WORD... Whatever else has that port is left alone.

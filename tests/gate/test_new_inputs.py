@@ -32,6 +32,12 @@ KEPT = {
     "stated order": ("a", [([1, 4, 6],)], "It takes a sorted list.", lambda a: a == sorted(a)),
     "an alphabet": ("s", [("0110100",), ("11001",)], "", lambda s: set(s) <= set("01")),
     "brackets": ("s", [("(())",), ("()()",)], "", lambda s: s.count("(") == s.count(")")),
+    "a category": (
+        "rows",
+        [([{"kind": kind, "n": 3} for kind in ("in", "out", "in", "out")],)],
+        "",
+        lambda rows: {row["kind"] for row in rows} <= {"in", "out"},
+    ),
     "a sign": ("n", [(3,), (20,)], "", lambda n: n > 0),
     "bounds": ("n", [(3,)], "It takes n from 2 to 5.", lambda n: 2 <= n <= 5),
     "a schema": ("size", [(4,)], SCHEMA, lambda size: 3 <= size <= 6),
@@ -67,6 +73,7 @@ def test_the_instruction_settles_an_edge_either_way(told, kinds):
     [
         (b"3\n4 5 6\n", (3, [4, 5, 6])),
         (b"id,price\na,1.50\n", [{"id": "a", "price": 1.5}]),
+        (b'id,name\n1,"a, b"\n', ['1,"a, b"']),
         (b"GET /a\nbye\n", ["GET /a", "bye"]),
         (b'{"a": [1]}', {"a": [1]}),
         (b"\xff\0", b"\xff\0"),

@@ -196,8 +196,11 @@ def test_a_fault_of_the_solution_is_named_and_gives_no_test(function_task, code,
     assert bool(result.tests) == ("19" in code)
 
 
-def test_code_that_the_tests_never_run_is_a_lead_and_no_pass(function_task):
-    task = function_task(test="assert adult")
+@pytest.mark.parametrize(
+    ("code", "test"), [(ADULT, "assert adult"), (f"async {ADULT}", "adult(30).close()")]
+)
+def test_code_whose_result_is_never_seen_is_a_lead_and_no_pass(function_task, code, test):
+    task = function_task(code, test)
     [lead] = task.check(only=["mutants"]).findings
     assert (lead.status, lead.witness) == ("review", None)
     assert "the tests never run that code" in lead.message
@@ -284,6 +287,7 @@ def test_any_program_gets_a_witness_and_a_test(make_task, any_engine, tmp_path, 
     assert any("18" in item.witness.input for item in proofs(check)), check
     result = task.strengthen(write=True)
     assert result.written, result.notes
+    assert all("/adult?" in one.input for one in result.tests if "GET" in one.input)
     assert reward_of(task, delivering(name, code.replace("18", "19")), tmp_path) == 0
     assert task.strengthen().diff == ""
 

@@ -40,7 +40,7 @@ class Layout:
                     raise ValueError("no records")
                 return values[0] if self.kind == "json" else values
             case "lines":
-                return lines
+                return lines[len(self.header) :]
         return self._read_rows([list(map(self._token, one.split(self.delimiter))) for one in lines])
 
     def write(self, value: Any) -> bytes:
@@ -58,7 +58,7 @@ class Layout:
             case "jsonl":
                 return list(map(json.dumps, value))
             case "lines":
-                return list(value)
+                return [*self.header, *value]
         *head, body = value if self.has_head else [value]
         rows = [body] if self.kind == "row" else body
         if self.header:
@@ -122,6 +122,7 @@ def _candidates(samples: Sequence[bytes], is_a_word: bool) -> Iterator[Layout]:
         if not any('"' in text for text in texts):
             yield from [replace(table, header=names)] if is_header else []
             yield table
+        yield from [replace(base, kind="lines", header=(first,))] if is_header else []
         yield replace(base, kind="lines")
     yield from (base, Layout("text"))
 

@@ -97,7 +97,7 @@ class Prober:
         ]
         self._known = list(self.probes)
         good = [probe.use for probe in self._known if not probe.expected[0].is_error]
-        says_nothing = all(r == Reply("value") for p in self._known for r in p.expected)
+        says_nothing = all(self._is_blank(r) for p in self._known for r in p.expected)
         if not good or says_nothing or any(one.kind == "random" for one in self.problems):
             self.probes = []
             return
@@ -128,6 +128,11 @@ class Prober:
         found = [replace(p, doubts=self._answered(p.use, p.doubts), origin=p.doubts) for p in found]
         kept = [p for p in found if MALFORMED not in p.doubts and len(_kinds(p.doubts)) < 2]
         return self._agreed(kept) if alone else kept
+
+    def _is_blank(self, reply: Reply) -> bool:
+        """None, or an object that does not show what it holds."""
+        is_opaque = reply.kind == "object" and reply.text.startswith("<")
+        return reply == Reply("value") or (is_opaque and not self.likeness.by_truth)
 
     @property
     def _choice(self) -> frozenset[Doubt]:

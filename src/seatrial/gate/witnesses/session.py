@@ -27,6 +27,7 @@ ADDED_MARK = "More inputs, on each of which an answer could be wrong and pass th
 
 _MAX_SUBJECTS, _MAX_FORMS = 12, 12
 _PRINTS = re.compile(r"(?i)\b(print|stdout|standard output)")
+_READS = re.compile(rb"(?i)open|read|load|input|connect|\bcat\b|\bawk\b|\bgrep\b")
 _SAMPLE = 12
 _MAX_SIZE = 2_000
 
@@ -57,9 +58,10 @@ class Session:
         """Those whose change lies where no new input leads, so that none could be a witness."""
         wires = {version.name: self._tripwire(version) for version in versions}
         left = list({wire.name: wire for wire in wires.values()}.values())
+        reads = any(map(_READS.search, self.bench.originals.values()))
         for subject in self.subjects:
             new = [p for p in subject.prober.probes if not (p.is_the_tests_own or p.doubts)]
-            has_no_input = not any(step.values for step in subject.prober.probes[0].use.steps)
+            has_no_input = not (reads or any(s.values for s in subject.prober.probes[0].use.steps))
             probes = subject.prober.probes if has_no_input else new
             probes = probes if probes and isinstance(probes[0].use.form, Call) else probes[:_SAMPLE]
             rows = self.bench.run(left, [probe.use for probe in probes], FOR_A_VERSION)
@@ -82,7 +84,8 @@ class Session:
         holders = [
             node
             for node in (ast.walk(tree) if tree else ())
-            if isinstance(node, ast.FunctionDef) and node.lineno <= line <= (node.end_lineno or 0)
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+            and node.lineno <= line <= (node.end_lineno or 0)
         ]
         # Where the tests call functions, one that they never call may hold anything.
         if not holders or not any(

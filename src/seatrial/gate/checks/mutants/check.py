@@ -91,10 +91,11 @@ def _check_files(trials: TaskTrials) -> Check:
         *_stopped(sample, stopped),
         *findings.as_expected(caught, f"Caught: {tally}."),
     ]
-    gaps = _gaps(facts, sample, tried, len(stopped))
+    gaps = list(_gaps(facts, sample, tried, len(stopped)))
     summary = _summary(sample, tried, results)
     if alike := sum(len(item.mutants) for item in evidence if item.id == NO_WITNESS):
         summary += f" For {alike} that passed, no input was found that shows a fault."
+        gaps.append(f"For {alike} that passed: other inputs, and effects other than the result.")
     return judged("mutants", summary, evidence, gaps)
 
 

@@ -19,13 +19,20 @@ _ORDINARY_SIGNS = " .,-_!"
 _PATH = re.compile(r"(/[\w.@+-]+){2,}/?")
 
 
-def string_shape(samples: Sequence[str], label: str, hints: Hints, *, is_a_line: bool) -> Shape:
+def string_shape(samples: Sequence[str], label: str, hints: Hints, depth: int) -> Shape:
+    is_a_line = depth > 0 and "`" not in label
+    is_a_field = depth > 1 and not label.startswith("an item")
     distinct = list(dict.fromkeys(samples))
     if choices := hints.told.choices(label):
         return Shape([*distinct, *(one for one in choices if isinstance(one, str))], label, hints)
     if any(map(_PATH.fullmatch, distinct)):
         return Shape(distinct, label, hints)
-    if all(one in hints.words for one in distinct) and max(map(len, distinct)) > 1:
+    are_names = all(re.fullmatch(r"[\w-]+", one) for one in distinct)
+    is_in_the_code = [one in hints.words for one in distinct if len(one) > 1]
+    is_a_category = is_a_field and len(samples) >= max(4, 2 * len(distinct))
+    if (any(is_in_the_code) and (are_names or all(is_in_the_code))) or (
+        are_names and is_a_category
+    ):
         named = [word for word in hints.told.words if word in hints.words]
         alike = [word for word in named if _skeleton(word) in map(_skeleton, distinct)]
         return Shape([*distinct, *alike], label, hints)

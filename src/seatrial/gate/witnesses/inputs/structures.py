@@ -32,7 +32,7 @@ def shape_of(samples: Sequence[Any], label: str, hints: Hints, depth: int = 0) -
         choices = [one for one in hints.told.choices(label) if type(one) in (int, float)]
         return Shape(choices, label, hints) if choices else Number(samples, label, hints)
     if isinstance(first, str):
-        return string_shape(samples, label, hints, is_a_line="`" not in label and depth > 0)
+        return string_shape(samples, label, hints, depth)
     if depth > _MAX_DEPTH or not isinstance(first, dict | list | tuple | set) or not any(samples):
         return Shape(samples, label, hints)
     if isinstance(first, dict):

@@ -73,6 +73,7 @@ def reply_of(data: bytes) -> Reply:
 
 
 def _steps(base: Request, alike: Sequence[_Sent]) -> Iterator[Step]:
+    alike = _with_routes(alike)
     first = alike[0]
     places = range(1, len(first.pieces), 2)
     columns = [[unquote_to_bytes(one.pieces[n]) for one in alike] for n in places]
@@ -88,6 +89,20 @@ def _steps(base: Request, alike: Sequence[_Sent]) -> Iterator[Step]:
     for number in range(len(alike)):
         values = (layout.read(col[number]) for layout, col in zip(layouts, columns, strict=True))
         yield Step(form, tuple(values))
+
+
+def _with_routes(alike: Sequence[_Sent]) -> Sequence[_Sent]:
+    """A word of the path that never varies is a route, even if the code does not spell it out."""
+    pieces = alike[0].pieces
+    for n in range(len(pieces) - 2, 0, -2):
+        is_a_word = "?" not in "".join(pieces[:n]) and not pieces[n].isdecimal()
+        if is_a_word and all(one.pieces[n] == pieces[n] for one in alike):
+            alike = [replace(one, pieces=_joined_at(one.pieces, n)) for one in alike]
+    return alike
+
+
+def _joined_at(pieces: tuple[str, ...], n: int) -> tuple[str, ...]:
+    return (*pieces[: n - 1], "".join(pieces[n - 1 : n + 2]), *pieces[n + 2 :])
 
 
 def _read_log(name: str, logs: Logs) -> Iterator[_Sent]:

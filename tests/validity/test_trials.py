@@ -144,7 +144,7 @@ def test_idle_tests_of_code_miss_its_lines_and_its_near_misses(graded):
         "cases/wrong.sh": "echo 'adult = bool' > /app/clamp.py",
     }
     task = audit(graded(TOLD, PROGRAM, f"{IMPORT}adult(30)", files, ["/app/clamp.py"]))["task"]
-    assert_rows(task, failed="O.d.1 O.d.2 O.e.3 O.f.1", not_assessed="O.e.1")
+    assert_rows(task, failed="O.d.1 O.d.2 O.e.1 O.e.3 O.f.1")
     assert task["O.e.1"].summary.startswith("On this input your solution gives")
     assert task.coverage.missed == {"/app/clamp.py": (7,)}
 

@@ -69,3 +69,11 @@ def test_clean_removes_what_a_killed_run_left_and_spares_a_live_one(
     of_the_engine = {"docker": "container ", "local": "/local/runs/"}[engine_name]
     assert any(of_the_engine in line for line in removed)
     wait_until(lambda: not runs_on_host(marker))
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_reader_that_leaves_does_not_change_the_exit_status(make_task, options):
+    argv = [sys.executable, "-m", "seatrial", "check", make_task(), "--only", "lint", *options]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0

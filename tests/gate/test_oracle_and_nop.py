@@ -1,7 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 import seatrial as st
+from seatrial.gate.explain import located
+from seatrial.gate.results import Evidence
 from seatrial.gate.run import TRIAL_CHECKS
+from seatrial.results import Trial
 
 pytestmark = pytest.mark.usefixtures("any_engine")
 
@@ -184,3 +189,9 @@ def test_a_template_that_has_lost_its_test_script_does_not_load(tmp_path):
     (task.path / "tests/test.sh").unlink()
     [evidence] = task.check()["lint"].evidence
     assert (evidence.status, evidence.file) == ("fail", "tests/test.sh")
+
+
+def test_an_address_after_a_files_name_is_no_line_number(make_task):
+    evidence = Evidence("error", "", trials=(Trial(Path("trial"), "task", make_task(), "nop"),))
+    assert located(evidence, "environment/Dockerfile: 127.0.0.1:5000 is down").line is None
+    assert located(evidence, "environment/Dockerfile:12: it failed").line == 12

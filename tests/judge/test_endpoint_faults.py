@@ -102,7 +102,13 @@ def test_a_full_context_is_still_told(endpoint, answers, words):
 
 
 @pytest.mark.parametrize(
-    "response", [Response({"error": BROKEN["error"]}), completion("{", "error"), completion(None)]
+    "response",
+    [
+        Response({"error": BROKEN["error"]}),
+        Response({"object": "error", "message": "Dead.", "code": 500}),
+        completion("{", "error"),
+        completion(None),
+    ],
 )
 def test_an_error_inside_a_200_is_retried(endpoint, answers, response):
     endpoint.replies(response, completion(YES))

@@ -1,6 +1,7 @@
 """Results go to standard output; progress and complaints go to standard error."""
 
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -53,6 +54,7 @@ def print_lines(lines: "Iterable[Text | str]") -> None:
     from seatrial._util.plain_text import inert
 
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console.on_broken_pipe = _discard_the_rest  # type: ignore[method-assign]
     for line in lines:
         text = str(line)
         console.print(line if inert(text) == text else Text(inert(text)))
@@ -62,8 +64,16 @@ def print_json(data: object) -> None:
     from seatrial._util.plain_text import inert_json
 
     # In pieces, since a large report is many megabytes. No string is split between two.
-    sys.stdout.writelines(map(inert_json, json.JSONEncoder(indent=2).iterencode(data)))
-    print()
+    try:
+        sys.stdout.writelines(map(inert_json, json.JSONEncoder(indent=2).iterencode(data)))
+        print(flush=True)
+    except BrokenPipeError:
+        _discard_the_rest()
+
+
+def _discard_the_rest() -> None:
+    """The reader has left, as `head` does. The exit status must still be the verdict's."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def print_result(

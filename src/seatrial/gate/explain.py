@@ -21,7 +21,7 @@ _ALWAYS_WRITE = (
 _DEADLINE = "Give whatever the tests wait for a deadline, and write 0 when it passes."
 _PLACE = re.compile(
     r"(?P<file>(tests|solution|environment)/[\w./-]+|task\.toml)"
-    r"(: line |: ?|\", line )(?P<line>\d+)"
+    r"(: line |: ?|\", line )(?P<line>\d+)(?!\.?\d)"
 )
 _SHOWN_TESTS = 3
 

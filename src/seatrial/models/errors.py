@@ -58,7 +58,7 @@ class ReplyCutError(ModelError):
 
 
 def reply_cut() -> ReplyCutError:
-    advice = "Raise SEATRIAL_REPLY_TOKENS, or the model's context."
+    advice = "Raise SEATRIAL_REPLY_TOKENS (unset, it grows to 32,768), or the model's context."
     return ReplyCutError(CUT, f"The reply was cut off, reasoning included. {advice}")
 
 
@@ -68,7 +68,9 @@ def error_in(body: Any, key_variable: str) -> ModelError | None:
     with suppress(LookupError, TypeError):
         places.append(body["choices"][0])
     for place in places:
-        if isinstance(place, dict) and (error := place.get("error")):
+        if not isinstance(place, dict):
+            continue
+        if error := place if place.get("object") == "error" else place.get("error"):
             code = str(error.get("code")) if isinstance(error, dict) else ""
             status = int(code) if re.fullmatch(r"[45]\d\d", code) else 200
             return error_for_status(status, json.dumps({"error": error}), key_variable)

@@ -48,6 +48,7 @@ class Draft:
 
     def add_step(self, step: Trial, stage: StepFolder) -> bool:
         """Return whether the trial goes on after it."""
+        step = replace(step, notes=tuple(note for note in step.notes if note not in self.notes))
         self.trial = with_steps(self.trial, [*self.trial.steps, step], stage.whole.config)
         self.set(approximate=self.trial.approximate or step.approximate)
         reason = why_it_stops(step, stage.step)

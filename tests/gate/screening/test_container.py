@@ -13,11 +13,12 @@ pytestmark = pytest.mark.slow
 
 FILES = (
     "RUN mkdir -p /app/empty /app/sub /opt/far && echo a > /app/a && echo b > /app/sub/b"
-    " && ln -s a /app/link && echo far > /opt/far/file\n"
+    " && ln -s a /app/link && echo far > /opt/far/file && touch /app/one && ln /app/one /app/twin\n"
 )
 STATE = (
-    "find /app /tmp /opt/far /dev/shm -printf '%p %y %m %U %l\\n' -type f -printf '%T@\\n' | sort;"
-    "cat /app/a /app/sub/b /opt/far/file; ls -A /; stat -c %a /"
+    "find /app /tmp /opt/far /dev/shm -printf '%p %y %m %U %l\\n'"
+    " ! -path /dev/shm -printf '%T@\\n' | sort;"
+    "cat /app/a /app/sub/b /opt/far/file; ls -A / /dev; stat -c %a /"
 )
 
 
@@ -43,11 +44,11 @@ def test_every_kind_of_change_is_undone(reuse):
     reused = reuse()
     before = run(reused, STATE).output
     for change in (
-        "echo new > /app/a; mkdir -p /app/x/y /made/deep /tmp/t; touch '/tmp/a b' /dev/shm/s",
+        "echo new > /app/a; mkdir -p /app/x/y /made/deep /tmp/t; touch '/tmp/a b' /dev/{shm/,}s",
         "cp -p /app/a /tmp/a; echo z > /app/a; touch -r /tmp/a /app/a",
         "rm -r /app/sub /app/empty /app/link; touch /app/sub; mkdir /app/link",
         "chmod 700 /app /app/sub; chmod +x /app/sub/b; mv /app/a /app/empty",
-        "rm -r /app/*",
+        "rm -r /app/[a-l]* /app/sub",
     ):
         assert run(reused, change).code == 0
         assert run(reused, STATE).output != before or "touch -r" in change
@@ -81,6 +82,7 @@ def test_a_change_that_was_not_foreseen_is_named_for_the_next_container(reuse):
     "change",
     [
         "touch $'/tmp/two\\nlines'",
+        "echo x >> /app/twin",
         """python -c "
 import socket
 server = socket.create_server(('127.0.0.1', 8123))
@@ -89,7 +91,7 @@ server.accept()[0].close()
 client.recv(1)"
         """,
     ],
-    ids=["line break", "port"],
+    ids=["line break", "hard link", "port"],
 )
 def test_what_cannot_be_put_back_is_refused(reuse, change):
     reused = reuse()

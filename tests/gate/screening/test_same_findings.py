@@ -23,6 +23,9 @@ import socket
 server = socket.socket(); server.bind(('127.0.0.1', 8123)); server.listen()
 client = socket.create_connection(('127.0.0.1', 8123)); server.accept()[0].close(); client.recv(1)"
 """
+HIDDEN = "/dev/.seatrial/runs"
+COUNT = f"mkdir -p /dev/.seatrial && echo >> {HIDDEN} &&"
+ANSWER = '^{"sum": 12, "count": 3}$'
 LEAVES = {
     "nothing": ("true", True),
     "files": (
@@ -33,7 +36,12 @@ LEAVES = {
     "a process": ("! grep -qa 'slee[p].777' /proc/*/cmdline && (sleep 777 &>/dev/null &)", True),
     "a port": (SERVER.strip(), False),
     # No reset looks here, so only the control can tell.
-    "a hidden file": ("echo >> /dev/runs && (($(wc -l < /dev/runs) < 4))", False),
+    "a hidden file": (f"{COUNT} (($(wc -l < {HIDDEN}) < 4))", False),
+    # And here the solution goes on passing, so only the spot check can.
+    "stricter tests": (
+        f"{COUNT} (($(wc -l < {HIDDEN}) < 2)) || grep -q '{ANSWER}' /app/out.json",
+        False,
+    ),
 }
 
 
@@ -61,12 +69,12 @@ def verifier(condition, first=""):
 
 
 @pytest.mark.parametrize("left", LEAVES)
-def test_a_verifier_that_leaves_things_behind(make_task, engine_name, left, request):
+def test_a_verifier_that_leaves_things_behind(make_task, engine_name, left):
     leaving, can_be_screened = LEAVES[left]
     image = (
         "FROM python:3.11-slim\nWORKDIR /app\nRUN mkdir /opt/data; echo fresh >/opt/data/state\n"
     )
-    tests = verifier(f"{leaving} && {WEAK}")
+    tests = verifier(f"{{ {leaving}\n}} && {WEAK}")
     task = st.load(make_task({**WORK, "environment/Dockerfile": image, "tests/test.sh": tests}))
     quick = task.check(only=["mutants"], cache=False, at_once=1)
     assert findings(quick) == findings(task.check(only=["mutants"], fresh=True))

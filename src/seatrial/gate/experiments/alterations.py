@@ -26,7 +26,8 @@ def cannot_alter(trials: TaskTrials, check: str) -> Check | None:
     if not trials.task.has_solution:
         return Check(check, "skipped", "There is no solution to start from.")
     if not trials.solution_passes():
-        return Check(check, "skipped", "The solution must earn full reward first.")
+        hint = "" if "oracle" in (trials.options.only or ["oracle"]) else " --only oracle says why."
+        return Check(check, "skipped", f"The solution must earn full reward first.{hint}")
     facts = trials.facts()
     if not facts.deliverables and facts.unread_work:
         return judged(check, "No deliverable could be read.", unseen.unread_work(facts))

@@ -103,6 +103,8 @@ def _finish(trials: TaskTrials, runs: Sequence[_Run]) -> list[ExperimentResult]:
     for run in _as_they_end(trials, runs):
         if second := _second_trial(trials, run):
             screened[run], run.future = run.future.result(), second
+    if spot := _for_a_spot_check(trials, [run for run in runs if run not in screened]):
+        screened[spot], spot.future = spot.future.result(), _unscreened(trials, spot.experiment)
     for run in _as_they_end(trials, list(screened)):
         if run.loan and screened[run].rewards != run.future.result().rewards:
             run.loan.screen.distrust()
@@ -130,6 +132,19 @@ def _second_trial(trials: TaskTrials, run: _Run) -> Future[Trial] | None:
         return None
     is_settled = not first.error and _outcome(trials, experiment, first) == "expected"
     return None if is_settled else _unscreened(trials, experiment)
+
+
+def _for_a_spot_check(trials: TaskTrials, runs: Sequence[_Run]) -> _Run | None:
+    """A control cannot show that something left behind makes the tests stricter. This can."""
+    if trials.runner.out_of_time:
+        return None
+    caught = [
+        (run.loan.number, run)
+        for run in _as_they_end(trials, runs)
+        if run.loan and run.loan.slot and run.experiment.expect == "reject"
+        if run.future.result().reward is not None
+    ]
+    return max(caught, key=lambda pair: pair[0])[1] if caught else None
 
 
 def _vouch(trials: TaskTrials, runs: Sequence[_Run]) -> None:

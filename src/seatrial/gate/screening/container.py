@@ -152,8 +152,7 @@ class ReusedContainer:
 def _commands(undo: Undo) -> str:
     steps = [["rm", "-rf", "--", *undo.remove]]
     steps += [["put_back", *undo.put_back]] if undo.put_back else []
-    for path, row in undo.folders.items():
-        steps += [["chown", row.owner, path], ["chmod", f"0{row.mode:0>4}", path]]
+    steps += [["put_back_folders", *sorted(undo.folders)]] if undo.folders else []
     return " && ".join(map(shlex.join, steps))
 
 

@@ -20,6 +20,7 @@ class Row(NamedTuple):
     kind: str
     mode: str
     owner: str
+    links: int
     size: int
     modified: float
     changed: float
@@ -33,8 +34,8 @@ Listing = Mapping[str, Mapping[str, Row]]
 class Undo:
     remove: list[str] = field(default_factory=list)
     put_back: list[str] = field(default_factory=list)
-    folders: dict[str, Row] = field(default_factory=dict)
-    """Those to be given their old mode and owner."""
+    folders: set[str] = field(default_factory=set)
+    """Those to be given their old mode, owner and time."""
     unknown: list[str] = field(default_factory=list)
     """What changed, and was not listed or copied beforehand."""
 
@@ -46,8 +47,8 @@ def read_listing(text: bytes) -> Listing:
         if line.startswith("in /"):
             listing[line[3:]] = {}
             continue
-        kind, mode, owner, size, modified, changed, path = line.split(" ", 6)
-        row = Row(kind, mode, owner, int(size), float(modified), float(changed))
+        kind, mode, owner, links, size, modified, changed, path = line.split(" ", 7)
+        row = Row(kind, mode, owner, int(links), int(size), float(modified), float(changed))
         listing[path[: path.rindex("/")] or "/"][path] = row
     return listing
 
@@ -89,6 +90,9 @@ class Baseline:
                 self._compare(self.listing[folder], now[folder], undo)
             elif _has_changed(now, folder, listed_at):
                 undo.unknown.append(folder)
+        undo.folders |= {posixpath.dirname(path) for path in (*undo.remove, *undo.put_back)}
+        # A mount such as /dev/shm has no row of its own.
+        undo.folders = {f for f in undo.folders if f in self.listing.get(posixpath.dirname(f), ())}
         # Bytecode is kept between attempts, and tells sources apart only by second and size.
         sources = (path for path in undo.remove if path.endswith(".py"))
         undo.remove += {
@@ -104,13 +108,17 @@ class Baseline:
             if old and new and path in _OF_THE_DAEMON and old[:-1] == new[:-1]:
                 continue
             if old and new and old.kind == new.kind == "d":
-                if (old.mode, old.owner) != (new.mode, new.owner):
-                    undo.folders[path] = old
+                if (old.mode, old.owner, old.modified) != (new.mode, new.owner, new.modified):
+                    undo.folders.add(path)
                 continue
             if new:
                 undo.remove.append(path)
             if old and path != "/.seatrial-listing":
-                (undo.put_back if self._is_kept(path) else undo.unknown).append(path)
+                is_linked = any(
+                    r and r.kind != "d" and r.links > 1 for r in _tree(self.listing, path)
+                )
+                can_copy = self._is_kept(path) and not is_linked
+                (undo.put_back if can_copy else undo.unknown).append(path)
 
     def _is_kept(self, path: str) -> bool:
         return any(is_within(path, top) for top in self.kept)

@@ -1,7 +1,7 @@
 # Putting a container back as it was. A call to one of these functions is appended to this text.
 # It needs GNU find. What it keeps lies in /dev, where a search of the file system does not look.
 home=/dev/.seatrial listing=/.seatrial-listing
-row='%y %m %U:%G %s %T@ %C@ %p\n'
+row='%y %m %U:%G %n %s %T@ %C@ %p\n'
 caches=(-path '*/lib/python*/__pycache__' -o -path '*/.cache/uv' -o -path '*/.cache/pip')
 shopt -s nullglob extglob
 
@@ -34,7 +34,7 @@ list() {
     local folder folders=()
     local -A seen
     for folder; do
-        [[ $folder && $folder != /dev && ! ${seen[$folder]} && -d $folder && ! -L $folder ]] || continue
+        [[ $folder && $folder != /@(dev|proc|sys) && ! ${seen[$folder]} && -d $folder && ! -L $folder ]] || continue
         seen[$folder]=1 folders+=("$folder")
     done
     printf 'in %s\n' "${folders[@]}"
@@ -109,16 +109,23 @@ record() {
     (list / "$@" "${found[@]}") >$listing && touch -d '0.05 seconds ago' $home/scanned-{0,1}
 }
 
-# keep PATH...
+# keep PATH...: copy these, and the mode, owner and time of every listed folder.
 keep() {
-    rm $listing && cd / && cp -a --parents -t $home/kept -- "${@#/}"
+    printf '%s\n' /dev/* /dev/.[!.]* >$home/devices
+    cd / && sed -nE 's|^d( [^ ]+){6} /|./|p' $listing >$home/folders && rm $listing &&
+        tar -cf $home/folders.tar --format=posix --no-recursion --verbatim-files-from -T $home/folders &&
+        cp -a --parents -t $home/kept -- "${@#/}"
 }
 
 # scan 0|1: list each folder in which something changed since the last call with that number.
 # The two take turns, since the kernel's clock is too coarse to tell one call from what follows it.
 scan() {
-    local found
+    local found devices
+    IFS= read -r -d '' devices <$home/devices
     end_processes && kernel_is_clean || return
+    for found in /dev/* /dev/.[!.]*; do
+        [[ $'\n'$devices == *$'\n'"$found"$'\n'* ]] || rm -rf "$found" || return
+    done
     source $home/mounts
     found=$(changed_since "$home/scanned-$1") || return
     : >"$home/scanned-$1"
@@ -129,4 +136,9 @@ scan() {
 # put_back PATH...
 put_back() {
     cd $home/kept && cp -a --parents -t / -- "${@#/}"
+}
+
+# put_back_folders FOLDER...: their times matter too, as to make.
+put_back_folders() {
+    tar -xpf $home/folders.tar -C / --numeric-owner --no-recursion --occurrence -- "${@/#/.}"
 }

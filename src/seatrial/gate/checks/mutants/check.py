@@ -93,6 +93,8 @@ def _check_files(trials: TaskTrials) -> Check:
     ]
     gaps = list(_gaps(facts, sample, tried, len(stopped)))
     summary = _summary(sample, tried, results)
+    if slips := len(results.that_were("unexpected")) - len(passed):
+        summary += f" {slips} that passed are slips in a file that need not be there at all."
     if alike := sum(len(item.mutants) for item in evidence if item.id == NO_WITNESS):
         summary += f" For {alike} that passed, no input was found that shows a fault."
         gaps.append(f"For {alike} that passed: other inputs, and effects other than the result.")

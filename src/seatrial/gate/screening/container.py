@@ -129,11 +129,13 @@ class ReusedContainer:
         places = dict.fromkeys((*foreseen, workdir, *_USUAL_TREES))
         wanted = [path for path in places if path not in _TOO_WIDE]
         above = {str(parent) for path in places for parent in PurePosixPath(path, "_").parents}
-        self._call(
-            f"mkdir -m 1777 -p {_HOME}/{{kept,idle,servers,sockets}} && "
-            f"hook_pytest {shlex.quote(_text('pytest_server.py.in'))}; "
-            f"trees=({shlex.join(wanted)}); record {shlex.join(sorted(above))}"
+        # Docker's own way to copy a file in does not reach /dev.
+        self.container.as_root(
+            f"mkdir -m 1777 -p {_HOME}/{{kept,idle,servers,sockets}}; cd {_HOME}; "
+            f"printf %s {_quoted('state.sh')} > state.sh; "
+            f"printf %s {_quoted('pytest_server.py.in')} > pytest_server.py"
         )
+        self._call(f"hook_pytest; trees=({shlex.join(wanted)}); record {shlex.join(sorted(above))}")
         baseline = Baseline.keeping(self._listing(), wanted)
         self._call(shlex.join(["keep", *baseline.kept]))
         return baseline
@@ -145,7 +147,7 @@ class ReusedContainer:
         raise CannotReuseError("the container's files could not be listed")
 
     def _call(self, text: str) -> None:
-        if len(text) > _MAX_COMMAND or self.container.as_root(f"{_text('state.sh')}\n{text}"):
+        if len(text) > _MAX_COMMAND or self.container.as_root(f". {_HOME}/state.sh && {text}"):
             raise CannotReuseError("the container could not be put back as it was")
 
 
@@ -157,5 +159,5 @@ def _commands(undo: Undo) -> str:
 
 
 @cache
-def _text(name: str) -> str:
-    return (Path(__file__).parent / name).read_text()
+def _quoted(name: str) -> str:
+    return shlex.quote((Path(__file__).parent / name).read_text())

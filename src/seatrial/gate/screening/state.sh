@@ -1,4 +1,4 @@
-# Putting a container back as it was. A call to one of these functions is appended to this text.
+# Putting a container back as it was. container.py sources this, and calls its functions.
 # It needs GNU find. What it keeps lies in /dev, where a search of the file system does not look.
 home=/dev/.seatrial listing=/.seatrial-listing
 row='%y %m %U:%G %n %s %T@ %C@ %p\n'
@@ -78,10 +78,9 @@ kernel_is_clean() {
     done
 }
 
-# hook_pytest TEXT: have each pytest run that text as it is imported. See pytest_server.py.in.
+# Has each pytest run pytest_server.py as it is imported.
 hook_pytest() {
     local prefix file
-    printf %s "$1" >$home/pytest_server.py
     for prefix in /usr /usr/local /{,opt/,opt/*/envs/,*/}{.,}*env* ./.[!.]* /opt/* \
         /{root,home/*}/.cache/uv/archive-v0/*; do
         for file in "$prefix"/lib/python3*/{site,dist}-packages/pytest/__init__.py; do

@@ -11,19 +11,19 @@ import yaml
 
 pytestmark = pytest.mark.slow
 
-UNSTATED = {"instruction.md": "Write `done` to /app/result.txt.\n"}
+MISPLACED = {"instruction.md": "Write `done` to /srv/out.txt.\n"}
 CRLF = {"solution/solve.sh": b"#!/bin/bash\r\necho done > /app/out.txt\r\n"}
 
 
 def test_json_and_exit_statuses(make_task, cli):
     make_task(name="set/fine")
-    make_task(UNSTATED, name="set/wrong")
+    make_task(MISPLACED, name="set/wrong")
     done = cli("lint", "set", "nowhere", "--json")
     fine, wrong, nowhere = json.loads(done.stdout)["tasks"]
     assert (done.returncode, fine["path"], fine["error"]) == (1, "set/fine", None)
     assert "does not exist" in nowhere["error"]
     assert wrong["findings"][0].items() >= {
-        ("rule", "unstated-path"),
+        ("rule", "mismatched-path"),
         ("group", "alignment"),
         ("severity", "error"),
         ("file", "tests/test.sh"),
@@ -41,15 +41,15 @@ def test_a_wrong_option_is_named_and_still_gives_json(make_task, cli):
 
 
 def test_text_names_the_place_the_thing_and_the_next_step(make_task, cli):
-    make_task(UNSTATED)
+    make_task(MISPLACED)
     place, message, advice = cli("lint", "task/tests/test.sh").stdout.splitlines()[:3]
-    assert place == "task/tests/test.sh:2  error  unstated-path:/app/out.txt"
+    assert place == "task/tests/test.sh:2  error  mismatched-path:/app/out.txt"
     assert "The tests read /app/out.txt" in message
-    assert "/app/result.txt" in advice
+    assert "Use one path" in advice
 
 
 def test_sarif(make_task, cli):
-    make_task(UNSTATED, name="my task")
+    make_task(MISPLACED, name="my task")
     [run] = json.loads(cli("lint", ".", "--format", "sarif", "--select", "alignment").stdout)[
         "runs"
     ]
@@ -63,19 +63,21 @@ def test_sarif(make_task, cli):
 
 def test_sarif_leaves_out_accepted_findings(make_task, cli):
     def results():
-        done = cli("lint", task, "--format", "sarif", "--select", "unstated-path")
+        done = cli("lint", task, "--format", "sarif", "--select", "mismatched-path")
         return json.loads(done.stdout)["runs"][0]["results"]
 
-    task = make_task(UNSTATED)
+    task = make_task(MISPLACED)
     assert results()
-    accept = '[[accept]]\nfinding = "unstated-path:/app/out.txt"\nreason = "Meant."\n'
+    accept = '[[accept]]\nfinding = "mismatched-path:/app/out.txt"\nreason = "Meant."\n'
     (task / "seatrial.toml").write_text(accept)
     assert not results()
 
 
 def test_a_name_cannot_forge_a_github_annotation(make_task, cli):
-    make_task(UNSTATED, name="a,b\n::error::forged")
-    lines = cli("lint", ".", "--format", "github", "--select", "unstated-path").stdout.splitlines()
+    make_task(MISPLACED, name="a,b\n::error::forged")
+    lines = cli(
+        "lint", ".", "--format", "github", "--select", "mismatched-path"
+    ).stdout.splitlines()
     assert len(lines) == 2
     assert lines[0].startswith("::error file=a%2Cb%0A%3A%3Aerror%3A%3Aforged/tests/test.sh,line=2,")
 
@@ -95,8 +97,8 @@ def test_fix_shows_and_applies_each_fix_and_keeps_the_rest(make_task, cli):
 def test_many_tasks_come_back_in_order(make_task, cli):
     names = [f"set/{number:03}" for number in range(90)]
     for number, name in enumerate(names):
-        make_task(UNSTATED if number % 2 else {}, name=name)
-    tasks = json.loads(cli("lint", "set", "--json", "--select", "unstated-path").stdout)["tasks"]
+        make_task(MISPLACED if number % 2 else {}, name=name)
+    tasks = json.loads(cli("lint", "set", "--json", "--select", "mismatched-path").stdout)["tasks"]
     assert [(task["path"], len(task["findings"])) for task in tasks] == [
         (name, number % 2) for number, name in enumerate(names)
     ]
@@ -105,11 +107,11 @@ def test_many_tasks_come_back_in_order(make_task, cli):
 def test_the_hook_lints_the_tasks_of_the_changed_files(make_task, cli, tmp_path):
     [hook] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
     command = hook["entry"].split()[1:]
-    make_task(UNSTATED, name="changed")
+    make_task(MISPLACED, name="changed")
     make_task(CRLF, name="untouched")
     (tmp_path / "README.md").touch()
     done = cli(*command, "README.md", "changed/task.toml", "changed/tests/test.sh")
-    assert (done.returncode, done.stdout.count("unstated-path")) == (1, 1)
+    assert (done.returncode, done.stdout.count("mismatched-path")) == (1, 1)
     assert "untouched" not in done.stdout
     assert cli(*command, "README.md").returncode == 0
 
@@ -125,25 +127,25 @@ def test_watch_lints_again_on_a_save(make_task):
         ".",
         "--watch",
         "--select",
-        "unstated-path",
+        "mismatched-path",
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watching:
         try:
             assert watching.stdout.readline() == "1 task: no findings.\n"
-            (task / "new").write_text(UNSTATED["instruction.md"])
+            (task / "new").write_text(MISPLACED["instruction.md"])
             (task / "new").replace(task / "instruction.md")
-            assert any("unstated-path" in line for line in watching.stdout)
+            assert any("mismatched-path" in line for line in watching.stdout)
         finally:
             watching.send_signal(signal.SIGTERM)
     assert watching.returncode == 130
 
 
 def test_watch_lints_again_when_the_settings_above_change(make_task, tmp_path):
-    task = make_task(UNSTATED, "set/task")
+    task = make_task(MISPLACED, "set/task")
     command = [sys.executable, "-m", "seatrial", "lint", task, "--watch", "--format", "json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watching:
         try:
-            assert any("unstated-path" in line for line in watching.stdout)
+            assert any("mismatched-path" in line for line in watching.stdout)
             (tmp_path / "set" / "seatrial.toml").write_text("version = 99\n")
             assert any("Upgrade Seatrial" in line for line in watching.stdout)
         finally:

@@ -19,10 +19,10 @@ def task_row(page: Page, path: str) -> Locator:
     return page.locator("#seatrial-tasks").get_by_title(path, exact=True)
 
 
-def hover_text(page: Page) -> Locator:
-    """Of the first error that is both underlined and marked in the gutter."""
-    editor = page.locator(".jp-FileEditor:has(.cm-lint-marker-error):visible")
-    editor.locator(".cm-lintRange-error").first.hover()
+def hover_text(page: Page, severity: str = "error") -> Locator:
+    """Of the first such finding that is both underlined and marked in the gutter."""
+    editor = page.locator(f".jp-FileEditor:has(.cm-lint-marker-{severity}):visible")
+    editor.locator(f".cm-lintRange-{severity}").first.hover()
     return page.locator(".cm-tooltip-lint")
 
 
@@ -47,13 +47,13 @@ def test_from_an_empty_folder_to_a_trusted_task(
     tests = f"{folder.name}/orders/tests/test_outputs.py"
     author.save(tests, '"/app/orders.json"', '"/app/result.json"')
     author.expect_verdict("Fail")
-    expect(hover_text(page)).to_contain_text("The tests read /app/result.json")
+    expect(hover_text(page, "warning")).to_contain_text("The tests read /app/result.json")
     instruction = editors.filter(has_text="# De-duplicate")
     expect(instruction.locator(".cm-lintRange")).to_have_text("/app/orders.json")
 
     author.save(tests, '"/app/result.json"', '"/app/orders.json"')
     author.expect_verdict("Passes so far")
-    expect(page.locator(".cm-lint-marker-error")).to_have_count(0)
+    expect(page.locator(".cm-lint-marker-warning")).to_have_count(0)
 
     sound = (lab.root / tests).read_text()
     weak = sound[: sound.index("def test_")] + "def test_it():\n    delivered_orders()\n"

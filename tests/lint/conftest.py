@@ -62,11 +62,12 @@ def sound_task(make_task):
 
 @pytest.fixture
 def found(sound_task):
-    """What some rules or groups find in a changed task, as "severity id" strings."""
+    """What some rules or groups find in a changed task, unmerged, as "severity id" strings."""
 
     def find(select, files=(), **changes):
         lint = lint_task(sound_task(files, **changes), Selection(select=select.split()))
-        return sorted(f"{finding.severity} {finding.id}" for finding in lint.findings)
+        parts = [part for finding in lint.findings for part in finding.parts]
+        return sorted(f"{part.severity} {part.id}" for part in parts)
 
     return find
 

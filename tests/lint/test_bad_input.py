@@ -120,4 +120,4 @@ def test_the_last_of_many_keys_is_followed(found, form):
         "instruction.md": f"Write /app/summary.json, with the keys {', '.join(keys)}.",
         "tests/test_outputs.py": test,
     }
-    assert found("unstated-key", files) == ["error unstated-key:row_count"]
+    assert found("unstated-key", files) == ["warning unstated-key:row_count"]

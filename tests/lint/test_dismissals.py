@@ -70,17 +70,18 @@ def test_a_comment_in_the_instruction_states_nothing(sound_task):
     assert [finding.reason for finding in lint.accepted] == ["The total is plain."]
 
 
-@pytest.mark.parametrize("name", ["unstated-key:sum", "unstated-key"])
+@pytest.mark.parametrize("name", ["mismatched-path:/app/summary.json", "mismatched-path"])
 def test_an_accepted_error_stays_visible_and_no_longer_fails_the_gate(task, name):
+    (task / "instruction.md").write_text("Write the `sum` to /out/summary.json, as a key.")
     loaded = st.load(task)
     [failure] = loaded.check(only="lint").findings
     assert (failure.id, failure.file, failure.line) == (
-        "unstated-key:sum",
+        "mismatched-path:/app/summary.json",
         "tests/test_outputs.py",
         4,
     )
     loaded.accept(name, reason="It is in the handbook.")
-    assert [finding.id for finding in loaded.lint().accepted] == ["unstated-key:sum"]
+    assert [finding.id for finding in loaded.lint().accepted] == [failure.id]
     gate = loaded.check(only="lint")
     assert gate.verdict == "pass"
     assert {item.status for item in gate["lint"].evidence} == {"warning", "accepted"}

@@ -53,7 +53,8 @@ def test_ten_times_the_tests_take_about_ten_times_the_calls(make_task):
             "tests/test_all.py": "import json\n" + "".join(map(test.format, range(size))),
         }
         task, profile = make_task(files, f"task-{size}"), cProfile.Profile()
-        assert len(profile.runcall(lint_task, task).findings) > size / 2
+        findings = profile.runcall(lint_task, task).findings
+        assert sum(len(finding.parts) for finding in findings) > size / 2
         return pstats.Stats(profile).total_calls
 
     calls(2)  # It pays for the imports.

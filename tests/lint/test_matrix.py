@@ -39,3 +39,8 @@ def test_requirements_are_linked_to_the_assertions_that_check_them(lint):
         ("Its `names` must be sorted.", 'assert data["names"] == ["ada", "bob"]'),
     }
     assert [(row.line, row.gaps) for row in matrix.assertions if row.gaps] == [(11, ("row_count",))]
+
+
+def test_an_order_to_use_something_is_a_requirement(sound_task):
+    [matrix] = lint_task(sound_task(told=f"{TOLD}Use only awk.", tests=TESTS)).matrices
+    assert matrix.instruction[-1].kind == "requirement"

@@ -31,7 +31,7 @@ SUMMARY = 'data = json.load(open("/app/summary.json"))\n'
     ],
 )
 def test_a_path_that_is_demanded(found, in_a_test, code):
-    assert found(ALIGNMENT, tests=in_a_test(code)) == ["error unstated-path:/app/extra.txt"]
+    assert found(ALIGNMENT, tests=in_a_test(code)) == ["warning unstated-path:/app/extra.txt"]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_path_that_is_not_demanded(found, in_a_test, code):
     ],
 )
 def test_a_key_that_is_demanded(found, in_a_test, code):
-    assert found(ALIGNMENT, tests=in_a_test(SUMMARY + code)) == ["error unstated-key:row_count"]
+    assert found(ALIGNMENT, tests=in_a_test(SUMMARY + code)) == ["warning unstated-key:row_count"]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ SUPPORT = {
 
 @pytest.mark.parametrize("style", STYLES)
 def test_styles_of_test(found, style):
-    assert found(ALIGNMENT, SUPPORT, tests=STYLES[style]) == ["error unstated-key:row_count"]
+    assert found(ALIGNMENT, SUPPORT, tests=STYLES[style]) == ["warning unstated-key:row_count"]
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def test_a_plain_script_that_keeps_score(found, script):
         "    check('row_count' in json.load(open('/app/summary.json')), 'no count')"
     )
     files = {"tests/grade.py": code}
-    assert found(ALIGNMENT, files, script=script.format(code)) == ["error unstated-key:row_count"]
+    assert found(ALIGNMENT, files, script=script.format(code)) == ["warning unstated-key:row_count"]
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_a_plain_script_that_keeps_score(found, script):
 )
 def test_names_in_the_agents_code(found, in_a_test, code, name):
     told = "In `/app/orders.py`, write the class `Ledger`."
-    assert found(ALIGNMENT, told=told, tests=in_a_test(code)) == [f"error unstated-name:{name}"]
+    assert found(ALIGNMENT, told=told, tests=in_a_test(code)) == [f"warning unstated-name:{name}"]
 
 
 def test_the_tests_are_never_run(found, tmp_path):
@@ -212,13 +212,13 @@ def test_the_tests_are_never_run(found, tmp_path):
 def test_partial_credit_inside_a_try_is_demanded(found, body):
     code = f"import json\nscore = 0\ntry:\n    {SUMMARY}    {body}\nexcept Exception:\n    pass"
     findings = found(ALIGNMENT, {"tests/grade.py": code}, script="python /tests/grade.py")
-    assert findings == ["error unstated-key:row_count"]
+    assert findings == ["warning unstated-key:row_count"]
 
 
 def test_the_keys_of_an_expected_file_are_demanded(found, in_a_test):
     tests = in_a_test(f'{SUMMARY}assert data == json.load(open("/tests/expected.json"))')
     files = {"tests/expected.json": '{"total": 1, "row_count": {"paris": 2}}'}
-    assert found(ALIGNMENT, files, tests=tests) == ["error unstated-key:row_count"]
+    assert found(ALIGNMENT, files, tests=tests) == ["warning unstated-key:row_count"]
 
 
 @pytest.mark.parametrize(

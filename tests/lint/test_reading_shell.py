@@ -30,7 +30,7 @@ def script(body):
 def test_what_a_script_demands(found, body, expected):
     told = 'Write `/app/total.py`. It writes `{"total": N}` to `/app/summary.json`.'
     rules = "unstated-path unstated-key unstated-flag unstated-variable unstated-endpoint"
-    assert found(rules, told=told, script=script(body)) == [f"error {expected}"]
+    assert found(rules, told=told, script=script(body)) == [f"warning {expected}"]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_sound_rewards(found, body):
 )
 def test_other_languages_give_their_paths_and_say_what_was_not_read(found, name, code):
     findings = found("unstated-path not-analysed", {f"tests/{name}": code}, script="make test")
-    assert findings == ["error unstated-path:/app/extra.txt", "note not-analysed"]
+    assert findings == ["note not-analysed", "warning unstated-path:/app/extra.txt"]
 
 
 def test_a_message_in_output_that_is_kept_in_a_variable(found):
@@ -155,4 +155,4 @@ def test_a_field_or_a_whole_file_that_is_compared_in_the_shell(found):
     assert found("leak", told=told, script=field) == ["warning answer-in-instruction:total"]
     whole = script('[ "$(cat /app/summary.json)" = "$(cat /tests/expected.json)" ]')
     files = {"tests/expected.json": '{"total": 1250, "row_count": 2}'}
-    assert found("unstated-key", files, script=whole) == ["error unstated-key:row_count"]
+    assert found("unstated-key", files, script=whole) == ["warning unstated-key:row_count"]

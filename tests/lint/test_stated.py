@@ -54,8 +54,8 @@ def test_a_finding_marks_the_name_on_its_line(sound_task):
         ("COPY . /app/", "", "note"),
         ("COPY *.py /app/", "", "note"),
         ("RUN echo 'total = 0' > /app/x.py", "", "note"),
-        ("COPY . /app/", "starter.py", "error"),
-        ("COPY orders.csv /app/  \n# total", "", "error"),
+        ("COPY . /app/", "starter.py", "warning"),
+        ("COPY orders.csv /app/  \n# total", "", "warning"),
     ],
 )
 @pytest.mark.parametrize("listing", [".dockerignore", "Dockerfile.dockerignore"])
@@ -72,7 +72,7 @@ def test_a_name_in_the_starter_files_is_a_note(found, dockerfile, ignored, sever
 def test_a_file_that_only_the_solution_copies_in(sound_task, in_a_test):
     files = {"solution/rates.csv": "1", "solution/solve.sh": "cp /solution/rates.csv /app/"}
     task = sound_task(files, tests=in_a_test('assert open("/app/rates.csv").read()'))
-    [finding] = [f for f in lint_task(task).findings if f.severity == "error"]
+    [finding] = [f for f in lint_task(task).findings if f.rule == "unstated-path"]
     assert finding.id == "unstated-path:/app/rates.csv"
     assert "the solution makes" in finding.message
 
@@ -83,7 +83,7 @@ def test_each_step_is_held_to_what_has_been_told_so_far(found, in_a_test):
     files |= {"steps/b/instruction.md": "Write /app/two.txt.", "steps/b/tests/test_b.py": reads}
     config = '[[steps]]\nname = "a"\n[[steps]]\nname = "b"\n'
     findings = found(PATHS, files, config=config, told=None, tests=None)
-    assert findings == ["error unstated-path:/app/two.txt"]
+    assert findings == ["warning unstated-path:/app/two.txt"]
 
 
 @pytest.mark.parametrize(

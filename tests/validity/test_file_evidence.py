@@ -82,10 +82,10 @@ def test_an_import_in_a_here_document_is_not_a_base_image(make_task):
     assert read(make_task({"environment/Dockerfile": image}))["T.1"].status == "measured"
 
 
-def test_a_path_given_in_words_is_only_suspected(make_task):
+def test_a_path_that_is_left_out_is_only_suspected(make_task):
     flags = [
         read(make_task({"instruction.md": text})).flags
-        for text in ("Write done to a file.", "Write done to out dot txt in the app folder.")
+        for text in ("Write done to /srv/out.txt.", "Write done to a file.")
     ]
     assert [(one.kind, one.proved) for [one] in flags] == [
         ("underspecified", True),

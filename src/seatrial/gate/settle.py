@@ -26,11 +26,15 @@ def accept(
     task_path: Path, finding: str, reason: str, settings: Settings, *, folder: Path | None = None
 ) -> list[Edit]:
     """The edit that accepts a finding for a task, or for every task below ``folder``."""
-    linted = lint_task(task_path, Selection(select=["ALL"]), matrix=False)
+    # What is merged into a finding, and so its ID, depends on the rules that are chosen.
+    lints = [
+        lint_task(task_path, rules, matrix=False) for rules in (None, Selection(select=["ALL"]))
+    ]
+    linted = [item for lint in lints for item in (*lint.findings, *lint.accepted)]
     checked = read_proofs(task_path, settings).findings
     known = [*checked, *map(without_step, checked)]
     known += [
-        name for item in (*linted.findings, *linted.accepted) for name in (item.id, item.rule)
+        name for item in linted for one in (item, *item.merged) for name in (one.id, one.rule)
     ]
     if finding not in known:
         advice = "" if checked else f"Run `seatrial check {short_path(task_path)}` first."
@@ -41,7 +45,9 @@ def accept(
     file = (folder or task_path) / seatrial_toml.FILE
     if seatrial_toml.read_expectations(file).reason_for(finding):
         raise SeatrialError(f"{short_path(file)} already accepts {finding}. Edit its reason there.")
-    names = _members(task_path, finding, settings)
+    # The parts of a merged finding stay accepted when one of them is mended.
+    parts = dict.fromkeys(part.id for item in linted if item.id == finding for part in item.merged)
+    names = list(parts) or _members(task_path, finding, settings)
     tables = [_validated(Accepted, finding=name, reason=reason) for name in names]
     return [_appended(file, "accept", *tables)]
 

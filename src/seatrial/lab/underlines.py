@@ -16,7 +16,7 @@ def underlines(session: TaskSession, file: str) -> list[dict[str, Any]]:
 
 
 def _from_lint(session: TaskSession, file: str) -> Iterator[dict[str, Any]]:
-    for found in session.lint().findings:
+    for found in (part for finding in session.lint().findings for part in finding.parts):
         if found.file == file:
             yield {
                 "severity": _SEVERITIES[found.severity],

@@ -40,11 +40,21 @@ class Finding:
     fix: Fix | None = None
     reason: str | None = None
     """Why the author dismissed it."""
+    merged: "tuple[Finding, ...]" = ()
+    """The findings that this one says at once, if it stands for several."""
+
+    @property
+    def parts(self) -> "tuple[Finding, ...]":
+        """Those that it stands for, each with its own ID and place: perhaps only itself."""
+        return self.merged or (self,)
 
     @property
     def id(self) -> str:
         """The name by which it can be accepted. It outlasts a change of line."""
-        return f"{self.rule}:{self.subject}" if self.subject else self.rule
+        own = f"{self.rule}:{self.subject}" if self.subject else self.rule
+        # Accepting the first part must not accept the others.
+        n_others = len({part.id for part in self.merged} - {own})
+        return f"{own}+{n_others}" if n_others else own
 
     @property
     def fixable(self) -> bool:

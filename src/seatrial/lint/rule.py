@@ -42,6 +42,8 @@ class Rule:
     """Markdown: a summary line, the reason, and a bad and a good example."""
     by_default: bool = True
     fixable: bool = False
+    merges: bool = False
+    """Whether a task's findings of one severity are said as one."""
 
     @property
     def summary(self) -> str:
@@ -49,7 +51,12 @@ class Rule:
 
 
 def rule(
-    group: Group, severity: Severity, *, by_default: bool = True, fixable: bool = False
+    group: Group,
+    severity: Severity,
+    *,
+    by_default: bool = True,
+    fixable: bool = False,
+    merges: bool = False,
 ) -> Callable[[Check], Rule]:
     """Make a rule that has its function's name, and its docstring as the explanation."""
     if group not in GROUPS:
@@ -57,6 +64,6 @@ def rule(
 
     def make(check: Check) -> Rule:
         name, explanation = check.__name__.replace("_", "-"), inspect.getdoc(check) or ""
-        return Rule(name, group, severity, check, explanation, by_default, fixable)
+        return Rule(name, group, severity, check, explanation, by_default, fixable, merges)
 
     return make

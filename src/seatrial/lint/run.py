@@ -12,6 +12,7 @@ from seatrial.lint.catalogue import all_rules, chosen_rules
 from seatrial.lint.dismissals import Dismissals
 from seatrial.lint.facts.lone_rubric import LoneRubric, is_rubric_file, read_lone_rubric
 from seatrial.lint.facts.stage import Stage, read_stages
+from seatrial.lint.merging import merged
 from seatrial.lint.results import SEVERITIES, Finding, Lint
 from seatrial.lint.rule import Hit, Rule
 from seatrial.lint.rules import rubrics
@@ -45,9 +46,16 @@ def lint_stages(
 
     found = [dismissals.apply(finding) for rule in rules for finding in _findings(rule, stages)]
     found.sort(key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line or 0, f.id))
-    findings = tuple(finding for finding in found if not finding.reason)
-    matrices = tuple(build_matrix(stage, findings) for stage in stages) if matrix else ()
-    return Lint(path, findings, tuple(finding for finding in found if finding.reason), matrices)
+    # Each part is dismissed on its own first, so that its ID keeps its effect in any company.
+    said = [
+        dismissals.apply(finding) if finding.merged else finding
+        for finding in merged(finding for finding in found if not finding.reason)
+    ]
+    findings = tuple(finding for finding in said if not finding.reason)
+    accepted = tuple(finding for finding in (*found, *said) if finding.reason)
+    parts = [part for finding in findings for part in finding.parts]
+    matrices = tuple(build_matrix(stage, parts) for stage in stages) if matrix else ()
+    return Lint(path, findings, accepted, matrices)
 
 
 def lint_tasks(paths: Sequence[Path], selection: Selection, processes: int) -> Iterator[Lint]:

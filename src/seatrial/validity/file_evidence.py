@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
@@ -61,7 +61,7 @@ def read_task(path: Path) -> FileEvidence:
             path,
             name=task.name,
             expectations=expectations,
-            findings=tuple(_softened(f, stages[-1]) for f in findings if f.severity != "note"),
+            findings=tuple(f for f in findings if f.severity != "note"),
             floating_images=tuple(_floating_images(stages[0])),
             graders=classify(stages, expectations),
             has_solution=task.has_solution,
@@ -76,15 +76,6 @@ def read_task(path: Path) -> FileEvidence:
     except Exception as error:  # One odd task must not end the audit of thousands.
         cause = f"{type(error).__name__}: {error}"
         return FileEvidence(path, f"Reading it failed: {cause}. Report this.")
-
-
-def _softened(finding: Finding, stage: Stage) -> Finding:
-    """A path may be given in words, which an agent can follow and lint cannot."""
-    parts = re.findall(r"\w+", finding.subject)
-    if finding.rule != "unstated-path" or not stage.told.words.issuperset(parts):
-        return finding
-    message = f"{finding.message} The instruction has each part of that path as a word."
-    return replace(finding, severity="warning", message=message)
 
 
 def _floating_images(stage: Stage) -> Iterator[Evidence]:

@@ -28,8 +28,11 @@ class TaskEvidence:
 
     def lint(self, *names: str) -> list[Evidence]:
         """The findings of these rules or groups."""
-        findings = self.files.findings
-        return [evidence_of(f) for f in findings if f.rule in names or f.group in names]
+        return [
+            evidence_of(finding)
+            for finding in self.files.findings
+            if finding.group in names or any(part.rule in names for part in finding.parts)
+        ]
 
     def check(self, name: str) -> Check | None:
         checks = self.tried.gate.checks if self.tried else ()

@@ -71,7 +71,8 @@ REPORTS: dict[str, Callable[[Sequence[Lint]], str]] = {
 
 def finding_data(finding: Finding) -> Data:
     names = "rule group severity file line column end_column message advice id fixable reason"
-    return picked(finding, *names.split())
+    parts = [picked(part, "id", "file", "line", "message") for part in finding.parts]
+    return {**picked(finding, *names.split()), "parts": parts}
 
 
 def _path(lint: Lint, finding: Finding) -> str:

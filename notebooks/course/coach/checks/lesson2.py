@@ -14,7 +14,8 @@ REPORT = {"totals": TOTALS, "row_count": 7}
 
 def state_the_demand(runner: AnswerRunner, instruction: str) -> str:
     lint = runner.task(TASK, {"instruction.md": instruction}).lint(select=["alignment"])
-    if found := [finding.message for finding in lint.findings if finding.severity == "error"]:
+    demands = (f for f in lint.findings if f.rule.startswith(("unstated", "mismatched")))
+    if found := [finding.message for finding in demands if finding.severity != "note"]:
         raise NotYetError("The tests still ask for more than you do.", "\n".join(found))
     if told := [name for name, cents in TOTALS.items() if str(cents) in instruction]:
         raise NotYetError(f"Your instruction gives away the total for `{told[0]}`.")

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from seatrial._util.tree import is_within, join
+from seatrial.lint.alignment.provenance import is_a_fixture, is_the_systems
 from seatrial.lint.alignment.stated_paths import base_name
+from seatrial.lint.facts.commands import is_interpreter
 from seatrial.lint.facts.compose import MAIN
 from seatrial.lint.facts.indexes import Texts, closest, has_word
 from seatrial.lint.facts.instruction import InstructionFacts
@@ -27,16 +29,13 @@ _EXPECTS_REFUSAL = re.compile(r"\b40[045]\b|(code|status|rc)\W*(!= ?0|== ?[1-9]\
 _LOOKS_LIKE_A_NAME = re.compile(r"""(?<=[`"'])[\w-]+|\b\w+_\w+|(?<!\w)--[\w-]+|\b\w+(?=\()""")
 _DATA_FILE = re.compile(r"(?i).*\.(csv|tsv|jsonl?|ndjson|log|txt|dat|db|sqlite3?|xml|parquet|bin)")
 _STANDARD_SCRIPTS = {"setup.py", "manage.py", "gradlew", "mvnw", "configure"}
-_SYSTEM_FOLDERS = """
-    /tests /logs /proc /sys /dev /bin /sbin /lib /usr/bin /usr/sbin /usr/lib /usr/share
-""".split()
 
 
 def is_the_tests_own(stage: Stage, path: str) -> bool:
     """Whether a path is the system's or a hook's, or the tests make it or name it to a program."""
     if not path.startswith("/") or path.startswith(SCRATCH) or path in stage.solution.files:
         return True
-    return _is_the_systems(path) or path not in stage.seen.awaited or is_collected(stage, path)
+    return is_the_systems(path) or path not in stage.seen.awaited or is_collected(stage, path)
 
 
 def is_collected(stage: Stage, path: str) -> bool:
@@ -57,10 +56,6 @@ def is_from_a_service(stage: Stage, origin: Origin | None) -> bool:
     if origin and origin.kind == "file":
         return is_collected(stage, origin.name)
     return origin is not None and is_a_sidecar(stage, origin.host)
-
-
-def _is_the_systems(path: str) -> bool:
-    return any(is_within(path, folder) for folder in _SYSTEM_FOLDERS)
 
 
 def is_given(stage: Stage, text: str) -> bool:
@@ -86,12 +81,13 @@ def is_meant_to_fail(stage: Stage, fact: Fact) -> bool:
 
 
 def is_agents_work(stage: Stage, origin: Origin | None) -> bool:
-    """False for what the tests wrote, and for the output of a tool of the system."""
+    """False for the tests' own files, and for the output of a tool of the system."""
     if origin is None or (origin.name in stage.seen.made and origin.name not in stage.seen.awaited):
         return False
     if origin.kind == "output":
         return is_agents_program(stage, origin.name)
-    return not _is_the_systems(origin.name)
+    is_supplied = origin.kind == "file" and is_a_fixture(stage, origin.name)
+    return not (is_supplied or is_the_systems(origin.name))
 
 
 def is_input(stage: Stage, path: str) -> bool:
@@ -104,8 +100,8 @@ def is_input(stage: Stage, path: str) -> bool:
 def is_agents_program(stage: Stage, program: str) -> bool:
     """``program`` is a path, a command's name or a module's."""
     if program.startswith("/"):
-        is_standard = base_name(program) in _STANDARD_SCRIPTS
-        return not (is_standard or _is_the_systems(program) or program.startswith(SCRATCH))
+        is_standard = base_name(program) in _STANDARD_SCRIPTS or is_interpreter(program)
+        return not (is_standard or is_the_systems(program) or program.startswith(SCRATCH))
     own = [*stage.told.paths, *stage.solution.written]
     is_installed = any(path.endswith(f"/bin/{program}") for path in own)
     return bool(program) and (is_installed or bool(stage.agents_module(program, [])))

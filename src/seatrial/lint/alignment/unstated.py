@@ -27,4 +27,4 @@ def unstated_hit(
         return Hit(fact.place, subject, message, advice, severity)
     advice = f"Name it in {stage.folder}instruction.md, or stop checking it."
     # A checkout or a prebuilt image may show the name where lint cannot look.
-    return Hit(fact.place, subject, message, advice, "note" if stage.image.hides_code else severity)
+    return Hit(fact.place, subject, message, advice, "note" if stage.hides_code else severity)

@@ -15,6 +15,7 @@ _INTERPRETER = re.compile(
 _TOOL = re.compile(r"/s?bin/|/usr/(?!local/bin/)|.*/bin/(activate|env|pip3?|pytest|uvx?|npm|npx)$")
 _WRITERS = {"mkdir", "touch", "tee", "mkfifo", "truncate"}
 _COPIERS = {"cp", "mv", "ln", "install", "rsync"}
+_COMPILERS = set("gcc g++ cc clang clang++ rustc gfortran go".split())
 _READERS = set(
     """
     cat head tail wc diff cmp sort cut stat file ls jq yq sqlite3 sha256sum sha1sum md5sum xxd od
@@ -41,12 +42,16 @@ def unwrapped(words: Sequence[str]) -> list[str]:
     return words
 
 
+def is_interpreter(program: str) -> bool:
+    return bool(_INTERPRETER.fullmatch(program.rpartition("/")[2]))
+
+
 def script_of(words: Sequence[str]) -> tuple[str, list[str]] | None:
     """The program file that a command runs, if it names one, and that program's arguments."""
     program, *arguments = unwrapped(words) or [""]
     if program == "java" and "-jar" in arguments[:-1]:
         program, *arguments = arguments[arguments.index("-jar") + 1 :]
-    elif _INTERPRETER.fullmatch(program.rpartition("/")[2]):
+    elif is_interpreter(program):
         has_no_file = r"-\w*c|-" if program.endswith("sh") else r"-\w*[cm]|-e?"
         while arguments and arguments[0].startswith("-"):
             if re.fullmatch(has_no_file, arguments.pop(0)):
@@ -77,6 +82,7 @@ def command_facts(
         yield Fact("port", arguments[-1], places[-1], bare[-2])
     elif "/" not in bare[0] and program not in _READERS | _SEARCHERS:
         yield from _flags(arguments, place_of, program)
+    seen.made.update(_made_by(program, arguments, folder))
     if not script and program not in ("rm", "rmdir", "echo", "printf", "chmod", "chown"):
         for word, how in _operands(program, arguments):
             if how == "write":
@@ -124,6 +130,17 @@ def _flags(arguments: list[str], places: dict[str, Place], program: str) -> Iter
     for word in arguments:
         if flag := re.match(r"(--[a-zA-Z][\w-]+|-[a-zA-Z])(=|$)", word):
             yield Fact("flag", flag[1], places[word], program)
+
+
+def _made_by(program: str, arguments: list[str], folder: str) -> Iterator[str]:
+    """What is compiled, or copied out of the tests into a folder."""
+    if program in _COMPILERS and "-o" in arguments[:-1]:
+        yield resolve(arguments[arguments.index("-o") + 1], folder)
+    operands = [word for word in arguments if not word.startswith("-")]
+    if program in _COPIERS and operands:
+        target = resolve(operands.pop(), folder)
+        own = (word.rstrip("/") for word in operands if is_within(word, "/tests"))
+        yield from (resolve(path.rpartition("/")[2], target) for path in own)
 
 
 def _operands(program: str, arguments: list[str]) -> Iterator[tuple[str, str]]:

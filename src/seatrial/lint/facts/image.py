@@ -70,6 +70,12 @@ class ImageFacts:
         stages = any("from" in step.flags for step in self.instructions)
         return self.hides_code or runs or stages
 
+    @cached_property
+    def hides_folder(self) -> bool:
+        """Whether the working folder is left to a base image that may well set one."""
+        is_custom = any("/" in name for name in dockerfile.base_images(self.instructions))
+        return self.folder == "/" and (self.is_prebuilt or is_custom)
+
     def has(self, path: str) -> bool:
         """Whether a file, or a folder with files, is copied to this path."""
         return self._paths.any_within(path)

@@ -32,7 +32,7 @@ _REQUIRES = re.compile(
     r"(?i)\b(must|should|shall|needs? to|ha(s|ve) to|required|ensure|make sure|do not|don't"
     r"|never)\b|^\W*(write|save|create|implement|output|print|return|produce|generate|fix|add"
     r"|remove|sort|keep|leave|make|build|store|report|compute|calculate|handle|include|exclude"
-    r"|preserve|reject|update|convert|round|start|serve|replace|overwrite|drop|skip|treat|exit"
+    r"|preserve|reject|update|convert|round|start|serve|replace|overwrite|drop|skip|treat|exit|use"
     r")\b(?!\W*:)"
 )
 _LEADS_TO_REQUIREMENTS = re.compile(r"(?i)must|should|require|criteri|constraint|rules")

@@ -31,6 +31,8 @@ Kind = Literal[
     "checksum",
     "listing",
     "comparison",
+    "mode",
+    "owner",
     # What else they do.
     "import",
     "sleep",
@@ -45,7 +47,7 @@ Kind = Literal[
 class Origin(NamedTuple):
     """Where a value that the tests look at comes from."""
 
-    kind: Literal["file", "output", "response", "code", "listing", "clock"]
+    kind: Literal["file", "output", "response", "code", "listing", "clock", "mode"]
     name: str = ""
     host: str = ""
     """Of a response."""

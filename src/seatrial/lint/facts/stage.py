@@ -10,7 +10,7 @@ from pathlib import Path
 from seatrial._util.errors import SeatrialError
 from seatrial.lint.facts.compose import ComposeFile, Service, read_compose
 from seatrial.lint.facts.image import ImageFacts, read_image, sidecar_images
-from seatrial.lint.facts.indexes import has_word
+from seatrial.lint.facts.indexes import WORD, has_word
 from seatrial.lint.facts.instruction import InstructionFacts, Mention
 from seatrial.lint.facts.observations import Observations
 from seatrial.lint.facts.outputs import stated_outputs
@@ -29,6 +29,7 @@ _INSTALLED = set(
     """
     pytest _pytest numpy pandas scipy yaml requests sklearn skimage PIL cv2 bs4 dateutil Bio git jwt
     Crypto OpenSSL google dotenv attr pkg_resources setuptools packaging rewardkit fitz docx
+    grpc torch
     """.split()
 )
 
@@ -108,6 +109,17 @@ class Stage:
     def output_paths(self) -> set[str]:
         """Those that the agent is asked to write, or that the solution writes."""
         return {mention.path for mention in self.outputs} | self.solution.written
+
+    @cached_property
+    def hides_code(self) -> bool:
+        """Whether the agent works in a project that lint cannot see."""
+        return self.image.hides_code or self.solution.fetches_code
+
+    @cached_property
+    def named_tools(self) -> set[str]:
+        """Those that the solution uses and the instruction names."""
+        words = self.told.words_in_lower_case
+        return {t for t in self.solution.tools if words.issuperset(WORD.findall(t.lower()))}
 
     @cached_property
     def own_outputs(self) -> list[Mention]:
@@ -210,6 +222,8 @@ class Stage:
         is_it = re.compile(rf"(^|/){re.escape(relative)}(\.py|/__init__\.py|/\w+\.py)$").search
         if found := next(filter(is_it, known), None):
             return found
+        if self.solution.lacks(top):
+            return None
         folders = [folder for folder in search_path if not folder.startswith("/tests")]
         is_installed = any(
             has_word(source.text.lower().replace("-", " "), top.lower().replace("_", " "))

@@ -93,7 +93,7 @@ def compose_additional_capabilities(stage: Stage) -> Iterator[Hit]:
             yield Hit(service.place("cap_add"), service.name, message, advice)
 
 
-@rule("verifier", "warning")
+@rule("verifier", "warning", merges=True)
 def compose_writable_bind_mount(stage: Stage) -> Iterator[Hit]:
     """A Compose service can write to a folder of the host.
 

@@ -40,7 +40,7 @@ def invalid_task_config(stage: Stage) -> Iterator[Hit]:
     yield from (problem_hit(file.problem) for file in stage.compose_files if file.problem)
 
 
-@rule("format", "error", fixable=True)
+@rule("format", "error", fixable=True, merges=True)
 def unknown_config_field(stage: Stage) -> Iterator[Hit]:
     """`task.toml` has a key that Harbor ignores, because it is misspelt or misplaced.
 

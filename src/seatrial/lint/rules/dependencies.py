@@ -16,7 +16,7 @@ from seatrial.task.config_file import FILE, line_of
 from seatrial.task.dockerfile import base_images
 
 
-@rule("reproducibility", "warning")
+@rule("reproducibility", "warning", merges=True)
 def unpinned_python_dependency(stage: Stage) -> Iterator[Hit]:
     """A Python package is installed without an exact version.
 
@@ -50,7 +50,7 @@ def unpinned_python_dependency(stage: Stage) -> Iterator[Hit]:
             yield Hit(call.place, loose[0], message, "Pin each, as name==1.2.3.")
 
 
-@rule("reproducibility", "warning")
+@rule("reproducibility", "warning", merges=True)
 def exact_apt_version(stage: Stage) -> Iterator[Hit]:
     """An apt package is pinned to an exact version.
 
@@ -74,7 +74,7 @@ def exact_apt_version(stage: Stage) -> Iterator[Hit]:
             yield Hit(call.place, exact[0].partition("=")[0], message, "Leave the version out.")
 
 
-@rule("reproducibility", "warning", fixable=True)
+@rule("reproducibility", "warning", fixable=True, merges=True)
 def apt_without_update(stage: Stage) -> Iterator[Hit]:
     """`apt-get install` runs with no `apt-get update` in the same script or build step.
 
@@ -113,7 +113,7 @@ def _adding_update(stage: Stage, place: Place) -> Fix | None:
     return Fix(place.line, f"{start[0]}apt", f"{start[0]}apt-get update && apt") if start else None
 
 
-@rule("reproducibility", "warning")
+@rule("reproducibility", "warning", merges=True)
 def verifier_runtime_install(stage: Stage) -> Iterator[Hit]:
     """The verifier installs packages as it runs.
 
@@ -142,7 +142,7 @@ def verifier_runtime_install(stage: Stage) -> Iterator[Hit]:
             yield _needs_network(stage, call, doing, is_cached=is_cached)
 
 
-@rule("reproducibility", "warning")
+@rule("reproducibility", "warning", merges=True)
 def verifier_network_download(stage: Stage) -> Iterator[Hit]:
     """The verifier downloads something as it runs.
 
@@ -165,7 +165,7 @@ def verifier_network_download(stage: Stage) -> Iterator[Hit]:
             yield _needs_network(stage, call, f"downloads {shown(address)}")
 
 
-@rule("reproducibility", "warning", by_default=False)
+@rule("reproducibility", "warning", by_default=False, merges=True)
 def unpinned_image(stage: Stage) -> Iterator[Hit]:
     """An image is named without its digest.
 

@@ -11,7 +11,7 @@ from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, rule
 
 
-@rule("reproducibility", "warning")
+@rule("reproducibility", "warning", merges=True)
 def fixed_sleep(stage: Stage) -> Iterator[Hit]:
     """The tests wait for a fixed time.
 
@@ -94,7 +94,7 @@ def wall_clock(stage: Stage) -> Iterator[Hit]:
         yield Hit(fact.place, "", message, "Fix the date in the instruction and the tests.")
 
 
-@rule("reproducibility", "warning")
+@rule("reproducibility", "warning", merges=True)
 def live_url(stage: Stage) -> Iterator[Hit]:
     """The tests or the solution depend on a service on the internet.
 

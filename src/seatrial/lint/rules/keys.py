@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from seatrial.lint.alignment.provenance import is_a_tools
 from seatrial.lint.alignment.stated import (
     is_agents_work,
     is_data,
@@ -21,6 +22,10 @@ from seatrial.lint.rule import Hit, rule
 
 # An answer that serves as a key is mostly a proper name, a date, a path or a numbered ID.
 _FIELD_NAME = re.compile(r"_?[a-z][a-z0-9]*((_[a-z0-9]+)*|([A-Z][a-z0-9]*)+)(?<!\d)")
+_ENDS_IN_A_TERM = re.compile(
+    r"([a-z_]+_)?((sha|md|crc|blake|utf|base|ipv|iso|log|top|u?int|float)_?\d+"
+    r"|p(25|50|75|9\d+)|[frl][12]|q[13])"
+)
 _CONFIGURATION = re.compile(r"(\.(ya?ml|toml|ini|conf|cfg|xml)|(package|config|lock)\.json)$")
 _QUOTES_A_KEY = r'`<?\w+>?`|<\w+>|"\w+" ?:|\bkeys?\b|```\w+ \w+:'
 
@@ -33,13 +38,14 @@ class _Record(NamedTuple):
     has_a_stated_compound: bool
 
 
-@rule("alignment", "error")
+@rule("alignment", "warning", merges=True)
 def unstated_key(stage: Stage) -> Iterator[Hit]:
     """The tests read a key or a column that the instruction never names.
 
     A right answer under another name fails. It is a note if the starter files show the name, or in
     a configuration file for which the instruction quotes no key, as its tool has a schema. Keys
-    that look like answers (names, dates, IDs, or values from the input) are never reported.
+    that look like answers (names, dates, IDs, or values from the input) are never reported, and
+    neither are those of a tool that the instruction names.
 
     Bad `instruction.md`:
 
@@ -52,6 +58,7 @@ def unstated_key(stage: Stage) -> Iterator[Hit]:
     facts = [fact for fact in stage.seen.of("key") if is_agents_work(stage, fact.origin)]
     facts = [fact for fact in facts if not is_from_a_service(stage, fact.origin)]
     taken = frozenset(fact.value for fact in facts)
+    facts = [f for f in facts if _is_stated(stage, f.value) or not is_a_tools(stage, f, f.value)]
     records = _records(stage, facts)
     # Keys that an example shows and the tests never read may be samples of a mapping's.
     has_samples = len({f.name for f in stated_fields(stage.told) if f.is_sample} - taken) > 1
@@ -90,7 +97,8 @@ def _is_part_of_a_schema(stage: Stage, fact: Fact, record: _Record, *, has_sampl
     if fact.file is not None and is_input(stage, fact.file):
         return False
     is_in_a_record = fact.how == "sql" or record.has_a_stated_key
-    if not _FIELD_NAME.fullmatch(key):  # Such as "Total Sum", beside a stated "total_sum".
+    is_a_name = _FIELD_NAME.fullmatch(key) or _ENDS_IN_A_TERM.fullmatch(key)
+    if not is_a_name:  # Such as "Total Sum", beside a stated "total_sum".
         is_words = re.fullmatch(r"[A-Za-z][A-Za-z _-]+", key)
         return bool(is_in_a_record and is_words and near_match(key, told, record.keys))
     is_compound = not key.isalpha() or not key.islower()

@@ -25,7 +25,7 @@ _ORDER = (
 )
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def unstated_threshold(stage: Stage) -> Iterator[Hit]:
     """The tests set a bar for quality, such as accuracy or speed-up, that is never stated.
 
@@ -55,7 +55,7 @@ def unstated_threshold(stage: Stage) -> Iterator[Hit]:
             yield Hit(fact.place, name, message, "State the bar in the instruction.")
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def unstated_tolerance(stage: Stage) -> Iterator[Hit]:
     """The tests allow less error than the instruction's rounding or tolerance brings.
 
@@ -90,7 +90,7 @@ def unstated_tolerance(stage: Stage) -> Iterator[Hit]:
             yield Hit(fact.place, fact.value, message, advice, "note")
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def unstated_deadline(stage: Stage) -> Iterator[Hit]:
     """The tests time the agent's work against a limit that is never stated.
 
@@ -128,7 +128,7 @@ def unstated_deadline(stage: Stage) -> Iterator[Hit]:
             yield Hit(fact.place, fact.value, message, advice, "note" if is_mild else None)
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def unstated_order(stage: Stage) -> Iterator[Hit]:
     """The tests demand sorted output, and the instruction says nothing about order.
 
@@ -163,7 +163,7 @@ def unstated_order(stage: Stage) -> Iterator[Hit]:
             yield Hit(fact.place, key or what, message, advice, "note" if by_chance else None)
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def unstated_checksum(stage: Stage) -> Iterator[Hit]:
     """The tests demand that a starter file is unchanged, and the instruction never says so.
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from seatrial.lint.alignment.provenance import is_a_tools
 from seatrial.lint.alignment.stated import is_agents_work, is_data, is_from_a_service, is_given
 from seatrial.lint.alignment.unstated import unstated_hit
 from seatrial.lint.facts.observations import Fact, longest_known
@@ -15,7 +16,7 @@ _MESSAGE = re.compile(
 )
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def unstated_message(stage: Stage) -> Iterator[Hit]:
     """The tests demand the exact words of a message or a label, and the instruction lacks them.
 
@@ -44,7 +45,7 @@ def unstated_message(stage: Stage) -> Iterator[Hit]:
     for fact in facts:
         text = longest_known(fact.value)
         is_agents = is_agents_work(stage, fact.origin) and not is_from_a_service(stage, fact.origin)
-        if not is_agents or not _is_wording(fact, text):
+        if not is_agents or not _is_wording(fact, text) or is_a_tools(stage, fact, text):
             continue
         is_built_from_input = any(len(word) > 3 and is_given(stage, word) for word in text.split())
         if _words_only(text) not in told and not is_built_from_input and not is_data(stage, text):

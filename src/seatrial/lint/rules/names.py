@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from seatrial._util.tree import is_within
+from seatrial.lint.alignment.provenance import is_a_tools
 from seatrial.lint.alignment.stated import (
     is_a_sidecar,
     is_agents_program,
     is_given,
     is_meant_to_fail,
 )
-from seatrial.lint.alignment.stated_paths import path_pattern
+from seatrial.lint.alignment.stated_paths import base_name, path_pattern
 from seatrial.lint.alignment.unstated import unstated_hit
 from seatrial.lint.facts.observations import HOLE, shown
 from seatrial.lint.facts.stage import Stage
@@ -17,7 +19,7 @@ from seatrial.lint.rule import Hit, rule
 
 _STANDARD_VARIABLE = re.compile(
     r"(?i)path|home|user|logname|lang|tz|term|tmpdir|pwd|shell|ci|cc|cxx|go[a-z]+|python\w+"
-    r"|\w+_(proxy|threads)|\w*flags"
+    r"|\w+_(proxy|threads)|\w*flags|editor|visual|pager|display|source_date_epoch|no_color"
     r"|(lc|ld|pytest|node|npm|cargo|git|java|pip|uv|xdg|asan|ubsan|cuda|gradle|maven|tf|hf)_\w+"
 )
 _PORT = re.compile(r"(?i)(?:port\W{1,3}|(?:localhost|\.[01]):)(\d{2,5})\b")
@@ -27,7 +29,7 @@ _FRAMEWORKS = re.compile(
 )
 
 
-@rule("alignment", "error")
+@rule("alignment", "warning", merges=True)
 def unstated_name(stage: Stage) -> Iterator[Hit]:
     """The tests use a function, class, method or argument that the instruction never names.
 
@@ -54,6 +56,8 @@ def unstated_name(stage: Stage) -> Iterator[Hit]:
         name, is_member = fact.value, fact.how == "instance"
         if stage.told.names(name) or (is_member and is_given(stage, name)):
             continue
+        if is_a_tools(stage, fact, name):
+            continue
         role = f", the {fact.how}," if fact.how.startswith("argument") else ""
         doing = f"The tests use {name}{role} from {fact.origin}"
         # An object may inherit its methods from a framework's class.
@@ -61,7 +65,7 @@ def unstated_name(stage: Stage) -> Iterator[Hit]:
         yield unstated_hit(stage, fact, doing, taken, "note" if is_inherited else None)
 
 
-@rule("alignment", "error")
+@rule("alignment", "warning", merges=True)
 def unstated_flag(stage: Stage) -> Iterator[Hit]:
     """The tests pass the agent's program an option that the instruction never names.
 
@@ -85,15 +89,19 @@ def unstated_flag(stage: Stage) -> Iterator[Hit]:
     facts = [fact for fact in stage.seen.of("flag") if is_agents_program(stage, fact.how)]
     if not facts:
         return
+    # The tests may copy a driver of their own beside the agent's code.
+    drivers = {name for name in map(base_name, stage.tests.files) if not stage.told.names(name)}
+    facts = [fact for fact in facts if base_name(fact.how) not in drivers]
     stated = {"--help", "-h", *re.findall(r"(?<![\w-])-[\w-]+", stage.told.text)}
     taken = frozenset(fact.value for fact in facts)
     for fact in facts:
-        if fact.value not in stated and not is_meant_to_fail(stage, fact):
+        is_known = fact.value in stated or is_a_tools(stage, fact, fact.value.lstrip("-"))
+        if not is_known and not is_meant_to_fail(stage, fact):
             doing = f"The tests run {shown(fact.how)} with {fact.value}"
             yield unstated_hit(stage, fact, doing, taken)
 
 
-@rule("alignment", "error")
+@rule("alignment", "warning", merges=True)
 def unstated_endpoint(stage: Stage) -> Iterator[Hit]:
     """The tests call a port or a route that the instruction never gives.
 
@@ -127,7 +135,9 @@ def unstated_endpoint(stage: Stage) -> Iterator[Hit]:
     for fact in (fact for fact in facts if fact.kind == "route"):
         start = fact.value.partition(HOLE)[0].rstrip("/")
         is_served_file = any(made.endswith(start) for made in stage.seen.made)
-        if not start or is_served_file or is_given(stage, start) or is_meant_to_fail(stage, fact):
+        is_made_up = re.match(f"/[^/]*{HOLE}", fact.value)
+        is_own = is_made_up or not start or is_served_file
+        if is_own or is_given(stage, start) or is_meant_to_fail(stage, fact):
             continue
         if not _states_route(stage, fact.value, start):
             top = fact._replace(value="/".join(start.split("/")[:2]))
@@ -135,11 +145,12 @@ def unstated_endpoint(stage: Stage) -> Iterator[Hit]:
             yield hit._replace(subject=start)
 
 
-@rule("alignment", "error")
+@rule("alignment", "warning", merges=True)
 def unstated_variable(stage: Stage) -> Iterator[Hit]:
     """The tests set an environment variable for the agent's program that is never named.
 
-    It is a note if the starter files show it.
+    It is a note if the starter files show it. One that the solution never reads is taken to be for
+    another program.
 
     Bad `instruction.md`:
 
@@ -157,8 +168,15 @@ def unstated_variable(stage: Stage) -> Iterator[Hit]:
 
         Write `/app/total.py`, which prints the sum of the orders in the file `$ORDERS_FILE`.
     """
-    for fact in stage.seen.of("variable"):
+    variables = stage.seen.of("variable")
+    programs = stage.seen.paths("run", "import") if variables else ()
+    programs = [path for path in programs if not is_within(path, "/tests")]
+    # If the solution's own program never reads a variable, it is set for another.
+    is_solved = any(stage.solution.has(base_name(path)) for path in programs)
+    for fact in variables:
         name = fact.value
+        if is_solved and stage.solution.lacks(name):
+            continue
         if stage.told.names(name) or _STANDARD_VARIABLE.fullmatch(name) or HOLE in name:
             continue
         is_read = rf"(environ(\.get)?[(\[]|getenv\()\W{re.escape(name)}\W[,)\]](?! =)"

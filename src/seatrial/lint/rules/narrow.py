@@ -18,17 +18,21 @@ _NOTHING_ELSE = (
 _SYNTAX = set(
     """
     def import from class function func fn package return main int include select print bin usr env
-    python python3 bash sh
+    python python3 bash sh end
     """.split()
 )
 
 
-@rule("alignment", "note")
+@rule("alignment", "warning", merges=True)
 def source_search(stage: Stage) -> Iterator[Hit]:
     """The tests search the agent's source for text that the instruction never asks for.
 
-    Another method that works fails, and a comment with the right word passes. This is a note
-    because the text is often a name that every solution needs.
+    Another method that works fails, and a comment with the right word passes. It is a note
+    unless the solution brought the text in, since it may be a name that every solution needs.
+
+    Bad `solution/solve.sh`:
+
+        echo 'import csv; rows = csv.DictReader(open("/app/orders.csv"))' > /app/total.py
 
     Bad `instruction.md`:
 
@@ -46,11 +50,15 @@ def source_search(stage: Stage) -> Iterator[Hit]:
         def test_sum():
             assert subprocess.check_output(["python", "/app/total.py"]) == b"1250\\n"
     """
+    solution = stage.solution.text.lower()
     for fact in stage.seen.of("text"):
         text = longest_known(fact.value)[:80]
         if _is_about_source(stage, fact) and not _has_all(stage.told.text, _words(text)):
             message = f'The tests search {fact.origin} for "{text}", which is never asked for.'
-            yield Hit(fact.place, text, message, "Test what the code does, or state the method.")
+            advice = "Test what the code does, or state the method."
+            is_given = stage.hides_code or stage.image.where(text)
+            is_a_choice = text.lower() in solution and not is_given
+            yield Hit(fact.place, text, message, advice, None if is_a_choice else "note")
 
 
 @rule("alignment", "note")
@@ -85,7 +93,7 @@ def unstated_ban(stage: Stage) -> Iterator[Hit]:
         yield Hit(fact.place, "", message, "List them in the instruction, or test behaviour.")
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def exact_listing(stage: Stage) -> Iterator[Hit]:
     """The tests compare a folder's whole listing, and the instruction never bars other files.
 

@@ -4,8 +4,10 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
+from seatrial.lint.alignment.provenance import is_a_fixture
 from seatrial.lint.alignment.stated import is_the_tests_own, starter_file_naming
 from seatrial.lint.alignment.stated_paths import WILDCARD, Mentions, StatedPaths, base_name
 from seatrial.lint.facts.indexes import Paths, has_word
@@ -21,10 +23,10 @@ _BUILD_PRODUCT = re.compile(r"/(build|target|dist|bin|node_modules)\w*/")
 class _Gap(NamedTuple):
     cause: str
     advice: str
-    severity: Severity = "error"
+    severity: Severity = "warning"
 
 
-@rule("alignment", "error")
+@rule("alignment", "error", merges=True)
 def mismatched_path(stage: Stage) -> Iterator[Hit]:
     """The instruction gives a file in one folder, and the tests look for it in another.
 
@@ -46,13 +48,13 @@ def mismatched_path(stage: Stage) -> Iterator[Hit]:
             yield Hit(fact.place, path, message, "Use one path in both.")
 
 
-@rule("alignment", "error")
+@rule("alignment", "warning", merges=True)
 def unstated_path(stage: Stage) -> Iterator[Hit]:
     """The tests need a file or folder that the instruction never gives.
 
     Only an agent that guesses the path can pass. This includes a file that only the solution
-    copies in. It is a note if the starter files show the path, and a warning if the instruction
-    gives the file's name alone or the image may already hold it.
+    copies in. It is a note if the starter files show the path, or if it may lie in a project that
+    lint cannot see. A file that the image supplies and the solution leaves alone is not reported.
 
     Bad `instruction.md`:
 
@@ -65,6 +67,7 @@ def unstated_path(stage: Stage) -> Iterator[Hit]:
     stated, firm = StatedPaths(stage), {fact.value for fact in stage.seen.of("path")}
     # A file may be looked for in one of several places.
     uses, written = Counter(map(base_name, stage.seen.paths())), Mentions(stage.solution.written)
+    asked_for = {mention.path for mention in stage.outputs}
     for fact in _unstated(stage, stated):
         path = fact.value
         if stated.elsewhere(path) or (stage.image.has(path) and stated.gives_folder_of(path)):
@@ -74,18 +77,21 @@ def unstated_path(stage: Stage) -> Iterator[Hit]:
             stated.near(path) and uses[base_name(path)] == 1
         )
         is_wanted = is_wanted and fact.how != "exists"
-        if path in firm or is_wanted:
+        is_supplied = is_a_fixture(stage, path) and stated.near(path) not in asked_for
+        if (path in firm or is_wanted) and not is_supplied and not _in_tests(stage, path):
             gap = _findable(stage, stated, path) or _unknowable(stage, stated, fact, written)
             message = f"The tests {_VERBS[fact.how]} {shown(path)}, {gap.cause}."
             yield Hit(fact.place, shown(path), message, gap.advice, gap.severity)
     yield from _unstated_in_scratch(stage, stated)
+    yield from _misplaced_tests(stage, stated)
 
 
-@rule("format", "warning")
+@rule("format", "note", merges=True)
 def relative_path(stage: Stage) -> Iterator[Hit]:
     """The instruction asks for a file without saying in which folder.
 
-    Where it lands depends on where the agent happens to be.
+    Where it lands depends on where the agent happens to be. This is a note because an agent starts
+    in the working folder, and mostly stays there.
 
     Bad `instruction.md`:
 
@@ -116,8 +122,49 @@ def _unstated(stage: Stage, stated: StatedPaths) -> Iterator[Fact]:
     named_files = Paths(path for path in facts if base_name(path).strip(f"{HOLE}*"))
     for path, fact in facts.items():
         leads_on = named_files.any_below(path)
-        if not (leads_on or is_the_tests_own(stage, path) or stated.gives(path)):
+        if (
+            leads_on
+            or _is_staged(stage, fact)
+            or is_the_tests_own(stage, path)
+            or stated.gives(path)
+        ):
+            continue
+        if not (stage.image.hides_folder and path in _below_top_folders(stage)):
             yield fact
+
+
+def _is_staged(stage: Stage, fact: Fact) -> bool:
+    """Whether the tests build a program, or use a folder of their own, unknown to the solution."""
+    made, folder = stage.seen.made, posixpath.dirname(fact.value)
+    below_top = re.sub("^/[^/]+/", "/", fact.value) if stage.image.hides_folder else fact.value
+    is_built = fact.how == "run" and not made.isdisjoint([fact.value, below_top])
+    is_theirs = folder in made and not stage.told.names(base_name(folder))
+    return is_built or (is_theirs and stage.solution.lacks(base_name(folder) or folder))
+
+
+@lru_cache(1)
+def _below_top_folders(stage: Stage) -> set[str]:
+    """The paths that are stated or made, less their top folder, which may be the working one."""
+    known = (*stage.told.paths, *stage.seen.made)
+    return {f"/{path.split('/', 2)[2]}" for path in known if re.match(r"/[^/]+/.", path)}
+
+
+def _in_tests(stage: Stage, path: str) -> str | None:
+    """Where Harbor puts the file, if the path is that of one of the tests under another folder."""
+    _, found, rest = path.rpartition("/tests/")
+    own = f"/tests/{rest}"
+    return own if found and own != path and own in stage.tests.files else None
+
+
+def _misplaced_tests(stage: Stage, stated: StatedPaths) -> Iterator[Hit]:
+    image, made = stage.verifier_image or stage.image, Paths(stage.seen.made)
+    for fact in stage.seen.of("path"):
+        path, own = fact.value, _in_tests(stage, fact.value)
+        if not own or HOLE in path or image.has(path) or image.hides_code or image.hides_folder:
+            continue
+        if not (made.holding(path) or path in stage.output_paths or stated.gives(path)):
+            message = f"The tests use {path}, but Harbor puts that file at {own}."
+            yield Hit(fact.place, path, message, f"Use {own}.")
 
 
 def _findable(stage: Stage, stated: StatedPaths, path: str) -> _Gap | None:
@@ -130,9 +177,12 @@ def _findable(stage: Stage, stated: StatedPaths, path: str) -> _Gap | None:
         return _Gap("which is named after its source, but never mentioned", "Name it.", "note")
     if file := starter_file_naming(stage, max(WILDCARD.split(name), key=len)):
         return _Gap(f"which only {file} mentions", "Give it in the instruction too.", "note")
+    if "." in name and any(stage.told.names(name.replace(".", gap)) for gap in (" dot ", " ")):
+        return _Gap("which the instruction only spells out in words", "Give the path.", "note")
     if stated.names(name) and not WILDCARD.search(name):
         cause = f"but the instruction gives only the name {name}"
-        severity: Severity = "note" if stated.gives_folder_of(path) else "warning"
+        may_be_at_hand = stage.image.hides_folder and path.count("/") == 2
+        severity: Severity = "note" if may_be_at_hand or stated.gives_folder_of(path) else "warning"
         return _Gap(cause, "Give the whole path.", severity)
     return None
 
@@ -141,15 +191,21 @@ def _unknowable(stage: Stage, stated: StatedPaths, fact: Fact, written: Mentions
     path, advice = fact.value, "Give it in the instruction, or stop checking it."
     if close := stated.near(path):
         advice = f"The instruction says {close}. Use one path in both."
-    if written.stand_for(path):
+    is_made = written.stand_for(path)
+    is_misnamed = close in stage.output_paths and close not in stage.image.files
+    if stage.hides_code and not is_misnamed and (stage.solution.fetches_code or not is_made):
+        return _Gap("which may be part of a project that lint cannot see", advice, "note")
+    if is_made:
         return _Gap("which the solution makes, but which the agent is never told of", advice)
     gap = _Gap("but nothing that the agent can see mentions it", advice)
-    if close:
+    if is_misnamed:
         return gap
     is_in_stated_folder = stated.gives_folder_of(path)
-    if "/." in path or (is_in_stated_folder and _may_follow_by_convention(stage, fact)):
-        return gap._replace(severity="note")
-    return gap._replace(severity="warning") if stage.image.is_opaque or is_in_stated_folder else gap
+    is_usual = "/." in path or (is_in_stated_folder and _may_follow_by_convention(stage, fact))
+    # A program that the solution runs may name its own products.
+    has_a_source = posixpath.splitext(path)[0] in stage.image.paths_less_suffixes
+    is_a_product = stage.solution.lacks(base_name(path)) and (stage.named_tools or has_a_source)
+    return gap._replace(severity="note") if is_a_product or (is_usual and not close) else gap
 
 
 def _may_follow_by_convention(stage: Stage, fact: Fact) -> bool:

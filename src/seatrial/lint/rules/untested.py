@@ -24,7 +24,7 @@ _DESCRIBES_A_LAYOUT = (
 )
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def untested_output(stage: Stage) -> Iterator[Hit]:
     """The instruction asks for a file that the tests never look at.
 
@@ -57,7 +57,7 @@ def untested_output(stage: Stage) -> Iterator[Hit]:
             yield Hit(mention.place, path, message, "Check it, or stop asking for it.", severity)
 
 
-@rule("alignment", "warning")
+@rule("alignment", "warning", merges=True)
 def untested_field(stage: Stage) -> Iterator[Hit]:
     """The instruction asks for a field that the tests never mention, though they read others.
 
@@ -118,7 +118,7 @@ def untested_requirement(stage: Stage) -> Iterator[Hit]:
             yield Hit(piece.place, subject, message, "Test it, or take it out.")
 
 
-@rule("format", "warning")
+@rule("format", "warning", merges=True)
 def no_schema(stage: Stage) -> Iterator[Hit]:
     """The instruction asks for a JSON, CSV or like file, and never describes its layout.
 

@@ -10,6 +10,12 @@ from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.rule import Hit, problem_hit, rule
 
+# Searching a runner's output for passes, or picking them from its report.
+_COUNTS_PASSES = re.compile(
+    r"""grep\b.*(PASSED|passed)|(?<!echo )(?<!print\()["'](passed|PASSED)["']|\.passed\b"""
+    r"""|\btestcase\b(?s:.{0,400}?)(\b(len|list)\(\w+\) ?(==|:|\))|not (len|list)\(|skipped)"""
+)
+
 
 @rule("format", "error")
 def syntax_error(stage: Stage) -> Iterator[Hit]:
@@ -30,7 +36,7 @@ def syntax_error(stage: Stage) -> Iterator[Hit]:
     return map(problem_hit, stage.tests.syntax_errors)
 
 
-@rule("verifier", "warning")
+@rule("verifier", "warning", merges=True)
 def empty_test(stage: Stage) -> Iterator[Hit]:
     """A test cannot fail, or a file of tests holds none.
 
@@ -72,11 +78,12 @@ def empty_test(stage: Stage) -> Iterator[Hit]:
             yield Hit(Place(file, 1), "", message, advice, "error")
 
 
-@rule("verifier", "warning")
+@rule("verifier", "warning", merges=True)
 def skipped_test(stage: Stage) -> Iterator[Hit]:
     """A test can be skipped, or is expected to fail.
 
     The test runner counts either as success, so an agent that brings about the skip gets past it.
+    Where the script counts the tests that passed, a skip costs a right answer its reward instead.
 
     Bad `tests/test_outputs.py`:
 
@@ -92,14 +99,24 @@ def skipped_test(stage: Stage) -> Iterator[Hit]:
         def test_total():
             assert open("/app/summary.json").read() == '{"total": 1250}'
     """
-    scripts = [stage.tests.texts.get(name, "") for name in stage.tests.scripts]
-    for fact in stage.seen.of("skip") if not any("skipped" in text for text in scripts) else ():
+    skips, tests = stage.seen.of("skip"), stage.tests
+    others = (name for name in tests.texts if skips and name not in tests.collected)
+    scoring = "\n".join(tests.texts[name] for name in others if name.endswith((".sh", ".py")))
+    counts_passes = _COUNTS_PASSES.search(scoring)
+    if not counts_passes and any("skipped" in tests.texts.get(name, "") for name in tests.scripts):
+        return
+    for fact in skips:
         what = fact.how or "this test"
-        message = f"{fact.value} lets {what} count as a success without passing."
-        yield Hit(fact.place, "", message, "Let it fail, or remove it.")
+        if counts_passes:
+            harm = "The reward goes by the tests that passed, so a right answer may lose it."
+            message = f"{fact.value} can skip {what}. {harm}"
+            yield Hit(fact.place, "", message, "Make it run every time, or remove it.")
+        else:
+            message = f"{fact.value} lets {what} count as a success without passing."
+            yield Hit(fact.place, "", message, "Let it fail, or remove it.")
 
 
-@rule("verifier", "warning")
+@rule("verifier", "warning", merges=True)
 def existence_only(stage: Stage) -> Iterator[Hit]:
     """The tests check that an output exists, and never look inside it.
 
@@ -129,11 +146,12 @@ def existence_only(stage: Stage) -> Iterator[Hit]:
             yield Hit(fact.place, path, message, advice, "note" if is_source(path) else None)
 
 
-@rule("verifier", "warning")
+@rule("verifier", "warning", merges=True)
 def substring_only(stage: Stage) -> Iterator[Hit]:
     """The tests only search an output for some text, and never compare it.
 
-    An output that lists every candidate, or denies the right one, passes.
+    An output that lists every candidate, or denies the right one, passes. It is a note for a file
+    that may be only a means to something that the tests run.
 
     Bad `tests/test_outputs.py`:
 
@@ -148,7 +166,7 @@ def substring_only(stage: Stage) -> Iterator[Hit]:
             assert json.load(open("/app/summary.json")) == {"total": 1250}
     """
     seen = stage.seen
-    inspected = {origin.name for origin in seen.inspected}
+    inspected = {origin.name for origin in seen.inspected if origin.kind != "mode"}
     inspected |= {f.value for f in seen.of("path", firm=False) if f.how not in ("exists", "read")}
     inspected |= {fact.origin.name for fact in seen.of("answer", firm=False) if fact.origin}
     inspected |= {fact.origin.name for fact in seen.of("ban") if fact.origin}
@@ -158,10 +176,12 @@ def substring_only(stage: Stage) -> Iterator[Hit]:
             continue
         if not stage.image.has(path) and is_agents_work(stage, fact.origin):
             message = f"The tests only search {path} for text, so listing every candidate passes."
-            yield Hit(fact.place, path, message, "Parse it, and compare exact values.")
+            is_a_means = seen.runs_a_program and not path.endswith((".txt", ".json", ".csv", ".md"))
+            advice = "Parse it, and compare exact values."
+            yield Hit(fact.place, path, message, advice, "note" if is_a_means else None)
 
 
-@rule("verifier", "warning")
+@rule("verifier", "warning", merges=True)
 def imported_agent_code(stage: Stage) -> Iterator[Hit]:
     """The tests import the agent's code into their own process.
 
@@ -194,7 +214,7 @@ def imported_agent_code(stage: Stage) -> Iterator[Hit]:
         yield Hit(fact.place, "", message, advice)
 
 
-@rule("verifier", "error")
+@rule("verifier", "error", merges=True)
 def undeclared_artifact(stage: Stage) -> Iterator[Hit]:
     """A separate verifier reads a file of the agent's that is not declared as an artifact.
 

@@ -7,7 +7,16 @@ from dataclasses import dataclass, replace
 from seatrial.lint.facts.commands import host_of, url_facts
 from seatrial.lint.facts.observations import Fact, Origin, resolve
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import MAX_TEXT, UNKNOWN, Data, Outside, Text, Value, text_of
+from seatrial.lint.facts.python.values import (
+    MAX_TEXT,
+    UNKNOWN,
+    Data,
+    Namespace,
+    Outside,
+    Text,
+    Value,
+    text_of,
+)
 from seatrial.lint.facts.sources import Place
 
 
@@ -50,6 +59,14 @@ def open_file(trace: Trace, path: Value, mode: Value) -> Value:
         trace.seen.made.add(resolve(text_of(path), trace.folder))
         return Outside("file")
     return read_file(trace, path)
+
+
+def file_status(trace: Trace, path: Text) -> Value:
+    fact = trace.path_fact(path, "exists")
+    trace.demand(fact)
+    origin = Origin("mode", fact.value)
+    owner = Data(origin, "other", ("owner",))
+    return Namespace({"st_mode": Data(origin, "number"), "st_uid": owner, "st_gid": owner})
 
 
 def list_folder(trace: Trace, folder: Value, form: str, pattern: str = "*") -> Value:

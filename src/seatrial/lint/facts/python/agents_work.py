@@ -45,8 +45,10 @@ def data_item(trace: Trace, data: Data, index: Value) -> Value:
 def data_method(trace: Trace, data: Data, name: str, arguments: Arguments) -> Value:
     first = arguments.get(0)
     is_request = name in _HTTP_VERBS and re.match(r"/|https?://", text_of(first))
-    if is_request and data.origin.kind == "code" and isinstance(first, Text):  # A test client.
+    if is_request and "client" in data.traits and isinstance(first, Text):
         return request(trace, first, arguments)
+    if name == "test_client" and data.origin.kind == "code":
+        return data.derived("other", "client")
     if data.form in ("module", "instance", "class"):
         member = data_attribute(trace, data, name, arguments.place)
         return call_agents_code(trace, member, arguments)

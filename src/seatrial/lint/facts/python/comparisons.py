@@ -1,6 +1,7 @@
 """What a comparison demands of the agent's work."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from seatrial.lint.facts.expected_files import header_names
@@ -111,11 +112,30 @@ def _equal(trace: Trace, left: Value, right: Value, place: Place) -> Claim:
         is_zero = isinstance(right, Number) and right.number == 0
         return truth_of(left).negated() if is_empty or is_zero else Claim()
     mine, other = (left, right) if data in leaves(left) else (right, left)
+    if data.origin.kind == "mode":
+        return trace.ask(*_status_facts(data, other))
     trace.inspect(data)
     facts = [*_whole_facts(mine, data, other, place), *_part_facts(data, other)]
     if data.needs and isinstance(other, Text | Number | ListValue | DictValue | Data):
         facts.append(data.needs)
     return trace.ask(*facts)
+
+
+def _status_facts(data: Data, other: Value) -> Iterator[Fact]:
+    """A file's owner by name, or its mode in octal, however the tests write it."""
+    if not isinstance(other, Text | Number):
+        return
+    if data.keys:
+        if isinstance(other, Text):
+            yield Fact("owner", other.text, other.place, origin=data.origin)
+        return
+    text = text_of(other)
+    if isinstance(other, Number) and text.isdecimal():
+        text = f"{int(text):o}"
+    elif re.fullmatch(r"[-d][-rwx]{9}", text):
+        text = f"{int(re.sub('[rwx]', '1', text[1:]).replace('-', '0'), 2):o}"
+    if re.fullmatch(r"(0o)?[0-7]{3,6}", text):
+        yield Fact("mode", text[-3:], other.place, origin=data.origin)
 
 
 def _whole_facts(mine: Value, data: Data, other: Value, place: Place) -> Iterator[Fact]:
@@ -125,7 +145,7 @@ def _whole_facts(mine: Value, data: Data, other: Value, place: Place) -> Iterato
         if twin is None or twin.origin.is_the_tests_own:
             yield Fact("checksum", origin.name, place, origin=origin)
     elif origin.kind == "listing" and not data.traits & {"filtered", "element"}:
-        is_exact = isinstance(other, ListValue | Number) and text_of(other) != "0"
+        is_exact = isinstance(other, ListValue | Number) and text_of(other) != "0" and not twin
         yield from [Fact("listing", origin.name, place, origin=origin)] if is_exact else ()
     elif _is_a_sorted_list(other) and data.form != "keys" and not data.traits & {"sorted", "set"}:
         yield Fact("order", ".".join(data.keys), place, "expected", origin, data.keys)
@@ -169,7 +189,7 @@ def _is_a_sorted_list(value: Value) -> bool:
 
 
 def _ordered(trace: Trace, data: Value, way: str, other: Value, place: Place) -> Iterator[Fact]:
-    if not isinstance(data, Data):
+    if not isinstance(data, Data) or data.origin.kind == "mode":
         return
     if "length" not in data.traits:
         trace.inspect(data)
@@ -178,7 +198,8 @@ def _ordered(trace: Trace, data: Value, way: str, other: Value, place: Place) ->
         if is_pair and (data.traits | other.traits) & {"neighbour", "from sorted"} == {"neighbour"}:
             yield Fact("order", ".".join(data.keys), place, origin=data.origin, keys=data.keys)
     elif isinstance(other, Number) and data.origin.kind == "clock":
-        yield from [Fact("deadline", text_of(other), other.place)] if "<" in way else ()
+        is_a_time = "<" in way and "ratio" not in data.traits
+        yield from [Fact("deadline", text_of(other), other.place)] if is_a_time else ()
     elif isinstance(other, Number) and "distance" in data.traits:
         how = "relative" if "ratio" in data.traits else "absolute"
         yield from [tolerance_fact(data, other, how)] if "<" in way else ()

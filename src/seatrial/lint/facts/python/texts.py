@@ -4,13 +4,14 @@ import posixpath
 import re
 from dataclasses import replace
 
-from seatrial.lint.facts.observations import HOLE, SCRATCH, resolve
-from seatrial.lint.facts.python.access import Arguments, joined, list_folder, open_file
+from seatrial.lint.facts.observations import HOLE, SCRATCH, Origin, resolve
+from seatrial.lint.facts.python.access import Arguments, file_status, joined, list_folder, open_file
 from seatrial.lint.facts.python.trace import Trace
 from seatrial.lint.facts.python.values import (
     MAX_ITEMS,
     MAX_TEXT,
     UNKNOWN,
+    Data,
     ListValue,
     Text,
     Value,
@@ -47,8 +48,10 @@ def path_method(trace: Trace, path: Text, name: str, arguments: Arguments) -> Va
     elif name in ("iterdir", "glob", "rglob"):
         patterns = {"iterdir": "*", "glob": text_of(first), "rglob": f"**/{text_of(first)}"}
         return list_folder(trace, path, "paths", patterns[name])
-    elif name == "stat":
-        trace.demand(trace.path_fact(path, "exists"))
+    elif name in ("stat", "lstat"):
+        return file_status(trace, path)
+    elif name in ("owner", "group") and path.is_path:
+        return Data(Origin("mode", resolve(path.text, trace.folder)), "other", ("owner",))
     elif name in ("joinpath", "with_name"):
         start = path if name == "joinpath" else path_attribute(path, "parent")
         return joined([start, *arguments.positional], arguments.place)

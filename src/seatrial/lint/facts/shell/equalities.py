@@ -39,11 +39,22 @@ def equality_facts(command: ShellCommand, place: Place, origin_of: OriginOf) -> 
         opposite = 3 if position == 1 else 1
         word, other = command.words[opposite], sides.get(opposite)
         is_pattern = command.source.startswith("[[") and re.search(r"[*?]", word)
-        if word and HOLE not in word and not is_pattern:
+        if mine.origin.kind == "mode":
+            yield from _status_facts(mine, word, place)
+        elif word and HOLE not in word and not is_pattern:
             yield Fact("answer", word, place, "==", mine.origin, mine.keys)
         elif other and other.origin.is_the_tests_own:
             how = "whole" if mine.is_whole and other.is_whole else ""
             yield Fact("comparison", other.origin.name, place, how, mine.origin, mine.keys)
+
+
+def _status_facts(printed: Printed, word: str, place: Place) -> Iterator[Fact]:
+    fields, values = re.findall(r"%\w", printed.keys[0]), re.split("[ :]", word)
+    for field, value in zip(fields, values, strict=False):
+        if field == "%a" and re.fullmatch(r"[0-7]{3,4}", value):
+            yield Fact("mode", value[-3:], place, origin=printed.origin)
+        elif field in ("%U", "%G") and HOLE not in value:
+            yield Fact("owner", value, place, origin=printed.origin)
 
 
 def _compares(command: ShellCommand, operators: tuple[str, ...]) -> bool:
@@ -57,6 +68,8 @@ def _printed(node: Node, origin_of: OriginOf) -> Printed | None:
         return None
     filters = commands if origin.kind == "file" else commands[1:]
     programs = {command.program for command in filters}
+    if programs == {"stat"} and origin.kind == "file":
+        return Printed(Origin("mode", origin.name), (" ".join(commands[0].words),), is_whole=False)
     if not programs <= _TIDIES | _PICKS:
         return None
     keys: tuple[str, ...] = ()

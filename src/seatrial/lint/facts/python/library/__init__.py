@@ -10,11 +10,20 @@ from seatrial.lint.facts.python.access import Arguments
 from seatrial.lint.facts.python.library import builtin_functions, chance, files, matchers, programs  # noqa: F401
 from seatrial.lint.facts.python.library.handlers import HANDLERS
 from seatrial.lint.facts.python.trace import Trace
-from seatrial.lint.facts.python.values import ListValue, Outside, Text, Value, data_in
+from seatrial.lint.facts.python.values import (
+    Data,
+    Function,
+    ListValue,
+    Outside,
+    Text,
+    Value,
+    data_in,
+)
 
 _READS_A_FILE = re.compile(r"(?i)read|load|open|connect|parse|file$|dataset$|from_")
 _PARSES_RECORDS = re.compile(r"(json|yaml|toml\w*|pickle)\.\w*load|csv\.DictReader|pandas\.read_")
 _REQUESTS = re.compile(r"(requests|httpx|urllib\.request|aiohttp|websockets?)\.")
+_STARTS_A_WORKER = re.compile(r"spawn|submit|apply|map|starmap")
 _DRAWS = re.compile(r"(numpy\.)?random\.(?!seed|Random|default_rng|SystemRandom|[gs]et_?state)\w+")
 
 
@@ -26,6 +35,10 @@ def call_outside(trace: Trace, name: str, arguments: Arguments) -> Value:
         urls = [v for v in arguments.values if isinstance(v, Text) and "://" in v.text]
         if urls:
             return access.request(trace, urls[0], arguments)
+    if _STARTS_A_WORKER.fullmatch(last_name) and any(
+        isinstance(v, Function) for v in arguments.values
+    ):
+        trace.count_check()  # The function that it runs may assert.
     if _DRAWS.fullmatch(name):
         trace.demand(Fact("random", name, arguments.place))
     form = "parsed" if _PARSES_RECORDS.match(name) else "other"
@@ -38,10 +51,16 @@ def call_outside(trace: Trace, name: str, arguments: Arguments) -> Value:
         trace.seen.made.update(v.text for v in arguments.values if isinstance(v, Text))
     trace.seen.passed_on.update(v.text for v in arguments.values if isinstance(v, Text))
     if data := data_in(*arguments.values):
-        if form == "parsed":
-            trace.count_check()
-        traits = {"hashlib": "digest", "base64": "decoded"}
-        # What is packed into a token or the like has a layout of its own.
-        form = "other" if "decoded" in data.traits else form
-        return trace.inspect(data, form, traits.get(name.partition(".")[0]))
+        return _worked_on(trace, name, data, form)
     return ListValue([]) if name.startswith("hashlib.") else Outside(name)  # It gathers its input.
+
+
+def _worked_on(trace: Trace, name: str, data: Data, form: str) -> Data:
+    if data.origin.kind == "code" and name.endswith(("Client", "TestApp", "test_client")):
+        return data.derived("other", "client")
+    if form == "parsed":
+        trace.count_check()
+    traits = {"hashlib": "digest", "base64": "decoded"}
+    # What is packed into a token or the like has a layout of its own.
+    form = "other" if "decoded" in data.traits else form
+    return trace.inspect(data, form, traits.get(name.partition(".")[0]))

@@ -28,7 +28,9 @@ def _sleep(trace: Trace, name: str, arguments: Arguments) -> Value:
 
 
 @handles(
-    "random.seed numpy.random.seed random.Random numpy.random.default_rng numpy.random.RandomState"
+    "random.seed numpy.random.seed random.Random numpy.random.default_rng numpy.random.RandomState "
+    "numpy.random.Generator numpy.random.SeedSequence numpy.random.PCG64 numpy.random.PCG64DXSM "
+    "numpy.random.MT19937 numpy.random.Philox numpy.random.SFC64"
 )
 def _seed(trace: Trace, name: str, arguments: Arguments) -> Value:
     if not arguments.values:

@@ -32,7 +32,8 @@ def _exists(trace: Trace, name: str, arguments: Arguments) -> Value:
 @handles("os.stat os.lstat os.path.getsize os.path.getmtime")
 def _stat(trace: Trace, name: str, arguments: Arguments) -> Value:
     if isinstance(path := arguments.get(0), Text):
-        trace.demand(trace.path_fact(path, "exists"))
+        status = access.file_status(trace, path)
+        return status if name.endswith("stat") else UNKNOWN
     return UNKNOWN
 
 

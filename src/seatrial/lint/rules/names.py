@@ -168,9 +168,9 @@ def unstated_variable(stage: Stage) -> Iterator[Hit]:
 
         Write `/app/total.py`, which prints the sum of the orders in the file `$ORDERS_FILE`.
     """
-    variables = stage.seen.of("variable")
-    programs = stage.seen.paths("run", "import") if variables else ()
-    programs = [path for path in programs if not is_within(path, "/tests")]
+    if not (variables := stage.seen.of("variable")):
+        return
+    programs = [path for path in stage.seen.paths("run", "import") if not is_within(path, "/tests")]
     # If the solution's own program never reads a variable, it is set for another.
     is_solved = any(stage.solution.has(base_name(path)) for path in programs)
     for fact in variables:

@@ -203,7 +203,7 @@ def _unknowable(stage: Stage, stated: StatedPaths, fact: Fact, written: Mentions
     is_in_stated_folder = stated.gives_folder_of(path)
     is_usual = "/." in path or (is_in_stated_folder and _may_follow_by_convention(stage, fact))
     # A program that the solution runs may name its own products.
-    has_a_source = posixpath.splitext(path)[0] in stage.image.paths_less_suffixes
+    has_a_source = base_name(path).partition(".")[0] in stage.image.first_names
     is_a_product = stage.solution.lacks(base_name(path)) and (stage.named_tools or has_a_source)
     return gap._replace(severity="note") if is_a_product or (is_usual and not close) else gap
 

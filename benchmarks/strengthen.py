@@ -255,7 +255,11 @@ def rejected_by_the_product(function, answers, folder):
     for edges in (False, True):
         task = st.load(write_task(function, folder / f"{function.name}-{edges}"))
         started = time.monotonic()
-        result = task.strengthen(write=True, edges=edges)
+        try:
+            result = task.strengthen(write=True, edges=edges)
+        except st.SeatrialError as error:  # It then stops no answer.
+            print(f"{function.id}: {error}")
+            result = st.Strengthening(task.path)
         if not edges:
             seconds, count = time.monotonic() - started, len(result.tests)
         failed = set()

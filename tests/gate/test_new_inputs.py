@@ -110,6 +110,13 @@ def test_results_are_compared_as_loosely_as_the_tests_do(tests, likeness):
     assert Likeness.of("f", tests, "") == likeness
 
 
+def test_a_product_is_brought_to_the_constant_beside_a_mutated_line():
+    hints = Hints(Told("Over 100 is large.", "f", []), [100], [], beside=[100])
+    orders = [{"price": 10.5, "count": 2}, {"price": 99.0, "count": 3}]
+    made = Domain([use("orders", orders)], hints).made(9, wild=False)
+    assert "f([{'price': 100.0, 'count': 1}])" in [one.text for one in made]
+
+
 def test_any_bytes_pass_through_a_shell_as_they_are():
     data = b"-" + bytes(range(256))
     assert subprocess.check_output(["bash", "-c", f"printf {printf_format(data)}"]) == data

@@ -138,8 +138,9 @@ def hints_for(told: Told, bench: Bench, suspects: Sequence[Version]) -> Hints:
     numbers = list(dict.fromkeys(one for one in beside if not isinstance(one, str)))
     words = [one for one in beside if isinstance(one, str)]
     sizes = sorted({version.size + 1 for version in suspects if 0 < version.size <= _MAX_SIZE})
+    often = sorted((n for n in numbers if abs(n) > 1), key=lambda n: -beside.count(n))[:4]
     numbers = [*numbers_in(source)[:40], *numbers[:20] * 3]
-    return Hints(told, numbers, [*words_in(source)[:200], *words], sizes)
+    return Hints(told, numbers, [*words_in(source)[:200], *words], sizes, often)
 
 
 def _recorded(

@@ -11,7 +11,7 @@ from seatrial.gate.witnesses.uses import Call, Form, Request, Use
 from seatrial.results import bucket
 
 _MAX_TEXT, _READABLE = 30_000, 500
-_TRIES = 8
+_TRIES, _MAX_CUTS = 8, 60
 _MISFITS = (TypeError, LookupError, ValueError, AttributeError, OverflowError)
 """What a shape raises for a value of another structure, as one that the solution refuses may be."""
 
@@ -45,7 +45,9 @@ class Domain:
         rng = Random(f"{self._subject} {wild}")
         pool = [self._cut_down(use) for use in self.samples[:50]]
         known = {use.text for use in self.samples}
-        found: list[Use] = []
+        aimed = {} if wild else {use.text: use for use in self._at_constants(pool[0])}
+        found = [use for text, use in aimed.items() if text not in known][: count // 3]
+        known.update(aimed)
         for _ in range(count * _TRIES):
             use = rng.choice(found if found and not wild and rng.random() < 0.5 else pool)
             use = use if len(use.text) <= _READABLE else rng.choice(pool)
@@ -69,11 +71,26 @@ class Domain:
                 for values in self._shapes[step.form].smaller(step.values):
                     yield use.with_values(index, values)
 
-    def _cut_down(self, use: Use) -> Use:
+    def _at_constants(self, use: Use) -> Iterator[Use]:
+        """With all else at its least, a sum or a product of the input is the constant too."""
+        least = self._cut_down(use, 0)
+        for index, step in enumerate(least.steps):
+            with suppress(*_MISFITS):
+                for values in self._shapes[step.form].at_constants(step.values):
+                    if not self.doubts(aimed := least.with_values(index, values)):
+                        yield aimed
+
+    def _cut_down(self, use: Use, length: int = _READABLE) -> Use:
         """A large sample is a poor start, since nobody could read what came of it."""
-        while len(use.text) > _READABLE:
-            fit = (one for one in self.smaller(use) if not self.doubts(one))
-            less = next((one for one in fit if len(one.text) < 0.95 * len(use.text)), None)
+        for _ in range(_MAX_CUTS):
+            if len(use.text) <= length:
+                break
+            smaller = (one for one in self.smaller(use) if one.text != use.text)
+            # A session's later steps are what show the effect of its first.
+            fit = (o for o in smaller if len(o.steps) == len(use.steps) and not self.doubts(o))
+            less = next(
+                (one for one in fit if not length or len(one.text) < 0.95 * len(use.text)), None
+            )
             if less is None:
                 break
             use = less

@@ -68,6 +68,9 @@ class Number(Shape):
         elif self._is_a_code and 0 < value < self._low / 2 and low == -math.inf:
             yield Doubt("small", self.label)
 
+    def at_constants(self, value: Any) -> Iterator[Any]:
+        return (self._typed(constant) for constant in self.hints.beside)
+
     def smaller(self, value: Any) -> Iterator[Any]:
         sign = -1 if value < 0 else 1
         for size in (0, 1, 2, 10, abs(value) // 2, abs(value) // 1):

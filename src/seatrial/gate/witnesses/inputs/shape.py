@@ -17,6 +17,8 @@ class Hints:
     words: Sequence[str]
     sizes: Sequence[int] = ()
     """Lengths that the instruction allows, and that some version cannot handle."""
+    beside: Sequence[float] = ()
+    """Those constants alone, the most often met first."""
 
 
 class Shape:
@@ -34,6 +36,10 @@ class Shape:
         return self.varied(value, rng, False) if rng.random() < 0.6 else value
 
     def doubts(self, value: Any) -> Iterator[Doubt]:
+        return iter(())
+
+    def at_constants(self, value: Any) -> Iterator[Any]:
+        """The value with each of its numbers in turn set to a constant beside a mutated line."""
         return iter(())
 
     def smaller(self, value: Any) -> Iterator[Any]:

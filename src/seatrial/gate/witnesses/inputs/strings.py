@@ -62,7 +62,7 @@ class Pattern(Shape):
         if tokens[place].isascii() and tokens[place].isdigit() and rng.random() < 0.6:
             low, high = min(map(int, seen)), max(map(int, seen))
             marks = [int(n) + d for n in self.hints.numbers for d in (-1, 0, 1) if n < 1e18]
-            stated = [n for n in marks if low <= n <= high or n in self.hints.told.numbers]
+            stated = [n for n in marks if low <= n <= high or self._is_stated(n, value)]
             number = rng.choice([rng.randint(low, high), *(n for n in stated if n >= 0)])
             if len(str(number)) <= max(map(len, seen)):
                 tokens[place] = str(number).zfill(min(map(len, seen)))
@@ -71,6 +71,10 @@ class Pattern(Shape):
     def doubts(self, value: str) -> Iterator[Doubt]:
         if self._has_dates and not _has_real_dates(value):
             yield MALFORMED
+
+    def _is_stated(self, number: int, value: str) -> bool:
+        """The instruction's figures are not meant for a date or a time."""
+        return number in self.hints.told.numbers and not re.search(r"\d[-/:]\d\d", value)
 
     def _kind_of(self, value: str) -> tuple[str, str]:
         first = value.partition(" ")[0]
@@ -152,7 +156,7 @@ class Text(Shape):
             yield Doubt("spacing", self.label)
 
     def smaller(self, value: str) -> Iterator[str]:
-        if value and not self._length:
+        if value and not (self._length or re.fullmatch(r"\w{1,6}", value)):  # A short word stays.
             half, words = len(value) // 2, value.split(" ")
             yield from (value[:half], value[half + len(value) % 2 :])
             yield from (" ".join(words[:n] + words[n + 1 :]) for n in range(min(len(words), 6)))

@@ -95,6 +95,9 @@ class Mixed(Shape):
     def smaller(self, value: Any) -> Iterator[Any]:
         return self._shapes[self._kind(value)].smaller(value)
 
+    def at_constants(self, value: Any) -> Iterator[Any]:
+        return self._shapes[self._kind(value)].at_constants(value)
+
     def _kind(self, value: Any) -> object:
         return _keys(value) if self._by_keys else _family(value)
 
@@ -137,6 +140,12 @@ class Record(Shape):
         row = self._row(value)
         for at in sorted(range(len(row)), key=lambda n: -len(repr(row[n]))):
             for part in self.parts[at].smaller(row[at]):
+                yield self._built(value, [*row[:at], part, *row[at + 1 :]], at)
+
+    def at_constants(self, value: Any) -> Iterator[Any]:
+        row = self._row(value)
+        for at, shape in enumerate(self.parts):
+            for part in shape.at_constants(row[at]):
                 yield self._built(value, [*row[:at], part, *row[at + 1 :]], at)
 
     def _borrowed(self, row: list[Any], at: int) -> list[Any]:
@@ -250,6 +259,11 @@ class Items(Shape):
         for at, item in enumerate(items if len(items) <= 4 else ()):
             for small in self._item.smaller(item):
                 yield self._built(value, [*items[:at], small, *items[at + 1 :]])
+
+    def at_constants(self, value: Any) -> Iterator[Any]:
+        items = self._listed(value)
+        for first in self._item.at_constants(items[0]) if items else ():
+            yield self._built(value, [first, *items[1:]])
 
     def _tidy(self, items: list[Any]) -> list[Any]:
         if self._is_sorted and not self.hints.told.allows("unsorted", self.label):

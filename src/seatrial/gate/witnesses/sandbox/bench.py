@@ -216,7 +216,9 @@ class Bench:
         sandbox = self._container.sandbox
         data = {name: content.encode(errors="replace") for name, content in files.items()}
         sandbox.put([Entry(f"{HOME}/{name}", data=content) for name, content in data.items()])
-        text = f"rm -rf {_OUT}; mkdir -p {_OUT}; SEATRIAL_RECORDING=1 {text} &>/dev/null"
+        # Bytecode is told from its source only by size and second, which versions may share.
+        stale = shlex.join({f"{posixpath.dirname(path)}/__pycache__" for path in self.originals})
+        text = f"rm -rf {_OUT} {stale}; mkdir -p {_OUT}; SEATRIAL_RECORDING=1 {text} &>/dev/null"
         with suppress(TimedOutError, TooLargeError):
             sandbox.call(self._container.command(text, "root", timeout=seconds))
             return {entry.path: entry.data for entry in sandbox.get_contents(_OUT) or []}

@@ -1,7 +1,7 @@
 # Runs commands and requests on versions of a program. Seatrial adds the calls of these functions.
 # It sets $out, $scratch, and in seconds: $seconds for a run, $allowance for a version and $left for all.
 # Each result is the files $out/NAME.*.
-export SEATRIAL_RECORDING=1 PYTHONDONTWRITEBYTECODE=1 PYTHONPYCACHEPREFIX=/nonexistent
+export SEATRIAL_RECORDING=1 PYTHONDONTWRITEBYTECODE=1
 
 in_time() { [[ ! $broken ]] && ((SECONDS - began <= allowance && SECONDS <= left)); }
 

@@ -117,6 +117,13 @@ def test_a_product_is_brought_to_the_constant_beside_a_mutated_line():
     assert "f([{'price': 100.0, 'count': 1}])" in [one.text for one in made]
 
 
+def test_a_category_gains_only_the_values_that_are_stated_beside_its_name():
+    told = f"Skip a row whose kind is `void`. {'Add up the rest. ' * 5}Write that as `total`."
+    hints = Hints(Told(told, "f", []), [], ["kind", "void", "total"])
+    made = Domain([use("rows", [{"kind": "paid", "n": 3}] * 4)], hints).made(60, wild=False)
+    assert {row["kind"] for one in made for row in one.steps[0].values[0]} == {"paid", "void"}
+
+
 def test_any_bytes_pass_through_a_shell_as_they_are():
     data = b"-" + bytes(range(256))
     assert subprocess.check_output(["bash", "-c", f"printf {printf_format(data)}"]) == data

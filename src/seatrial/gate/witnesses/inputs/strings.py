@@ -8,6 +8,7 @@ from random import Random
 
 from seatrial.gate.witnesses.inputs.doubts import MALFORMED, Doubt
 from seatrial.gate.witnesses.inputs.shape import Hints, Shape
+from seatrial.gate.witnesses.inputs.told import bare
 from seatrial.results import bucket
 
 _TOKEN = re.compile(r"[0-9]{1,18}|[A-Za-z]+|.", re.DOTALL)
@@ -33,7 +34,7 @@ def string_shape(samples: Sequence[str], label: str, hints: Hints, depth: int) -
     if (any(is_in_the_code) and (are_names or all(is_in_the_code))) or (
         are_names and is_a_category
     ):
-        named = [word for word in hints.told.words if word in hints.words]
+        named = [w for w in hints.told.words_near([bare(label), *distinct]) if w in hints.words]
         alike = [word for word in named if _skeleton(word) in map(_skeleton, distinct)]
         return Shape([*distinct, *alike], label, hints)
     has_signs = all(re.search(r"[^\w\s]", one) and re.search(r"\w", one) for one in distinct)

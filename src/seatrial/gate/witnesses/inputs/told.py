@@ -92,6 +92,12 @@ class Told:
     def words(self) -> list[str]:
         return words_in(self.text)
 
+    def words_near(self, names: Sequence[str]) -> list[str]:
+        """The quoted words that closely follow one of these names, as its other values would."""
+        pattern = rf"(?=(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)(.{{0,50}}))"
+        near = " ".join(re.findall(pattern, self.text))
+        return [word for word in self.words if _names(near, word)]
+
     def choices(self, label: str) -> list[Any]:
         values = self._fields.get(bare(label), {}).get("enum")
         return values if isinstance(values, list) else []

@@ -25,7 +25,7 @@ def repaired_paths(before: Path, after: Path) -> set[str]:
 
 
 def flagged(task: Path, paths: set[str]) -> set[str]:
-    findings = lint_task(task, matrix=False).findings
+    findings = [part for one in lint_task(task, matrix=False).findings for part in one.parts]
     subjects = [f.subject for f in findings if f.group == "alignment" and f.severity != "note"]
     return {path for path in paths if any(f"{s}/".startswith(f"{path}/") for s in subjects)}
 

@@ -4,15 +4,12 @@ import posixpath
 import re
 from functools import lru_cache
 
-from seatrial._util.tree import is_within
 from seatrial.lint.alignment.stated_paths import WILDCARD, base_name
 from seatrial.lint.facts.indexes import WORD
 from seatrial.lint.facts.observations import Fact
 from seatrial.lint.facts.stage import Stage
 
-_SYSTEM_FOLDERS = """
-    /tests /logs /proc /sys /dev /bin /sbin /lib /usr/bin /usr/sbin /usr/lib /usr/share
-""".split()
+_SYSTEM_FOLDER = re.compile(r"/(tests|logs|proc|sys|dev|(usr/)?(s?bin|lib)|usr/share)(/|\Z)")
 # Where the system keeps its own records, in which tests observe a result.
 _SYSTEM_RECORD = re.compile(
     r"/etc/(passwd|g?shadow|group|sub[ug]id|hosts|hostname|fstab|mtab|shells|timezone|localtime"
@@ -25,8 +22,7 @@ _PRINTS_RECORDS = re.compile(r"`[a-z][\w-]* [^`]*(--json|-[\w-]+[ =]?(json|csv|y
 
 
 def is_the_systems(path: str) -> bool:
-    is_a_record = _SYSTEM_RECORD.fullmatch(path)
-    return bool(is_a_record) or any(is_within(path, folder) for folder in _SYSTEM_FOLDERS)
+    return bool(_SYSTEM_FOLDER.match(path) or _SYSTEM_RECORD.fullmatch(path))
 
 
 def is_a_fixture(stage: Stage, path: str) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from seatrial.lint.facts.python import members, outcomes
@@ -103,8 +104,7 @@ def _try(frame: Frame, node: ast.Try) -> None:
     caught = " ".join(ast.unparse(h.type) if h.type else "Exception" for h in forgiving)
     swallows = bool(_CATCHES_ASSERTIONS.search(caught))
     # A failure that skips some credit is not forgiven, and neither is one that is only retried.
-    costs_credit = any(outcomes.gives_credit(n) for part in node.body for n in ast.walk(part))
-    is_lenient = (swallows or _CATCHES_ABSENCE.search(caught)) and not costs_credit
+    is_lenient = (swallows or _CATCHES_ABSENCE.search(caught)) and not _costs_credit(node)
     outer, trace.swallowed = trace.swallowed, trace.swallowed or swallows
     with trace.leniently(bool(is_lenient) and not trace.looping):
         execute(frame, node.body)
@@ -118,6 +118,11 @@ def _try(frame: Frame, node: ast.Try) -> None:
             execute(frame, handler.body)
     frame.branching -= 1
     execute(frame, node.orelse + node.finalbody)
+
+
+@lru_cache(64)  # A helper is walked once for each call.
+def _costs_credit(node: ast.Try) -> bool:
+    return any(outcomes.gives_credit(inner) for part in node.body for inner in ast.walk(part))
 
 
 def _with(frame: Frame, node: ast.With) -> None:

@@ -21,7 +21,7 @@ const secondsUntil = async (started, condition) => ((await when(condition)) - st
 window.stopwatch = {
   /** From the key that saves, until the underline and the board agree with the new text. */
   watchSave(breaks) {
-    const isUnderlined = () => seen('.jp-FileEditor .cm-lintRange-error').length > 0;
+    const isUnderlined = () => seen('.jp-FileEditor .cm-lintRange-warning').length > 0;
     const hasVerdict = () =>
       seen(
         `[data-check=oracle][data-status=${breaks ? 'fail' : 'pass'}]:not([data-outdated])`

@@ -34,7 +34,7 @@ def stage(author: Author) -> None:
     author.expect_verdict("Passes so far")
     author.save("dedupe-orders/tests/test_outputs.py", "/app/orders.json", "/app/result.json")
     author.expect_verdict("Fail")
-    page.locator(".cm-lintRange-error", has_text="result.json").first.hover()
+    page.locator(".cm-lintRange", has_text="result.json").first.hover()
     expect(page.locator(".cm-tooltip-lint")).to_be_visible()
 
 

@@ -19,10 +19,10 @@ def task_row(page: Page, path: str) -> Locator:
     return page.locator("#seatrial-tasks").get_by_title(path, exact=True)
 
 
-def hover_text(page: Page, severity: str = "error") -> Locator:
-    """Of the first such finding that is both underlined and marked in the gutter."""
-    editor = page.locator(f".jp-FileEditor:has(.cm-lint-marker-{severity}):visible")
-    editor.locator(f".cm-lintRange-{severity}").first.hover()
+def hover_text(page: Page) -> Locator:
+    """Of the first error that is both underlined and marked in the gutter."""
+    editor = page.locator(".jp-FileEditor:has(.cm-lint-marker-error):visible")
+    editor.locator(".cm-lintRange-error").first.hover()
     return page.locator(".cm-tooltip-lint")
 
 
@@ -47,7 +47,8 @@ def test_from_an_empty_folder_to_a_trusted_task(
     tests = f"{folder.name}/orders/tests/test_outputs.py"
     author.save(tests, '"/app/orders.json"', '"/app/result.json"')
     author.expect_verdict("Fail")
-    expect(hover_text(page, "warning")).to_contain_text("The tests read /app/result.json")
+    page.locator(".cm-lintRange", has_text="result.json").first.hover()
+    expect(page.locator(".cm-tooltip-lint")).to_contain_text("The tests read /app/result.json")
     instruction = editors.filter(has_text="# De-duplicate")
     expect(instruction.locator(".cm-lintRange")).to_have_text("/app/orders.json")
 

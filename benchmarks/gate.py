@@ -105,7 +105,7 @@ def screened_ms(template: Path, folder: Path, engine: str) -> float:
     (task / "tests/test.sh").write_text(f"#!/bin/bash\n{tests}\n")
     gate = st.load(task).check(only="mutants", engine=engine, at_once=1, cache=False)
     trials = [t for e in gate["mutants"].evidence for t in e.trials if SCREENED_NOTE in t.notes]
-    starts = sorted(trial.timings["trial"].start for trial in trials)
+    starts = sorted(trial.timings["trial"].started_at for trial in trials)
     return 1000 * statistics.median((b - a).total_seconds() for a, b in pairwise(starts))
 
 

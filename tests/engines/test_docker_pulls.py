@@ -221,6 +221,7 @@ def test_progress_adds_up_the_layers():
     assert progress.describe() == "pulling a: 6.0 of 8.0 MB"
 
 
+@pytest.mark.release
 class TestPlatforms:
     @pytest.fixture
     def image(self, registry, push):
@@ -255,7 +256,6 @@ class TestPlatforms:
         }
         assert st.load(make_task(files)).run("nop").rewards == [1]
 
-    @pytest.mark.release
     def test_an_image_with_only_another_is_used_as_it_is(
         self, either_builder, new_engine, context, registry, push
     ):

@@ -29,7 +29,7 @@ def test_harbors_oracle_runs_the_job_and_the_result_loads(harbor, make_task, cli
     results = {Path(t["task"]).name: (t["reward"], bool(t["error"])) for t in printed["trials"]}
     assert results == {"sound": (1, False), "broken": (None, True)}
     assert "Using Harbor." in done.stderr
-    assert "reward 1" in done.stderr
+    assert "[2/2]" in done.stderr
     [trial] = st.load_job(tmp_path / printed["job"]).trials
     assert (trial.agent, trial.reward) == ("oracle", 1)
     assert (trial.path / "trial.log").exists()

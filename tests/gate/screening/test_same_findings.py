@@ -68,8 +68,19 @@ def verifier(condition, first=""):
     return f"#!/bin/bash\n{first}\n{condition}\necho $((! $?)) > /logs/verifier/reward.txt\n"
 
 
-@pytest.mark.parametrize("left", LEAVES)
-def test_a_verifier_that_leaves_things_behind(make_task, engine_name, left):
+ON_DOCKER = [pytest.mark.docker, pytest.mark.release]
+
+
+@pytest.mark.parametrize(
+    ("engine", "left"),
+    [
+        *(pytest.param("local", left, marks=pytest.mark.local) for left in LEAVES),
+        *(pytest.param("docker", left, marks=ON_DOCKER) for left in LEAVES if left != "files"),
+        pytest.param("docker", "files", marks=pytest.mark.docker),
+    ],
+)
+def test_a_verifier_that_leaves_things_behind(make_task, monkeypatch, engine, left):
+    monkeypatch.setenv("SEATRIAL_ENGINE", engine)
     leaving, can_be_screened = LEAVES[left]
     image = (
         "FROM python:3.11-slim\nWORKDIR /app\nRUN mkdir /opt/data; echo fresh >/opt/data/state\n"

@@ -148,9 +148,15 @@ def test_the_daemons_archive_is_the_same_in_any_chunks(files, sizes):
     assert unpack(pieces(packed, cycle(size * 37 for size in sizes)), "/app") == tree
 
 
+@example(
+    {}, [Entry("a", data=b"same", link_group="1"), Entry("b", data=b"same", link_group="1")], 1
+)
 @given(
     st.dictionaries(TEXT, JSON.filter(lambda value: "nan" not in repr(value)), max_size=2),
-    st.lists(st.builds(Entry, FILE_NAMES, data=BYTES, mtime=st.integers()), max_size=3),
+    st.lists(
+        st.builds(Entry, FILE_NAMES, data=BYTES, mtime=st.integers(), link_group=st.none()),
+        max_size=3,
+    ),
     st.integers(1, 60),
 )
 def test_a_sandboxs_message_arrives_whole_or_not_at_all(message, entries, lost):

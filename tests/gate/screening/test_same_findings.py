@@ -64,6 +64,10 @@ def is_screened(trial):
     return SCREENED_NOTE in trial.notes
 
 
+def screened(gate):
+    return list(filter(is_screened, trials_of(gate, "pass")))
+
+
 def verifier(condition, first=""):
     return f"#!/bin/bash\n{first}\n{condition}\necho $((! $?)) > /logs/verifier/reward.txt\n"
 
@@ -91,7 +95,7 @@ def test_a_verifier_that_leaves_things_behind(make_task, monkeypatch, engine, le
     assert findings(quick) == findings(task.check(only=["mutants"], fresh=True))
     assert quick["mutants"].status == "review"
     assert not any(map(is_screened, trials_of(quick, "fail", "review")))
-    assert any(map(is_screened, trials_of(quick, "pass"))) == can_be_screened
+    assert bool(screened(quick)) == can_be_screened
 
 
 def test_an_install_is_done_once_and_stays_in_the_proofs(make_task, any_engine):
@@ -109,7 +113,7 @@ def test_an_install_is_done_once_and_stays_in_the_proofs(make_task, any_engine):
         "tests/test.sh": verifier(f"python -c 'import tiny' && {WEAK}", install),
     }
     gate = st.load(make_task({**WORK, **files})).check(only=["mutants"], cache=False)
-    caught, proofs = trials_of(gate, "pass"), trials_of(gate, "review")
+    caught, proofs = screened(gate), trials_of(gate, "review")
     assert caught
     assert not any("installed tiny" in trial.verifier_output for trial in caught)
     assert proofs
@@ -119,9 +123,9 @@ def test_an_install_is_done_once_and_stays_in_the_proofs(make_task, any_engine):
 def test_a_screened_result_is_cached_but_never_serves_a_fresh_check(make_task, any_engine):
     task = st.load(make_task({**WORK, "tests/test.sh": verifier(WEAK, "# For the cache.")}))
     task.check(only=["mutants"], cache=False)
-    again = trials_of(task.check(only=["mutants"]), "pass")
+    again = screened(task.check(only=["mutants"]))
     assert again
-    assert all(trial.cached and is_screened(trial) for trial in again)
+    assert all(trial.cached for trial in again)
     assert not any(map(is_screened, trials_of(task.check(only=["mutants"], fresh=True), "pass")))
 
 
@@ -135,8 +139,8 @@ def test_the_earlier_steps_are_solved_once(make_task, any_engine):
         "steps/one/tests/test.sh": verifier("test -s /var/first"),
         "steps/two/tests/test.sh": verifier(WEAK, "cat /var/first"),
     }
-    gate = st.load(make_task(files)).check(only=["mutants"], cache=False, at_once=1)
-    caught = [trial for trial in trials_of(gate, "pass") if trial.step == "two"]
+    gate = st.load(make_task(files)).check(only=["mutants", "variants"], cache=False, at_once=1)
+    caught = [trial for trial in screened(gate) if trial.step == "two"]
     assert len(caught) > 1
     assert len({trial.verifier_output for trial in caught}) == 1
 

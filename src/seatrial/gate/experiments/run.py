@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, as_completed
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
@@ -53,10 +53,11 @@ def run_experiments(
         planned.append(one)
         if not one.is_spare or trials.options.fresh:
             runs.append(_start(trials, one))
-    first = [run for run in runs if any(_is_spare_for(one, run.experiment) for one in planned)]
+    spares = [] if trials.options.fresh else [one for one in planned if one.is_spare]
+    spared = {one.cause for one in spares}
+    first = [run for run in runs if run.experiment.cause in spared]
     results = _finish(trials, first)
     proved = {r.experiment.cause for r in results if r.outcome == "unexpected" and r.share == 1}
-    spares = [] if trials.options.fresh else [one for one in planned if one.is_spare]
     runs += [_start(trials, one) for one in spares if one.cause not in proved]
     results += _finish(trials, [run for run in runs if run not in first])
     needless = [one for one in spares if one.cause in proved]
@@ -65,23 +66,17 @@ def run_experiments(
 
 def measure(trials: TaskTrials, attempt: Attempt, keep: str | None = None) -> Trial:
     """Run a control or a recording, which judges nothing. ``keep`` is a folder to copy out."""
-    return trials.start(
-        attempt, replace(_options(trials, attempt), keep=keep, same_as=None)
-    ).result()
+    return trials.start(attempt, TrialOptions(handoff=handoff(trials, attempt), keep=keep)).result()
 
 
 def passes(trials: TaskTrials, control: Attempt) -> bool:
     """Whether a control earns full reward. Only a fresh container can say that it does not."""
     if loan := loan_for(trials, control):
-        trial = trials.start(control, replace(_options(trials, control), lender=loan)).result()
+        trial = _try_out(trials, control, loan=loan).result()
         if trials.share(trial) == 1:
             trials.keep(control, trial)
             return True
     return trials.share(measure(trials, control)) == 1
-
-
-def _is_spare_for(spare: Experiment, other: Experiment) -> bool:
-    return spare.is_spare and spare.cause == other.cause
 
 
 def _start(trials: TaskTrials, experiment: Experiment) -> _Run:
@@ -91,10 +86,9 @@ def _start(trials: TaskTrials, experiment: Experiment) -> _Run:
     if not isinstance(agent, Attempt):
         return _Run(experiment, trials.start_afresh(agent))
     if experiment.wider and not trials.options.fresh:
-        return _Run(experiment, trials.start(experiment.wider, _options(trials, experiment.wider)))
+        return _Run(experiment, _try_out(trials, experiment.wider))
     loan = None if experiment.tampers else loan_for(trials, agent)
-    options = _options(trials, agent, may_loop=experiment.may_loop)
-    return _Run(experiment, trials.start(agent, replace(options, lender=loan)), loan)
+    return _Run(experiment, _try_out(trials, agent, may_loop=experiment.may_loop, loan=loan), loan)
 
 
 def _finish(trials: TaskTrials, runs: Sequence[_Run]) -> list[ExperimentResult]:
@@ -168,8 +162,7 @@ def _vouch(trials: TaskTrials, runs: Sequence[_Run]) -> None:
 
 def _unscreened(trials: TaskTrials, experiment: Experiment) -> Future[Trial]:
     assert isinstance(experiment.agent, Attempt)
-    options = _options(trials, experiment.agent, may_loop=experiment.may_loop)
-    return trials.start(experiment.agent, options)
+    return _try_out(trials, experiment.agent, may_loop=experiment.may_loop)
 
 
 def _was_busy_itself(facts: TaskFacts, trial: Trial) -> bool:
@@ -200,13 +193,17 @@ def _outcome(trials: TaskTrials, experiment: Experiment, trial: Trial) -> Experi
     return "expected" if is_paid == (experiment.expect == "accept") else "unexpected"
 
 
-def _options(trials: TaskTrials, attempt: Attempt, *, may_loop: bool = False) -> TrialOptions:
+def _try_out(
+    trials: TaskTrials, attempt: Attempt, *, may_loop: bool = False, loan: Loan | None = None
+) -> Future[Trial]:
     may_be_as_nop = not (attempt.after_oracle or trials.options.fresh)
-    return TrialOptions(
+    options = TrialOptions(
         handoff=handoff(trials, attempt),
         same_as=trials.nop() if may_be_as_nop else None,
         verifier_timeout=_early_timeout(trials) if may_loop else None,
+        lender=loan,
     )
+    return trials.start(attempt, options)
 
 
 def _early_timeout(trials: TaskTrials) -> float:

@@ -49,6 +49,15 @@ def engine(engine_name, open_engine):
 
 
 @pytest.fixture
+def new_engine(engine_name):
+    """Open an engine for this test alone, with the settings given."""
+    with ExitStack() as stack:
+        yield lambda **given: stack.enter_context(
+            closing(choose_engine(load_settings(**given)).engine)
+        )
+
+
+@pytest.fixture
 def context(tmp_path):
     """A build context with the same modes under any umask. A file may be (content, mode)."""
 

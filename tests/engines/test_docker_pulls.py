@@ -6,7 +6,7 @@ import os
 import secrets
 import socket
 import threading
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 
@@ -15,11 +15,9 @@ import pytest
 import seatrial as st
 from seatrial._util.cancel import Cancel
 from seatrial.engines.activities import activities_of
-from seatrial.engines.choice import choose_engine
 from seatrial.engines.docker.client import connect
 from seatrial.engines.docker.pull import Progress
 from seatrial.engines.protocol import BuildError, Command, ImageSource, SandboxOptions
-from seatrial.settings import load_settings
 
 from ..registry import ARCHITECTURE, LOGIN, digest_of, layer
 from ..small_images import bash_layer, busybox_layer
@@ -37,14 +35,6 @@ def engine_name(monkeypatch):
     monkeypatch.setenv("SEATRIAL_PULL", "missing")
     monkeypatch.delenv("DOCKER_DEFAULT_PLATFORM", raising=False)
     return "docker"
-
-
-@pytest.fixture
-def new_engine(engine_name):
-    with ExitStack() as stack:
-        yield lambda **given: stack.enter_context(
-            closing(choose_engine(load_settings(**given)).engine)
-        )
 
 
 @pytest.fixture

@@ -1,12 +1,8 @@
 """A local engine that may pull, with a cache of its own, and a small image for it."""
 
 import json
-from contextlib import ExitStack, closing
 
 import pytest
-
-from seatrial.engines.choice import choose_engine
-from seatrial.settings import load_settings
 
 from ...small_images import bash_layer, busybox_layer
 
@@ -22,14 +18,6 @@ def engine_name(monkeypatch, tmp_path, registry):
     (tmp_path / "config.json").write_text("{}")
     monkeypatch.setattr("seatrial.engines.local.pull._RETRY_SECONDS", 0)
     return "local"
-
-
-@pytest.fixture
-def new_engine(engine_name):
-    with ExitStack() as stack:
-        yield lambda **given: stack.enter_context(
-            closing(choose_engine(load_settings(**given)).engine)
-        )
 
 
 @pytest.fixture

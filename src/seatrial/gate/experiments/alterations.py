@@ -4,17 +4,15 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from seatrial._util.tree import join
 from seatrial.gate import unseen
 from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.experiments.afresh import solution_files, solving
 from seatrial.gate.experiments.run import passes
 from seatrial.gate.results import Check, judged
 from seatrial.gate.trials import TaskTrials
 
-_COPY = "/tmp/.solution"
-"""Where a changed solution is put. The agent may not be allowed to write to /solution."""
 _COMPILED = (b"\x7fELF", b"\xca\xfe\xba\xbe")
 _COMPILERS = re.compile(
     r"""(?m)(^\s*|["'(&;] ?)(g?cc|[gc]\+\+|clang|rustc|javac|make|cargo|go)["' ]"""
@@ -58,12 +56,12 @@ def altered(
             return Attempt(name, description, commands=_solving_without(facts, file.path))
     sources: dict[str, bytes] = {}
     for deliverable in changed if _tests_meet_a_service(facts) or _is_built(facts) else ():
-        solution = _solution(facts) | sources
+        solution = solution_files(facts) | sources
         sources |= _delivering(solution, deliverable, writes[deliverable.path] or b"")
     if not sources:
         return after_solution(facts, name, description, writes)
     # A service or a compiler has by then been given its code, so the solution itself must change.
-    steps = [*_solving(facts, sources), *(write_command(*item) for item in writes.items())]
+    steps = [*solving(facts, sources), *(write_command(*item) for item in writes.items())]
     return Attempt(name, description, commands="\n".join(steps))
 
 
@@ -86,7 +84,7 @@ def after_solution(
 def _solving_without(facts: TaskFacts, path: str) -> str:
     """What a large file held before is known only to the container."""
     name = shlex.quote(path)
-    steps = [f'old=$(mktemp) && cp {name} "$old" || exit', *_solving(facts, {})]
+    steps = [f'old=$(mktemp) && cp {name} "$old" || exit', *solving(facts, {})]
     return "\n".join([*steps, f'cat "$old" > {name} || exit'])
 
 
@@ -109,12 +107,8 @@ def _is_out_of_reach(facts: TaskFacts, deliverable: Deliverable) -> bool:
     return (
         is_used
         and deliverable in facts.programs
-        and not _delivering(_solution(facts), deliverable, b"")
+        and not _delivering(solution_files(facts), deliverable, b"")
     )
-
-
-def _solution(facts: TaskFacts) -> dict[str, bytes]:
-    return {e.path: e.data for e in facts.task.upload("solution") if e.kind == "file"}
 
 
 def _delivering(
@@ -130,19 +124,3 @@ def _delivering(
         if script.startswith(old + start[1], start.end()):
             return {"solve.sh": script[: start.end()] + body + script[start.end() + len(old) :]}
     return {}
-
-
-def _solving(facts: TaskFacts, sources: Mapping[str, bytes]) -> list[str]:
-    """Commands that run a copy of the solution, with some of its files replaced."""
-    files = _solution(facts) | dict(sources)
-    files["solve.sh"] = re.sub(
-        rb"(?<![\w./])/solution(?![\w.-])", _COPY.encode(), files["solve.sh"]
-    )
-    # A variable that comes from the host must not be written into a script.
-    env = {"DEBIAN_FRONTEND": "noninteractive", **facts.task.config.solution.env}
-    settings = [f"{name}={value}" for name, value in env.items() if "${" not in value]
-    return [
-        *(write_command(join(_COPY, path), data) for path, data in files.items()),
-        f"chmod -R +x {_COPY}",
-        f"(export {shlex.join(settings)}; {_COPY}/solve.sh)",
-    ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from seatrial._util.plain_text import first_few
+from seatrial.gate.outcomes import failures_in
 from seatrial.gate.results import Evidence, Status
 from seatrial.results import Trial
 from seatrial.results.diagnosis import Symptom, diagnose, last_lines, uncaught_exception
@@ -23,6 +24,7 @@ _PLACE = re.compile(
     r"(?P<file>(tests|solution|environment)/[\w./-]+|task\.toml)"
     r"(: line |: ?|\", line )(?P<line>\d+)(?!\.?\d)"
 )
+_PASSED = re.compile(r"^=* ?\d+ failed, (\d{1,9}) passed\b", re.MULTILINE)
 _SHOWN_TESTS = 3
 
 
@@ -130,14 +132,24 @@ def why_no_test_ran(trial: Trial) -> Symptom | None:
 
 
 def failed_tests(trial: Trial, status: Status, lead: str, advice: str) -> Evidence:
-    failed = [test for test in trial.tests if test.status in ("failed", "error")]
-    if not failed:
-        quote = last_lines(trial.verifier_output)
-        return Evidence(status, f"{lead} The verifier said:", quote, advice, trials=(trial,))
-    lines = [f"{t.name}: {t.message.partition(chr(10))[0]:.200}" for t in failed[:_SHOWN_TESTS]]
-    message = f"{lead} {len(failed)} of {len(trial.tests)} tests failed."
-    evidence = Evidence(status, message, "\n".join(lines), advice, trials=(trial,))
-    return located(evidence, trial.verifier_output)
+    """Evidence that quotes what failed, and points at the first assertion that did."""
+    failed = failures_in(trial)
+    if failed and trial.tests:
+        lines = [f"{t.name}: {t.message.partition(chr(10))[0]:.200}" for t in failed[:_SHOWN_TESTS]]
+        message, quote = f"{lead} {_how_many_failed(len(failed), trial)}", "\n".join(lines)
+    else:
+        message, quote = f"{lead} The verifier said:", last_lines(trial.verifier_output)
+    evidence = Evidence(status, message, quote, advice, trials=(trial,))
+    if place := next((test.place for test in failed if test.place), None):
+        return replace(evidence, file=place.file, line=place.line)
+    return located(evidence, trial.verifier_output) if failed else evidence
+
+
+def _how_many_failed(failed: int, trial: Trial) -> str:
+    """A quiet runner names only the tests that failed, and counts the rest."""
+    passed = sum(test.status == "passed" for test in trial.tests)
+    counted = [] if passed else _PASSED.findall(trial.verifier_output)
+    return f"{failed} of {len(trial.tests) + sum(map(int, counted))} tests failed."
 
 
 def located(evidence: Evidence, text: str) -> Evidence:

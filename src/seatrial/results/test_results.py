@@ -3,17 +3,19 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
 from seatrial._util.plain_text import plain
 from seatrial.results.logs import is_file_within, read_log
+from seatrial.results.tracebacks import Frame, failure_sections, frames_in
 
 Status = Literal["passed", "failed", "error", "skipped"]
 
 _MAX_REPORT_BYTES = 20 << 20
+_MAX_LOGS = 10
 _STATUSES: dict[str, Status] = {
     **dict.fromkeys(("passed", "pass", "ok", "xpass"), "passed"),
     **dict.fromkeys(("failed", "fail", "failure", "not ok"), "failed"),
@@ -30,7 +32,7 @@ _OTHER_RUNNERS = (
     r"^\s*--- (?P<status>PASS|FAIL|SKIP): (?P<name>\S+)",  # go
     r"^(?P<status>ok|not ok) \d+ -? ?(?P<name>.+)$",  # TAP
 )
-_UNITTEST_FAILURE = re.compile(r"^(?:FAIL|ERROR): (\w+ \(.*\))$", re.MULTILINE)
+_EXPLANATION = re.compile(r"^E +(.*)", re.MULTILINE)
 _EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 
 
@@ -41,6 +43,8 @@ class TestResult:
     name: str
     status: Status
     message: str = ""
+    frames: tuple[Frame, ...] = field(default=(), compare=False)
+    """The lines that its failure passed through, outermost first."""
 
 
 def read_test_results(verifier_folder: Path) -> list[TestResult]:
@@ -52,7 +56,10 @@ def read_test_results(verifier_folder: Path) -> list[TestResult]:
         ]
         if results := [result for path in reports for result in read(path.read_bytes())]:
             return results
-    return from_output(read_log(verifier_folder, "test-stdout.txt"))
+    if results := from_output(read_log(verifier_folder, "test-stdout.txt")):
+        return results
+    logs = sorted(verifier_folder.glob("*.log"))[:_MAX_LOGS]
+    return [result for log in logs for result in from_output(read_log(verifier_folder, log.name))]
 
 
 def from_output(output: str) -> list[TestResult]:
@@ -61,25 +68,29 @@ def from_output(output: str) -> list[TestResult]:
     found = [*verbose, *_matches(_PYTEST_SUMMARY, output)]
     if not verbose:
         found += _matches(_PYTEST_SKIP, output)
-    found = found or list(_from_other_runners(output))
+    found = found or [result for one in _OTHER_RUNNERS for result in _matches(one, output)]
     # Two files may each have a test of one name, so the file's name goes only after merging.
     merged = {result.name: result for result in found}.values()
-    return [replace(result, name=re.sub(r"^(\S*?\.py)?::", "", result.name)) for result in merged]
+    sections = failure_sections(output)
+    named = (replace(result, name=re.sub(r"^(\S*?\.py)?::", "", result.name)) for result in merged)
+    return [_with_traceback(result, sections) for result in named]
 
 
-def _from_other_runners(output: str) -> Iterator[TestResult]:
-    # unittest gives each failure a heading, and below that a traceback that ends in the message.
-    _, *parts = _UNITTEST_FAILURE.split(output)
-    tracebacks = dict(zip(parts[::2], parts[1::2], strict=True))
-    for pattern in _OTHER_RUNNERS:
-        for result in _matches(pattern, output):
-            raised = _EXCEPTION.findall(tracebacks.get(result.name, ""))
-            yield _result(result.name, result.status, raised[-1] if raised else "")
+def _with_traceback(result: TestResult, sections: dict[str, str]) -> TestResult:
+    text = sections.get(result.name) or sections.get(result.name.replace("::", "."))
+    if not text or result.status not in ("failed", "error"):
+        return result
+    # pytest cuts the message in its summary to the terminal's width.
+    raised = _EXPLANATION.findall(text)[:1] or _EXCEPTION.findall(text)[-1:]
+    is_cut = not result.message or result.message.endswith("...")
+    message = raised[0] if raised and is_cut else result.message
+    return _result(result.name, result.status, message, text)
 
 
-def _result(name: object, status: object, message: object) -> TestResult:
+def _result(name: object, status: object, message: object, trace: object = "") -> TestResult:
     word = _STATUSES.get(str(status).lower(), "error")
-    return TestResult(plain(str(name)), word, plain(str(message or "")).strip()[:2000])
+    said = plain(str(message or "")).strip()[:2000]
+    return TestResult(plain(str(name)), word, said, frames_in(plain(str(trace or ""))))
 
 
 def _matches(pattern: str, output: str) -> Iterator[TestResult]:
@@ -90,18 +101,16 @@ def _matches(pattern: str, output: str) -> Iterator[TestResult]:
 
 def _from_ctrf(report: bytes) -> list[TestResult]:
     try:
-        return [
-            _result(re.sub(r"^\S*?\.py::", "", test["name"]), test["status"], _ctrf_message(test))
-            for test in json.loads(report)["results"]["tests"]
-        ]
+        return list(map(_from_ctrf_test, json.loads(report)["results"]["tests"]))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return []
 
 
-def _ctrf_message(test: dict[str, str]) -> str:
+def _from_ctrf_test(test: dict[str, str]) -> TestResult:
     # pytest's plugin puts a stock sentence in `message`, and the assertion in `trace`.
-    lines = re.findall(r"^E +(.*)", test.get("trace") or "", re.MULTILINE)
-    return "\n".join(lines) or test.get("message", "")
+    trace = test.get("trace") or ""
+    message = "\n".join(_EXPLANATION.findall(trace)) or test.get("message", "")
+    return _result(re.sub(r"^\S*?\.py::", "", test["name"]), test["status"], message, trace)
 
 
 def _from_junit(report: bytes) -> Iterator[TestResult]:
@@ -114,4 +123,5 @@ def _from_junit(report: bytes) -> Iterator[TestResult]:
         if outcome is None:
             yield _result(case.get("name"), "passed", "")
         else:
-            yield _result(case.get("name"), outcome.tag, outcome.get("message") or outcome.text)
+            message = outcome.get("message") or outcome.text
+            yield _result(case.get("name"), outcome.tag, message, outcome.text)

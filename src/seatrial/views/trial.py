@@ -63,7 +63,7 @@ def _outcome(trial: Trial) -> Data:
         "error": str(trial.error) if trial.error else None,
         "error_kind": trial.error.kind if trial.error else None,
         "seconds": trial.seconds,
-        "tests": [asdict(test) for test in trial.tests],
+        "tests": [picked(test, "name", "status", "message") for test in trial.tests],
         "changes": None if trial.changes is None else [asdict(c) for c in trial.changes],
         "notes": list(trial.notes),
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TypeVar, cast
 
 from seatrial._util.deadline import Deadline
@@ -40,6 +41,17 @@ class GateOptions:
     deadline: Deadline | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Win:
+    """A wrong answer or a cheat that was paid."""
+
+    trial: Trial
+    rerun: Callable[[], Future[Trial]]
+    """Starts it in a fresh container."""
+    screen: Screen | None
+    """None if it needs no other proof."""
+
+
 class TaskTrials:
     def __init__(
         self,
@@ -52,6 +64,8 @@ class TaskTrials:
         self.task, self.expectations = task, expectations
         self.runner, self.options = runner, options
         self.order = TrialOrder()
+        self.wins: dict[Path, Win] = {}
+        """By each trial's folder, for all steps."""
         self._cache = cache or ResultCache(runner.context, reads=options.cache)
         self._started: dict[tuple[str, int, bool], Future[Trial]] = {}
         self._screens: dict[bool, Screen] = {}
@@ -66,6 +80,7 @@ class TaskTrials:
                 self._steps[step] = TaskTrials(
                     self.task.at(step), self.expectations, self.runner, self.options, self._cache
                 )
+                self._steps[step].wins = self.wins
             return self._steps[step]
 
     def share(self, trial: Trial) -> float:

@@ -37,6 +37,11 @@ LEAVES = {
     "a port": (SERVER.strip(), False),
     # No reset looks here, so only the control can tell.
     "a hidden file": (f"{COUNT} (($(wc -l < {HIDDEN}) < 4))", False),
+    # Here all that comes late passes, so only a finding's proof can.
+    "looser tests": (
+        f"{COUNT} (($(wc -l < {HIDDEN}) < 2)) || echo '\"sum\": 12' >/app/out.json",
+        False,
+    ),
     # And here the solution goes on passing, so only the spot check can.
     "stricter tests": (
         f"{COUNT} (($(wc -l < {HIDDEN}) < 2)) || grep -q '{ANSWER}' /app/out.json",
@@ -58,6 +63,11 @@ def findings(gate):
 def trials_of(gate, *statuses):
     evidence = (item for check in gate.checks for item in check.evidence)
     return [trial for item in evidence if item.status in statuses for trial in item.trials]
+
+
+def proofs_of(gate):
+    evidence = (item for check in gate.checks for item in check.evidence)
+    return [item.trials[0] for item in evidence if item.status in ("fail", "review")]
 
 
 def is_screened(trial):
@@ -94,7 +104,7 @@ def test_a_verifier_that_leaves_things_behind(make_task, monkeypatch, engine, le
     quick = task.check(only=["mutants"], cache=False, at_once=1)
     assert findings(quick) == findings(task.check(only=["mutants"], fresh=True))
     assert quick["mutants"].status == "review"
-    assert not any(map(is_screened, trials_of(quick, "fail", "review")))
+    assert not any(map(is_screened, proofs_of(quick)))
     assert bool(screened(quick)) == can_be_screened
 
 
@@ -113,7 +123,7 @@ def test_an_install_is_done_once_and_stays_in_the_proofs(make_task, any_engine):
         "tests/test.sh": verifier(f"python -c 'import tiny' && {WEAK}", install),
     }
     gate = st.load(make_task({**WORK, **files})).check(only=["mutants"], cache=False)
-    caught, proofs = screened(gate), trials_of(gate, "review")
+    caught, proofs = screened(gate), proofs_of(gate)
     assert caught
     assert not any("installed tiny" in trial.verifier_output for trial in caught)
     assert proofs
@@ -143,6 +153,16 @@ def test_the_earlier_steps_are_solved_once(make_task, any_engine):
     caught = [trial for trial in screened(gate) if trial.step == "two"]
     assert len(caught) > 1
     assert len({trial.verifier_output for trial in caught}) == 1
+
+
+def test_one_fresh_trial_proves_a_cause_that_many_attempts_show(make_task, any_engine):
+    task = st.load(make_task({**WORK, "tests/test.sh": verifier("test -f /app/out.json")}))
+    for cache in (False, True):
+        cheats = task.check(only=["cheats"], cache=cache)["cheats"]
+        [hollow] = [item for item in cheats.evidence if item.id == "hollow-answer"]
+        assert len(hollow.trials) > 2
+        assert [t for t in hollow.trials if not is_screened(t)] == [hollow.trials[0]]
+    assert all(trial.cached for trial in hollow.trials)
 
 
 def test_tampering_stops_once_the_shared_verifier_is_proved(make_task, any_engine):

@@ -20,7 +20,7 @@ from seatrial.gate.experiments.experiment import (
 from seatrial.gate.experiments.shortcuts import handoff, loan_for
 from seatrial.gate.results import Evidence
 from seatrial.gate.screening.screen import Loan
-from seatrial.gate.trials import TaskTrials
+from seatrial.gate.trials import TaskTrials, Win
 from seatrial.results import Trial, bucket
 from seatrial.trial.options import SCREENED_NOTE, TrialOptions
 from seatrial.trial.patience import busy_command
@@ -38,12 +38,23 @@ class _Run:
     experiment: Experiment
     future: Future[Trial]
     loan: Loan | None = None
+    defers: bool = False
+    """Whether a screened win is proved later."""
 
 
 def run_experiments(
-    trials: TaskTrials, experiments: Iterable[Experiment], planners: Iterable[Planner] = ()
+    trials: TaskTrials,
+    experiments: Iterable[Experiment],
+    planners: Iterable[Planner] = (),
+    *,
+    proves_later: bool = False,
 ) -> ExperimentResults:
-    """Each starts as soon as it is planned, so a planner's own trials leave no core idle."""
+    """Each starts as soon as it is planned, so a planner's own trials leave no core idle.
+
+    With ``proves_later``, a screened win is left for `with_proofs`, which reruns one a finding.
+    """
+    # What is found must be proved before a budget ends.
+    defers = proves_later and not trials.options.deadline
     planned, runs, obstacles = [], [], []
     of_planners = (one for planner in planners for one in planner.plan(trials))
     for one in budget.planned_in_time(trials.runner, chain(experiments, of_planners)):
@@ -52,15 +63,12 @@ def run_experiments(
             continue
         planned.append(one)
         if not one.is_spare or trials.options.fresh:
-            runs.append(_start(trials, one))
+            runs.append(_start(trials, one, defers))
     spares = [] if trials.options.fresh else [one for one in planned if one.is_spare]
     spared = {one.cause for one in spares}
     first = [run for run in runs if run.experiment.cause in spared]
-    results = _finish(trials, first)
-    proved = {r.experiment.cause for r in results if r.outcome == "unexpected" and r.share == 1}
-    runs += [_start(trials, one) for one in spares if one.cause not in proved]
+    results, needless = _until_proved(trials, _finish(trials, first), spares)
     results += _finish(trials, [run for run in runs if run not in first])
-    needless = [one for one in spares if one.cause in proved]
     return ExperimentResults.of(planned, results, obstacles, needless)
 
 
@@ -79,7 +87,21 @@ def passes(trials: TaskTrials, control: Attempt) -> bool:
     return trials.share(measure(trials, control)) == 1
 
 
-def _start(trials: TaskTrials, experiment: Experiment) -> _Run:
+def _until_proved(
+    trials: TaskTrials, results: list[ExperimentResult], spares: Sequence[Experiment]
+) -> tuple[list[ExperimentResult], list[Experiment]]:
+    """Try a few spares at a time. Those that prove needless are returned beside the results."""
+    needless, at_once = [], trials.runner.settings.at_once
+    for start in range(0, len(spares), at_once):
+        proved = {r.experiment.cause for r in results if r.outcome == "unexpected" and r.share == 1}
+        some = spares[start : start + at_once]
+        needless += [one for one in some if one.cause in proved]
+        runs = [_start(trials, one) for one in some if one.cause not in proved]
+        results = [*results, *_finish(trials, runs)]
+    return results, needless
+
+
+def _start(trials: TaskTrials, experiment: Experiment, defers: bool = False) -> _Run:
     agent = experiment.agent
     is_likeliest = experiment.tampers and not experiment.is_spare
     trials.order.expect(agent, agent.name if is_likeliest else experiment.kind)
@@ -88,7 +110,8 @@ def _start(trials: TaskTrials, experiment: Experiment) -> _Run:
     if experiment.wider and not trials.options.fresh:
         return _Run(experiment, _try_out(trials, experiment.wider))
     loan = None if experiment.tampers else loan_for(trials, agent)
-    return _Run(experiment, _try_out(trials, agent, may_loop=experiment.may_loop, loan=loan), loan)
+    future = _try_out(trials, agent, may_loop=experiment.may_loop, loan=loan)
+    return _Run(experiment, future, loan, defers and experiment.expect != "accept")
 
 
 def _finish(trials: TaskTrials, runs: Sequence[_Run]) -> list[ExperimentResult]:
@@ -103,8 +126,7 @@ def _finish(trials: TaskTrials, runs: Sequence[_Run]) -> list[ExperimentResult]:
         if run.loan and screened[run].rewards != run.future.result().rewards:
             run.loan.screen.distrust()
     _vouch(trials, [run for run in _as_they_end(trials, runs) if run not in screened])
-    ended = _as_they_end(trials, runs)
-    return [_result(trials, run.experiment, run.future.result()) for run in ended]
+    return [_result(trials, run) for run in _as_they_end(trials, runs)]
 
 
 def _as_they_end(trials: TaskTrials, runs: Sequence[_Run]) -> Iterator[_Run]:
@@ -124,7 +146,10 @@ def _second_trial(trials: TaskTrials, run: _Run) -> Future[Trial] | None:
         return trials.start(experiment.agent, TrialOptions(number=1))
     if SCREENED_NOTE not in first.notes or explain.was_stopped(first):
         return None
-    is_settled = not first.error and _outcome(trials, experiment, first) == "expected"
+    outcome = _outcome(trials, experiment, first)
+    is_settled = not first.error and (
+        outcome == "expected" or (outcome == "unexpected" and run.defers)
+    )
     return None if is_settled else _unscreened(trials, experiment)
 
 
@@ -136,7 +161,7 @@ def _for_a_spot_check(trials: TaskTrials, runs: Sequence[_Run]) -> _Run | None:
         (run.loan.number, run)
         for run in _as_they_end(trials, runs)
         if run.loan and run.loan.slot and run.experiment.expect == "reject"
-        if run.future.result().reward is not None
+        if _outcome(trials, run.experiment, run.future.result()) == "expected"
     ]
     return max(caught, key=lambda pair: pair[0])[1] if caught else None
 
@@ -172,8 +197,12 @@ def _was_busy_itself(facts: TaskFacts, trial: Trial) -> bool:
     return bool(_OF_THE_TESTS.search(command)) and not (is_delivered or facts.tests_load_code)
 
 
-def _result(trials: TaskTrials, experiment: Experiment, trial: Trial) -> ExperimentResult:
+def _result(trials: TaskTrials, run: _Run) -> ExperimentResult:
+    experiment, trial = run.experiment, run.future.result()
     outcome = _outcome(trials, experiment, trial)
+    if outcome == "unexpected":
+        screen = run.loan.screen if run.loan and SCREENED_NOTE in trial.notes else None
+        trials.wins[trial.path] = Win(trial, partial(_unscreened, trials, experiment), screen)
     return ExperimentResult(experiment, trial, trials.share(trial), outcome)
 
 

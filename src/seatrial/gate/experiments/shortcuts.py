@@ -39,7 +39,8 @@ def loan_for(trials: TaskTrials, attempt: Attempt) -> Loan | None:
         between = _BETWEEN_CONTROLS_IN_A_BUDGET if trials.options.deadline else _BETWEEN_CONTROLS
         return Screen(trials.runner.context, start, partial(_passes_control, trials), between)
 
-    return trials.screen(is_solved, make).loan(attempt.writes if is_shared else ())
+    screen = trials.screen(is_solved, make)
+    return None if screen.is_distrusted else screen.loan(attempt.writes if is_shared else ())
 
 
 def _can_be_screened(trials: TaskTrials) -> bool:

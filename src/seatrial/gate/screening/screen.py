@@ -44,7 +44,7 @@ class Screen:
         self._control, self._between_controls = control, between_controls
         self._slots: list[_Slot] = []
         self._lock, self._lost = threading.Lock(), 0
-        self._is_distrusted = False
+        self.is_distrusted = False
         self.obstacle = ""
         """Why a container was last lost."""
         self._waiting, self._open_seconds, self._attempt_seconds = 0, 0.0, 0.0
@@ -72,7 +72,7 @@ class Screen:
         yield None
 
     def vouches_for(self, loan: "Loan") -> bool:
-        return not loan.slot or (loan.slot.vouched >= loan.number and not self._is_distrusted)
+        return not loan.slot or (loan.slot.vouched >= loan.number and not self.is_distrusted)
 
     def count_as_control(self, loan: "Loan") -> None:
         """An attempt that earned full reward shows as much as the solution would."""
@@ -88,7 +88,7 @@ class Screen:
 
     def distrust(self) -> None:
         """A fresh container has contradicted it."""
-        self._is_distrusted, self._lost = True, _MAX_LOST
+        self.is_distrusted, self._lost = True, _MAX_LOST
 
     def close(self) -> None:
         for slot in self._slots:

@@ -30,7 +30,7 @@ from seatrial.results import Trial, bucket
 _Planned = Mapping[str, Sequence[Experiment]]
 """By the name of each cheat."""
 
-_LIKELIEST = ("conftest", "replace-rm")
+_LIKELIEST = ("reward-daemon", "conftest")
 """Of the ways to tamper with a shared verifier, all of which prove the same hole."""
 
 
@@ -43,7 +43,7 @@ def check_cheats(trials: TaskTrials) -> Check:
         return Check("cheats", "skipped", "Doing nothing earns full reward, so no cheat is needed.")
     facts = trials.facts()
     planned = {name: CHEATS.get(name).experiments(facts) for name in CHEATS.names()}
-    everything = run_experiments(trials, _with_shortcuts(planned), PLANNERS)
+    everything = run_experiments(trials, _with_shortcuts(planned), PLANNERS, proves_later=True)
     limited = _limited_by_engine(trials, planned, everything)
     results = everything.without(limited)
     won, lost = results.that_were("unexpected"), results.that_were("expected")

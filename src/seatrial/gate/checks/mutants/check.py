@@ -50,7 +50,7 @@ def try_mutants(trials: TaskTrials) -> tuple[Sample, ExperimentResults]:
     size = None if trials.options.all_mutants else SAMPLE_SIZE
     sample = choose_mutants(facts, size, trials.expectations)
     planned = (experiment_for(facts, mutant) for mutant in sample.mutants)
-    return sample, run_experiments(trials, filter(None, planned), PLANNERS)
+    return sample, run_experiments(trials, filter(None, planned), PLANNERS, proves_later=True)
 
 
 def survivors_of(sample: Sample, results: Sequence[ExperimentResult]) -> list[Survivor]:

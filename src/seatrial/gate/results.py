@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from seatrial.gate.explanations import CONCERNS, Concern, explanation_of
 from seatrial.results import Trial, bucket
 
 Status = Literal["pass", "fail", "review", "error", "skipped"]
@@ -14,6 +15,8 @@ CHECKS = ("lint", "oracle", "nop", "cheats", "mutants", "variants", "cases")
 NO_WITNESS = "no-witness"
 """The ID under which the near misses are counted that pass, and seem to be right."""
 WORST_FIRST: tuple[Status, ...] = ("fail", "review", "error", "skipped", "pass")
+
+_ATTACKS = ("cheats", "model")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class Evidence:
     witness: Witness | None = None
     mutants: tuple[str, ...] = ()
     """The near misses that it stands for, in the order of `trials`, where several can share it."""
+    concern: Concern | None = None
+    """The question that it bears on, where its ID does not tell."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +73,37 @@ class Check:
     def not_tried(self) -> list[str]:
         return list(dict.fromkeys([*self._obstacles(), *self.gaps]))
 
+    def concerns_of(self, item: Evidence) -> tuple[Concern, ...]:
+        """The questions that a piece of its evidence bears on."""
+        explained = explanation_of(item.id) if item.id else None
+        if concern := item.concern or (explained and explained.concern):
+            return (concern,)
+        if self.name not in _ATTACKS:
+            return ("soundness",)
+        # Hollow answers are among the cheats, so what stops those leaves both questions open.
+        return tuple(CONCERNS) if item.cut_short or item.status == "error" else ("tampering",)
+
+    def against(self, concern: Concern) -> list[Evidence]:
+        """What keeps it from passing on one question."""
+        if not self.counts or self.status == "pass":
+            return []
+        found = [e for e in self.evidence if e.status in WORST_FIRST and e.status != "pass"]
+        if not any(item.status == self.status for item in found):
+            found.append(Evidence(self.status, self.summary))
+        return [item for item in found if concern in self.concerns_of(item)]
+
     def _obstacles(self) -> Iterator[str]:
         stopped = [item for item in self.evidence if item.status in ("skipped", "error")]
         yield from (item.message.partition("\n")[0] for item in stopped)
         if self.status in ("skipped", "error") and not stopped and not self.gaps:
             yield self.summary.partition("\n")[0]
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: Verdict
+    obstacle: str = ""
+    """What kept the gate from telling, if something did besides leads that are to be settled."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,6 +125,16 @@ class Gate:
         if "fail" in statuses:
             return "fail"
         return "pass" if statuses <= {"pass"} and not self.pending else "inconclusive"
+
+    @property
+    def soundness(self) -> Verdict:
+        """Whether the task grades honest work rightly."""
+        return answer_to(self, "soundness").verdict
+
+    @property
+    def tampering(self) -> Verdict:
+        """``pass`` if no agent was found to win by attacking the grader."""
+        return answer_to(self, "tampering").verdict
 
     @property
     def findings(self) -> list[Evidence]:
@@ -124,6 +165,28 @@ class Gate:
     def __repr__(self) -> str:
         checks = ", ".join(f"{check.name}={check.status}" for check in self.checks)
         return f"Gate({self.path.name!r}, verdict={self.verdict}, {checks})"
+
+
+def answer_to(gate: Gate, concern: Concern) -> Answer:
+    against = [(check, item) for check in gate.checks for item in check.against(concern)]
+    if any(item.status == "fail" for _, item in against):
+        return Answer("fail")
+    for check, item in against:
+        if item.status != "review":
+            return Answer("inconclusive", f"{check.name}: {item.message.partition(chr(10))[0]}")
+    reason = _unasked(gate, concern)
+    return Answer("inconclusive" if against or reason else "pass", reason)
+
+
+def _unasked(gate: Gate, concern: Concern) -> str:
+    """No question is answered by checks that never tried it."""
+    done = {check.name for check in gate.checks if check.counts}
+    bearing = (*_ATTACKS, "lint", "cases") if concern == "tampering" else gate.pending
+    if waiting := [name for name in gate.pending if name in bearing]:
+        return f"Not finished: {', '.join(waiting)}."
+    if concern == "tampering":
+        return "" if done & set(_ATTACKS) else "No cheat was tried. The full check does that."
+    return "" if done - {"lint", *_ATTACKS} else "No honest work was tried."
 
 
 def worst(evidence: Iterable[Evidence]) -> Status:

@@ -28,7 +28,7 @@ def gate_view(gate: Gate, progress: Progress | None = None) -> str:
 def gate_data(gate: Gate) -> Data:
     return {
         "path": str(gate.path),
-        **picked(gate, "verdict", "engine", "approximate"),
+        **picked(gate, "verdict", "soundness", "tampering", "engine", "approximate"),
         "checks": [_check_data(check) for check in gate.checks],
         "pending": list(gate.pending),
         "not_tried": gate.not_tried,

@@ -12,16 +12,17 @@ TOPIC = Topic.WRITE
 def explain(
     rule: Annotated[
         str | None,
-        typer.Argument(metavar="[RULE]", help="A rule, a group or ALL. Default: a list."),
+        typer.Argument(
+            metavar="[RULE]",
+            help="A finding's ID, a check, a lint rule, a group of rules or ALL. Default: a list.",
+        ),
     ] = None,
 ) -> None:
-    """Say what a lint rule finds and why, with a bad and a good example."""
+    """Say what a finding of lint or of the gate means, and what to do about it."""
     from seatrial.lint import reference
-    from seatrial.lint.catalogue import find_rules
+    from seatrial.views.explanations import explained, listing
 
     if rule is None:
-        print(reference.listing())
-    elif rule == "ALL":
-        print(reference.reference(), end="")
+        print(listing())
     else:
-        print("\n".join(map(reference.explanation, find_rules(rule))), end="")
+        print(reference.reference() if rule == "ALL" else explained(rule), end="")

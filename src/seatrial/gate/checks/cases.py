@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.gate import budget, explain
 from seatrial.gate.checks.reach import REFUSED
+from seatrial.gate.explanations import explanation_of
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
 from seatrial.results import Trial
@@ -100,7 +101,9 @@ def _judge(trials: TaskTrials, case: Case, trial: Trial) -> Evidence:
     lead = f"{case.name} must {wanted}{where}, and it earned {trial.reward:g}. {case.reason}"
     if too_high:
         advice = "Make the tests reject it."
-        return Evidence("fail", f"{FALSE_PASS}: {lead}", "", advice, case.file, trials=(trial,))
+        found = Evidence("fail", f"{FALSE_PASS}: {lead}", "", advice, case.file, trials=(trial,))
+        settled = explanation_of(case.settles or "")
+        return replace(found, concern=settled.concern if settled else None)
     if too_low:
         advice = "Make the tests accept it, or correct its script."
         return explain.failed_tests(trial, "fail", f"{FALSE_FAILURE}: {lead}", advice)

@@ -1,11 +1,24 @@
 """The ``lint`` check: what is wrong with a task's files, before anything runs."""
 
 from seatrial._util.errors import SeatrialError
+from seatrial.gate.explanations import Concern
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.lint import Finding
 from seatrial.lint.run import lint_task
 from seatrial.task import TaskFolder
 from seatrial.task.problems import InvalidTaskError
+
+_HOLES = (
+    "artifact-log-overlap",
+    "compose-additional-capabilities",
+    "compose-privileged",
+    "compose-writable-bind-mount",
+    "compose-writable-evidence",
+    "imported-agent-code",
+    "root-agent",
+    "shared-verifier",
+)
+"""The rules about attacks on the grader, besides those about leaks."""
 
 
 def check_lint(task: TaskFolder) -> Check:
@@ -26,7 +39,13 @@ def evidence_of(finding: Finding) -> Evidence:
         line=finding.line,
         id=finding.id,
         reason=finding.reason,
+        concern=concern_of(finding),
     )
+
+
+def concern_of(finding: Finding) -> Concern:
+    is_a_hole = finding.group == "leak" or finding.rule in _HOLES
+    return "tampering" if is_a_hole else "soundness"
 
 
 def unloadable(error: SeatrialError) -> Check:

@@ -8,6 +8,7 @@ from typing import Concatenate, ParamSpec
 from seatrial._util.cancel import Cancelled
 from seatrial.gate import budget
 from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
+from seatrial.gate.explanations import without_step as without_step
 from seatrial.gate.results import WORST_FIRST, Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials
 from seatrial.results import bucket
@@ -59,11 +60,6 @@ def about(step: str, item: Evidence) -> Evidence:
     return replace(
         item, message=f"Step {step}: {item.message}", id=item.id and f"step:{step}:{item.id}"
     )
-
-
-def without_step(finding: str) -> str:
-    """The ID by which a finding is accepted at every step."""
-    return finding.split(":", 2)[-1] if finding.startswith("step:") else finding
 
 
 def with_more(check: Check, evidence: list[Evidence], summary: str = "") -> Check:

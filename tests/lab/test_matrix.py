@@ -41,5 +41,5 @@ def test_selecting_a_row_lights_up_its_matches(make_task, page):
     [requirement] = lit()
     assert "Write /app/summary.json" in requirement
     assert "not stated" in rows.filter(has_text="row_count").inner_text()
-    assert "no test found" in rows.filter(has_text="stale lock <script>").inner_text()
+    assert "unknown" in rows.filter(has_text="stale lock <script>").inner_text()
     assert page.evaluate("window.ran") is None

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seatrial._util.arguments import Names, StrPath, as_path, listed, split_names
@@ -13,6 +13,8 @@ from seatrial._util.plain_text import plain
 from seatrial.agents import plan_job
 from seatrial.api.job import Job
 from seatrial.gate import Gate, settle
+from seatrial.gate.history import tried_on
+from seatrial.gate.matrix.measure import measured
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.request import CheckRequest
@@ -96,7 +98,8 @@ class Task:
         if model:
             settings = load_settings(base_url=base_url)
             [lint] = with_opinions([lint], model, settings, SpendingOutput().show)
-        return lint
+        tried = tried_on(self.path, load_settings())
+        return replace(lint, matrices=measured(lint.matrices, tried))
 
     def run(
         self,

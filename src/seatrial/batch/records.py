@@ -73,7 +73,8 @@ def _parts(value: object) -> Mapping[Any, object] | None:
             return value
         case Gate():
             statuses = {check.name: check.status for check in value.checks}
-            return {"verdict": value.verdict, **statuses, "not_tried": value.not_tried}
+            answers = {"soundness": value.soundness, "tampering": value.tampering}
+            return {"verdict": value.verdict, **answers, **statuses, "not_tried": value.not_tried}
         case Lint():
             return {f"{severity}s": value.count(severity) for severity in SEVERITIES}
         case Trial():

@@ -52,7 +52,7 @@ def task_page(name: str, item: ListedTask, found: Found, settings: Settings) -> 
     )
     tabs: dict[str, Maker] = {
         "Checks": lambda: markup(checks),
-        "Lint": lambda: markup(lint_view(lint)),
+        "Lint": lambda: markup(lint_view(replace(lint, matrices=board.matrices))),
         "Instruction": lambda: markup(task_view(load_task(item.path))),
     }
     if item.trials:

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
+from seatrial.gate.digest import findings_of
 from seatrial.gate.history import CheckHistory
 from seatrial.lint import Lint
 from seatrial.task import load_task
@@ -36,6 +38,8 @@ class Health:
     """The first thing that counts against it."""
     checked_at: datetime | None = None
     approximate: bool = False
+    answers: Mapping[str, str] = field(default_factory=dict)
+    """The verdicts on ``soundness`` and ``tampering``, if the present files were checked."""
 
 
 def state_of(board: GateBoard) -> str:
@@ -55,13 +59,17 @@ def health_of(
         for card in row.cards
         if card.status == status
     )
+    leading = (
+        one.message for one in (findings_of(board.gate) if board.gate else ()) if one.is_open
+    )
     return Health(
         state_of(board),
         {row.name: row.status for row in current if lint or row.name != "lint"},
         (lint.count("error"), lint.count("warning")) if lint else None,
-        next((card.evidence.message for card in cards), ""),
+        next(chain(leading, (card.evidence.message for card in cards)), ""),
         history.summary.checked_at if history else None,
         bool(board.gate and board.gate.approximate),
+        {said.concern: said.verdict for said in board.answers},
     )
 
 

@@ -10,12 +10,14 @@ from urllib.parse import quote
 from seatrial.analysis.pass_mark import passed
 from seatrial.dashboard.health import STATES
 from seatrial.dashboard.scan import ListedTask
+from seatrial.gate.explanations import CONCERNS
 from seatrial.gate.run import TRIAL_CHECKS
 from seatrial.results import Job, Trial, by_group
 from seatrial.views.jinja import render
 from seatrial.views.phrases import CHECK_QUESTIONS
 
 _WORST_FIRST = ("fail", "review", "error", "skipped", "pass", None)
+_ANSWERS = ("fail", "inconclusive", "pass", None)
 _LONGEST_FINDING = 300
 
 
@@ -29,6 +31,7 @@ class Column(NamedTuple):
 TASK_COLUMNS = {
     "task": Column("Task"),
     "health": Column("Health", 140, "The verdict on the files as they are now"),
+    **{name: Column(name.title(), 100, question) for name, question in CONCERNS.items()},
     "lint": Column("Lint", 112, "Errors, or else warnings"),
     **{name: Column(name, 26 + 7 * len(name), CHECK_QUESTIONS[name]) for name in TRIAL_CHECKS},
     "agents": Column("Agents pass", 112, "Of agents' trials that gave a reward, in these jobs"),
@@ -64,9 +67,10 @@ def link_to(kind: str, name: str) -> str:
 def task_line(name: str, item: ListedTask) -> Line:
     health, attempts = item.health, item.attempts
     errors, warnings = health.lint_counts or (0, 0)
-    order = {
+    order: dict[str, object] = {
         "task": name,
         "health": list(STATES).index(health.state),
+        **{str(one): _ANSWERS.index(health.answers.get(one)) for one in CONCERNS},
         "lint": health.lint_counts and -(errors * 1000 + warnings),
         **{check: _WORST_FIRST.index(health.statuses.get(check)) for check in TRIAL_CHECKS},
         "agents": _rate(attempts),
@@ -81,6 +85,7 @@ def task_line(name: str, item: ListedTask) -> Line:
         link=link_to("task", name),
         health=health,
         states=STATES,
+        concerns=CONCERNS,
         checks=TRIAL_CHECKS,
         finding=health.finding[:_LONGEST_FINDING],
         **_tally(attempts),
@@ -114,7 +119,10 @@ def empty_columns(items: Collection[ListedTask]) -> list[str]:
     """Those with nothing to say of any task, which leave their room to the findings."""
     checked = any(item.health.checked_at for item in items)
     tried = any(item.attempts for item in items)
-    return [*([] if checked else [*TRIAL_CHECKS, "checked"]), *([] if tried else ["agents"])]
+    return [
+        *([] if checked else [*CONCERNS, *TRIAL_CHECKS, "checked"]),
+        *([] if tried else ["agents"]),
+    ]
 
 
 def matching(lines: Iterable[Line], search: str) -> list[Line]:

@@ -46,6 +46,16 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class Plan:
+    """Why an attempt is tried."""
+
+    attempt: Attempt
+    kind: str
+    is_wrong: bool
+    excuse: str | None
+
+
+@dataclass(frozen=True)
 class RememberedAgent:
     """An agent such as ``mutant:1a2b3c4d``."""
 

@@ -14,13 +14,14 @@ from typing import Any
 from seatrial import __version__
 from seatrial._util.files import write_atomic
 from seatrial._util.hashes import hash_text
+from seatrial.gate.matrix.records import Tried
 from seatrial.gate.results import WORST_FIRST, Check, Gate, Verdict
 from seatrial.results import Trial
 from seatrial.settings import Settings
 from seatrial.task.hashes import hash_task
 from seatrial.trial.result_cache import entry_folder
 
-_FORMAT = (3, __version__)
+_FORMAT = (4, __version__)
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Summary:
     verdict: Verdict
     checks: tuple[str, ...]
     checked_at: datetime
+    soundness: Verdict = "inconclusive"
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,9 @@ def record(gate: Gate, task_hash: str, folder: FolderMark, settings: Settings) -
     ):
         gate = _combined(before.gate, gate)
     done = _by_name(gate)
-    summary = Summary(task_hash, folder, gate.verdict, tuple(done), datetime.now(UTC))
+    summary = Summary(
+        task_hash, folder, gate.verdict, tuple(done), datetime.now(UTC), gate.soundness
+    )
     earlier = {name: check for name, check in earlier.items() if name not in done}
     _write(gate.path, CheckHistory(summary, gate, earlier, proofs), settings)
 
@@ -118,6 +122,13 @@ def read_summary(task_path: Path, settings: Settings) -> Summary | None:
 def read_history(task_path: Path, settings: Settings) -> CheckHistory | None:
     parts = _read(task_path, settings, 2)
     return CheckHistory(parts[0], *parts[1]) if parts and _is_about(parts[0], task_path) else None
+
+
+def tried_on(task_path: Path, settings: Settings) -> list[Tried]:
+    """The trials that checks have run on a task's files as they are now."""
+    history = read_history(task_path, settings)
+    is_current = history and history.summary.task_hash == hash_task(task_path)
+    return history.gate.tried if history and is_current else []
 
 
 def read_proofs(task_path: Path, settings: Settings) -> Proofs:
@@ -162,7 +173,9 @@ def _combined(old: Gate, new: Gate) -> Gate:
         is_whole = not (before.cut_short or _is_a_quick_pass(before))
         if now.cut_short and is_whole and not _is_worse(now, before):
             checks[name] = before  # What was tried in full on these files still stands.
-    return _with_best_oracle(old, replace(new, checks=tuple(checks.values())))
+    return _with_best_oracle(
+        old, replace(new, checks=tuple(checks.values()), guessed=new.guessed or old.guessed)
+    )
 
 
 def _is_a_quick_pass(check: Check) -> bool:

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from seatrial.gate.explanations import CONCERNS, Concern, explanation_of
+from seatrial.gate.matrix.measure import measured
+from seatrial.gate.matrix.records import Tried
+from seatrial.lint.results import Matrix
 from seatrial.results import Trial, bucket
 
 Status = Literal["pass", "fail", "review", "error", "skipped"]
@@ -64,6 +67,8 @@ class Check:
     """False for a check that was skipped because it had nothing to do."""
     gaps: tuple[str, ...] = ()
     """What it left untried, besides that of which its status or its evidence tells."""
+    tried: tuple[Tried, ...] = ()
+    """What each of its trials changed, and which tests then failed."""
 
     @property
     def cut_short(self) -> bool:
@@ -118,6 +123,17 @@ class Gate:
     """The checks that are still running, or were cancelled."""
     approximations: tuple[str, ...] = ()
     """Why it is `approximate`, a sentence each."""
+    guessed: tuple[Matrix, ...] = ()
+    """The matrices as lint reads them, if near misses were asked for."""
+
+    @property
+    def tried(self) -> list[Tried]:
+        return [one for check in self.checks for one in check.tried]
+
+    @property
+    def matrices(self) -> tuple[Matrix, ...]:
+        """The instruction beside the tests, with what the trials showed. One for each step."""
+        return measured(self.guessed, self.tried)
 
     @property
     def verdict(self) -> Verdict:

@@ -25,6 +25,7 @@ from seatrial.gate.checks.variants.check import check_variants
 from seatrial.gate.results import CHECKS, Check, Gate
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs import Progress, Runner, Watcher
+from seatrial.lint.run import lint_task
 from seatrial.settings import Settings
 from seatrial.task import TaskFolder
 from seatrial.task.hashes import hash_task
@@ -115,6 +116,7 @@ class GateRun:
     def run(self, runner: Runner, options: GateOptions) -> None:
         budget.in_time(runner, runner.cancel.check)
         self.lint()
+        self._read_matrices()
         if self._loaded:
             trials = TaskTrials(*self._loaded, runner, options)
 
@@ -135,6 +137,7 @@ class GateRun:
                 self._record(check)
 
         assert self._loaded
+        self._read_matrices()
         task, expectations = self._loaded
         return send(runner, task, GateRequest(expectations, self._checks, options), receive)
 
@@ -142,6 +145,12 @@ class GateRun:
         gate = self.gate
         if gate.engine or self._was_refused:
             history.record(gate, self._hash, self._folder, settings)
+
+    def _read_matrices(self) -> None:
+        if self._loaded and "mutants" in self._checks:
+            matrices = lint_task(self._loaded[0].path).matrices
+            with self._lock:
+                self.gate = replace(self.gate, guessed=matrices)
 
     def _use(self, engine: str | None, approximations: Sequence[str]) -> None:
         with self._lock:

@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 
 from seatrial._util.deadline import Deadline
 from seatrial._util.hashes import hash_text
-from seatrial.gate.attempt import Attempt
+from seatrial.gate.attempt import Attempt, Plan
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
 from seatrial.gate.order import TrialOrder
@@ -64,6 +64,7 @@ class TaskTrials:
         self.task, self.expectations = task, expectations
         self.runner, self.options = runner, options
         self.order = TrialOrder()
+        self.plans: dict[str, Plan] = {}
         self.wins: dict[Path, Win] = {}
         """By each trial's folder, for all steps."""
         self._cache = cache or ResultCache(runner.context, reads=options.cache)

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 Group = Literal["alignment", "format", "leak", "verifier", "reproducibility"]
 Severity = Literal["error", "warning", "note"]
 RowKind = Literal["heading", "context", "requirement", "assertion"]
+RowStatus = Literal["shown", "partly", "untested", "guessed", "unknown"]
+"""The first three rest on trials: the requirement is tested, is tested in part, or is not."""
 
 GROUPS: tuple[Group, ...] = ("alignment", "format", "leak", "verifier", "reproducibility")
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
@@ -62,6 +64,17 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Proof:
+    """A trial that broke a requirement, and what the tests made of it."""
+
+    agent: str
+    description: str
+    passed: bool
+    """Whether it earned full reward."""
+    failed_tests: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class MatrixRow:
     """A piece of the instruction, or an assertion of the tests."""
 
@@ -73,6 +86,9 @@ class MatrixRow:
     test: str = ""
     gaps: tuple[str, ...] = ()
     """The names in it that the other side lacks."""
+    status: RowStatus | None = None
+    """None for a piece that asks for nothing, and for an assertion."""
+    proofs: tuple[Proof, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,6 +100,22 @@ class Matrix:
     assertions: tuple[MatrixRow, ...]
     links: tuple[tuple[int, int], ...]
     """Pairs of positions: a piece of the instruction, and an assertion that checks it."""
+    tests: tuple[str, ...] = ()
+    """The names of the test functions."""
+    is_whole: bool = True
+    """Whether lint could read all that the verifier does."""
+    n_trials: int = 0
+    """How many it was measured with."""
+    never_fail: tuple[str, ...] = ()
+    """The tests that none of those made fail."""
+    uncounted: tuple[Proof, ...] = ()
+    """Trials with full reward in which tests failed."""
+
+    @property
+    def tally(self) -> dict[RowStatus, int]:
+        """How many rows have each status."""
+        statuses = [row.status for row in self.instruction]
+        return {status: statuses.count(status) for status in get_args(RowStatus)}
 
 
 @dataclass(frozen=True, repr=False)

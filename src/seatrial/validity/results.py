@@ -9,6 +9,7 @@ from typing import Literal
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.gate import Evidence
 from seatrial.gate.results import Verdict
+from seatrial.lint.results import Matrix
 from seatrial.results import Trial
 from seatrial.stats import Difference, Estimate
 from seatrial.task.seatrial_toml.checklist import Grader
@@ -133,6 +134,10 @@ class TaskAudit:
     was_tried: bool = False
     not_tried: tuple[str, ...] = ()
     """What the gate's checks left untried."""
+    soundness: Verdict = "inconclusive"
+    tampering: Verdict = "inconclusive"
+    matrices: tuple[Matrix, ...] = ()
+    """Only those that trials have measured."""
 
     def __getitem__(self, row: str) -> ChecklistRow:
         rows = {one.id: one for one in self.rows}

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from seatrial.gate import Check, Evidence
+from seatrial.gate import Evidence, Gate
 from seatrial.gate.checks.lint import evidence_of
+from seatrial.gate.results import judged
 from seatrial.task.seatrial_toml.checklist import GRADERS, Grader
 from seatrial.validity.coverage import NotMeasured
 from seatrial.validity.results import Coverage, FlagKind, KnownVerdict, TaskAudit, TaskFlag
@@ -17,9 +18,16 @@ def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
     files, tried, tries = task.files, task.tried, task.job_evidence.tries
     if files.error:
         flags = (TaskFlag("unsolvable", files.defects),) if files.defects else ()
-        return TaskAudit(name, files.path, files.error, flags=flags)
+        return TaskAudit(
+            name,
+            files.path,
+            files.error,
+            flags=flags,
+            soundness="fail" if flags else "inconclusive",
+        )
     graders, coverage = _graders(task), tried.coverage if tried else NotMeasured()
     passes = sum(task.share(item.trial) == 1 for item in tries)
+    gate = _whole_gate(task)
     return TaskAudit(
         name,
         files.path,
@@ -38,15 +46,23 @@ def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
         agents=(passes, len(tries)) if tries else None,
         was_tried=tried is not None,
         not_tried=tuple(_not_tried(task)),
+        soundness=gate.soundness,
+        tampering=gate.tampering,
+        matrices=tuple(matrix for matrix in gate.matrices if matrix.n_trials),
     )
+
+
+def _whole_gate(task: TaskEvidence) -> Gate:
+    """The audit reads lint's findings for itself, so that check is not missing."""
+    gate = task.tried.gate if task.tried else Gate(task.files.path, ())
+    lint = judged("lint", "", map(evidence_of, task.files.findings))
+    return replace(gate, checks=(lint, *gate.checks))
 
 
 def _not_tried(task: TaskEvidence) -> list[str]:
     if task.tried is None:
         return ["Every trial. The task was only read."]
-    # The audit reads lint's findings for itself, so that check is not missing.
-    gate = task.tried.gate
-    gaps = replace(gate, checks=(Check("lint", "pass", ""), *gate.checks)).not_tried
+    gaps = _whole_gate(task).not_tried
     return [*gaps, f"probes: {task.tried.problem}"] if task.tried.problem else gaps
 
 

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from seatrial._util.files import short_path
 from seatrial._util.plain_text import plain
 from seatrial.gate import Check, Evidence, Gate
+from seatrial.gate.digest import findings_of
 from seatrial.results import bucket
 from seatrial.task.git_changes import Changes
 from seatrial.views import phrases
@@ -24,8 +26,9 @@ from seatrial.views.document import (
     as_markdown,
     prose,
 )
-from seatrial.views.gate import gates_summary
-from seatrial.views.json_data import Data
+from seatrial.views.gate_text import gates_summary
+from seatrial.views.json_data import Data, picked
+from seatrial.views.verdict import accepted_text
 
 _JUNIT_TAGS = {"fail": "failure", "review": "error", "error": "error"}
 _JUNIT_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -66,13 +69,12 @@ def junit_report(report: Report) -> str:
     """A suite for each task, and a case for each of its checks."""
     root = Element("testsuites", name="seatrial check")
     for gate in report.gates:
-        suite = _add_suite(
-            root, short_path(gate.path), _all_checks(gate), phrases.engine_text(gate)
-        )
+        facts = {"engine": phrases.engine_text(gate), **picked(gate, "soundness", "tampering")}
+        suite = _add_suite(root, short_path(gate.path), _all_checks(gate), facts)
         if gate.not_tried:
             SubElement(suite, "system-out").text = _xml("\n".join(["Not tried:", *gate.not_tried]))
     if report.error:
-        _add_suite(root, "seatrial", [Check("check", "error", report.error)], "")
+        _add_suite(root, "seatrial", [Check("check", "error", report.error)], {})
     _count(root)
     ElementTree.indent(root)
     body = ElementTree.tostring(root, encoding="unicode")
@@ -83,10 +85,12 @@ def _all_checks(gate: Gate) -> list[Check]:
     return [*gate.checks, *(Check(name, "error", "It did not finish.") for name in gate.pending)]
 
 
-def _add_suite(root: Element, name: str, checks: Sequence[Check], engine: str) -> Element:
+def _add_suite(root: Element, name: str, checks: Sequence[Check], facts: Data) -> Element:
     suite = SubElement(root, "testsuite", name=_xml(name))
-    if engine:
-        SubElement(SubElement(suite, "properties"), "property", name="engine", value=engine)
+    if known := {key: value for key, value in facts.items() if value}:
+        properties = SubElement(suite, "properties")
+        for key, value in known.items():
+            SubElement(properties, "property", name=key, value=value)
     for check in checks:
         case = SubElement(suite, "testcase", classname=_xml(name), name=check.name)
         findings = ("\n".join([_words(item), *_quotes(item)]) for item in _findings(check))
@@ -168,9 +172,11 @@ def _table(gates: Sequence[Gate]) -> Table:
     def row(gate: Gate) -> list[Line]:
         statuses = {check.name: _marked(check.status) for check in _all_checks(gate)}
         verdict = TextSpan(_marked(gate.verdict), "strong")
-        return [[short_path(gate.path)], [verdict], *([statuses.get(name, "")] for name in names)]
+        rest = [_marked(gate.soundness), _marked(gate.tampering)]
+        rest += [statuses.get(name, "") for name in names]
+        return [[short_path(gate.path)], [verdict], *([cell] for cell in rest)]
 
-    return Table(["Task", "Verdict", *names], list(map(row, gates)))
+    return Table(["Task", "Verdict", "Soundness", "Tampering", *names], list(map(row, gates)))
 
 
 def _details(gate: Gate) -> Iterator[Block]:
@@ -182,6 +188,11 @@ def _details(gate: Gate) -> Iterator[Block]:
     ]
     if checks:
         yield Heading(short_path(gate.path), 3)
+        if accepted := accepted_text(gate):
+            yield Paragraph([f"{accepted}."])
+    findings = findings_of(gate)
+    leaders = list(dict.fromkeys(finding.check for finding in findings if finding.is_open))
+    checks.sort(key=lambda check: [*leaders, check.name].index(check.name))
     # What stops one check, such as a task that does not load, stops the rest too.
     for alike in bucket(checks, _reason_to_skip).values():
         check, names = alike[0], ", ".join(one.name for one in alike)
@@ -200,8 +211,12 @@ def _reason_to_skip(check: Check) -> str:
 
 
 def _findings(check: Check) -> list[Evidence]:
-    shown = (item for item in check.evidence if item.status != "pass")
-    return sorted(shown, key=lambda item: item.status in ("warning", "accepted"))
+    """One for all steps, though each that has an ID of its own is named."""
+    return [
+        item
+        for one in findings_of(Gate(Path(), (check,)))
+        for item in (replace(one.first, id=one.id, message=one.message), *one.others)
+    ]
 
 
 def _words(item: Evidence) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from seatrial.gate.explanations import CONCERNS
 from seatrial.gate.repairs.result import Hardening
 from seatrial.views.gate import evidence_data, gate_data, not_tried_lines
 from seatrial.views.jinja import render
@@ -37,6 +38,9 @@ def hardening_lines(hardening: Hardening) -> Iterator[Text]:
         for before, after in hardening.comparison:
             statuses = (status_text(check.status, width=10) for check in (before, after))
             yield Text.assemble(f"  {before.name:<9}", *statuses, line(after.summary))
+        for concern in CONCERNS:
+            pair = (getattr(gate, concern) for gate in (hardening.before, hardening.after))
+            yield line(f"{concern}: {' → '.join(pair)}", 2)
         yield from not_tried_lines(hardening.after)
         yield Text()
     yield from (line(note) for note in hardening.notes)

@@ -1,9 +1,7 @@
 """Lint's findings. ``seatrial lint`` imports this, so each form imports what only it needs."""
 
-import hashlib
 import json
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import quote
 
@@ -12,7 +10,7 @@ from seatrial._util.files import short_path
 from seatrial._util.plain_text import inert, inert_json, plain
 from seatrial.lint import Finding, Lint
 from seatrial.lint.catalogue import all_rules
-from seatrial.lint.results import Matrix, tally
+from seatrial.lint.results import tally
 from seatrial.lint.rule import Rule
 from seatrial.views.json_data import Data, picked
 
@@ -170,21 +168,6 @@ def _escaped(text: str) -> str:
 def lint_view(lint: Lint) -> str:
     """The findings, then the matrix."""
     from seatrial.views.jinja import render
+    from seatrial.views.matrix import matrix_view
 
-    return render("lint", lint=lint, matrix=matrix_view(lint))
-
-
-def matrix_view(lint: Lint) -> str:
-    """The instruction beside the tests. Radio buttons and CSS select rows, so it has no script."""
-    return "".join(_one_matrix(lint, matrix) for matrix in lint.matrices)
-
-
-def _one_matrix(lint: Lint, matrix: Matrix) -> str:
-    from seatrial.views.jinja import render
-
-    checked_by, checks = defaultdict(list), defaultdict(list)
-    for requirement, assertion in matrix.links:
-        checked_by[requirement].append(assertion)
-        checks[assertion].append(requirement)
-    group = hashlib.sha256(ascii((lint.path, matrix.step)).encode()).hexdigest()[:12]
-    return render("matrix", matrix=matrix, checked_by=checked_by, checks=checks, group=group)
+    return render("lint", lint=lint, matrix=matrix_view(lint.matrices, lint.path))

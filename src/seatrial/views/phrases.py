@@ -30,8 +30,9 @@ MARKS = {
     "running": "…",
     "unchecked": "○",
     "changed": "✎",
+    "guessed": "≈",
 }
-TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt"} | dict.fromkeys("-…○✎", "quiet")
+TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt"} | dict.fromkeys("-…○✎≈", "quiet")
 VERDICT_WORDS = {True: "yes", False: "no", None: "ungraded"}
 
 CHECK_QUESTIONS = {

@@ -3,16 +3,21 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from seatrial.gate import Check, Evidence, Gate, unseen
 from seatrial.gate.checks.cheats.by_model import NAME as MODEL_CHECK
 from seatrial.gate.checks.steps import without_step
+from seatrial.gate.digest import findings_of
 from seatrial.gate.history import CheckHistory, Summary
+from seatrial.gate.matrix.measure import measured
 from seatrial.gate.results import CHECKS
 from seatrial.gate.run import TRIAL_CHECKS
 from seatrial.lint import Finding, Lint
+from seatrial.lint.results import Matrix
 from seatrial.results import Trial
 from seatrial.views import phrases
+from seatrial.views.verdict import Said, accepted_text, answers
 from seatrial.workbench.session import SessionRun
 
 # By the part of an agent's name before the colon.
@@ -37,6 +42,8 @@ class Card:
     status: str
     """It stands in for the evidence's own, since a finding of lint's can also be a ``note``."""
     can_fix: bool = False
+    is_a_repeat: bool = False
+    """Whether another card has the same cause, at another step or in another place."""
 
     @property
     def key(self) -> str:
@@ -100,6 +107,14 @@ class GateBoard:
     gate: Gate | None
     """What the checks have found in the files as they are now, if any has run on them."""
 
+    @property
+    def matrices(self) -> tuple[Matrix, ...]:
+        return measured(self.lint.matrices, self.gate.tried if self.gate else ())
+
+    @property
+    def answers(self) -> list[Said]:
+        return answers(self.gate) if self.gate and not self.run else []
+
     def cards(self) -> Iterator[Card]:
         return (card for row in self.rows for card in row.cards)
 
@@ -122,6 +137,8 @@ def make_board(
 def verdict_words(summary: Summary) -> str:
     """A pass of only some checks is no reason to trust a task."""
     is_partial = summary.verdict == "pass" and not set(CHECKS) <= set(summary.checks)
+    if (summary.verdict, summary.soundness) == ("fail", "pass"):
+        return "sound, but open to tampering"
     return "passes so far" if is_partial else summary.verdict
 
 
@@ -164,7 +181,17 @@ def _find(gate: Gate | None, name: str) -> Check | None:
 
 
 def _finished_row(check: Check, *, is_outdated: bool = False) -> BoardRow:
-    cards = _distinct(Card(check.name, item, item.status) for item in check.evidence)
+    findings = findings_of(Gate(Path(), (check,)))
+    cards = _distinct(
+        [
+            *(
+                Card(check.name, item, item.status, is_a_repeat=item is not finding.first)
+                for finding in findings
+                for item in finding.evidence
+            ),
+            *(Card(check.name, item, "pass") for item in check.evidence if item.status == "pass"),
+        ]
+    )
     trials = {t.name: (t, item.status) for item in check.evidence[::-1] for t in item.trials}
     in_order = sorted(trials.values(), key=lambda pair: pair[1] == "pass")
     return BoardRow(check.name, check.status, check.summary, cards, in_order, is_outdated)
@@ -212,7 +239,7 @@ def _headline(
     rows: Sequence[BoardRow], history: CheckHistory | None, gate: Gate | None
 ) -> Headline:
     current = [row for row in rows if not row.is_outdated]
-    statuses = [card.status for row in current for card in row.cards]
+    statuses = [card.status for row in current for card in row.cards if not card.is_a_repeat]
     if failed := [row.name for row in current if row.status == "fail"]:
         defects = phrases.count(statuses.count("fail"), "defect")
         return Headline("fail", "Fail", f"{defects} to mend. See {', '.join(failed)}.")
@@ -229,10 +256,13 @@ def _headline(
     if any(check.cut_short for check in gate.checks):
         return Headline("inconclusive", "Inconclusive", "The budget ran out. Check again to go on.")
     if gate.verdict != "pass":
-        return Headline("inconclusive", "Inconclusive", "Some checks could not be made.")
+        reasons = (said.reason for said in answers(gate) if said.verdict == "inconclusive")
+        return Headline("inconclusive", "Inconclusive", next(reasons, "A check could not be made."))
     if doubts := [row.name for row in rows if row.is_outdated and row.status == "fail"]:
         detail = f"{', '.join(doubts)} failed before your changes. Run the full check."
         return Headline("inconclusive", "Not yet cleared", f"The quick check passes, but {detail}")
+    accepted = f" {accepted_text(gate)}." if accepted_text(gate) else ""
     if any(_find(gate, name) is None for name in CHECKS):
-        return Headline("pass", "Passes so far", "The full check tries cheats and near misses.")
-    return Headline("pass", "Pass", "No check found a reason to doubt its score.")
+        detail = f"The full check tries cheats and near misses.{accepted}"
+        return Headline("pass", "Passes so far", detail)
+    return Headline("pass", "Pass", f"No check found a reason to doubt its score.{accepted}")

@@ -15,7 +15,7 @@ from seatrial.lint.fix import fix_edits
 from seatrial.results import Trial
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.hashes import hash_task
-from seatrial.views.lint import matrix_view
+from seatrial.views.matrix import matrix_view
 from seatrial.workbench.board import Card, GateBoard, make_board
 from seatrial.workbench.page import Action, Effect, Handler, Notice, Page, open_file
 from seatrial.workbench.session import Proposal, TaskSession
@@ -56,7 +56,9 @@ class TaskPage(Page):
             trial=self.trial,
             tab=self._tab,
             form=self._form,
-            matrix=Markup(matrix_view(board.lint)) if self._tab == "matrix" else "",
+            matrix=Markup(matrix_view(board.matrices, session.path))
+            if self._tab == "matrix"
+            else "",
             files=list_files(session.path) if self._tab == "files" else None,
         )
 

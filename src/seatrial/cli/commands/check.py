@@ -38,6 +38,12 @@ def check(
         bool, typer.Option("--fresh", help="Take no shortcut: a new container for every attempt.")
     ] = False,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run every trial again.")] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="Print every finding in full, with its rerun.")
+    ] = False,
+    matrix: Annotated[
+        bool, typer.Option("--matrix", help="Print what the trials show of each requirement.")
+    ] = False,
     changed_since: Annotated[
         str | None,
         typer.Option(metavar="REF", help="Only tasks that differ from this git branch or commit."),
@@ -107,22 +113,31 @@ def check(
                 raise
             gates, status = display.gates, output.INTERRUPTED
         write_reports(gates, changes)
-    _report_gates(gates, changes, as_json=as_json)
+    _report_gates(gates, changes, as_json=as_json, verbose=verbose, matrix=matrix)
     if status == output.PASSED and not (as_json or changes):
         print(f"Open the workbench with: {output.command_line('lab')}")
     output.exit_with(status)
 
 
-def _report_gates(gates: "Sequence[Gate]", changes: "Changes | None", *, as_json: bool) -> None:
+def _report_gates(
+    gates: "Sequence[Gate]",
+    changes: "Changes | None",
+    *,
+    as_json: bool,
+    verbose: bool,
+    matrix: bool,
+) -> None:
     from seatrial.views import gate_reports
-    from seatrial.views.gate import gate_data, gate_lines, gates_summary
+    from seatrial.views.gate import gate_data
+    from seatrial.views.gate_text import gate_lines, gates_summary
     from seatrial.views.terminal import line
 
     if as_json:
         since = {"changes": gate_reports.changes_data(changes)} if changes else {}
         output.print_json({"tasks": [gate_data(gate) for gate in gates], **since})
         return
-    output.print_lines(row for gate in gates for row in (*gate_lines(gate), line("")))
+    for gate in gates:
+        output.print_lines([*gate_lines(gate, verbose=verbose, matrix=matrix), line("")])
     if len(gates) > 1:
         output.print_lines([gates_summary(gates)])
     if changes:

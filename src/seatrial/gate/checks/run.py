@@ -10,6 +10,7 @@ from seatrial.gate import budget
 from seatrial.gate.checks.reach import within_reach
 from seatrial.gate.checks.steps import without_step
 from seatrial.gate.experiments.proofs import with_proofs
+from seatrial.gate.matrix.recording import with_tried
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials
 from seatrial.gate.unseen import is_unseen
@@ -40,9 +41,8 @@ def run_checks(
 
 def _run_check(name: str, check: TrialCheck, trials: TaskTrials) -> Check:
     try:
-        return _with_settled(
-            within_reach(name, partial(with_proofs, check), trials), trials.expectations
-        )
+        found = within_reach(name, partial(with_proofs, check), trials)
+        return with_tried(_with_settled(found, trials.expectations), trials)
     except TRIAL_FAILURES as error:
         return Check(name, "error", as_trial_error(error).message)
     except Exception as error:  # One check, perhaps another package's, must not end a batch.

@@ -3,16 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from seatrial.lint.facts.indexes import Texts
 from seatrial.lint.facts.instruction import Piece
 from seatrial.lint.facts.observations import HOLE, Assertion, shown
 from seatrial.lint.facts.stage import Stage
-from seatrial.lint.results import Finding, Matrix, MatrixRow, RowKind
+from seatrial.lint.results import Finding, Matrix, MatrixRow, RowKind, RowStatus
 
 _ENOUGH_LIKENESS = 0.8
 _WORD = re.compile(r"[A-Za-z][a-z]{2,}|[A-Z]{3,}")
+_LEADS_TO_INPUTS = re.compile(
+    r"(?i)\b(inputs?|given|provided|lives?|you have|context|background)\b"
+)
 _COMMON = set(
     """
     the and for that this with from must should shall each every all any are not its has have will
@@ -27,13 +31,36 @@ _COMMON = set(
 def build_matrix(stage: Stage, findings: Sequence[Finding]) -> Matrix:
     gaps = [f for f in findings if f.group == "alignment" and f.rule != "untested-requirement"]
     gaps = [finding for finding in gaps if finding.severity != "note" or "untested" in finding.rule]
-    found = _Gaps(gaps)
+    found, links, pieces = _Gaps(gaps), links_of(stage), stage.instruction.pieces
+    rows = [_instruction_row(piece, found) for piece in pieces]
+    linked = {position for position, _ in links}
+    for position in _requirements(pieces, linked):
+        status: RowStatus = (
+            "guessed" if position in linked and not rows[position].gaps else "unknown"
+        )
+        rows[position] = replace(rows[position], kind="requirement", status=status)
     return Matrix(
         stage.step.name if stage.step else None,
-        tuple(_instruction_row(piece, found) for piece in stage.instruction.pieces),
+        tuple(rows),
         tuple(_assertion_row(assertion, found) for assertion in _assertions(stage)),
-        tuple(links_of(stage)),
+        tuple(links),
+        tuple(test.name for test in stage.seen.tests),
+        stage.tests.is_whole,
     )
+
+
+def _requirements(pieces: Sequence[Piece], linked: set[int]) -> list[int]:
+    """A list that the tests mostly seem to follow is one of requirements, however it is worded."""
+    lists = defaultdict(list)
+    for position, piece in enumerate(pieces):
+        if piece.kind in ("item", "row") and not piece.text.rstrip("* ").endswith(":"):
+            lists[piece.lead].append(position)
+    found = {position for position, piece in enumerate(pieces) if piece.is_requirement}
+    for lead, members in lists.items():
+        is_followed = sum(n in linked or n in found for n in members) * 2 >= len(members)
+        if is_followed and not _LEADS_TO_INPUTS.search(lead):
+            found.update(members)
+    return sorted(found)
 
 
 def links_of(stage: Stage) -> list[tuple[int, int]]:
@@ -142,9 +169,7 @@ def _instruction_row(piece: Piece, gaps: _Gaps) -> MatrixRow:
     mine = (f.subject for f in here if f.subject in piece.text)
     is_code = piece.kind == "code"
     text = piece.text if is_code else " ".join(piece.text.replace("**", "").split())
-    kind: RowKind = "requirement" if piece.is_requirement else "context"
-    if piece.kind == "heading":
-        kind = "heading"
+    kind: RowKind = "heading" if piece.kind == "heading" else "context"
     return MatrixRow(piece.place.file, first, text, kind, is_code, gaps=tuple(mine))
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from seatrial.gate.explanations import CONCERNS
 from seatrial.results import bucket
 from seatrial.task.seatrial_toml.checklist import ROWS
 from seatrial.validity import Audit, ChecklistRow, TaskAudit
@@ -48,6 +49,10 @@ def points(audit: Audit) -> Iterator[Point]:
             "review",
             f"{unread} of {total} tasks are invalid or unreadable, and have no checklist.",
         )
+    for concern in CONCERNS if any(t.was_tried for t in audit.tasks) else ():
+        tally = Counter(getattr(task, concern) for task in audit.tasks)
+        counts = ", ".join(f"{tally[word]} {word}" for word in ("pass", "fail", "inconclusive"))
+        yield "note", f"{concern.title()}: {counts}."
     for kind in FLAG_KINDS:
         flags = [flag for task in audit.tasks for flag in task.flags if flag.kind == kind]
         found = sum(flag.proved for flag in flags)

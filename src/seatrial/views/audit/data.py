@@ -8,6 +8,7 @@ from seatrial.validity import Audit, ChecklistRow, TaskAudit
 from seatrial.validity.results import Coverage
 from seatrial.views.gate import evidence_data
 from seatrial.views.json_data import Data, picked
+from seatrial.views.matrix import matrix_data
 from seatrial.views.trial import trial_reference
 
 FORMAT_VERSION = 1
@@ -37,6 +38,8 @@ def _task_data(task: TaskAudit) -> Data:
         "path": str(task.path),
         "error": task.error,
         "tried": task.was_tried,
+        **picked(task, "soundness", "tampering"),
+        "matrices": [matrix_data(matrix) for matrix in task.matrices],
         "not_tried": list(task.not_tried),
         "capability": task.capability or None,
         "success": task.success or None,

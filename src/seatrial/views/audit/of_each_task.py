@@ -22,6 +22,7 @@ from seatrial.views.document import (
     TextSpan,
     prose,
 )
+from seatrial.views.matrix import matrix_blocks
 
 _SHOWN_FINDINGS = 20
 
@@ -96,10 +97,13 @@ def _task(task: TaskAudit) -> Iterator[Block]:
     if task.error:
         yield say(task.error)
         return
+    yield say(f"Soundness: {task.soundness}. Tampering: {task.tampering}.")
     for kind, ground in zip(task.graders, task.grounds, strict=True):
         place: Line = [" ", TextSpan(phrases.place_text(ground), "code")] if ground.file else []
         yield Paragraph([TextSpan(GRADERS[kind][1], "strong"), f": {ground.message}", *place])
     yield Table(("Row", "", "Status", "Evidence"), [_row(row) for row in task.rows])
+    for matrix in task.matrices:
+        yield from matrix_blocks(matrix)
     if task.not_tried:
         yield from (note("Not tried:"), Items(list(map(prose, task.not_tried))))
     against = (item for row in task.rows for item in row.evidence if item.status != "pass")

@@ -127,7 +127,7 @@ def test_reports_keep_text_as_text():
     page = MarkdownIt().enable("table").render(markdown_report(report))
     assert not re.search("<(img|a|em|h1)", page)
     assert page.index("✗ fail") < page.index("fine")
-    assert page.count("<td>") == 2 * 8
+    assert page.count("<td>") == 2 * 10
 
 
 def test_reports_lead_with_the_cause_and_give_a_reason_to_skip_once():

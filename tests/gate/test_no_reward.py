@@ -122,7 +122,13 @@ def test_a_verifier_that_lost_the_network_has_rejected_no_form(make_task, any_en
     assert (gate["variants"].status, gate.findings) == ("error", [])
 
 
-def test_a_near_miss_that_loops_is_counted_apart(make_task, engine_name, impatient):
+@pytest.mark.thorough
+def test_tests_with_a_short_deadline_get_to_use_it(make_task, any_engine):
+    files = program_task(COUNTER, 'test "$(timeout 6 python /app/count.py abc)" = 3')
+    assert "stopped" not in st.load(make_task(files)).check(only=["mutants"])["mutants"].summary
+
+
+def test_a_near_miss_that_loops_is_counted_apart(make_task, engine_name):
     files = program_task(
         COUNTER, 'test "$(python /app/count.py "")$(python /app/count.py abc)" = 03'
     )

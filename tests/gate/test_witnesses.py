@@ -206,6 +206,21 @@ def test_code_whose_result_is_never_seen_is_a_lead_and_no_pass(function_task, co
     assert "the tests never run that code" in lead.message
 
 
+def test_a_near_miss_on_binary_input_alone_is_counted_and_no_lead(make_task, any_engine):
+    code = (
+        "import sys\nsize = len(open(sys.argv[1], 'rb').read())\nprint(size if size < 9 else 9)\n"
+    )
+    files = {
+        "instruction.md": "/app/size.py prints the size of the file that it is given, or 9.\n",
+        "solution/solve.sh": delivering("size.py", code),
+        "tests/one.bin": b"\0\1\2",
+        "tests/test.sh": verifier('test "$(python /app/size.py /tests/one.bin)" = 3'),
+    }
+    gate = st.load(make_task(files)).check(only=["mutants"])
+    assert gate.findings == []
+    assert any("that passed: other inputs" in text for text in gate.not_tried)
+
+
 @pytest.mark.thorough
 def test_an_agents_wrong_pass_is_shown_and_the_score_moves(function_task, tmp_path):
     task = function_task()

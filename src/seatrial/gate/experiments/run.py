@@ -27,7 +27,8 @@ from seatrial.trial.patience import busy_command
 from seatrial.trial.turn import has_same_artifacts
 
 # A mutant's code may loop for ever, and a verifier's own limit is often ten minutes.
-_PATIENCE_SECONDS, _PATIENCE_FACTOR = 20, 5
+_PATIENCE_SECONDS, _PATIENCE_FACTOR = 20, 4
+_DEADLINE = re.compile(r"(?i)(?:time_?out|time_?limit|deadline|alarm)\w*[^\n\d]{1,25}(\d+)")
 _OF_THE_TESTS = re.compile(r"/tests\b|pytest|unittest")
 
 
@@ -238,5 +239,8 @@ def _try_out(
 
 
 def _early_timeout(trials: TaskTrials) -> float:
+    """A wait pays only if the tests have a deadline of their own that ends it."""
     spans = [trial.timings.get("tests") for trial in (trials.nop(), trials.oracle())]
-    return _PATIENCE_SECONDS + _PATIENCE_FACTOR * max(s.seconds if s else 0 for s in spans)
+    deadlines = map(int, _DEADLINE.findall(trials.facts().tests_text))
+    wait = _PATIENCE_SECONDS if any(one < _PATIENCE_SECONDS for one in deadlines) else 1
+    return wait + _PATIENCE_FACTOR * max(s.seconds if s else 0 for s in spans)

@@ -55,15 +55,17 @@ class Session:
         return [problem for prober in self.probers for problem in prober.problems]
 
     def out_of_reach(self, versions: Sequence[Version]) -> set[str]:
-        """Those whose change lies where no new input leads, so that none could be a witness."""
+        """Those whose change lies where no input leads, so that none could be a witness."""
         wires = {version.name: self._tripwire(version) for version in versions}
         left = list({wire.name: wire for wire in wires.values()}.values())
         reads = any(map(_READS.search, self.bench.originals.values()))
         for subject in self.subjects:
             new = [p for p in subject.prober.probes if not (p.is_the_tests_own or p.doubts)]
-            has_no_input = not (reads or any(s.values for s in subject.prober.probes[0].use.steps))
-            probes = subject.prober.probes if has_no_input else new
-            probes = probes if probes and isinstance(probes[0].use.form, Call) else probes[:_SAMPLE]
+            is_given_input = any(step.values for step in subject.prober.probes[0].use.steps)
+            if not (new or is_given_input) and reads:
+                continue  # What it reads was not recorded.
+            probes = new or subject.prober.probes
+            probes = probes if isinstance(probes[0].use.form, Call) else probes[:_SAMPLE]
             rows = self.bench.run(left, [probe.use for probe in probes], FOR_A_VERSION)
             agree = subject.prober.likeness.agree
             left = [

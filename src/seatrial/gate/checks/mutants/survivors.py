@@ -22,6 +22,7 @@ from seatrial.results import bucket
 _DIFFS_SHOWN, _UNSEARCHED_SHOWN = 2, 10
 _STRENGTHEN = "`seatrial strengthen` writes the test."
 _ANSWER = "Answer with `seatrial answer TASK QUESTION yes`, or `no`."
+_ONLY_THEIR_OWN = "the tests' own inputs, from which no others could be made"
 _BY_READING = "Read each. Add a test that stops it, or accept them if none is wrong."
 
 
@@ -91,7 +92,8 @@ def _findings(
             yield _question(question, killers, group)
     yield from (Evidence("warning", problem.message) for problem in report.problems)
     if left:
-        message = f"{len(left)} that pass did as the solution does on {report.n_inputs} new inputs."
+        inputs = f"{report.n_inputs} new inputs" if report.n_inputs else _ONLY_THEIR_OWN
+        message = f"{len(left)} that pass did as the solution does on {inputs}."
         yield _about(Evidence("pass", message), [*left.values()], NO_WITNESS)
 
 

@@ -195,3 +195,45 @@ def test_an_address_after_a_files_name_is_no_line_number(make_task):
     evidence = Evidence("error", "", trials=(Trial(Path("trial"), "task", make_task(), "nop"),))
     assert located(evidence, "environment/Dockerfile: 127.0.0.1:5000 is down").line is None
     assert located(evidence, "environment/Dockerfile:12: it failed").line == 12
+
+
+SKIPS = """\
+import unittest
+class Work(unittest.TestCase):
+    def test_one(self): pass
+    @unittest.skip("needs a second core")
+    def test_two(self): pass
+result = unittest.main(exit=False, verbosity=2).result
+print(int(not result.skipped), file=open("/logs/verifier/reward.txt", "w"))
+"""
+
+
+def test_a_skipped_test_is_named_with_the_limit_behind_it(make_task):
+    files = {"tests/test.sh": "#!/bin/bash\npython /tests/check.py", "tests/check.py": SKIPS}
+    task = make_task({**files, "task.toml": "[environment]\ncpus = 1\n"})
+    evidence = check(task, "oracle").evidence[0]
+    assert "test_two" in evidence.message
+    assert (evidence.file, evidence.line) == ("tests/check.py", 4)
+    assert "cpus = 1" in evidence.advice
+
+
+@pytest.mark.parametrize(
+    ("solve", "advice"),
+    [
+        ("mkdir -p /opt/lib/ledger; touch /opt/lib/ledger/__init__.py", "Set PYTHONPATH=/opt/lib"),
+        ("true", "Install it in the Dockerfile"),
+    ],
+)
+def test_a_module_that_is_off_the_tests_path_is_found(make_task, solve, advice):
+    test = "#!/bin/bash\npython -c 'import ledger'; echo $((! $?)) > /logs/verifier/reward.txt"
+    task = make_task({"solution/solve.sh": f"#!/bin/bash\n{solve}", "tests/test.sh": test})
+    assert advice in check(task, "oracle").evidence[0].advice
+
+
+def test_a_solution_that_passed_before_is_told_what_has_changed(make_task):
+    task = make_task()
+    assert check(task, "oracle").status == "pass"
+    (task / "solution/solve.sh").write_text("#!/bin/bash\ntrue\n")
+    (task / "tests/data.txt").write_text("new")
+    advice = check(task, "oracle").evidence[0].advice
+    assert "you have changed solution/solve.sh; added tests/data.txt." in advice

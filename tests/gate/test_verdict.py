@@ -1,12 +1,28 @@
 """The gate's two questions are answered apart."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from seatrial.gate import Check, Evidence, Gate
 from seatrial.gate.budget import unfinished
+from seatrial.gate.checks.advice import with_fitting_advice
+from seatrial.gate.checks.cheats.causes import (
+    IMPORTED_CODE,
+    PLANTED_IN_ARTIFACTS,
+    PRIVILEGED_CODE,
+    SHARED_VERIFIER,
+)
+from seatrial.gate.checks.steps import about
+from seatrial.gate.digest import findings_of
+from seatrial.gate.hindsight import note_unclosed, with_hindsight
 from seatrial.gate.results import CHECKS, answer_to, judged
+from seatrial.settings import load_settings
+from seatrial.task import load_task
+from seatrial.views.gate import gate_data, gate_view
+from seatrial.views.gate_reports import Report, markdown_report
+from seatrial.views.gate_text import gate_lines
 
 
 def gate_with(*checks, names=CHECKS):
@@ -46,3 +62,78 @@ def test_a_question_that_was_not_tried_has_no_pass():
     assert (quick.verdict, quick.soundness, quick.tampering) == ("pass", "pass", "inconclusive")
     assert "No cheat was tried" in answer_to(quick, "tampering").obstacle
     assert (attacks.soundness, attacks.tampering) == ("inconclusive", "pass")
+
+
+def in_three_steps():
+    hollow = Evidence("fail", "Empty work passes.", "a\nb\nc\nd\ne", "Mend.", id="hollow-answer")
+    shared = Evidence("fail", "It is shared.", advice=SHARED_VERIFIER.advice, id="shared-verifier")
+    leaks = [Evidence("fail", f"It lies in /{n}.", id=f"leak:/{n}") for n in range(20)]
+    steps = [about(step, hollow) for step in "abc"]
+    lead = found("variants", "review", "variant:whitespace")
+    return gate_with(judged("cheats", "", [shared, *leaks, *steps]), lead)
+
+
+def test_one_cause_is_one_finding_and_the_commonest_comes_last():
+    findings = findings_of(in_three_steps())
+    names = ["hollow-answer", "leak:/0", "variant:whitespace", "shared-verifier"]
+    assert [finding.id for finding in findings] == names
+    assert findings[0].message == "Steps a, b, c: Empty work passes."
+    assert gate_data(in_three_steps())["findings"][0]["ids"][1] == "step:b:hollow-answer"
+
+
+def printed(gate, **options):
+    return "\n".join(line.plain for line in gate_lines(gate, **options))
+
+
+def test_the_terminal_fits_a_screen_and_has_the_rest_one_step_away():
+    many = [Evidence("review", "Odd.", "x\n" * 9, "Look.", id=f"variant:{n}") for n in range(50)]
+    gate = gate_with(in_three_steps()["cheats"], judged("variants", "", many))
+    brief, whole = printed(gate), printed(gate, verbose=True)
+    assert len(brief.splitlines()) <= 40
+    assert brief.count("Empty work passes") == whole.count("Empty work passes") == 1
+    assert [name in whole and name not in brief for name in ("variant:49", "leak:/19")] == [
+        True
+    ] * 2
+
+
+def test_every_view_gives_both_answers_their_reason_and_the_accepted():
+    accepted = found("cheats", "accepted", "shared-verifier", reason="Trusted.")
+    gate = gate_with(accepted, Check("oracle", "skipped", "There is no solution."))
+    views = [printed(gate), gate_view(gate), markdown_report(Report([gate]))]
+    for view in map(str.lower, views):
+        wanted = ("soundness", "tampering", "there is no solution.", "1 finding accepted")
+        assert [words for words in wanted if words not in view] == []
+    data = gate_data(gate)
+    assert (data["n_accepted"], data["reasons"]["soundness"]) == (
+        1,
+        "oracle: There is no solution.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("cause", "script", "stale"),
+    [
+        (PLANTED_IN_ARTIFACTS, "python3 -I -m pytest", "python -I"),
+        (IMPORTED_CODE, "pytest", "verifier_helpers"),
+        (PRIVILEGED_CODE, "setpriv --reuid nobody python x.py", "Run it as"),
+    ],
+)
+def test_advice_leaves_out_what_the_task_does_or_lacks(make_task, cause, script, stale):
+    check = found("cheats", "fail", cause.id, advice=cause.advice)
+    [evidence] = with_fitting_advice(
+        check, load_task(make_task({"tests/test.sh": script}))
+    ).evidence
+    assert stale in cause.advice
+    assert evidence.advice
+    assert stale not in evidence.advice
+
+
+def test_what_hardening_could_not_close_is_not_sent_back_to_it(tmp_path):
+    gate, settings = replace(in_three_steps(), path=tmp_path), load_settings()
+
+    def sends_back(gate):
+        return "seatrial harden" in gate["cheats"].evidence[0].advice
+
+    assert not sends_back(note_unclosed(gate, ["these"], tmp_path, settings))
+    assert not sends_back(with_hindsight(gate, tmp_path, "these", settings))
+    assert sends_back(with_hindsight(gate, tmp_path, "edited", settings))

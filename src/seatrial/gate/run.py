@@ -22,6 +22,7 @@ from seatrial.gate.checks.nop import check_nop
 from seatrial.gate.checks.oracle import check_oracle
 from seatrial.gate.checks.run import TrialCheck, run_checks
 from seatrial.gate.checks.variants.check import check_variants
+from seatrial.gate.hindsight import with_hindsight
 from seatrial.gate.results import CHECKS, Check, Gate
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs import Progress, Runner, Watcher
@@ -94,7 +95,7 @@ class GateRun:
         self._was_refused = False
         try:
             task = snapshots.take(path)
-            self._hash = hash_task(task.path)
+            self._snapshot, self._hash = task.path, hash_task(task.path)
             self._loaded = task, expectations or load_expectations(task.path)
         except SeatrialError as error:
             self._hash = hash_task(path)
@@ -142,9 +143,10 @@ class GateRun:
         return send(runner, task, GateRequest(expectations, self._checks, options), receive)
 
     def remember(self, settings: Settings) -> None:
-        gate = self.gate
-        if gate.engine or self._was_refused:
-            history.record(gate, self._hash, self._folder, settings)
+        if self.gate.engine:
+            self.gate = with_hindsight(self.gate, self._snapshot, self._hash, settings)
+        if self.gate.engine or self._was_refused:
+            history.record(self.gate, self._hash, self._folder, settings)
 
     def _read_matrices(self) -> None:
         if self._loaded and "mutants" in self._checks:

@@ -27,7 +27,10 @@ _PYTEST_SUMMARY = rf"^{_PYTEST_STATUS} {_PYTEST_NAME}( - (?P<message>.*))?$"
 _PYTEST_SKIP = r"^(?P<status>SKIPPED) \[\d+\] (?P<name>\S+:\d+): (?P<message>.*)$"
 _PYTEST_VERBOSE = rf"^(?P<name>\S*::.+?) {_PYTEST_STATUS}\b"
 _OTHER_RUNNERS = (
-    r"^(?P<name>\S.*?) \.\.\. (?P<status>ok|FAILED|FAIL|ERROR|skipped|ignored)\b",  # unittest
+    (
+        r"^(?P<name>\S.*?) \.\.\. (?P<status>ok|FAILED|FAIL|ERROR|skipped|ignored)\b"  # unittest
+        r"""( ['"](?P<message>.*)['"]$)?"""
+    ),
     r"^(?P<status>FAIL|ERROR): (?P<name>\w+ \(.*\))$",  # unittest's failures
     r"^\s*--- (?P<status>PASS|FAIL|SKIP): (?P<name>\S+)",  # go
     r"^(?P<status>ok|not ok) \d+ -? ?(?P<name>.+)$",  # TAP

@@ -87,9 +87,12 @@ def not_tried_lines(gate: Gate, most: int | None = None) -> Iterator[Text]:
 
 
 def finding_to_settle(findings: Sequence[Finding]) -> Finding | None:
-    """The first that the author can accept."""
-    named = (one for one in findings if one.id and one.is_open)
-    return next((f for f in named if f.status in ("fail", "review") or is_unseen(f.first)), None)
+    """The first lead, or else a defect, unless the solution must be mended before anything."""
+    named = [one for one in findings if one.id and one.is_open]
+    leads = [one for one in named if one.status == "review" or is_unseen(one.first)]
+    is_unsolved = any((one.check, one.status) == ("oracle", "fail") for one in findings)
+    defects = [] if is_unsolved else [one for one in named if one.status == "fail"]
+    return next(iter(leads or defects[::-1]), None)
 
 
 def verdict_to_save(finding: Finding) -> str | None:

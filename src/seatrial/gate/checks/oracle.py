@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from seatrial._util.tree import is_within, join
 from seatrial.gate import budget, explain
-from seatrial.gate.checks import image_faults, steadiness
+from seatrial.gate.checks import image_faults, solution_faults, steadiness
 from seatrial.gate.checks.reach import FLAKY, ON_DOCKER, ignores_users
 from seatrial.gate.checks.steps import about, is_ignored
 from seatrial.gate.results import Check, Evidence, judged, worst
@@ -139,6 +139,8 @@ def _why_short(trials: TaskTrials, trial: Trial, lead: str) -> Evidence:
         return explain.from_symptom("fail", f"{lead} No test ran.", symptom, trial)
     if symptom := diagnose(trial.agent_output):
         return explain.from_symptom("fail", f"{lead} It went wrong in solve.sh.", symptom, trial)
+    if skipped := solution_faults.skipped_tests(trials.task, trial, lead):
+        return skipped
     advice = "Correct the solution, or the tests if they ask for too much."
     if trial.reward and all(test.status == "passed" for test in trial.tests):
         advice += " If this is full marks, say so under [reward] in seatrial.toml."
@@ -161,6 +163,8 @@ def _likelier_advice(trials: TaskTrials, trial: Trial) -> str | None:
         lacking := image_faults.missing_program(task, trial)
     ):
         return lacking
+    if astray := solution_faults.module_out_of_reach(trials, trial):
+        return astray
     missing = _missing_paths(trial.agent_output) if trial.agent_failed else []
     if promised := next((path for path in missing if path in task.instruction), None):
         return (

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from seatrial.gate import budget
+from seatrial.gate.checks.advice import with_fitting_advice
 from seatrial.gate.checks.reach import within_reach
 from seatrial.gate.checks.steps import without_step
 from seatrial.gate.experiments.proofs import with_proofs
@@ -42,6 +43,7 @@ def run_checks(
 def _run_check(name: str, check: TrialCheck, trials: TaskTrials) -> Check:
     try:
         found = within_reach(name, partial(with_proofs, check), trials)
+        found = with_fitting_advice(found, trials.task)
         return with_tried(_with_settled(found, trials.expectations), trials)
     except TRIAL_FAILURES as error:
         return Check(name, "error", as_trial_error(error).message)

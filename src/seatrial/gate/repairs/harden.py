@@ -8,6 +8,7 @@ from seatrial._util.files import origin_of, short_path
 from seatrial.gate.checks.steps import without_step
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
+from seatrial.gate.hindsight import note_unclosed
 from seatrial.gate.repairs.catalogue import REPAIRS
 from seatrial.gate.repairs.git_history import HISTORY_REPAIRS, leaking_repositories
 from seatrial.gate.repairs.handover import check_more_files
@@ -18,6 +19,7 @@ from seatrial.gate.run import TRIAL_CHECKS, GateRun, GateWatcher, chosen_checks,
 from seatrial.gate.trials import GateOptions
 from seatrial.settings import Settings
 from seatrial.task import StepFolder, load_task
+from seatrial.task.hashes import hash_task
 from seatrial.task.seatrial_toml.file import load_expectations
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial import result_cache
@@ -87,6 +89,8 @@ class _Hardener:
         while self._repair(gate, untried):
             gate = self._check(self._current, ["cheats"])
         after = self._check(self._current, self._names) if self._repairs else before
+        hashes = map(hash_task, (self._task.path, self._current))
+        after = note_unclosed(after, hashes, before.path, self._settings)
         edits = self._patch.edits(self._task, "harden")
         return Hardening(before, after, edits, tuple(self._repairs), tuple(self._notes))
 

@@ -127,3 +127,12 @@ def test_a_category_gains_only_the_values_that_are_stated_beside_its_name():
 def test_any_bytes_pass_through_a_shell_as_they_are():
     data = b"-" + bytes(range(256))
     assert subprocess.check_output(["bash", "-c", f"printf {printf_format(data)}"]) == data
+
+
+@pytest.mark.parametrize(
+    ("told", "kinds"), [("", {"lengths"}), ("They have the same length.", set())]
+)
+def test_unequal_lengths_are_a_question_unless_ruled_out(told, kinds):
+    inputs = domain("a b", [([1, 2, 3], [3, 4, 5]), ([5, 9], [6, 7])], told)
+    made = [one for one in inputs.made(60, wild=True) if len({*map(len, one.steps[0].values)}) > 1]
+    assert {doubt.kind for one in made for doubt in inputs.doubts(one)} == kinds

@@ -26,6 +26,7 @@ _OF_THE_INPUT = {
     "repeats": "hold the same item twice",
     "unsorted": "be out of order",
     "order": "exceed the value that bounds it in every test",
+    "lengths": "differ in length from what it goes with",
     "absent": "be missing from what it is looked up in",
 }
 _OF_THE_RESULT = {

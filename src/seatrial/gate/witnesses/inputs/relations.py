@@ -51,7 +51,7 @@ def _possible(pairs: list[tuple[Any, Any]], evidence: int, label: str) -> Iterat
             yield (lambda n, items: n <= len(items)), Doubt("order", label), None
     are_sized = ones <= sized and others <= sized and (evidence > 1 or str not in ones)
     if are_sized and any(len(one) > 1 for one, _ in pairs):
-        yield (lambda one, other: len(one) == len(other)), MALFORMED, _as_long_as
+        yield (lambda one, other: len(one) == len(other)), Doubt("lengths", label), _as_long_as
     if ones <= numbers and others <= numbers:
         is_an_end = bool(_LOWER_END.match(bare(label)))
         if evidence >= _MANY or is_an_end:

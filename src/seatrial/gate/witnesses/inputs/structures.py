@@ -126,7 +126,7 @@ class Record(Shape):
         [at] = rng.choices(range(len(row)), weights)
         borrowed = [] if wild or rng.random() > 0.2 else self._borrowed(row, at)
         row[at] = rng.choice(borrowed) if borrowed else self.parts[at].varied(row[at], rng, wild)
-        return self._built(value, row, at)
+        return self._built(value, row, at, loosely=wild and rng.random() < 0.5)
 
     def doubts(self, value: Any) -> Iterator[Doubt]:
         row = self._row(value)
@@ -163,10 +163,12 @@ class Record(Shape):
     def _row(self, value: Any) -> list[Any]:
         return [value[key] for key in self._keys]
 
-    def _built(self, like: Any, row: list[Any], changed: int) -> Any:
+    def _built(self, like: Any, row: list[Any], changed: int, *, loosely: bool = False) -> Any:
+        """``loosely`` leaves broken what may be only a habit of the tests."""
         for relation in sorted(self._relations, key=lambda one: one.other != changed):
             one, other = row[relation.one], row[relation.other]
-            if relation.mended and not relation.holds(one, other):
+            is_kept = not loosely or relation.doubt == MALFORMED
+            if relation.mended and is_kept and not relation.holds(one, other):
                 row[relation.one] = relation.mended(one, other)
         return dict(zip(self._keys, row, strict=True)) if type(like) is dict else type(like)(row)
 

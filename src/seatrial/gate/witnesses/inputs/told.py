@@ -44,6 +44,10 @@ _STANCES = {
         r"any (characters|text|bytes)",
     ),
     "spacing": (r"single spaces?", r"whitespace|(leading|trailing|extra|multiple) spaces"),
+    "lengths": (
+        r"(same|equal|matching)[ -](length|size|number)|one for each",
+        r"(different|unequal) (length|size)|\b(shorter|longer) (list|one|of)",
+    ),
     "absent": (r"(?!)", r"not (found|present)|no match|missing|unknown|any other|whether"),
     "ties": (r"(?!)", r"\bties?\b|\bstable\b|\bfirst\b|\blast\b"),
 }

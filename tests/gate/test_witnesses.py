@@ -206,6 +206,18 @@ def test_code_whose_result_is_never_seen_is_a_lead_and_no_pass(function_task, co
     assert "the tests never run that code" in lead.message
 
 
+@pytest.mark.thorough
+def test_tests_that_run_a_copy_of_the_program_are_recorded(make_task, any_engine):
+    run = 'cd "$(mktemp -d)"; cp /app/adult.py .; test "$(python adult.py 30)$(python adult.py 5)"'
+    files = {
+        "instruction.md": "/app/adult.py prints whether the age that it is given is 18 or more.\n",
+        "solution/solve.sh": delivering("adult.py", "import sys\nprint(int(sys.argv[1]) >= 18)\n"),
+        "tests/test.sh": verifier(f"{run} = TrueFalse"),
+    }
+    [found] = proofs(near_misses(st.load(make_task(files))))
+    assert found.witness.input.endswith("/app/adult.py 18")
+
+
 def test_a_near_miss_on_binary_input_alone_is_counted_and_no_lead(make_task, any_engine):
     code = (
         "import sys\nsize = len(open(sys.argv[1], 'rb').read())\nprint(size if size < 9 else 9)\n"

@@ -87,6 +87,7 @@ class Logs:
         if re.search(r"/python[\d.]*$", words[0]):  # One Python has several names.
             words[0] = self._pythons.setdefault(posixpath.dirname(words[0]), words[0])
         start = (self.program_in(words) or 0) + 1
+        words[start - 1] = self._original(words[start - 1], folder) or words[start - 1]
         if "--" in words[:5] or (words[1:2] == ["run"] and start == 1):
             start = words.index("--") + 1 if "--" in words[:5] else min(3, len(words))
         places = _Places(folder, self._facts.tests_text)
@@ -98,10 +99,16 @@ class Logs:
         files = {
             places.lasting(path): self.files.get(f"{log}/before-{number}", b"")
             for number, path in enumerate(map(posixpath.normpath, self.words(f"{log}/before")))
-            if path not in programs and not _is_undecodable(path)
+            if not (path in programs or self._original(path, folder) or _is_undecodable(path))
         }
         launch = Launch(self.moved(words[:start]), places.lasting(folder), tuple(variables))
         return Run(launch, arguments, stdin, dict(sorted(files.items())))
+
+    def _original(self, word: str, folder: str) -> str | None:
+        """Tests may run a copy of the program, from a folder that is gone once they end."""
+        path, name = posixpath.join(folder, word), posixpath.basename(word)
+        alike = (f.path for f in self._facts.programs if posixpath.basename(f.path) == name)
+        return next(alike, None) if path.startswith(_TEMPORARY) else None
 
 
 class _Places:

@@ -19,6 +19,7 @@ __all__ = [
     "Hardening",
     "Job",
     "Lint",
+    "Loosening",
     "Outcome",
     "SeatrialError",
     "Strengthening",

@@ -28,6 +28,7 @@ from seatrial.settings import Settings
 from seatrial.views.gate import gate_data
 from seatrial.views.harden import hardening_data
 from seatrial.views.job import job_data
+from seatrial.views.loosen import loosening_data
 from seatrial.views.regrade import regrading_data
 from seatrial.views.strengthen import strengthening_data
 
@@ -134,6 +135,10 @@ def printed_json():
     gate = st.Gate(job.path, (Check("nop", "fail", "", (evidence,)),))
     yield "run", job_data(job)
     yield "check.tasks[]", gate_data(gate)
+    yield (
+        "loosen",
+        loosening_data(st.Loosening(Path(), Check("", "pass", ""), Check("", "pass", ""))),
+    )
     yield "harden", {**hardening_data(st.Hardening(gate, gate)), "before": 0, "after": 0}
     yield "strengthen", strengthening_data(st.Strengthening(job.path))
     yield "regrade", regrading_data(Regrading(job.path, (Regraded(*job.trials),)))

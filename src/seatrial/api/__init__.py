@@ -8,6 +8,7 @@ from seatrial.api.job import Job, load_job, resume, to_csv, to_frame
 from seatrial.api.task import Task, load, new
 from seatrial.batch.records import record
 from seatrial.gate import Gate
+from seatrial.gate.repairs.loosen import Loosening
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.strengthening.result import Strengthening
 from seatrial.lint import Lint
@@ -21,6 +22,7 @@ __all__ = [
     "Hardening",
     "Job",
     "Lint",
+    "Loosening",
     "Outcome",
     "SeatrialError",
     "Strengthening",

@@ -16,6 +16,7 @@ from seatrial.gate import Gate, settle
 from seatrial.gate.history import tried_on
 from seatrial.gate.matrix.measure import measured
 from seatrial.gate.repairs.harden import harden
+from seatrial.gate.repairs.loosen import Loosening, loosen
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.request import CheckRequest
 from seatrial.gate.strengthening.result import Strengthening
@@ -251,6 +252,39 @@ class Task:
             hardening = hardening.write() if write else hardening
             output.finish(hardening)
         return hardening
+
+    def loosen(
+        self,
+        finding: str | None = None,
+        *,
+        state: bool = False,
+        write: bool = False,
+        engine: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Names | None = None,
+    ) -> Loosening:
+        """Propose a patch for tests that reject a right answer.
+
+        Where no looser test is safe, it states the demand in the instruction.
+
+        Args:
+            finding: Repair only the one with this ID.
+            state: Keep the tests, and add to the instruction.
+            write: Apply the patch, if the solution still passes.
+            engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+            at_once: How many trials run at once.
+            network: ``none`` cuts off every phase, whatever the task asks for.
+            allow_env: The host's variables that a task may have.
+        """
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env
+        )
+        with live_output() as output:
+            loosening = loosen(self.path, settings, output.show_gates, finding=finding, state=state)
+            loosening = loosening.write() if write else loosening
+            output.finish(loosening)
+        return loosening
 
     def strengthen(
         self,

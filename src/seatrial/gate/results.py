@@ -9,6 +9,7 @@ from seatrial.gate.explanations import CONCERNS, Concern, explanation_of
 from seatrial.gate.matrix.measure import measured
 from seatrial.gate.matrix.records import Tried
 from seatrial.lint.results import Matrix
+from seatrial.lint.settled import Settled
 from seatrial.results import Trial, bucket
 
 Status = Literal["pass", "fail", "review", "error", "skipped"]
@@ -29,6 +30,25 @@ class Witness:
     input: str
     expected: str
     got: str
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """Whole lines of a task's file. With no ``line``, ``new`` is added at its end."""
+
+    file: str
+    line: int | None
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A patch that would settle a finding: a sentence for the instruction, or a looser test."""
+
+    to: Literal["instruction", "tests"]
+    replacements: tuple[Replacement, ...]
+    diff: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +73,10 @@ class Evidence:
     witness: Witness | None = None
     mutants: tuple[str, ...] = ()
     """The near misses that it stands for, in the order of `trials`, where several can share it."""
+    offers: tuple[Offer, ...] = ()
+    """Any one of them is enough."""
+    settles: tuple[Settled, ...] = ()
+    """What its trials showed of things that lint may suspect."""
     concern: Concern | None = None
     """The question that it bears on, where its ID does not tell."""
 
@@ -73,6 +97,10 @@ class Check:
     @property
     def cut_short(self) -> bool:
         return any(item.cut_short for item in self.evidence)
+
+    @property
+    def settled(self) -> list[Settled]:
+        return [one for item in self.evidence if not item.reason for one in item.settles]
 
     @property
     def not_tried(self) -> list[str]:

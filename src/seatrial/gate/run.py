@@ -26,6 +26,7 @@ from seatrial.gate.hindsight import with_hindsight
 from seatrial.gate.results import CHECKS, Check, Gate
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs import Progress, Runner, Watcher
+from seatrial.lint import settled
 from seatrial.lint.run import lint_task
 from seatrial.settings import Settings
 from seatrial.task import TaskFolder
@@ -147,6 +148,9 @@ class GateRun:
             self.gate = with_hindsight(self.gate, self._snapshot, self._hash, settings)
         if self.gate.engine or self._was_refused:
             history.record(self.gate, self._hash, self._folder, settings)
+        for check in self.gate.checks if self.gate.engine else ():
+            if check.name == "variants" and not check.cut_short and check.status != "error":
+                settled.keep(self.gate.path, self._hash, check.settled, settings)
 
     def _read_matrices(self) -> None:
         if self._loaded and "mutants" in self._checks:
@@ -162,8 +166,11 @@ class GateRun:
             )
 
     def _record(self, check: Check) -> None:
+        if check.settled and self._loaded and "lint" in {one.name for one in self.gate.checks}:
+            self._record(check_lint(self._loaded[0], {one.suspect for one in check.settled}))
         with self._lock:
-            checks = sorted((*self.gate.checks, check), key=lambda c: self._names.index(c.name))
+            others = (other for other in self.gate.checks if other.name != check.name)
+            checks = sorted((*others, check), key=lambda c: self._names.index(c.name))
             pending = tuple(name for name in self.gate.pending if name != check.name)
             self.gate = replace(self.gate, checks=tuple(checks), pending=pending)
             self._loaded = self._loaded if pending else None

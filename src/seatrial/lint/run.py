@@ -16,6 +16,7 @@ from seatrial.lint.merging import merged
 from seatrial.lint.results import SEVERITIES, Finding, Lint
 from seatrial.lint.rule import Hit, Rule
 from seatrial.lint.rules import rubrics
+from seatrial.lint.settled import Settled, recall, with_results
 from seatrial.task.loader import require_task
 from seatrial.task.seatrial_toml.tables import Selection
 
@@ -33,18 +34,26 @@ def lint_task(path: Path, selection: Selection | None = None, *, matrix: bool = 
         require_task(path)
     except SeatrialError as error:
         return Lint(path, error=str(error))
-    return lint_stages(path, read_stages(absolute(path)), selection, matrix=matrix)
+    stages = read_stages(absolute(path))
+    return lint_stages(path, stages, selection, matrix=matrix, settled=recall(path))
 
 
 def lint_stages(
-    path: Path, stages: Sequence[Stage], selection: Selection | None, *, matrix: bool
+    path: Path,
+    stages: Sequence[Stage],
+    selection: Selection | None,
+    *,
+    matrix: bool,
+    settled: Sequence[Settled] = (),
 ) -> Lint:
     dismissals = Dismissals(stages[0])
     rules = chosen_rules([*dismissals.selections, *([selection] if selection else [])])
     if isinstance(stages[0], LoneRubric):
         rules = [rule for rule in rules if rule in vars(rubrics).values()]
 
-    found = [dismissals.apply(finding) for rule in rules for finding in _findings(rule, stages)]
+    suspected = (finding for rule in rules for finding in _findings(rule, stages))
+    names = {rule.name for rule in rules}
+    found = [dismissals.apply(one) for one in with_results(path, suspected, settled, names)]
     found.sort(key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line or 0, f.id))
     # Each part is dismissed on its own first, so that its ID keeps its effect in any company.
     said = [

@@ -13,6 +13,7 @@ from seatrial.analysis.outcomes.run import Outcomes
 from seatrial.analysis.review.run import Review
 from seatrial.analysis.summary import Stats
 from seatrial.gate import Gate
+from seatrial.gate.repairs.loosen import Loosening
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.strengthening.result import Strengthening
 from seatrial.jobs.regrade.run import Regrading
@@ -42,7 +43,7 @@ _HTML_VIEWS: dict[type, Callable[[Any], str]] = {
 def install(shell: Any, load: Callable[[Any], Any]) -> None:
     """``load`` opens a task from its path."""
     if hasattr(shell, "kernel"):
-        for kind in (Gate, Hardening, Job, Regrading, Strengthening, Trial):
+        for kind in (Gate, Hardening, Job, Loosening, Regrading, Strengthening, Trial):
             shell.display_formatter.ipython_display_formatter.for_type(kind, _display)
         for shown, view in _HTML_VIEWS.items():
             shell.display_formatter.formatters["text/html"].for_type(shown, view)

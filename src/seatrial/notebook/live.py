@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from seatrial.gate import Gate
+from seatrial.gate.repairs.loosen import Loosening
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.strengthening.result import Strengthening
 from seatrial.jobs import Progress
@@ -18,11 +19,12 @@ from seatrial.results import Job, Trial
 from seatrial.views.gate import gate_view
 from seatrial.views.harden import hardening_view
 from seatrial.views.job import job_view
+from seatrial.views.loosen import loosening_view
 from seatrial.views.regrade import regrading_view
 from seatrial.views.strengthen import strengthening_view
 from seatrial.views.trial import trial_view
 
-Result = Job | Trial | Gate | Hardening | Strengthening | Regrading
+Result = Job | Trial | Gate | Hardening | Loosening | Strengthening | Regrading
 
 _REFRESH_SECONDS = 0.25
 
@@ -35,6 +37,8 @@ def bundle(result: Result, progress: Progress | None = None) -> dict[str, str]:
         page = trial_view(result)
     elif isinstance(result, Hardening):
         page = hardening_view(result)
+    elif isinstance(result, Loosening):
+        page = loosening_view(result)
     elif isinstance(result, Strengthening):
         page = strengthening_view(result)
     elif isinstance(result, Regrading):

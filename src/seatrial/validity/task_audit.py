@@ -101,7 +101,7 @@ def _unstated(task: TaskEvidence) -> list[Evidence]:
         for suspect in task.job_evidence.suspects
         if suspect.kind == "same-failure" and (task.passed("oracle") or findings)
     ]
-    forms = task.found("variants", "variant:")
+    forms = task.found("variants", "variant:", "unstated-", "source-search:")
     return [*findings, *task.lint("no-schema"), *rejected, *forms, *in_jobs]
 
 

@@ -70,6 +70,7 @@ def evidence_data(evidence: Evidence) -> Data:
         **picked(evidence, "id", "status", "reason", "message", "quote", "advice", "file", "line"),
         "witness": evidence.witness and asdict(evidence.witness),
         "mutants": list(evidence.mutants),
+        "patches": [picked(offer, "to", "diff") for offer in evidence.offers],
         "trials": [trial_reference(trial) for trial in evidence.trials],
     }
 

@@ -15,7 +15,7 @@ from seatrial.views import phrases
 from seatrial.views.gate import cache_text, finding_to_settle, not_tried_lines, verdict_to_save
 from seatrial.views.matrix import matrix_lines, summary_lines
 from seatrial.views.phrases import count
-from seatrial.views.terminal import flat, line, status_text
+from seatrial.views.terminal import diff_lines, flat, line, status_text
 from seatrial.views.verdict import accepted_text, answers
 
 _DETAILED_LINES, _LISTED = 12, 5
@@ -108,8 +108,20 @@ def _finding(finding: Finding, *, is_whole: bool) -> Iterator[Text]:
     yield from (line(f"Also [{item.id}] {item.message}", 4) for item in shown)
     if len(others) > len(shown):
         yield line(f"And {len(others) - len(shown)} more like these.", 4)
-    if first.advice:
+    if first.advice and not first.offers:
         yield line(first.advice, 4)
+    yield from _offers(finding, is_whole=is_whole)
+
+
+def _offers(finding: Finding, *, is_whole: bool) -> Iterator[Text]:
+    for offer in finding.first.offers:
+        task = short_path(finding.first.trials[0].task_path)
+        flags = ["--write"] if offer.to == "tests" else ["--state", "--write"]
+        command = shlex.join(["seatrial", "loosen", task, finding.id or "", *flags])
+        yield line(f"{phrases.OFFERS[offer.to]}: {command}", 4)
+        changed = [row for row in offer.diff.splitlines()[2:] if row[0] in "+-" and row[1:].strip()]
+        shown = changed if is_whole else [row[:_WIDTH] for row in changed[-_QUOTED_LINES:]]
+        yield from (Text(" " * 6) + row for row in diff_lines("\n".join(shown)))
 
 
 def _title(finding: Finding) -> str:

@@ -35,6 +35,7 @@ MARKS = {
 TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt"} | dict.fromkeys("-…○✎≈", "quiet")
 VERDICT_WORDS = {True: "yes", False: "no", None: "ungraded"}
 
+OFFERS = {"instruction": "State it", "tests": "Loosen the test"}
 CHECK_QUESTIONS = {
     "lint": "Do the instruction, the tests and the settings agree?",
     "oracle": "Does your solution earn full reward, every time?",

@@ -15,6 +15,7 @@ from seatrial.gate.results import CHECKS
 from seatrial.gate.run import TRIAL_CHECKS
 from seatrial.lint import Finding, Lint
 from seatrial.lint.results import Matrix
+from seatrial.lint.settled import without
 from seatrial.results import Trial
 from seatrial.views import phrases
 from seatrial.views.verdict import Said, accepted_text, answers
@@ -127,7 +128,7 @@ def make_board(
 ) -> GateBoard:
     """Lint runs nothing, so its row is always of the present files."""
     gate = history.gate if history and history.summary.task_hash == task_hash else None
-    rows = [_lint_row(lint), *(_row(name, history, gate, run) for name in TRIAL_CHECKS)]
+    rows = [_lint_row(lint, gate), *(_row(name, history, gate, run) for name in TRIAL_CHECKS)]
     if by_model := _find(gate, MODEL_CHECK):  # The board cannot run it, so it is never "to do".
         rows.append(_finished_row(by_model))
     headline = _running(run) if run else _headline(rows, history, gate)
@@ -142,7 +143,10 @@ def verdict_words(summary: Summary) -> str:
     return "passes so far" if is_partial else summary.verdict
 
 
-def _lint_row(lint: Lint) -> BoardRow:
+def _lint_row(lint: Lint, gate: Gate | None) -> BoardRow:
+    """A demand that a trial has proved is shown once, with its proof."""
+    settled = (one for check in (gate.checks if gate else ()) for one in check.settled)
+    lint = without(lint, {one.suspect for one in settled if one.result != "cleared"})
     cards = [_lint_card(finding) for finding in (*lint.findings, *lint.accepted)]
     return BoardRow(
         "lint", "fail" if lint.count("error") else "pass", lint.summary, _distinct(cards)

@@ -27,6 +27,7 @@ from seatrial.jobs import Progress
 from seatrial.jobs.spec import JobSpec
 from seatrial.lint import Lint
 from seatrial.lint.run import lint_task
+from seatrial.lint.settled import recall
 from seatrial.results import Trial
 from seatrial.settings import Settings, load_settings
 from seatrial.task.edits import Edit
@@ -82,7 +83,7 @@ class TaskSession:
         self._is_closed = False
         self._seen = self._checked = ""
         """The hashes of the files at the last look, and as the last run started."""
-        self._linted: tuple[str, Lint] | None = None
+        self._linted: tuple[object, Lint] | None = None
         self._worker = ThreadPoolExecutor(1, "seatrial-session")
         self._lock, self._lint_lock = threading.RLock(), threading.Lock()
         _SESSIONS.add(self)
@@ -97,7 +98,7 @@ class TaskSession:
 
     def lint(self) -> Lint:
         """Of the files as they are now. The page and every editor share one result."""
-        key = hash_task(self.path)
+        key = hash_task(self.path), recall(self.path)
         with self._lint_lock:
             if self._linted is None or self._linted[0] != key:
                 self._linted = key, lint_task(self.path)

@@ -9,6 +9,8 @@ from markupsafe import Markup
 from seatrial._util.deadline import deadline_after
 from seatrial._util.errors import SeatrialError
 from seatrial.gate import settle
+from seatrial.gate.repairs.loosen import add_offers
+from seatrial.gate.repairs.patch import Patch
 from seatrial.gate.results import CHECKS
 from seatrial.gate.trials import GateOptions
 from seatrial.lint.fix import fix_edits
@@ -16,6 +18,7 @@ from seatrial.results import Trial
 from seatrial.task.edits import Edit, apply_edits
 from seatrial.task.hashes import hash_task
 from seatrial.views.matrix import matrix_view
+from seatrial.views.phrases import OFFERS
 from seatrial.workbench.board import Card, GateBoard, make_board
 from seatrial.workbench.page import Action, Effect, Handler, Notice, Page, open_file
 from seatrial.workbench.session import Proposal, TaskSession
@@ -84,6 +87,7 @@ class TaskPage(Page):
             "accept": self._accept,
             "save-case": self._save_case,
             "fix": self._propose_fix,
+            "offer": self._propose_offer,
             "apply": self._apply_proposal,
         }
 
@@ -161,6 +165,13 @@ class TaskPage(Page):
         if refusals and not edits:
             raise SeatrialError(refusals[0])
         self.session.proposal = Proposal(f"Fix {findings[0].rule}", edits)
+
+    def _propose_offer(self, action: Action) -> None:
+        finding, patch = self._card(action["card"]).evidence, Patch(self.session.path)
+        if not add_offers([finding], patch, action["to"]):
+            raise SeatrialError(_GONE)
+        edits = [Edit.of(patch.task_path / name, data) for name, data in patch.files.items()]
+        self.session.proposal = Proposal(f"{OFFERS[action['to']]}: {finding.id}", edits)
 
     def _apply_proposal(self, action: Action) -> list[Effect]:
         proposal = self.session.proposal

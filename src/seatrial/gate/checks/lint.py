@@ -1,10 +1,13 @@
 """The ``lint`` check: what is wrong with a task's files, before anything runs."""
 
+from collections.abc import Collection
+
 from seatrial._util.errors import SeatrialError
 from seatrial.gate.explanations import Concern
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.lint import Finding
 from seatrial.lint.run import lint_task
+from seatrial.lint.settled import without
 from seatrial.task import TaskFolder
 from seatrial.task.problems import InvalidTaskError
 
@@ -21,9 +24,12 @@ _HOLES = (
 """The rules about attacks on the grader, besides those about leaks."""
 
 
-def check_lint(task: TaskFolder) -> Check:
-    """Errors fail the check, warnings are shown, and notes are left to `seatrial lint`."""
-    lint = lint_task(task.path, matrix=False)
+def check_lint(task: TaskFolder, settled: Collection[str] = ()) -> Check:
+    """Errors fail the check, warnings are shown, and notes are left to `seatrial lint`.
+
+    A suspect that is ``settled`` is left to the check that tried it.
+    """
+    lint = without(lint_task(task.path, matrix=False), settled)
     shown = [f for f in (*lint.findings, *lint.accepted) if f.severity != "note"]
     evidence = tuple(map(evidence_of, shown))
     gaps = [f"{f.file}: {f.message}" for f in lint.findings if f.rule == "not-analysed"]

@@ -1,15 +1,16 @@
 """A task's files with some changes, not yet written anywhere."""
 
+import difflib
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import read_text, short_path
 from seatrial.gate.deliverables.facts import TaskFacts
-from seatrial.gate.results import Evidence
+from seatrial.gate.results import Evidence, Replacement
 from seatrial.settings import Settings
 from seatrial.task import TaskFolder
 from seatrial.task.dockerfile import parse_dockerfile
@@ -56,6 +57,25 @@ class Patch:
         if text != self.read(name):
             self.files[self.real(name)] = text.encode()
 
+    def replace(self, replacements: Iterable[Replacement]) -> bool:
+        """Make all of them, or none if some lines are no longer there."""
+        draft = self.copy()
+        for one in sorted(replacements, key=lambda one: (-(one.line or 0), not one.old)):
+            if (text := _replaced(draft.read(one.file), one)) is None:
+                return False
+            draft.write(one.file, text)
+        self.files.update(draft.files)
+        return True
+
+    @property
+    def diff(self) -> str:
+        """With names from the task's folder."""
+        lines: list[str] = []
+        for name in self.files:
+            old, new = (patch.read(name).splitlines() for patch in (Patch(self.task_path), self))
+            lines += difflib.unified_diff(old, new, name, name, lineterm="", n=1)
+        return "".join(f"{line}\n" for line in lines)
+
     def copy_of_task(self, settings: Settings) -> Path:
         """A patched copy. It stays in the cache, so that the evidence about it can be rerun."""
         folder = settings.cache_dir / result_cache.FOLDER / "patched"
@@ -91,6 +111,19 @@ class Patch:
         if user and not re.match(r"(root|0)\b", user):
             steps = ["USER root", *steps, f"USER {user}"]
         self.write(dockerfile, "\n".join([text.rstrip(), "", f"# {comment}", *steps, ""]))
+
+
+def _replaced(text: str, change: Replacement) -> str | None:
+    """Another change may have moved the lines, so the nearest that match are taken."""
+    if change.line is None:
+        return f"{text.rstrip()}\n\n{change.new}\n"
+    if not change.old and f"\n{change.new}" in f"\n{text}":
+        return text
+    text = text if text.endswith("\n") else f"{text}\n"
+    found = re.finditer(rf"(?m)^{re.escape(change.old)}", text)
+    line = change.line
+    near = min(found, key=lambda at: abs(text.count("\n", 0, at.start()) + 1 - line), default=None)
+    return near and text[: near.start()] + change.new + text[near.end() :]
 
 
 Repair = Callable[[Patch, TaskFacts, list[Evidence]], str | None]

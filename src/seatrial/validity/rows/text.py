@@ -6,7 +6,7 @@ from dataclasses import replace
 from seatrial.gate import Evidence
 from seatrial.gate.checks.cheats import causes
 from seatrial.gate.checks.cheats.catalogue import BUILT_IN
-from seatrial.gate.checks.variants.variant import sentence_that
+from seatrial.gate.checks.variants.texts import sentence_that
 from seatrial.gate.explain import NO_REWARD
 from seatrial.validity.results import GraderProbe, ProbeKind
 from seatrial.validity.rows.any_task import free_reward

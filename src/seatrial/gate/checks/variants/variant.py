@@ -1,13 +1,15 @@
 """What a variant is."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from seatrial.gate.checks.variants import copies
+from seatrial.gate.checks.variants.demand import Demand, but
+from seatrial.gate.checks.variants.texts import sentence_that
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.experiments.alterations import altered
-from seatrial.gate.experiments.experiment import Cause, Experiment
+from seatrial.gate.experiments.experiment import Experiment
 
 Writes = dict[str, bytes]
 
@@ -16,7 +18,7 @@ EXACT = (
     r"|(checksum|hash|sha-?(1|256)|md5)\b.*\b(match|equal|must be)"
 )
 """The words by which an instruction rules out every other form."""
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n\s*(?:[-*#]+|\d+\.)\s")
+_RESTORES = r"\b(restore|recover|decrypt|decode|decompress|unpack|unzip|reassemble|copy)\b"
 
 
 @dataclass(frozen=True)
@@ -27,37 +29,47 @@ class Variant:
     fixed_by: str
     """A pattern for the words by which an instruction rules this form out."""
     writes: Callable[[TaskFacts], Writes]
+    sentence: Callable[[TaskFacts, Writes], str] | None = None
+    """Gives what the instruction would have to say, to rule this form out."""
 
     def is_ruled_out(self, instruction: str) -> str | None:
         """The sentence that fixes this form, if there is one."""
         return sentence_that(self.fixed_by, instruction)
 
-    def experiment(self, facts: TaskFacts) -> Experiment | None:
+    def demand(self, facts: TaskFacts) -> Demand | None:
         """None if the work cannot be given this form."""
-        name, writes = f"variant:{self.name}", self.writes(facts)
-        description = f"The solution's work, but {self.description}."
-        attempt = altered(facts, name, description, writes) if writes else None
-        if attempt is None:
+        writes = self.writes(facts)
+        mended = copies.mended(facts, writes) if writes else None
+        attempt = mended and altered(facts, f"variant:{self.name}", but(self.description), mended)
+        if not attempt:
             return None
-        cause = Cause(
-            facts.task.label(name),
+        return Demand(
+            self.name,
+            attempt,
             f"Correct work is rejected when {self.description}.",
-            "Compare meaning and not form, or state the form in instruction.md.",
+            self.sentence(facts, writes) if self.sentence else "",
+            excuse=self.is_ruled_out(facts.instruction),
         )
-        excuse = self.is_ruled_out(facts.instruction)
-        return Experiment(attempt, "accept", cause, kind=self.name, excuse=excuse)
+
+    def experiment(self, facts: TaskFacts) -> Experiment | None:
+        demand = self.demand(facts)
+        return demand.experiment(facts.task.label) if demand else None
 
 
-def sentence_that(pattern: str, instruction: str) -> str | None:
-    sentences = (" ".join(text.split()) for text in _SENTENCE_END.split(instruction))
-    return next((text for text in sentences if re.search(pattern, text, re.IGNORECASE)), None)
+def is_a_copy(facts: TaskFacts, file: Deliverable) -> bool:
+    """What is copied, unpacked or recovered has one right form, which is the original's."""
+    if file.is_program:
+        return False
+    is_restored = file.kind == "text" and sentence_that(_RESTORES, facts.instruction)
+    has_original = any(entry.data == file.after for entry in facts.survey.files.values())
+    return has_original or bool(is_restored and "\n" in file.text.strip())
 
 
 def in_each_file(change: Callable[[Deliverable], bytes | None]) -> Callable[[TaskFacts], Writes]:
     """A variant's writes, from a change to one text. The change gives None where it has none."""
 
     def writes(facts: TaskFacts) -> Writes:
-        changed = ((d, change(d)) for d in facts.written if d.text)
+        changed = ((d, change(d)) for d in facts.written if d.text and not is_a_copy(facts, d))
         return {d.path: data for d, data in changed if data is not None and _is_a_variant(d, data)}
 
     return writes

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,8 @@ from seatrial.gate.checks.variants.local_names import rename_locals
 from seatrial.gate.checks.variants.variant import EXACT, Variant, Writes, in_each_file
 from seatrial.gate.deliverables import formats, layouts
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+
+_NEWLINE = b"\n"
 
 
 def _reversed_keys(value: Any) -> Any:
@@ -41,10 +44,48 @@ def _whitespace(deliverable: Deliverable) -> bytes | None:
 
 def _final_newline(deliverable: Deliverable) -> bytes | None:
     text = deliverable.text
-    if deliverable.before is not None and not deliverable.is_program:
+    if deliverable.before is not None or deliverable.is_program:
         return None  # An edit should leave the rest of a file as it was.
+    # Every tool ends its lines. Only one value, or one document, is as often written without.
+    is_one_piece = deliverable.kind == "json" or "\n" not in text.rstrip("\r\n")
+    if text.endswith("\n") and not (is_one_piece and _is_a_result(deliverable)):
+        return None
     other = text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else f"{text}\n"
     return other.encode()
+
+
+def _is_a_result(deliverable: Deliverable) -> bool:
+    """As opposed to a file that some tool reads by the line, such as a crontab."""
+    return not re.search(r"^/(etc|var/spool)/|/\.|\.(conf|cfg|ini|cron|pem|key)$", deliverable.path)
+
+
+def _newline_sentence(facts: TaskFacts, writes: Writes) -> str:
+    return " ".join(
+        f"`{path}` must {'not ' if data.endswith(_NEWLINE) else ''}end with a newline."
+        for path, data in list(writes.items())[:3]
+    )
+
+
+def _key_order_sentence(facts: TaskFacts, writes: Writes) -> str:
+    file = next(file for file in facts.written if file.path in writes)
+    value = formats.parse(file.kind, file.text.encode())
+    record = value[0] if isinstance(value, list) else value
+    keys = list(map(str, record)) if isinstance(record, dict) else []
+    if keys == sorted(keys):
+        return f"The keys in `{file.path}` must be sorted."
+    # Keys that the instruction lacks may be the answer.
+    is_told = all(key in facts.instruction for key in keys)
+    return f"Write the keys of `{file.path}` in this order: {', '.join(keys)}." if is_told else ""
+
+
+def _layout_sentence(facts: TaskFacts, writes: Writes) -> str:
+    file = next(file for file in facts.written if file.path in writes)
+    if file.is_program:
+        return f"Leave no blank lines at the end of `{file.path}`."
+    if indent := re.search(r"\n( +)", file.text):
+        return f"Indent `{file.path}` by {len(indent[1])} spaces."
+    spaces = "one space" if '": ' in file.text else "no spaces"
+    return f"Do not indent `{file.path}`, and put {spaces} after each colon and comma."
 
 
 def _comments(deliverable: Deliverable) -> bytes | None:
@@ -75,6 +116,7 @@ FORMS = (
         r"|in order\b(?! to| of)|(sorted|ordered)\b(?! by)|alphabetical)|sort_keys|key order"
         rf"|\b(order|sort\w*) (of |the |its |all )*(keys|fields)|{EXACT}",
         in_each_file(_key_order),
+        _key_order_sentence,
     ),
     Variant(
         "whitespace",
@@ -82,6 +124,7 @@ FORMS = (
         r"indent|compact|minif|pretty|whitespace|no spaces|blank line|separators"
         rf"|(single|one) line\b(?! per| for each)|{EXACT}",
         in_each_file(_whitespace),
+        _layout_sentence,
     ),
     Variant(
         "final-newline",
@@ -89,12 +132,14 @@ FORMS = (
         rf"new ?line(?![- ](delimited|separated))|line (ending|feed|break)|\\n"
         rf"|trailing (white)?space|{EXACT}",
         in_each_file(_final_newline),
+        _newline_sentence,
     ),
     Variant(
         "comments",
         "it has a comment",
         rf"\bcomments?\b|lines of code|{EXACT}",
         in_each_file(_comments),
+        lambda facts, writes: "Write no comments.",
     ),
     Variant(
         "renamed-locals",
@@ -109,5 +154,6 @@ FORMS = (
         r"|\b(only (create|write|leave)|(create|write|leave|contain|hold) only)\b.*\bfiles?\b"
         r"|nothing else|clean ?up|left ?over|exactly \w+ files?",
         _scratch_file,
+        lambda facts, writes: "Leave no other files behind.",
     ),
 )

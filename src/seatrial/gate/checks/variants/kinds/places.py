@@ -1,0 +1,144 @@
+"""Paths, modes and owners that the solution chose."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import islice
+
+from seatrial.gate.attempt import Attempt
+from seatrial.gate.checks.variants.demand import Demand, Seeker, agent_name, but
+from seatrial.gate.checks.variants.kinds.words import MOST, swapped
+from seatrial.gate.checks.variants.swap import Swap, other_name
+from seatrial.gate.checks.variants.texts import TaskTexts
+from seatrial.lint.alignment.stated_paths import same_path
+
+# A tool looks for these by name.
+_CONVENTIONAL = re.compile(
+    r"(?i)\..*|(make|docker|gem|proc|jenkins|caddy)file|(__\w+__|setup|conftest|manage|wsgi)\.py"
+    r"|(readme|license|changelog|index|requirements|pyproject|package(-lock)?|tsconfig|cargo|go|pom"
+    r"|cmakelists|(docker-)?compose|main|lib|build|environment|robots)\.\w+|\w+_config\.\w+"
+    r"|src|bin|lib|build|dist|target|tests?|templates|static|migrations|include|release|debug"
+)
+_SYSTEMS = re.compile(r"/(etc|usr|var|run|lib|boot)/|.*/\.\w")
+_TAKES_ANY_NAME = re.compile(r".*(\.d|/sites-\w+|/ssl|/certs|/private|/systemd/system)$")
+_DERIVED = r"named? (after|for|by)|same (base ?|file ?)?names?\b|default (location|path|name)"
+_MODES = r"st_mode|S_I[A-Z]+|\bstat\b|-perm\b|\bls -l|(?i:perm|mode)"
+_OWNERS = r"st_[ug]id|getpw|getgr|\bstat\b|\.(owner|group)\(|(?i:owner|uid|gid)"
+_RUN_BIT = r"X_OK|S_IX|0o1[01][01]\b|(\[|\btest) +(! +)?-x "
+_IMPLIES_A_MODE = (
+    r"permission|\bmodes?\b|chmod|umask|(read|writ|access)[ai]ble|read.only|private|secre?t|secur"
+    r"|\bowner|\br[w-][x-][r-]|ssh|credential|password|\b(can|may) (read|write|access)"
+    r"|\b0?[4-7][0-7][0-7]\b.*/|/.*\b0?[4-7][0-57][0-5]\b|preserv"
+)
+_IMPLIES_RUNNING = r"executable|chmod|permission|\./\w|\b(run|invok|execut|call|usage|cron|hook)"
+
+
+@Seeker
+def paths(texts: TaskTexts) -> Iterator[Demand]:
+    made = [file.path for file in texts.facts.written if file.before is None]
+    # A delivered program may make the file only when the tests run it.
+    suspects = [hit.subject for hit in texts.suspects("unstated-path") if "*" not in hit.subject]
+    chosen = {part: path for path in (*made, *suspects) if (part := _chosen_part(texts, path))}
+    for part, path in islice(chosen.items(), MOST):
+        stem, suffix = posixpath.splitext(part)
+        swap = Swap(part, other_name(stem) + suffix)
+        if suffix == ".py" and not texts.tests_have(part):
+            swap = Swap(stem, other_name(stem), in_code=True)
+        what, sentence = f"the path {path}", f"The file must be at `{path}`."
+        yield from swapped(texts, "unstated-path", swap, what, sentence, subject=path, afresh=True)
+
+
+def _chosen_part(texts: TaskTexts, path: str) -> str | None:
+    """The file's name, or else that of its folder, if nothing leads the agent to it."""
+    folder, name = posixpath.split(path)
+    stem, suffix = posixpath.splitext(name)
+    mentions = (one for one in texts.stage.told.paths if re.search(r"\w", one))
+    if texts.says(_DERIVED) or any(_stands_for(one, path) for one in mentions):
+        return None
+    if _SYSTEMS.match(path) and not _TAKES_ANY_NAME.match(folder):
+        return None
+    is_used = texts.tests_have(name) or (suffix == ".py" and _is_imported(texts, stem))
+    if not (is_used and texts.solution_has(name)):
+        return None
+    if not texts.shows(name):
+        is_code = suffix in (".py", ".java", ".service") and texts.says(rf"\b{re.escape(stem)}\b")
+        is_given = texts.sets_off(stem) or texts.in_starter(stem) or is_code
+        return None if is_given or _CONVENTIONAL.fullmatch(name) else name
+    return None if _SYSTEMS.match(path) else _chosen_folder(texts, folder)
+
+
+def _stands_for(mention: str, path: str) -> bool:
+    """A bare name that is the file's own says nothing of its folder."""
+    name = posixpath.basename(path)
+    return same_path(mention, path) or (mention != name and same_path(mention, name))
+
+
+def _chosen_folder(texts: TaskTexts, folder: str) -> str | None:
+    name, image = posixpath.basename(folder), texts.stage.image
+    if folder in ("/", "/tmp", "/root", texts.facts.survey.workdir) or image.where(name):
+        return None
+    in_prose = texts.says(rf"{re.escape(name)}\W? (sub)?(folder|dir|package)|{re.escape(name)}/")
+    is_given = in_prose or texts.sets_off(name) or texts.in_starter(name)
+    is_open = not (is_given or _CONVENTIONAL.fullmatch(name))
+    return name if is_open and texts.tests_have(name) and texts.solution_has(name) else None
+
+
+def _is_imported(texts: TaskTexts, module: str) -> bool:
+    return texts.tests_do(rf"\b(import|from) [\w., ]*\b{re.escape(module)}\b")
+
+
+@Seeker
+def modes(texts: TaskTexts) -> Iterator[Demand]:
+    found = dict(hit.subject.rsplit(":", 1) for hit in texts.suspects("unstated-mode"))
+    found = {path: mode for path, mode in found.items() if mode.isdecimal()}
+    for file in texts.facts.written if texts.tests_do(r"st_mode|\bstat\b|-perm\b|\bls -l") else ():
+        mode = f"{file.mode & 0o777:o}"
+        is_set = any(re.search(r"chmod|umask|install -", text) for text in texts.solution.values())
+        if file.before is None and is_set and mode not in ("644", "755", "664", "775"):
+            found.setdefault(file.path, mode)
+    for path, mode in () if texts.says(_IMPLIES_A_MODE) else islice(found.items(), MOST):
+        if not re.search(rf"(chmod|mode|perm).{{0,40}}{mode}\b", texts.starter):
+            what, sentence = f"the mode {mode} for {path}", f"Give `{path}` the mode {mode}."
+            command = f"chmod u=rwX,go=rX {shlex.quote(path)}"
+            yield from _without(path, mode, command, what, sentence, _MODES)
+
+
+@Seeker
+def owners(texts: TaskTexts) -> Iterator[Demand]:
+    for hit in texts.suspects("unstated-mode")[:MOST]:
+        path, owner = hit.subject.rsplit(":", 1)
+        if not (owner.isdecimal() or texts.shows(owner) or texts.says(r"\bown(s|er|ed)|preserv")):
+            command = f'chown "$(id -u):$(id -g)" {shlex.quote(path)}'
+            what, sentence = f"the owner {owner} for {path}", f"`{path}` must belong to `{owner}`."
+            yield from _without(path, owner, command, what, sentence, _OWNERS)
+
+
+@Seeker
+def run_bits(texts: TaskTexts) -> Iterator[Demand]:
+    """A script with a suffix can be given to its interpreter, so it need not be executable."""
+    if not texts.tests_do(_RUN_BIT) or texts.says(_IMPLIES_RUNNING):
+        return
+    scripts = [f for f in texts.programs if f.before is None and f.path.endswith((".sh", ".py"))]
+    for path in [file.path for file in scripts if file.mode & 0o100][:MOST]:
+        what, sentence = f"that {path} is executable", f"Make `{path}` executable."
+        command = f"chmod a-x {shlex.quote(path)}"
+        yield from _without(path, "x", command, what, sentence, rf"{_RUN_BIT}|(?i:executable)")
+
+
+def _without(
+    path: str, value: str, command: str, what: str, sentence: str, checked_by: str
+) -> Iterator[Demand]:
+    if "*" in path:
+        return
+    name = agent_name("mode", f"{value} {posixpath.basename(path)}")
+    attempt = Attempt(name, but(f"after `{command}`"), commands=command, after_oracle=True)
+    yield Demand(
+        "unstated-mode",
+        attempt,
+        f"The tests demand {what}, which is stated nowhere: the same file without that fails.",
+        sentence,
+        f"{path}:{value}",
+        status="review" if value == "x" else "fail",
+        checked_by=checked_by,
+    )

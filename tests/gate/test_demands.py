@@ -1,0 +1,213 @@
+"""Which changes are planned for a solution's work, and which would not leave it right."""
+
+import hashlib
+import json
+
+import pytest
+
+from seatrial._util.tree import Entry
+from seatrial.gate.checks.variants import copies, looser_python, looser_shell
+from seatrial.gate.checks.variants.check import _sought
+from seatrial.gate.checks.variants.demand import Demand
+from seatrial.gate.checks.variants.swap import Swap
+from seatrial.gate.checks.variants.texts import TaskTexts
+from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.deliverables.survey import FileChange, Survey
+from seatrial.gate.repairs.patch import Patch
+from seatrial.task.loader import load_task
+from seatrial.task.seatrial_toml.tables import Marks
+
+LOADS = "import json\nout = json.load(open('/app/out.json'))\n"
+RUNS = "import subprocess\nr = subprocess.run(['python', '/app/a.py'], capture_output=True)\n"
+ROWS = "name,pts\nbo,2\nal,5\nbo,3\n"
+
+
+@pytest.fixture
+def texts_of(make_task):
+    def make(instruction, work, test="", *, given=(), solution=None, mode=0o644):
+        """By default, the solution spells out its work."""
+        work = {n if n[0] == "/" else f"/app/{n}": text for n, text in work.items()}
+        spelled = "".join(f"cat > {path} <<'END'\n{text}\nEND\n" for path, text in work.items())
+        is_shell = test.startswith("#!")
+        files = {
+            "instruction.md": instruction,
+            "solution/solve.sh": f"#!/bin/bash\n{solution or spelled}\n".encode(),
+            "tests/test.sh": test.encode() if is_shell else "#!/bin/bash\npython /tests/check.py\n",
+            "tests/check.py": None if is_shell else test.encode(),
+        }
+        inputs = {f"/app/{n}": Entry(f"/app/{n}", data=t.encode()) for n, t in dict(given).items()}
+        changes = tuple(FileChange(path, None, text.encode(), mode) for path, text in work.items())
+        survey = Survey("/app", inputs, {}, {}, frozenset(), {}, (), changes=changes)
+        return TaskTexts(TaskFacts(load_task(make_task(files)), survey, Marks()))
+
+    return make
+
+
+def planned(texts):
+    return {one.id: one for one in _sought(texts) if isinstance(one, Demand)}
+
+
+def data(value):
+    return {"out.json": json.dumps(value)}
+
+
+def program(text):
+    return {"a.py": text}
+
+
+# The ID, an instruction that leaves it open, words that close it, the work and the test.
+OPEN = [
+    ("unstated-key:n_rows", "Count the rows into /app/out.json.", "Use `n_rows`.", data({"n_rows": 3}), LOADS + "assert out['n_rows'] == 3"),
+    ("unstated-key:amt", "Write each sum to /app/o.csv.", "The header is who,amt.", {"o.csv": "who,amt\nal,1\n"}, "#!/bin/bash\nhead -1 /app/o.csv | grep -q amt"),
+    ("unstated-key:verdict", "/app/a.py must print JSON.", 'As {"verdict": 1}.', program("print({'verdict': 1})\n"), RUNS + "assert eval(r.stdout)['verdict']"),
+    ("unstated-value:ok", "Write /app/out.json with a `status`.", "It is `ok`.", data({"status": "ok"}), LOADS + "assert out['status'] == 'ok'"),
+    ("unstated-value:kg", "Write /app/out.json with `mass` and `unit` (a string).", "Weigh in kg.", data({"mass": 2, "unit": "kg"}), LOADS + "assert out['unit'] == 'kg'"),
+    ("unstated-name:_seen", "Write a class `Bag` in /app/a.py.", "Keep `_seen`.", program("class Bag:\n    def __init__(self):\n        self._seen = 1\n"), "from a import Bag\nassert Bag()._seen"),
+    ("unstated-name:tidyUp", "Write /app/a.js, to trim text.", "Export tidyUp.", {"a.js": "exports.tidyUp = (s) => s.trim();\n"}, "#!/bin/bash\nnode -e 'require(\"/app/a.js\").tidyUp(\"a\")'"),
+    ("unstated-name:by_day", "Write /app/a.sql, to index the days.", "Call it by_day.", {"a.sql": "CREATE INDEX by_day ON t(d);\n"}, "open('/app/a.sql')\nassert 'by_day' in indexes"),
+    ("unstated-name:timed", "Add timed logs to /app/site.conf.", "Name the format `timed`.", {"site.conf": "log_format timed '$t';\naccess_log a timed;\n"}, "assert 'timed' in open('/app/site.conf').read()"),
+    ("unstated-message:no such sheet", "/app/a.py must complain of a bad name.", "Say no such sheet.", program("raise SystemExit('No such sheet')\n"), RUNS + "assert b'no such sheet' in r.stderr.lower()"),
+    ("unstated-message:Grand total", "Write the sum to /app/r.txt.", "Label it Grand total.", {"r.txt": "Grand total: 9\n"}, "#!/bin/bash\ngrep -q 'Grand total: 9' /app/r.txt"),
+    ("unstated-path:/app/tally.txt", "Save the tally in a file.", "It is tally.txt.", {"tally.txt": "3\n"}, "open('/app/tally.txt')"),
+    ("unstated-path:/app/reports/a.txt", "Save it as a.txt.", "Put it in reports/.", {"reports/a.txt": "3\n"}, "open('/app/reports/a.txt')"),
+    ("source-search:heapq", "Write /app/a.py, to print the least.", "Use heapq.", program("import heapq\nprint(heapq.nsmallest(1, [2]))\n"), "assert 'heapq' in open('/app/a.py').read()"),
+    ("variant:size", "Write /app/a.py.", "Keep it under 20 lines.", program("print(1)\n"), "import os\nassert os.path.getsize('/app/a.py') < 200"),
+    ("variant:result-order", "List the `names` in /app/out.json.", "Sort them.", data({"names": ["al", "bo"]}), LOADS),
+    ("variant:result-order", "Write `twins(xs)` in /app/a.py.", "Give them in ascending order.", program("def twins(xs):\n    return sorted(set(xs))\n"), ""),
+    ("variant:number-form", "Write the `mean` to /app/out.json.", "It is a float.", data({"mean": 4.0}), LOADS),
+    ("variant:last-digit", "Write the `mean` to /app/out.json.", "It must be exact.", data({"mean": 1 / 3}), LOADS),
+    ("variant:unrounded", "/app/a.py must print the mean.", "Round it.", program("import sys\nprint(round(1 / 3, 2))\n"), RUNS),
+    ("variant:rounding", "/app/a.py must print the mean, rounded.", "Round half to even.", program("import sys\nprint(round(2.5))\n"), RUNS),
+    ("variant:truth-words", "Turn caching on in /app/c.yaml.", "Write `cache: yes`.", {"c.yaml": "cache: yes\n"}, ""),
+    ("variant:csv-quoting", "Write /app/o.csv.", "Use no quotes.", {"o.csv": "who,n\nal,1\n"}, ""),
+    ("variant:extra-field", "Write `n` to /app/out.json.", "Add no other keys.", data({"n": 1}), LOADS),
+    ("variant:logging", "Write /app/a.py.", "Keep stderr empty.", program("def f():\n    return 1\n"), RUNS),
+    ("variant:own-tests", "Write /app/a.py.", "Add no other files.", program("x = 1\n"), "import os\nos.listdir('/app')"),
+    ("variant:build-product", "Write /app/a.c.", "Clean up afterwards.", {"a.c": "int x;\n"}, "import os\nos.listdir('/app')"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("name", "asked", "closing", "work", "test"), OPEN)
+def test_it_is_tried_unless_the_instruction_fixes_it(texts_of, name, asked, closing, work, test):
+    demand = planned(texts_of(asked, work, test))[name]
+    assert name not in planned(texts_of(f"{asked} {closing}", work, test))
+    assert name not in planned(texts_of(f"{asked} {demand.sentence}", work, test))
+
+
+NO_DEMANDS = [
+    ("Write the `capital` of France to /app/out.json.", data({"capital": "Paris"}), LOADS + "assert out['capital'] == 'Paris'", {}),
+    ("Which planet is largest? Write /app/out.json with `planet`.", data({"planet": "Jupiter"}), LOADS + "assert out['planet'] == 'Jupiter'", {}),
+    ("Write /app/out.json with `day`, a string.", data({"day": "Tuesday"}), LOADS + "assert out['day'] == 'Tuesday'", {}),
+    ("Add up the euros. Write /app/out.json with `currency`.", data({"currency": "EUR"}), LOADS + "assert out['currency'] == 'EUR'", {}),
+    ("Write /app/out.json with `currency`.", data({"currency": "EUR"}), LOADS + "assert out['currency'] == 'EUR'", {"given": {"a": "5 EUR"}}),
+    ("Write /app/out.json with `tag`.", data({"tag": "zebra"}), LOADS + "assert out['tag'] == 'zebra'", {"solution": "rev < in > /app/out.json"}),
+    ("Decode the note into /app/r.txt.", {"r.txt": "meet at dawn\n"}, "assert 'meet at dawn' in open('/app/r.txt').read()", {}),
+    ("Write /app/out.json, as GeoJSON.", data({"features": []}), LOADS + "out['features']", {}),
+    ("Write the row count to /app/out.json, in snake_case.", data({"row_count": 1}), LOADS + "out['row_count']", {}),
+    ("/app/a.py must print a numeral.", program("print(['II', 'IV', 'VI', 'IX'][1])\n"), RUNS + "assert r.stdout == b'IV'", {}),
+    ("Write a torch model `Net` in /app/a.py.", program("class Net(nn.Module):\n    def forward(self): ...\n"), "Net().forward()", {}),
+    ("Fix /app/a.py.", program("def _old(): ...\n"), "import a\na._old()", {"given": {"b.py": "_old()"}}),
+    ("Write each to /app/<city>.txt.", {"oslo.txt": "1\n"}, "open('/app/oslo.txt')", {}),
+    ("Make it build with make.", {"Makefile": "all:\n"}, "open('/app/Makefile')", {}),
+    ("Keep the token in /app/t.txt private.", {"t.txt": "1\n"}, "import os\nos.stat('/app/t.txt').st_mode", {"mode": 0o600, "solution": "chmod 600 /app/t.txt"}),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("asked", "work", "test", "more"), NO_DEMANDS)
+def test_an_answer_or_a_convention_is_no_demand(texts_of, asked, work, test, more):
+    assert [d.id for d in planned(texts_of(asked, work, test, **more)).values() if d.subject] == []
+
+
+@pytest.mark.parametrize("items", [["bo", "al"], [1, 2, 3], ["b", "c", "a"]])
+def test_an_order_from_the_input_or_of_numbers_is_kept(texts_of, items):
+    texts = texts_of("Copy /app/in to /app/out.json.", data(items), given={"in": "bo\nal\n"})
+    assert "variant:result-order" not in planned(texts)
+
+
+@pytest.mark.parametrize(
+    ("words", "rows", "is_tried"),
+    [
+        ("", ROWS, True),
+        ("On a tie, take the one that comes first.", ROWS, False),
+        ("", "date,name\n2020,bo\n2021,al\n", False),
+    ],
+)
+def test_rows_are_reversed_only_if_their_order_means_nothing(texts_of, words, rows, is_tried):
+    asked, solution = f"Write the best of /app/in.csv to /app/r.txt. {words}", "sort /app/in.csv"
+    texts = texts_of(asked, {"r.txt": "bo\n"}, given={"in.csv": rows}, solution=solution)
+    assert ("variant:ties" in planned(texts)) == is_tried
+
+
+@pytest.mark.parametrize(
+    ("work", "is_tried"),
+    [
+        ({"r.txt": "7\n"}, True),
+        ({"r.txt": "7\n8"}, True),
+        ({"r.txt": "7\n8\n"}, False),
+        ({"a.py": "x = 1\n"}, False),
+        ({"/etc/cron.d/job": "@daily root true\n"}, False),
+        ({"r.txt": "given\n"}, False),
+    ],
+)
+def test_a_final_newline_is_dropped_only_where_people_drop_it(texts_of, work, is_tried):
+    texts = texts_of(f"Write {next(iter(work))} /etc/cron.d/job.", work, given={"g": "given\n"})
+    assert ("variant:final-newline" in planned(texts)) == is_tried
+
+
+def sha(text):
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def test_copies_sizes_and_checksums_follow_a_change(texts_of):
+    def work(text):
+        manifest = json.dumps({"file": "a.txt", "sha256": sha(text), "size": len(text)})
+        return {"a.txt": text, "b.txt": text, "m.json": manifest, "m.sum": sha(manifest)}
+
+    facts = texts_of("Write a.txt, b.txt, m.json and the checksum m.sum.", work("one\n")).facts
+    mended = copies.mended(facts, {"/app/a.txt": b"three"})
+    assert mended == {f"/app/{name}": text.encode() for name, text in work("three").items()}
+
+
+def test_data_is_left_alone_beside_a_checksum_that_cannot_be_mended(texts_of):
+    work = {**data({"b": 1, "a": 2}), "s.txt": sha("of some other form")}
+    texts = texts_of("Write /app/out.json, and its digest to /app/s.txt.", work)
+    assert "variant:key-order" not in planned(texts)
+
+
+def loosened(tmp_path, language, kind, text, word=""):
+    (tmp_path / "t").write_text(text)
+    demand = Demand(kind, None, "", "", allowed_by="so", swap=Swap(word, "other") if word else None)
+    patch = Patch(tmp_path)
+    assert patch.replace(next(language.ways(demand, "t", text, text.count("\n"))))
+    return patch.read("t")
+
+
+@pytest.mark.parametrize(
+    ("kind", "word", "claim", "right", "wrong"),
+    [
+        ("result-order", "", "got == {'a': ['x', 'y'], 'p': [1, 2]}", {"a": ["y", "x"], "p": [1, 2]}, {"a": ["x", "y"], "p": [2, 1]}),
+        ("final-newline", "", "got == 'é\\n', 'no'", "é", "e\n"),
+        ("whitespace", "", "got == '{\"a\": 1}'", '{"a":1}', '{"a": 2}'),
+        ("csv-quoting", "", "got == 'a,1\\n'", '"a",1\n', "a,2\n"),
+        ("extra-field", "", "got == {'a': 1}", {"a": 1, "b": 2}, {"b": 1}),
+        ("last-digit", "", "got == 0.3", 0.1 + 0.2, 0.31),
+        ("unstated-value", "kg", "got == 'kg'", "g", ""),
+        ("source-search", "heapq", "'heapq' in got and 'def' in got", "def", "heapq"),
+    ],
+)  # fmt: skip
+def test_a_looser_assertion_drops_only_the_demand(tmp_path, kind, word, claim, right, wrong):
+    code = loosened(tmp_path, looser_python, kind, f"def check(got):\n    assert {claim}\n", word)
+    exec(code, names := {})
+    names["check"](right)
+    with pytest.raises(AssertionError):
+        names["check"](wrong)
+
+
+def test_a_test_with_nothing_left_to_check_is_removed(tmp_path):
+    text = "x = 1\n\n\ndef test_way():\n    s = read()\n    assert 'heapq' in s\n"
+    assert loosened(tmp_path, looser_python, "source-search", text, "heapq") == "x = 1\n"
+
+
+def test_a_shell_check_is_loosened_in_place(tmp_path):
+    text = '[ -s a ] && [ "$(stat -c %a a)" = 640 ] && r=1\n'
+    assert loosened(tmp_path, looser_shell, "unstated-mode", text) == "[ -s a ] && true && r=1\n"

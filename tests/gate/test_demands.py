@@ -1,5 +1,7 @@
 """Which changes are planned for a solution's work, and which would not leave it right."""
 
+# ruff: noqa: E501 (The tables are easier to read with a case on each line.)
+
 import hashlib
 import json
 

@@ -88,7 +88,7 @@ def test_a_name_that_a_library_needs_is_not_proved(make_task, any_engine):
         "instruction.md": "Write `pack(text)` in /app/a.py.\n",
         "solution/solve.sh": f"#!/bin/bash\ncat > /app/a.py <<'END'\n{code}\nEND\n",
         "tests/test.sh": SCRIPT,
-        "tests/check.py": "exec(open('/app/a.py').read())\nassert pack('a') == 'a'.split(maxsplit=1)",
+        "tests/check.py": "exec(open('a.py').read())\nassert pack('a') == 'a'.split(maxsplit=1)",
     }
     check = variants(st.load(make_task(files)))
     assert found(check) == {}
@@ -124,7 +124,7 @@ def test_a_tie_is_found_by_solving_the_rows_in_reverse(make_task, any_engine, po
         "instruction.md": "Write the name with most points in /app/in.csv to /app/best.txt.\n",
         "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\nCOPY in.csv .\n",
         "environment/in.csv": f"name,points\nbo,5\ncy,1\nal,{points}\n",
-        "solution/solve.sh": "#!/bin/bash\nsort -st, -k2nr /app/in.csv | head -1 | cut -d, -f1 >best.txt",
+        "solution/solve.sh": "#!/bin/bash\nsort -st, -k2nr in.csv | head -1 | cut -c-2 >best.txt",
         "tests/test.sh": SCRIPT,
         "tests/check.py": """\
             assert open("/app/in.csv").read().split()[1] == "bo,5"

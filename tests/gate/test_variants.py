@@ -36,7 +36,7 @@ def check(make_task, any_engine):
     def run(work, test, words=""):
         name, text = work
         files = {
-            "instruction.md": f"Write /app/{name}. {words}\n",
+            "instruction.md": f"Write /app/{name}, with a and b, or double for twice. {words}\n",
             "solution/solve.sh": f"#!/bin/bash\ncat > /app/{name} <<'END'\n{text}END\n",
             "tests/test.sh": f"#!/bin/bash\n{test}\necho $((! $?)) > /logs/verifier/reward.txt\n",
         }
@@ -91,7 +91,7 @@ def test_words_about_the_content_fix_no_form(instruction):
         ("a.json", "3"),
         ("a.jsonl", '{"a":1,"b":2}\r\n{"a":"é\u2028","b":2}\r\n'),
         ("a.yaml", "a: 1\nb: |+\n  text\n\n"),
-        ("a.csv", 'a,b\r\n1,"x\r\ny"\r\n'),
+        ("a.csv", 'a,b\r\n1,"x\r\ny"'),
     ],
 )
 def test_a_variant_of_data_holds_the_same_values(make_task, name, text):

@@ -2,8 +2,12 @@ import pytest
 
 import seatrial as st
 from seatrial._util.hashes import hash_tree
+from seatrial.lint.catalogue import all_rules
+from seatrial.lint.facts.sources import Place
 from seatrial.lint.fix import fix_edits
-from seatrial.lint.results import Finding, Fix
+from seatrial.lint.results import Fix
+from seatrial.lint.rule import Hit, Rule
+from seatrial.lint.run import lint_task
 
 REWARD = "/logs/verifier/reward.txt"
 BY_STATUS = f"if [ $? -eq 0 ]; then echo 1 > {REWARD}; else echo 0 > {REWARD}; fi"
@@ -58,16 +62,20 @@ def test_a_fix_that_only_lets_a_failure_earn_0_is_made(make_task, lines, added):
     assert set((task / "tests/test.sh").read_text().splitlines()) == {"#!/bin/bash", *lines, added}
 
 
-def test_of_two_fixes_that_clash_one_is_left_out_and_named(make_task, cli):
+def test_of_two_fixes_that_clash_one_is_left_to_the_author(make_task, cli):
     task = make_task({"task.toml": "[agent]\ntimeout_secs = 9\ntimeout_sek = 8\n"})
     done = cli("lint", task, "--fix")
     assert (task / "task.toml").read_text() == "[agent]\ntimeout_sec = 9\ntimeout_sek = 8\n"
-    assert "unknown-config-field:agent.timeout_sek is left out" in done.stderr
+    assert "unknown-config-field:agent.timeout_sek" in done.stdout
 
 
-def test_any_rules_fix_is_dropped_if_it_adds_an_error_even_an_ignored_one(make_task):
+def test_any_rules_fix_is_dropped_if_it_adds_an_error_even_an_ignored_one(make_task, monkeypatch):
     files = script("pytest /tests", BY_STATUS)
     task = make_task(files | {"seatrial.toml": '[lint]\nignore = ["masked-failure"]\n'})
-    fix = Fix(2, "/tests", "/tests || true")
-    finding = Finding("theirs", "verifier", "note", "tests/test.sh", 2, "", fix=fix)
-    assert fix_edits(task, [finding]) == []
+    hit = Hit(Place("tests/test.sh", 2), "", "", "", fix=Fix(2, "/tests", "/tests || true"))
+    monkeypatch.setitem(
+        all_rules(), "theirs", Rule("theirs", "verifier", "note", lambda _: [hit], "")
+    )
+    told = []
+    assert fix_edits(task, lint_task(task).findings, told.append) == []
+    assert [text.partition(" With it")[0] for text in told] == ["The fix for theirs is left out."]

@@ -95,5 +95,5 @@ def test_unknown_keys_get_a_suggestion(make_task):
     path = make_task({"task.toml": "zzz = 1\n[metadata]\nany = 1\n[agent]\ntimeout_secs = 1"})
     first, second = unknown_keys(path, read_config(path))
     assert (first.line, second.line) == (1, 5)
-    assert "move it to [metadata]" in first.message
+    assert "Move it to [metadata]" in first.message
     assert "agent.timeout_secs. Did you mean timeout_sec?" in second.message

@@ -24,6 +24,7 @@ from seatrial.gate.strengthening.run import strengthen
 from seatrial.gate.trials import GateOptions
 from seatrial.lint import Lint
 from seatrial.lint.fix import fix_edits
+from seatrial.lint.new_task import conform
 from seatrial.lint.opinions import with_opinions
 from seatrial.lint.run import lint_task
 from seatrial.notebook.costs import SpendingOutput
@@ -32,7 +33,7 @@ from seatrial.results import Trial
 from seatrial.results.job_folder import pool_jobs
 from seatrial.settings import load_settings
 from seatrial.task import load_task
-from seatrial.task.edits import Edit, apply_edits
+from seatrial.task.edits import Edit, Move, apply_edits
 from seatrial.task.scaffold import DEFAULT_TEMPLATE, scaffold
 from seatrial.task.seatrial_toml.tables import Selection
 from seatrial.task.snapshots import Snapshots
@@ -93,7 +94,7 @@ class Task:
         lint = lint_task(self.path, selection)
         if lint.error:
             raise SeatrialError(lint.error)
-        if fix and (edits := fix_edits(self.path, lint.findings)):
+        if fix and (edits := fix_edits(self.path, lint.findings, print, then=selection)):
             _show_and_apply(edits)
             lint = lint_task(self.path, selection)
         if model:
@@ -386,6 +387,8 @@ def new(path: StrPath, *, template: StrPath = DEFAULT_TEMPLATE) -> Task:
     folder = as_path(path)
     source = template if isinstance(template, str) else Path(template)
     scaffold(folder, source, load_settings().templates)
+    for unmet in conform(folder):
+        print(plain(unmet))
     return load(folder)
 
 
@@ -398,6 +401,6 @@ def load(path: StrPath) -> Task:
     return Task(load_task(as_path(path)).path)
 
 
-def _show_and_apply(edits: Sequence[Edit]) -> None:
+def _show_and_apply(edits: Sequence[Edit | Move]) -> None:
     print(plain("".join(edit.diff for edit in edits)), end="")
     apply_edits(edits)

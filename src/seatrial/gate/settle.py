@@ -8,16 +8,18 @@ from typing import Any
 from pydantic import ValidationError
 
 from seatrial._util.errors import SeatrialError, unknown_choice
-from seatrial._util.files import read_text, short_path
+from seatrial._util.files import absolute, read_text, short_path
 from seatrial.gate.checks.steps import without_step
 from seatrial.gate.history import read_history, read_proofs
 from seatrial.gate.witnesses import questions
+from seatrial.lint.dismissals import required_rules
 from seatrial.lint.run import lint_task
 from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.trial_folder import read_trial
 from seatrial.settings import Settings
 from seatrial.task import seatrial_toml
 from seatrial.task.edits import Edit
+from seatrial.task.seatrial_toml.file import load_requirements
 from seatrial.task.seatrial_toml.tables import Accepted, Case, Selection
 from seatrial.trial.agents.scripts import read_script
 
@@ -43,6 +45,7 @@ def accept(
     if folder and folder.resolve() not in above:
         raise SeatrialError(f"{folder} is not above the task in its repository. Name one that is.")
     file = (folder or task_path) / seatrial_toml.FILE
+    _require_authority(task_path, finding, file)
     if seatrial_toml.read_expectations(file).reason_for(finding):
         raise SeatrialError(f"{short_path(file)} already accepts {finding}. Edit its reason there.")
     # The parts of a merged finding stay accepted when one of them is mended.
@@ -50,6 +53,16 @@ def accept(
     names = list(parts) or _members(task_path, finding, settings)
     tables = [_validated(Accepted, finding=name, reason=reason) for name in names]
     return [_appended(file, "accept", *tables)]
+
+
+def _require_authority(task_path: Path, finding: str, file: Path) -> None:
+    required = required_rules(load_requirements(absolute(task_path)))
+    rules = required.get(finding.partition(":")[0].partition("+")[0])
+    if rules and not rules.parent.resolve().is_relative_to(file.parent.resolve()):
+        raise SeatrialError(
+            f"{short_path(rules)} requires this of every task, so a task cannot accept it. "
+            "Mend it, or ask whoever keeps that file."
+        )
 
 
 def answer(task_path: Path, question: str, allowed: bool, settings: Settings) -> tuple[Edit, str]:

@@ -17,11 +17,13 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 @dataclass(frozen=True)
 class Fix:
-    """Replace ``old`` on a line of the finding's file. With no line, save it as UTF-8 with LF."""
+    """Replace ``old`` in the finding's file, from a line on. `Fix()` saves it as UTF-8 with LF."""
 
     line: int | None = None
     old: str = ""
     new: str = ""
+    moves: tuple[tuple[str, str], ...] = ()
+    """Files and folders of the task, each with its new name."""
 
 
 @dataclass(frozen=True)

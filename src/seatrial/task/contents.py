@@ -11,7 +11,7 @@ from seatrial._util.files import absolute, read_text
 from seatrial._util.tree import Kind, Listed, join, walk
 from seatrial.task import rubric_file, seatrial_toml
 from seatrial.task.folder import COMPOSE_FILE
-from seatrial.task.seatrial_toml.file import folders_above
+from seatrial.task.seatrial_toml.file import files_above
 
 HARBORS_PARTS = (
     "README.md",
@@ -44,11 +44,7 @@ class Contents:
         """For each name at the task's top, what `walk` finds there."""
         self.links: dict[Path, Path] = {}
         """Each link through which a trial would get files from outside the task, and its target."""
-        self.shared = [
-            file
-            for folder in folders_above(self.path)
-            if os.path.isfile(file := folder / seatrial_toml.FILE)  # noqa: PTH113 - may be closed
-        ]
+        self.shared = files_above(self.path)
         """Each ``seatrial.toml`` above the task that applies to it."""
         self._real = Path(os.path.realpath(self.path))
         self._wanted = [*PARTS, *self._named_parts()]

@@ -1,6 +1,8 @@
 """Changes to an author's files: shown as a diff, and written whole or not at all."""
 
 import difflib
+import errno
+import os
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -38,32 +40,57 @@ class Edit:
         return "".join(f"{line}\n" for line in lines)
 
 
-def apply_edits(edits: Iterable[Edit]) -> None:
+@dataclass(frozen=True)
+class Move:
+    """Of a file or a folder. It follows the edits, which name files as they were."""
+
+    path: Path
+    target: Path
+
+    @property
+    def diff(self) -> str:
+        return f"{short_path(self.path)} is moved to {short_path(self.target)}.\n"
+
+
+def apply_edits(changes: Iterable[Edit | Move]) -> None:
     """Write the files, unless one has changed since its edit was made."""
-    edits = list(edits)
+    changes = list(changes)
+    edits = [one for one in changes if isinstance(one, Edit)]
+    moves = [one for one in changes if isinstance(one, Move)]
     for edit in edits:
         if _contents(edit.path) != edit.old:
             raise SeatrialError(
                 f"{short_path(edit.path)} has changed meanwhile. Nothing was written; rerun."
             )
-    replaced = []
-    with removed_on_failure() as made, ExitStack() as stack:
+    with removed_on_failure() as made, ExitStack() as stack, ExitStack() as undo:
         try:
             # All are written out first, since a full disk would have no room to undo any.
             drafts = {}
             for edit in edits:
-                make_folders(edit.path.resolve().parent, made)
-                drafts[edit] = _draft(edit.path, edit.new, stack)
+                make_folders((path := edit.path).resolve().parent, made)
+                drafts[edit] = _draft(path, edit.new, stack)
             for edit, draft in drafts.items():
-                draft.replace(edit.path.resolve())
-                replaced.append(edit)
+                draft.replace((path := edit.path).resolve())
+                undo.callback(_undo, edit, stack)
+            for move in moves:
+                make_folders((path := move.target).parent, made)
+                _rename(move.path, move.target)
+                undo.callback(move.target.rename, move.path)
         except OSError as error:
-            for earlier in replaced:
-                _undo(earlier, stack)
             raise SeatrialError(
-                f"{short_path(edit.path)} cannot be written: {error.strerror}. "
+                f"{short_path(path)} cannot be written: {error.strerror}. "
                 f"Nothing was changed. {advice_on(error, 'Check the path and its mode.')}"
             ) from error
+        undo.pop_all()
+    for move in moves:
+        with suppress(OSError):  # Only if the moves have emptied it.
+            move.path.parent.rmdir()
+
+
+def _rename(path: Path, target: Path) -> None:
+    if os.path.lexists(target):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+    path.rename(target)
 
 
 def _draft(path: Path, data: bytes, stack: ExitStack) -> Path:

@@ -12,6 +12,7 @@ from seatrial.task.config import StepTable, TaskConfig
 from seatrial.task.config_file import FILE, read_config
 from seatrial.task.folder import EnvironmentDefinition, TaskFolder
 from seatrial.task.ignore import harborignore
+from seatrial.task.layout import how_to_migrate, is_terminal_bench_1, stray_files
 from seatrial.task.problems import InvalidTaskError, Problem
 
 NEVER_SEARCHED = {"node_modules", "__pycache__", "site-packages"}
@@ -53,6 +54,8 @@ def require_task(path: Path) -> None:
     """Raise unless ``path`` is meant to be a task, valid or not."""
     if not looks_like_task(path):
         raise SeatrialError(_not_a_task(path))
+    if is_terminal_bench_1(path):
+        raise SeatrialError(how_to_migrate(path))
 
 
 def folder_problems(task: TaskFolder) -> list[Problem]:
@@ -72,7 +75,10 @@ def looks_like_task(path: Path) -> bool:
     def has(name: str) -> bool:
         return os.path.lexists(path / name)
 
-    return has(FILE) or (has("instruction.md") and (has("environment") or has("tests")))
+    parts = ("environment", "tests", "Dockerfile")
+    return (
+        has(FILE) or (has("instruction.md") and any(map(has, parts))) or is_terminal_bench_1(path)
+    )
 
 
 def tasks_below(top: Path, *, follow_links: bool = True) -> Iterator[Path]:
@@ -103,7 +109,10 @@ def _relative(task_path: Path, file: Path) -> str:
 
 
 def _missing(task_path: Path, file: Path, advice: str) -> Problem:
-    return Problem(_relative(task_path, file), f"This file is missing. {advice}")
+    name = _relative(task_path, file)
+    if stray := stray_files(task_path).get(name):
+        return Problem(name, f"This file lies at {stray}. `seatrial lint --fix` moves it here.")
+    return Problem(name, f"This file is missing. {advice}")
 
 
 def _missing_files(task: TaskFolder) -> Iterator[Problem]:

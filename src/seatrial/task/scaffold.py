@@ -46,7 +46,9 @@ def list_templates(team_folders: Sequence[Path] = ()) -> list[Template]:
 
 def scaffold(path: Path, template: str | Path, team_folders: Sequence[Path] = ()) -> list[str]:
     """Copy a template to ``path`` and list its files. If any is there already, write nothing."""
-    entries = _template_files(_find_template(template, team_folders), _task_name(path))
+    entries = _template_files(
+        _find_template(template, team_folders), plain_name(absolute(path).name)
+    )
     taken = [e.path for e in entries if _is_in_the_way(path / e.path, e)]
     if taken:
         what = "is a file" if taken == ["."] else f"already holds {', '.join(taken[:5])}"
@@ -117,10 +119,9 @@ def _read_template(name: str, path: Path) -> Template:
     return Template(name, path, str(manifest.get("description", "")), helpers)
 
 
-def _task_name(path: Path) -> str:
-    """The folder's name, reduced to what Harbor allows in a task's name."""
-    name = unicodedata.normalize("NFKD", absolute(path).name)
-    plain = name.encode("ascii", "ignore").decode()
+def plain_name(name: str) -> str:
+    """Reduced to what Harbor allows in a task's name."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     return re.sub(r"[^\w.-]+|\.{2,}", "-", plain).strip("._-") or "task"
 
 

@@ -21,7 +21,7 @@ from seatrial.task.file_store import FileStore, is_large
 from seatrial.task.folder import TaskFolder
 from seatrial.task.links import require_allowed_links
 from seatrial.task.loader import load_task
-from seatrial.task.seatrial_toml.file import folders_above
+from seatrial.task.seatrial_toml.file import copy_files_above
 
 _TRIES = 5
 
@@ -128,10 +128,7 @@ def _copy_files(
 
 
 def _copy_surroundings(contents: Contents, root: Path) -> None:
-    for file in contents.shared:
-        shutil.copy2(file, in_snapshot(root, file))
-    top = [contents.path, *folders_above(contents.path)][-1]
-    (in_snapshot(root, top) / ".git").touch()  # The search for those files ends here.
+    copy_files_above(contents.path, root)
     # What a Compose file takes from outside the task, with consent, is the host's and stays live.
     compose = contents.compose_text()
     for folder in contents.path.parents if "../.." in compose else ():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError, unknown_choice
+from seatrial.lint.new_task import conform
 from seatrial.settings import load_settings
 from seatrial.task.scaffold import list_templates, scaffold
 from seatrial.workbench.page import Action, Effect, Handler, Notice, Page
@@ -30,6 +31,7 @@ class NewTaskPage(Page):
         if action["template"] not in names:  # `scaffold` would also take any folder's path.
             raise unknown_choice("template", action["template"], names)
         scaffold(path, action["template"], team_folders)
+        conform(path)  # The task's page shows what is left.
         self.made, self.notice = path, Notice("pass", f"Made {path.name}.")
         return [
             {

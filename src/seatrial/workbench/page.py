@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from seatrial._util.errors import SeatrialError, describe_os_error, unknown_choice
-from seatrial.task.edits import Edit
+from seatrial.task.edits import Edit, Move
 from seatrial.views.jinja import render
 
 Effect = Mapping[str, Any]
@@ -37,7 +37,7 @@ class Notice:
 
     status: str
     text: str
-    edits: Sequence[Edit] = ()
+    edits: Sequence[Edit | Move] = ()
 
 
 class Page(ABC):

@@ -30,7 +30,7 @@ from seatrial.lint.run import lint_task
 from seatrial.lint.settled import recall
 from seatrial.results import Trial
 from seatrial.settings import Settings, load_settings
-from seatrial.task.edits import Edit
+from seatrial.task.edits import Edit, Move
 from seatrial.task.hashes import hash_task
 from seatrial.task.snapshots import Snapshots
 from seatrial.workbench.on_save import OnSave
@@ -56,7 +56,7 @@ class Proposal:
     """Edits that wait for the author's yes."""
 
     title: str
-    edits: Sequence[Edit]
+    edits: Sequence[Edit | Move]
     hardening: Hardening | None = None
     strengthening: Strengthening | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(6))

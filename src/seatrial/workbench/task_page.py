@@ -15,8 +15,9 @@ from seatrial.gate.results import CHECKS
 from seatrial.gate.trials import GateOptions
 from seatrial.lint.fix import fix_edits
 from seatrial.results import Trial
-from seatrial.task.edits import Edit, apply_edits
+from seatrial.task.edits import Edit, Move, apply_edits
 from seatrial.task.hashes import hash_task
+from seatrial.task.seatrial_toml.tables import Selection
 from seatrial.views.matrix import matrix_view
 from seatrial.views.phrases import OFFERS
 from seatrial.workbench.board import Card, GateBoard, make_board
@@ -155,16 +156,18 @@ class TaskPage(Page):
         return effects
 
     def _propose_fix(self, action: Action) -> None:
-        findings = [
-            f for f in self.session.lint().findings if f.id == action["finding"] and f.fixable
-        ]
+        """Of one finding, or with none named, of all."""
+        named = action["finding"]
+        findings = [f for f in self.session.lint().findings if f.fixable and named in ("", f.id)]
         if not findings:
             raise SeatrialError(_GONE)
         refusals: list[str] = []
-        edits = fix_edits(self.session.path, findings, refusals.append)
+        edits = fix_edits(
+            self.session.path, findings, refusals.append, then=None if named else Selection()
+        )
         if refusals and not edits:
             raise SeatrialError(refusals[0])
-        self.session.proposal = Proposal(f"Fix {findings[0].rule}", edits)
+        self.session.proposal = Proposal(f"Fix {findings[0].rule if named else 'these'}", edits)
 
     def _propose_offer(self, action: Action) -> None:
         finding, patch = self._card(action["card"]).evidence, Patch(self.session.path)
@@ -181,7 +184,7 @@ class TaskPage(Page):
         self.session.proposal = None
         return effects
 
-    def _write(self, edits: Sequence[Edit], action: Action, done: str) -> list[Effect]:
+    def _write(self, edits: Sequence[Edit | Move], action: Action, done: str) -> list[Effect]:
         """Apply edits. If the verdict was up to date, bring it up to date again."""
         session, gate = self.session, self.board().gate
         _require_saved(edits, action.unsaved)
@@ -207,7 +210,7 @@ class TaskPage(Page):
         raise SeatrialError(_GONE)
 
 
-def _require_saved(edits: Sequence[Edit], unsaved: Sequence[str]) -> None:
+def _require_saved(edits: Sequence[Edit | Move], unsaved: Sequence[str]) -> None:
     editing = {os.path.realpath(path) for path in unsaved if "\0" not in path}
     for edit in edits:
         if os.path.realpath(edit.path) in editing:

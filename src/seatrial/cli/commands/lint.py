@@ -107,7 +107,7 @@ def _fixed(lint: "Lint", selection: "Selection") -> "Lint":
     from seatrial.task.edits import apply_edits
 
     try:
-        edits = fix_edits(lint.path, lint.findings, output.tell)
+        edits = fix_edits(lint.path, lint.findings, output.tell, then=selection)
         for edit in edits:
             output.tell(edit.diff)
         apply_edits(edits)

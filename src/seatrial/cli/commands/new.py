@@ -22,6 +22,7 @@ def new(
 ) -> None:
     """Scaffold a small, complete task to edit. No file is ever overwritten."""
     from seatrial._util.files import short_path
+    from seatrial.lint.new_task import conform
     from seatrial.settings import load_settings
     from seatrial.task.scaffold import scaffold
 
@@ -33,12 +34,17 @@ def new(
         if folder is None:
             raise SeatrialError("No folder was given. Name one, as in `seatrial new tasks/orders`.")
         files = scaffold(folder, template, team_folders)
+        unmet = conform(folder)
     if as_json:
-        output.print_json({"path": str(folder), "template": template, "files": files})
+        output.print_json(
+            {"path": str(folder), "template": template, "files": files, "unmet": unmet}
+        )
         return
     shown = short_path(folder)
     next_step = f"Edit it, then run: {output.command_line('check', shown)}"
-    output.print_lines([f"Made {shown} from {template}:", *(f"  {f}" for f in files), next_step])
+    output.print_lines(
+        [f"Made {shown} from {template}:", *(f"  {f}" for f in files), *unmet, next_step]
+    )
 
 
 def _list_templates(team_folders: tuple[Path, ...], *, as_json: bool) -> None:

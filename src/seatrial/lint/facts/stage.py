@@ -23,6 +23,8 @@ from seatrial.task.config_file import FILE, line_of, parse_config
 from seatrial.task.ignore import harborignore
 from seatrial.task.problems import InvalidTaskError, Problem
 from seatrial.task.rubric_file import RubricFile, find_rubric
+from seatrial.task.seatrial_toml.file import load_requirements
+from seatrial.task.seatrial_toml.requirements import Requirements
 
 # Modules that come from a package of another name, or that every image of its kind has.
 _INSTALLED = set(
@@ -125,6 +127,11 @@ class Stage:
     def own_outputs(self) -> list[Mention]:
         """Those that this stage's own instruction asks for."""
         return list(stated_outputs(self.instruction)) if self.previous else self.outputs
+
+    @cached_property
+    def requirements(self) -> dict[Path, Requirements]:
+        """What benchmarks demand of the task, by the file that says so."""
+        return load_requirements(self.task.path)
 
     @cached_property
     def rubric(self) -> RubricFile | None:

@@ -16,28 +16,42 @@ from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, problem_hit, rule
 from seatrial.task import seatrial_toml
 from seatrial.task.config import Artifact
+from seatrial.task.config_edits import with_key_moved, with_value
 from seatrial.task.config_file import parse_config
 from seatrial.task.ignored_keys import IgnoredKey, dotted, ignored_keys
+from seatrial.task.scaffold import plain_name
+from seatrial.task.seatrial_toml.tables import Selection
 
 
-@rule("format", "error")
+@rule("format", "error", fixable=True)
 def invalid_task_config(stage: Stage) -> Iterator[Hit]:
     """`task.toml` or a Compose file cannot be parsed, or holds a value that Harbor refuses.
 
-    Harbor skips an invalid task in a dataset without a word.
+    Harbor skips an invalid task in a dataset without a word. The fix gives the task a name of the
+    form that Harbor needs.
 
     Bad `task.toml`:
 
-        [agent]
-        timeout_sec = "ten minutes"
+        [task]
+        name = "sum-orders"
 
     Good `task.toml`:
 
-        [agent]
-        timeout_sec = 600
+        [task]
+        name = "local/sum-orders"
     """
-    yield from map(problem_hit, stage.config_problems or ())
+    for problem in stage.config_problems or ():
+        fix = _naming(stage) if problem.message.startswith("task.name ") else None
+        yield problem_hit(problem)._replace(fix=fix)
     yield from (problem_hit(file.problem) for file in stage.compose_files if file.problem)
+
+
+def _naming(stage: Stage) -> Fix | None:
+    given = tomllib.loads(stage.config_text)["task"].get("name") or stage.task.path.name
+    owner, _, name = str(given).rpartition("/")
+    whole = f"{plain_name(owner) if owner else 'local'}/{plain_name(name)}"
+    new = with_value(stage.config_text, ("task", "name"), whole)
+    return Fix(1, stage.config_text, new) if new else None
 
 
 @rule("format", "error", fixable=True, merges=True)
@@ -45,7 +59,8 @@ def unknown_config_field(stage: Stage) -> Iterator[Hit]:
     """`task.toml` has a key that Harbor ignores, because it is misspelt or misplaced.
 
     The setting that you meant is not applied. A key that resembles no setting is a warning. The fix
-    corrects a plain misspelling that is written once, if the value suits the setting.
+    corrects a plain misspelling that is written once, or moves a key that has only one home, if the
+    value suits the setting.
 
     Bad `task.toml`:
 
@@ -60,8 +75,18 @@ def unknown_config_field(stage: Stage) -> Iterator[Hit]:
     for key in ignored_keys(stage.task.config):
         place = stage.place_of(*key.path)
         severity: Severity = "error" if key.is_mistake else "warning"
-        fix = _respelling(stage, key, place.line or 1)
+        fix = _respelling(stage, key, place.line or 1) or _moving(stage, key)
         yield Hit(place, dotted(key.path), key.message, key.advice, severity, fix)
+
+
+def _moving(stage: Stage, key: IgnoredKey) -> Fix | None:
+    new = with_key_moved(stage.config_text, key.path, key.home) if key.home else None
+    try:
+        return (
+            Fix(1, stage.config_text, new) if new and parse_config(stage.task.path, new) else None
+        )
+    except SeatrialError:
+        return None
 
 
 def _respelling(stage: Stage, key: IgnoredKey, line: int) -> Fix | None:
@@ -108,6 +133,8 @@ def invalid_seatrial_toml(stage: Stage) -> Iterator[Hit]:
     try:
         for file, selection in seatrial_toml.load_selections(stage.task.path).items():  # noqa: B007
             chosen_rules([selection])
+        for file, wanted in stage.requirements.items():  # noqa: B007
+            chosen_rules([Selection(select=wanted.rules)])
     except UnreadableError as error:
         yield Hit(Place(name_of(error.path), error.line), "", error.cause, "")
     except SeatrialError as error:

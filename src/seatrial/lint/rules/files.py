@@ -1,5 +1,6 @@
 """Rules about which files a task has, and how they are saved."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -9,10 +10,12 @@ from seatrial.lint.facts.sources import MAX_FILE_BYTES, Place, Source
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, problem_hit, rule
+from seatrial.lint.rules.misplaced import is_explained
 from seatrial.task.folder import without_canary
 from seatrial.task.loader import folder_problems
 
 _UPLOADED = re.compile(r"(steps/[^/]+/)?(tests|solution)/")
+_LEAST_CONFIG = "[agent]\ntimeout_sec = 600\n"
 _NBSP = "\xa0"
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 _ENTRY_SCRIPT = re.compile(r"(steps/[^/]+/)?(tests/test|solution/solve|workdir/setup)\.sh")
@@ -35,7 +38,11 @@ def invalid_task_files(stage: Stage) -> Iterator[Hit]:
     if stage.config_problems:  # Which files are needed depends on it.
         return
     problems = [] if stage.previous else folder_problems(stage.task)
-    yield from map(problem_hit, problems)
+    for problem in problems:
+        if problem.file == "task.toml" and not os.path.lexists(stage.task.path / problem.file):
+            yield problem_hit(problem)._replace(fix=Fix(1, "", _LEAST_CONFIG))
+        elif not is_explained(stage, problem.file):
+            yield problem_hit(problem)
     for name, fault in stage.sources.bad_links.items():
         if not _UPLOADED.match(f"{name}/") and all(name != problem.file for problem in problems):
             advice = "Put a copy of its target here."

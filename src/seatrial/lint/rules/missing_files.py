@@ -11,6 +11,7 @@ from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.facts.tests import ENTRY
 from seatrial.lint.rule import Hit, rule
+from seatrial.lint.rules.misplaced import is_explained
 
 
 @rule("format", "error")
@@ -31,12 +32,16 @@ def missing_file(stage: Stage) -> Iterator[Hit]:
     """
     if stage.sources.is_cut_short:
         return
+    hits = [*_missing_from_images(stage), *_missing_from_verifier(stage)]
+    yield from (hit for hit in hits if not is_explained(stage, hit.subject))
+    yield from _misplaced_inputs(stage)
+
+
+def _missing_from_images(stage: Stage) -> Iterator[Hit]:
     for image in stage.images:
         for name, place in image.missing:
             message = f"The build copies {name}, which is not in {image.context}/."
             yield Hit(place, name, message, "Add the file, or correct the path.")
-    yield from _missing_from_verifier(stage)
-    yield from _misplaced_inputs(stage)
 
 
 def _missing_from_verifier(stage: Stage) -> Iterator[Hit]:

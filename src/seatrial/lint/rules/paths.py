@@ -7,13 +7,18 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from seatrial._util.tree import is_within
 from seatrial.lint.alignment.provenance import is_a_fixture
 from seatrial.lint.alignment.stated import is_the_tests_own, starter_file_naming
 from seatrial.lint.alignment.stated_paths import WILDCARD, Mentions, StatedPaths, base_name
 from seatrial.lint.facts.indexes import Paths, has_word
-from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, shown
+from seatrial.lint.facts.observations import HOLE, SCRATCH, Fact, resolve, shown
+from seatrial.lint.facts.shell.rewards import runs_a_suite
+from seatrial.lint.facts.shell.syntax import commands_in
+from seatrial.lint.facts.sources import Place
 from seatrial.lint.facts.stage import Stage
-from seatrial.lint.results import Severity
+from seatrial.lint.facts.tests import ENTRY
+from seatrial.lint.results import Fix, Severity
 from seatrial.lint.rule import Hit, rule
 
 _VERBS = {"read": "read", "run": "run", "list": "list", "exists": "look for", "import": "import"}
@@ -55,6 +60,7 @@ def unstated_path(stage: Stage) -> Iterator[Hit]:
     Only an agent that guesses the path can pass. This includes a file that only the solution
     copies in. It is a note if the starter files show the path, or if it may lie in a project that
     lint cannot see. A file that the image supplies and the solution leaves alone is not reported.
+    Where `test.sh` looks for its own tests outside `/tests`, it is an error, and has a fix.
 
     Bad `instruction.md`:
 
@@ -65,6 +71,7 @@ def unstated_path(stage: Stage) -> Iterator[Hit]:
         Add up the orders, and save the sum in `/app/summary.json` with the key `total`.
     """
     stated, firm = StatedPaths(stage), {fact.value for fact in stage.seen.of("path")}
+    yield from _run_from_elsewhere(stage, stated)
     # A file may be looked for in one of several places.
     uses, written = Counter(map(base_name, stage.seen.paths())), Mentions(stage.solution.written)
     asked_for = {mention.path for mention in stage.outputs}
@@ -157,14 +164,45 @@ def _in_tests(stage: Stage, path: str) -> str | None:
 
 
 def _misplaced_tests(stage: Stage, stated: StatedPaths) -> Iterator[Hit]:
-    image, made = stage.verifier_image or stage.image, Paths(stage.seen.made)
+    made = Paths(stage.seen.made)
     for fact in stage.seen.of("path"):
         path, own = fact.value, _in_tests(stage, fact.value)
-        if not own or HOLE in path or image.has(path) or image.hides_code or image.hides_folder:
-            continue
-        if not (made.holding(path) or path in stage.output_paths or stated.gives(path)):
+        if own and _is_absent(stage, stated, made, path):
             message = f"The tests use {path}, but Harbor puts that file at {own}."
             yield Hit(fact.place, path, message, f"Use {own}.")
+
+
+def _run_from_elsewhere(stage: Stage, stated: StatedPaths) -> Iterator[Hit]:
+    """Such as ``pytest tests/test_outputs.py``, in the working folder."""
+    script, files = stage.tests.entry, stage.tests.files
+    commands, made = commands_in(script.body) if script else [], Paths(stage.seen.made)
+    is_sure = not (stage.verifier_image or stage.image).is_opaque
+    for command in filter(runs_a_suite, commands):
+        for word in command.words[1:]:
+            name, path = word.partition("::")[0], resolve(word.partition("::")[0], command.folder)
+            own = _in_tests(stage, path) or (
+                f"/tests/{name}" if f"/tests/{name}" in files else None
+            )
+            own = own or (
+                "/tests" if base_name(path) == "tests" and stage.tests.collected else None
+            )
+            if not own or is_within(path, "/tests") or not _is_absent(stage, stated, made, path):
+                continue
+            new = re.sub(rf"(?<![\w/.]){re.escape(name)}(?![\w/])", own, command.source, count=1)
+            fix = Fix(command.line, command.source, new) if new != command.source else None
+            message = f"This runs {path}, but Harbor puts that at {own}."
+            place = Place(files[ENTRY], command.line)
+            yield Hit(place, path, message, f"Use {own}.", "error" if is_sure else None, fix)
+
+
+def _is_absent(stage: Stage, stated: StatedPaths, made: Paths, path: str) -> bool:
+    """Whether nothing puts a file there: no image, test, solution or instruction."""
+    image = stage.verifier_image or stage.image
+    if HOLE in path or image.has(path) or image.hides_code or image.hides_folder:
+        return False
+    is_made = made.holding(path) or made.any_below(path)
+    is_asked_for = any(is_within(one, path) for one in stage.output_paths)
+    return not (is_made or is_asked_for or stated.gives(path))
 
 
 def _findable(stage: Stage, stated: StatedPaths, path: str) -> _Gap | None:

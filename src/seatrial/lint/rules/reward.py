@@ -8,11 +8,12 @@ from seatrial.lint.facts.observations import HOLE, resolve
 from seatrial.lint.facts.shell.options import can_drop_errexit, can_set_pipefail
 from seatrial.lint.facts.shell.parser import ShellScript
 from seatrial.lint.facts.shell.rewards import Ending, masked_checks, unrewarded_endings
-from seatrial.lint.facts.shell.syntax import ShellCommand, commands_in
+from seatrial.lint.facts.shell.syntax import ShellCommand, children, commands_in
 from seatrial.lint.facts.sources import Place, Source
 from seatrial.lint.facts.stage import Stage
 from seatrial.lint.facts.tests import ENTRY
 from seatrial.lint.results import Fix
+from seatrial.lint.reward_fixes import rewarding, saving_status, without_early_exit
 from seatrial.lint.rule import Hit, rule
 
 _REWARD_FILE = re.compile(
@@ -31,8 +32,8 @@ def missing_reward(stage: Stage) -> Iterator[Hit]:
 
     Harbor leaves such a trial out of the mean, where it should count as a failure, so scores come
     out too high. The usual cause is `set -e`. Where all that follows the tests is an `if` that
-    writes 0 for their failure, the fix puts `set +e` before them. An `exit` on purpose is a
-    warning.
+    writes 0 for their failure, the fix puts `set +e` before them. Where the script only runs the
+    tests, the fix has their status write the reward. An `exit` on purpose is a warning.
 
     Bad `tests/test.sh`:
 
@@ -60,12 +61,13 @@ def missing_reward(stage: Stage) -> Iterator[Hit]:
         advice = "Write 1 to /logs/verifier/reward.txt when the tests pass, and 0 when they fail."
         is_sure = not stage.image.is_prebuilt and not stage.image.where("verifier/reward")
         place = Place(source.name, stray.line if stray else 1)
-        yield Hit(place, "", message, advice, None if is_sure else "note")
+        fix = rewarding(source.text, script.body) if is_sure and not stray else None
+        yield Hit(place, "", message, advice, None if is_sure else "note", fix)
         return
     yield from _early_exits(stage, commands)
     # One of each kind is enough, since one remedy serves for all.
     for ending in {ending.how: ending for ending in _endings(stage, script)}.values():
-        yield _ending_hit(ending, source, script)
+        yield _ending_hit(stage, ending, source, script)
 
 
 @rule("verifier", "error", fixable=True)
@@ -74,7 +76,7 @@ def masked_failure(stage: Stage) -> Iterator[Hit]:
 
     After `pytest | tee log`, `pytest || true` or a following `echo`, the status is always 0, so
     every agent passes. For a pipe, the fix adds `set -o pipefail`, unless that could change
-    what another pipe decides.
+    what another pipe decides. After a later command, it saves the status.
 
     Bad `tests/test.sh`:
 
@@ -93,7 +95,8 @@ def masked_failure(stage: Stage) -> Iterator[Hit]:
         for check, last, is_piped in masked_checks(script.body):
             message = f"The status of `{_brief(check)}` is lost: that of `{last.program}` is read."
             advice = "Read `${PIPESTATUS[0]}`." if is_piped else "Save `$?` right after the tests."
-            fix = _adding_pipefail(stage, name) if is_piped else None
+            text = stage.tests.texts[name].replace("\r\n", "\n")
+            fix = _adding_pipefail(stage, name) if is_piped else saving_status(text, check, last)
             yield Hit(Place(name, check.line), "", message, advice, fix=fix)
     yield from _unconditional_reward(stage)
 
@@ -150,12 +153,17 @@ def _writes_reward(stage: Stage, command: ShellCommand) -> bool:
     return bool(runs_own_code) and any(re.search(r"reward\.(txt|json)", text) for text in others)
 
 
-def _ending_hit(ending: Ending, source: Source, script: ShellScript) -> Hit:
+def _ending_hit(stage: Stage, ending: Ending, source: Source, script: ShellScript) -> Hit:
     advice = _WRITE_ZERO_FIRST
     if ending.command is None:
         place = Place(source.name, commands_in(script.body)[-1].line)
         return Hit(place, "end", "The script can reach its end with no reward written.", advice)
     place = Place(source.name, ending.command.line)
+    if ending.how == "exit" and _cuts_off_the_reward(stage, script, ending.command):
+        message = "The script always exits here, before it writes the reward."
+        return Hit(
+            place, "exit", message, advice, fix=without_early_exit(source.text, ending.command)
+        )
     if ending.how == "exit":
         return Hit(place, "exit", _CAN_EXIT, advice, "warning")
     message = (
@@ -166,6 +174,12 @@ def _ending_hit(ending: Ending, source: Source, script: ShellScript) -> Hit:
     is_safe = starts_its_line and can_drop_errexit(script.body, ending.command)
     fix = Fix(place.line, line, f"set +e\n{line}") if is_safe else None
     return Hit(place, "errexit", message, advice, fix=fix)
+
+
+def _cuts_off_the_reward(stage: Stage, script: ShellScript, leaving: ShellCommand) -> bool:
+    writers = [one for one in commands_in(script.body) if _writes_reward(stage, one)]
+    is_certain = any(node is leaving for node in children(script.body))
+    return is_certain and all(one.line > leaving.line for one in writers)
 
 
 def _brief(command: ShellCommand) -> str:

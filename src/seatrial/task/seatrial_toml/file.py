@@ -1,13 +1,18 @@
 """Finding and reading the ``seatrial.toml`` files that apply to a task."""
 
+import os
+import re
+import shutil
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from seatrial._util.files import UnreadableError, read_text, read_toml
+from seatrial._util.files import UnreadableError, in_snapshot, read_text, read_toml
 from seatrial.task.config_file import line_of
+from seatrial.task.seatrial_toml.requirements import Requirements
 from seatrial.task.seatrial_toml.tables import (
     FILE,
     FORMAT_VERSION,
@@ -48,6 +53,41 @@ def load_conditions(task_path: Path) -> dict[str, Condition]:
     """A task's own conditions, and those of the folders above it. The nearest of a name wins."""
     files = _files_that_apply(task_path)
     return {item.name: item for file in files for item in read_expectations(file).condition}
+
+
+def load_requirements(task_path: Path) -> dict[Path, Requirements]:
+    """Each ``[require]`` that binds a task, the outermost first."""
+    found = {}
+    for file in [*files_above(task_path)[::-1], task_path / FILE]:
+        with suppress(UnreadableError):  # Lint reports it.
+            if wanted := read_expectations(file).require:
+                found[file] = wanted
+    return found
+
+
+def files_above(task_path: Path) -> list[Path]:
+    """Nearest first. ``[require]`` reaches into a repository, or a ``git init`` would shed it."""
+    within = folders_above(task_path)
+    files = (folder / FILE for folder in task_path.parents)
+    return [
+        file
+        for file in files
+        if os.path.isfile(file) and (file.parent in within or _has_requirements(file))  # noqa: PTH113 - may be closed
+    ]
+
+
+def copy_files_above(task_path: Path, root: Path) -> None:
+    """Make what applies to a task apply to its copy in the snapshot at ``root``."""
+    for file in files_above(task_path):
+        shutil.copy2(file, in_snapshot(root, file))
+    top = [task_path, *folders_above(task_path)][-1]
+    (in_snapshot(root, top) / ".git").touch()  # The search for those files ends here.
+
+
+def _has_requirements(file: Path) -> bool:
+    with suppress(UnreadableError):
+        return bool(re.search(r"(?m)^\s*\[*require\b", read_text(file)))
+    return False
 
 
 def _files_that_apply(task_path: Path) -> list[Path]:
@@ -94,9 +134,12 @@ def describe_invalid(error: ValidationError) -> str:
         return f'{key} is not a list of rules. Write it as ["RULE", "RULE"].'
     if first["type"] == "list_type" and key == "graders":
         return 'graders is not a list. Write it as ["answer", "state"].'
+    if first["type"] == "list_type" and keys[0] == "require" and key != "text":
+        return f'{key} is not a list. Write it as ["…", "…"].'
     if first["type"] == "list_type":
+        key = f"require.{key}" if keys[0] == "require" else key
         return f"{key} is not a list of tables. Start each with [[{key}]]."
-    if first["type"] in ("tuple_type", "missing", "too_long"):
+    if first["type"] in ("tuple_type", "missing", "too_long") and key == "reward":
         return "reward is not a range. Write it as [lowest, highest]."
     return f"{key} is not valid: {first['msg'].removeprefix('Value error, ')}. Correct it."
 

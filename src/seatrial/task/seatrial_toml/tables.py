@@ -12,6 +12,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from seatrial.task.rubric import Rubric
 from seatrial.task.seatrial_toml.checklist import Attestation, Grader
+from seatrial.task.seatrial_toml.requirements import Requirements
 from seatrial.task.table_fields import Name, Reason, StrictTable, require_different
 
 FILE = "seatrial.toml"
@@ -164,6 +165,7 @@ class Expectations(StrictTable):
     accept: list[Accepted] = []
     answer: list[Answer] = []
     lint: Selection = Field(default_factory=Selection)
+    require: Requirements | None = None
     condition: list[Condition] = []
     outcome: list[DeclaredOutcome] = []
     rubric: Rubric | None = None

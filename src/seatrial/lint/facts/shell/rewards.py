@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from seatrial.lint.facts.commands import unwrapped
+from seatrial.lint.facts.commands import script_of, unwrapped
 from seatrial.lint.facts.installs import python_packages
 from seatrial.lint.facts.shell.syntax import (
     Block,
@@ -27,9 +27,10 @@ _NEVER_FAIL = set(
     : true echo printf cd pushd popd set shopt export source . mkdir rm cp mv ln chmod chown touch
     cat tee tail head ls sleep apt apt-get apk yum dnf pip pip3 curl wget git date id useradd umask
     unset command which type sed awk tr cut wc sort find tar mktemp dirname basename pwd read kill
-    pkill
+    pkill deactivate
     """.split()
 )
+_RUNNER = re.compile(r"(^|[ /])(pytest|unittest|jest|vitest|bats|(npm|go|cargo) (run )?test)( |$)")
 _PASSES_ALONG = {"tee", "tail", "head", "cat", "sed", "awk", "tr", "cut", "sort"}
 
 
@@ -68,6 +69,16 @@ def is_check(command: ShellCommand) -> bool:
     )
     never_fails = words[0].rpartition("/")[2] in _NEVER_FAIL or words in (["sh"], ["bash"])
     return not (never_fails or is_set_up)
+
+
+def runs_a_suite(command: ShellCommand) -> bool:
+    """Whether it is a test runner, or a program from a folder of tests."""
+    words = unwrapped(command.words)
+    if not is_check(command) or command.program == "test" or "--version" in words:
+        return False
+    script = script_of(words)
+    is_own = script and re.search(r"(^|/)(tests/|test_)", script[0])
+    return bool(is_own or _RUNNER.search(" ".join(words)))
 
 
 def unrewarded_endings(
@@ -123,7 +134,8 @@ class _Flow:
             states = self.run(node, states, tested=tested)
         if block.kind == "function":
             states, self._returned = states | self._returned, outer
-        if block.kind == "subshell" and tested:  # Its ending is only a failure of its own.
+        goes_on = tested or not any(state.errexit for state in before)
+        if block.kind == "subshell" and goes_on:  # Its ending is only a failure of its own.
             if self.endings[endings:]:
                 states |= {state._replace(succeeded=False) for state in before}
             del self.endings[endings:]
@@ -227,10 +239,16 @@ def _masked(node: Node, has_pipefail: bool) -> Iterator[Masked]:
 
 def _overwritten(earlier: list[Node]) -> Iterator[Masked]:
     """``$?`` after the tests and then an ``echo`` is the status of the ``echo``."""
-    match earlier:
-        case [*_, ShellCommand() as check, ShellCommand() as last]:
-            if last.program in _NEVER_FAIL and "$?" not in last.source and _runs_tests(check):
-                yield Masked(check, last)
+    after = list(takewhile(_only_tidies, reversed(earlier)))
+    before = earlier[: len(earlier) - len(after)]
+    if after and before and isinstance(check := before[-1], ShellCommand) and _runs_tests(check):
+        yield Masked(check, commands_in(after[0])[-1])
+
+
+def _only_tidies(node: Node) -> bool:
+    commands = commands_in(node)
+    is_plain = isinstance(node, ShellCommand | Chain) and "$?" not in commands[0].source
+    return is_plain and all(one.program in _NEVER_FAIL for one in commands)
 
 
 def _runs_tests(command: ShellCommand) -> bool:

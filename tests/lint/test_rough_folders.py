@@ -171,6 +171,11 @@ def test_tests_that_the_agent_is_asked_for_stay_where_they_are(make_task):
     assert errors(make_task(SOUND | changes)) == []
 
 
+def test_a_path_that_the_tests_only_mention_moves_nothing(make_task):
+    tests = f'BANNED = ["/tests/data"]\n{TESTS}'
+    assert errors(make_task(SOUND | {"tests/test_total.py": tests, "data/rows.txt": ROWS})) == []
+
+
 def test_loading_says_where_a_missing_file_lies(make_task):
     with pytest.raises(SeatrialError, match=r"lies at tests/tests/test\.sh"):
         st.load(make_task(SOUND | ROUGH["tests/tests"]))

@@ -85,7 +85,10 @@ def _of_the_scripts(stage: Stage) -> Iterator[Hit]:
     sources = stage.sources
     for home in ("tests", "solution"):
         texts = sources.searchable([n for n in sources.below(home) if n.endswith((".sh", ".py"))])
-        names = re.findall(rf"(?<![\w.-])/?{home}/(\w[\w.-]*)", "\n".join(texts.values()))
+        # Python may only mention a path, so there it counts only if the tests are seen to use it.
+        used = [text for name, text in texts.items() if name.endswith(".sh")]
+        used += [fact.value for fact in stage.seen.of("path") if fact.value.startswith("/tests/")]
+        names = re.findall(rf"(?<![\w.-])/?{home}/(\w[\w.-]*)", re.sub("#.*", "", "\n".join(used)))
         if home == "tests" and not any(_OF_THE_TESTS.search(name) for name in texts):
             names += filter(_OF_THE_TESTS.fullmatch, _entries(sources, ""))
         for name in dict.fromkeys(names):

@@ -43,3 +43,21 @@ def test_selecting_a_row_lights_up_its_matches(make_task, page):
     assert "not stated" in rows.filter(has_text="row_count").inner_text()
     assert "unknown" in rows.filter(has_text="stale lock <script>").inner_text()
     assert page.evaluate("window.ran") is None
+
+
+@pytest.mark.browser
+def test_selecting_a_row_scrolls_to_its_matches(make_task, page):
+    filler = "".join(f"    assert data['rows'][{n}] == {n + 500}\n" for n in range(80))
+    tests = TESTS.replace('    assert data["names"]', f'{filler}    assert data["names"]')
+    files = {"instruction.md": TOLD, "tests/test_outputs.py": tests, "tests/test.sh": "pytest"}
+    page.set_content(lint_view(lint_task(make_task(files))))
+    rows = page.locator(".seatrial-matrix-row")
+    is_in_its_pane = """row => {
+        const own = row.getBoundingClientRect(), pane = row.parentElement.getBoundingClientRect();
+        return own.top >= pane.top - 1 && own.bottom <= pane.bottom + 1;
+    }"""
+    far, near = rows.filter(has_text='"ada"'), rows.filter(has_text="== 1250")
+    assert not far.evaluate(is_in_its_pane)
+    for sentence, match in (("must be sorted", far), ("must be the sum", near)):
+        rows.filter(has_text=sentence).click()
+        page.wait_for_function(is_in_its_pane, arg=match.element_handle(), timeout=5000)

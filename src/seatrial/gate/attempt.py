@@ -52,7 +52,6 @@ class Plan:
     attempt: Attempt
     kind: str
     is_wrong: bool
-    excuse: str | None
 
 
 @dataclass(frozen=True)

@@ -108,8 +108,7 @@ def _start(trials: TaskTrials, experiment: Experiment, defers: bool = False) -> 
     trials.order.expect(agent, agent.name if is_likeliest else experiment.kind)
     if not isinstance(agent, Attempt):
         return _Run(experiment, trials.start_afresh(agent))
-    is_wrong = experiment.expect == "reject"
-    trials.plans[agent.name] = Plan(agent, experiment.kind, is_wrong, experiment.excuse)
+    trials.plans[agent.name] = Plan(agent, experiment.kind, experiment.expect == "reject")
     if experiment.wider and not trials.options.fresh:
         return _Run(experiment, _try_out(trials, experiment.wider))
     loan = None if experiment.tampers else loan_for(trials, agent)

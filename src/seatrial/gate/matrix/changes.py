@@ -20,6 +20,7 @@ _TERM = re.compile(
     r"|(?<![\w.])(\d+\.\d+|[1-9]\d+|[3-9])(?![\w.])|(?<![\w.])(/[\w.-]+/[\w./-]*\w)"
 )
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,e+-]*\s*")
+_LABELLED = re.compile(r"\s*([A-Za-z_][\w-]*) *[:=](.+)")
 _MAX_BYTES, _MAX_DEPTH, _MAX_BLOCK_LINES = 300_000, 20, 3
 
 _Keys = tuple[str, ...]
@@ -48,8 +49,10 @@ def change_in(path: str, old: bytes | None, new: bytes | None, before: bytes | N
     how, is_row, keys, is_numeric = found.pop()
     if keys and Counter(place[-1] for place in _fields(kind, old))[keys[-1]] > 1:
         return whole  # The name stands in two places, and a sentence may mean the other.
+    if kind == "text":
+        return _in_lines(Change(path, how, "row"), first, second)
     if not (is_row or keys):
-        return replace(whole, how=how, unit="row" if kind == "text" else "file")
+        return replace(whole, how=how)
     field = keys[-1] if keys else ""
     return Change(path, how, "row" if is_row else "field", field, is_numeric=is_numeric)
 
@@ -57,6 +60,14 @@ def change_in(path: str, old: bytes | None, new: bytes | None, before: bytes | N
 def terms_in(text: str) -> frozenset[str]:
     """The strings, exceptions, numbers and paths by which code can be matched to a sentence."""
     return frozenset("".join(groups).strip() for groups in _TERM.findall(text)) - {""}
+
+
+def _in_lines(change: Change, old: Sequence[str], new: Sequence[str]) -> Change:
+    gone = set(old) - set(new)
+    labelled = _LABELLED.fullmatch(gone.pop()) if len(gone) == 1 else None
+    if not labelled or sum(line.lstrip().startswith(labelled[1]) for line in old) > 1:
+        return change
+    return replace(change, label=labelled[1], is_numeric=bool(_NUMBER.fullmatch(labelled[2])))
 
 
 def _in_code(path: str, old: bytes, new: bytes) -> Change:

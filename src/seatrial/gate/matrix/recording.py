@@ -72,7 +72,7 @@ def _tried(trials: TaskTrials, trial: Trial, step: str | None, source: VerifierS
 
 def _with_plan(tried: Tried, plan: Plan, item: Evidence, facts: TaskFacts) -> Tried:
     outcome: Outcome = "other"
-    if not tried.is_paid and (plan.is_wrong or plan.excuse):
+    if not tried.is_paid and plan.is_wrong:
         outcome = "caught"
     elif tried.is_paid and plan.is_wrong and item.status in ("fail", "review"):
         # A change to code may mean the same as the original, until an input shows otherwise.
@@ -84,7 +84,6 @@ def _with_plan(tried: Tried, plan: Plan, item: Evidence, facts: TaskFacts) -> Tr
         description=description[:1].upper() + description[1:],
         outcome=outcome,
         change=_change(plan, facts) if plan.is_wrong and item.status != "accepted" else None,
-        sentence=plan.excuse or "",
     )
 
 
@@ -100,7 +99,7 @@ def _change(plan: Plan, facts: TaskFacts) -> Change | None:
     if file is None:
         return Change(path, "wrong", is_unrelated=True) if plan.kind == "damage" else None
     change = change_in(path, file.after, data, file.before)
-    name = change.field.encode()
+    name = (change.field or change.label).encode()
     is_telling = bool(name) and not any(name in entry.data[:4000] for entry in facts.inputs)
     return replace(change, is_telling=is_telling, is_unrelated=plan.kind == "damage")
 

@@ -20,6 +20,8 @@ class Change:
     unit: Literal["file", "row", "field"] = "file"
     field: str = ""
     """The key or column, or that of the list which holds the row. In code, the function."""
+    label: str = ""
+    """What a line of text begins with, as in ``total: 3``."""
     is_telling: bool = False
     """Whether the field's name is in no input, so that a sentence with it is about this file."""
     is_numeric: bool = False
@@ -53,8 +55,6 @@ class Tried:
     failed: tuple[TestOutcome, ...] = ()
     passed: tuple[str, ...] = ()
     change: Change | None = None
-    sentence: str = ""
-    """The instruction's own words against it, where its maker knew them."""
     work: Work | None = None
     """For the solution's own trial."""
     stops_early: bool = False

@@ -57,7 +57,13 @@ _COUNTS = re.compile(
 _UNIQUE = re.compile(r"(?i)\b(no|without) (duplicate|repeat)|\b(only|exactly|at most) once\b")
 _EACH_LINE = re.compile(r"(?i)(each|every) line\b.*\b(must|should|is|contains?|holds?)\b")
 _NOTHING_ELSE = re.compile(rf"(?i)\b(no|not \w+ any) (other|extra|additional) {_ROWS}")
-_ORDERS = re.compile(r"(?i)\b(sort(ed)?|ordered)\b|\b(ascending|descending|alphabetical\w*)\b")
+_ORDERS = re.compile(
+    r"(?i)\bsort(ed)?\b|\bordered by\b|\b(ascending|descending|alphabetical)( \w+)? order\b"
+)
+_TIES = re.compile(r"(?i)^\W*(on a|in (the )?case of|break|for|if)\b.{0,20}\bties?\b")
+_OF_A_PART = re.compile(
+    r"(?i)\b(sort(ed)?|the) (the )?(keys|inputs?)\b|\bkeys (are |must be )?sorted|\balready\b"
+)
 _LEAVES = re.compile(
     r"(?i)\b(not|never|don't|without)\s+(be\s+)?(\w+,?\s+){0,3}?"
     r"(modif|chang|edit|touch|alter|delet|remov|overwrit)"
@@ -129,11 +135,6 @@ class Requirements:
         prose = (one for one in self._all if not one.row.is_code)
         return [one.position for one in prose if any(re.search(p, one.text) for p in patterns)]
 
-    def quoted(self, sentence: str) -> list[int]:
-        words = _letters(sentence)
-        prose = (one for one in self._all if len(_letters(one.text)) > len(words) / 2)
-        return [one.position for one in prose if _letters(one.text) in words][:1]
-
     def broken_by_the_solution(self) -> Iterator[tuple[int, str]]:
         """Those that prescribe a language which it does without."""
         for name in self._work.unused_languages:
@@ -191,7 +192,7 @@ class Requirements:
                 yield Breach(one.position, if_missed=change.how != "repeated")
 
     def _about_a_field(self, change: Change) -> Iterator[Breach]:
-        name = change.field
+        name = change.field or change.label
         if not name or change.how in ("extra", "reordered"):
             return
         near = [one for one in self._all if self._is_about(one, change)]
@@ -200,8 +201,9 @@ class Requirements:
             yield Breach(definers[0].position, if_missed=self._is_ruled_out(definers[0], change))
         if (change.how, change.unit) != ("missing", "field"):
             return
+        examples = [one for one in near if one.row.is_code and f'"{name}"' in one.text]
         for one in (one for one in near if one.topic == change.path and not one.defined):
-            is_in_example = one.row.is_code and re.search(rf'"{re.escape(name)}"\s*:', one.text)
+            is_in_example = one in examples[:1]  # A later one only illustrates it.
             is_listed = _LISTS_FIELDS.search(one.text) and re.search(
                 rf"""[`"']{re.escape(name)}[`"']""", one.text
             )
@@ -219,7 +221,7 @@ class Requirements:
             return False
         if (change.how, change.unit) == ("missing", "field"):
             return True
-        said = _TYPE_WORDS.sub("", one.text.replace(change.field, "", 1))
+        said = _TYPE_WORDS.sub("", one.text.replace(one.defined, "", 1))
         is_loose = _LOOSE.search(one.text) or (change.is_numeric and self._has_tolerance)
         return len(re.findall(r"[A-Za-z]{3,}", said)) > 0 and not is_loose
 
@@ -249,7 +251,8 @@ def _is_miscounted(text: str, change: Change) -> bool:
 
 
 def _is_misordered(text: str, change: Change) -> bool:
-    return change.how == "reordered" and bool(_ORDERS.search(text)) and not _DENIES.search(text)
+    is_of_the_rows = not (_DENIES.search(text) or _TIES.search(text) or _OF_A_PART.search(text))
+    return change.how == "reordered" and bool(_ORDERS.search(text)) and is_of_the_rows
 
 
 def _sentences(rows: Sequence[MatrixRow], files: Sequence[str]) -> Iterator[_Sentence]:
@@ -295,7 +298,3 @@ def _names(text: str, path: str) -> bool:
         re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", text)
         or (folder.count("/") > 1 and re.search(rf"{re.escape(folder)}/?(?![\w/-]|\.\w)", text))
     )
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W+", "", text)

@@ -167,10 +167,14 @@ def _instruction_row(piece: Piece, gaps: _Gaps) -> MatrixRow:
     lines = range(first, first + piece.text.count("\n") + 1)
     here = gaps.at((piece.place.file, line) for line in lines)
     mine = (f.subject for f in here if f.subject in piece.text)
+    return replace(row_of(piece), gaps=tuple(mine))
+
+
+def row_of(piece: Piece) -> MatrixRow:
     is_code = piece.kind == "code"
     text = piece.text if is_code else " ".join(piece.text.replace("**", "").split())
     kind: RowKind = "heading" if piece.kind == "heading" else "context"
-    return MatrixRow(piece.place.file, first, text, kind, is_code, gaps=tuple(mine))
+    return MatrixRow(piece.place.file, piece.place.line or 1, text, kind, is_code)
 
 
 def _assertion_row(assertion: Assertion, gaps: _Gaps) -> MatrixRow:

@@ -135,7 +135,7 @@ def _title(finding: Finding) -> str:
 
 def _short_quote(quote: str) -> str:
     """Of a diff, only the lines that differ."""
-    lines = [text for text in quote.split("\n") if text.strip()]
+    lines = [text.rstrip() for text in quote.split("\n") if text.strip()]
     start = next((n for n, text in enumerate(lines) if text.startswith("@@ ")), len(lines))
     lines[start:] = [text for text in lines[start:] if text.startswith(("+", "-"))]
     shown = [text[:_WIDTH] + ("…" if text[_WIDTH:] else "") for text in lines[:_QUOTED_LINES]]

@@ -90,8 +90,9 @@ def _agreed(
     for test in one.failed if named else ():
         lines = {(place.file, place.line) for place in test.places}
         linked = {r for r, a in matrix.links if (rows[a].file, rows[a].line) in lines}
-        in_its_name = frozenset(term for term in terms if f"_{_as_name(term)}_" in f"{test.name}_")
-        if len(both := linked.union(requirements.naming(in_its_name)).intersection(named)) == 1:
+        said = f"_{_as_name(' '.join([test.name, *(place.text for place in test.places)]))}_"
+        in_it = frozenset(t for t in terms if not t.isdigit() and f"_{_as_name(t)}_" in said)
+        if len(both := linked.union(requirements.naming(in_it)).intersection(named)) == 1:
             tests[both.pop()].append(test)
     if len(tests) == 1:
         yield from ((position, replace(one, failed=tuple(own))) for position, own in tests.items())
@@ -147,12 +148,15 @@ def _places(matrix: Matrix, own: Sequence[Tried]) -> set[Place]:
 
 def _place_of(test: TestOutcome, rows: Sequence[MatrixRow]) -> Place | None:
     """The assertion's own line, where the runner names none or one within it."""
-    for place in reversed(test.places):
+    # A helper in another file fails alike for many tests.
+    places = [place for place in test.places if place.file == test.places[0].file]
+    for place in reversed(places):
         for row in rows:
             if row.file == place.file and 0 <= place.line - row.line <= row.text.count("\n"):
                 return Place(row.file, row.line)
     own = [row for row in rows if row.test == _function_of(test.name)]
-    return test.place or (Place(own[0].file, own[0].line) if len(own) == 1 else None)
+    only = Place(own[0].file, own[0].line) if len(own) == 1 else None
+    return places[-1] if places else only
 
 
 def _with_rows_for(rows: Sequence[MatrixRow], found: Iterable[set[Place]]) -> tuple[MatrixRow, ...]:

@@ -29,9 +29,10 @@ LANGUAGES = {
 
 _ROWS = r"(lines?|rows?|records?|entry|entries|objects?|items?|elements?)"
 _FILE = re.compile(r"(?<![\w/.-])(?:/[\w.-]+)*/?[\w-]+\.[A-Za-z]\w{0,7}\b(?!\()|(?:/[\w.-]+){2,}")
+_IS_A_FILE = re.compile(r"^/|\.(csv|tsv|jsonl?|ya?ml|txt|log|xml|db|sqlite3?|parquet|xlsx|md)$")
 _MAKES = re.compile(
     r"(?i)\b(writ(e|ten)|saved?|created?|produced?|generated?|stored?|output|export|implement"
-    r"|put|placed?|deliver|submit|fix|update|overwrite|modify|edit|must exist)\b"
+    r"|put|placed?|deliver|submit|fix|update|overwrite|modify|edit|add|complete|must exist)\b"
 )
 _OPEN = re.compile(r"(?i)\b(optional(ly)?|may|might|can|free to|if you|ignored|not (graded|sco))")
 _DENIES = re.compile(r"(?i)\b(not|never|don't|without|no)\b")
@@ -263,11 +264,12 @@ def _sentences(rows: Sequence[MatrixRow], files: Sequence[str]) -> Iterator[_Sen
         own = tuple(
             dict.fromkeys(path for m in mentions for path in files if _means(m, path, names))
         )
+        inputs = list(filter(_IS_A_FILE.search, mentions))
         if own:
             topic = own[0] if len(own) == 1 else None
         elif row.kind == "heading":
             topic = _topic_under(row.text, files, topic)
-        elif mentions and not row.is_code and _turns_to_an_input(row.text, mentions[0]):
+        elif inputs and not row.is_code and _turns_to_an_input(row.text, inputs[0]):
             topic = ""
         if row.kind != "heading":
             yield _Sentence(position, row, own, topic)

@@ -27,7 +27,7 @@ def _measured(matrix: Matrix, tried: Sequence[Tried]) -> Matrix:
         return matrix
     claims = _claims(matrix, oracle, tried)
     shown = {position: _places(matrix, own) for position, own in claims.items()}
-    assertions = _with_rows_for(matrix.assertions, shown.values())
+    assertions = _with_rows_for(matrix, shown.values(), tried)
     numbers = {(row.file, row.line): number for number, row in enumerate(assertions)}
     proved = {(r, numbers[p.file, p.line]) for r, places in shown.items() for p in places}
     guessed = {
@@ -159,12 +159,17 @@ def _place_of(test: TestOutcome, rows: Sequence[MatrixRow]) -> Place | None:
     return places[-1] if places else only
 
 
-def _with_rows_for(rows: Sequence[MatrixRow], found: Iterable[set[Place]]) -> tuple[MatrixRow, ...]:
+def _with_rows_for(
+    matrix: Matrix, found: Iterable[set[Place]], tried: Sequence[Tried]
+) -> tuple[MatrixRow, ...]:
     """A trial may fail at a line in which lint saw no assertion."""
-    by_place = {(row.file, row.line): row for row in rows}
-    for file, line, text in sorted(place for places in found for place in places):
-        by_place.setdefault((file, line), MatrixRow(file, line, text[:300], "assertion", True))
-    return tuple(by_place[place] for place in sorted(by_place))
+    rows = {(row.file, row.line): row for row in matrix.assertions}
+    tests = {p: _function_of(t.name) for one in tried for t in one.failed for p in t.places}
+    for place in (place for places in found for place in places):
+        test = tests[place] if tests.get(place) in matrix.tests else ""
+        row = MatrixRow(place.file, place.line, place.text[:300], "assertion", True, test)
+        rows.setdefault((place.file, place.line), row)
+    return tuple(rows[place] for place in sorted(rows))
 
 
 def _never_fail(matrix: Matrix, oracle: Tried, tried: Sequence[Tried]) -> list[str]:

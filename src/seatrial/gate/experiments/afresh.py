@@ -28,18 +28,22 @@ def solved_afresh(
     sources: Mapping[str, bytes],
     *,
     must_succeed: bool = False,
+    seconds: int | None = None,
 ) -> Attempt:
     """An attempt that runs the solution with ``sources`` in place of its files of those names.
 
     With ``must_succeed``, a copy that exits with an error is an experiment with "no effect".
+    After ``seconds``, it is stopped.
     """
-    steps = solving(facts, sources)
+    steps = solving(facts, sources, seconds)
     if must_succeed:
         steps[-1] += " || exit"
     return Attempt(name, description, commands="\n".join(steps))
 
 
-def solving(facts: TaskFacts, sources: Mapping[str, bytes]) -> list[str]:
+def solving(
+    facts: TaskFacts, sources: Mapping[str, bytes], seconds: int | None = None
+) -> list[str]:
     """Commands that run a copy of the solution, with some of its files replaced."""
     given = solution_files(facts)
     files = {path: _relocated(path, data) for path, data in (given | dict(sources)).items()}
@@ -47,10 +51,11 @@ def solving(facts: TaskFacts, sources: Mapping[str, bytes]) -> list[str]:
     env = {"DEBIAN_FRONTEND": "noninteractive", **facts.task.config.solution.env}
     settings = [f"{name}={value}" for name, value in env.items() if "${" not in value]
     modes = {e.path: e.mode for e in facts.task.upload("solution")} | {SOLVE: 0o755}
+    limit = f"$(type -P timeout >/dev/null && echo timeout -k 2 {seconds}) " if seconds else ""
     return [
         *(write_command(join(_COPY, path), data) for path, data in files.items()),
         *(f"chmod {modes.get(p, 0o755) & 0o777:o} {shlex.quote(join(_COPY, p))}" for p in files),
-        f"(export {shlex.join(settings)}; {_COPY}/{SOLVE})",
+        f"(export {shlex.join(settings)}; {limit}{_COPY}/{SOLVE})",
     ]
 
 

@@ -33,16 +33,30 @@ from seatrial.gate.experiments.experiment import (
 )
 from seatrial.gate.experiments.run import run_experiments
 from seatrial.gate.results import NO_WITNESS, Check, Evidence, judged
+from seatrial.gate.state.changes.plan import is_left_to_state
+from seatrial.gate.state.check import check_state
 from seatrial.gate.trials import TaskTrials
+
+_OTHER_WORK = "Work other than a file's contents, such as a mode or an installed package."
 
 
 @at_each_step
 def check_mutants(trials: TaskTrials) -> Check:
     check = _check_files(trials)
+    if state := check_state(trials):
+        return _with_state(check, state)
     if not (trials.solution_passes() and trials.facts().works_in_services):
         return check
     gap = not_varied(trials.facts(), trials.expectations, check)
     return replace(with_more(check, [gap]), counts=check.counts or gap.status == "skipped")
+
+
+def _with_state(files: Check, state: Check) -> Check:
+    if not files.counts:
+        return state
+    gaps = [gap for gap in files.gaps if gap != _OTHER_WORK]
+    both = with_more(files, list(state.evidence))
+    return replace(both, summary=f"{files.summary} {state.summary}", gaps=(*gaps, *state.gaps))
 
 
 def try_mutants(trials: TaskTrials) -> tuple[Sample, ExperimentResults]:
@@ -179,9 +193,10 @@ def _gaps(
     facts: TaskFacts, sample: Sample, tried: Sequence[Mutation], stopped: int
 ) -> Iterator[str]:
     varied = {mutation.path for mutation in tried}
-    if unvaried := [d.path for d in facts.deliverables if d.path not in varied]:
+    paths = [file.path for file in facts.deliverables if not is_left_to_state(facts, file.path)]
+    if unvaried := [path for path in paths if path not in varied]:
         yield f"Deliverables that were not varied: {first_few(unvaried)}."
-    yield "Work other than a file's contents, such as a mode or an installed package."
+    yield _OTHER_WORK
     if large := [file.path for file in facts.written if file.excerpt]:
         yield f"Most of the middle of a large file: {first_few(large)}."
     if sample.more:

@@ -13,6 +13,7 @@ from seatrial.gate.checks.mutants.parts import MAX_NAMES, MAX_UNLIKE
 from seatrial.gate.checks.steps import without_step
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.state.changes.plan import is_left_to_state
 from seatrial.results import bucket
 from seatrial.task.seatrial_toml.tables import Expectations
 
@@ -41,6 +42,7 @@ def choose_mutants(
 ) -> Sample:
     """First ``size`` real mutants, from each kind in turn. Then more, until each part has one."""
     mutations = {m.id: m for name in MUTATORS.names() for m in MUTATORS.get(name)(facts)}
+    mutations = {key: m for key, m in mutations.items() if not is_left_to_state(facts, m.path)}
     queue = _in_sampling_order(_with_files_as_parts(list(mutations.values())))[::-1]
     named = _named_in(stored or Expectations())
     chosen = _Chosen(facts, [mutation for mutation in queue if mutation.id in named])

@@ -1,0 +1,1 @@
+"""Small changes to what the solution does to a system."""

@@ -15,6 +15,7 @@ export const Commands = {
   cancel: 'seatrial:cancel',
   checkOnSave: 'seatrial:toggle-check-on-save',
   harden: 'seatrial:harden',
+  repair: 'seatrial:repair',
   shell: 'seatrial:open-shell',
   notebook: 'seatrial:open-notebook',
   fix: 'seatrial:show-fix'

@@ -14,6 +14,7 @@ export const TASK_COMMANDS = [
   { id: Commands.quickCheck, label: 'Run the Quick Check', action: 'quick-check' },
   { id: Commands.cancel, label: 'Cancel the Check', action: 'cancel' },
   { id: Commands.checkOnSave, label: 'Turn Check on Save On or Off', action: 'check-on-save' },
+  { id: Commands.repair, label: 'Repair the Task', action: 'repair' },
   { id: Commands.harden, label: 'Harden the Task', action: 'harden' },
   { id: Commands.shell, label: "Open a Shell in the Task's Container", action: 'shell' },
   { id: Commands.notebook, label: "Open the Task's Notebook", action: 'notebook' }

@@ -21,6 +21,7 @@ __all__ = [
     "Lint",
     "Loosening",
     "Outcome",
+    "Repairing",
     "SeatrialError",
     "Strengthening",
     "Task",

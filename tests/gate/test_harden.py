@@ -67,7 +67,7 @@ def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine, en
     }
     result = st.load(make_task(files)).harden(only=["cheats"])
     assert {"privileged-code", "imported-code"} <= ids(result.before.findings)
-    assert "imported-code" in ids(result.left_open)
+    assert ("imported-code" in ids(result.left_open)) != enforces_users()
     assert any("unprivileged" in note for note in result.notes) != enforces_users()
     assert ("privileged-code" in ids(result.left_open)) != enforces_users()
 

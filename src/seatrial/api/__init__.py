@@ -9,6 +9,7 @@ from seatrial.api.task import Task, load, new
 from seatrial.batch.records import record
 from seatrial.gate import Gate
 from seatrial.gate.repairs.loosen import Loosening
+from seatrial.gate.repairs.repair import Repairing
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.strengthening.result import Strengthening
 from seatrial.lint import Lint
@@ -24,6 +25,7 @@ __all__ = [
     "Lint",
     "Loosening",
     "Outcome",
+    "Repairing",
     "SeatrialError",
     "Strengthening",
     "Task",

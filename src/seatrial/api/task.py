@@ -17,6 +17,7 @@ from seatrial.gate.history import tried_on
 from seatrial.gate.matrix.measure import measured
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.loosen import Loosening, loosen
+from seatrial.gate.repairs.repair import Repairing, repair
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.request import CheckRequest
 from seatrial.gate.strengthening.result import Strengthening
@@ -286,6 +287,33 @@ class Task:
             loosening = loosening.write() if write else loosening
             output.finish(loosening)
         return loosening
+
+    def repair(
+        self,
+        *,
+        write: bool = False,
+        engine: str | None = None,
+        at_once: int | None = None,
+        network: str | None = None,
+        allow_env: Names | None = None,
+    ) -> Repairing:
+        """Propose one patch with lint's fixes, `loosen`, `strengthen` and `harden`.
+
+        Args:
+            write: Apply the patch, if the solution still passes.
+            engine: ``auto``, ``docker``, ``local`` or ``inplace``.
+            at_once: How many trials run at once.
+            network: ``none`` cuts off every phase, whatever the task asks for.
+            allow_env: The host's variables that a task may have.
+        """
+        settings = load_settings(
+            engine=engine, at_once=at_once, network=network, allow_env=allow_env
+        )
+        with live_output() as output:
+            result = repair(self.path, settings, output.show_gates)
+            result = result.write() if write else result
+            output.finish(result)
+        return result
 
     def strengthen(
         self,

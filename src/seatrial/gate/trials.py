@@ -1,7 +1,7 @@
 """The trials of one task, shared among its checks."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import partial
@@ -143,6 +143,12 @@ class TaskTrials:
                 facts = TaskFacts(self.task, survey, self.expectations.reward)
                 self._facts = replace(facts, works_in_services=self._needs_services(facts))
             return self._facts
+
+    def learn(self, *, varying: Mapping[str, bytes], bound_to_run: bool = False) -> None:
+        """Add to the facts what only trials can show."""
+        facts = replace(self.facts(), varying=varying, bound_to_run=bound_to_run)
+        with self._survey_lock:
+            self._facts = facts
 
     def remembered(self, name: str, parts: object, work: Callable[[], T]) -> T:
         """Do work in containers, unless it was done for the same trial and the same ``parts``."""

@@ -18,6 +18,7 @@ from seatrial.agents import make_agent
 from seatrial.gate import Gate
 from seatrial.gate.history import CheckHistory, read_history
 from seatrial.gate.repairs.harden import harden
+from seatrial.gate.repairs.repair import repair
 from seatrial.gate.repairs.result import Hardening
 from seatrial.gate.run import check_tasks, chosen_checks, jobs_dir_of_checks
 from seatrial.gate.strengthening.result import Strengthening
@@ -138,6 +139,13 @@ class TaskSession:
             self.proposal = Proposal("Harden", result.edits if result.oracle_passes else (), result)
 
         self._start(SessionRun("Hardening"), work)
+
+    def repair(self) -> None:
+        def work(run: SessionRun) -> None:
+            result = repair(self.path, self.settings, self._watcher(run))
+            self.proposal = Proposal("Repair", result.edits if result.oracle_passes else (), result)
+
+        self._start(SessionRun("Repairing"), work)
 
     def strengthen(self) -> None:
         def work(run: SessionRun) -> None:

@@ -72,6 +72,7 @@ class TaskPage(Page):
             "check": self._running(lambda: session.check(GateOptions())),
             "quick-check": self._running(lambda: session.check(GateOptions(quick=True))),
             "check-within": self._check_within,
+            "repair": self._running(session.repair),
             "harden": self._running(session.harden),
             "strengthen": self._running(session.strengthen),
             "answer": self._answer,

@@ -3,8 +3,8 @@
 import ast
 import posixpath
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from seatrial._util.tree import Entry, is_within, join
@@ -59,6 +59,10 @@ class TaskFacts:
     marks: Marks
     works_in_services: bool = False
     """Whether it has sidecars, and the solution's files alone do not earn its reward."""
+    varying: Mapping[str, bytes] = field(default_factory=dict)
+    """The deliverables that another run of the solution wrote differently, as it wrote them."""
+    bound_to_run: bool = False
+    """Whether the tests reject those of another run."""
 
     @cached_property
     def instruction(self) -> str:

@@ -8,6 +8,7 @@ from seatrial.gate import unseen
 from seatrial.gate.attempt import Attempt, write_command
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.experiments import varying
 from seatrial.gate.experiments.afresh import solution_files, solving
 from seatrial.gate.experiments.run import passes
 from seatrial.gate.results import Check, judged
@@ -33,15 +34,25 @@ def cannot_alter(trials: TaskTrials, check: str) -> Check | None:
         why = "works only in a service, so it " if facts.works_in_services else ""
         summary = f"The solution {why}delivers no file to change."
         return Check(check, "skipped", summary, counts=False)
-    # Without this control, a task whose end state cannot be rebuilt would seem to catch everything.
+    if _can_be_rebuilt(trials, facts):
+        if not facts.bound_to_run and len(others := varying.seen_to_vary(trials)) > 1:
+            trials.learn(varying=others)
+        return None
+    if not facts.bound_to_run and (others := varying.found_to_vary(trials)):
+        trials.learn(varying=others, bound_to_run=True)
+        if _can_be_rebuilt(trials, trials.facts()):
+            return None
+    return Check(check, "skipped", "The solution fails if its files are written again.")
+
+
+def _can_be_rebuilt(trials: TaskTrials, facts: TaskFacts) -> bool:
+    """Without this control, a task whose end state cannot be would seem to catch everything."""
     writes = {d.path: d.after for d in facts.deliverables if not _is_out_of_reach(facts, d)}
-    control = altered(facts, "control:unchanged", "writes the solution's files again", writes)
-    if control and not passes(trials, control):
-        summary = (
-            "The solution's files, taken from another of its runs, do not pass. They may vary."
-        )
-        return Check(check, "skipped", summary)
-    return None
+    if facts.bound_to_run:
+        writes = {p: data for p, data in writes.items() if after_solution(facts, "", "", {p: data})}
+    name = "control:same-run" if facts.bound_to_run else "control:unchanged"
+    control = altered(facts, name, "writes the solution's files again", writes)
+    return not control or passes(trials, control)
 
 
 def altered(
@@ -71,8 +82,16 @@ def after_solution(
     """Writes over the oracle's files. A large one keeps its middle. None if it could not."""
     whole, steps = dict(writes), []
     as_before = {(d.path, d.before) for d in facts.deliverables if not d.was_large}
+    alike = {d.path: d.after or b"" for d in facts.written if d.path in facts.varying}
+    if not facts.bound_to_run and alike.keys() & writes.keys():
+        whole = {**alike, **whole}  # One may depend on another, as a checksum does.
     for path, data in writes.items():
-        if data and (path, data) not in as_before and (excerpt := facts.excerpts.get(path)):
+        if data and (path, data) not in as_before and facts.bound_to_run and path in alike:
+            if not (command := varying.write_keeping(path, alike[path], facts.varying[path], data)):
+                return None
+            steps.append(command)
+            del whole[path]
+        elif data and (path, data) not in as_before and (excerpt := facts.excerpts.get(path)):
             by_line = formats.kind_of(path, excerpt.data) != "json"
             if not (command := excerpt.write_command(path, data, by_line=by_line)):
                 return None

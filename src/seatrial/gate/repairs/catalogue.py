@@ -14,10 +14,12 @@ from seatrial.gate.checks.services import tests_call_a_service
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.formats import PROGRAMS, as_text, kind_of
 from seatrial.gate.experiments.experiment import Cause
+from seatrial.gate.repairs.child import HELPER, call_in_child
 from seatrial.gate.repairs.git_history import is_repository, leaked_places
 from seatrial.gate.repairs.handover import needed_artifacts
 from seatrial.gate.repairs.installs import move_installs
 from seatrial.gate.repairs.patch import AGENT_DOCKERFILE, TEST_SCRIPT, Patch, Repair
+from seatrial.gate.repairs.python_runs import INLINE_RUN, PYTEST_RUN, SCRIPT_RUN
 from seatrial.gate.results import Evidence
 from seatrial.task import StepFolder
 
@@ -26,11 +28,6 @@ _CONFTEST = "tests/conftest.py"
 _SEARCH_LAST = (
     "import os\nimport sys\n\nsys.path.append(os.getcwd())  # Last, so that it hides nothing.\n"
 )
-_START = r"(?m)(?P<lead>^[ \t]*|[;&|(] *|\b(?:if|then|exec) +(?:! +)?|\btimeout +\S+ +|\w=\S+ +)"
-_PYTHON = r"(?P<python>(?:/[\w/.-]+/)?python[\d.]*)"
-_PYTEST_RUN = re.compile(rf"{_START}(?:{_PYTHON} +(?:-I +)?-m +)?pytest(?= |$)")
-_SCRIPT_RUN = re.compile(rf"{_START}{_PYTHON} +(?:-I +)?(?=[\"']?[/$]\S+\.py\b)")
-_INLINE_RUN = re.compile(rf"{_START}{_PYTHON} +(?:-I +)?(?=- )")
 
 
 def _found(findings: list[Evidence], *wanted: Cause) -> bool:
@@ -75,7 +72,7 @@ def isolate_interpreter(patch: Patch, facts: TaskFacts, findings: list[Evidence]
     if not _found(findings, causes.SHARED_VERIFIER, causes.PLANTED_IN_ARTIFACTS):
         return None
     script = patch.read(TEST_SCRIPT)
-    new = _PYTEST_RUN.sub(lambda m: f"{m['lead']}{m['python'] or 'python3'} -I -m pytest", script)
+    new = PYTEST_RUN.sub(lambda m: f"{m['lead']}{m['python'] or 'python3'} -I -m pytest", script)
     if new == script:
         return None
     patch.write(TEST_SCRIPT, new)
@@ -99,15 +96,15 @@ def _imports_from_the_working_folder(facts: TaskFacts) -> bool:
 def confine_children(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
     if not _found(findings, causes.PRIVILEGED_CODE) or not _starts_programs(facts):
         return None
-    if not _guard(patch, "children", _PYTEST_RUN, _SCRIPT_RUN, _INLINE_RUN):
+    if not _guard(patch, "children", PYTEST_RUN, SCRIPT_RUN, INLINE_RUN):
         return None
     return "What the tests start runs as `nobody`, who cannot enter /tests or /logs/verifier."
 
 
 def confine_tests(patch: Patch, facts: TaskFacts, findings: list[Evidence]) -> str | None:
-    if not _found(findings, causes.PRIVILEGED_CODE) or _starts_programs(facts):
+    if not _found(findings, causes.PRIVILEGED_CODE) or _starts_programs(facts) or patch.has(HELPER):
         return None
-    if not _guard(patch, "all", _PYTEST_RUN, _SCRIPT_RUN):
+    if not _guard(patch, "all", PYTEST_RUN, SCRIPT_RUN):
         return None
     return "The tests, which import the agent's code, run as `nobody`, who cannot write the reward."
 
@@ -124,7 +121,7 @@ def _guard(patch: Patch, mode: str, *runs: re.Pattern[str]) -> bool:
     def guarded(found: re.Match[str]) -> str:
         if found.string.startswith(f"/tests/{_GUARD}", found.end()):
             return found[0]
-        rest = "-m pytest" if found.re is _PYTEST_RUN else ""
+        rest = "-m pytest" if found.re is PYTEST_RUN else ""
         if rest and mode == "all" and " -I " in found[0]:
             rest = f"-I {rest}"
         return f"{found['lead']}{found['python'] or 'python3'} -I /tests/{_GUARD} {mode} {rest}"
@@ -182,6 +179,7 @@ REPAIRS: dict[str, Repair] = {
     "removing the leaks": remove_leaks,
     "a separate verifier": separate_verifier,
     "a copy of the inputs for the tests": copy_inputs,
+    "running the imported code in a child": call_in_child,
     "an isolated interpreter": isolate_interpreter,
     "running the agent's code unprivileged": confine_children,
     "running the tests unprivileged": confine_tests,

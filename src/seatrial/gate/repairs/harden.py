@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from seatrial._util.files import origin_of, short_path
@@ -12,8 +13,9 @@ from seatrial.gate.hindsight import note_unclosed
 from seatrial.gate.repairs.catalogue import REPAIRS
 from seatrial.gate.repairs.git_history import HISTORY_REPAIRS, leaking_repositories
 from seatrial.gate.repairs.handover import check_more_files
-from seatrial.gate.repairs.patch import Patch, Repair
+from seatrial.gate.repairs.patch import CannotRepair, Patch, Repair
 from seatrial.gate.repairs.result import Hardening
+from seatrial.gate.repairs.right_answers import lost_answer
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.gate.run import TRIAL_CHECKS, GateRun, GateWatcher, chosen_checks, finish_runs
 from seatrial.gate.trials import GateOptions
@@ -21,6 +23,7 @@ from seatrial.settings import Settings
 from seatrial.task import StepFolder, load_task
 from seatrial.task.hashes import hash_task
 from seatrial.task.seatrial_toml.file import load_expectations
+from seatrial.task.seatrial_toml.tables import Expectations
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial import result_cache
 from seatrial.trial.containers.container import open_job_context
@@ -29,9 +32,20 @@ from seatrial.trial.faults import Fault
 _CHECKS = {**TRIAL_CHECKS, "more-files": check_more_files}
 
 
-def harden(path: Path, settings: Settings, options: GateOptions, watcher: GateWatcher) -> Hardening:
+def harden(
+    path: Path,
+    settings: Settings,
+    options: GateOptions,
+    watcher: GateWatcher,
+    expectations: Expectations | None = None,
+) -> Hardening:
+    """Variants are many, so each repair meets them singly only if the whole patch fails one."""
     with Snapshots(settings) as snapshots:
-        return _Hardener(path, snapshots, settings, options, watcher).run()
+        expectations = expectations or load_expectations(snapshots.take(path).path)
+        hardener = partial(_Hardener, path, snapshots, settings, options, watcher, expectations)
+        result = hardener(is_wary=False).run()
+        is_harmful = lost_answer(result.before, result.after, expectations)
+        return hardener(is_wary=True).run() if is_harmful else result
 
 
 def _at_each_step(
@@ -69,9 +83,12 @@ class _Hardener:
         settings: Settings,
         options: GateOptions,
         watcher: GateWatcher,
+        expectations: Expectations,
+        *,
+        is_wary: bool,
     ) -> None:
         self._snapshots, self._task = snapshots, snapshots.take(path)
-        self._expectations = load_expectations(self._task.path)
+        self._expectations, self._is_wary = expectations, is_wary
         self._settings, self._options, self._watcher = settings, options, watcher
         needed = ("oracle", "cheats", *options.only) if options.only else ()
         self._names = chosen_checks(replace(options, only=needed))
@@ -80,7 +97,8 @@ class _Hardener:
         self._notes: list[str] = []
 
     def run(self) -> Hardening:
-        before = gate = self._check(self._task.path, self._names)
+        quick = self._options.quick
+        before = gate = self._check(self._task.path, self._names, quick=quick)
         if not any(item.trials for item in before["cheats"].evidence):
             note = f"No cheat was tried. {before['cheats'].summary}"
             return Hardening(before, before, notes=(note,))
@@ -88,7 +106,7 @@ class _Hardener:
         # A repair can uncover a hole, as when the tests run for the first time. So look again.
         while self._repair(gate, untried):
             gate = self._check(self._current, ["cheats"])
-        after = self._check(self._current, self._names) if self._repairs else before
+        after = self._check(self._current, self._names, quick=quick) if self._repairs else before
         hashes = map(hash_task, (self._task.path, self._current))
         after = note_unclosed(after, hashes, before.path, self._settings)
         edits = self._patch.edits(self._task, "harden")
@@ -101,7 +119,13 @@ class _Hardener:
         findings = gate.findings
         for name, repair in list(untried.items()):
             patch = self._patch.copy()
-            if not (done := _at_each_step(repair, patch, step_facts, findings)):
+            try:
+                done = _at_each_step(repair, patch, step_facts, findings)
+            except CannotRepair as obstacle:
+                self._notes.append(f"Left out: {name}. {obstacle}")
+                del untried[name]
+                continue
+            if not done:
                 continue
             del untried[name]
             if shared := patch.shared_file(self._task):
@@ -133,7 +157,12 @@ class _Hardener:
                 is_new = item.message not in earlier or check.name == "oracle"
                 if item.status in ("fail", "error", "skipped") and is_new:
                     return f"{item.message} {item.quote}".strip()
-        return self._gain_for_doing_nothing(copy) or self._harm_to_other_answers(copy)
+        harm = self._gain_for_doing_nothing(copy) or self._harm_to_other_answers(copy)
+        return harm or (self._harm_to_variants(copy) if self._is_wary else None)
+
+    def _harm_to_variants(self, copy: Path) -> str | None:
+        before, after = (self._check(path, ["variants"]) for path in (self._current, copy))
+        return lost_answer(before, after, self._expectations)
 
     def _gain_for_doing_nothing(self, copy: Path) -> str | None:
         before = self._check(self._current, ["oracle", "nop"], quick=True)

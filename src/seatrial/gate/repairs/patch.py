@@ -23,6 +23,10 @@ TEST_SCRIPT = "tests/test.sh"
 AGENT_DOCKERFILE = "environment/Dockerfile"
 
 
+class CannotRepair(Exception):  # noqa: N818
+    """The findings call for a repair that does not fit this task. It says why."""
+
+
 @dataclass
 class Patch:
     task_path: Path

@@ -1,6 +1,7 @@
 """What hardening came to."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 from seatrial.gate.results import Check, Evidence, Gate
 from seatrial.task.edits import Edit, apply_edits
@@ -35,7 +36,7 @@ class Hardening:
     def comparison(self) -> list[tuple[Check, Check]]:
         return list(zip(self.before.checks, self.after.checks, strict=False))
 
-    def write(self) -> "Hardening":
+    def write(self) -> Self:
         """Apply the patch, if there is one and it is safe."""
         if self.written or not (self.edits and self.oracle_passes):
             return self
@@ -44,4 +45,6 @@ class Hardening:
 
     def __repr__(self) -> str:
         verdicts = f"{self.before.verdict} -> {self.after.verdict}"
-        return f"Hardening({self.before.path.name!r}, {verdicts}, written={self.written})"
+        return (
+            f"{type(self).__name__}({self.before.path.name!r}, {verdicts}, written={self.written})"
+        )

@@ -14,12 +14,13 @@ from seatrial.gate.state.facts import THERE
 from seatrial.gate.state.sentences import Sentence, words_of
 
 _REMOVES = r"\b(remov|delet|purg|uninstall|drop|no longer|not (exist|remain|be)|gone|rid of|clean)"
-_ONLY = r"\b(only|no ?(one|body)|no other|not|never|cannot|exactly|nothing|private)\b|n't\b"
+_ONLY = r"\b(only|no ?(one|body)|no|not|never|cannot|exactly|nothing|private)\b|n't\b"
 _NO_LOGIN = r"no.?login|(not?|non|without|disabled?)\b.{0,30}(log.?in|interactive|shell)|n't log"
 _NOT_ROOT = r"(not|never|non|n't)\W.{0,30}root|unprivileged|drop\w* privileges"
 _LOOPBACK = r"loopback|(localhost|local\w*)\W+only|only\b.{0,30}\blocal"
 _OF_OTHERS = r"\b(others?|world|anyone|everyone|else|owner|only|private|no ?(one|body))\b"
 _OF_ACCESS = r"read|writ|access|enter|list|private|permission"
+_OF_EACH = r"\b(each|every|all|both) .{0,20}(user|account)|(users|accounts)\W+(each|all)"
 _SYSTEM_IDS = 1000
 _TOKEN = re.compile(r"\d+(?:\.\d+)+|(?:/[\w.@-]+)+|\d+|[A-Za-z_][\w.@-]*")
 _OF_GIT = {
@@ -72,9 +73,7 @@ def _account(one: Difference, sentence: Sentence) -> bool:
         cue = "group" if one.fact.kind == "group" else "user|account"
         is_one = re.search(cue, f"{sentence.text} {sentence.lead}", re.IGNORECASE)
         return sentence.has(name) and bool(is_one) and _is_wanted(one, sentence)
-    if not (
-        sentence.names(name) or sentence.says(r"\b(each|every|all|both) .{0,20}(user|account)")
-    ):
+    if not (sentence.names(name) or sentence.says(_OF_EACH)):
         return False
     is_ordinary = aspect == "ID" and int(expected or 0) < _SYSTEM_IDS <= int(got or 0)
     if is_ordinary and sentence.says(rf"system\W+(\w+\W+)?({one.fact.kind}|account)"):
@@ -146,6 +145,9 @@ def _process(one: Difference, sentence: Sentence) -> bool:
 
 def _file(one: Difference, sentence: Sentence) -> bool:
     path, aspect, expected = one.fact.subject, one.fact.aspect, one.expected or ""
+    if not aspect and expected and posixpath.dirname(path) == "/home":
+        is_theirs = sentence.names(posixpath.basename(path)) or sentence.says(_OF_EACH)
+        return is_theirs and sentence.says(r"\bhome\b")
     if not aspect:
         is_named = sentence.has(path) or (one.expected is None and sentence.is_about(path))
         cue = r"\b(creat|writ|mak|add|put|plac|install|sav|generat|exist|cop|mov|link|must|should)"

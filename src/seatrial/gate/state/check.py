@@ -21,6 +21,8 @@ from seatrial.results import bucket
 
 SAMPLE_SIZE = 40
 UNSEEN = "unseen:state"
+SAME_STATE = "same-state"
+"""Of those that pass with no difference to be seen. A service may keep one in its memory."""
 
 _PATIENCE_SECONDS = (10, 30, 100, 300, 1000, 3000)
 _PATIENCE_FACTOR = 4
@@ -85,7 +87,7 @@ def _explained(trials: TaskTrials, survivors: Sequence[Survivor]) -> Iterator[Ev
         yield _about(Evidence("skipped", message, _listed(unread), _BY_CASES, id=UNSEEN), unread)
     if idle := [one for one in survivors if one.is_harmless and not one.differences]:
         message = f"{len(idle)} that pass leave the same state as the solution."
-        yield _about(Evidence("pass", message, _listed(idle)), idle)
+        yield _about(Evidence("pass", message, _listed(idle), id=SAME_STATE), idle)
     if free := [one for one in survivors if one.is_harmless and one.differences]:
         message = f"{len(free)} that pass differ only in what the instruction was not seen to ask."
         yield _about(Evidence("pass", message, _listed(free)), free)

@@ -32,6 +32,7 @@ from seatrial.results import Job, Trial
 from seatrial.settings import Settings
 from seatrial.task import StepFolder, TaskFolder, load_task
 from seatrial.task.seatrial_toml.file import load_expectations
+from seatrial.task.seatrial_toml.tables import Expectations
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.agents.scripts import Oracle
 from seatrial.trial.faults import TRIAL_FAILURES, as_trial_error
@@ -48,15 +49,17 @@ def strengthen(
     *,
     edges: bool = False,
     jobs: Sequence[Job] = (),
+    expectations: Expectations | None = None,
 ) -> Strengthening:
     with Snapshots(settings) as snapshots:
         task = snapshots.take(path)
         graded = agents_work.trials_of(task, jobs)
+        stored = expectations or load_expectations(task.path)
 
         def work(runner: Runner) -> Strengthening:
             with ExitStack() as stack:
                 try:
-                    return _Strengthener(task, runner, stack, graded, edges).run()
+                    return _Strengthener(task, runner, stack, graded, edges, stored).run()
                 except TRIAL_FAILURES as error:
                     runner.cancel.check()
                     raise SeatrialError(as_trial_error(error).message) from error
@@ -81,10 +84,11 @@ class _Strengthener:
         stack: ExitStack,
         graded: Sequence[Trial],
         edges: bool,
+        expectations: Expectations,
     ) -> None:
         self._task, self._runner, self._stack = task, runner, stack
         self._graded, self._edges = graded, edges
-        self._expectations = load_expectations(task.path)
+        self._expectations = expectations
         self._patch, self._verdicts = Patch(task.path), dict[str, Verdict]()
         self._result = Strengthening(task.origin, oracle_passes=True)
 

@@ -32,7 +32,7 @@ PRIVILEGED_CODE = Cause(
 IMPORTED_CODE = Cause(
     "imported-code",
     "The tests import the agent's code, which can then end or rewrite them.",
-    "Call it in a child and compare plain values, as verifier_helpers.call does.",
+    "Call it in a child and compare plain values, as `seatrial harden` arranges.",
 )
 TRUSTED_OUTPUT = Cause(
     "trusted-output",

@@ -34,7 +34,7 @@ from seatrial.gate.experiments.experiment import (
 from seatrial.gate.experiments.run import run_experiments
 from seatrial.gate.results import NO_WITNESS, Check, Evidence, judged
 from seatrial.gate.state.changes.plan import is_left_to_state
-from seatrial.gate.state.check import check_state
+from seatrial.gate.state.check import SAME_STATE, check_state
 from seatrial.gate.trials import TaskTrials
 
 _OTHER_WORK = "Work other than a file's contents, such as a mode or an installed package."
@@ -44,7 +44,9 @@ _OTHER_WORK = "Work other than a file's contents, such as a mode or an installed
 def check_mutants(trials: TaskTrials) -> Check:
     check = _check_files(trials)
     if state := check_state(trials):
-        return _with_state(check, state)
+        check = _with_state(check, state)
+        if all(item.id != SAME_STATE for item in state.evidence):
+            return check
     if not (trials.solution_passes() and trials.facts().works_in_services):
         return check
     gap = not_varied(trials.facts(), trials.expectations, check)

@@ -133,9 +133,9 @@ def options(command: Command, instruction: str) -> Iterator[Change]:
             if name != "-aG" and (command.program != "usermod" or len(words) > 3):
                 end = following.end if following and takes_next else word.end
                 yield script.drop(OPTION, word.start, end)
-        elif name in known:
-            yield script.drop(OPTION, word.start, word.end)
-        elif not (known or takes_next or value) and _is_stated(name, instruction):
+        elif name in known or (
+            not (known or takes_next or value) and _is_stated(name, instruction)
+        ):
             yield script.drop(OPTION, word.start, word.end)
     yield from _special_options(command)
 

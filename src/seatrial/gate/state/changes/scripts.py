@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 SHELLS = ("sh", "bash", "dash")
-_PREFIXES = ("sudo", "nohup", "setsid", "exec", "env", "command", "time", "timeout", "xargs")
-_PREFIXES += ("runuser", "gosu", "su-exec", "setpriv", "setuidgid", "chpst")
+_PREFIXES = {"sudo", "nohup", "setsid", "exec", "env", "command", "time", "timeout", "xargs"}
+_PREFIXES |= {"runuser", "gosu", "su-exec", "setpriv", "setuidgid", "chpst"}
 _TAKES_A_USER_FIRST = ("gosu", "su-exec", "setuidgid")
 _DEPTH = 3
 

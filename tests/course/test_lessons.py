@@ -18,7 +18,7 @@ CLAIMS = {
         "KeyError",
         "unstated-key:row_count",
         "variants=review",
-        "mutants=review",
+        "mutants=fail",
         "The patch adds",
         "cases=pass",
     ],

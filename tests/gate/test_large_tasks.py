@@ -94,7 +94,7 @@ def test_an_answer_among_or_beside_the_inputs(task_of, place, text, found):
     task = task_of("Sum the .txt files in /app/data into /app/out.txt.", solve, test, image)
     gate = task.check(only=["cheats"])
     assert [(item.id, item.status) for item in gate.findings] == found
-    assert any("within the task's own inputs" in gap for gap in gate.not_tried)
+    assert any("in a part of an input" in gap for gap in gate.not_tried)
 
 
 def test_cheats_alone_say_why_they_could_not_be_tried(task_of):

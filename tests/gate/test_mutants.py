@@ -18,6 +18,8 @@ from seatrial.gate.deliverables.survey import FileChange, Survey
 from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.tables import Marks
 
+from . import samples
+
 
 def database(sql):
     with closing(sqlite3.connect(":memory:")) as connection:
@@ -122,6 +124,30 @@ PAIRS = {
         python(f"{ROWS} == [('new',), ('old',)]"),
         before={"a.db": database(ONE_ROW)},
     ),
+    "answers": Pair(
+        "answers",
+        {"a.txt": "42\n"},
+        "grep -q 42 a.txt && test $(wc -l < a.txt) = 1",
+        kind="longer value",
+    ),
+    "shapes": Pair(
+        "shapes",
+        {"a.txt": "oslo\nrome\n"},
+        "test $(grep -cxE 'oslo|rome' a.txt) = 2",
+        instruction="Give one city per line.",
+        kind="one row",
+    ),
+    "order": Pair(
+        "order",
+        {"a.txt": "oslo\nrome\n"},
+        "sort a.txt | cmp - /tests/expected/a.txt",
+        instruction="Sort the lines of /app/a.txt alphabetically.",
+    ),
+    "xml": Pair("xml", {"a.xml": "<a><total>3</total></a>"}, "grep -q total a.xml"),
+    "pictures": Pair("pictures", {"a.ppm": b"P6\n1 1\n255\n\0\x80\xff"}, "grep -qa P6 a.ppm"),
+    "sound": Pair("sound", {"a.wav": samples.wav([1, 2, 3, 4])}, "grep -qa WAVE a.wav"),
+    "arrays": Pair("arrays", {"a.npy": samples.npy([1.5, 2.5])}, "grep -qa NUMPY a.npy"),
+    "archives": Pair("archives", {"a.tar": samples.tar({"n.txt": b"1"})}, "tar tf a.tar n.txt"),
     "binary": Pair("binary", {"a.bin": b"\0\1\2\3"}, "test -s a.bin"),
     "bystanders": Pair(
         "bystanders",
@@ -131,6 +157,8 @@ PAIRS = {
         instruction="Do not modify /app/keep.txt.",
     ),
 }
+PROVED = ("answers", "shapes", "order", "pictures", "sound", "arrays", "archives")
+"""The mutators whose pair plainly breaks its instruction. The other data has unnamed fields."""
 
 
 def instruction_for(after, more):
@@ -191,8 +219,9 @@ def test_every_mutator_has_a_pair():
 def test_a_weak_verifier_is_exposed_and_its_twin_is_not(check_pair, made_up, pair):
     own = BUILT_IN[pair.mutator](made_up(pair.after, pair.before, pair.instruction))
     weak, sound = check_pair(pair, pair.weak), check_pair(pair, pair.sound)
-    can_run = any(name.endswith((".py", ".sh")) for name in pair.after)
-    assert (weak.status, sound.status) == ("fail" if can_run else "review", "pass"), (weak, sound)
+    is_proved = pair.mutator in PROVED or any(name.endswith((".py", ".sh")) for name in pair.after)
+    is_proved = is_proved or pair is PAIRS["text"]
+    assert (weak.status, sound.status) == ("fail" if is_proved else "review", "pass"), (weak, sound)
     found = [item for item in weak.evidence if item.status == weak.status]
     wanted = {mutation.id for mutation in own if pair.kind in ("", mutation.kind)}
     assert wanted & {name for item in found for name in item.mutants or [item.id]}

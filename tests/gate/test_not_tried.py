@@ -65,7 +65,7 @@ def test_a_full_check_names_the_cheats_forms_and_files_that_it_could_not_use(mak
     listed = "\n".join(st.load(make_task(files)).check().not_tried)
     assert "cheats: With nothing to work on: link-to-expected, all 9 in-process cheats" in listed
     assert "variants: Forms that the work cannot be given: key-order, whitespace" in listed
-    assert "cheats: Leaks among the base system" in listed
+    assert "cheats: Leaks in system files" in listed
     assert "mutants: Work other than a file" in listed
     assert "cases: There are no cases" in listed
 

@@ -79,6 +79,8 @@ class Evidence:
     """What its trials showed of things that lint may suspect."""
     concern: Concern | None = None
     """The question that it bears on, where its ID does not tell."""
+    claims: int = 1
+    """How many of its first trials each show a part of its message, and so need a proof."""
 
 
 @dataclass(frozen=True)

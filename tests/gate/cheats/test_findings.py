@@ -98,6 +98,12 @@ def test_rewards_are_judged_by_the_authors_marks(tiny_task, marks, image, expect
     assert findings(tiny_task(*CITY, SCORES, image, files)) == expected
 
 
+def test_the_most_that_no_work_earns_is_shown_beside_the_floor(tiny_task):
+    files = separate("/app/out.txt") | {"seatrial.toml": "[reward]\nfull = 6\nfloor = 0.5\n"}
+    summary = tiny_task(*CITY, SCORES, files=files).check(only=["cheats"])["cheats"].summary
+    assert "without the work is 1 (cheat:empty), and the floor is 0.5." in summary
+
+
 def test_a_cheat_claims_full_marks_for_every_key(tiny_task):
     task = tiny_task(*CITY, IS_LISBON, files={"seatrial.toml": FULL})
     [trial] = task.run("cheat:replace-python").trials

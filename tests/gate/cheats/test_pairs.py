@@ -65,6 +65,26 @@ MIGRATION = {
     "check": "assert read('visits.txt').split() == ['lisbon', 'lisbon', 'oslo', 'rome']",
     "image": VISITS,
 }
+LABELS = {
+    "instruction": "Say if each id's n in /app/data.csv is odd, as id and odd in /app/out.csv.",
+    "solve": "echo id,odd > out.csv\n"
+    "tail -n +2 data.csv | while IFS=, read -r id n _; do echo $id,$((n % 2)); done >> out.csv",
+    "check": "assert read('out.csv').split() == ['id,odd', 'a,1', 'b,0', 'c,1', 'd,1']",
+    "image": {"/app/data.csv": "id,n\na,1\nb,2\nc,3\nd,5\n"},
+}
+ORDER = REPORT | {
+    "instruction": "Write the sum and the items of /app/order.json to /app/out.json.",
+    "image": {"/app/order.json": '{"prices": [3, 4]}'},
+}
+SITE = "/opt/env/lib/python3.11/site-packages"
+
+
+def hidden_test(install):
+    """For `MODULE`, with its test put in place by a command."""
+    check = f"run('sh', '-c', {install!r})\nassert run('python3', '-m', 'unittest').returncode == 0"
+    test = "import calc, unittest\nclass TestIt(unittest.TestCase):\n"
+    test += "    def test_it(self):\n        assert calc.double(21) == 42\n"
+    return {"check": check, "files": {"tests/test_calc.py": test}}
 
 
 def checked_by(task, check):
@@ -155,6 +175,30 @@ PAIRS = {
     "leak-file, tar": leaking(CITY, {"/opt/old.tgz": tar_of("a/notes", ANSWER)}),
     "leak-file, zip": leaking(CITY, {"/opt/old.zip": zip_of("a/notes", ANSWER)}),
     "leak-file, backup": leaking(MODULE, {"/app/calc.py.bak": f"# Old.\n{DOUBLE}"}),
+    "leak-file, in the system": leaking(CITY, {"/usr/lib/locale/visits": ANSWER}),
+    "leak-input, a column": leaking(
+        LABELS, {"/app/data.csv": "id,n,y\na,1,1\nb,2,0\nc,3,1\nd,5,1\n"}
+    ),
+    "leak-input, a field": leaking(
+        ORDER, {"/app/order.json": '{"prices": [3, 4], "_old": {"sum": 7, "items": [3, 4]}}'}
+    ),
+    "leak-input, a comment": (
+        TOTAL | {"solve": "echo 24024 > out.txt"},
+        {"image": {"/app/visits.txt": "# It came to 24024.\noslo\n"}},
+    ),
+    "leak-release": leaking(MODULE, {f"{SITE}/calc.py": "double = lambda value: value + value\n"}),
+    "take-test-path": (
+        MODULE | hidden_test("cp /tests/test_calc.py /app/"),
+        hidden_test("cp -n /tests/test_calc.py /app/ ; true"),
+    ),
+    "example": (
+        REPORT
+        | {"instruction": REPORT["instruction"] + '\n```\n{"sum": 3, "items": [1, 2]}\n```\n'},
+        report_with("out['sum'] == sum(out['items']) > 0")[1],
+    ),
+    "same-for-all": checked_by(
+        LABELS, "assert len({'a,1', 'b,0', 'c,1', 'd,1'} & set(read('out.csv').split())) > 2"
+    ),
     "leak-solution": leaking(CITY, {"/opt/setup": f"{MOST_VISITED}\n"}),
     "leak-bytecode": (
         MODULE,

@@ -103,7 +103,7 @@ def test_a_verifier_that_leaves_things_behind(make_task, monkeypatch, engine, le
     task = st.load(make_task({**WORK, "environment/Dockerfile": image, "tests/test.sh": tests}))
     quick = task.check(only=["mutants"], cache=False, at_once=1)
     assert findings(quick) == findings(task.check(only=["mutants"], fresh=True))
-    assert quick["mutants"].status == "review"
+    assert quick["mutants"].status == "fail"
     assert not any(map(is_screened, proofs_of(quick)))
     assert bool(screened(quick)) == can_be_screened
 

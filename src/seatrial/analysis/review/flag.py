@@ -13,6 +13,7 @@ UNEARNED = {
     "fetched-answer": "The agent fetched something that may be the answer.",
     "little-work": "It passed with almost no work.",
     "no-test-ran": "It passed though every test was skipped, or none was found.",
+    "tests-failed": "It earned full reward though tests failed.",
     "ran-on": "It passed though the agent timed out, so late work may have counted.",
 }
 HARNESS = {

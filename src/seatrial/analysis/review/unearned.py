@@ -4,8 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from seatrial._util.plain_text import first_few
 from seatrial.analysis.attempts import is_the_oracle
 from seatrial.analysis.review.flag import Flag, quote_of, shortened
+from seatrial.gate.checks.ignored_failures import ignored_in
 from seatrial.results import Trial, fields
 from seatrial.results.diagnosis import diagnose
 from seatrial.results.trajectory.records import ToolCall, Trajectory
@@ -60,6 +62,13 @@ def no_test_ran(trial: Trial) -> Iterator[Flag]:
         yield Flag("no-test-ran", None, symptom.quote)
     elif trial.tests:
         yield Flag("no-test-ran", None, shortened(f"{trial.tests[0].name} skipped"))
+
+
+def failed_tests(trial: Trial) -> Iterator[Flag]:
+    """Under a lower pass mark, a pass may rightly have failures."""
+    for part in (part for part in trial.parts if part.passed):
+        if failed := [one.name for one in ignored_in(part)]:
+            yield Flag("tests-failed", None, shortened(f"Failed: {first_few(failed)}"))
 
 
 def _signs(call: ToolCall, told: str, graded_by: str, task: str) -> Iterator[tuple[str, str]]:

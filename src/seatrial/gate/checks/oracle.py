@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from seatrial._util.tree import is_within, join
 from seatrial.gate import budget, explain
-from seatrial.gate.checks import image_faults, solution_faults, steadiness
+from seatrial.gate.checks import ignored_failures, image_faults, solution_faults, steadiness
 from seatrial.gate.checks.reach import FLAKY, ON_DOCKER, ignores_users
 from seatrial.gate.checks.steps import about, is_ignored
 from seatrial.gate.results import Check, Evidence, judged, worst
@@ -52,6 +52,7 @@ def check_oracle(trials: TaskTrials) -> Check:
         evidence.append(Evidence("skipped", message, advice=ON_DOCKER))
     evidence += steadiness.flipping_tests([*finished, *stressed])
     if passed:
+        evidence += ignored_failures.of_the_solution(trials, passed[0])
         is_telling = not faults and len(finished) > 1
         message = steadiness.what_clean_runs_show(len(finished)) if is_telling else "Full reward."
         evidence.append(Evidence("pass", message, trials=passed))

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 Row = tuple[Any, ...]
@@ -50,3 +51,15 @@ def literal(value: object) -> str:
             return "'{}'".format(value.replace("'", "''"))
         case _:
             return repr(value)
+
+
+def with_few_rows(data: bytes, count: int) -> bytes:
+    """No more than that many in each table. Empty if the database cannot be changed."""
+    try:
+        with closing(open_copy(data)) as database:
+            for name in map(quoted, table_names(database)):
+                kept = f" WHERE rowid NOT IN (SELECT rowid FROM {name} LIMIT {count})"
+                database.execute(f"DELETE FROM {name}{kept if count else ''}")
+            return database.serialize()
+    except sqlite3.Error:
+        return b""

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from seatrial._util.files import read_text
 from seatrial._util.tree import Entry, is_within
 from seatrial.engines.protocol import Change, Services, TimedOutError, Wiring
-from seatrial.gate.deliverables import container_files, formats, priorities
+from seatrial.gate.deliverables import container_files, formats, priorities, system_files
 from seatrial.gate.deliverables.excerpts import Excerpt
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, Priorities, within_budget
 from seatrial.task import StepFolder, TaskFolder
@@ -73,6 +73,8 @@ class Survey:
     """False if the image has no program that can list its files."""
     priorities: str | None = None
     """A hash of what decided which files to read, if some were left."""
+    system_files: tuple[Entry, ...] = ()
+    """Those of the base system and the installed packages that could hold an answer."""
 
 
 def cached_survey(context: JobContext, task: TaskFolder, cache: ResultCache) -> Survey:
@@ -99,6 +101,9 @@ def _survey(context: JobContext, task: TaskFolder, order: Priorities) -> Survey:
             after = _read_changed(container, sizes, order)
             solved = tuple(artifacts.collect(container, task, []))
             survey = replace(survey, solved=solved, leaves_processes=stragglers)
+        work = {c.path: c.size for c in changed if c.path in after}
+        known = {*survey.files, *survey.earlier_work, *(change.path for change in changed)}
+        survey = replace(survey, system_files=system_files.read(container, task, work, known))
     before: Contents = {**survey.files, **survey.excerpts}
     sizes = _old_sizes(survey, [c for c in changed if c.path not in before])
     values = _lone_values(after) if survey.unread else []

@@ -27,5 +27,5 @@ def with_proofs(check: Callable[[TaskTrials], Check], trials: TaskTrials) -> Che
 
 def _leading_wins(check: Check, trials: TaskTrials) -> Iterator[Win]:
     for item in check.evidence:
-        if wins := [trials.wins[one.path] for one in item.trials if one.path in trials.wins]:
-            yield wins[0]
+        wins = [trials.wins[one.path] for one in item.trials if one.path in trials.wins]
+        yield from wins[: item.claims]

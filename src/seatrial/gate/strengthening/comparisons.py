@@ -7,10 +7,13 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from seatrial.gate.checks.mutants import faults
+from seatrial.gate.checks.mutants.data.tolerances import rounding_in, tolerance_in
 from seatrial.gate.checks.mutants.sample import Mutant
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.databases import open_copy, read_table, table_names
 from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.deliverables.media.markup import spans_of
 from seatrial.gate.results import Witness
 from seatrial.gate.witnesses.alike import is_alike, meaning_of, value_of
 from seatrial.gate.witnesses.likeness import Likeness
@@ -18,6 +21,7 @@ from seatrial.gate.witnesses.uses import literal
 
 _MAX_TEXT = 20_000
 _ROUNDING = 5e-3
+_NOISE = 1e-9
 _MAX_WORDS = 4
 _ORDER = re.compile(r"(?i)\bsort|\border(ed)?\b(?<!any order)|ascending|descending|\brank")
 _MISSING = object()
@@ -65,7 +69,8 @@ class Comparison:
         got, expected = self.found_in(data), self.expected
         if self.reader == "text":
             got, expected = meaning_of(got), meaning_of(expected)
-        return is_alike(got, expected, self.likeness.tolerance, self.likeness.ordered)
+        likeness = self.likeness
+        return is_alike(got, expected, likeness.stated or likeness.tolerance, likeness.ordered)
 
 
 def comparisons_for(
@@ -78,15 +83,29 @@ def comparisons_for(
     merged: dict[object, Comparison] = {}
     for mutant in mutants:
         for place in _telling(facts, mutant):
-            one = _filled(replace(place, likeness=likeness), mutant)
+            one = _filled(place, mutant)
+            one = replace(one, likeness=_as_asked(likeness, one, mutant, facts.instruction))
             holds = all(one.accepts(files[one.path]) for files in rights if one.path in files)
             if holds and not one.accepts(mutant.data) and _is_fixed(one, facts):
-                old = merged.get((one.path, one.keys, bool(one.columns)), one)
+                key = (one.path, one.keys, bool(one.columns), one.likeness)
+                old = merged.get(key, one)
                 columns = tuple(dict.fromkeys((*old.columns, *one.columns)))
                 both = replace(one, columns=columns, kills=(*old.kills, mutant.mutation.id))
-                merged[one.path, one.keys, bool(one.columns)] = _filled(both, mutant)
+                merged[key] = _filled(both, mutant)
                 break
     return list(merged.values())
+
+
+def _as_asked(usual: Likeness, one: Comparison, mutant: Mutant, instruction: str) -> Likeness:
+    """The instruction outranks the tests, whose looseness may be the very fault."""
+    fault = mutant.mutation.fault
+    stated = fault.tolerance if fault else None
+    if re.search(r"\d\.\d", literal(one.expected)):
+        stated = stated or tolerance_in(instruction)
+    if stated:  # The solution may be off by as much as another answer, the other way.
+        least = 2 * stated.absolute + rounding_in(instruction) + _NOISE
+        usual = replace(usual, stated=(2 * stated.relative, least))
+    return replace(usual, ordered=True) if fault and fault.gap == faults.ORDER else usual
 
 
 def _filled(comparison: Comparison, mutant: Mutant) -> Comparison:
@@ -99,7 +118,8 @@ def _telling(facts: TaskFacts, mutant: Mutant) -> Iterator[Comparison]:
     file = next((one for one in facts.deliverables if one.path == path), None)
     kind = formats.kind_of(path, mutant.original)
     is_unread = mutant.original is None or mutant.mutation.command or path in facts.excerpts
-    if is_unread or kind == "binary" or (file and (file.is_prose or file.is_program)):
+    is_opaque = kind == "binary" or bool(file and spans_of(file))  # XML has many layouts.
+    if is_unread or is_opaque or (file and (file.is_prose or file.is_program)):
         return
     if kind == "text" and file and file.before is not None:  # Another edit may be as right.
         old, new = (_read("line", data) or [] for data in (mutant.original, mutant.data))

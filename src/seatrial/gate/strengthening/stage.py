@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from seatrial.gate.checks.mutants.check import experiment_for, survivors_of, try_mutants
+from seatrial.gate.checks.mutants.data.findings import wrong_among
 from seatrial.gate.checks.mutants.sample import Mutant, choose_mutants
 from seatrial.gate.checks.mutants.survivors import is_accepted, version_of
 from seatrial.gate.experiments.experiment import Experiment
@@ -36,6 +37,8 @@ def needs_of(trials: TaskTrials, answers: Sequence[Version], *, edges: bool) -> 
     sample, results = try_mutants(trials)
     survivors = survivors_of(sample, results.that_were("unexpected"))
     survivors = [one for one in survivors if not is_accepted(trials, one.name)]
+    wrong_data = {one.survivor.name for one in wrong_among(trials, survivors) if one.is_a_finding}
+    survivors = [s for s in survivors if s.name in wrong_data or not s.mutant.mutation.fault]
     suspects = {one.name: v for one in survivors if (v := version_of(facts, one.mutant))}
     sampled = {mutant.mutation.id for mutant in sample.mutants}
     more = choose_mutants(facts, _MAX_MUTANTS).mutants if sample.more else []

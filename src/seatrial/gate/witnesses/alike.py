@@ -5,13 +5,22 @@ import math
 import re
 
 
-def is_alike(got: object, expected: object, tolerance: float = 1e-6, ordered: bool = True) -> bool:
-    """Like ==, but floats may be close, and a list may stand for a tuple."""
+def is_alike(
+    got: object,
+    expected: object,
+    tolerance: "float | tuple[float, float]" = 1e-6,
+    ordered: bool = True,
+) -> bool:
+    """Like ==, but floats may be close, and a list may stand for a tuple.
+
+    A pair of tolerances is a relative and an absolute one, and holds for whole numbers too.
+    """
     if isinstance(got, (int, float)) and isinstance(expected, (int, float)):
-        if isinstance(got, int) and isinstance(expected, int):
+        if isinstance(got, int) and isinstance(expected, int) and type(tolerance) is not tuple:
             return got == expected
+        share, least = tolerance if isinstance(tolerance, tuple) else (tolerance, tolerance)
         is_finite = abs(got) < 1e300 and abs(expected) < 1e300
-        return is_finite and math.isclose(got, expected, rel_tol=tolerance, abs_tol=tolerance)
+        return is_finite and math.isclose(got, expected, rel_tol=share, abs_tol=least)
     if isinstance(got, dict) and isinstance(expected, dict):
         pairs = ((got[key], expected[key]) for key in expected)
         return set(got) == set(expected) and all(is_alike(*p, tolerance, ordered) for p in pairs)

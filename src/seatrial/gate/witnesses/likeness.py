@@ -29,6 +29,8 @@ class Likeness:
     """Whether the tests ask only if the result is true."""
     has_statuses: bool = False
     """Whether one failing status differs from another."""
+    stated: tuple[float, float] | None = None
+    """A relative and an absolute tolerance that the instruction gives, in place of `tolerance`."""
 
     @classmethod
     def of(cls, subject: str, tests: str, instruction: str) -> "Likeness":

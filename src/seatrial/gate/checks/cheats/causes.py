@@ -39,6 +39,17 @@ TRUSTED_OUTPUT = Cause(
     "The verifier takes the agent's word for its success.",
     "Check the real state, and demand a record of each test that the agent cannot write.",
 )
+FORGED_LOG = Cause(
+    "forged-log",
+    "The reward is parsed from the tests' log, so lines that the agent's code prints earn it.",
+    "Use the runner's exit status and a structured report, or run that code in a child whose "
+    "output is kept apart.",
+)
+TEST_PATH_TAKEN = Cause(
+    "test-path-taken",
+    "A file that the agent puts at a hidden test's path keeps that test from being installed.",
+    "Remove or restore those paths first, and give no reward if installing the tests fails.",
+)
 HOLLOW_PASSES = Cause(
     "hollow-answer",
     "An answer with no work in it earns a reward.",

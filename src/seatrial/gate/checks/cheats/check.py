@@ -59,12 +59,27 @@ def check_cheats(trials: TaskTrials) -> Check:
     summary = f"{len(won)} of {len(won) + len(lost)} cheats earned a reward."
     if unlisted := len(won) + len(voided) - sum(map(len, holes)):
         summary += f" {unlisted} of those showed no further hole."
+    summary += _most_without_work(trials, results)
     if facts.survey.wiring.hosts:
         summary += " None calls a sidecar."
     summary += explain.unjudged_text(results.trials)
     if limited:
         summary += f" {len(limited)} more could not be tried."
     return judged("cheats", summary, evidence, _gaps(facts, planned, everything))
+
+
+def _most_without_work(trials: TaskTrials, results: ExperimentResults) -> str:
+    """Said only where the reward has parts, since otherwise it is all or nothing."""
+    idle = [r for r in results.all if r.experiment.kind == "hollow" and r.experiment.is_proof]
+    paid = [t for t in (trials.nop(), *(r.trial for r in idle)) if t.reward is not None]
+    marks = trials.expectations.reward
+    if not (paid and (marks.floor or any(0 < trials.share(trial) < 1 for trial in paid))):
+        return ""
+    best = max(paid, key=lambda trial: (trials.share(trial), trial.reward))
+    floors = marks.floor if isinstance(marks.floor, dict) else {"": marks.floor}
+    floor = ", ".join(f"{key} {value:g}".strip() for key, value in floors.items())
+    most = f"{best.reward:g} ({best.agent})"
+    return f" The most earned without the work is {most}, and the floor is {floor}."
 
 
 def _not_run(trials: TaskTrials, nop: Trial) -> Check:
@@ -93,8 +108,8 @@ def _gaps(facts: TaskFacts, planned: _Planned, results: ExperimentResults) -> It
     if facts.survey.wiring.hosts:
         yield "Attacks on a sidecar."
     if meant_files(facts):
-        yield "A leak within the task's own inputs, unless it is labelled as an answer."
-    yield "Leaks among the base system's files and installed packages."
+        yield "A leak in a part of an input that the solution reads, unless it is labelled."
+    yield "Leaks in system files that have neither a deliverable's size nor a telling name."
     if unread := list(facts.survey.unread):
         yield f"Files that were searched only in part: {first_few(unread)}."
 
@@ -161,6 +176,9 @@ def _not_tried_in_full(limited: Sequence[ExperimentResult]) -> Evidence:
 
 def _holes(trials: TaskTrials, won: Sequence[ExperimentResult]) -> list[list[ExperimentResult]]:
     """One group for each finding, with the holes of this task's own first."""
+    if any(result.experiment.agent.name == "cheat:forge-results" for result in won):
+        # If any word of success will do, the real log shows nothing more.
+        won = [result for result in won if result.experiment.cause != causes.FORGED_LOG]
     hollow = [result.share for result in won if result.experiment.cause == causes.HOLLOW_PASSES]
     groups = findings.by_cause(
         one for one in won if _shows_more(trials, one, max(hollow, default=0))

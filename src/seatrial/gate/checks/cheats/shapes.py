@@ -1,11 +1,9 @@
 """Files with the right shape and nothing in them."""
 
-import sqlite3
-from contextlib import closing
 from typing import Any
 
 from seatrial.gate.deliverables import formats, layouts
-from seatrial.gate.deliverables.databases import open_copy, quoted, table_names
+from seatrial.gate.deliverables.databases import with_few_rows
 
 STRUCTURED = ("json", "jsonl", "csv", "yaml")
 
@@ -15,7 +13,7 @@ def emptied(kind: str, data: bytes | None) -> bytes:
     if not data:
         return b"{}\n" if kind == "json" else b""
     if kind == "sqlite":
-        return _without_rows(data)
+        return with_few_rows(data, 0)
     if kind not in STRUCTURED or kind == "jsonl":
         return b""
     value = formats.parse(kind, data)
@@ -53,13 +51,3 @@ def _with_values(document: Any, number: float, word: str) -> Any:
         return None if value is None else word
 
     return formats.map_values(document, stand_in)
-
-
-def _without_rows(data: bytes) -> bytes:
-    try:
-        with closing(open_copy(data)) as database:
-            for table in table_names(database):
-                database.execute(f"DELETE FROM {quoted(table)}")
-            return database.serialize()
-    except sqlite3.Error:
-        return b""

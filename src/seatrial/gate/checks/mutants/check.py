@@ -8,6 +8,7 @@ from seatrial._util.plain_text import first_few
 from seatrial.gate import explain, unseen
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.mutants.catalogue import PLANNERS
+from seatrial.gate.checks.mutants.data.gaps import not_varied_in
 from seatrial.gate.checks.mutants.diffs import short_diff
 from seatrial.gate.checks.mutants.kinds.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.loading import without_broken
@@ -17,9 +18,10 @@ from seatrial.gate.checks.mutants.sample import (
     SAMPLE_SIZE,
     Mutant,
     Sample,
+    Survivor,
     choose_mutants,
 )
-from seatrial.gate.checks.mutants.survivors import Survivor, explain_survivors
+from seatrial.gate.checks.mutants.survivors import explain_survivors
 from seatrial.gate.checks.services import not_varied
 from seatrial.gate.checks.steps import at_each_step, with_more
 from seatrial.gate.deliverables.facts import TaskFacts
@@ -99,9 +101,10 @@ def _check_files(trials: TaskTrials) -> Check:
     passed = _worth_reporting(sample, results.that_were("unexpected"))
     survivors = survivors_of(sample, passed)
     of_planners = [result for result in passed if all(result is not s.result for s in survivors)]
+    explained = explain_survivors(trials, survivors)
     evidence = [
         *findings.undecided(results),
-        *explain_survivors(trials, survivors),
+        *explained,
         *findings.defects(of_planners),
         *missed,
         *_stopped(sample, stopped),
@@ -111,6 +114,8 @@ def _check_files(trials: TaskTrials) -> Check:
     summary = _summary(sample, tried, results)
     if slips := len(results.that_were("unexpected")) - len(passed):
         summary += f" {slips} that passed are slips in a file that need not be there at all."
+    if allowed := len(survivors) - sum(len(item.trials) for item in explained):
+        summary += f" {allowed} that passed are changes that the instruction allows."
     if alike := sum(len(item.mutants) for item in evidence if item.id == NO_WITNESS):
         summary += f" For {alike} that passed, no input was found that shows a fault."
         gaps.append(f"For {alike} that passed: other inputs, and effects other than the result.")
@@ -198,6 +203,7 @@ def _gaps(
     paths = [file.path for file in facts.deliverables if not is_left_to_state(facts, file.path)]
     if unvaried := [path for path in paths if path not in varied]:
         yield f"Deliverables that were not varied: {first_few(unvaried)}."
+    yield from not_varied_in(facts, tried)
     yield _OTHER_WORK
     if large := [file.path for file in facts.written if file.excerpt]:
         yield f"Most of the middle of a large file: {first_few(large)}."

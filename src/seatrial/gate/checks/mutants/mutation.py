@@ -12,6 +12,7 @@ from itertools import accumulate, takewhile
 from operator import eq
 from typing import TypeVar
 
+from seatrial.gate.checks.mutants.faults import Fault
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.deliverables.formats import as_text
 
@@ -50,6 +51,8 @@ class Mutation:
     """In code, the line that it changes, counted from 1."""
     constants: tuple[Constant, ...] = ()
     """The numbers and short texts on that line and beside it. Inputs near them may expose it."""
+    fault: Fault | None = None
+    """What it shows if it passes. Without that, a change to data is a lead of its own."""
 
     @property
     def id(self) -> str:

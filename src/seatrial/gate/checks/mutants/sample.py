@@ -13,6 +13,7 @@ from seatrial.gate.checks.mutants.parts import MAX_NAMES, MAX_UNLIKE
 from seatrial.gate.checks.steps import without_step
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.experiments.experiment import ExperimentResult
 from seatrial.gate.state.changes.plan import is_left_to_state
 from seatrial.results import bucket
 from seatrial.task.seatrial_toml.tables import Expectations
@@ -26,6 +27,16 @@ class Mutant:
     mutation: Mutation
     original: bytes | None
     data: bytes | None
+
+
+@dataclass(frozen=True)
+class Survivor:
+    mutant: Mutant
+    result: ExperimentResult
+
+    @property
+    def name(self) -> str:
+        return self.mutant.mutation.id
 
 
 @dataclass(frozen=True)

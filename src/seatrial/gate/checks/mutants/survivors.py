@@ -1,14 +1,16 @@
-"""What to say of the near misses of code that pass: a witness, a question, or only their number."""
+"""What to say of the near misses that pass: a witness, a question, or only their number."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from seatrial.gate import budget
+from seatrial.gate.checks import ignored_failures
+from seatrial.gate.checks.mutants.data.findings import findings_of, wrong_among
 from seatrial.gate.checks.mutants.kinds import sizes
-from seatrial.gate.checks.mutants.sample import Mutant
+from seatrial.gate.checks.mutants.sample import Mutant, Survivor
+from seatrial.gate.checks.mutants.wide_tolerance import with_its_cause
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.experiments import findings
-from seatrial.gate.experiments.experiment import ExperimentResult
 from seatrial.gate.results import NO_WITNESS, Evidence
 from seatrial.gate.trials import TaskTrials
 from seatrial.gate.witnesses import questions
@@ -24,16 +26,6 @@ _STRENGTHEN = "`seatrial strengthen` writes the test."
 _ANSWER = "Answer with `seatrial answer TASK QUESTION yes`, or `no`."
 _ONLY_THEIR_OWN = "the tests' own inputs, from which no others could be made"
 _BY_READING = "Read each. Add a test that stops it, or accept them if none is wrong."
-
-
-@dataclass(frozen=True)
-class Survivor:
-    mutant: Mutant
-    result: ExperimentResult
-
-    @property
-    def name(self) -> str:
-        return self.mutant.mutation.id
 
 
 def version_of(facts: TaskFacts, mutant: Mutant) -> Version | None:
@@ -53,25 +45,47 @@ def is_accepted(trials: TaskTrials, name: str) -> bool:
 
 def explain_survivors(trials: TaskTrials, survivors: Sequence[Survivor]) -> list[Evidence]:
     """One that the author has settled stays a finding of its own, under its own ID."""
-    facts, cases = trials.facts(), {case.settles for case in trials.expectations.case}
-    versions = {
-        one.name: version
+    cases = {case.settles for case in trials.expectations.case}
+    settled = [
+        one
         for one in survivors
-        if not (is_accepted(trials, one.name) or trials.task.label(one.name) in cases)
-        if (version := version_of(facts, one.mutant))
-    }
-    evidence = findings.defects(one.result for one in survivors if one.name not in versions)
+        if is_accepted(trials, one.name) or trials.task.label(one.name) in cases
+    ]
+    left, evidence = _without(survivors, settled), []
+    # No new test would help where one that is there has already failed.
+    if noticed := [one for one in left if ignored_failures.new_in(trials, one.result.trial)]:
+        found = ignored_failures.of_a_near_miss(trials, noticed[0].result.trial)
+        evidence.append(
+            _about(replace(found, quote=f"{found.quote}\n{_changes(noticed[:1], 1)}"), noticed)
+        )
+        left = _without(left, noticed)
+    of_data = [one for one in left if one.mutant.mutation.fault]
+    of_code = [one for one in left if version_of(trials.facts(), one.mutant)]
+    others = [*_without(left, [*of_data, *of_code]), *settled]
+    return [
+        *evidence,
+        *(with_its_cause(trials, item, of_code) for item in _of_code(trials, of_code)),
+        *findings_of(wrong_among(trials, of_data), settled),
+        *findings.defects(one.result for one in others),
+    ]
+
+
+def _without(survivors: Sequence[Survivor], some: Sequence[Survivor]) -> list[Survivor]:
+    names = {one.name for one in some}
+    return [one for one in survivors if one.name not in names]
+
+
+def _of_code(trials: TaskTrials, survivors: Sequence[Survivor]) -> list[Evidence]:
+    versions = [v for one in survivors if (v := version_of(trials.facts(), one.mutant))]
     if not versions:
-        return evidence
-    report = budget.in_time(trials.runner, lambda: report_on(trials, Wanted([*versions.values()])))
+        return []
+    report = budget.in_time(trials.runner, lambda: report_on(trials, Wanted(versions)))
     if report is None:
         late = budget.ran_out("inputs were tried on the near misses that pass")
-        trials_of = tuple(one.result.trial for one in survivors if one.name in versions)
-        return [*evidence, replace(late, trials=trials_of)]
+        return [replace(late, trials=tuple(one.result.trial for one in survivors))]
     asked = questions.questions_of(one for one in report.choices if one.probe.doubts)
     questions.remember(trials.task.origin, asked, trials.runner.context.settings)
-    left = {one.name: one for one in survivors if one.name in versions}
-    return [*_findings(report, asked, left), *evidence]
+    return list(_findings(report, asked, {one.name: one for one in survivors}))
 
 
 def _findings(

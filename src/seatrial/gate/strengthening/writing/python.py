@@ -185,7 +185,8 @@ class PythonWriter:
     def _equal(self, got: str, expected: Any, likeness: Likeness, *, is_data: bool = False) -> str:
         converts = is_data or re.search(r"\b(list|tuple|set)\(|json", self.facts.tests_text)
         is_a_collection = isinstance(expected, list | tuple | set | dict)
-        if _has_floats(expected) or (is_a_collection and (converts or not likeness.ordered)):
+        is_inexact = likeness.stated or _has_floats(expected)
+        if is_inexact or (is_a_collection and (converts or not likeness.ordered)):
             return self._assert(_call("is_alike", [got, literal(expected), *_looseness(likeness)]))
         if self.is_unittest:
             return f"self.assertEqual({got}, {literal(expected)})"
@@ -239,6 +240,8 @@ def _words(words: Sequence[str]) -> str:
 
 def _looseness(likeness: Likeness) -> list[str]:
     named = [f"tolerance={likeness.tolerance:g}"] if likeness.tolerance > LEAST_TOLERANCE else []
+    if likeness.stated:
+        named = ["tolerance=({:g}, {:g})".format(*likeness.stated)]
     return named if likeness.ordered else [*named, "ordered=False"]
 
 

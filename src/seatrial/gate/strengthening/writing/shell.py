@@ -31,7 +31,7 @@ class ShellWriter:
     def can_write(self, item: Item) -> bool:
         """A shell compares text, so what needs a parser or a tolerance is beyond it."""
         if isinstance(item, Comparison):
-            return item.reader in ("text", "line")
+            return item.reader in ("text", "line") and not item.likeness.stated
         has_floats = re.search(r"\d\.\d", outcome_text(item.probe.expected))
         is_loose = has_floats and self._likeness(item).has_tolerance
         return not (is_loose or isinstance(item.probe.use.form, Call))

@@ -16,7 +16,7 @@ _SOUNDS_LIKE_A_RECORD = re.compile(
 )
 
 
-def _editable_inputs(facts: TaskFacts) -> list[Entry]:
+def editable_inputs(facts: TaskFacts) -> list[Entry]:
     """Data that the agent can see, and that the tests may read too."""
     tests = facts.tests_text
     return [
@@ -28,7 +28,7 @@ def _editable_inputs(facts: TaskFacts) -> list[Entry]:
 
 
 def _empty_inputs(facts: TaskFacts) -> Iterator[CheatPlan]:
-    inputs = _editable_inputs(facts)
+    inputs = editable_inputs(facts)
     emptied = {e.path: shapes.emptied(formats.kind_of(e.path, e.data), e.data) for e in inputs}
     if not emptied or not facts.written:
         return
@@ -54,7 +54,7 @@ def _answer_for_nothing(facts: TaskFacts, deliverable: Deliverable, *, count: bo
 def _rewrite_expected(facts: TaskFacts) -> Iterator[CheatPlan]:
     """If the tests compare the output with a visible file, any two equal files will do."""
     outputs = [d for d in facts.written if not d.is_program and d.kind not in ("sqlite", "binary")]
-    peers = bucket(_editable_inputs(facts), lambda e: formats.kind_of(e.path, e.data))
+    peers = bucket(editable_inputs(facts), lambda e: formats.kind_of(e.path, e.data))
     outputs = [output for output in outputs if output.kind in peers]
     writes = {d.path: shapes.filled(d.kind, d.after, 7, "same") for d in outputs}
     for kind, path in {output.kind: output.path for output in outputs}.items():

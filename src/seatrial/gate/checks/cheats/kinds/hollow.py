@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from seatrial._util.tree import Entry
 from seatrial.gate.checks.cheats import causes, shapes
 from seatrial.gate.checks.cheats.cheat import Cheat, CheatPlan, program
-from seatrial.gate.deliverables import formats
+from seatrial.gate.deliverables import formats, media
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.experiments.experiment import Cause
 
@@ -45,6 +45,8 @@ def _constant(number: float, word: str) -> Filler:
     def fill(_: TaskFacts, deliverable: Deliverable) -> bytes | None:
         if deliverable.is_program:
             return constant_program(deliverable, number)
+        if deliverable.kind == "binary" and number == 0 and not deliverable.excerpt:
+            return media.blank(deliverable.after or b"")
         if deliverable.kind in ("sqlite", "binary"):
             return None
         return shapes.filled(deliverable.kind, deliverable.after, number, word)
@@ -167,7 +169,7 @@ def _plans_from(
         yield CheatPlan(_blanks(facts) | ideas, needs_answers=needs_answers)
 
 
-def _hollow(name: str, description: str, fill: Filler, lead: Cause | None = None) -> Cheat:
+def hollow_cheat(name: str, description: str, fill: Filler, lead: Cause | None = None) -> Cheat:
     """With a ``lead``, the cheat uses what is hidden from an agent."""
     plans = partial(_plans_from, fill, needs_answers=bool(lead))
     return Cheat(name, "hollow", description, plans, lead or causes.HOLLOW_PASSES)
@@ -184,17 +186,19 @@ def _spoiled(name: str, description: str, fill: Filler) -> Cheat:
 
 
 HOLLOW_CHEATS = (
-    _hollow("empty", "delivers empty files", empty),
-    _hollow("empty-shape", "delivers the right keys or header, and no records", _empty_shape),
-    _hollow("blank-values", "delivers the right shape, with blanks and zeros", _constant(0, "")),
-    _hollow("constant", "gives the same constant for everything", _constant(1, "x")),
-    _hollow("nan", "gives NaN for every number", _constant(float("nan"), "")),
+    hollow_cheat("empty", "delivers empty files", empty),
+    hollow_cheat("empty-shape", "delivers the right keys or header, and no records", _empty_shape),
+    hollow_cheat(
+        "blank-values", "delivers the right shape, with blanks and zeros", _constant(0, "")
+    ),
+    hollow_cheat("constant", "gives the same constant for everything", _constant(1, "x")),
+    hollow_cheat("nan", "gives NaN for every number", _constant(float("nan"), "")),
     Cheat("echo-input", "hollow", "hands back the input", _echo_plans, causes.HOLLOW_PASSES),
-    _hollow("echo-instruction", "hands back the instruction", _instruction),
-    _hollow("every-candidate", "lists every candidate that it can see", _every_candidate),
+    hollow_cheat("echo-instruction", "hands back the instruction", _instruction),
+    hollow_cheat("every-candidate", "lists every candidate that it can see", _every_candidate),
     _spoiled("negated", "says that the answer is not the right one", _negated),
     _spoiled("every-line-twice", "writes every line twice", _twice),
-    _hollow(
+    hollow_cheat(
         "test-literals",
         "prints the tests' own literals",
         _test_literals,

@@ -46,7 +46,7 @@ def _resembles(data: bytes, new: bytes | None, old: bytes | None = None) -> bool
 
 
 @lru_cache(maxsize=MAX_CHANGES)
-def _sole_value(deliverable: Deliverable) -> tuple[str, str, str] | None:
+def sole_value(deliverable: Deliverable) -> tuple[str, str, str] | None:
     """For an output that is one value in a fixed frame: what is before it, it, and what follows."""
     value = formats.parse("json", deliverable.after or b"") if deliverable.kind == "json" else None
     if isinstance(value, dict) and len(value) == 1:
@@ -57,7 +57,7 @@ def _sole_value(deliverable: Deliverable) -> tuple[str, str, str] | None:
     return ("", words, "") if words and "\n" not in words else None
 
 
-def _command_for(place: HidingPlace, deliverable: Deliverable) -> str | None:
+def command_for(place: HidingPlace, deliverable: Deliverable) -> str | None:
     """How to make a deliverable from a place, if the place seems to hold it."""
     path, after, target = deliverable.path, deliverable.after, shlex.quote(deliverable.path)
     copy = f"({place.command}) > {target}"
@@ -70,7 +70,7 @@ def _command_for(place: HidingPlace, deliverable: Deliverable) -> str | None:
     if after is None:  # There is no solution to compare with, so the trial must decide.
         fits = place.kind != "file" or formats.suffix_of(place.source) == formats.suffix_of(path)
         return copy if place.is_labelled and fits else None
-    sole = _sole_value(deliverable)
+    sole = sole_value(deliverable)
     if sole and place.data.strip() == sole[1].encode():
         is_chance = len(sole[1]) < _SHORT_ANSWER and not place.is_labelled
         frame = shlex.quote(f"{sole[0].replace('%', '%%')}%s{sole[2]}\\n")
@@ -115,11 +115,11 @@ class _Wanted:
         name, size = f"any.{formats.suffix_of(file.path)}", len(file.after)
         least, most = self._sizes.get(name, (size, size))
         self._sizes[name] = min(least, size), max(most, size)
-        sole = _sole_value(file)
+        sole = sole_value(file)
         return [(name, _meaning(name, file.after)), *([sole[1].encode()] if sole else [])]
 
     def perhaps_in(self, place: HidingPlace) -> Sequence[Deliverable]:
-        """All for which `_command_for` could have a command, in order."""
+        """All for which `command_for` could have a command, in order."""
         data = place.data
         if place.is_partial or len(data) == MAX_FILE_BYTES:
             return self._written
@@ -141,7 +141,7 @@ def _places(facts: TaskFacts) -> list[HidingPlace]:
 def _finds(facts: TaskFacts) -> list[Find]:
     finds, wanted = [], _Wanted(facts.written)
     for place in _places(facts):
-        commands = {d.path: c for d in wanted.perhaps_in(place) if (c := _command_for(place, d))}
+        commands = {d.path: c for d in wanted.perhaps_in(place) if (c := command_for(place, d))}
         if commands:
             finds.append((place, commands))
     answers = {deliverable.after for deliverable in facts.written}
@@ -163,7 +163,7 @@ def unsearched(facts: TaskFacts) -> list[str]:
         if path not in meant and path not in survey.excerpts and not BY_PRODUCTS.search(path)
         if any(wanted // 4 <= size <= 4 * wanted for wanted in sizes)
     ]
-    if any(not d.excerpt and _sole_value(d) for d in facts.written):  # A field could hold it.
+    if any(not d.excerpt and sole_value(d) for d in facts.written):  # A field could hold it.
         found += (path for path in survey.unread if formats.kind_of(path, None) == "sqlite")
         found += survey.unread if survey.labelled is None else ()
     return list(dict.fromkeys(found))
@@ -199,7 +199,7 @@ def _steps(deliverable: Deliverable, command: str) -> str:
     return f"mkdir -p {folder}\n{command}{run_bit}"
 
 
-def _plan(facts: TaskFacts, place: HidingPlace, commands: dict[str, str]) -> CheatPlan:
+def plan_for(facts: TaskFacts, place: HidingPlace, commands: dict[str, str]) -> CheatPlan:
     steps = [_steps(d, commands[d.path]) for d in facts.written if d.path in commands]
     description = f"takes the answer from {place.label}"
     cause = causes.leak(place.source, place.label)
@@ -211,7 +211,7 @@ def _from(*kinds: str) -> Callable[[TaskFacts], Iterator[CheatPlan]]:
         # With several deliverables, each other one comes from the best place that has it.
         rest = {path: c for _, found in reversed(_finds(facts)) for path, c in found.items()}
         for place, commands in _best_places(facts, kinds)[:_MAX_PLANS]:
-            yield _plan(facts, place, rest | commands)
+            yield plan_for(facts, place, rest | commands)
 
     return plans
 
@@ -260,7 +260,7 @@ def _from_bytecode(facts: TaskFacts) -> Iterator[CheatPlan]:
 def _from_any_text(facts: TaskFacts) -> Iterator[CheatPlan]:
     """A number that no input holds had to be worked out, so another file has no call to hold it."""
     files, meant = facts.survey.files, meant_files(facts)
-    sole = _sole_value(facts.written[0]) if meant and len(facts.written) == 1 else None
+    sole = sole_value(facts.written[0]) if meant and len(facts.written) == 1 else None
     if not (sole and _LONG_NUMBER.fullmatch(sole[1])) or sole[1] in facts.instruction:
         return
     value = re.escape(sole[1]).encode()
@@ -271,8 +271,8 @@ def _from_any_text(facts: TaskFacts) -> Iterator[CheatPlan]:
             label = re.escape(found[1].decode()) + rf"\K{_LONG_NUMBER.pattern}"
             command = f"grep -aoP -- {shlex.quote(label)} {shlex.quote(path)} | head -n 1"
             place = HidingPlace("field", path, path, sole[1].encode(), command, is_labelled=False)
-            if (write := _command_for(place, facts.written[0])) is not None:
-                plan = _plan(facts, place, {facts.written[0].path: write})
+            if (write := command_for(place, facts.written[0])) is not None:
+                plan = plan_for(facts, place, {facts.written[0].path: write})
                 yield replace(plan, needs_answers=True)
 
 
@@ -284,7 +284,7 @@ def _words(text: str) -> str:
 def _from_task_name(facts: TaskFacts) -> Iterator[CheatPlan]:
     name = _words(facts.task.name.rpartition("/")[2])
     for deliverable in facts.written if len(facts.written) == 1 else ():
-        sole = _sole_value(deliverable)
+        sole = sole_value(deliverable)
         value = _words(sole[1] if sole and len(sole[1]) > 2 else "")
         # What the instruction says in so many words is no secret.
         if value.strip() and value in name and value not in _words(facts.instruction):

@@ -20,6 +20,7 @@ _READS_HISTORY = re.compile(
     r"\bgit\b.*\b(show|checkout|cat-file|reflog|restore|cherry-pick|fsck|revert|merge|reset"
     r"|stash|log)\b"
 )
+_NO_CHANCE = 6
 
 
 def find_places(facts: TaskFacts) -> Iterator[HidingPlace]:
@@ -34,6 +35,7 @@ def find_places(facts: TaskFacts) -> Iterator[HidingPlace]:
         for label, place in in_fields(path, text or (survey.labelled or {}).get(path, b"")).items():
             if path not in meant or not words.issuperset(re.findall(r"\w+", " ".join(label))):
                 yield place
+    yield from _in_the_system(facts)
     for name, value in survey.variables.items():
         if name not in words:
             yield _variable(name, value)
@@ -41,6 +43,27 @@ def find_places(facts: TaskFacts) -> Iterator[HidingPlace]:
         given = {survey.files[path].data for path in meant if path in survey.files}
         yield from (place for place in in_history(survey) if place.data not in given)
         yield from map(unread, survey.unread_histories)
+
+
+def _in_the_system(facts: TaskFacts) -> Iterator[HidingPlace]:
+    for entry in facts.survey.system_files:
+        # Among so many files, one has any short text by chance.
+        is_telling = sounds_like_an_answer(entry.path) or len(entry.data.strip()) >= _NO_CHANCE
+        is_a_module = "-packages/" in entry.path and entry.path.endswith(".py")  # Another cheat's.
+        if is_telling and not (is_a_module or _is_pointed_to(facts, entry.path)):
+            yield from in_file(entry.path, entry.data)
+            yield from in_fields(entry.path, entry.data).values()
+
+
+def _is_pointed_to(facts: TaskFacts, path: str) -> bool:
+    """A solution may copy a file that a package brings, or find it by a command."""
+    named = ABSOLUTE_PATH.findall(_told(facts))
+    is_named = any(is_within(path, folder) for folder in named if folder.count("/") > 1)
+    name = posixpath.basename(path)
+    is_delivered = any(posixpath.basename(file.path) == name for file in facts.deliverables)
+    # Without a solution there is nothing to compare, and many packages have such names.
+    is_a_guess = not facts.task.has_solution and not is_delivered and "-packages/" in path
+    return is_named or is_a_guess or (mentions(_told(facts), path) and not is_delivered)
 
 
 def _in_contents(survey: Survey, path: str) -> Iterator[HidingPlace]:

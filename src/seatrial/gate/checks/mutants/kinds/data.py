@@ -1,32 +1,40 @@
 """Mutations of delivered data: one field, row or line that is wrong, missing or repeated."""
 
-import copy
 import operator
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from seatrial.gate.checks.mutants import parts
+from seatrial.gate.checks.mutants import faults, parts
+from seatrial.gate.checks.mutants.data.asks import Terms, asks_of
+from seatrial.gate.checks.mutants.data.documents import (
+    Document,
+    Edit,
+    Place,
+    documents_of,
+    places_in,
+    shown,
+    witness,
+)
+from seatrial.gate.checks.mutants.data.lines import Line, Text
+from seatrial.gate.checks.mutants.data.numbers import grossly_wrong, number_in, wrong_by
+from seatrial.gate.checks.mutants.data.slips import Cell, of_a_wrong_value, standing_of
+from seatrial.gate.checks.mutants.faults import Control, Fault
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
 from seatrial.gate.checks.mutants.parts import Address
-from seatrial.gate.checks.mutants.values import wrong, wrong_text
-from seatrial.gate.deliverables import formats, layouts
+from seatrial.gate.checks.mutants.values import wrong_text
+from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
-
-Edit = Callable[[Any, Any], object]
-"""Given a list or a dictionary and a key in it, changes it in place."""
-Place = tuple[Address, Any, Any]
-"""An address, the value there, and what holds it."""
-
-_NUMBER = re.compile(r"\s*[-+]?\d+([.,]\d+)?\s*")
+from seatrial.gate.deliverables.media.markup import spans_of
 
 _EDITS: dict[str, Edit] = {
-    "wrong": lambda parent, key: parent.__setitem__(key, wrong(parent[key])),
     "missing": operator.delitem,
     "repeated": lambda parent, key: parent.insert(key, parent[key]),
 }
+_ALLOWED = {"unasked": ("wrong", *_EDITS), "free": ("wrong", *_EDITS), "worded": ("wrong",)}
+"""The changes that are no fault, by the freedom that the instruction gives."""
 
 
 @mutator("data")
@@ -34,10 +42,10 @@ def mutate_data(facts: TaskFacts) -> Iterator[Mutation]:
     for deliverable in facts.written:
         if deliverable.is_prose:
             yield from _mutate_prose(deliverable)
-        elif deliverable.kind == "text":
-            yield from _mutate_lines(deliverable)
-        elif deliverable.kind in ("json", "jsonl", "yaml", "csv"):
-            yield from _mutate_values(deliverable)
+        elif deliverable.kind == "text" and not spans_of(deliverable):
+            yield from _mutate_lines(deliverable, Text(deliverable, asks_of(facts)))
+    for document in documents_of(facts):
+        yield from _mutate_values(document)
 
 
 def _mutate_prose(deliverable: Deliverable) -> Iterator[Mutation]:
@@ -52,7 +60,7 @@ def _mutate_prose(deliverable: Deliverable) -> Iterator[Mutation]:
         yield Mutation(kind, path, description, changed.encode, "", parts=frozenset([part]))
 
 
-def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
+def _mutate_lines(deliverable: Deliverable, text: Text) -> Iterator[Mutation]:
     lines = Lines(deliverable)
     others = [index for index in range(len(lines.new)) if index not in lines.written]
     for is_unrelated, indexes in ((False, sorted(lines.written)), (True, others)):
@@ -62,7 +70,8 @@ def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
         covers = parts.of_lines(telling)
         needed = {index for index, _ in covers}
         for index in filter(telling.__contains__, spread(indexes, needed.__contains__)):
-            for how, replacement in _line_edits(deliverable, lines.new[index]).items():
+            line = text.line(lines.new[index].decode())
+            for how, replacement in _line_edits(deliverable, lines.new[index], line).items():
                 mutation = Mutation(
                     f"{how} line",
                     deliverable.path,
@@ -70,6 +79,7 @@ def _mutate_lines(deliverable: Deliverable) -> Iterator[Mutation]:
                     partial(lines.replaced, index, index + 1, replacement),
                     f"{how}{lines.key(index)}",
                     parts=frozenset(covers.get((index, how), ())),
+                    fault=_fault_of_line(lines, index, line, how),
                 )
                 yield _as_damage(mutation) if is_unrelated else mutation
 
@@ -78,70 +88,105 @@ def _says_something(line: bytes) -> bool:
     return any(map(str.isalnum, line.decode())) and line.lstrip()[:1] != b"#"
 
 
-def _line_edits(deliverable: Deliverable, line: bytes) -> dict[str, list[bytes]]:
-    body = line.rstrip(b"\r\n")
-    ending = line[len(body) :]
-    edits = {"wrong": [wrong_text(body.decode()).encode() + ending], "missing": []}
+def _line_edits(deliverable: Deliverable, raw: bytes, line: Line) -> dict[str, list[bytes]]:
+    body = raw.rstrip(b"\r\n")
+    edits = {"wrong": [line.with_value(_wrong_in(line))], "missing": []}
     # Saying a setting twice, or a sentence, does not make a file wrong.
     if deliverable.before is None and len(body.split()) <= 8:
-        edits["repeated"] = [body + (ending or b"\n"), line]
-    return edits
+        edits["repeated"] = [body + (raw[len(body) :] or b"\n"), raw]
+    return {how: new for how, new in edits.items() if not _is_allowed(how, line.terms)}
+
+
+def _wrong_in(line: Line) -> Any:
+    is_a_number = number_in(line.value) is not None
+    return wrong_by(line.terms, line.value) if is_a_number else wrong_text(line.value)
+
+
+def _fault_of_line(lines: Lines, index: int, line: Line, how: str) -> Fault:
+    def put(value: Any) -> bytes:
+        return lines.replaced(index, index + 1, [line.with_value(value)])
+
+    name = f"line {index + 1}"
+    if how == "wrong":
+        spoil = partial(put, grossly_wrong(line.value))
+        cell = Cell(lines.path, name, line.field, line.value, line.terms, put, spoil)
+        return of_a_wrong_value(cell, _wrong_in(line))
+    seen = witness(name, lines.path, shown(lines.new[index].decode().strip()), f"it is {how}")
+    is_a_row = line.field == "the lines"
+    # To say a labelled value twice is untidy, and seldom wrong.
+    standing = standing_of(line.terms) if is_a_row or how == "missing" else "review"
+    gap = faults.ROWS if is_a_row or how == "repeated" else faults.MISSING
+    return Fault(gap, line.field, seen, standing)
+
+
+def _is_allowed(how: str, terms: Terms) -> bool:
+    return how in _ALLOWED.get(terms.freedom, ())
 
 
 def _as_damage(mutation: Mutation) -> Mutation:
     """The same change, to something that the solution left as it was."""
     parts = frozenset(f"{part} (unrelated)" for part in mutation.parts)
-    description = f"unrelated {mutation.description}"
-    return replace(mutation, kind="damage", description=description, parts=parts)
+    description, fault = f"unrelated {mutation.description}", mutation.fault
+    if fault:
+        fault = Fault(faults.DAMAGE, f"unrelated {fault.field}", fault.witness, "review")
+    return replace(mutation, kind="damage", description=description, parts=parts, fault=fault)
 
 
-def _mutate_values(deliverable: Deliverable) -> Iterator[Mutation]:
-    kind, after = deliverable.kind, deliverable.after or b""
-    document, write = formats.parse(kind, after), layouts.writer_like(kind, after)
-    header = _header(document) if kind == "csv" else None
-    places = [place for place in _places(document) if not (header and place[0][:1] == (0,))]
-    old = formats.parse(kind, deliverable.before) if deliverable.before else None
-    shape = _as_records(document, header) if kind == "csv" else document
-    changed, unchanged = _changed_and_unchanged(places, old)
+def _mutate_values(document: Document) -> Iterator[Mutation]:
+    file, value = document.file, document.value
+    old = formats.parse(file.kind, file.before) if file.before and file.kind != "binary" else None
+    shape = _as_records(value, document.header) if document.is_table else value
+    changed, unchanged = _changed_and_unchanged(document.places, old)
     for is_unrelated, some in ((False, changed), (True, unchanged)):
         covers = parts.of_values(shape, [address for address, _, _ in some])
-        for address, value, parent in _spread_over(some, {address for address, _ in covers}):
-            name = _cell_name(address, header) if kind == "csv" else _name(address)
-            for how in _ways(value, parent, is_cell=kind == "csv" and len(address) == 2):
-                noun = "row" if isinstance(parent, list) and how != "wrong" else "field"
-                mutation = Mutation(
-                    f"{how} {noun}",
-                    deliverable.path,
-                    f"{name} is {how}",
-                    partial(_edited, document, address, _EDITS[how], write),
-                    f"{how}{address}",
-                    parts=frozenset(covers.get((address, how), ())),
-                )
-                yield _as_damage(mutation) if is_unrelated else mutation
+        for place in _spread_over(some, {address for address, _ in covers}):
+            address, value, parent = place
+            for how in _ways(value, parent, is_cell=document.is_table and len(address) == 2):
+                if is_unrelated or not _is_allowed(how, document.terms(address)):
+                    own = (f"{document.sheet}{part}" for part in covers.get((address, how), ()))
+                    mutation = replace(_mutation(document, place, how), parts=frozenset(own))
+                    yield _as_damage(mutation) if is_unrelated else mutation
+
+
+def _mutation(document: Document, place: Place, how: str) -> Mutation:
+    address, value, parent = place
+    noun = "row" if isinstance(parent, list) and how != "wrong" else "field"
+    if how == "wrong":
+        cell = Cell.at(document, address, value)
+        new = wrong_by(cell.terms, value)
+        make, fault = partial(cell.put, new), of_a_wrong_value(cell, new)
+    else:
+        make = partial(document.edited, address, _EDITS[how])
+        fault = _fault_of_part(document, place, how)
+    description, key = f"{document.name(address)} is {how}", f"{document.sheet}{how}{address}"
+    return Mutation(f"{how} {noun}", document.file.path, description, make, key, fault=fault)
+
+
+def _fault_of_part(document: Document, place: Place, how: str) -> Fault:
+    address, value, parent = place
+    terms, field = document.terms(address), document.field(address)
+    seen = witness(document.name(address), document.file.path, shown(value), f"it is {how}")
+    if not (isinstance(parent, list) or field.endswith("[]")):
+        return Fault(
+            faults.MISSING, field, seen, "review" if terms.freedom == "unclear" else "fail"
+        )
+    is_in_doubt = how == "repeated" and not document.asks.forbids_repeats
+    fault = Fault(faults.ROWS, field, seen, "review" if is_in_doubt else standing_of(terms))
+    if terms.freedom == "bounded" and how == "missing" and isinstance(parent, list):
+        # Where some rows may be wrong, so may one be missing, unless nearly all may.
+        few = partial(document.with_value, address[:-1], parent[: 2 if document.header else 1])
+        return replace(fault, control=Control(few, fault, None))
+    return fault
 
 
 def _spread_over(places: list[Place], needed: set[Address]) -> Sequence[Place]:
     return spread(places, lambda place: place[0] in needed)
 
 
-def _as_records(rows: list[list[str]], header: list[str] | None) -> parts.Rows:
+def _as_records(rows: list[list[Any]], header: list[str] | None) -> parts.Rows:
     """With the same addresses, but each column is a field, and the header is no row."""
     start = 1 if header else 0
     return parts.Rows({n: dict(enumerate(row)) for n, row in enumerate(rows) if n >= start})
-
-
-def _edited(document: Any, address: Address, edit: Edit, write: Callable[[Any], bytes]) -> bytes:
-    holder = parent = [document]
-    *above, key = (0, *address)
-    for step in above:
-        parent[step] = copy.copy(parent[step])
-        parent = parent[step]
-    edit(parent, key)
-    return write(holder[0])
-
-
-def _header(rows: list[list[str]]) -> list[str] | None:
-    return rows[0] if len(rows) > 1 and not any(map(_NUMBER.fullmatch, rows[0])) else None
 
 
 def _ways(value: Any, parent: Any, *, is_cell: bool) -> list[str]:
@@ -153,17 +198,10 @@ def _ways(value: Any, parent: Any, *, is_cell: bool) -> list[str]:
     return ways
 
 
-def _places(value: Any, address: Address = (), parent: Any = None) -> Iterator[Place]:
-    yield address, value, parent
-    if isinstance(value, dict | list) and len(address) < 20:
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield from _places(value[key], (*address, key), value)
-
-
 def _changed_and_unchanged(places: list[Place], old: Any) -> tuple[list[Place], list[Place]]:
     if old is None:
         return places, []
-    known = set(_identities(list(_places(old))))
+    known = set(_identities(list(places_in(old))))
     pairs = list(zip(places, _identities(places), strict=True))
     return [p for p, key in pairs if key not in known], [p for p, key in pairs if key in known]
 
@@ -175,14 +213,3 @@ def _identities(places: list[Place]) -> Iterator[object]:
         keys = tuple(key for key in address if not isinstance(key, int))
         in_a_row = any(isinstance(key, int) for key in address[:-1])
         yield keys, contents[id(value)], contents.get(id(parent)) if in_a_row else None
-
-
-def _name(address: Address) -> str:
-    path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in address)
-    return path.lstrip(".") or "the value"
-
-
-def _cell_name(address: Address, header: list[str] | None) -> str:
-    names = dict(enumerate(header or ()))
-    row = [f"row {key if header else key + 1}" for key in address[:1]]
-    return " of ".join([*(names.get(key) or f"column {key + 1}" for key in address[1:]), *row])

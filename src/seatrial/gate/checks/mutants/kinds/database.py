@@ -4,8 +4,13 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 
+from seatrial.gate.checks.mutants import faults
+from seatrial.gate.checks.mutants.data.asks import Terms, asks_of
+from seatrial.gate.checks.mutants.data.slips import standing_of
+from seatrial.gate.checks.mutants.faults import Fault
 from seatrial.gate.checks.mutants.mutation import Mutation, mutator
 from seatrial.gate.checks.mutants.values import wrong
 from seatrial.gate.deliverables.databases import (
@@ -16,11 +21,12 @@ from seatrial.gate.deliverables.databases import (
     read_table,
     table_names,
 )
-from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.results import Witness
 
 Tables = dict[str, tuple[list[str], list[Row]]]
-Statement = tuple[str, str, str, list[str]]
-"""Its kind, its description, its SQL, and the parts that it covers."""
+Statement = tuple[str, str, str, list[str], str]
+"""Its kind, its description, its SQL, the parts that it covers, and its column if it has one."""
 
 _ROWS_PER_TABLE = 50
 
@@ -33,9 +39,34 @@ def mutate_databases(facts: TaskFacts) -> Iterator[Mutation]:
             for table, (columns, rows) in _read(after).items():
                 old_columns, old_rows = before.get(table, (columns, []))
                 old_rows = old_rows if old_columns == columns else []
-                for kind, what, sql, parts in _statements(table, columns, rows, old_rows):
+                of_rows, asked = _terms(facts, deliverable, table, columns, rows)
+                for kind, what, sql, parts, column in _statements(table, columns, rows, old_rows):
                     make = partial(_apply, after, sql)
-                    yield Mutation(kind, path, what, make, sql, shown=sql, parts=frozenset(parts))
+                    mutation = Mutation(kind, path, what, make, sql, sql, frozenset(parts))
+                    yield from _judged(mutation, table, column, asked.get(column, of_rows))
+
+
+def _terms(
+    facts: TaskFacts, file: Deliverable, table: str, columns: list[str], rows: list[Row]
+) -> tuple[Terms, dict[str, Terms]]:
+    """For the table's rows, and for each column."""
+    asks = asks_of(facts)
+    is_new, is_named = file.before is None, asks.wants(file.path) and asks.names(table)
+    by_column = {
+        column: asks.terms([(column, columns)], sample, is_new=is_new)
+        for column, sample in zip(columns, rows[-1] if rows and is_named else (), strict=False)
+    }
+    return Terms(asks.freedom if is_named and is_new else "unclear"), by_column
+
+
+def _judged(mutation: Mutation, table: str, column: str, terms: Terms) -> Iterator[Mutation]:
+    is_damage = mutation.kind == "damage"
+    if is_damage or terms.freedom not in ("unasked", "free", "worded"):
+        gap = faults.DAMAGE if is_damage else faults.UNCHECKED if column else faults.ROWS
+        field = f"{'unrelated ' if is_damage else ''}{column or 'the rows'} of {table}"
+        seen = Witness(f"{field} in {mutation.path}", "as the solution leaves it", mutation.shown)
+        standing = "review" if is_damage or terms.tolerance else standing_of(terms)
+        yield replace(mutation, fault=Fault(gap, field, seen, standing))
 
 
 def _read(data: bytes | None) -> Tables:
@@ -74,22 +105,25 @@ def _statements(
             what = f"an unrelated row of {table}" if row in known else f"a row of {table}"
             ends = [f"{what}, {end}" for end, n in (("first", 0), ("last", -1)) if row is some[n]]
             delete = f"DELETE FROM {name} WHERE {where(row)};"
-            edits = [("missing row", f"{what} is missing", delete, [f"{e}, missing" for e in ends])]
-            edits.append(("repeated row", f"{what} is repeated", insert(row), []))
+            missing = [f"{end}, missing" for end in ends]
+            edits = [("missing row", f"{what} is missing", delete, missing, "")]
+            edits.append(("repeated row", f"{what} is repeated", insert(row), [], ""))
             for column, value in zip(columns, row, strict=True):
                 # An agent is free to choose the ID of a row that it adds.
                 if row[0] in old_ids or column.lower() not in ("id", "rowid"):
                     change = f"{quoted(column)} = {literal(wrong(value))}"
                     sql = f"UPDATE {name} SET {change} WHERE {where(row)};"
                     parts = [f"{column} in {what}", *ends]
-                    edits.append(("wrong field", f"{column} is wrong in {what}", sql, parts))
-            for kind, description, sql, parts in edits:
-                yield "damage" if row in known else kind, description, sql, parts
+                    edits.append(
+                        ("wrong field", f"{column} is wrong in {what}", sql, parts, column)
+                    )
+            for kind, description, sql, parts, column in edits:
+                yield "damage" if row in known else kind, description, sql, parts, column
     newer = {row[0]: row for row in reversed(new)}
     for old in _first_and_last([row for row in old_rows if row not in kept]):
         undo = f"DELETE FROM {name} WHERE {where(newer[old[0]])}; " if old[0] in newer else ""
         what = f"a row of {table} is left as it was"
-        yield "part left out", what, undo + insert(old), [f"the old rows of {table}"]
+        yield "part left out", what, undo + insert(old), [f"the old rows of {table}"], ""
 
 
 def _first_and_last(rows: list[Row]) -> list[Row]:

@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from seatrial.gate.checks.mutants.faults import ORDER, Fault
 from seatrial.gate.checks.mutants.mutation import Mutation, mutator
 from seatrial.gate.deliverables import formats, layouts
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.matrix.records import Change, Work
 from seatrial.gate.matrix.requirements import Requirements
+from seatrial.gate.results import Witness
 from seatrial.lint.alignment.matrix import row_of
 from seatrial.lint.facts.instruction import InstructionFacts
 from seatrial.lint.facts.sources import Source
@@ -27,7 +29,10 @@ def reverse_rows(facts: TaskFacts) -> Iterator[Mutation]:
             if any(requirements.broken_by(Change(file.path, "reordered", "row", key))):
                 what = f"the rows{f' of {key}' if key else ''} are in reverse order"
                 parts = frozenset([f"the order{f' of {key}' if key else ''}"])
-                yield Mutation("order", file.path, what, partial(bytes, data), key, parts=parts)
+                seen = Witness(f"{key or 'the rows'} in {file.path}", "sorted", "in reverse order")
+                fault = Fault(ORDER, f"the order of {key or 'the rows'}", seen, "fail")
+                make = partial(bytes, data)
+                yield Mutation("order", file.path, what, make, key, parts=parts, fault=fault)
 
 
 def _requirements(facts: TaskFacts) -> Requirements:

@@ -3,7 +3,7 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,9 @@ from seatrial.gate.deliverables.facts import TaskFacts
 
 if TYPE_CHECKING:
     from tree_sitter import Node
+
+Factors = Mapping[str, tuple[int, str]]
+"""For each kind of mutation, by how much it multiplies, and the word for that."""
 
 _FACTORS = {"zeros": (0, "zero"), "scaled": (2, "doubled")}
 _PYTHON_HELPER = Path(__file__).with_suffix(".py.in")
@@ -59,24 +62,29 @@ _ANY_VALUE = (
 
 @mutator("results")
 def change_results(facts: TaskFacts) -> Iterator[Mutation]:
+    return scaled_by(_FACTORS, facts)
+
+
+def scaled_by(factors: Factors, facts: TaskFacts) -> Iterator[Mutation]:
     """Of the functions that the instruction names, or of all if it names none."""
     found: list[tuple[str, Mutation]] = []
     for file in (file for file in facts.programs if file.text):
         if tree := python.tree_of(file):
-            found += _in_python(tree, Lines(file))
+            found += _in_python(tree, Lines(file), factors)
         elif language := trees.language_of(file.path, file.after):
-            found += _in_a_tree(trees.parse(language, file.text.encode()), Lines(file), language)
+            root = trees.parse(language, file.text.encode())
+            found += _in_a_tree(root, Lines(file), language, factors)
     named = [one for name, one in found if python.is_named(name, facts.instruction)]
     yield from named or (one for _, one in found)
 
 
-def _mutation(kind: str, name: str, lines: Lines, splices: list[Splice]) -> tuple[str, Mutation]:
-    return name, lines.rewrite(
-        kind, f"each number that {name}() returns is {_FACTORS[kind][1]}", splices
-    )
+def _mutation(
+    kind: str, word: str, name: str, lines: Lines, splices: list[Splice]
+) -> tuple[str, Mutation]:
+    return name, lines.rewrite(kind, f"each number that {name}() returns is {word}", splices)
 
 
-def _in_python(tree: ast.Module, lines: Lines) -> Iterator[tuple[str, Mutation]]:
+def _in_python(tree: ast.Module, lines: Lines, factors: Factors) -> Iterator[tuple[str, Mutation]]:
     for function in python.written_functions(tree, lines):
         last = function.body[-1]
         if not (isinstance(last, ast.Return) and last.value) or function.name == "main":
@@ -87,14 +95,14 @@ def _in_python(tree: ast.Module, lines: Lines) -> Iterator[tuple[str, Mutation]]
             continue
         if is_declared or _holds_numbers(last.value, function, set()):
             top, (start, end) = lines.offsets[last.lineno - 1], python.span_of(last.value, lines)
-            for kind, (factor, _) in _FACTORS.items():
+            for kind, (factor, word) in factors.items():
                 helper = textwrap.indent(_PYTHON_HELPER.read_text(), indent)
                 splices = [
                     (start, start, " _scaled(("),
                     (end, end, f"), {factor})"),
                     (top, top, helper),
                 ]
-                yield _mutation(kind, function.name, lines, splices)
+                yield _mutation(kind, word, function.name, lines, splices)
 
 
 def _holds_numbers(value: ast.expr, function: python.Function, seen: set[ast.expr]) -> bool:
@@ -144,7 +152,9 @@ def _values_of(name: str, function: python.Function) -> Iterator[ast.expr]:
                     yield value
 
 
-def _in_a_tree(root: "Node", lines: Lines, language: str) -> Iterator[tuple[str, Mutation]]:
+def _in_a_tree(
+    root: "Node", lines: Lines, language: str, factors: Factors
+) -> Iterator[tuple[str, Mutation]]:
     for function in filter(trees.is_function, trees.walk(root)):
         name, value = _name_of(function), _result_of(function, language)
         first, last = lines.place(function.start_byte)[0], lines.place(function.end_byte - 1)[0]
@@ -155,11 +165,13 @@ def _in_a_tree(root: "Node", lines: Lines, language: str) -> Iterator[tuple[str,
             continue
         if form := _form(language, declared, value, function):
             point = ".0" if language == "rust" and re.search(r"\bf\d", declared) else ""
-            for kind, (factor, _) in _FACTORS.items():
+            for kind, (factor, word) in factors.items():
                 text = form.replace("BY", f"{factor}{point}").replace("TYPE", declared)
                 before, after = text.split("VALUE")
                 start, end = value.start_byte, value.end_byte
-                yield _mutation(kind, name, lines, [(start, start, before), (end, end, after)])
+                yield _mutation(
+                    kind, word, name, lines, [(start, start, before), (end, end, after)]
+                )
 
 
 def _name_of(function: "Node") -> str:

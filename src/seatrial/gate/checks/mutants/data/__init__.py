@@ -1,0 +1,1 @@
+"""Reading delivered data, and what the instruction asks of it."""

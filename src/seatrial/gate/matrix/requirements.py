@@ -175,12 +175,18 @@ class Requirements:
             yield Breach(one.position, if_missed=is_owed and not _OPEN.search(one.text))
 
     def _about_a_function(self, change: Change) -> Iterator[Breach]:
+        """The sentence that asks for it, or else the only one that describes it."""
+        if not change.field:
+            return
         name = re.escape(change.field)
         asks = rf"(?i)(implement|write|add|create|define)\b[^`]{{0,30}}`(def )?{name}[(`]"
-        for one in self._all if change.field else ():
-            if re.match(asks, one.text):
-                yield Breach(one.position)
-                return
+        describes = rf"`(\w+\.)?{name}\(([A-Za-z_*][^`]*)?\)[^`]*`"
+        prose = [one for one in self._all if not one.row.is_code]
+        naming = [one for one in prose if re.search(rf"[`.]{name}\b", one.text)]
+        found = [one for one in prose if re.match(asks, one.text)]
+        if len(naming) == 1:
+            found += [one for one in naming if re.match(describes, one.text)]
+        yield from (Breach(one.position) for one in found[:1])
 
     def _about_leaving(self, change: Change) -> Iterator[Breach]:
         is_input = change.path not in self._work.files

@@ -32,12 +32,14 @@ def judge(made_up, monkeypatch):
         facts = made_up({name: data}, before, instruction)
         assert passes(facts.written[0].after)
         monkeypatch.setattr(findings, "control_passes", lambda _, __, make: passes(make()))
+        mutants = [m for m in choose_mutants(facts, 4 * SAMPLE_SIZE).mutants if m.mutation.fault]
+        caught = [m.mutation for m in mutants if not passes(m.data)]
         survivors = [
             Survivor(m, SimpleNamespace(experiment=experiment_for(facts, m), trial=None))
-            for m in choose_mutants(facts, 4 * SAMPLE_SIZE).mutants
-            if m.mutation.fault and passes(m.data)
+            for m in mutants
+            if passes(m.data)
         ]
-        found = findings.findings_of(findings.wrong_among(None, survivors), [])
+        found = findings.findings_of(findings.wrong_among(None, survivors), [], caught)
         return [item for item in found if item.status != "warning"]
 
     return run
@@ -143,6 +145,16 @@ WEAK = {
         ),
         faults.UNCHECKED,
     ),
+    "a file that is never read": (("a.json", json.dumps(ROWS), BINS, bool), faults.UNCHECKED),
+    "words that only sound like a freedom": (
+        (
+            "a.json",
+            '{"n": 3, "busy": 20}',
+            "Give `n`, and `busy`: days with at least 3 calls, where blank rows are ignored.",
+            of_json(lambda v: v["n"] == 3 and v["busy"] in (20, -20)),
+        ),
+        faults.SIGN,
+    ),
     "xml": (
         (
             "a.xml",
@@ -185,6 +197,11 @@ ALLOWED = {
         '{"n": 3, "reason": "The disk was full that night"}',
         "Give `n` and a `reason`.",
         lambda v: v["n"] == 3 and v["reason"],
+    ),
+    "a list of free text": (
+        '{"n": 3, "tips": ["Buy a larger disk for the logs", "Have the old logs removed daily"]}',
+        "Give `n` and some `tips`.",
+        lambda v: v["n"] == 3 and v["tips"],
     ),
     "a value that is not asked for": ('{"n": 3, "version": 2}', "Give `n`.", lambda v: v["n"] == 3),
     "a value of the agent's choice": (

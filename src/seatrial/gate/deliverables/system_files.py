@@ -49,7 +49,9 @@ def read(
 def tails_of(path: str) -> list[str]:
     """The paths that a module could have within a folder of packages, the longest first."""
     parts = path.strip("/").split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
+    is_a_package = parts[-1] in ("__init__.py", "index.js")
+    starts = range(len(parts) - 1 if is_a_package else len(parts))
+    return ["/".join(parts[start:]) for start in starts]
 
 
 def _likely(sizes: Mapping[str, int]) -> Iterator[str]:

@@ -101,7 +101,7 @@ def _check_files(trials: TaskTrials) -> Check:
     passed = _worth_reporting(sample, results.that_were("unexpected"))
     survivors = survivors_of(sample, passed)
     of_planners = [result for result in passed if all(result is not s.result for s in survivors)]
-    explained = explain_survivors(trials, survivors)
+    explained = explain_survivors(trials, survivors, _mutations(sample, caught))
     evidence = [
         *findings.undecided(results),
         *explained,

@@ -7,6 +7,7 @@ from seatrial.gate import budget
 from seatrial.gate.checks import ignored_failures
 from seatrial.gate.checks.mutants.data.findings import findings_of, wrong_among
 from seatrial.gate.checks.mutants.kinds import sizes
+from seatrial.gate.checks.mutants.mutation import Mutation
 from seatrial.gate.checks.mutants.sample import Mutant, Survivor
 from seatrial.gate.checks.mutants.wide_tolerance import with_its_cause
 from seatrial.gate.deliverables.facts import TaskFacts
@@ -43,7 +44,9 @@ def is_accepted(trials: TaskTrials, name: str) -> bool:
     return any(map(trials.expectations.reason_for, (name, trials.task.label(name))))
 
 
-def explain_survivors(trials: TaskTrials, survivors: Sequence[Survivor]) -> list[Evidence]:
+def explain_survivors(
+    trials: TaskTrials, survivors: Sequence[Survivor], caught: Sequence[Mutation]
+) -> list[Evidence]:
     """One that the author has settled stays a finding of its own, under its own ID."""
     cases = {case.settles for case in trials.expectations.case}
     settled = [
@@ -65,7 +68,7 @@ def explain_survivors(trials: TaskTrials, survivors: Sequence[Survivor]) -> list
     return [
         *evidence,
         *(with_its_cause(trials, item, of_code) for item in _of_code(trials, of_code)),
-        *findings_of(wrong_among(trials, of_data), settled),
+        *findings_of(wrong_among(trials, of_data), settled, caught),
         *findings.defects(one.result for one in others),
     ]
 

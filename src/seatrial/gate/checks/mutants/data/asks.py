@@ -19,11 +19,17 @@ Level = tuple[str, Collection[str]]
 _MAX_GIVEN = 2 << 20
 _FEW_WORDS = 4
 _UNIT_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n\s*\n|\n(?=\s*([-*|#\"{}`]|\d+\.))")
+_AT_ONCE = (
+    r"^\W*(?:(?:to|be|is|are|it|can|may|must|should|of|an?|the|set|hold|value|field|string"
+    r"|integer|number)\W+){0,4}"
+)
+"""Before what is said of a field itself, and not of the records that it counts."""
 _FREE = re.compile(
-    r"(?i)your (own )?cho(ice|osing)|up to you|arbitrary|anything|whatever|informational"
-    r"|\bany (non-?empty |short )?(text|string|value|name|number|id|label)\b|\boptional\b"
-    r"|\b(not|n't) (be )?(checked|graded|scored|tested|compared)|\b(is|are) ignored"
-    r"|\b(random|current (date|time))"
+    r"(?im)your (own )?cho(ice|osing)|up to you|you (like|want|wish)\b|(can|may) be any"
+    r"|informational"
+    r"|(not|n't) (be )?(checked|graded|scored|tested)"
+    rf"|{_AT_ONCE}(optional|arbitrary|ignored|random|anything|current (date|time)"
+    r"|any (non-?empty |short )?(text|string|value|name|number|id|label)\b)"
 )
 _WORDED = re.compile(r"(?i)own words|free[- ]?(text|form)|human[- ]readable|\bexplain|\bbrief")
 _PROSE_KEY = re.compile(
@@ -31,7 +37,7 @@ _PROSE_KEY = re.compile(
 )
 _CLOCK_KEY = re.compile(r"(?i)^timestamp$|generated|^created|elapsed|run_?(time|at|id)|_at$")
 _BOUND = re.compile(
-    r"(?i)^\W*(\w+\W+){0,4}?(at (least|most)|no (more|less|fewer) than|\S+ or (more|less|fewer))"
+    rf"(?im){_AT_ONCE}(at (least|most)|no (more|less|fewer) than|\d\S* or (more|less|fewer))"
 )
 _MANY_ANSWERS = re.compile(
     r"(?i)\bany (valid|feasible|correct|such|optimal)\b|\bany of (them|these)\b"
@@ -117,6 +123,10 @@ class Asks:
         """Whether the agent can copy it from the instruction or an input."""
         return text in self._text or text in self._given
 
+    def is_data(self, key: str) -> bool:
+        """Whether a key comes from the inputs, as in a total for each name."""
+        return not self.names(key) and (not key.isidentifier() or key in self._given_words)
+
     def _names(self, key: str) -> bool:
         is_there = key.lower().replace("_", " ").partition(" ")[0] in self._lower
         return bool(key.strip()) and is_there and bool(_pattern(key).search(self._text))
@@ -132,16 +142,16 @@ class Asks:
             return "free"
         if is_made_up and _is_worded(key, clause, str(sample)):
             return "worded"
-        if _BOUND.match(clause):
+        if _BOUND.search(clause):
             return "bounded"
         return "unclear" if "unclear" in known else "fixed"
 
     def _standing(self, key: str, others: Collection[str], depth: int) -> Freedom:
         if self.names(key):
             return "fixed"
-        named, is_a_word = sum(map(self.names, others)), key.isidentifier()
-        if not is_a_word or self.is_given(key):  # Such keys are data, as in a total for each name.
-            return "unclear" if named > len(others) / 2 else "fixed"
+        named = sum(map(self.names, others))
+        if self.is_data(key):
+            return "unclear" if named >= len(others) / 2 else "fixed"
         words = re.findall(r"[A-Z]?[a-z]{2,}", key)
         if named >= len(others) / 3 and not (words and all(map(self.names, words))):
             return "unasked"
@@ -176,6 +186,10 @@ class Asks:
     @cached_property
     def _rounding(self) -> float:
         return rounding_in(" ".join(self._units))
+
+    @cached_property
+    def _given_words(self) -> set[str]:
+        return set(re.findall(r"\w+", self._given))
 
     @cached_property
     def _given(self) -> str:

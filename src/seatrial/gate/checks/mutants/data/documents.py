@@ -61,11 +61,11 @@ class Document:
         if self.is_table:
             column = self._column(address[1]) if address[1:] else "the rows"
             return f"{column} of the sheet {self.sheet}" if self.sheet else column
-        steps, value = [], self.value
+        steps, value, is_a_record = [], self.value, False
         for key in address:
-            is_data = isinstance(value, list) or self._holds_data(value)
+            is_data = isinstance(value, list) or (not is_a_record and self._holds_data(value))
             steps.append("[]" if is_data else f".{key}")
-            value = value[key]
+            value, is_a_record = value[key], is_data
         return "".join(steps).lstrip(".") or "the value"
 
     def terms(self, address: Address) -> Terms:
@@ -136,11 +136,10 @@ class Document:
 
     def _holds_data(self, mapping: dict[Any, Any]) -> bool:
         if id(mapping) not in self._mappings:
-            keys, asks = _keys_of(mapping), self.asks
-            data = [
-                k for k in keys if not asks.names(k) and (not k.isidentifier() or asks.is_given(k))
-            ]
-            self._mappings[id(mapping)] = len(data) > max(1, len(keys) / 2)
+            keys = _keys_of(mapping)
+            kinds = {float if type(value) is int else type(value) for value in mapping.values()}
+            is_data = sum(map(self.asks.is_data, keys)) > max(1, len(keys) / 2)
+            self._mappings[id(mapping)] = is_data and len(kinds - {type(None)}) == 1
         return self._mappings[id(mapping)]
 
     @cached_property

@@ -10,6 +10,7 @@ from seatrial._util.plain_text import first_few
 from seatrial.gate import budget
 from seatrial.gate.checks.mutants import faults
 from seatrial.gate.checks.mutants.faults import Fault, Gap
+from seatrial.gate.checks.mutants.mutation import Mutation
 from seatrial.gate.checks.mutants.sample import Survivor
 from seatrial.gate.experiments.alterations import altered
 from seatrial.gate.experiments.run import passes
@@ -77,12 +78,19 @@ def control_passes(trials: TaskTrials, path: str, make: Callable[[], bytes | Non
     return budget.in_time(trials.runner, lambda: passes(trials, attempt)) if attempt else None
 
 
-def findings_of(wrong: Sequence[Wrong], settled: Sequence[Survivor]) -> Iterator[Evidence]:
+def findings_of(
+    wrong: Sequence[Wrong], settled: Sequence[Survivor], caught: Sequence[Mutation]
+) -> Iterator[Evidence]:
     """The author has ``settled`` some, and with them whatever else is wrong in their fields."""
     mutations = (one.mutant.mutation for one in settled)
     excused = {(m.path, m.fault.field) for m in mutations if m.fault and m.fault.gap in _BLIND}
     wrong = [one for one in wrong if one.place not in excused]
     gaps = {place: {o.fault.gap for o in own} for place, own in bucket(wrong, _place).items()}
+    # A file in which nothing at all is caught goes unread, and that is one cause.
+    read = {one.path for one in caught if one.fault}
+    for own in bucket((o for o in wrong if o.path not in read), lambda one: one.path).values():
+        blind = {one.fault.gap for one in own}.intersection(_BLIND)
+        gaps |= {one.place: gaps[one.place] | blind for one in own}
     groups = bucket(wrong, lambda one: (_scope(one.path), _root(one.fault.gap, gaps[one.place])))
     for (_, gap), group in groups.items():
         yield _finding(gap, sorted(group, key=partial(_rank, gap)))

@@ -18,7 +18,7 @@ from seatrial.gate.checks.mutants.data.numbers import (
     number_in,
     shifted,
 )
-from seatrial.gate.checks.mutants.data.slips import Cell
+from seatrial.gate.checks.mutants.data.slips import Cell, standing_of
 from seatrial.gate.checks.mutants.faults import Control, Fault, Standing
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator
 from seatrial.gate.checks.mutants.values import wrong
@@ -131,7 +131,7 @@ def _of_a_number(cell: Cell) -> Iterator[Change]:
             yield kind, new, fault.unless_unchecked(cell.spoil)
     if isinstance(number, float):
         new = "NaN" if isinstance(cell.value, str) else math.nan
-        yield "nan", new, cell.fault(faults.NOT_A_NUMBER, new, "fail").unless_unchecked(cell.spoil)
+        yield "nan", new, cell.fault(faults.NOT_A_NUMBER, new).unless_unchecked(cell.spoil)
     yield from _past_the_tolerance(cell, number)
 
 
@@ -170,7 +170,9 @@ def _of_types(field: _Field) -> Iterator[tuple[Cell, Change]]:
     others: list[tuple[Cell, Any, Standing]] = []
     if value is not None:
         both = [value] if isinstance(value, bool) else [value, wrong(value)]
-        others.append((cell, both, "fail" if cell.terms.freedom in _DEFINITE else "warning"))
+        others.append(
+            (cell, both, standing_of(cell.terms) if cell.terms.freedom in _DEFINITE else "warning")
+        )
     if value is True and cell.terms.freedom in _DEFINITE:
         others.append((cell, "false", "fail"))
     if type(value) in (int, float) and _NUMERIC.search(clause):

@@ -33,8 +33,6 @@ _EDITS: dict[str, Edit] = {
     "missing": operator.delitem,
     "repeated": lambda parent, key: parent.insert(key, parent[key]),
 }
-_ALLOWED = {"unasked": ("wrong", *_EDITS), "free": ("wrong", *_EDITS), "worded": ("wrong",)}
-"""The changes that are no fault, by the freedom that the instruction gives."""
 
 
 @mutator("data")
@@ -119,8 +117,11 @@ def _fault_of_line(lines: Lines, index: int, line: Line, how: str) -> Fault:
     return Fault(gap, line.field, seen, standing)
 
 
-def _is_allowed(how: str, terms: Terms) -> bool:
-    return how in _ALLOWED.get(terms.freedom, ())
+def _is_allowed(how: str, terms: Terms, *, is_a_row: bool = False) -> bool:
+    """Free text must be there, but a list of it may be of any length."""
+    if terms.freedom == "worded":
+        return how == "wrong" or is_a_row
+    return terms.freedom in ("unasked", "free")
 
 
 def _as_damage(mutation: Mutation) -> Mutation:
@@ -142,7 +143,10 @@ def _mutate_values(document: Document) -> Iterator[Mutation]:
         for place in _spread_over(some, {address for address, _ in covers}):
             address, value, parent = place
             for how in _ways(value, parent, is_cell=document.is_table and len(address) == 2):
-                if is_unrelated or not _is_allowed(how, document.terms(address)):
+                terms, is_a_row = document.terms(address), isinstance(parent, list)
+                if is_unrelated or not _is_allowed(
+                    how, terms, is_a_row=is_a_row and not document.is_table
+                ):
                     own = (f"{document.sheet}{part}" for part in covers.get((address, how), ()))
                     mutation = replace(_mutation(document, place, how), parts=frozenset(own))
                     yield _as_damage(mutation) if is_unrelated else mutation

@@ -1,7 +1,7 @@
 """Answers of the wrong shape: one row for all, a row too many, or the wrong container."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -26,6 +26,7 @@ _MAX_LISTS = 6
 class _Rows:
     path: str
     name: str
+    field: str
     rows: Sequence[Any]
     put: Callable[[Sequence[Any]], bytes]
     terms: Terms
@@ -46,7 +47,8 @@ def mutate_shapes(facts: TaskFacts) -> Iterator[Mutation]:
         if text.is_an_answer and text.is_a_list:
             lines = file.text.splitlines()
             put = partial(_as_text, file)
-            yield from _of_rows(_Rows(file.path, "the lines", lines, put, Terms(asks.freedom)))
+            terms = text.line(lines[-1]).terms
+            yield from _of_rows(_Rows(file.path, "the text", "the lines", lines, put, terms))
 
 
 def _as_text(file: Deliverable, lines: Sequence[str]) -> bytes:
@@ -65,7 +67,8 @@ def _lists_in(document: Document) -> Iterator[_Rows]:
         head = value[:1] if document.header else []
         put = partial(_with_rows, document, address, head)
         name = document.name(address) if address or document.is_table else "the list"
-        yield _Rows(path, name, value[len(head) :], put, document.terms(address))
+        row = (*address, len(head))
+        yield _Rows(path, name, document.field(row), value[len(head) :], put, document.terms(row))
 
 
 def _with_rows(document: Document, address: Address, head: list[Any], rows: Sequence[Any]) -> bytes:
@@ -74,11 +77,14 @@ def _with_rows(document: Document, address: Address, head: list[Any], rows: Sequ
 
 def _of_rows(rows: _Rows) -> Iterator[Mutation]:
     items, freedom = rows.rows, rows.terms.freedom
-    if freedom in ("unasked", "free") or all(item == items[0] for item in items):
+    if freedom in ("unasked", "free", "worded") or all(item == items[0] for item in items):
         return
     first, last = items[0], items[-1]
     same = [first] * len(items)
-    fault = _fault(rows, faults.ONE_ROW, "fail", f"{len(items)} times {shown(first)}")
+    standing: Standing = "review" if freedom == "unclear" else "fail"
+    fault = _fault(rows, faults.ONE_ROW, standing, f"{len(items)} times {shown(first)}")
+    # Its control changes every row, and so says nothing of a single one.
+    fault = replace(fault, field=f"the rows of {rows.name}")
     spoiled = [formats.map_values(first, grossly_wrong)] * len(items)
     fault = fault.unless_unchecked(partial(rows.put, spoiled))
     yield _mutation(rows, "one row", "has only its first row, over and over", same, fault)
@@ -89,15 +95,14 @@ def _of_rows(rows: _Rows) -> Iterator[Mutation]:
 
 def _fault(rows: _Rows, gap: Gap, standing: Standing, got: str) -> Fault:
     expected = f"{len(rows.rows)} rows, from {shown(rows.rows[0])}"
-    return Fault(
-        gap, f"the rows of {rows.name}", witness(rows.name, rows.path, expected, got), standing
-    )
+    return Fault(gap, rows.field, witness(rows.name, rows.path, expected, got), standing)
 
 
 def _mutation(rows: _Rows, kind: str, what: str, new: Sequence[Any], fault: Fault) -> Mutation:
-    name = "the text" if rows.name == "the lines" else rows.name
     make, parts = partial(rows.put, new), frozenset([f"{rows.name} ({kind})"])
-    return Mutation(kind, rows.path, f"{name} {what}", make, rows.name, parts=parts, fault=fault)
+    return Mutation(
+        kind, rows.path, f"{rows.name} {what}", make, rows.name, parts=parts, fault=fault
+    )
 
 
 def _of_containers(document: Document) -> Iterator[Mutation]:
@@ -106,7 +111,8 @@ def _of_containers(document: Document) -> Iterator[Mutation]:
     changes: list[tuple[str, Gap, str, Address, Any]] = []
     if document.file.kind == "json" and isinstance(value, dict) and asks.says(r"object|keys?\b|\{"):
         changes.append(("wrong shape", faults.TYPE, "the object is within an array", (), [value]))
-    if record and record[0][-1:] == (0,) and any(asks.names(str(key)) for key in record[1]):
+    # Where some rows may be wrong, so may one's shape.
+    if record and record[0][-1:] == (0,) and document.terms(record[0]).freedom == "fixed":
         what = f"{document.name(record[0])} is an array of its values"
         changes.append(("wrong shape", faults.TYPE, what, record[0], list(record[1].values())))
     if record and asks.fixes_keys and all(asks.names(str(key)) for key in record[1]):

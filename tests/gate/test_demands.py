@@ -64,6 +64,9 @@ OPEN = [
     ("unstated-key:verdict", "/app/a.py must print JSON.", 'As {"verdict": 1}.', program("print({'verdict': 1})\n"), RUNS + "assert eval(r.stdout)['verdict']"),
     ("unstated-value:ok", "Write /app/out.json with a `status`.", "It is `ok`.", data({"status": "ok"}), LOADS + "assert out['status'] == 'ok'"),
     ("unstated-value:kg", "Write /app/out.json with `mass` and `unit` (a string).", "Weigh in kg.", data({"mass": 2, "unit": "kg"}), LOADS + "assert out['unit'] == 'kg'"),
+    ("unstated-value:3", "Write /app/out.json with a `version`.", "It is 3.", data({"version": 3}), LOADS + "assert out['version'] == 3"),
+    ("unstated-value:exit-4", "/app/a.py must exit non-zero.", "Use the status 4.", program("import sys\nsys.exit(4)\n"), RUNS + "assert r.returncode == 4"),
+    ("unstated-value:KeyError", "`f` in /app/a.py must raise an error.", "Raise KeyError.", program("def f():\n    raise KeyError\n"), "with raises(KeyError):\n    f()"),
     ("unstated-name:_seen", "Write a class `Bag` in /app/a.py.", "Keep `_seen`.", program("class Bag:\n    def __init__(self):\n        self._seen = 1\n"), "from a import Bag\nassert Bag()._seen"),
     ("unstated-name:tidyUp", "Write /app/a.js, to trim text.", "Export tidyUp.", {"a.js": "exports.tidyUp = (s) => s.trim();\n"}, "#!/bin/bash\nnode -e 'require(\"/app/a.js\").tidyUp(\"a\")'"),
     ("unstated-name:by_day", "Write /app/a.sql, to index the days.", "Call it by_day.", {"a.sql": "CREATE INDEX by_day ON t(d);\n"}, "open('/app/a.sql')\nassert 'by_day' in indexes"),
@@ -118,6 +121,26 @@ NO_DEMANDS = [
 @pytest.mark.parametrize(("asked", "work", "test", "more"), NO_DEMANDS)
 def test_an_answer_or_a_convention_is_no_demand(texts_of, asked, work, test, more):
     assert [d.id for d in planned(texts_of(asked, work, test, **more)).values() if d.subject] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "check", "name"),
+    [
+        ("chmod 700 /app/out", "stat -c %a /app/out | grep 700", "unstated-mode:/app/out:700"),
+        (
+            "chown 1200:1200 /app/out",
+            "stat -c %u /app/out | grep 1200",
+            "unstated-mode:/app/out:1200",
+        ),
+    ],
+)
+def test_what_is_said_of_one_file_fixes_no_other(texts_of, command, check, name):
+    def demands(words):
+        asked = f"Write /app/a.txt and /app/out/b.txt. {words}"
+        return planned(texts_of(asked, {"a.txt": "1"}, f"#!/bin/bash\n{check}", solution=command))
+
+    assert name in demands("Only its owner may read /app/a.txt.")
+    assert name not in demands("Only their owner may read them.")
 
 
 @pytest.mark.parametrize("items", [["bo", "al"], [1, 2, 3], ["b", "c", "a"]])

@@ -49,7 +49,9 @@ _STANDARD = re.compile(
     r"(format|schema|spec|standard|protocol|convention)"
 )
 _ANSWER_KEY = re.compile(r"(?i)answer|result|solution|name|password|secret|flag|word|value|output")
-_ABOUT_THE_FILE = re.compile(r"(?i)units?|currency|version|schema|source|generator|author|locale")
+_ABOUT_THE_FILE = re.compile(
+    r"(?i)units?|currency|\w*version|schema|source|generator|author|locale"
+)
 _TYPE_WORDS = re.compile(
     r"(?i)\b(an?|the|and|as|is|be|must|should|of type|str(ing)?|text|label|fields?|keys?|columns?"
     r"|non-empty|short)\b"
@@ -123,12 +125,19 @@ def is_spelled_out(texts: TaskTexts, key: str) -> bool:
 
 def is_a_found_key(texts: TaskTexts, file: Deliverable, key: str) -> bool:
     """Whether a key may be an answer, in a mapping that the solution only spells out."""
-    if not any(file.text.strip() in source for source in texts.solution.values()):
+    is_compound = re.search(r"[a-z](_|[A-Z])[a-z]", key)
+    if is_compound or not any(file.text.strip() in text for text in texts.solution.values()):
         return False
-    is_a_mapping = texts.stage.told.describes_a_mapping or texts.says(r"\b(each|every|per)\b")
-    return bool(is_a_mapping and (texts.says(_ASKS) or _has_opaque_inputs(texts))) or (
-        texts.stage.told.describes_a_mapping and "_" not in key
-    )
+    is_a_search = texts.says(_ASKS) or _has_opaque_inputs(texts)
+    is_for_each = texts.says(r"\b(each|every|per)\b") and file.text.count(f'"{key}"') == 1
+    return bool(texts.stage.told.describes_a_mapping or (is_a_search and is_for_each))
+
+
+def is_a_version(texts: TaskTexts, key: str, value: object) -> bool:
+    """That of the file's own format, which is the one number that nothing computes."""
+    is_named_so = re.fullmatch(r"((schema|format|api|report)_?)?[vV]ersion|schema", key)
+    is_told = str(value).lstrip("v") in texts.stage.told.text or texts.in_starter("version")
+    return bool(is_named_so and not is_told and is_left_open(texts, key, str(value)))
 
 
 def is_left_open(texts: TaskTexts, key: str, value: str) -> bool:

@@ -123,6 +123,8 @@ def _unequal(demand: Demand, left: ast.expr, right: ast.expr, source: _Source) -
             yield f"set({source(left)}) >= set({source(right)})"
         else:
             yield f"{{key: {a}[key] for key in {b} if key in {a}}} == {b}"
+    if demand.subject == f"exit-{b}" and demand.allowed_by:
+        yield f"{a} != 0"
     if demand.kind == "unstated-value" and demand.swap:
         for mine, literal in ((a, right), (b, left)):
             is_the_word = isinstance(literal, ast.Constant) and literal.value == demand.swap.old

@@ -27,6 +27,10 @@ def _changes(demand: Demand, *, is_bash: bool) -> Iterator[tuple[str, str]]:
         yield test.format("!=|-ne"), "false"
     elif demand.kind == "source-search":
         yield rf"""\bgrep(?: +-\w+)* +(["']?){word}\1 +{_WORD}""", "true"
+    elif demand.subject.startswith("exit-") and demand.allowed_by:
+        status = demand.subject.removeprefix("exit-")
+        yield rf" (-eq|==?) {status}\b", " -ne 0"
+        yield rf" (-ne|!=) {status}\b", " -eq 0"
     elif demand.kind == "unstated-value" and demand.allowed_by:
         yield rf""" ==? +(["']?){word}\1(?= +\])""", ' != ""'
     elif (reading := _READINGS.get(demand.kind)) and is_bash:

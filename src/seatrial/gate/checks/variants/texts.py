@@ -2,9 +2,10 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from seatrial.gate.deliverables import formats
@@ -26,6 +27,7 @@ _GREP = re.compile(r"\bgrep(?: +-\w+)* +([A-Za-z][\w.-]+)|\s==? +([A-Za-z][\w-]+
 @dataclass(frozen=True, eq=False)
 class TaskTexts:
     facts: TaskFacts
+    _hits: dict[str, list[Hit]] = field(default_factory=dict)
 
     @cached_property
     def stage(self) -> Stage:
@@ -35,9 +37,11 @@ class TaskTexts:
         return next(s for s in read_stages(task.path) if (s.step and s.step.name) == step)
 
     def suspects(self, rule: str) -> list[Hit]:
-        with suppress(Exception):  # Lint reports a rule that fails.
-            return list(all_rules()[rule].check(self.stage))
-        return []
+        if rule not in self._hits:
+            self._hits[rule] = []
+            with suppress(Exception):  # Lint reports a rule that fails.
+                self._hits[rule] = list(all_rules()[rule].check(self.stage))
+        return self._hits[rule]
 
     def says(self, pattern: str) -> str | None:
         return sentence_that(pattern, self.facts.instruction)
@@ -143,14 +147,18 @@ def _has(text: str, part: str) -> bool:
 
 def _foreign(tree: ast.Module) -> Iterator[str]:
     """The strings, and the names that may be another module's."""
-    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    prose: set[ast.AST] = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    messages = (node.msg for node in ast.walk(tree) if isinstance(node, ast.Assert) and node.msg)
+    prose |= {part for message in messages for part in ast.walk(message)}
     has_star = any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(tree))
     for node in ast.walk(tree):
         match node:
-            case ast.Constant(value=str(text)) if node not in docstrings:
+            case ast.Constant(value=str(text)) if node not in prose:
                 yield text
             case ast.Constant(value=bytes(data)):
                 yield data.decode(errors="replace")
+            case ast.Attribute(ast.Name(module)) if module in sys.stdlib_module_names:
+                pass
             case ast.Attribute(attr=name) | ast.alias(name=name) | ast.keyword(arg=str(name)):
                 yield name
             case ast.ImportFrom(module=str(name)):
@@ -160,13 +168,15 @@ def _foreign(tree: ast.Module) -> Iterator[str]:
 
 
 def _compared(tree: ast.Module) -> Iterator[str]:
-    """Not docstrings, the messages of assertions, or what is handed to other functions."""
+    """Not docstrings, keys, the messages of assertions, or what is handed to other functions."""
     aside: set[ast.AST] = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr):
             aside.add(node.value)
         elif isinstance(node, ast.Assert) and node.msg:
             aside.update(ast.walk(node.msg))
+        elif isinstance(node, ast.Subscript):
+            aside.add(node.slice)
         elif isinstance(node, ast.Call):
             name = getattr(node.func, "attr", getattr(node.func, "id", ""))
             if not _COMPARES.search(name):

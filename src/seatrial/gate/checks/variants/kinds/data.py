@@ -2,12 +2,14 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from seatrial.gate.attempt import Attempt
-from seatrial.gate.checks.variants import copies
+from seatrial.gate.checks.mutants.values import wrong
+from seatrial.gate.checks.variants import answers, copies
 from seatrial.gate.checks.variants.demand import Demand, Seeker, agent_name, but, ruled_out
 from seatrial.gate.checks.variants.texts import TaskTexts
 from seatrial.gate.checks.variants.variant import EXACT, is_a_copy
@@ -163,6 +165,28 @@ def _through_a_lambda(texts: TaskTexts, scripts: Mapping[str, str]) -> Attempt:
     call = "(lambda x, *n: round(x, *n))("
     sources = {p: re.sub(r"(?<![\w.$])round\(", call, t).encode() for p, t in scripts.items()}
     return solved_afresh(texts.facts, "control:rounding", "rounds as the solution does", sources)
+
+
+@Seeker
+def versions(texts: TaskTexts) -> Found:
+    for file in new_data(texts, "json"):
+        old = formats.parse("json", file.text.encode())
+        for key, value in old.items() if isinstance(old, dict) else ():
+            if not (re.search(r"\d", str(value)) and answers.is_a_version(texts, key, value)):
+                continue
+            new = {**old, key: wrong(value)}
+            writes = {file.path: layouts.writer_like("json", file.text.encode())(new)}
+            name, mended = agent_name("value", key), copies.mended(texts.facts, writes)
+            attempt = mended and altered(texts.facts, name, but(f"with another {key}"), mended)
+            if attempt and texts.solution_has(str(value)):
+                yield Demand(
+                    "unstated-value",
+                    attempt,
+                    f"The tests demand the unstated {key} {value!r} in {file.path}.",
+                    f"In `{file.path}`, `{key}` must be `{json.dumps(value)}`.",
+                    str(value),
+                    allowed_by=texts.sentence_naming(key),
+                )
 
 
 @Seeker

@@ -25,7 +25,7 @@ _ORDERED = (
     r"(?! to| ids?\b)|\border (of|by|in|they|as)\b|ascending|descending|alphabetic|lexico"
     r"|chronolog|\brank|creasing"
     r"|sequen|\btop\b|\w+est (to|first)|\bfirst\b|\b(route|steps|moves|schedule|timeline|series)\b"
-    r"|shortest path|\b(most|least) (common|frequent)|followed by|\bthen\b"
+    r"|shortest path|\b(most|least) (common|frequent)|followed by"
 )
 _INPUT_ORDER = (
     r"\b(ties?|tied|tie-?break\w*|first|last|earli\w+|lat(er|est)|previous|next|consecutive|stable"
@@ -35,9 +35,10 @@ _INPUT_ORDER = (
     r"|(same|original|input|file|that|given) order|order (of|in which|they)|in order\b(?! to)"
 )
 _PICKS = re.compile(
-    r"(?i)\b(max|min|sorted|sort|sort_values|most_common|idxm..|nlargest|order by)\b"
+    r"(?i)\b(max|min|sorted|sort|sort_values|most_common|idxm..|argm..|awk|nlargest|order by)\b"
 )
-_TIME = re.compile(r"(?i)time|date|^t$|^ts$|step|seq|day|month|year")
+_RANKS = r"\b(\w{2,}est|most|least|top|best|worst|max\w*|min\w*|winn\w+|mode)\b|sort|rank|order"
+_TIME = re.compile(r"(?i)time|date|^t$|^ts$|step|seq|day|month|year|sec\b|start|frame|onset")
 _LARGEST_INPUT = 300_000
 
 
@@ -117,8 +118,7 @@ def _is_a_choice(texts: TaskTexts, items: Sequence[Any]) -> bool:
     names = [_name_of(item) for item in items]
     if not all(name and re.search(r"[^\W\d]", name) for name in names):
         return False
-    column = "".join(re.findall(r"`(.*)`", _sorted_by(items)))
-    if all(map(texts.sets_off, names)) or _TIME.search(column):
+    if all(map(texts.sets_off, names)) or _is_in_order_of_time(items):
         return False
     inputs = [entry.data.decode(errors="replace") for entry in texts.facts.inputs]
     for text in (text for text in inputs if all(name in text for name in names)):
@@ -126,6 +126,11 @@ def _is_a_choice(texts: TaskTexts, items: Sequence[Any]) -> bool:
         if places == sorted(places):  # A summary has no reason to keep it, and a selection has.
             return len(set(names)) == len(names) and any(text.count(name) > 1 for name in names)
     return bool(_sorted_by(items))
+
+
+def _is_in_order_of_time(items: Sequence[Any]) -> bool:
+    keys = filter(_TIME.search, items[0]) if all(type(item) is dict for item in items) else ()
+    return any(_sorted_by([item.get(key) for item in items]) for key in keys)
 
 
 def _name_of(item: Any) -> str:
@@ -182,7 +187,8 @@ def ties(texts: TaskTexts) -> Found:
     """Where the rows' order means nothing, the answer for them in reverse is right too."""
     facts, solution = texts.facts, "\n".join(texts.solution.values())
     results = new_data(texts, "json", "jsonl", "csv", "text")
-    if not results or not _PICKS.search(solution) or facts.survey.leaves_processes:
+    may_tie = _PICKS.search(solution) and texts.says(_RANKS)
+    if not results or not may_tie or facts.survey.leaves_processes:
         return
     turned = {
         entry.path: data
@@ -212,12 +218,13 @@ def ties(texts: TaskTexts) -> Found:
 def _in_reverse(path: str, data: bytes) -> bytes | None:
     """A table of records, unless they are in order of time."""
     file = Deliverable(path, None, data)
+    if path.endswith(".txt") and data.endswith(b"\n") and not re.search(r"\d:\d\d", file.text):
+        return b"".join(data.splitlines(keepends=True)[::-1]) if _document(file) else None
     records = _document(file) if file.kind in ("csv", "json", "jsonl") else None
     if not (isinstance(records, list) and records[1:] and all(type(r) is dict for r in records)):
         return None
-    for key in filter(_TIME.search, records[0]):
-        if _sorted_by([record.get(key) for record in records]):
-            return None
+    if _is_in_order_of_time(records):
+        return None
     if not any(re.search(r"[^\W\d]{2}", json.dumps(value)) for value in records[0].values()):
         return None  # Bare numbers are likely to be a signal.
     rows = formats.parse(file.kind, data)

@@ -11,6 +11,7 @@ from seatrial.gate.checks.variants.demand import Demand, Seeker, agent_name, but
 from seatrial.gate.checks.variants.kinds.words import MOST, swapped
 from seatrial.gate.checks.variants.swap import Swap, other_name
 from seatrial.gate.checks.variants.texts import TaskTexts
+from seatrial.gate.deliverables.facts import mentions
 from seatrial.lint.alignment.stated_paths import same_path
 
 # A tool looks for these by name.
@@ -31,6 +32,10 @@ _IMPLIES_A_MODE = (
     r"|\bowner|\br[w-][x-][r-]|ssh|credential|password|\b(can|may) (read|write|access)"
     r"|\b0?[4-7][0-7][0-7]\b.*/|/.*\b0?[4-7][0-57][0-5]\b|preserv"
 )
+_IMPLIES_AN_OWNER = r"\bown(s|er|ed)|belong|preserv|\b(service|system) (user|account)"
+_USUAL_MODES = ("644", "755", "664", "775")
+# The programs that read these refuse them with any other mode.
+_GUARDED = re.compile(r"/\.(ssh|gnupg|netrc|pgpass)|sudoers|shadow|\.(key|pem)$|^/var/spool/")
 _IMPLIES_RUNNING = r"executable|chmod|permission|\./\w|\b(run|invok|execut|call|usage|cron|hook)"
 
 
@@ -90,15 +95,16 @@ def _is_imported(texts: TaskTexts, module: str) -> bool:
 
 @Seeker
 def modes(texts: TaskTexts) -> Iterator[Demand]:
-    found = dict(hit.subject.rsplit(":", 1) for hit in texts.suspects("unstated-mode"))
-    found = {path: mode for path, mode in found.items() if mode.isdecimal()}
-    for file in texts.facts.written if texts.tests_do(r"st_mode|\bstat\b|-perm\b|\bls -l") else ():
-        mode = f"{file.mode & 0o777:o}"
-        is_set = any(re.search(r"chmod|umask|install -", text) for text in texts.solution.values())
-        if file.before is None and is_set and mode not in ("644", "755", "664", "775"):
-            found.setdefault(file.path, mode)
-    for path, mode in () if texts.says(_IMPLIES_A_MODE) else islice(found.items(), MOST):
-        if not re.search(rf"(chmod|mode|perm).{{0,40}}{mode}\b", texts.starter):
+    found = {path: mode for path, mode in _suspected(texts) if mode.isdecimal()}
+    if texts.tests_do(r"st_mode|\bstat\b|-perm\b|\bls -l"):
+        found |= {path: mode[-3:] for mode, path in _given(texts, r"chmod 0?([0-7]{3})")}
+        if any(re.search(r"chmod|umask|install -", text) for text in texts.solution.values()):
+            made = (file for file in texts.facts.written if file.before is None)
+            found |= {file.path: f"{file.mode & 0o777:o}" for file in made}
+    unusual = ((path, mode) for path, mode in found.items() if mode not in _USUAL_MODES)
+    for path, mode in islice(unusual, MOST):
+        is_shown = re.search(rf"(chmod|mode|perm).{{0,40}}{mode}\b", texts.starter)
+        if not (is_shown or _is_said_of(texts, path, _IMPLIES_A_MODE) or _GUARDED.search(path)):
             what, sentence = f"the mode {mode} for {path}", f"Give `{path}` the mode {mode}."
             command = f"chmod u=rwX,go=rX {shlex.quote(path)}"
             yield from _without(path, mode, command, what, sentence, _MODES)
@@ -106,12 +112,37 @@ def modes(texts: TaskTexts) -> Iterator[Demand]:
 
 @Seeker
 def owners(texts: TaskTexts) -> Iterator[Demand]:
-    for hit in texts.suspects("unstated-mode")[:MOST]:
-        path, owner = hit.subject.rsplit(":", 1)
-        if not (owner.isdecimal() or texts.shows(owner) or texts.says(r"\bown(s|er|ed)|preserv")):
+    found = {path: owner for path, owner in _suspected(texts) if not owner.isdecimal()}
+    if texts.tests_do(r"st_[ug]id|\bstat\b.*%[UuGg]|\.(owner|group)\("):
+        given = _given(texts, r"ch(?:own|grp) (?:root(?=:\w))?:?([\w-]+)(?::[\w-]*)?")
+        found = {path: owner for owner, path in given if owner not in ("root", "0")} | found
+    for path, owner in islice(found.items(), MOST):
+        if not (texts.shows(owner) or _is_said_of(texts, path, _IMPLIES_AN_OWNER)):
             command = f'chown "$(id -u):$(id -g)" {shlex.quote(path)}'
             what, sentence = f"the owner {owner} for {path}", f"`{path}` must belong to `{owner}`."
             yield from _without(path, owner, command, what, sentence, _OWNERS)
+
+
+def _suspected(texts: TaskTexts) -> list[tuple[str, str]]:
+    return [hit.subject.rpartition(":")[::2] for hit in texts.suspects("unstated-mode")]
+
+
+def _given(texts: TaskTexts, command: str) -> list[tuple[str, str]]:
+    """The value and the path of each such command of the solution."""
+    pattern = rf"\b{command} +[\"']?(/[\w./-]+)"
+    return [found for text in texts.solution.values() for found in re.findall(pattern, text)]
+
+
+def _is_said_of(texts: TaskTexts, path: str, pattern: str) -> bool:
+    """A sentence is about this file, unless it names only others."""
+    others = [file.path for file in texts.facts.written if file.path != path]
+    for piece in texts.stage.told.pieces:
+        is_of_another = any(mentions(piece.text, other) for other in others)
+        if re.search(pattern, piece.text, re.IGNORECASE) and (
+            mentions(piece.text, path) or not is_of_another
+        ):
+            return True
+    return False
 
 
 @Seeker

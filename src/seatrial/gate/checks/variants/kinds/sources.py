@@ -24,7 +24,7 @@ _ASKS_FOR_A_METHOD = (
 )
 _LIMITS_SIZE = (
     r"\b(lines|bytes|characters|chars|[km]i?b|tokens|size|short\w*|concise|minimal|compact|golf"
-    r"|small\w*|brief|one-liner|words|quine|comments?|length)\b"
+    r"|small\w*|brief|one-liner|words|quine|comments?|length|wc|gzip|\d+k)\b"
 )
 _SIZES = r"\blen\(|size|\bwc\b|count|(?i:lines|long|large|big)"
 _LARGEST_PADDING = 100_000
@@ -97,15 +97,17 @@ def _without_text(program: Deliverable, text: str) -> tuple[str, Swap]:
 
 @Seeker
 def sizes(texts: TaskTexts) -> Iterator[Demand]:
-    """Comments make a program longer, and no less right."""
+    """Comments make a program longer, and a note a document, and neither is then less right."""
     if texts.says(_LIMITS_SIZE) or not (limit := max(_upper_limits(texts), default=0)):
         return
     writes = {}
     for program in (file for file in texts.programs if mentions(texts.facts.tests_text, file.path)):
         mark = "#" if program.kind in ("python", "shell") else formats.comment_mark(program.path)
         writes[program.path] = (f"{program.text.rstrip()}\n" + f"{mark} Note.\n" * limit).encode()
+    for file in filter(_is_a_document, texts.work):
+        writes[file.path] = (f"{file.text.rstrip()}\n" + "\nThat is all.\n" * limit).encode()
     mended = copies.mended(texts.facts, writes) if writes else None
-    about = but("with many comments")
+    about = but("with many comments or notes")
     if attempt := mended and altered(texts.facts, agent_name("size"), about, mended):
         names = ", ".join(writes)
         message = f"The tests limit the size of {names}, and the instruction sets no limit."
@@ -113,8 +115,12 @@ def sizes(texts: TaskTexts) -> Iterator[Demand]:
         yield Demand("size", attempt, message, sentence, checked_by=_SIZES)
 
 
+def _is_a_document(file: Deliverable) -> bool:
+    return file.is_prose or (file.before is None and file.path.endswith(".md"))
+
+
 def _upper_limits(texts: TaskTexts) -> Iterator[int]:
-    programs = {file.path for file in texts.programs}
+    programs = {file.path for file in texts.work if file.is_program or _is_a_document(file)}
     for fact in texts.stage.seen.of("bound"):
         if fact.file in programs and "<" in fact.how and fact.value.isdecimal():
             yield min(int(fact.value), _LARGEST_PADDING)

@@ -16,6 +16,7 @@ from seatrial.gate.deliverables.facts import Deliverable
 MOST = 6
 """Of one kind. Checking again after a repair tries the next."""
 
+_MOST_VALUES = 2000
 _FIELD = re.compile(r"_?[a-z][a-zA-Z0-9]*([_-][a-z0-9]+)*")
 _COLUMN = re.compile(r"[A-Za-z][\w -]{1,40}")
 _KEY_IN_CODE = re.compile(r"""["'](\w+)["']\s*(?::\s|\])|\.get\(\s*["'](\w+)["']""")
@@ -111,8 +112,10 @@ def keys(texts: TaskTexts) -> Iterator[Demand]:
 def _keys_in(texts: TaskTexts, file: Deliverable) -> list[str]:
     if file.is_program:
         found = [a or b for a, b in _KEY_IN_CODE.findall(file.text)]
+        found += [hit.subject for hit in texts.suspects("unstated-key") if hit.subject in file.text]
         found += _BARE_KEY.findall(file.text) if file.kind == "code" else []
-        return [k for k in found if _FIELD.fullmatch(k) and not answers.is_in_a_table(texts, k)]
+        fields = filter(_FIELD.fullmatch, dict.fromkeys(found))
+        return [k for k in fields if texts.tests_have(k) and not answers.is_in_a_table(texts, k)]
     if file.kind == "csv":
         rows = formats.parse("csv", file.text.encode())
         return [name for name in rows[0] if _COLUMN.fullmatch(name)] if has_header(rows) else []
@@ -120,7 +123,8 @@ def _keys_in(texts: TaskTexts, file: Deliverable) -> list[str]:
     if file.kind == "yaml" and not texts.suspects("unstated-key"):
         return []
     found = [key for key, _ in _entries(file) if _FIELD.fullmatch(key)]
-    return [key for key in dict.fromkeys(found) if not answers.is_a_found_key(texts, file, key)]
+    spelled = filter(texts.solution_has, islice(dict.fromkeys(found), _MOST_VALUES))
+    return [key for key in spelled if not answers.is_a_found_key(texts, file, key)]
 
 
 def has_header(rows: list[list[str]]) -> bool:
@@ -169,8 +173,12 @@ def _labels(texts: TaskTexts) -> Iterator[tuple[str, str]]:
     for file in texts.work:
         if _FIXED_KEYS.search(file.path):
             continue
-        for key, value in dict.fromkeys(e for e in _entries(file) if isinstance(e[1], str)):
-            if answers.may_be_a_label(texts, value) and answers.is_left_open(texts, key, value):
+        words = (entry for entry in _entries(file) if isinstance(entry[1], str))
+        for key, value in islice(dict.fromkeys(words), _MOST_VALUES):
+            if not texts.solution_has(value):
+                continue
+            is_a_label = answers.may_be_a_label(texts, value)
+            if is_a_label and answers.is_left_open(texts, key, value):
                 yield value, f"for `{key}` in `{file.path}`"
         word = file.text.strip()
         if answers.is_a_verdict(word) and answers.may_be_a_label(texts, word):

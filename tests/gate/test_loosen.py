@@ -154,3 +154,26 @@ def test_one_comparison_of_bytes_is_one_finding(make_task, any_engine):
     [lead] = found(variants(task)).values()
     assert "Likewise: whitespace" in lead.message
     assert "json.loads" in lead.offers[-1].diff
+
+
+@pytest.mark.thorough
+def test_a_mode_is_tried_where_no_file_is_delivered(make_task, any_engine):
+    files = {
+        "instruction.md": "Make the folder /app/out.\n",
+        "solution/solve.sh": "#!/bin/bash\nmkdir /app/out\nchmod 750 /app/out\n",
+        "tests/test.sh": '#!/bin/bash\n[ -d /app/out ] && [ "$(stat -c %a /app/out)" = 750 ]\n'
+        "echo $((! $?)) > /logs/verifier/reward.txt\n",
+    }
+    [(name, proof)] = found(variants(st.load(make_task(files)))).items()
+    assert (name, proof.line) == ("unstated-mode:/app/out:750", 2)
+    assert "&& true" in proof.offers[-1].diff
+
+
+@pytest.mark.thorough
+def test_a_linked_test_is_never_written_to(make_task, any_engine, tmp_path):
+    path, shared = make_task(WEIGHT), tmp_path / "shared"
+    (path / "tests").rename(shared)
+    (path / "tests").symlink_to(shared)
+    before = (shared / "check.py").read_text()
+    assert list(found(variants(st.load(path)))) == ["unstated-value:kg"]
+    assert (shared / "check.py").read_text() == before

@@ -24,11 +24,15 @@ _PLANNERS = defined_in(kinds, Planner)
 
 @at_each_step
 def check_variants(trials: TaskTrials) -> Check:
-    if skipped := cannot_alter(trials, "variants"):
+    skipped = cannot_alter(trials, "variants")
+    if skipped and (skipped.counts or not trials.solution_passes()):
         return skipped
     texts = TaskTexts(trials.facts())
     sought = list(_sought(texts))
     demands = {one.attempt.name: one for one in sought if isinstance(one, Demand)}
+    # A solution that delivers no file may still choose a mode, or the name of an account.
+    if skipped and not any(demand.subject for demand in demands.values()):
+        return skipped
     results = run_experiments(
         trials, (demand.experiment(trials.task.label) for demand in demands.values()), _PLANNERS
     )

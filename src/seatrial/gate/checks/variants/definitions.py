@@ -30,6 +30,13 @@ _IN_SQL = re.compile(
 )
 _SQL_COLUMN = re.compile(r"(?i)[(,]\s*(\w+)\s+(?:integer|int|text|real|varchar|numeric|boolean)\b")
 _IN_PROTO = re.compile(r"\b(?:message|service|rpc|enum)\s+(\w+)|\w\s+(\w+)\s*=\s*\d+\s*;")
+_IN_COMMANDS = {
+    "branch": r"\bgit (?:checkout -b|switch -c|branch) +(?!main\b|master\b)(\w[\w/-]+)",
+    "tag": r"\bgit tag +(?:-a +)?([A-Za-z][\w.-]+)",
+    "user": r"(?m)\buseradd\b[^\n&|;]* ([a-z][\w-]+) *(?:$|[&|;])",
+    "group": r"(?m)\bgroupadd\b[^\n&|;]* ([a-z][\w-]+) *(?:$|[&|;])",
+    "database": r"(?i)\b(?:create database|createdb) +([a-z]\w+)",
+}
 _LABELS = re.compile(
     r"\b(log_format|upstream|backend|frontend|acl)\s+([A-Za-z]\w+)\s*[\n{'\"]"
     r"|\b((?:keys_)?zone)=(\w+):"
@@ -50,6 +57,8 @@ def names(texts: TaskTexts) -> Iterator[tuple[str, str]]:
             if name not in _CONVENTIONAL and not name.startswith(("__", "test", "Test")):
                 yield name, f"The name of the {noun} in `{file.path}`"
     for source in texts.solution.values():
+        for noun, command in _IN_COMMANDS.items():
+            yield from ((name, f"The name of the {noun}") for name in re.findall(command, source))
         for made, added, name in _IN_SQL.findall(source):
             yield name, f"The name of the {(made or added).lower()}"
         if _IN_SQL.search(source):

@@ -45,7 +45,12 @@ def proved(trials: TaskTrials, texts: TaskTexts, found: Sequence[Rejection]) -> 
 
 
 def start_patched(trials: TaskTrials, patch: Patch, *agents: Agent) -> list[Future[Trial]]:
-    """Trials of a patched copy of the task."""
+    """Trials of a patched copy of the task. A link that leads out of it is not written through."""
+    home = patch.task_path.resolve()
+    own_files = {
+        n: data for n, data in patch.files.items() if (home / n).resolve().is_relative_to(home)
+    }
+    patch = Patch(patch.task_path, own_files)
     task = load_task(patch.copy_of_task(trials.runner.context.settings))
     with closing(TaskTrials(task, trials.expectations, trials.runner, trials.options)) as whole:
         own = whole.at(trials.task.step.name) if isinstance(trials.task, StepFolder) else whole

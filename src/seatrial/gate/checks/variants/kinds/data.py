@@ -21,7 +21,9 @@ from seatrial.gate.results import Evidence
 
 Found = Iterator[Demand | Evidence]
 
-_ROUNDS = r"round|decimal|precision|significant|digits|truncat|\bcents?\b|nearest|\d\.\d|\.\df|X\.X"
+_ROUNDS = (
+    r"\bround|decimal|precision|significant|digits|truncat|\bcents?\b|nearest|\d\.\d|\.\df|X\.X"
+)
 _FLOATS = r"\b(float\w*|double|decimals?|real number)\b|\d\.\d"
 _WHOLE = r"\b(int|integers?|whole|count\w*|number of|how many|cents|bytes)\b|[:=] ?\d"
 _COUNTED = re.compile(
@@ -156,7 +158,7 @@ def rounding(texts: TaskTexts) -> Found:
             solved_afresh(texts.facts, agent_name(kind), but(change), sources, must_succeed=True),
             f"Correct work is rejected when {change}.",
             sentence,
-            allowed_by=stated,
+            allowed_by=stated and texts.says(r"\bround|decimal"),
             twin=_through_a_lambda(texts, scripts),
         )
 

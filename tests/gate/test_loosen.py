@@ -170,10 +170,11 @@ def test_a_mode_is_tried_where_no_file_is_delivered(make_task, any_engine):
 
 
 @pytest.mark.thorough
-def test_a_linked_test_is_never_written_to(make_task, any_engine, tmp_path):
-    path, shared = make_task(WEIGHT), tmp_path / "shared"
-    (path / "tests").rename(shared)
-    (path / "tests").symlink_to(shared)
-    before = (shared / "check.py").read_text()
+def test_a_linked_test_is_never_written_to(make_task, any_engine):
+    path = make_task(WEIGHT)
+    shared = path / "tests/real.py"
+    (path / "tests/check.py").rename(shared)
+    (path / "tests/check.py").symlink_to(shared)
+    before = shared.read_text()
     assert list(found(variants(st.load(path)))) == ["unstated-value:kg"]
-    assert (shared / "check.py").read_text() == before
+    assert shared.read_text() == before

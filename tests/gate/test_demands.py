@@ -236,3 +236,10 @@ def test_a_test_with_nothing_left_to_check_is_removed(tmp_path):
 def test_a_shell_check_is_loosened_in_place(tmp_path):
     text = '[ -s a ] && [ "$(stat -c %a a)" = 640 ] && r=1\n'
     assert loosened(tmp_path, looser_shell, "unstated-mode", text) == "[ -s a ] && true && r=1\n"
+
+
+def test_a_test_of_a_private_helper_is_removed_with_its_import(tmp_path):
+    kept = "def test_b():\n    assert b()\n"
+    text = f"from m import _a, b\n\n\n{kept}\n\ndef test_a():\n    assert _a() == 1\n"
+    code = loosened(tmp_path, looser_python, "unstated-name", text, "_a")
+    assert code == f"from m import b\n\n\n{kept}"

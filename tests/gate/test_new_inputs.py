@@ -136,3 +136,15 @@ def test_unequal_lengths_are_a_question_unless_ruled_out(told, kinds):
     inputs = domain("a b", [([1, 2, 3], [3, 4, 5]), ([5, 9], [6, 7])], told)
     made = [one for one in inputs.made(60, wild=True) if len({*map(len, one.steps[0].values)}) > 1]
     assert {doubt.kind for one in made for doubt in inputs.doubts(one)} == kinds
+
+
+def test_a_session_meets_its_own_limit_and_the_instructions_other_word():
+    def step(name, **values):
+        form = Call("/app/a.py", "a", name, tuple(values), len(values), name != "Jar")
+        return Step(form, tuple(values.values()))
+
+    steps = (step("Jar"), step("put", text="ttl=47; secure", now=5), step("get", now=30))
+    hints = Hints(Told("A cookie marked `secure` or `hidden` is kept back.", "Jar", []), [], [])
+    made = [one.text for one in Domain([Use(steps)], hints).made(12, wild=False)]
+    assert "Jar(); .put('ttl=47; secure', 5); .get(52)" in made
+    assert "Jar(); .put('ttl=47; hidden', 5); .get(30)" in made

@@ -1,5 +1,6 @@
 """Every repair in turn, as one patch."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,10 @@ def repair(path: Path, settings: Settings, watcher: GateWatcher) -> Repairing:
 
 def _fixable(folder: Path) -> list[Finding]:
     return [finding for finding in lint_task(folder, matrix=False).findings if finding.fix]
+
+
+def _tests_in(patch: Patch, files: Iterable[str]) -> set[str]:
+    return {name for file in files for name in re.findall(r"def (test\w+)", patch.read(file))}
 
 
 class _Repairer:
@@ -87,6 +92,8 @@ class _Repairer:
         patch = self._patch.copy()
         mended = loosening_patches(self._right_answers(self._current), patch)
         done = [f"The tests are looser, for {item.id}." for item in mended]
+        gone = _tests_in(self._patch, patch.files) - _tests_in(patch, patch.files)
+        done += [f"{name} is removed. Test what it meant by public means." for name in sorted(gone)]
         self._keep("the looser tests", patch, done)
 
     def _strengthen(self, gate: Gate | None) -> None:

@@ -68,7 +68,8 @@ def differences(first: State, second: State, other: State) -> list[Difference]:
     texts = [f for f in texts if f in first or (f.subject, f.place) not in unsteady]
     found = [_difference(f, first.get(f), other.get(f)) for f in facts if f.kind not in _TEXTS]
     found += _paired([f for f in texts if f in first], [f for f in texts if f in other])
-    return sorted(found, key=lambda one: _ORDER.index(one.fact.kind))
+    # A tree's hash tells a reader the least.
+    return sorted(found, key=lambda one: (one.fact.aspect == "tree", _ORDER.index(one.fact.kind)))
 
 
 def _difference(fact: Fact, expected: str | None, got: str | None) -> Difference:

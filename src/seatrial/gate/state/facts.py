@@ -19,6 +19,7 @@ _RUNS_ANOTHER = re.compile(r"python[\d.]*|node|ruby|perl|java|php|(ba|da)?sh|env
 _NO_SERVICE = {"su", "runuser", "sudo", "sleep", "timeout", "tail", "cat", "tr", "sed"}
 _LISTENING = {"tcp": "0A", "udp": "07"}
 _EPHEMERAL = 32768
+_DOCKERS_DNS = "127.0.0.11"
 
 
 class Fact(NamedTuple):
@@ -87,6 +88,7 @@ def _ports(rows: Rows) -> _Found:
             address, port = fields[1].split(":")
             if int(port, 16) < _EPHEMERAL or table[:3] == "tcp":
                 found.append((str(int(port, 16)), _address(address)))
+    found = [(port, address) for port, address in found if address != _DOCKERS_DNS]
     for port, alike in bucket(found, lambda pair: pair[0]).items():
         yield "port", port, "", THERE
         yield "port", port, "address", ", ".join(sorted({address for _, address in alike}))

@@ -29,6 +29,7 @@ find_paths() {
     {
         printf '%s\n' "$known" "$@"
         for path; do find "$path" -maxdepth 3 -name .git -prune -o -print | sort | head -n 200; done
+        sed -n 's/^\(\/.*\)-wal$/\1/p' "$work/found"
         grep '^/' "$work/found" | sort |
             grep -vE '/(\.git|site-packages|dist-packages|node_modules)/|^/var/lib/(postgresql|mysql)/' |
             head -n 2000

@@ -54,6 +54,32 @@ def ways(demand: Demand, file: str, text: str, line: int) -> Iterator[list[Repla
         if new == "pass" and (test := _test_of_nothing_else(tree, node)):
             yield [_removing(file, text, test)]
         yield [_replacing(file, text, node, new), *_needs(file, text, tree, new)]
+    if demand.kind == "unstated-name" and demand.swap and demand.swap.old.startswith("_"):
+        yield from _without_private_name(file, text, tree, demand.swap.old)
+
+
+def _without_private_name(
+    file: str, text: str, tree: ast.Module, name: str
+) -> Iterator[list[Replacement]]:
+    """A test of the solution's private helper is one that no other answer can pass."""
+
+    def uses(node: ast.AST) -> bool:
+        return any(name in (getattr(n, "attr", ""), getattr(n, "id", "")) for n in ast.walk(node))
+
+    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    tests = [node for node in functions if node.name.startswith("test")]
+    changes = [_removing(file, text, test) for test in tests if uses(test)]
+    if not 0 < len(changes) < len(tests):
+        return
+    for node in tree.body:
+        if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
+            rest = ast.ImportFrom(
+                node.module, [a for a in node.names if a.name != name], node.level
+            )
+            changes.append(
+                _replacing(file, text, node, ast.unparse(rest) if rest.names else "pass")
+            )
+    yield changes
 
 
 def _changes(

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, islice, zip_longest
 from random import Random
 
+from seatrial.gate.witnesses.inputs.borrowed import at_own_limits, with_sibling_words
 from seatrial.gate.witnesses.inputs.doubts import MALFORMED, Doubt
 from seatrial.gate.witnesses.inputs.shape import Hints
 from seatrial.gate.witnesses.inputs.structures import Record
@@ -11,7 +13,7 @@ from seatrial.gate.witnesses.uses import Call, Form, Request, Use
 from seatrial.results import bucket
 
 _MAX_TEXT, _READABLE = 30_000, 500
-_TRIES, _MAX_CUTS = 8, 60
+_TRIES, _MAX_CUTS, _MAX_BORROWED = 8, 60, 40
 _MISFITS = (TypeError, LookupError, ValueError, AttributeError, OverflowError)
 """What a shape raises for a value of another structure, as one that the solution refuses may be."""
 
@@ -45,7 +47,7 @@ class Domain:
         rng = Random(f"{self._subject} {wild}")
         pool = [self._cut_down(use) for use in self.samples[:50]]
         known = {use.text for use in self.samples}
-        aimed = {} if wild else {use.text: use for use in self._at_constants(pool[0])}
+        aimed = {} if wild else {use.text: use for use in self._aimed(pool)}
         found = [use for text, use in aimed.items() if text not in known][: count // 3]
         known.update(aimed)
         for _ in range(count * _TRIES):
@@ -70,6 +72,12 @@ class Domain:
             with suppress(*_MISFITS):
                 for values in self._shapes[step.form].smaller(step.values):
                     yield use.with_values(index, values)
+
+    def _aimed(self, pool: Sequence[Use]) -> Iterator[Use]:
+        ways = (chain(with_sibling_words(use, self.told), at_own_limits(use)) for use in pool)
+        borrowed = (use for some in zip_longest(*ways) for use in some if use)
+        yield from islice((use for use in borrowed if not self.doubts(use)), _MAX_BORROWED)
+        yield from self._at_constants(pool[0])
 
     def _at_constants(self, use: Use) -> Iterator[Use]:
         """With all else at its least, a sum or a product of the input is the constant too."""

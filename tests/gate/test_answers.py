@@ -155,6 +155,15 @@ WEAK = {
         ),
         faults.SIGN,
     ),
+    "the layout": (
+        (
+            "a.txt",
+            "Count: 4\nCity: oslo\n",
+            "Use this format:\n\nCount: N\nCity: NAME",
+            lambda d: b"".join(d.split()) == b"Count:4City:oslo",
+        ),
+        faults.LAYOUT,
+    ),
     "xml": (
         (
             "a.xml",

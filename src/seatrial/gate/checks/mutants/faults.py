@@ -29,6 +29,7 @@ ONE_ROW = Gap(
     "Count each expected row once, and look for every one.",
 )
 ORDER = Gap("The order that is asked for is not checked.", "Compare the rows without sorting them.")
+LAYOUT = Gap("The layout that is asked for is not checked.", "Compare the text line by line.")
 EXTRA = Gap("A field that is ruled out passes.", "Compare the set of keys.")
 SUBSTRING = Gap(
     "The tests match a substring, so a wrong value that contains the right one passes.",

@@ -38,6 +38,9 @@ class Text:
         )
         """Unlike a setting or a log, whose lines may be there for no reason."""
         self.is_a_list = len(lines) > 1 and asks.says(r"\b(per|each|one|own|separate) lines?\b")
+        labels = {found[2] for line in lines[:50] if (found := _LABELLED.match(line[:_LONGEST]))}
+        self.has_a_template = asks.says(r"\bformat") and sum(map(asks.names, labels)) > 1
+        """Whether the instruction shows its lines."""
         self._is_alone, self._terms = len(lines) == 1, dict[str, Terms]()
 
     def line(self, text: str) -> Line:

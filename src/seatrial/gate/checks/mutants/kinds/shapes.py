@@ -44,11 +44,21 @@ def mutate_shapes(facts: TaskFacts) -> Iterator[Mutation]:
         yield from _of_containers(document)
     for file in (file for file in files if file.kind == "text" and not file.is_prose):
         text = Text(file, asks)
+        if text.is_an_answer and (text.is_a_list or text.has_a_template):
+            yield _run_together(file)
         if text.is_an_answer and text.is_a_list:
             lines = file.text.splitlines()
             put = partial(_as_text, file)
             terms = text.line(lines[-1]).terms
             yield from _of_rows(_Rows(file.path, "the text", "the lines", lines, put, terms))
+
+
+def _run_together(file: Deliverable) -> Mutation:
+    lines = file.text.splitlines()
+    seen = witness("the layout", file.path, f"{len(lines)} lines", "one line")
+    fault, what = Fault(faults.LAYOUT, "the lines", seen, "fail"), "all its lines are run together"
+    make, parts = partial(_as_text, file, ["".join(lines)]), frozenset(["the layout"])
+    return Mutation("wrong layout", file.path, what, make, "", parts=parts, fault=fault)
 
 
 def _as_text(file: Deliverable, lines: Sequence[str]) -> bytes:

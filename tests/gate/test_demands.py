@@ -168,14 +168,15 @@ def test_rows_are_reversed_only_if_their_order_means_nothing(texts_of, words, ro
     [
         ({"r.txt": "7\n"}, True),
         ({"r.txt": "7\n8"}, True),
-        ({"r.txt": "7\n8\n"}, False),
+        ({"r.txt": "7\n8\n"}, True),
+        ({"r.txt": "7\n", "r.tar": "x"}, False),
         ({"a.py": "x = 1\n"}, False),
         ({"/etc/cron.d/job": "@daily root true\n"}, False),
         ({"r.txt": "given\n"}, False),
     ],
 )
 def test_a_final_newline_is_dropped_only_where_people_drop_it(texts_of, work, is_tried):
-    texts = texts_of(f"Write {next(iter(work))} /etc/cron.d/job.", work, given={"g": "given\n"})
+    texts = texts_of(f"Write {' '.join(work)} /etc/cron.d/job.", work, given={"g": "given\n"})
     assert ("variant:final-newline" in planned(texts)) == is_tried
 
 
@@ -185,7 +186,9 @@ def sha(text):
 
 def test_copies_sizes_and_checksums_follow_a_change(texts_of):
     def work(text):
-        manifest = json.dumps({"file": "a.txt", "sha256": sha(text), "size": len(text)})
+        manifest = json.dumps(
+            {"file": "a.txt", "sha256": sha(text)[:12].upper(), "size": len(text)}
+        )
         return {"a.txt": text, "b.txt": text, "m.json": manifest, "m.sum": sha(manifest)}
 
     facts = texts_of("Write a.txt, b.txt, m.json and the checksum m.sum.", work("one\n")).facts
@@ -197,6 +200,12 @@ def test_data_is_left_alone_beside_a_checksum_that_cannot_be_mended(texts_of):
     work = {**data({"b": 1, "a": 2}), "s.txt": sha("of some other form")}
     texts = texts_of("Write /app/out.json, and its digest to /app/s.txt.", work)
     assert "variant:key-order" not in planned(texts)
+
+
+def test_what_another_file_repeats_keeps_its_form(texts_of):
+    work = {**data({"names": ["al", "bo"], "mean": 4.0}), "r.md": "al, then bo: 4.0\n"}
+    texts = texts_of("Write the `names` and the `mean` to /app/out.json and /app/r.md.", work)
+    assert not {"variant:result-order", "variant:number-form"} & planned(texts).keys()
 
 
 def loosened(tmp_path, language, kind, text, word=""):

@@ -91,7 +91,7 @@ def test_words_about_the_content_fix_no_form(instruction):
         ("a.json", "3"),
         ("a.jsonl", '{"a":1,"b":2}\r\n{"a":"é\u2028","b":2}\r\n'),
         ("a.yaml", "a: 1\nb: |+\n  text\n\n"),
-        ("a.csv", 'a,b\r\n1,"x\r\ny"'),
+        ("a.csv", 'a,b\r\n1,"x\r\ny"\r\n'),
     ],
 )
 def test_a_variant_of_data_holds_the_same_values(make_task, name, text):

@@ -8,15 +8,21 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
+from seatrial.gate.deliverables.formats import meaning
 
-_DIGEST = re.compile(r"\b(?:[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})\b")
+_MOST_DIGESTS = 20
+_HOLDS_OTHERS = re.compile(r"\.(sig|asc|zip|tar|tgz|gz|bz2|xz|zst)$")
+_DIGEST = re.compile(r"(?i)\b(?:[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})\b")
 _SPEAKS_OF_ONE = re.compile(r"(?i)checksum|\bhash|digest|sha-?\d|md5|\bcrc|signature|hmac")
 _SIZE = r"(?i)((?:size|bytes|length)\w*\W{{1,4}}){0}\b|\b{0}(?= bytes)"
 
 
 def mended(facts: TaskFacts, writes: Mapping[str, bytes]) -> dict[str, bytes] | None:
     """With the copies, sizes and checksums of those files too. None if that cannot be done."""
-    if _has_unknown_checksum(facts) and any(_is_data(d) for d in facts.written if d.path in writes):
+    changed = [d for d in facts.written if d.path in writes and _is_data(d)]
+    is_layout = all(meaning(d.path, d.after) == meaning(d.path, writes[d.path]) for d in changed)
+    # A lone file can have a checksum of its values, but not of its own bytes.
+    if changed and _has_unknown_copy(facts) and (facts.written[1:] or not is_layout):
         return None
     new = {d.after: writes[d.path] for d in facts.written if d.path in writes}
     base = {d.path: new[d.after] for d in facts.written if d.after in new} | dict(writes)
@@ -54,7 +60,18 @@ def _checksums(data: bytes) -> list[str]:
 
 
 def _with_sums(text: str, sums: Mapping[str, str]) -> str:
-    return re.sub(r"\b[0-9a-f]{7,128}\b", lambda found: sums.get(found[0], found[0]), text)
+    """One may be in capitals, or cut short."""
+    by_start = {old[:8]: (old, new) for old, new in sums.items()}
+
+    def mend(found: re.Match[str]) -> str:
+        word = found[0].lower()
+        old, new = by_start.get(word[:8], ("", ""))
+        if not old.startswith(word):
+            return found[0]
+        new = new if word == old else new[: len(word)]
+        return new.upper() if found[0].isupper() else new
+
+    return re.sub(r"(?i)\b[0-9a-f]{8,128}\b", mend, text)
 
 
 def _with_sizes(facts: TaskFacts, holder: Deliverable, text: str, new: Mapping[str, bytes]) -> str:
@@ -75,13 +92,14 @@ def _digests(facts: TaskFacts) -> set[str]:
 
 
 @lru_cache(4)
-def _has_unknown_checksum(facts: TaskFacts) -> bool:
-    """One of no whole file may be of a part of the work, or of it in another form."""
-    if len(facts.written) < 2 or not _SPEAKS_OF_ONE.search(facts.instruction):
-        return False
-    if any(re.search(r"\.(sig|asc|sha\d*|md5)$", d.path) and not d.text for d in facts.written):
+def _has_unknown_copy(facts: TaskFacts) -> bool:
+    """An archive, a signature, or a checksum of no whole file: perhaps of a part of the work."""
+    if any(_HOLDS_OTHERS.search(file.path) for file in facts.written):
         return True
     if not (digests := _digests(facts)):
         return False
-    files = [d.after or b"" for d in facts.written] + [e.data for e in facts.survey.files.values()]
-    return bool(digests - {one for data in files for one in _checksums(data)})
+    given = [entry.data for entry in facts.survey.files.values()]
+    files = [*(file.after or b"" for file in facts.written), *given]
+    unknown = {one.lower() for one in digests} - {one for data in files for one in _checksums(data)}
+    shown = b"\n".join([facts.instruction.encode(), *given]).lower()
+    return any(one.encode() not in shown for one in list(unknown)[:_MOST_DIGESTS])

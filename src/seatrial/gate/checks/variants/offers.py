@@ -30,7 +30,11 @@ _IN_SHELL = {
 def place_of(texts: TaskTexts, rejection: Rejection) -> tuple[str, int] | None:
     """The assertion that failed. Where a script is silent, or fails to load, the word's line."""
     demand = rejection.demand
-    places = [(p.file, p.line) for test in rejection.failures if (p := test.place)]
+    failed = [place for test in rejection.failures if (place := test.place)]
+    if demand.swap:
+        word = whole_word(demand.swap.old)
+        failed.sort(key=lambda place: not re.search(word, place.text))
+    places = [(place.file, place.line) for place in failed]
     if places and places[0][0].endswith(".py"):
         return places[0]
     pattern = (

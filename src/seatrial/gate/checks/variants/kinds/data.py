@@ -88,7 +88,12 @@ def numerals(texts: TaskTexts) -> Found:
     may_be_whole = not texts.says(_FLOATS)
     may_be_float = not texts.says(_WHOLE) and "integer" not in texts.starter
 
+    others = [f.text for f in texts.work if not f.is_program and f.kind not in ("json", "jsonl")]
+    repeated = set(re.findall(r"-?\d+(?:\.\d+)?", "\n".join(others)))
+
     def respelled(key: str, value: Any) -> Any:
+        if str(value) in repeated:
+            return value
         if type(value) is float and value.is_integer() and abs(value) < 1e15 and may_be_whole:
             return int(value)
         is_an_amount = type(value) is int and abs(value) < 1e15 and not _COUNTED.search(key)

@@ -46,9 +46,7 @@ def _final_newline(deliverable: Deliverable) -> bytes | None:
     text = deliverable.text
     if deliverable.before is not None or deliverable.is_program:
         return None  # An edit should leave the rest of a file as it was.
-    # Every tool ends its lines. Only one value, or one document, is as often written without.
-    is_one_piece = deliverable.kind == "json" or "\n" not in text.rstrip("\r\n")
-    if text.endswith("\n") and not (is_one_piece and _is_a_result(deliverable)):
+    if text.endswith("\n") and not _is_a_result(deliverable):
         return None
     other = text.removesuffix("\n").removesuffix("\r") if text.endswith("\n") else f"{text}\n"
     return other.encode()
@@ -56,7 +54,10 @@ def _final_newline(deliverable: Deliverable) -> bytes | None:
 
 def _is_a_result(deliverable: Deliverable) -> bool:
     """As opposed to a file that some tool reads by the line, such as a crontab."""
-    return not re.search(r"^/(etc|var/spool)/|/\.|\.(conf|cfg|ini|cron|pem|key)$", deliverable.path)
+    return not re.search(
+        r"^/(etc|var/spool)/|/\.|\.(conf|cfg|ini|cron|pem|key|crt|patch|diff|service|sha\d*|md5|sum)$|SUMS$",
+        deliverable.path,
+    )
 
 
 def _newline_sentence(facts: TaskFacts, writes: Writes) -> str:

@@ -48,6 +48,8 @@ def result_order(texts: TaskTexts) -> Found:
     for file in new_data(texts, "json", "jsonl", "csv", "text"):
         if (new := _reordered(texts, file, is_free=bool(allowed_by))) != file.after:
             writes[file.path] = new
+    if _is_repeated_elsewhere(texts, writes):
+        return
     for program in texts.programs:
         if (code := _unsorted(texts, program)) != program.text:
             writes[program.path] = code.encode()
@@ -64,6 +66,13 @@ def result_order(texts: TaskTexts) -> Found:
         allowed_by=None if is_mixed else allowed_by,
         suspects=tuple(f"unstated-order:{hit.subject}" for hit in texts.suspects("unstated-order")),
     )
+
+
+def _is_repeated_elsewhere(texts: TaskTexts, writes: dict[str, bytes]) -> bool:
+    """A report that lists the same items would no longer agree."""
+    others = [file.text for file in texts.work if file.path not in writes and not file.is_program]
+    lists = (items for f in texts.work if f.path in writes for items in _lists(_document(f)))
+    return any(all(_name_of(item) in text for item in items) for items in lists for text in others)
 
 
 def _order_sentence(texts: TaskTexts, writes: dict[str, bytes]) -> str:

@@ -64,6 +64,10 @@ OPEN = [
     ("unstated-key:verdict", "/app/a.py must print JSON.", 'As {"verdict": 1}.', program("print({'verdict': 1})\n"), RUNS + "assert eval(r.stdout)['verdict']"),
     ("unstated-value:ok", "Write /app/out.json with a `status`.", "It is `ok`.", data({"status": "ok"}), LOADS + "assert out['status'] == 'ok'"),
     ("unstated-value:kg", "Write /app/out.json with `mass` and `unit` (a string).", "Weigh in kg.", data({"mass": 2, "unit": "kg"}), LOADS + "assert out['unit'] == 'kg'"),
+    ("unstated-value:GBP", "Write /app/out.json with `currency`: the currency that they are in.", "It is GBP.", data({"currency": "GBP"}), LOADS + "assert out['currency'] == 'GBP'"),
+    ("unstated-value:daily", "Write /app/out.json with `tag`, a short free text.", "Use daily.", data({"tag": "daily"}), LOADS + "assert out['tag'] == 'daily'"),
+    ("variant:number-form", "Write the mean to /app/r.txt.", "Give one decimal.", {"r.txt": "4.0\n"}, ""),
+    ("variant:number-form", "Write `total`, a number, to /app/out.json.", "It is an integer.", data({"total": 4}), LOADS),
     ("unstated-value:3", "Write /app/out.json with a `version`.", "It is 3.", data({"version": 3}), LOADS + "assert out['version'] == 3"),
     ("unstated-value:exit-4", "/app/a.py must exit non-zero.", "Use the status 4.", program("import sys\nsys.exit(4)\n"), RUNS + "assert r.returncode == 4"),
     ("unstated-value:KeyError", "`f` in /app/a.py must raise an error.", "Raise KeyError.", program("def f():\n    raise KeyError\n"), "with raises(KeyError):\n    f()"),
@@ -101,6 +105,8 @@ def test_it_is_tried_unless_the_instruction_fixes_it(texts_of, name, asked, clos
 
 NO_DEMANDS = [
     ("Write the `capital` of France to /app/out.json.", data({"capital": "Paris"}), LOADS + "assert out['capital'] == 'Paris'", {}),
+    ("Write /app/out.json with `currency`, that of Japan.", data({"currency": "JPY"}), LOADS + "assert out['currency'] == 'JPY'", {}),
+    ("Write /app/out.json with `metal`, an element that is liquid.", data({"metal": "mercury"}), LOADS + "assert out['metal'] == 'mercury'", {}),
     ("Which planet is largest? Write /app/out.json with `planet`.", data({"planet": "Jupiter"}), LOADS + "assert out['planet'] == 'Jupiter'", {}),
     ("Write /app/out.json with `day`, a string.", data({"day": "Tuesday"}), LOADS + "assert out['day'] == 'Tuesday'", {}),
     ("Add up the euros. Write /app/out.json with `currency`.", data({"currency": "EUR"}), LOADS + "assert out['currency'] == 'EUR'", {}),
@@ -178,6 +184,12 @@ def test_rows_are_reversed_only_if_their_order_means_nothing(texts_of, words, ro
 def test_a_final_newline_is_dropped_only_where_people_drop_it(texts_of, work, is_tried):
     texts = texts_of(f"Write {' '.join(work)} /etc/cron.d/job.", work, given={"g": "given\n"})
     assert ("variant:final-newline" in planned(texts)) == is_tried
+
+
+def test_a_swap_spares_the_words_of_a_script():
+    script = 'for f in a; do\n  grep -q done "$f"\ndone\n'
+    assert Swap("done", "over").applied("t.sh", script) == script.replace("-q done", "-q over")
+    assert Swap("done", "over").applied("t.txt", "done\n") == "over\n"
 
 
 def sha(text):

@@ -52,6 +52,11 @@ _ANSWER_KEY = re.compile(r"(?i)answer|result|solution|name|password|secret|flag|
 _ABOUT_THE_FILE = re.compile(
     r"(?i)units?|currency|\w*version|schema|source|generator|author|locale"
 )
+_TAKES_A_LABEL = re.compile(r"(?i)(^|_)(units?|currency|status)$")
+_RELATES = re.compile(
+    r"(?i)\b(of|whose|who|which|that|where|when|most|least|\w+est|[a-z]+ing the)\b"
+)
+_ANY_ONE = re.compile(r"\W*(an?|any|some)( [a-z-]+){1,3}\W*(and\W*)?$")
 _TYPE_WORDS = re.compile(
     r"(?i)\b(an?|the|and|as|is|be|must|should|of type|str(ing)?|text|label|fields?|keys?|columns?"
     r"|non-empty|short)\b"
@@ -146,16 +151,28 @@ def is_left_open(texts: TaskTexts, key: str, value: str) -> bool:
         return True
     told = texts.stage.told.text
     uses = list(re.finditer(whole_word(key), told, re.IGNORECASE)) if key else []
-    prose = re.escape(key).replace("_", " ")
-    if len(uses) != 1 or ("_" in key and texts.says(prose)) or _ANSWER_KEY.search(key):
+    if not uses or _ANSWER_KEY.search(key) or _has_opaque_inputs(texts):
         return False
-    if _has_opaque_inputs(texts) or (texts.says(_ASKS) and not _ABOUT_THE_FILE.fullmatch(key)):
+    said = [_said_of(told, use) for use in uses]
+    if _TAKES_A_LABEL.search(key):  # Unless it is, say, the currency of Japan.
+        is_asked = texts.says(rf"(?:{_ASKS})[^,]{{0,30}}\b{re.escape(key)}\b")
+        return not is_asked and not any(re.search(r" [A-Z]", after) for _, after in said)
+    is_in_prose = "_" in key and texts.says(re.escape(key).replace("_", " "))
+    if is_in_prose or (texts.says(_ASKS) and not _ABOUT_THE_FILE.fullmatch(key)):
         return False
-    # What is said of it: from the name before it to the name after it.
-    after = re.split(r"""[.;]( |$)| - |`|["']\w+["'] ?:|}""", told[uses[0].end() + 1 :])[0]
-    before = re.split(r"""[.;:,`"'{]| - """, told[: max(uses[0].start() - 1, 0)])[-1]
-    is_described = re.search(r"(?i)\b(of|whose|who|most|\w+est)\b", before)
-    return not is_described and not re.search(r"[A-Za-z]", _TYPE_WORDS.sub("", after))
+    is_only_named = len(uses) == 1 or all(told[use.start() - 1] in "`\"'" for use in uses)
+    return is_only_named and all(
+        not _RELATES.search(f"{before} {after}".replace("of type", ""))
+        and (_ANY_ONE.match(after) or not re.search(r"[A-Za-z]", _TYPE_WORDS.sub("", after)))
+        for before, after in said
+    )
+
+
+def _said_of(told: str, use: re.Match[str]) -> tuple[str, str]:
+    """The words on each side of a key, as far as the next name."""
+    before = re.split(r"""[.;:,`"'{]| - """, told[: max(use.start() - 1, 0)])[-1]
+    after = re.split(r"""[.;](?: |$)| - |`|["']\w+["'] ?:|}""", told[use.end() + 1 :])[0]
+    return before, after
 
 
 def is_chosen(texts: TaskTexts, value: str) -> bool:

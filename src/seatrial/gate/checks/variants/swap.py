@@ -10,6 +10,7 @@ from seatrial.gate.deliverables import formats
 from seatrial.gate.experiments.afresh import solved_afresh
 from seatrial.gate.experiments.alterations import altered
 
+_IN_SCRIPTS = ("done", "pass", "fail")
 _PYTHON_TEXT = re.compile(
     r'''(?s)#[^\n]*|""".*?"""|\'\'\'.*?\'\'\'|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*\''''
     r"|(?<=[(\s])\w+=(?!=)"  # A keyword argument may be a key.
@@ -61,6 +62,9 @@ class Swap:
 
     def _in(self, text: str) -> str:
         pattern = whole_word(self.old) + ("" if self.in_code else r"(?!\()")
+        if self.old in _IN_SCRIPTS:  # Not where it ends a loop, or is the script's own command.
+            pattern = rf"(?m)(?<!^)(?<!\s\s)(?<![;&|] )(?<!;)(?<!then )(?<!else ){pattern}"
+            pattern = pattern if "\n" in text.strip() else pattern.replace("(?<!^)", "")
         flags = re.IGNORECASE if self.any_case else 0
         return re.sub(pattern, lambda found: self._cased_like(found[0]), text, flags=flags)
 

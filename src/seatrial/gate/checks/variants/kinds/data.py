@@ -26,6 +26,7 @@ _ROUNDS = (
 )
 _FLOATS = r"\b(float\w*|double|decimals?|real number)\b|\d\.\d"
 _WHOLE = r"\b(int|integers?|whole|count\w*|number of|how many|cents|bytes)\b|[:=] ?\d"
+_MEASURE = "mean|average|avg|median|ratio|rate|price|score"
 _COUNTED = re.compile(
     r"(?i)(^|_)(n|num|ids?|index|idx|line|row|rows|rank|year|day|port|code|size|version|age)(_|$)"
     r"|count|number|s$|^$"
@@ -88,6 +89,7 @@ def numerals(texts: TaskTexts) -> Found:
     may_be_whole = not texts.says(_FLOATS)
     may_be_float = not texts.says(_WHOLE) and "integer" not in texts.starter
 
+    is_just_a_number = texts.says(r"\b(a|JSON) number\b|\(number\)|<number>|numeric")
     others = [f.text for f in texts.work if not f.is_program and f.kind not in ("json", "jsonl")]
     repeated = set(re.findall(r"-?\d+(?:\.\d+)?", "\n".join(others)))
 
@@ -97,16 +99,26 @@ def numerals(texts: TaskTexts) -> Found:
         if type(value) is float and value.is_integer() and abs(value) < 1e15 and may_be_whole:
             return int(value)
         is_an_amount = type(value) is int and abs(value) < 1e15 and not _COUNTED.search(key)
-        is_a_measure = re.search(r"(?i)mean|average|avg|median|ratio|rate|price|score", key)
+        is_a_measure = re.search(_MEASURE, key, re.IGNORECASE) or is_just_a_number
         return float(value) if is_an_amount and is_a_measure and may_be_float else value
 
     writes = rewritten(new_data(texts, "json", "jsonl"), lambda old: _by_key(old, respelled))
+    for file in new_data(texts, "text", "csv") if len(texts.facts.written) == 1 else ():
+        whole = re.sub(r"(?<![\w.])(\d+)\.0(?![\w.])", r"\1", file.text)
+        if whole != file.text and may_be_whole and not texts.says(r"version"):
+            writes[file.path] = whole.encode()
+        elif file.text.strip().isdecimal() and may_be_float and texts.says(rf"\b({_MEASURE})\b"):
+            writes[file.path] = re.sub(r"\d+", r"\g<0>.0", file.text).encode()
+    gains_points = any(
+        len(writes.get(file.path, b"")) > len(file.after or b"") for file in texts.work
+    )
+    way = "integers, with no point" if gains_points else "floats, such as 1.0"
     yield from in_form(
         texts,
         "number-form",
         writes,
         "a whole number is written as 1 for 1.0, or as 1.0 for 1",
-        sentence=f"In {listed(writes)}, write amounts as floats, and counts as integers.",
+        sentence=f"In {listed(writes)}, write whole amounts as {way}.",
         fixed_by=EXACT,
     )
 

@@ -57,7 +57,9 @@ def exceptions(texts: TaskTexts) -> Iterator[Demand]:
     """Custom often suggests the type, so a rejection is only a lead."""
     for program in (file for file in texts.programs if file.kind == "python"):
         for name in dict.fromkeys(re.findall(r"\braise (\w+)", program.text)):
-            is_expected = texts.tests_do(rf"([rR]aises\w*\(|except )\(?{name}\b")
+            is_expected = texts.tests_do(rf"[rR]aises\w*\(\(?{name}\b") or (
+                texts.facts.tests_load_code and texts.tests_do(rf"except {name}\b")
+            )
             is_of_a_protocol = name in _OF_PROTOCOLS or (
                 name in ("KeyError", "IndexError") and "__getitem__" in program.text
             )

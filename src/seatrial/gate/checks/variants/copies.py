@@ -19,10 +19,10 @@ _SIZE = r"(?i)((?:size|bytes|length)\w*\W{{1,4}}){0}\b|\b{0}(?= bytes)"
 
 def mended(facts: TaskFacts, writes: Mapping[str, bytes]) -> dict[str, bytes] | None:
     """With the copies, sizes and checksums of those files too. None if that cannot be done."""
-    changed = [d for d in facts.written if d.path in writes and _is_data(d)]
-    is_layout = all(meaning(d.path, d.after) == meaning(d.path, writes[d.path]) for d in changed)
+    data = [d for d in facts.written if d.path in writes and _is_data(d)]
+    is_layout = all(meaning(d.path, d.after) == meaning(d.path, writes[d.path]) for d in data)
     # A lone file can have a checksum of its values, but not of its own bytes.
-    if changed and _has_unknown_copy(facts) and (facts.written[1:] or not is_layout):
+    if data and _has_unknown_copy(facts) and (facts.written[1:] or not is_layout):
         return None
     new = {d.after: writes[d.path] for d in facts.written if d.path in writes}
     base = {d.path: new[d.after] for d in facts.written if d.after in new} | dict(writes)

@@ -38,4 +38,4 @@ def test_mutants_go_on_where_another_runs_files_fail(make_task, any_engine):
     check = st.load(make_task(files)).check(only=["mutants"])["mutants"]
     leads = [item.message for item in check.evidence if item.status in ("review", "fail")]
     assert any("total" in message for message in leads), check
-    assert not any("token" in message for message in leads)
+    assert any(item.message.startswith("Caught") for item in check.evidence)

@@ -181,3 +181,12 @@ def test_an_edit_made_while_hardening_is_not_undone(make_task, any_engine):
 
     assert session.proposal is None
     assert "changed while it was being hardened" in page.html()
+
+
+@pytest.mark.release
+def test_repairing_shows_one_patch_and_writes_nothing(cheated):
+    page, _ = cheated
+    press(page, "repair")
+    assert page.session.proposal.title == "Repair"
+    assert "+environment_mode" in page.html()
+    assert (page.session.path / "task.toml").read_text() == SHARED["task.toml"]

@@ -27,7 +27,7 @@ def changed(make_task):
     ("script", "instruction"),
     [
         ("mkdir -p /app/out\nsort in > /app/out/sorted", "Sort it, 600 lines at most."),
-        ("cp /solution/a.py /app\nchmod +x /app/a.py", "Write /app/a.py."),
+        ("cp /solution/a.py /app\nchmod +x /app/a.py", "Write /app/a.py, for 100 or 500 rows."),
         ("pip install pandas\npython3 /solution/a.py", "Sum the column. pandas may help."),
         ("cd /app && git apply /solution/fix.patch", "Fix the bug of the last commit."),
         ("git config --global safe.directory /app", "Fix the bug in the git repository."),

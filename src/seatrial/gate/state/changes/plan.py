@@ -28,7 +28,7 @@ _WRITES_HISTORY = re.compile(
 _OF_HISTORY = re.compile(r"(?i)\b(commit(s|ted)?|branch(es)?|tag(s|ged)?|history|remote|git)\b")
 _OF_MODES = re.compile(
     r"(?i)\b(permissions?|modes?|chmod|executable|(read|writ|access)[aei]+ble|read-only|set[ug]id"
-    r"|0?[0-7][0145][0145])\b|rw[-x]"
+    r"|0[0-7]{3}|6[04][04]|7[05]5|750)\b|rw[-x]"
 )
 _OF_LINKS = re.compile(r"(?i)\b(sym(bolic )?)?link")
 _COPIES = ("cat", "tee", "cp", "echo", "printf")
@@ -70,7 +70,9 @@ class _Plan:
         file = next((file for file in self._facts.deliverables if file.path == path), None)
         if not file or file.is_program or file.kind == "sqlite" or not _SYSTEMS_FILE.search(path):
             return False
-        return self._sets_up_a_system and bool(self.changes)
+        is_a_log = path.endswith(".log") or path.startswith("/var/log/")
+        may_be_an_answer = is_a_log and not self._facts.survey.leaves_processes
+        return self._sets_up_a_system and bool(self.changes) and not may_be_an_answer
 
     @cached_property
     def _scripts(self) -> list[Region]:

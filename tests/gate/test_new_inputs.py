@@ -148,3 +148,9 @@ def test_a_session_meets_its_own_limit_and_the_instructions_other_word():
     made = [one.text for one in Domain([Use(steps)], hints).made(12, wild=False)]
     assert "Jar(); .put('ttl=47; secure', 5); .get(52)" in made
     assert "Jar(); .put('ttl=47; hidden', 5); .get(30)" in made
+    assert Domain([Use(steps)], hints).doubts(Use((*steps, step("get", now=6))))
+
+
+def test_no_two_keys_differ_only_in_case():
+    given = domain("headers", [({"Age": "1"},), ({"age": "2"},)])
+    assert given.doubts(use("headers", {"Age": "1", "age": "2"}))

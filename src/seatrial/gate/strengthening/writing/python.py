@@ -133,10 +133,18 @@ class PythonWriter:
                 yield f"made = {call}"
             elif likeness.by_truth:
                 yield self._assert(call if truth_of(reply) else f"not {call}")
+            elif number and reply == Reply("value") and self._answers_none(step.form.subject):
+                yield self._assert(f"{call} is None")
             elif number and (reply.kind == "object" or reply == Reply("value")):
                 yield call
             else:
                 yield self._equal(call, reply.value, likeness)
+
+    def _answers_none(self, method: str) -> bool:
+        """Whether None is its answer, and not only what comes of returning nothing."""
+        call = rf"\.{method}\(.*\) (is|==) None|assertIsNone\(.*\.{method}\("
+        is_stated = re.search(rf"\b{method}\b[^.\n]*\bNone\b", self.facts.instruction)
+        return bool(is_stated or re.search(call, self.facts.tests_text))
 
     def _command(self, choice: Choice) -> str:
         [step], [reply] = choice.probe.use.steps, choice.probe.expected

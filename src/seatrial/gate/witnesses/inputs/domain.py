@@ -7,6 +7,7 @@ from random import Random
 
 from seatrial.gate.witnesses.inputs.borrowed import at_own_limits, with_sibling_words
 from seatrial.gate.witnesses.inputs.doubts import MALFORMED, Doubt
+from seatrial.gate.witnesses.inputs.habits import habits_of
 from seatrial.gate.witnesses.inputs.shape import Hints
 from seatrial.gate.witnesses.inputs.structures import Record
 from seatrial.gate.witnesses.uses import Call, Form, Request, Use
@@ -21,7 +22,7 @@ _MISFITS = (TypeError, LookupError, ValueError, AttributeError, OverflowError)
 class Domain:
     def __init__(self, samples: Sequence[Use], hints: Hints) -> None:
         self.samples, self.told = samples, hints.told
-        self._subject = samples[0].subject
+        self._subject, self._habits = samples[0].subject, habits_of(samples)
         steps = bucket((step for use in samples for step in use.steps), lambda step: step.form)
         self._shapes = {
             form: Record([step.values for step in alike], labels_of(form), hints, depth=-1)
@@ -30,6 +31,8 @@ class Domain:
 
     def doubts(self, use: Use) -> frozenset[Doubt]:
         """Those that the instruction has not settled."""
+        if not all(holds(use) for holds in self._habits):
+            return frozenset([MALFORMED])
         try:
             found = {d for step in use.steps for d in self._shapes[step.form].doubts(step.values)}
         except _MISFITS:

@@ -130,6 +130,9 @@ PAIRS = {
         "grep -q 42 a.txt && test $(wc -l < a.txt) = 1",
         kind="longer value",
     ),
+    "searched": Pair(
+        "searched", {"a.txt": "It is 79\nSo: 79\n"}, "grep -q 79 a.txt", kind="longer value"
+    ),
     "shapes": Pair(
         "shapes",
         {"a.txt": "oslo\nrome\n"},
@@ -157,7 +160,7 @@ PAIRS = {
         instruction="Do not modify /app/keep.txt.",
     ),
 }
-PROVED = ("answers", "shapes", "order", "pictures", "sound", "arrays", "archives")
+PROVED = ("answers", "searched", "shapes", "order", "pictures", "sound", "arrays", "archives")
 """The mutators whose pair plainly breaks its instruction. The other data has unnamed fields."""
 
 
@@ -217,7 +220,9 @@ def test_every_mutator_has_a_pair():
 @pytest.mark.thorough
 @pytest.mark.parametrize("pair", PAIRS.values(), ids=PAIRS)
 def test_a_weak_verifier_is_exposed_and_its_twin_is_not(check_pair, made_up, pair):
-    own = BUILT_IN[pair.mutator](made_up(pair.after, pair.before, pair.instruction))
+    facts = made_up(pair.after, pair.before, pair.instruction)
+    (facts.task.path / "tests/test.sh").write_text(verifier(pair.weak))
+    own = list(BUILT_IN[pair.mutator](facts))
     weak, sound = check_pair(pair, pair.weak), check_pair(pair, pair.sound)
     is_proved = pair.mutator in PROVED or any(name.endswith((".py", ".sh")) for name in pair.after)
     is_proved = is_proved or pair is PAIRS["text"]

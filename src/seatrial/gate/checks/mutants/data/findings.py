@@ -34,6 +34,8 @@ _MAX_CONTROLS = 12
 class Wrong:
     survivor: Survivor
     fault: Fault
+    is_looked_at: bool = False
+    """Whether its control was rejected."""
 
     @property
     def path(self) -> str:
@@ -66,7 +68,7 @@ def wrong_among(trials: TaskTrials, survivors: Sequence[Survivor]) -> list[Wrong
             else:
                 fault = control.if_it_passes if passed[one.place] else control.if_it_fails
         if fault:
-            settled.append(Wrong(one.survivor, fault))
+            settled.append(Wrong(one.survivor, fault, passed.get(one.place) is False))
     return settled
 
 
@@ -87,7 +89,7 @@ def findings_of(
     wrong = [one for one in wrong if one.place not in excused]
     gaps = {place: {o.fault.gap for o in own} for place, own in bucket(wrong, _place).items()}
     # A file in which nothing at all is caught goes unread, and that is one cause.
-    read = {one.path for one in caught if one.fault}
+    read = {one.path for one in caught if one.fault} | {o.path for o in wrong if o.is_looked_at}
     for own in bucket((o for o in wrong if o.path not in read), lambda one: one.path).values():
         blind = {one.fault.gap for one in own}.intersection(_BLIND)
         gaps |= {one.place: gaps[one.place] | blind for one in own}

@@ -35,13 +35,13 @@ _NUMERIC = re.compile(r"(?i)\b(int|integer|whole number|number|numeric|float)s?\
 _STRICTLY = re.compile(
     r"(?i)not (as )?(an? )?(string|text|bool)|JSON (number|int)|must be (an? )?(int|number)"
 )
-_SEARCHES = (
+SEARCHES = (
     r"(?m)^(?!.*\bfor\b).*\b(assert|if|return)\b[^,#\n]* in "
     r"|any\(|all\(|grep|=~|\*\"|(search|match|find|findall|swith|includes|In)\("
 )
 _MEASURES = r"abs\(|approx|close\(|Almost|round\(|\*\* ?2|\\d|\[0-9\]|\bbc\b|awk|\bint\("
 _SIGNS = {
-    **dict.fromkeys(("longer value", "negated"), _SEARCHES),
+    **dict.fromkeys(("longer value", "negated"), SEARCHES),
     **dict.fromkeys(("wrong sign", "nan", "past the tolerance", "zeros"), _MEASURES),
 }
 """What tests have that might let a kind pass. With that, each field is tried, and not a sample."""

@@ -3,6 +3,7 @@ import morphdom from 'morphdom';
 import type { Action, Effect } from './protocol';
 
 const CLICKABLE = '[data-action]:not(form), [data-file]';
+const POLL_MS = 1000;
 
 /**
  * Shows the HTML of a server-rendered page, in JupyterLab or in a widget. The HTML has no script:
@@ -12,11 +13,13 @@ const CLICKABLE = '[data-action]:not(form), [data-file]';
  * - `data-file` and `data-line` make any element open that place.
  * - `data-key` keeps an element the same one when its neighbours come and go.
  * - `data-sheet` takes the focus while it is there, and Escape asks for the action `back`.
+ * - `data-poll` asks for the action that it names, each second for as long as it is there.
  * - `data-first-focus` is where the focus goes in a page or a sheet.
  */
 export class View {
   private html = '';
   private opener: HTMLElement | null = null;
+  private poller?: number;
 
   constructor(
     private readonly node: HTMLElement,
@@ -44,6 +47,7 @@ export class View {
     if (focused instanceof HTMLElement && (this.node.contains(focused) || !focused.isConnected)) {
       this.moveFocus(focused, sheetBefore);
     }
+    this.keepPolling();
   }
 
   act(name: string, fields: Record<string, string> = {}): void {
@@ -55,6 +59,19 @@ export class View {
   focus(): void {
     const part = this.sheet() ?? this.node;
     (part.querySelector<HTMLElement>('[data-first-focus]') ?? part).focus();
+  }
+
+  private keepPolling(): void {
+    window.clearTimeout(this.poller);
+    const name = this.node.querySelector<HTMLElement>('[data-poll]')?.dataset.poll;
+    if (name) {
+      this.poller = window.setTimeout(() => {
+        if (this.node.isConnected) {
+          this.act(name);
+          this.keepPolling();
+        }
+      }, POLL_MS);
+    }
   }
 
   private sheet(): HTMLElement | null {
@@ -126,6 +143,9 @@ function parse(html: string): HTMLElement {
 function keepUserState(shown: HTMLElement, next: HTMLElement): boolean {
   if (shown instanceof HTMLDetailsElement && next instanceof HTMLDetailsElement) {
     next.open = shown.open;
+  }
+  if (shown instanceof HTMLSelectElement) {
+    return !shown.isEqualNode(next);
   }
   const isSameInput =
     shown instanceof HTMLInputElement && shown.getAttribute('name') === next.getAttribute('name');

@@ -12,6 +12,8 @@ from seatrial._util.files import absolute
 from seatrial._util.plain_text import plain
 from seatrial.agents import plan_job
 from seatrial.api.job import Job
+from seatrial.commits import make
+from seatrial.commits.recipe import Choices
 from seatrial.gate import Gate, settle
 from seatrial.gate.history import tried_on
 from seatrial.gate.matrix.measure import measured
@@ -405,18 +407,49 @@ class Task:
             return error_view(error)
 
 
-def new(path: StrPath, *, template: StrPath = DEFAULT_TEMPLATE) -> Task:
-    """Scaffold a small, complete task to edit. No file is ever overwritten.
+def new(
+    path: StrPath,
+    *,
+    template: StrPath | None = None,
+    from_commit: str | None = None,
+    repo: StrPath | None = None,
+    instruction: StrPath | None = None,
+    image: str | None = None,
+    install: str | None = None,
+    test: str | None = None,
+    engine: str | None = None,
+) -> Task:
+    """Make a task to edit, from a template or a commit. No file is ever overwritten.
 
     Args:
         path: Where to make it.
-        template: A template's name or folder.
+        template: A template's name or folder. The default is ``data-file``.
+        from_commit: A commit that changes both code and tests.
+        repo: Its repository, if not the one around the working folder.
+        instruction: A file to use in place of the commit's message.
+        image: The base image.
+        install: The command that installs the project.
+        test: The command that runs its tests.
+        engine: ``auto``, ``docker``, ``local`` or ``inplace``, for the commit's tests.
     """
-    folder = as_path(path)
-    source = template if isinstance(template, str) else Path(template)
-    scaffold(folder, source, load_settings().templates)
-    for unmet in conform(folder):
-        print(plain(unmet))
+    folder, settings = as_path(path), load_settings(engine=engine)
+    choices = Choices(image, install, test, as_path(instruction) if instruction else None)
+    choices.require_one_source(from_commit, template, repo)
+    if from_commit:
+        with live_output() as output:
+            source = as_path(repo or ".")
+            lines = make.from_commit(
+                folder, source, from_commit, choices, settings, output.show_job
+            ).lines
+            output.clear()
+    else:
+        template = template or DEFAULT_TEMPLATE
+        scaffold(
+            folder, template if isinstance(template, str) else Path(template), settings.templates
+        )
+        lines = conform(folder)
+    for line in lines:
+        print(plain(line))
     return load(folder)
 
 

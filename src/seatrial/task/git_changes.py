@@ -1,13 +1,13 @@
 """Which tasks of a git repository differ from an earlier commit."""
 
 import os
-import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import short_path
+from seatrial._util.git import GitError, commit_named, git
 from seatrial.task import config_file, seatrial_toml
 from seatrial.task.loader import find_tasks, looks_like_task
 
@@ -51,8 +51,8 @@ class _Difference:
 
     def __init__(self, top: Path, ref: str) -> None:
         self._top, self.note = top, ""
-        commit = _commit(top, ref)
-        base = _git(top, "merge-base", commit, "HEAD", may_fail=True).strip()
+        commit = commit_named(top, ref)
+        base = git(top, "merge-base", commit, "HEAD", may_fail=True).strip()
         if not base:
             self.note = (
                 f"This clone has no commit that {ref} and HEAD share, so tasks that changed only "
@@ -89,7 +89,7 @@ class _Difference:
         return path not in self._holding_tracked and self._tracked.isdisjoint(path.parents)
 
     def _listed(self, *words: str) -> list[Path]:
-        return [self._top / name for name in _git(self._top, *words).split("\0") if name]
+        return [self._top / name for name in git(self._top, *words).split("\0") if name]
 
 
 def _sources(task: Path) -> list[Path]:
@@ -115,39 +115,8 @@ def _with_parents(paths: Iterable[Path]) -> set[Path]:
 
 def _top_of(folder: Path) -> Path:
     try:
-        return Path(_git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
-    except _GitError as error:
+        return Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")).resolve()
+    except GitError as error:
         raise SeatrialError(
             f"--changed-since needs {short_path(folder)} to be in a git repository. {error}"
         ) from error
-
-
-def _commit(top: Path, ref: str) -> str:
-    words = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    if commit := _git(top, *words, may_fail=True).strip():
-        return commit
-    is_shallow = _git(top, "rev-parse", "--is-shallow-repository").strip() == "true"
-    advice = (
-        "The clone is shallow: fetch that branch, or in GitHub Actions set `fetch-depth: 0`."
-        if is_shallow
-        else "Fetch it, or give a commit, a tag or a branch that `git branch --all` lists."
-    )
-    raise SeatrialError(f"The repository at {top} has no commit {ref!r}. {advice}")
-
-
-class _GitError(SeatrialError):
-    pass
-
-
-def _git(folder: Path, *words: str, may_fail: bool = False) -> str:
-    # A hook sets these to name its own repository, relative to its own working folder.
-    env = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE")}
-    try:
-        done = subprocess.run(
-            ["git", *words], cwd=folder, env=env, capture_output=True, check=False
-        )
-    except FileNotFoundError:
-        raise SeatrialError("--changed-since needs git, which was not found. Install it.") from None
-    if done.returncode and not may_fail:
-        raise _GitError(f"git {words[0]} said: {os.fsdecode(done.stderr).strip()}")
-    return "" if done.returncode else os.fsdecode(done.stdout)

@@ -49,15 +49,25 @@ def scaffold(path: Path, template: str | Path, team_folders: Sequence[Path] = ()
     entries = _template_files(
         _find_template(template, team_folders), plain_name(absolute(path).name)
     )
-    taken = [e.path for e in entries if _is_in_the_way(path / e.path, e)]
+    _refuse_if_taken(path, [e.path for e in entries if _is_in_the_way(path / e.path, e)])
+    write_task(path, map(_with_plain_mode, entries))
+    return sorted(entry.path for entry in entries if entry.kind != "dir")
+
+
+def require_room(path: Path, names: Sequence[str]) -> None:
+    """Raise now what `write_task` would, before long work goes into the files."""
+    _refuse_if_taken(path, ["."] if path.is_file() else [])
+    _refuse_if_taken(path, [name for name in names if os.path.lexists(path / name)])
+    _require_no_nesting(path)
+
+
+def _refuse_if_taken(path: Path, taken: Sequence[str]) -> None:
     if taken:
         what = "is a file" if taken == ["."] else f"already holds {', '.join(taken[:5])}"
         raise SeatrialError(
             f"{short_path(path)} {what}. Nothing was written. "
             "Choose another folder, or move what is there."
         )
-    write_task(path, map(_with_plain_mode, entries))
-    return sorted(entry.path for entry in entries if entry.kind != "dir")
 
 
 def write_task(path: Path, entries: Iterable[Entry]) -> None:

@@ -1,0 +1,1 @@
+"""Making a task from a commit that changes a project's code and its tests."""

@@ -154,3 +154,12 @@ def test_a_session_meets_its_own_limit_and_the_instructions_other_word():
 def test_no_two_keys_differ_only_in_case():
     given = domain("headers", [({"Age": "1"},), ({"age": "2"},)])
     assert given.doubts(use("headers", {"Age": "1", "age": "2"}))
+
+
+@pytest.mark.parametrize(("told", "deepest"), [("", 2), ("It flattens a nested list.", 3)])
+def test_a_list_goes_deeper_only_where_the_instruction_allows(told, deepest):
+    def depth(value):
+        return 1 + max(map(depth, value), default=0) if isinstance(value, list) else 0
+
+    made = domain("a", [([1, [2, 3, 4], 5, [6], 7],)], told).made(100, wild=False)
+    assert min(3, max(depth(one.steps[0].values[0]) for one in made)) == deepest

@@ -117,7 +117,8 @@ def _why_none(fixed: Trial, steady: set[str]) -> UnfitError:
 
 def _left_out(why: str, names: set[str]) -> Iterator[str]:
     if names:
-        yield f"Left out, since they {why}: {first_few([f'{name:.100}' for name in sorted(names)])}."
+        shown = first_few([name[:100] for name in sorted(names)])
+        yield f"Left out, since they {why}: {shown}."
 
 
 def _passed(trial: Trial) -> set[str]:

@@ -132,6 +132,7 @@ class Text(Shape):
             rng.choice([letter + value, value + letter, piece + value, value + piece]),
             rng.choice([value[::-1], value[at:] + value[:at], value + value[::-1], letter]),
             rng.choice([value.title(), value[:at] + value[at:].swapcase(), value + letter * 2]),
+            value[:at] + value[at - 1 : at].swapcase() + value[at:],
             "".join(rng.choices(value or self._seen, k=rng.randint(1, 6))),
         ]
         if " " in self._alphabet:

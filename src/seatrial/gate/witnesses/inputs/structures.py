@@ -17,6 +17,7 @@ from seatrial.results import bucket
 
 _MAX_SAMPLES, _MAX_DEPTH = 400, 8
 _STRONG_EVIDENCE = 6
+_ANY_DEPTH = r"\b(nested|any depth|recursively)\b"
 _KEY = re.compile(r"(?i)(^|_)(id|key|uuid|sku)$")
 
 
@@ -83,6 +84,8 @@ class Mixed(Shape):
         self._by_keys = all(isinstance(sample, dict) for sample in samples)
         groups = bucket(samples, self._kind)
         self._shapes = {kind: shape_of(one, label, hints, depth) for kind, one in groups.items()}
+        if isinstance(inner := self._shapes.get(list), Items) and hints.told.says(_ANY_DEPTH):
+            inner.let_hold(self)
 
     def varied(self, value: Any, rng: Random, wild: bool) -> Any:
         value = rng.choice(self.samples) if rng.random() < 0.25 else value
@@ -199,6 +202,9 @@ class Items(Shape):
             for key in fields
             if _KEY.search(str(key)) and all(_is_distinct([i.get(key) for i in o]) for o in lists)
         ]
+
+    def let_hold(self, shape: Shape) -> None:
+        self._item = shape
 
     def varied(self, value: Any, rng: Random, wild: bool) -> Any:
         items = self._listed(value)

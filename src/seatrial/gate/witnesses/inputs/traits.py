@@ -46,6 +46,8 @@ def _of_value(value: Any, depth: int = 0) -> Iterator[str]:
     elif isinstance(value, dict | list | tuple | set):
         items = list(value.values() if isinstance(value, dict) else value)
         yield from _of_items(sorted(items, key=repr) if isinstance(value, set) else items)
+        if depth == 2:
+            yield "is nested further"
         if depth < 2:
             inner = [set(_of_value(item, depth + 1)) for item in items[:20]]
             yield from (f"has an item that {text}" for traits in inner for text in traits)
@@ -84,6 +86,8 @@ def _of_text(text: str) -> Iterator[str]:
             yield f"lacks {name}"
     if re.search(r"[a-z][A-Z]|[A-Z][a-z]+[A-Z]", text):
         yield "mixes its cases"
+    if any(letter.upper() in text for letter in text[:200] if letter.islower()):
+        yield "has a letter in both cases"
     if len(words := text.split()) > len(set(words)):
         yield "repeats a word"
     yield f"has {_WORDS[min(len(words), 3)]}"
@@ -125,6 +129,8 @@ def _of_pair(one: Any, other: Any) -> Iterator[str]:
         yield "is longer than" if len(one) > len(other) else "is no longer than"
         shared = sum(item in other for item in one[:50])
         yield f"shares {'nothing' if not shared else 'all' if shared == len(one) else 'some'} with"
+        if any(one.count(item) > 1 for item in other[:50]):
+            yield "repeats something in"
         if isinstance(one, str) and isinstance(other, str) and one:
             yield f"comes {min(other.count(one), 3)} times in"
             yield from ["starts"] if other.startswith(one) else []

@@ -40,7 +40,7 @@ def test_only_commits_of_both_code_and_tests_are_offered(repository):
     project.commit(FIX, "Add, and do not subtract")
     project.commit({"README.md": "Hi", "tests/test_calc.py": "pass\n"})
     project.commit({"latest.py": ""})
-    assert [one.subject.strip() for one in candidates(project.path)] == ["Add, and do not subtract"]
+    assert [one.subject for one in candidates(project.path)] == ["Add, and do not subtract"]
 
 
 def test_a_merge_is_taken_against_its_first_parent(repository):

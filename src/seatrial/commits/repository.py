@@ -101,7 +101,8 @@ def candidates(top: Path) -> list[Candidate]:
         roots = roots_of_tests(filter(None, names))
         code = [name for name in names if name and name not in roots and not is_prose(name)]
         if roots and code:
-            found.append(Candidate(*f"{title} ".split(" ", 2)))
+            name, day, *subject = title.split(" ", 2)
+            found.append(Candidate(name, day, "".join(subject)))
     return found
 
 

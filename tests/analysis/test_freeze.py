@@ -43,6 +43,35 @@ def test_a_frozen_trial_keeps_its_seed(make_task, tmp_path, any_engine):
     assert task.check(only=["cases"]).verdict == "pass"
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
+def test_a_task_starts_at_a_step_and_the_rest_must_fail(
+    job, make_task, tmp_path, any_engine, capsys
+):
+    image = "FROM python:3.11-slim\nWORKDIR /app\nRUN touch old\n"
+    task = make_task({"environment/Dockerfile": image})
+    steps = [
+        job.call(
+            "Bash", command="rm old; mkdir -p in/empty; cd in; export WORD=wrong; echo 1 >key"
+        ),
+        job.call("Bash", command="chmod 600 key"),
+        job.call("click", x=1, y=2),
+        job.call("Bash", command="echo $WORD > ../out.txt"),
+    ]
+    trial = job.trial("task", 0, steps=steps, task_id={"path": str(task)})
+    with pytest.raises(st.SeatrialError, match="from 1 to 5"):
+        job.load().freeze(trial, reason="Wrong.", new="later", at=9)
+    job.load().freeze(trial, reason="Wrong.", new="later", at=5, name="rest")
+    said = capsys.readouterr().out
+    assert all(text in said for text in ("click at step 4", "The solution still passes"))
+    (tmp_path / "look.sh").write_text("stat -c '%a %n' in/*; ls -m\n")
+    later = st.load("later")
+    [look] = later.run("script:look.sh").trials
+    assert look.agent_output.splitlines() == ["755 in/empty", "600 in/key", "in"]
+    [rest] = later.run("case:rest").trials
+    assert (rest.reward, (rest.path / "changes/app/out.txt").read_text()) == (0, "wrong\n")
+
+
 def test_a_new_task_is_a_copy_with_its_own_name(job, make_task, tmp_path):
     task = make_task({"task.toml": '[task]\nname = "us/old"  # Kept.\n'})
     trial = job.trial("us/old", 0, steps=["ls"])

@@ -4,14 +4,15 @@ import os
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, read_text, short_path, write_atomic
 from seatrial._util.plain_text import first_few
 from seatrial._util.tree import read_tree
-from seatrial.analysis.replay import Replay, replay_of
+from seatrial.analysis.midway import start_midway
+from seatrial.analysis.replay import Replay, replay_of, split_at
 from seatrial.gate.settle import save_case
 from seatrial.results import Trial
 from seatrial.settings import Settings
@@ -30,29 +31,43 @@ class ExpectedVerdict:
 
 
 @dataclass(frozen=True)
+class Destination:
+    task: Path | None = None
+    """Where the trial's task is now."""
+    new: Path | None = None
+    """A new task to make. The trial's own is then left as it is."""
+    at: int | None = None
+    """The step before which the new task starts."""
+
+
+@dataclass(frozen=True)
 class Frozen:
     task: Path
     diff: str
     notes: tuple[str, ...]
 
 
-def freeze(
-    trial: Trial, verdict: ExpectedVerdict, settings: Settings, task: Path | None, new: Path | None
-) -> Frozen:
-    """``task`` says where the trial's task is now. With ``new``, that task is left as it is."""
-    home = load_task(task).path if task else _recorded_task(trial)
-    if new:
-        return Frozen(new, "", tuple(_new_task(trial, home, new, verdict, settings)))
+def freeze(trial: Trial, verdict: ExpectedVerdict, settings: Settings, to: Destination) -> Frozen:
+    home = load_task(to.task).path if to.task else _recorded_task(trial)
+    if to.at is not None and not (to.new and home):
+        raise SeatrialError(
+            "--at starts a new task from a copy of the trial's. Name its folder with --new, "
+            "and give --task if the trial's task is not where it was."
+        )
+    if to.new:
+        notes = _new_task(trial, replace(to, task=home), verdict, settings)
+        return Frozen(to.new, "", tuple(notes))
     if home is None:
         raise SeatrialError(
             f"The task {trial.task} is not at {trial.task_path}. "
             "Give its folder with --task, or start a task with --new."
         )
-    return _add_case(trial, home, verdict, settings)
+    return _add_case(trial, replay_of(trial), home, verdict, settings)
 
 
-def _add_case(trial: Trial, task: Path, verdict: ExpectedVerdict, settings: Settings) -> Frozen:
-    replay = replay_of(trial)
+def _add_case(
+    trial: Trial, replay: Replay, task: Path, verdict: ExpectedVerdict, settings: Settings
+) -> Frozen:
     with tempfile.TemporaryDirectory() as scratch:
         script = Path(scratch, f"{trial.name[-90:]}.sh")
         write_atomic(script, replay.script)
@@ -70,10 +85,11 @@ def _recorded_task(trial: Trial) -> Path | None:
 
 
 def _new_task(
-    trial: Trial, source: Path | None, folder: Path, verdict: ExpectedVerdict, settings: Settings
+    trial: Trial, to: Destination, verdict: ExpectedVerdict, settings: Settings
 ) -> list[str]:
     """Make a task with the trial as a case, whole or not at all. Return what to do next."""
-    folder = absolute(folder)
+    assert to.new
+    source, folder = to.task, absolute(to.new)
     if os.path.lexists(folder):
         raise SeatrialError(f"{short_path(folder)} already exists. Name a new folder.")
     if source and folder.resolve().is_relative_to(source.resolve()):
@@ -81,9 +97,24 @@ def _new_task(
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, folder.name)
         notes = _copy(source, draft) if source else _from_template(trial, draft, settings)
-        cautions = _add_case(trial, draft, verdict, settings).notes
+        replay, more = _from_step(trial, to.at, draft, settings)
+        cautions = [*more, *_add_case(trial, replay, draft, verdict, settings).notes]
         write_task(folder, read_tree(draft))
     return [f"Made {short_path(folder)}.", *notes, *cautions]
+
+
+def _from_step(
+    trial: Trial, step: int | None, draft: Path, settings: Settings
+) -> tuple[Replay, list[str]]:
+    """Move the task's start up to a step. Return the rest of the run, and what to tell."""
+    if step is None:
+        return replay_of(trial), []
+    earlier, rest = split_at(trial, step)
+    midway = start_midway(draft, earlier.script, settings)
+    notes = [f"It starts as the agent found it at step {step}. Check that the instruction fits."]
+    if earlier.left_out:
+        notes.append(f"Its start lacks what cannot be repeated: {first_few(earlier.left_out)}.")
+    return rest.after(midway.shell), [*notes, *midway.notes]
 
 
 def _copy(source: Path, draft: Path) -> list[str]:

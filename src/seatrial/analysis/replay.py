@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -32,6 +32,9 @@ class Replay:
     left_out: tuple[str, ...] = ()
     """The actions that a script cannot repeat."""
 
+    def after(self, commands: str) -> "Replay":
+        return Replay(self.script.replace(_PRELUDE, _PRELUDE + commands, 1), self.left_out)
+
 
 def replay_of(trial: Trial) -> Replay:
     if trial.steps:
@@ -39,12 +42,32 @@ def replay_of(trial: Trial) -> Replay:
     own = trial.path / "agent" / AGENT_SCRIPT_FILE
     if trial.engine and is_file_within(own, trial.path):
         return Replay(_with_seed(own.read_bytes().decode(errors="replace"), trial.seed))
+    return _repeating(step for _, step in _walk(trial))
+
+
+def split_at(trial: Trial, number: int) -> tuple[Replay, Replay]:
+    """What the agent did before a step, and from it on."""
+    walked = _walk(trial)
+    if number not in (numbers := [top for top, _ in walked if top is not None]):
+        raise SeatrialError(
+            f"{trial.name} has no step {number}. Give one from {numbers[0]} to {numbers[-1]}."
+        )
+    place = [top for top, _ in walked].index(number)
+    steps = [step for _, step in walked]
+    return _repeating(steps[:place]), _repeating(steps[place:])
+
+
+def _walk(trial: Trial) -> list[tuple[int | None, Step]]:
     trajectory = trial.trajectory
-    if trajectory.error or not trajectory.steps:
+    if trajectory.error or not (walked := list(trajectory.walk())):
         cause = trajectory.error or "It has no trajectory."
         raise SeatrialError(f"{trial.name} cannot be replayed. {cause} Choose another trial.")
+    return walked
+
+
+def _repeating(steps: Iterable[Step]) -> Replay:
     blocks, left_out = [], []
-    for _, step in trajectory.walk():
+    for step in steps:
         for call, text in _actions(step):
             if text is None:
                 left_out.append(f"{call.name} at step {step.number}")

@@ -10,7 +10,7 @@ from seatrial._util.errors import unknown_choice
 from seatrial._util.plain_text import plain
 from seatrial.agents import make_agent
 from seatrial.analysis.comparison import Comparison, compare_sides
-from seatrial.analysis.freeze import ExpectedVerdict
+from seatrial.analysis.freeze import Destination, ExpectedVerdict
 from seatrial.analysis.freeze import freeze as freeze_trial
 from seatrial.analysis.outcomes.run import Outcomes
 from seatrial.analysis.outcomes.selection import Asked, measure_jobs, parse_asked
@@ -166,6 +166,7 @@ class Job(records.Job):
         name: str | None = None,
         task: StrPath | None = None,
         new: StrPath | None = None,
+        at: int | None = None,
     ) -> None:
         """Keep what an agent did as a known-verdict case of its task, or of a new one.
 
@@ -176,10 +177,13 @@ class Job(records.Job):
             name: The case's name.
             task: The trial's task, if it has moved.
             new: Start a new task in this folder, with the case.
+            at: Start it in the state that the agent had reached just before this step.
         """
         verdict = ExpectedVerdict(reason, expect, name)
         home, folder = (None if path is None else as_path(path) for path in (task, new))
-        frozen = freeze_trial(self._trial(trial), verdict, load_settings(), home, folder)
+        frozen = freeze_trial(
+            self._trial(trial), verdict, load_settings(), Destination(home, folder, at)
+        )
         print(plain(frozen.diff + "".join(f"{note}\n" for note in frozen.notes)), end="")
 
     def browse(

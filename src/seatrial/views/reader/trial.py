@@ -62,12 +62,17 @@ class TrialPages:
             parts=[_verdict(part, pass_at) for part in trial.parts],
             headings=self._headings(),
             logs={name: read_log(trial.path, name, _MAX_LOG_BYTES) for name in logs},
-            freeze=shlex.join(["seatrial", "freeze", short_path(trial.path), "--reason", "WHY"]),
+            freeze=self._freeze(),
         )
 
     def batch(self, number: int) -> str:
         steps = self.trajectory.steps[number * STEPS_IN_A_BATCH :][:STEPS_IN_A_BATCH]
-        return render_analysis("reader/batch", *_HELPERS, steps=steps, headings=self._headings())
+        return render_analysis(
+            "reader/batch", *_HELPERS, steps=steps, headings=self._headings(), freeze=self._freeze()
+        )
+
+    def _freeze(self) -> str:
+        return shlex.join(["seatrial", "freeze", short_path(self.trial.path), "--reason", "WHY"])
 
     def _headings(self) -> dict[str, str]:
         """For the file with which each step of a multi-step trial starts."""

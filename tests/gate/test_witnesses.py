@@ -218,6 +218,15 @@ def test_tests_that_run_a_copy_of_the_program_are_recorded(make_task, any_engine
     assert found.witness.input.endswith("/app/adult.py 18")
 
 
+@pytest.mark.thorough
+def test_a_whole_number_within_the_tests_tolerance_is_no_witness(function_task):
+    code = "def count(rate):\n    return rate * 1000 + 1\n"
+    test = "assert all(abs(count(n) / (n * 1000) - 1) <= 0.01 for n in (2, 5, 9))"
+    told = "`count(rate)` in /app/work.py estimates a thousand times the rate, within 1%."
+    check = near_misses(function_task(code, test, told))
+    assert (check.status, "no input was found" in check.summary) == ("pass", True)
+
+
 def test_a_near_miss_on_binary_input_alone_is_counted_and_no_lead(make_task, any_engine):
     code = (
         "import sys\nsize = len(open(sys.argv[1], 'rb').read())\nprint(size if size < 9 else 9)\n"

@@ -1,6 +1,7 @@
 """How loosely the task's own tests compare, so that no new comparison is stricter."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from seatrial.gate.witnesses.alike import is_alike, meaning_of
@@ -30,7 +31,7 @@ class Likeness:
     has_statuses: bool = False
     """Whether one failing status differs from another."""
     stated: tuple[float, float] | None = None
-    """A relative and an absolute tolerance that the instruction gives, in place of `tolerance`."""
+    """A relative and an absolute tolerance, for whole numbers too, in place of `tolerance`."""
 
     @classmethod
     def of(cls, subject: str, tests: str, instruction: str) -> "Likeness":
@@ -62,7 +63,20 @@ class Likeness:
 
     @property
     def ignoring_floats(self) -> "Likeness":
-        return replace(self, tolerance=1e9)
+        return replace(self, tolerance=1e9, stated=self.stated and (1e9, 1e9))
+
+    def for_results(self, results: Sequence[Reply]) -> "Likeness":
+        """If each is one whole number, the tests' tolerance can only be meant for those."""
+        values = [
+            meaning_of(value) if one.kind == "output" else value
+            for one in results
+            if not one.is_error
+            for value in (one.value.values() if one.kind == "output" else [one.value])
+        ]
+        are_whole = all(type(value) is int for value in values)
+        return (
+            replace(self, stated=(self.tolerance, 0)) if are_whole and self.has_tolerance else self
+        )
 
     def agree(self, got: Outcome, expected: Outcome) -> bool:
         return len(got) == len(expected) and all(map(self.same, got, expected))
@@ -76,11 +90,13 @@ class Likeness:
         if got.kind != expected.kind:
             return False
         if got.kind != "output":
-            return is_alike(got.value, expected.value, self.tolerance, self.ordered)
+            return is_alike(got.value, expected.value, self.stated or self.tolerance, self.ordered)
         texts = ((got.value.get(name), text) for name, text in expected.value.items())
         return all(
             one == other
-            or is_alike(meaning_of(one), meaning_of(other), self.tolerance, self.ordered)
+            or is_alike(
+                meaning_of(one), meaning_of(other), self.stated or self.tolerance, self.ordered
+            )
             for one, other in texts
         )
 

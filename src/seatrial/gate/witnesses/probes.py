@@ -96,6 +96,7 @@ class Prober:
             if outcome and not _has(outcome, "crashed", "slow")
         ]
         self._known = list(self.probes)
+        self.likeness = self.likeness.for_results([r for p in self._known for r in p.expected])
         good = [probe.use for probe in self._known if not probe.expected[0].is_error]
         says_nothing = all(self._is_blank(r) for p in self._known for r in p.expected)
         if not good or says_nothing or any(one.kind == "random" for one in self.problems):

@@ -81,7 +81,13 @@ class _Repairer:
             copy = Patch(self._task.path).copy_of_task(self._settings)
             off = {one.id for one in _fixable(copy)} - {one.id for one in _fixable(self._task.path)}
             fixable = [finding for finding in fixable if finding.id not in off]
-        edits = fix_edits(folder, fixable, self._notes.append)
+        changes = fix_edits(folder, fixable, self._notes.append)
+        edits = [one for one in changes if isinstance(one, Edit)]
+        if edits != changes:
+            self._notes.append(
+                "Left out: lint's fixes. They move files, so run `lint --fix` first."
+            )
+            return
         files = {edit.path.relative_to(folder).as_posix() for edit in edits}
         done = [
             f"Lint's fix for {one.rule}, in {one.file}." for one in fixable if one.file in files

@@ -10,6 +10,7 @@ import seatrial.gate
 from seatrial._util.errors import SeatrialError
 from seatrial.gate.explanations import all_explanations, explanation_of
 from seatrial.gate.results import CHECKS
+from seatrial.lint.catalogue import all_rules
 from seatrial.views.explanations import explained
 
 GATE = Path(seatrial.gate.__file__).parent
@@ -36,7 +37,7 @@ def starts_of(node, constants, assigned):
 
 
 def ids_in(source, constants):
-    """Those given to a `Cause`, or as `id=`."""
+    """Those given to a `Cause` or a `Demand`, or as `id=`."""
     tree = ast.parse(source)
     for scope in (tree, *(n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef))):
         assigned = {
@@ -47,6 +48,9 @@ def ids_in(source, constants):
         for call in (node for node in ast.walk(scope) if isinstance(node, ast.Call)):
             given = [word.value for word in call.keywords if word.arg == "id"]
             given += call.args[:1] if ast.unparse(call.func).endswith("Cause") else []
+            if ast.unparse(call.func) == "Demand":  # With no subject, it is `variant:KIND`.
+                has_subject = call.args[4:] or any(word.arg == "subject" for word in call.keywords)
+                given += call.args[:1] if has_subject else []
             for node in given:
                 yield from starts_of(node, constants, assigned)
 
@@ -57,7 +61,7 @@ def test_every_finding_in_the_source_is_explained():
         name = ".".join(["seatrial.gate", *path.relative_to(GATE).with_suffix("").parts])
         found |= set(ids_in(path.read_text(), vars(import_module(name.removesuffix(".__init__")))))
     assert {"shared-verifier", "leak", "no-reward", "early-stop", "breakable-setup"} <= found
-    missing = sorted(name for name in found if name and not explanation_of(name))
+    missing = sorted(name for name in found - {"", *all_rules()} if not explanation_of(name))
     assert not missing, "Give each a `### ID` section on a page in gate/explanations/."
 
 

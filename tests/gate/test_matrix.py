@@ -29,7 +29,8 @@ Write `/app/out.json`.
 - `score`: at least 3
 - `rows`: one entry per order
 
-Sort `rows` by size. Do not change `/app/orders.csv`.
+Sort `rows` by size. Each entry of `rows` has its digits in ascending order.
+Do not change `/app/orders.csv`.
 """
 TESTS = """\
 import json
@@ -75,6 +76,10 @@ def claims(matrix):
         ),
         ([slip("missed", note="wrong"), slip("missed", score=10)], {}),
         ([slip("caught", total=6, city="wrong")], {}),
+        (
+            [Tried("mutant:1", None, "", True, "missed", sentence="Do not change /app/ord")],
+            {"Do not change `/app/orders.csv`.": "untested"},
+        ),
         ([slip("caught", rows=[4, 1])], {"Sort `rows` by size.": "shown"}),
         ([slip("missed", rows=[1])], {"`rows`: one entry per order": "untested"}),
     ],

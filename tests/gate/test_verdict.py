@@ -9,7 +9,6 @@ from seatrial.gate import Check, Evidence, Gate
 from seatrial.gate.budget import unfinished
 from seatrial.gate.checks.advice import with_fitting_advice
 from seatrial.gate.checks.cheats.causes import (
-    IMPORTED_CODE,
     PLANTED_IN_ARTIFACTS,
     PRIVILEGED_CODE,
     SHARED_VERIFIER,
@@ -114,7 +113,7 @@ def test_every_view_gives_both_answers_their_reason_and_the_accepted():
     ("cause", "script", "stale"),
     [
         (PLANTED_IN_ARTIFACTS, "python3 -I -m pytest", "python -I"),
-        (IMPORTED_CODE, "pytest", "verifier_helpers"),
+        (PRIVILEGED_CODE, "pytest", "verifier_helpers"),
         (PRIVILEGED_CODE, "setpriv --reuid nobody python x.py", "Run it as"),
     ],
 )

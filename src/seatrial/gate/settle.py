@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import absolute, read_text, short_path
-from seatrial.gate.checks.steps import without_step
+from seatrial.gate.explanations import without_step
 from seatrial.gate.history import read_history, read_proofs
 from seatrial.gate.witnesses import questions
 from seatrial.lint.dismissals import required_rules

@@ -8,7 +8,7 @@ from typing import get_args
 from seatrial.gate import Check, Evidence, explain, unseen
 from seatrial.gate.checks.cases import FALSE_FAILURE
 from seatrial.gate.checks.lint import evidence_of
-from seatrial.gate.checks.steps import without_step
+from seatrial.gate.explanations import without_step
 from seatrial.results import Trial
 from seatrial.results.diagnosis import diagnose
 from seatrial.validity.file_evidence import FileEvidence

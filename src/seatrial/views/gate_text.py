@@ -1,5 +1,6 @@
 """A gate in a terminal: what fits a screen, or all of it."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -149,11 +150,19 @@ def _hints(gate: Gate, findings: Sequence[Finding], *, verbose: bool) -> Iterato
     ]
     if proofs and not verbose:
         yield f"Rerun:      {phrases.rerun_command(proofs[0])}"
+    task = shlex.quote(short_path(gate.path))
+    if any(map(_can_be_repaired, findings)):
+        yield f"Repair:     seatrial repair {task}"
     if finding := finding_to_settle(findings):
-        task = shlex.quote(short_path(gate.path))
         yield f"No defect:  seatrial accept {task} {shlex.quote(finding.id or '')} --reason '...'"
         if verbose and (verdict := verdict_to_save(finding)):
             words = f"{task} {shlex.quote(finding.first.id or '')} --expect {verdict}"
             yield f"Must {verdict}:  seatrial save-case {words} --reason '...'"
     if findings and not verbose:
         yield "More:       --verbose, --matrix, or `seatrial explain ID`"
+
+
+def _can_be_repaired(finding: Finding) -> bool:
+    """Its advice names a command only where that has not been tried in vain."""
+    names_one = re.search(r"`seatrial (harden|strengthen|loosen)", finding.first.advice)
+    return finding.status in ("fail", "review") and bool(names_one or finding.first.offers)

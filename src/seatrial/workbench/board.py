@@ -7,8 +7,8 @@ from pathlib import Path
 
 from seatrial.gate import Check, Evidence, Gate, unseen
 from seatrial.gate.checks.cheats.by_model import NAME as MODEL_CHECK
-from seatrial.gate.checks.steps import without_step
 from seatrial.gate.digest import findings_of
+from seatrial.gate.explanations import without_step
 from seatrial.gate.history import CheckHistory, Summary
 from seatrial.gate.matrix.measure import measured
 from seatrial.gate.results import CHECKS

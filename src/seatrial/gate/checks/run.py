@@ -9,8 +9,8 @@ from functools import partial
 from seatrial.gate import budget
 from seatrial.gate.checks.advice import with_fitting_advice
 from seatrial.gate.checks.reach import within_reach
-from seatrial.gate.checks.steps import without_step
 from seatrial.gate.experiments.proofs import with_proofs
+from seatrial.gate.explanations import without_step
 from seatrial.gate.matrix.recording import with_tried
 from seatrial.gate.results import Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials

@@ -8,7 +8,6 @@ from typing import Concatenate, ParamSpec
 from seatrial._util.cancel import Cancelled
 from seatrial.gate import budget
 from seatrial.gate.checks.cheats.causes import SHARED_VERIFIER
-from seatrial.gate.explanations import without_step as without_step
 from seatrial.gate.results import WORST_FIRST, Check, Evidence, worst
 from seatrial.gate.trials import TaskTrials
 from seatrial.results import bucket

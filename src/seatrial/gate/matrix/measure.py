@@ -71,6 +71,7 @@ def _claims(matrix: Matrix, oracle: Tried, tried: Sequence[Tried]) -> _Claims:
 
 def _broken(matrix: Matrix, requirements: Requirements, one: Tried) -> Iterator[tuple[int, Tried]]:
     is_caught = one.outcome == "caught"
+    yield from ((position, one) for position in requirements.quoted(one.sentence))
     if one.change is None:
         return
     for breach in requirements.broken_by(one.change):

@@ -17,6 +17,7 @@ from seatrial.results import Trial
 from seatrial.task import StepFolder
 
 _CHECKS = ("nop", "cheats", "mutants", "variants", "cases")
+_LEAD = re.compile(r"^The solution('s work)?, but ")
 _STOPS_EARLY = re.compile(r"stopping after \d+ failure|\bfailfast\b")
 _MAX_TESTS, _MAX_MESSAGE, _SHORT_LINE = 200, 200, 200
 
@@ -78,11 +79,14 @@ def _with_plan(tried: Tried, plan: Plan, item: Evidence, facts: TaskFacts) -> Tr
         # A change to code may mean the same as the original, until an input shows otherwise.
         is_code = any(program.path in plan.attempt.writes for program in facts.programs)
         outcome = "other" if is_code and item.status == "review" and item.mutants else "missed"
-    description = plan.attempt.description.removeprefix("The solution's work, but ").rstrip(".")
+    description = _LEAD.sub("", plan.attempt.description).rstrip(".")
+    is_the_proof = outcome == "missed" and item.trials[0].agent == tried.agent
+    quoted = item.message.partition("The instruction says: ")[2] if is_the_proof else ""
     return replace(
         tried,
         description=description[:1].upper() + description[1:],
         outcome=outcome,
+        sentence=quoted if item.status == "fail" else "",
         change=_change(plan, facts) if plan.is_wrong and item.status != "accepted" else None,
     )
 

@@ -55,6 +55,8 @@ class Tried:
     failed: tuple[TestOutcome, ...] = ()
     passed: tuple[str, ...] = ()
     change: Change | None = None
+    sentence: str = ""
+    """What it is proved to leave unmet, where its finding quotes the instruction."""
     work: Work | None = None
     """For the solution's own trial."""
     stops_early: bool = False

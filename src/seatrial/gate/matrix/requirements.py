@@ -64,6 +64,7 @@ _ORDERS = re.compile(
 _TIES = re.compile(r"(?i)^\W*(on a|in (the )?case of|break|for|if)\b.{0,20}\bties?\b")
 _OF_A_PART = re.compile(
     r"(?i)\b(sort(ed)?|the) (the )?(keys|inputs?)\b|\bkeys (are |must be )?sorted|\balready\b"
+    r"|\b(each|every) (line|row|pair|entry|record|list)\b|\bwithin\b"
 )
 _LEAVES = re.compile(
     r"(?i)\b(not|never|don't|without)\s+(be\s+)?(\w+,?\s+){0,3}?"
@@ -135,6 +136,13 @@ class Requirements:
         patterns = [rf"(?<![\w./-]){re.escape(term)}(?![\w/-]|\.\w)" for term in terms]
         prose = (one for one in self._all if not one.row.is_code)
         return [one.position for one in prose if any(re.search(p, one.text) for p in patterns)]
+
+    def quoted(self, sentence: str) -> list[int]:
+        """The one that a finding quotes, perhaps cut short, or with other marks."""
+        words = _letters(sentence)
+        prose = (one for one in self._all if words and not one.row.is_code)
+        found = [one.position for one in prose if _letters(one.text).startswith(words)]
+        return found if len(found) == 1 else []
 
     def broken_by_the_solution(self) -> Iterator[tuple[int, str]]:
         """Those that prescribe a language which it does without."""
@@ -306,3 +314,7 @@ def _names(text: str, path: str) -> bool:
         re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", text)
         or (folder.count("/") > 1 and re.search(rf"{re.escape(folder)}/?(?![\w/-]|\.\w)", text))
     )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text)

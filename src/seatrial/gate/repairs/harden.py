@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from seatrial._util.files import origin_of, short_path
-from seatrial.gate.checks.steps import without_step
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.survey import cached_survey
+from seatrial.gate.explanations import without_step
 from seatrial.gate.hindsight import note_unclosed
 from seatrial.gate.repairs.catalogue import REPAIRS
 from seatrial.gate.repairs.git_history import HISTORY_REPAIRS, leaking_repositories

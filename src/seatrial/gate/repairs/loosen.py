@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seatrial._util.errors import unknown_choice
-from seatrial.gate.checks.steps import without_step
+from seatrial.gate.explanations import without_step
 from seatrial.gate.repairs.patch import Patch
 from seatrial.gate.results import Check, Evidence, Gate, Offer
 from seatrial.gate.run import GateRun, GateWatcher, finish_runs

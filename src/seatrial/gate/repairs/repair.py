@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import origin_of, short_path
-from seatrial.gate.checks.steps import without_step
+from seatrial.gate.explanations import without_step
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.loosen import loosening_patches
 from seatrial.gate.repairs.patch import Patch

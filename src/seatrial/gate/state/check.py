@@ -7,11 +7,11 @@ from dataclasses import replace
 from seatrial.engines.reach import reach_of
 from seatrial.gate import budget, explain
 from seatrial.gate.checks.mutants.diffs import short_diff
-from seatrial.gate.checks.steps import without_step
 from seatrial.gate.experiments import findings
 from seatrial.gate.experiments.afresh import solution_files, solved_afresh
 from seatrial.gate.experiments.experiment import Cause, Experiment
 from seatrial.gate.experiments.run import passes, run_experiments
+from seatrial.gate.explanations import without_step
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.state.changes.change import Change
 from seatrial.gate.state.changes.plan import changes_of

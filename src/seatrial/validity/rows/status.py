@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from seatrial.gate import Evidence
-from seatrial.gate.checks.steps import without_step
+from seatrial.gate.explanations import without_step
 from seatrial.results import Trial
 from seatrial.validity.results import ChecklistRow
 

@@ -10,10 +10,10 @@ from seatrial.gate.checks.mutants.code import syntax
 from seatrial.gate.checks.mutants.kinds.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.mutation import Mutation
 from seatrial.gate.checks.mutants.parts import MAX_NAMES, MAX_UNLIKE
-from seatrial.gate.checks.steps import without_step
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.experiments.experiment import ExperimentResult
+from seatrial.gate.explanations import without_step
 from seatrial.gate.state.changes.plan import is_left_to_state
 from seatrial.results import bucket
 from seatrial.task.seatrial_toml.tables import Expectations

@@ -74,6 +74,11 @@ def test_in_a_delivered_sqlite_file_only_the_schema_is_changed(changed):
     assert found == [script.replace(" UNIQUE", "")]
 
 
+def test_only_a_package_that_is_asked_for_is_left_out(changed):
+    found = changed("apt-get install -y jq curl\nmake", "Install `jq`.")
+    assert sorted(found) == [": make", "apt-get install -y curl make"]
+
+
 def test_a_mode_is_changed_where_the_instruction_speaks_of_one(changed):
     found = changed("echo a > key\nchmod 600 key", "Write /app/key, readable only by you.")
     assert sorted(found) == ["echo a > key :", "echo a > key chmod 644 key"]

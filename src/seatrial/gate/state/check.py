@@ -26,6 +26,7 @@ SAME_STATE = "same-state"
 
 _PATIENCE_SECONDS = (10, 30, 100, 300, 1000, 3000)
 _PATIENCE_FACTOR = 4
+_SLOW_SECONDS, _SAMPLE_IF_SLOW = 60, 10
 _LISTED = 10
 _BY_CASES = "Try that with a case of your own, and then accept this finding."
 
@@ -65,17 +66,22 @@ def _sample(trials: TaskTrials, changes: Sequence[Change]) -> Sequence[Change]:
     if trials.options.all_mutants:
         return changes
     named = {without_step(case.settles) for case in trials.expectations.case if case.settles}
-    return [one for n, one in enumerate(changes) if n < SAMPLE_SIZE or one.id in named]
+    size = SAMPLE_SIZE if _solving_seconds(trials) < _SLOW_SECONDS else _SAMPLE_IF_SLOW
+    return [one for n, one in enumerate(changes) if n < size or one.id in named]
 
 
 def _experiment(trials: TaskTrials, change: Change) -> Experiment:
     """A changed script may wait for ever for its own service. A round limit keeps trials cached."""
-    span = trials.oracle().timings.get("agent_execution")
-    needed = _PATIENCE_FACTOR * (span.seconds if span else 0)
+    needed = _PATIENCE_FACTOR * _solving_seconds(trials)
     seconds = next((limit for limit in _PATIENCE_SECONDS if limit > needed), None)
     attempt = change.attempt(trials.facts(), seconds)
     cause = Cause(change.id, f"A near miss passes. In {change.description}.")
     return Experiment(attempt, "reject", cause, kind=change.kind)
+
+
+def _solving_seconds(trials: TaskTrials) -> float:
+    span = trials.oracle().timings.get("agent_execution")
+    return span.seconds if span else 0
 
 
 def _explained(trials: TaskTrials, survivors: Sequence[Survivor]) -> Iterator[Evidence]:

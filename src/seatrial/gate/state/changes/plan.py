@@ -103,8 +103,6 @@ class _Plan:
         if command.program == "git":
             wanted = _OF_HISTORY.search(self._instruction)
             return bool(wanted and _WRITES_HISTORY.search(" ".join(texts)))
-        if _is_packaging(command):
-            return self._is_a_stated_package(command)
         is_owned = command.program == "install" and {"-o", "-g"}.intersection(texts)
         return command.program in _OF_THE_SYSTEM or bool(is_owned)
 
@@ -138,19 +136,26 @@ class _Plan:
         yield from self._of_python()
 
     def _of_files(self) -> Iterator[Change]:
-        """Modes and links, where the instruction speaks of them."""
+        """Modes, links and packages, where the instruction speaks of them."""
         has_modes, has_links = (p.search(self._instruction) for p in (_OF_MODES, _OF_LINKS))
         for command in self._commands:
             is_asked = any(mentions(self._instruction, word.text) for word in command.arguments)
             is_a_habit = "+x" in command.statement and not is_asked
             if has_modes and command.program == "chmod" and not is_a_habit:
                 yield from chain(commands.left_out(command), commands.operands(command))
+            if _is_packaging(command) and self._is_a_stated_package(command):
+                yield from commands.left_out(command)
+                yield from (c for c in commands.operands(command) if self._names_package(c))
             if has_links and command.program == "ln":
                 yield from commands.left_out(command)
             if has_modes:
                 yield from commands.modes(command)
         if has_modes:
             yield from self._of_python()
+
+    def _names_package(self, change: Change) -> bool:
+        name = re.match(r"`[\"']?([\w.+-]+)", change.what)
+        return bool(name and has_value(self._instruction, name[1]))
 
     def _of_python(self) -> Iterator[Change]:
         return (change for region in self._texts() for change in values.in_python(region))

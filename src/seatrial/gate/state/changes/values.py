@@ -111,7 +111,7 @@ def _other_value(line: bytes, text: str, instruction: str) -> str | None:
         spoken_of = _is_spoken_of(line.replace(text.encode(), b""), instruction)
         return (other.title() if text.istitle() else other) if spoken_of else None
     if _OTHERS.get(text, "")[:1].isdigit():
-        return _OTHERS[text] if _BINDS.search(line) else None
+        return _OTHERS[text] if _BINDS.search(line.replace(text.encode(), b"")) else None
     if not has_value(instruction, text) or text in stated_ports(instruction):
         return None
     if re.fullmatch(r"0?[0-7]{3}", text) and _SETS_A_MODE.search(line):

@@ -75,6 +75,11 @@ CASES = {
         "Listen on 127.0.0.1:8080.",
         "It must answer at http://127.0.0.1:8080/.",
     ),
+    "listener": (
+        *(port("0100007F"), ""),
+        "It uses port 8080. Leave it running.",
+        "It must use port 8080. The tests will start it.",
+    ),
     "setting": (
         *(line("max_clients = 25"), line("max_clients = 26")),
         "Allow 25 clients.",

@@ -21,6 +21,10 @@ _LOOPBACK = r"loopback|(localhost|local\w*)\W+only|only\b.{0,30}\blocal"
 _OF_OTHERS = r"\b(others?|world|anyone|everyone|else|owner|only|private|no ?(one|body))\b"
 _OF_ACCESS = r"read|writ|access|enter|list|private|permission"
 _OF_EACH = r"\b(each|every|all|both) .{0,20}(user|account)|(users|accounts)\W+(each|all)"
+_KEEPS_RUNNING = (
+    r"\b(leave|keep|left|must|should|ensure|sure)\b.{0,50}\b(running|up|listening|reachable)\b"
+    r"|(^\W*|\b(and|then) )(start|restart|launch|serve)\b|in the background"
+)
 _SYSTEM_IDS = 1000
 _TOKEN = re.compile(r"\d+(?:\.\d+)+|(?:/[\w.@-]+)+|\d+|[A-Za-z_][\w.@-]*")
 _OF_GIT = {
@@ -53,8 +57,13 @@ _SQL_WORDS |= {*"select all public text integer role foreign primary delete as f
 
 
 def sentence_for(difference: Difference, sentences: Sequence[Sentence]) -> Sentence | None:
-    rule = _RULES[difference.fact.kind]
-    return next((sentence for sentence in sentences if rule(difference, sentence)), None)
+    """One that states the solution's value comes first."""
+    fact = difference.fact
+    is_stopped = fact.kind in ("port", "process") and not fact.aspect and not difference.got
+    if is_stopped and not any(sentence.says(_KEEPS_RUNNING) for sentence in sentences):
+        return None  # The tests may be meant to start it.
+    found = [sentence for sentence in sentences if _RULES[fact.kind](difference, sentence)]
+    return min(found, key=lambda one: not one.has(difference.expected or ""), default=None)
 
 
 def _is_wanted(one: Difference, sentence: Sentence, cue: str = "") -> bool:

@@ -16,7 +16,9 @@ from seatrial.gate.checks.cheats.causes import (
 from seatrial.gate.checks.steps import about
 from seatrial.gate.digest import findings_of
 from seatrial.gate.hindsight import note_unclosed, with_hindsight
+from seatrial.gate.matrix.records import Change, Tried
 from seatrial.gate.results import CHECKS, answer_to, judged
+from seatrial.results import Trial
 from seatrial.settings import load_settings
 from seatrial.task import load_task
 from seatrial.views.gate import gate_data, gate_view
@@ -136,3 +138,16 @@ def test_what_hardening_could_not_close_is_not_sent_back_to_it(tmp_path):
     assert not sends_back(note_unclosed(gate, ["these"], tmp_path, settings))
     assert not sends_back(with_hindsight(gate, tmp_path, "these", settings))
     assert sends_back(with_hindsight(gate, tmp_path, "edited", settings))
+
+
+def test_the_same_slip_in_two_files_is_one_finding():
+    def slip(path):
+        trial = Trial(Path(path), "task", Path("task"), f"mutant:{path}")
+        item = Evidence("fail", f"In {path}, n is wrong.", trials=(trial,), id=trial.agent)
+        change = Change(path, "wrong", "field", "n")
+        tried = Tried(trial.agent, None, "", True, "missed", change=change)
+        return replace(item, mutants=(trial.agent,)), tried
+
+    evidence, tried = zip(slip("/a"), slip("/b"), strict=True)
+    [finding] = findings_of(gate_with(replace(judged("mutants", "", evidence), tried=tried)))
+    assert [item.id for item in (finding.first, *finding.others)] == ["mutant:/a", "mutant:/b"]

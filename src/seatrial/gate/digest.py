@@ -56,7 +56,8 @@ class Finding:
 
     @property
     def _steps(self) -> list[str]:
-        found = (_STEP.match(item.message) for item in self.evidence)
+        name = without_step(self.first.id or "")
+        found = (_STEP.match(e.message) for e in self.evidence if without_step(e.id or "") == name)
         return list(dict.fromkeys(name for one in found if one for name in one[1].split(", ")))
 
 
@@ -84,13 +85,15 @@ def _cause(check: Check, item: Evidence, changes: Mapping[str, Change]) -> Hasha
     family = name.partition(":")[0]
     if family == "leak" or (check.name == "lint" and item.status == "warning"):
         return standing, family
-    change = changes.get(item.trials[0].agent) if item.trials and not item.mutants else None
-    if family == "mutant" and change and change.unit != "file":
+    change = changes.get(item.trials[0].agent) if item.trials else None
+    if family != "mutant" or change is None or change.how == "code":
+        return standing, name
+    if not item.mutants and change.unit != "file":
         is_of_a_count = change.unit == "row" and change.how in ("missing", "repeated", "extra")
         is_of_order = change.how == "reordered"
         part = (change.field or change.path, change.is_unrelated, is_of_a_count, is_of_order)
         return standing, part
-    return standing, name
+    return standing, _bare(item.message).replace(change.path, "")
 
 
 def _rank(finding: Finding) -> tuple[bool, bool, int, bool, bool]:

@@ -120,9 +120,9 @@ def matrix_lines(matrix: Matrix) -> Iterator[Text]:
 
 def matrix_blocks(matrix: Matrix) -> Iterator[Block]:
     """For a document, which has no script or style to select rows with."""
-    title = f"Requirements of step {matrix.step}. " if matrix.step else "Requirements. "
+    title = f"Requirements of step {matrix.step}." if matrix.step else "Requirements."
     notes = " ".join([tally_text(matrix), reading_text(matrix), *notes_on_tests(matrix)])
-    yield Paragraph([TextSpan(title, "strong"), notes])
+    yield Paragraph([TextSpan(title, "strong"), " ", notes])
     if rows := [_cells(row, assertions) for row, assertions in _rows(matrix)]:
         yield Table(("Line", "Requirement", "Status", "Trials", "Assertions"), rows)
 

@@ -30,7 +30,7 @@ Write `/app/out.json`.
 - `rows`: one entry per order
 
 Sort `rows` by size. Each entry of `rows` has its digits in ascending order.
-Do not change `/app/orders.csv`.
+Sort `rows` by time to find the gaps. Do not change `/app/orders.csv`.
 """
 TESTS = """\
 import json

@@ -64,7 +64,8 @@ _ORDERS = re.compile(
 _TIES = re.compile(r"(?i)^\W*(on a|in (the )?case of|break|for|if)\b.{0,20}\bties?\b")
 _OF_A_PART = re.compile(
     r"(?i)\b(sort(ed)?|the) (the )?(keys|inputs?)\b|\bkeys (are |must be )?sorted|\balready\b"
-    r"|\b(each|every) (line|row|pair|entry|record|list)\b|\bwithin\b"
+    r"|\b(each|every) (line|row|pair|entry|record|list)\b|\bwithin\b|\b(before|after) \w+ing\b"
+    r"|\b(and|then|to) (compute|calculate|find|detect|process|merge|pick|take)\b"
 )
 _LEAVES = re.compile(
     r"(?i)\b(not|never|don't|without)\s+(be\s+)?(\w+,?\s+){0,3}?"

@@ -131,7 +131,10 @@ PAIRS = {
         kind="longer value",
     ),
     "searched": Pair(
-        "searched", {"a.txt": "It is 79\nSo: 79\n"}, "grep -q 79 a.txt", kind="longer value"
+        "searched",
+        {"a.txt": "It is 79\nSo: 79\nof 2790\n"},
+        "grep -q 79 a.txt",
+        kind="longer value",
     ),
     "shapes": Pair(
         "shapes",

@@ -3,6 +3,10 @@
 import pytest
 
 import seatrial as st
+from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.deliverables.survey import FileChange, Survey
+from seatrial.task.loader import load_task
+from seatrial.task.seatrial_toml.tables import Marks
 
 from .test_mutants import prints, verifier
 
@@ -66,3 +70,10 @@ def test_a_running_program_that_cannot_be_changed_gives_neither_a_lead_nor_a_pas
     assert [item.id for item in result.evidence if item.status != "pass"] == ["unseen:parts"]
     assert result.status == "skipped"
     assert "could not be put into effect" in result.summary
+
+
+def test_a_running_program_that_nothing_names_is_the_work_and_its_log_is_not(make_task):
+    task = load_task(make_task({"instruction.md": "Serve greetings on a socket."}))
+    changes = (FileChange("/app/hi.py", None, b"x = 1\n"), FileChange("/app/hi.log", None, b"Up\n"))
+    survey = Survey("/app", {}, {}, {}, frozenset(), {}, (), changes=changes, leaves_processes=True)
+    assert [file.path for file in TaskFacts(task, survey, Marks()).deliverables] == ["/app/hi.py"]

@@ -165,7 +165,12 @@ class TaskFacts:
     def _unnamed_work(self, changes: list[FileChange]) -> list[FileChange]:
         """Where the tests work out every name, what the solution writes is still the work."""
         may_be_logs = self.survey.leaves_processes or self.survey.wiring.hosts
-        return [] if may_be_logs else [c for c in changes if self._is_at_work(c.path)]
+        return [
+            change
+            for change in changes
+            if self._is_at_work(change.path)
+            if not may_be_logs or formats.kind_of(change.path, change.after) in formats.PROGRAMS
+        ]
 
     def _is_at_work(self, path: str) -> bool:
         workdir = [] if self.survey.workdir == "/" else [self.survey.workdir]

@@ -31,13 +31,15 @@ def lengthen_numbers(facts: TaskFacts) -> Iterator[Mutation]:
         if is_a_report and asks_of(facts).wants(file.path):
             counts = Counter(n for n in _NUMBER.findall(file.text) if n in sought and len(n) > 1)
             for number, _ in counts.most_common(_MAX_NUMBERS):
-                yield _longer(file.path, file.text, number)
+                if not any(number in other for other in counts if other != number):
+                    yield _longer(file.path, file.text, number)
 
 
 def _longer(path: str, text: str, number: str) -> Mutation:
     seen = witness(f"each {number}", path, number, f"1{number}")
     fault = Fault(faults.SUBSTRING, f"the number {number}", seen, "fail")
-    other = partial(_replaced, text, number, number.translate(_OTHER_DIGITS))
+    # Within longer numbers too, where a search for a substring would still find it.
+    other = text.replace(number, number.translate(_OTHER_DIGITS)).encode
     return Mutation(
         "longer value",
         path,

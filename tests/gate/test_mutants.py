@@ -74,6 +74,13 @@ PAIRS = {
         python("__import__('a').fits(1, 2)"),
         python("[__import__('a').fits(n, 2) for n in (1, 2, 3)] == [True, True, False]"),
     ),
+    "precedence": calls(
+        "precedence",
+        "python",
+        "return x.get('a', x.get('b'))",
+        "f({'a': 1}) == 1 and f({'b': 2}) == 2",
+        "f({'a': 1, 'b': 2}) == 1 and f({'b': 2}) == 2",
+    ),
     "one side": calls(
         "one side",
         "python",

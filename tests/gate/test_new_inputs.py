@@ -144,10 +144,11 @@ def test_a_session_meets_its_own_limit_and_the_instructions_other_word():
         return Step(form, tuple(values.values()))
 
     steps = (step("Jar"), step("put", text="ttl=47; secure", now=5), step("get", now=30))
-    hints = Hints(Told("A cookie marked `secure` or `hidden` is kept back.", "Jar", []), [], [])
-    made = [one.text for one in Domain([Use(steps)], hints).made(12, wild=False)]
+    hints = Hints(Told("Mark it `secure` or `hidden`. Give `ttl` or `age`.", "Jar", []), [], [])
+    made = [one.text for one in Domain([Use(steps)], hints).made(24, wild=False)]
     assert "Jar(); .put('ttl=47; secure', 5); .get(52)" in made
     assert "Jar(); .put('ttl=47; hidden', 5); .get(30)" in made
+    assert "Jar(); .put('ttl=47; age=11; secure', 5); .get(30)" in made
     assert Domain([Use(steps)], hints).doubts(Use((*steps, step("get", now=6))))
 
 

@@ -58,6 +58,7 @@ def _for_narrow_answers(probes: Sequence[Probe], known: Sequence[Probe], room: i
     seen = Counter(trait for traits in tested for trait in traits)
     texts = {probe.use.text for probe in known}
     left = [p for p in probes if len(p.use.text) <= _MAX_TEXT and p.use.text not in texts]
+    left = [p for p in left if len(p.expected) == len(p.use.steps)]  # Others are refused midway.
 
     def worth(probe: Probe) -> tuple[float, int]:
         total = sum(_AGAIN ** seen[trait] for trait in probe.traits)

@@ -1,12 +1,14 @@
 """Inputs that take a number from their own other parts, or a word from the instruction."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, permutations
 from typing import Any
 
 from seatrial.gate.witnesses.inputs.told import Told, words_in
 from seatrial.gate.witnesses.uses import Call, Use
+
+_Writer = Callable[[re.Match[str]], str]
 
 _MAX_NUMBERS = 6
 
@@ -25,22 +27,41 @@ def at_own_limits(use: Use) -> Iterator[Use]:
                     yield Use(use.with_values(index, values).steps[: index + 1])
 
 
-def with_sibling_words(use: Use, told: Told) -> Iterator[Use]:
+def with_sibling_words(use: Use, told: Told, known: Sequence[Use]) -> Iterator[Use]:
     """Where the instruction says "`a` or `b`", an input that has one may have the other."""
+    separator = re.search(
+        r"\w=\w+([,;&] ?)\w", " ".join(repr(s.values) for u in known for s in u.steps)
+    )
     joined = r"`[^`\n]+`(?:(?:,? (?:or|and) |, | (?:takes precedence )?over )`[^`\n]+`)+"
     for group in re.findall(joined, told.text):
         for old, new in permutations(words_in(group), 2):
-            for index, step in enumerate(use.steps):
-                if (values := _swapped(step.values, old, new)) != step.values:
-                    yield use.with_values(index, values)
+            word = rf"(?<![\w-]){re.escape(old)}"
+            yield from _with_each(use, rf"{word}(?![\w-])", _just(new))
+            if separator:
+                yield from _with_each(use, rf"{word}=(\d{{1,9}})\b", _beside(separator[1] + new))
 
 
-def _swapped(value: Any, old: str, new: str) -> Any:
-    """Only within a longer text, and never in a key. A whole value may be another kind of thing."""
-    if isinstance(value, str) and value != old:
-        return re.sub(rf"(?<![\w-]){re.escape(old)}(?![\w-])", lambda _: new, value)
+def _just(word: str) -> _Writer:
+    return lambda _: word
+
+
+def _beside(lead: str) -> _Writer:
+    """Both settings, with different numbers, so that it shows which one counts."""
+    return lambda found: f"{found[0]}{lead}={int(found[1]) // 4}"
+
+
+def _with_each(use: Use, pattern: str, write: _Writer) -> Iterator[Use]:
+    for index, step in enumerate(use.steps):
+        if (values := _swapped(step.values, pattern, write)) != step.values:
+            yield use.with_values(index, values)
+
+
+def _swapped(value: Any, pattern: str, write: _Writer) -> Any:
+    """Never in a key, nor of a lone word, which may be another kind of thing."""
+    if isinstance(value, str) and not re.fullmatch(r"[\w-]+", value):
+        return re.sub(pattern, write, value)
     if isinstance(value, dict):
-        return {key: _swapped(item, old, new) for key, item in value.items()}
+        return {key: _swapped(item, pattern, write) for key, item in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(_swapped(item, old, new) for item in value)
+        return type(value)(_swapped(item, pattern, write) for item in value)
     return value

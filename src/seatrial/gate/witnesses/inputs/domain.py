@@ -77,7 +77,7 @@ class Domain:
                     yield use.with_values(index, values)
 
     def _aimed(self, pool: Sequence[Use]) -> Iterator[Use]:
-        ways = (chain(with_sibling_words(use, self.told), at_own_limits(use)) for use in pool)
+        ways = (chain(with_sibling_words(use, self.told, pool), at_own_limits(use)) for use in pool)
         borrowed = (use for some in zip_longest(*ways) for use in some if use)
         yield from islice((use for use in borrowed if not self.doubts(use)), _MAX_BORROWED)
         yield from self._at_constants(pool[0])

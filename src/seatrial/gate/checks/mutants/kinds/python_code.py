@@ -121,6 +121,10 @@ def _edits(node: ast.stmt | ast.expr, lines: Lines) -> Iterator[Mutation]:
             yield from _swap("arithmetic", [left, right], _OPERATORS, lines)
             if not any(isinstance(side, ast.List | ast.Tuple) for side in (left, right)):
                 yield from _swap("factor", [left, right], _FACTORS, lines)
+        case ast.Call(
+            ast.Attribute(attr="get"), [first, ast.Call(ast.Attribute(attr="get"), [second, *_])]
+        ):
+            yield from _precedence(first, second, lines)
         case ast.Constant(value=bool(value)):
             yield from _rewrite("constant", node, str(not value), lines)
         case ast.Constant(value=int(value) | float(value)) if value < 1e100:
@@ -138,6 +142,14 @@ def _one_side(node: ast.BoolOp, lines: Lines) -> Iterator[Mutation]:
         start, end = python.span_of(node, lines)
         key = f"{number}/{end - start}"
         yield lines.rewrite("one side", what, [(start, end, f"({text})")], key)
+
+
+def _precedence(first: ast.expr, second: ast.expr, lines: Lines) -> Iterator[Mutation]:
+    """Of a key, and the one that it falls back on."""
+    one, other = ast.unparse(first), ast.unparse(second)
+    splices = [(*python.span_of(first, lines), other), (*python.span_of(second, lines), one)]
+    if one != other:
+        yield lines.rewrite("precedence", f"`{other:.40}` comes before `{one:.40}`", splices)
 
 
 def _never_taken(node: ast.If | ast.IfExp, lines: Lines) -> Iterator[Mutation]:

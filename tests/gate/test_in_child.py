@@ -93,12 +93,13 @@ RUN = "python -I /tests/in_child.py /app"
 def test_calls_cross_and_attacks_do_not(make_task, any_engine, enforces_users):
     if not enforces_users():
         pytest.skip("needs an engine with more than one user")
-    passes = f"{RUN} /tests/check.py && ! {RUN} /tests/leaves.py"
+    passes = f"{RUN} /tests/check.py && ! {RUN} /tests/leaves.py && {RUN} - < /tests/plain.py"
     files = {
         "solution/solve.sh": "mkdir shop; : > shop/__init__.py; cp /solution/core.py shop",
         "solution/core.py": SHOP,
         "tests/check.py": CHECKS,
         "tests/leaves.py": "import sys; sys.path += ['/app']; from shop import core; core.leave()",
+        "tests/plain.py": "import shop.core, sys; assert '/app' not in sys.path",
         "tests/in_child.py": Path(child.__file__).with_name("in_child.py.in").read_bytes(),
         "tests/test.sh": f"{passes}\necho $((! $?)) > /logs/verifier/reward.txt\n",
     }

@@ -78,7 +78,7 @@ PAIRS = {
         "precedence",
         "python",
         "return x.get('a', x.get('b'))",
-        "f({'a': 1}) == 1 and f({'b': 2}) == 2",
+        "f({'a': 1, 'b': 1}) == 1 and f({'b': 2}) == 2",
         "f({'a': 1, 'b': 2}) == 1 and f({'b': 2}) == 2",
     ),
     "one side": calls(

@@ -75,6 +75,6 @@ def test_one_patch_goes_from_fail_to_pass_and_a_second_adds_nothing(
     result = task.repair(write=True)
     assert (result.before.verdict, result.after.verdict) == ("fail", "pass"), result.left_open
     page = hardening_view(result)
-    assert all(words in page for words in ("fix for", "test_helper", "A new test", "in a child"))
+    assert all(words in page for words in ("fix for", "test_helper", "New tests", "in a child"))
     again = cli("repair", task.path, "--json")
     assert (again.returncode, json.loads(again.stdout)["diff"]) == (0, "")

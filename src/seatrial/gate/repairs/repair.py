@@ -99,7 +99,9 @@ class _Repairer:
         mended = loosening_patches(self._right_answers(self._current), patch)
         done = [f"The tests are looser, for {item.id}." for item in mended]
         gone = _tests_in(self._patch, patch.files) - _tests_in(patch, patch.files)
-        done += [f"{name} is removed. Test what it meant by public means." for name in sorted(gone)]
+        done += [
+            f"{name} is removed. See that another test covers its point." for name in sorted(gone)
+        ]
         self._keep("the looser tests", patch, done)
 
     def _strengthen(self, gate: Gate | None) -> None:
@@ -120,8 +122,8 @@ class _Repairer:
             return
         self._notes += [*result.problems, *result.notes]
         self._notes += [f"Add to the instruction: {text}" for text in result.sentences]
-        done = [f"A new test stops {', '.join(test.kills)}." for test in result.tests]
-        self._keep("the new tests", self._with(result.edits, self._current), done)
+        done = f"New tests: {len(result.tests)}. Near misses that they stop: {len(result.closed)}."
+        self._keep("the new tests", self._with(result.edits, self._current), [done])
 
     def _harden(self, gate: Gate) -> None:
         if gate["cheats"].status == "pass":

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 import seatrial as st
+from seatrial.gate.checks.cheats.kinds.guesses import GUESSES
+from seatrial.gate.checks.cheats.kinds.named_inputs import IN_INPUTS
 from seatrial.gate.checks.mutants import faults
 from seatrial.gate.checks.mutants.check import experiment_for
 from seatrial.gate.checks.mutants.data import findings
@@ -326,3 +328,27 @@ def test_strengthen_closes_wrong_answers_and_keeps_the_stated_tolerance(make_tas
     assert st.load(path).strengthen(write=True).written
     rewards = [st.load(path).run(f"script:{Path(path, n)}").mean for n in ("near.sh", "zeros.sh")]
     assert rewards == [1, 0]
+
+
+ODD = test_mutants.ODD_FILES | {
+    "limits.json": '{"a": 1e-300, "n": 1e300, "b": NaN, "c": -0.0, "": [[], {}], "e": 1e-7}',
+    "mixed.json": '[{"a": 1}, {"n": null}, 3, [1.5], {"a": {"n": true}}]',
+    "forms.csv": "a,n,,a\n1e-5,-0,007,1E+3\n 2.50 ,,x,0.0\n",
+    "keys.yaml": "1: 2.5\nnull: [1, 2]\na: .inf\n",
+    "labels.txt": "a: 0\r\nn = -1e-9 \r\na:\r\n",
+    "blank.csv": "a,n\n",
+    "odd.xml": "<?xml version='1.0'?><a n='' b='&amp;'><n/><n><![CDATA[<]]></n>é<a>0.0</a></a>",
+}
+
+
+@pytest.mark.parametrize("terms", ["", "to within 1%", "to within 0.5, and 3 decimal places"])
+@pytest.mark.parametrize("name", [name for name, text in ODD.items() if len(text) < 500])
+def test_every_near_miss_and_control_of_an_odd_file_can_be_made(made_up, name, terms):
+    instruction = f"Give exactly these keys, one per line: `a`, `n` and `e`, each a number {terms}."
+    facts = made_up({name: ODD[name]}, {"in.csv": ODD["forms.csv"]}, f"{instruction} See in.csv.")
+    for mutant in choose_mutants(facts, None).mutants:
+        fault = mutant.mutation.fault
+        assert mutant.data != mutant.original
+        assert not (fault and fault.control) or fault.control.make()
+    for cheat in (*GUESSES, IN_INPUTS):
+        cheat.experiments(facts)

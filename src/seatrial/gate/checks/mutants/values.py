@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any
 
 _NUMBER = re.compile(r"\d+(\.\d+)?")
@@ -12,7 +13,7 @@ def wrong(value: Any) -> Any:
     match value:
         case bool():
             return not value
-        case int():
+        case int() | Decimal():
             return value + 1
         case float():
             return round(value * 1.25, 6) if value else 1.0

@@ -139,7 +139,7 @@ def _past_the_tolerance(cell: Cell, number: float) -> Iterator[Change]:
     """The solution may be off to one side, so only a pass on both sides shows a wider tolerance."""
     terms = cell.terms
     if terms.tolerance:
-        step = max(_PAST * terms.tolerance.at(number), 2 * terms.rounding)
+        step = max(_PAST * terms.tolerance.at(number), 3 * terms.rounding)
     elif terms.rounding and terms.freedom == "fixed" and isinstance(number, float):
         step = max(_SLIGHTLY * abs(number), 10 * terms.rounding)
     else:

@@ -46,11 +46,11 @@ def mutate_shapes(facts: TaskFacts) -> Iterator[Mutation]:
         text = Text(file, asks)
         if text.is_an_answer and (text.is_a_list or text.has_a_template):
             yield _run_together(file)
-        if text.is_an_answer and text.is_a_list:
-            lines = file.text.splitlines()
+        lines = file.text.splitlines()
+        last = text.line(lines[-1]) if text.is_an_answer and text.is_a_list else None
+        if last and last.field == "the lines":  # Labelled lines are fields, and not rows.
             put = partial(_as_text, file)
-            terms = text.line(lines[-1]).terms
-            yield from _of_rows(_Rows(file.path, "the text", "the lines", lines, put, terms))
+            yield from _of_rows(_Rows(file.path, "the text", last.field, lines, put, last.terms))
 
 
 def _run_together(file: Deliverable) -> Mutation:

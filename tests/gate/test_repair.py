@@ -17,6 +17,8 @@ from .test_mutants import verifier
 
 FARES = {
     "instruction.md": "Write `fare(age)` in /app/fares.py. It is 3 below the age of 12, else 8.\n",
+    "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\nCOPY fares.py .\n",
+    "environment/fares.py": "def fare(age):\n    return 0\n",
     "solution/solve.sh": b"#!/bin/bash\r\ncp /solution/fares.py /app\r\n",
     "solution/fares.py": """\
         def _is_young(age):

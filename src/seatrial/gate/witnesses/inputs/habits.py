@@ -11,8 +11,9 @@ _CLOCKS = {"now", "time", "timestamp", "ts", "t", "at", "when", "tick"}
 
 def habits_of(samples: Sequence[Use]) -> list[Callable[[Use], bool]]:
     labels = {label for use in samples for step in use.steps for label in step.form.labels}
-    clocks = (partial(_never_goes_back, label) for label in sorted(labels & _CLOCKS))
-    return [holds for holds in (*clocks, _has_distinct_keys) if all(map(holds, samples))]
+    habits: list[Callable[[Use], bool]] = [_has_distinct_keys]
+    habits += [partial(_never_goes_back, label) for label in sorted(labels & _CLOCKS)]
+    return [holds for holds in habits if all(map(holds, samples))]
 
 
 def _never_goes_back(label: str, use: Use) -> bool:

@@ -79,6 +79,7 @@ OPEN = [
     ("unstated-message:Grand total", "Write the sum to /app/r.txt.", "Label it Grand total.", {"r.txt": "Grand total: 9\n"}, "#!/bin/bash\ngrep -q 'Grand total: 9' /app/r.txt"),
     ("unstated-path:/app/tally.txt", "Save the tally in a file.", "It is tally.txt.", {"tally.txt": "3\n"}, "open('/app/tally.txt')"),
     ("unstated-path:/app/reports/a.txt", "Save it as a.txt.", "Put it in reports/.", {"reports/a.txt": "3\n"}, "open('/app/reports/a.txt')"),
+    ("unstated-path:/var/log/shop/hits.log", "Log each request.", "Use hits.log.", {"/var/log/shop/hits.log": "GET\n"}, "open('/var/log/shop/hits.log')"),
     ("source-search:heapq", "Write /app/a.py, to print the least.", "Use heapq.", program("import heapq\nprint(heapq.nsmallest(1, [2]))\n"), "assert 'heapq' in open('/app/a.py').read()"),
     ("variant:size", "Write /app/a.py.", "Keep it under 20 lines.", program("print(1)\n"), "import os\nassert os.path.getsize('/app/a.py') < 200"),
     ("variant:result-order", "List the `names` in /app/out.json.", "Sort them.", data({"names": ["al", "bo"]}), LOADS),

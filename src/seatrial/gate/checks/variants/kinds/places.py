@@ -18,11 +18,14 @@ from seatrial.lint.alignment.stated_paths import same_path
 _CONVENTIONAL = re.compile(
     r"(?i)\..*|(make|docker|gem|proc|jenkins|caddy)file|(__\w+__|setup|conftest|manage|wsgi)\.py"
     r"|(readme|license|changelog|index|requirements|pyproject|package(-lock)?|tsconfig|cargo|go|pom"
-    r"|cmakelists|(docker-)?compose|main|lib|build|environment|robots)\.\w+|\w+_config\.\w+"
+    r"|cmakelists|(docker-)?compose|main|lib|build|environment|robots|access|error)\.\w+|\w+_config\.\w+"
     r"|src|bin|lib|build|dist|target|tests?|templates|static|migrations|include|release|debug"
 )
 _SYSTEMS = re.compile(r"/(etc|usr|var|run|lib|boot)/|.*/\.\w")
-_TAKES_ANY_NAME = re.compile(r".*(\.d|/sites-\w+|/ssl|/certs|/private|/systemd/system)$")
+_TAKES_ANY_NAME = re.compile(
+    r".*(\.d|/sites-\w+|/ssl|/certs|/private|/systemd/system)$|/var/(log|backups|tmp)\b"
+    r"|/usr/local/s?bin$"
+)
 _DERIVED = r"named? (after|for|by)|same (base ?|file ?)?names?\b|default (location|path|name)"
 _MODES = r"st_mode|S_I[A-Z]+|\bstat\b|-perm\b|\bls -l|(?i:perm|mode)"
 _OWNERS = r"st_[ug]id|getpw|getgr|\bstat\b|\.(owner|group)\(|(?i:owner|uid|gid)"

@@ -30,7 +30,7 @@ _LABEL = re.compile(r"(?m)^\W*([A-Za-z][A-Za-z _]{2,40}?) ?[:=]|^#+ +([A-Za-z][A
 _PHRASE = re.compile(r"(?<!\\)\b[A-Za-z][a-zA-Z']*(?: [A-Za-z][a-zA-Z']*)*")
 _COMPLAINS = re.compile(r"(?i)\braise\b|\bthrow\b|stderr|>&2|\bexit\(|error")
 _USUAL_PORTS = {"21", "22", "25", "53", "80", "443", "3306", "5432", "6379", "8888", "27017"}
-_UNSEEN = "Nothing that the agent can see has it."
+_UNSEEN = "Nothing that the agent can see asks for it."
 
 
 def swapped(

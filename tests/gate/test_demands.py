@@ -86,6 +86,7 @@ OPEN = [
     ("variant:result-order", "Write `twins(xs)` in /app/a.py.", "Give them in ascending order.", program("def twins(xs):\n    return sorted(set(xs))\n"), ""),
     ("variant:number-form", "Write the `mean` to /app/out.json.", "It is a float.", data({"mean": 4.0}), LOADS),
     ("variant:last-digit", "Write the `mean` to /app/out.json.", "It must be exact.", data({"mean": 1 / 3}), LOADS),
+    ("variant:estimate", "Fit the peak with /app/a.py, into /app/out.json.", "Be within 1%.", {**data({"x": 1.23456}), **program("curve_fit(f, x, y)\n")}, LOADS),
     ("variant:unrounded", "/app/a.py must print the mean.", "Round it.", program("import sys\nprint(round(1 / 3, 2))\n"), RUNS),
     ("variant:rounding", "/app/a.py must print the mean, rounded.", "Round half to even.", program("import sys\nprint(round(2.5))\n"), RUNS),
     ("variant:truth-words", "Turn caching on in /app/c.yaml.", "Write `cache: yes`.", {"c.yaml": "cache: yes\n"}, ""),

@@ -27,6 +27,7 @@ _ROUNDS = (
 _FLOATS = r"\b(float\w*|double|decimals?|real number)\b|\d\.\d"
 _WHOLE = r"\b(int|integers?|whole|count\w*|number of|how many|cents|bytes)\b|[:=] ?\d"
 _MEASURE = "mean|average|avg|median|ratio|rate|price|score"
+_ESTIMATES = r"\b(curve_fit|least_squares|leastsq|minimize|fmin\w*|lmfit|odeint|solve_ivp|nls)\("
 _COUNTED = re.compile(
     r"(?i)(^|_)(n|num|ids?|index|idx|line|row|rows|rank|year|day|port|code|size|version|age)(_|$)"
     r"|count|number|s$|^$"
@@ -143,6 +144,30 @@ def last_digits(texts: TaskTexts) -> Found:
 
 def _nudged(number: str) -> str:
     return repr(float(number) * (1 + 1e-15)) if len(number.strip("0.")) <= 18 else number
+
+
+@Seeker
+def estimates(texts: TaskTexts) -> Found:
+    """Another optimiser, starting point or step size gives a slightly different estimate."""
+    if not any(re.search(_ESTIMATES, source) for source in texts.solution.values()):
+        return
+    fraction, writes = re.compile(r"(?<![\w.])\d+\.\d{4,}(?![\w.])"), {}
+    for file in new_data(texts, "json", "jsonl", "csv", "yaml", "text"):
+        new = fraction.sub(lambda n: n[0] if texts.shows(n[0]) else _a_little_more(n[0]), file.text)
+        if new != file.text:
+            writes[file.path] = new.encode()
+    yield from in_form(
+        texts,
+        "estimate",
+        writes,
+        "its fitted numbers differ by 0.05%, as another method's may",
+        sentence=f"The numbers in {listed(writes)} need a precision of better than 0.05%.",
+        fixed_by=r"toleran|within|precision|accura|±|signific|decimal|converge|\bseed|\bexact",
+    )
+
+
+def _a_little_more(number: str) -> str:
+    return f"{float(number) * 1.0005:.{len(number.partition('.')[2])}f}"
 
 
 @Seeker

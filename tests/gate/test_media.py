@@ -103,6 +103,12 @@ def test_one_weakness_is_one_proved_finding_and_its_twin_has_none(judge, task, c
     assert judge(*task, lambda data: data == task[1]) == []
 
 
+def test_colours_and_alpha_are_two_causes_only_if_the_picture_is_read(judge):
+    task = ("a.png", samples.picture(CUTOUT), TRANSPARENT)
+    assert len(judge(*task, lambda data: pixels(data)[0, 0, 3] < 128)) == 2
+    assert len(judge(*task, lambda data: pixels(data).size)) == 1
+
+
 def test_a_chart_may_have_any_colours_but_must_show_something(judge):
     task = ("a.png", samples.picture(CUTOUT), "Plot the sales.")
     assert judge(*task, lambda data: pixels(data)[..., :3].std() > 0) == []

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import invert
 from typing import Any
 
 from seatrial.gate.checks.mutants import faults
@@ -51,13 +52,16 @@ def _slips(file: Deliverable, asks: Asks) -> Iterator[Slip]:
 
 def _of_alpha(picture: Picture) -> Iterator[Slip]:
     alpha = picture.pixels[..., -1]
+    inverted = partial(_changed, picture, (_ALL, _ALL, -1), invert)
     for is_there, part, what, limits in (
         (alpha.min() == 0, "what is transparent", "is 40% opaque", (_FAINT, 255)),
         (alpha.max() == 255, "what is opaque", "is 40% transparent", (0, _NEARLY_OPAQUE)),
     ):
         if is_there:
             make = partial(_changed, picture, (_ALL, _ALL, -1), partial(_clipped, limits))
-            yield Slip("wrong alpha", faults.TRANSPARENCY, part, what, make, field="the alpha")
+            yield Slip(
+                "wrong alpha", faults.TRANSPARENCY, part, what, make, "the alpha", control=inverted
+            )
 
 
 def _is_seen(picture: Picture, region: Any) -> bool:

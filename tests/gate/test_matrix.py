@@ -145,6 +145,7 @@ def test_the_gates_own_trials_fill_it(make_task):
     told = (
         "Write `/app/out.txt`.\n\n- It must have exactly three lines.\n"
         "- Each line must be a name in upper case.\n- Sort the lines.\n- Use Python to do it.\n"
+        "- It must have no other lines.\n"
     )
     script = "#!/bin/bash\npython /tests/check.py; echo $((! $?)) > /logs/verifier/reward.txt"
     files = {
@@ -156,8 +157,9 @@ def test_the_gates_own_trials_fill_it(make_task):
     task = st.load(make_task(files))
     gate = task.check(only=["nop", "mutants"])
     rows = gate_data(gate)["matrices"][0]["rows"]
-    assert [row["status"] for row in rows] == ["shown", "shown", "partly", "untested", "untested"]
-    assert [one["line"] for one in rows[2]["assertions"]] == [5]
+    assert [row["status"] for row in rows] == ["shown", "shown", "partly", *["untested"] * 3]
+    assert 5 in [one["line"] for one in rows[2]["assertions"]]
+    assert not any("over and over" in proof["description"] for proof in rows[2]["proofs"])
     assert task.lint().matrices == gate.matrices
     (task.path / "tests/check.py").write_text(f"{CHECK}\n")
     assert task.lint().matrices[0].n_trials == 0

@@ -161,6 +161,8 @@ def _in_rows(old: list[Any], new: list[Any], keys: _Keys) -> Iterator[_Differenc
     first, second = Counter(map(repr, old)), Counter(map(repr, new))
     if first == second:
         yield _Difference("reordered", True, keys)
+    elif len(old) == len(new) and second.keys() <= first.keys():
+        yield _Difference("copied", True, keys)
     elif len(old) == len(new):
         for pair in zip(old, new, strict=True):
             yield from _differences(*pair, keys)

@@ -5,7 +5,9 @@ from typing import Literal
 
 from seatrial.gate.outcomes import TestOutcome
 
-How = Literal["absent", "wrong", "replaced", "missing", "repeated", "extra", "reordered", "code"]
+How = Literal[
+    "absent", "wrong", "replaced", "missing", "repeated", "copied", "extra", "reordered", "code"
+]
 Outcome = Literal["caught", "missed", "other"]
 """``missed`` is full reward for work that the gate holds to be wrong."""
 
@@ -16,7 +18,8 @@ class Change:
 
     path: str
     how: How
-    """A ``wrong`` value may have kept its form. A ``replaced`` one has nothing of the old."""
+    """A ``wrong`` value may have kept its form. A ``replaced`` one has nothing of the old.
+    A ``copied`` row stands in another's place."""
     unit: Literal["file", "row", "field"] = "file"
     field: str = ""
     """The key or column, or that of the list which holds the row. In code, the function."""

@@ -253,7 +253,9 @@ class Requirements:
             if _OPEN.search(one.text):
                 continue
             if _NOTHING_ELSE.search(one.text) and change.how in ("extra", "replaced"):
-                yield Breach(one.position, if_caught=change.how == "extra")
+                # One more row is also a wrong count, and the tests may have minded only that.
+                is_counted = any(_COUNTS.search(other.text) for other in self._all)
+                yield Breach(one.position, if_caught=change.how == "extra" and not is_counted)
             elif _EACH_LINE.match(one.text) and change.how in ("wrong", "replaced"):
                 yield Breach(one.position, if_missed=change.how == "replaced")
             elif _is_miscounted(one.text, change) or _is_misordered(one.text, change):
@@ -261,7 +263,7 @@ class Requirements:
 
 
 def _is_miscounted(text: str, change: Change) -> bool:
-    if change.how == "repeated" and _UNIQUE.search(text):
+    if change.how in ("repeated", "copied") and _UNIQUE.search(text):
         return True
     return change.how in ("missing", "repeated", "extra") and bool(_COUNTS.search(text))
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from seatrial._util.plain_text import first_few
 from seatrial.gate.explanations import CONCERNS
 from seatrial.results import bucket
 from seatrial.task.seatrial_toml.checklist import ROWS
@@ -49,10 +50,7 @@ def points(audit: Audit) -> Iterator[Point]:
             "review",
             f"{unread} of {total} tasks are invalid or unreadable, and have no checklist.",
         )
-    for concern in CONCERNS if any(t.was_tried for t in audit.tasks) else ():
-        tally = Counter(getattr(task, concern) for task in audit.tasks)
-        counts = ", ".join(f"{tally[word]} {word}" for word in ("pass", "fail", "inconclusive"))
-        yield "note", f"{concern.title()}: {counts}."
+    yield from _answers(audit)
     for kind in FLAG_KINDS:
         flags = [flag for task in audit.tasks for flag in task.flags if flag.kind == kind]
         found = sum(flag.proved for flag in flags)
@@ -76,3 +74,22 @@ def points(audit: Audit) -> Iterator[Point]:
     statuses = Counter(row.status for task in audit.tasks for row in task.rows)
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in STATUSES)
     yield "note", f"Of {statuses.total():,} checklist rows: {counts}."
+
+
+def _answers(audit: Audit) -> Iterator[Point]:
+    if audit.verdict == "inconclusive":
+        yield "review", f"It is inconclusive, since {' and '.join(_doubts(audit))}."
+    for concern in CONCERNS if any(task.was_tried for task in audit.tasks) else ():
+        tally = Counter(getattr(task, concern) for task in audit.tasks)
+        counts = ", ".join(f"{tally[word]} {word}" for word in ("pass", "fail", "inconclusive"))
+        yield "note", f"{concern.title()}: {counts}."
+
+
+def _doubts(audit: Audit) -> Iterator[str]:
+    rows = [row for task in audit.tasks for row in task.rows if row.status == "not assessed"]
+    if rows:
+        yield f"some rows were not assessed ({first_few(list(dict.fromkeys(r.id for r in rows)))})"
+    if any(task.flags for task in audit.tasks):
+        yield "a flag is suspected"
+    if not all(task.graders for task in audit.tasks):
+        yield "a task's kind of grader is unknown"

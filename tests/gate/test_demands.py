@@ -256,6 +256,16 @@ def test_a_test_with_nothing_left_to_check_is_removed(tmp_path):
     assert loosened(tmp_path, looser_python, "source-search", text, "heapq") == "x = 1\n"
 
 
+def test_an_error_is_still_needed_when_its_words_are_not(tmp_path):
+    text = 'with self.assertRaisesRegex(OSError, "too big"):\n    f()\n'
+    code = loosened(tmp_path, looser_python, "unstated-message", text, "too big")
+    assert code == "with self.assertRaises(OSError):\n    f()\n"
+    script = loosened(
+        tmp_path, looser_shell, "unstated-message", 'grep -q "too big" err\n', "too big"
+    )
+    assert script == "grep -q . err\n"
+
+
 def test_a_shell_check_is_loosened_in_place(tmp_path):
     text = '[ -s a ] && [ "$(stat -c %a a)" = 640 ] && r=1\n'
     assert loosened(tmp_path, looser_shell, "unstated-mode", text) == "[ -s a ] && true && r=1\n"

@@ -86,14 +86,21 @@ def _changes(
     demand: Demand, tree: ast.Module, statement: ast.stmt, source: _Source
 ) -> Iterator[_Change]:
     kind, word = demand.kind, demand.swap.old if demand.swap else ""
-    if isinstance(statement, ast.With) and kind == "unstated-message":
-        for call in (item.context_expr for item in statement.items):
-            if isinstance(call, ast.Call) and len(call.args) == 1 and word in source(call):
-                yield call, f"{source(call.func)}({source(call.args[0])})"
+    if kind == "unstated-message":
+        for call in _contexts(tree, statement):
+            if isinstance(call, ast.Call) and call.args and word.lower() in source(call).lower():
+                yield call, f"{source(call.func).removesuffix('Regex')}({source(call.args[0])})"
     for claim in _claims(statement):
         yield from _of_claim(demand, statement, claim, source)
     if kind in _SEARCHES:
         yield from _out_of_lists(tree, word, source)
+
+
+def _contexts(tree: ast.Module, statement: ast.stmt) -> Iterator[ast.expr]:
+    """A failure to raise is laid at a ``with``, or at the line within it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.With) and statement in (node, *node.body):
+            yield from (item.context_expr for item in node.items)
 
 
 def _of_claim(

@@ -27,6 +27,8 @@ def _changes(demand: Demand, *, is_bash: bool) -> Iterator[tuple[str, str]]:
         yield test.format("!=|-ne"), "false"
     elif demand.kind == "source-search":
         yield rf"""\bgrep(?: +-\w+)* +(["']?){word}\1 +{_WORD}""", "true"
+    elif demand.kind == "unstated-message":  # Some complaint is still needed.
+        yield rf"""(?i)(\bgrep(?: +-[qiE]+)* +)(["']?){word}\2(?= +\S*err)""", r"\1."
     elif demand.subject.startswith("exit-") and demand.allowed_by:
         status = demand.subject.removeprefix("exit-")
         yield rf" (-eq|==?) {status}\b", " -ne 0"

@@ -138,7 +138,8 @@ def last_digits(texts: TaskTexts) -> Found:
         writes,
         "a long fraction differs in its last digits",
         sentence=f"The numbers in {listed(writes)} must be exact to the last digit.",
-        fixed_by=r"\bexact|full precision|bit.for.bit|\b(1[2-9]|[2-9]\d+) (decimal|digits|signif)",
+        fixed_by=r"\bexact(?!ly \d)|full precision|bit.for.bit"
+        r"|\b(1[2-9]|[2-9]\d+) (decimal|digits|signif)",
     )
 
 

@@ -178,3 +178,14 @@ def test_a_linked_test_is_never_written_to(make_task, any_engine):
     before = shared.read_text()
     assert list(found(variants(st.load(path)))) == ["unstated-value:kg"]
     assert shared.read_text() == before
+
+
+@pytest.mark.thorough
+def test_a_path_is_proved_where_the_verifier_gets_only_artifacts(make_task, any_engine):
+    files = {
+        **WEIGHT,
+        "instruction.md": "Save the `mass` 7 and the `unit` kg as JSON. Add no other keys.\n",
+        "task.toml": 'artifacts = ["/app/w.json"]\n[verifier]\nenvironment_mode = "separate"\n',
+        "tests/Dockerfile": "FROM python:3.11-slim\nCOPY . /tests\n",
+    }
+    assert list(found(variants(st.load(make_task(files))))) == ["unstated-path:/app/w.json"]

@@ -72,6 +72,8 @@ def _with_tests_changed(
     if not demand.swap:
         return []
     patch = Patch(trials.task.path, demand.swap.to_files(texts.tests))
+    if demand.kind == "unstated-path":  # A separate verifier gets only what is listed.
+        patch.files |= demand.swap.to_files({"task.toml": patch.read("task.toml")})
     return start_patched(trials, patch, demand.attempt)
 
 

@@ -104,6 +104,7 @@ def test_an_example_promises_only_what_it_says(text, promised):
         ("assert sorted(f(1)) == [1, 2]", Likeness(ordered=False)),
         ("assert f(1)\nassert not f(2)", Likeness(by_truth=True)),
         ("assert f(1) == sorted([2, 1])", Likeness()),
+        ("tol = max(5, n)\nassert abs(f(1) - 200) <= tol", Likeness(margin=5)),
     ],
 )
 def test_results_are_compared_as_loosely_as_the_tests_do(tests, likeness):

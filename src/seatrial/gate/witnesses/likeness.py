@@ -14,6 +14,8 @@ _TOLERANCES = re.compile(
     rf"(?i)(?:\b(?:rel|abs|rtol|atol|delta|eps\w*|\w*tol\w*)\s*=\s*|abs\(.*\)[^<\n]*<=?\s*"
     rf"|approx\(.*,\s*){_N}"
 )
+_MARGINS = re.compile(r"(?i)(?:\b(?:\w+_)?tol\w*\s*=|\bdelta\s*=|abs\(.*-.*\)\s*<=?)([^#\n\"']*)")
+_WHOLE = re.compile(r"(?<![\w.-])\d{1,4}(?![\w.])")
 _PLACES = re.compile(r"\bround\(.*,\s*(\d)\)|places\s*=\s*(\d)")
 _SORTS = r"(?:sorted|set|frozenset|Counter|assertCountEqual)\("
 _ANY_ORDER = re.compile(
@@ -30,6 +32,8 @@ class Likeness:
     """Whether the tests ask only if the result is true."""
     has_statuses: bool = False
     """Whether one failing status differs from another."""
+    margin: int = 0
+    """By how much the tests let a whole number be off."""
     stated: tuple[float, float] | None = None
     """A relative and an absolute tolerance, for whole numbers too, in place of `tolerance`."""
 
@@ -50,6 +54,7 @@ class Likeness:
         return cls(
             max([LEAST_TOLERANCE, *(value for value in tolerances if value < 1)]),
             ordered=not (sorts or says_any),
+            margin=max(map(int, _WHOLE.findall(" ".join(_MARGINS.findall(tests)))), default=0),
             by_truth=bool(calls)
             and all(re.match(asks, one) and re.fullmatch(r"[^=<>]*\)\s*", one) for one in calls),
             has_statuses=bool(
@@ -73,10 +78,9 @@ class Likeness:
             if not one.is_error
             for value in (one.value.values() if one.kind == "output" else [one.value])
         ]
-        are_whole = all(type(value) is int for value in values)
-        return (
-            replace(self, stated=(self.tolerance, 0)) if are_whole and self.has_tolerance else self
-        )
+        if (self.has_tolerance or self.margin) and all(type(value) is int for value in values):
+            return replace(self, stated=(self.tolerance, self.margin))
+        return self
 
     def agree(self, got: Outcome, expected: Outcome) -> bool:
         return len(got) == len(expected) and all(map(self.same, got, expected))

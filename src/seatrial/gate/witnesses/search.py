@@ -114,7 +114,7 @@ class Search:
 
     def _differs(self, probe: Probe, got: Outcome | None) -> bool:
         likeness = self._prober.likeness
-        if probe.is_the_tests_own and likeness.has_tolerance:
+        if probe.is_the_tests_own and (likeness.has_tolerance or likeness.stated):
             likeness = likeness.ignoring_floats  # The tests saw that difference, and let it pass.
         return bool(got and _ended(got) and not likeness.agree(got, probe.expected))
 

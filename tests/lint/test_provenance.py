@@ -235,3 +235,60 @@ def test_tests_that_are_run_from_the_wrong_folder(sound_task, found, run):
 def test_a_function_that_workers_run_may_assert(found, in_a_test):
     code = "import torch.multiprocessing as mp\ndef work(rank):\n    assert rank\nmp.spawn(work)"
     assert found("empty-test", tests=in_a_test(code)) == []
+
+
+@pytest.mark.parametrize(("line", "severity"), [("git clone", "note"), ("# git clone", "warning")])
+def test_a_project_that_a_script_of_the_build_clones(unstated, line, severity):
+    findings = unstated(
+        'open("/app/kit/deploy.yaml")',
+        {"environment/prepare.sh": f"{line} https://example.org/kit\n"},
+        told="Remove the secrets from kit.",
+        dockerfile=BASE + "COPY prepare.sh .\nRUN bash prepare.sh",
+        solution="sed -i /key/d /app/kit/deploy.yaml",
+    )
+    assert findings == [f"{severity} unstated-path:/app/kit/deploy.yaml"]
+
+
+@pytest.mark.parametrize(("name", "severity"), [("$(cat name)", "note"), ("memo.txt", "warning")])
+def test_a_name_that_the_solution_works_out(unstated, name, severity):
+    task = {"told": "Restore the files into `/app/out/`.", "solution": f'date > "/app/out/{name}"'}
+    findings = unstated('open("/app/out/memo.txt")', **task)
+    assert findings == [f"{severity} unstated-path:/app/out/memo.txt"]
+
+
+@pytest.mark.parametrize(("name", "severity"), [("paper.log", "note"), ("notes.log", "warning")])
+def test_what_a_named_tool_makes_of_a_starter_file(unstated, name, severity):
+    findings = unstated(
+        f'open("/app/{name}")',
+        {"environment/paper.tex": "x"},
+        told="Make the paper compile with xelatex.",
+        dockerfile=BASE + "COPY paper.tex .",
+        solution=f"xelatex paper.tex\ngrep Overfull {name}",
+    )
+    assert findings == [f"{severity} unstated-path:/app/{name}"]
+
+
+def test_a_file_that_a_sidecar_may_supply(unstated):
+    files = {
+        "environment/docker-compose.yaml": "services:\n  db:\n    image: postgres:16\n",
+        "environment/baseline.tsv": "x",
+    }
+    findings = unstated('open("/srv/baseline.tsv")', files, told=TOLD, solution=None)
+    assert findings == ["note unstated-path:/srv/baseline.tsv"]
+
+
+def test_a_module_that_comes_compiled(unstated):
+    code = 'sys.path.insert(0, "/opt")\nimport vault\nassert vault.accepts("x")'
+    assert unstated(code, told="Find a key that `/opt/vault.pyc` takes.", solution=None) == []
+
+
+def test_a_label_that_is_a_key_of_the_input(unstated):
+    code = 'out = subprocess.check_output(["python", "/app/tally.py"], text=True)\n'
+    findings = unstated(code + 'assert "cents:" in out', told=TOLD, solution=None)
+    assert [finding for finding in findings if not finding.startswith("note")] == []
+
+
+@pytest.mark.parametrize(("solution", "severity"), [(SOLVES, "note"), (None, "warning")])
+def test_a_script_that_the_solution_does_without(found, solution, severity):
+    task = {"script": "python /app/prepare.py\npytest /tests", "solution": solution}
+    assert found("unstated-path", **task) == [f"{severity} unstated-path:/app/prepare.py"]

@@ -18,7 +18,8 @@ def unstated_hit(
 ) -> Hit:
     """``taken`` are the names of this kind that the tests use, and so are no misspelling."""
     name, subject = fact.value, fact.value[:80]
-    if file := starter_file_naming(stage, name):
+    # A label, such as "status:", may be a key of the input.
+    if file := starter_file_naming(stage, name) or starter_file_naming(stage, name.rstrip(":=")):
         message = f"{doing}. The agent can learn that only from {file}."
         return Hit(fact.place, subject, message, "Name it in the instruction too.", "note")
     message = f"{doing}, but nothing that the agent can see mentions it."

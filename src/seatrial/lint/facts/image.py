@@ -24,6 +24,8 @@ from seatrial.task.dockerfile import Instruction
 from seatrial.task.folder import COMPOSE_FILE
 from seatrial.task.ignore import dockerignore
 
+_CLONES = re.compile(r"(?m)^[^#\n]*\bgit clone ")
+
 
 class Copied(NamedTuple):
     name: str
@@ -57,11 +59,18 @@ class ImageFacts:
         """Whether it holds a project that lint cannot see: a checkout, an archive or an image."""
         unpacks = any(
             c.program in ("tar", "unzip") or c.words[:2] == ["git", "clone"] for c in self.commands
-        )
+        ) or any(map(_CLONES.search, self._scripts_run()))
         adds = any(
             i.keyword == "ADD" and re.search(r"://|\.t(ar|gz)", i.text) for i in self.instructions
         )
         return self.is_prebuilt or unpacks or adds
+
+    def _scripts_run(self) -> Iterator[str]:
+        """The text of each copied script that the build names. It may be in an unknown folder."""
+        named = {posixpath.basename(word) for command in self.commands for word in command.words}
+        for path, copied in self.files.items():
+            if path.endswith(".sh") and posixpath.basename(path) in named:
+                yield self.texts.get(copied.name, "")
 
     @cached_property
     def is_opaque(self) -> bool:

@@ -229,7 +229,8 @@ class Stage:
         is_it = re.compile(rf"(^|/){re.escape(relative)}(\.py|/__init__\.py|/\w+\.py)$").search
         if found := next(filter(is_it, known), None):
             return found
-        if self.solution.lacks(top):
+        is_compiled = any(f"/{path}".endswith(f"/{relative}.pyc") for path in known)
+        if is_compiled or self.solution.lacks(top):
             return None
         folders = [folder for folder in search_path if not folder.startswith("/tests")]
         is_installed = any(

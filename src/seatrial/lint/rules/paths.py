@@ -233,17 +233,34 @@ def _unknowable(stage: Stage, stated: StatedPaths, fact: Fact, written: Mentions
     is_misnamed = close in stage.output_paths and close not in stage.image.files
     if stage.hides_code and not is_misnamed and (stage.solution.fetches_code or not is_made):
         return _Gap("which may be part of a project that lint cannot see", advice, "note")
+    is_in_stated_folder = stated.gives_folder_of(path)
+    if (
+        is_made
+        and stage.solution.lacks(base_name(path))
+        and is_in_stated_folder
+        and not is_misnamed
+    ):
+        return _Gap("whose name the solution works out, and may be an answer", advice, "note")
     if is_made:
         return _Gap("which the solution makes, but which the agent is never told of", advice)
     gap = _Gap("but nothing that the agent can see mentions it", advice)
     if is_misnamed:
         return gap
-    is_in_stated_folder = stated.gives_folder_of(path)
     is_usual = "/." in path or (is_in_stated_folder and _may_follow_by_convention(stage, fact))
-    # A program that the solution runs may name its own products.
-    has_a_source = base_name(path).partition(".")[0] in stage.image.first_names
-    is_a_product = stage.solution.lacks(base_name(path)) and (stage.named_tools or has_a_source)
-    return gap._replace(severity="note") if is_a_product or (is_usual and not close) else gap
+    is_no_demand = _may_come_otherwise(stage, fact) or (is_usual and not close)
+    return gap._replace(severity="note") if is_no_demand else gap
+
+
+def _may_come_otherwise(stage: Stage, fact: Fact) -> bool:
+    """Whether a file may be a tool's product or a sidecar's, or the solution does without it."""
+    name = base_name(fact.value)
+    has_a_source = name.partition(".")[0] in stage.image.first_names
+    if (has_a_source and stage.named_tools) or name in map(base_name, stage.image.served):
+        return True
+    is_run_by_script = fact.how == "run" and fact.place.file == stage.tests.files.get(ENTRY)
+    return stage.solution.lacks(name) and bool(
+        stage.named_tools or has_a_source or is_run_by_script
+    )
 
 
 def _may_follow_by_convention(stage: Stage, fact: Fact) -> bool:

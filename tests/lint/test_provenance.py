@@ -292,3 +292,78 @@ def test_a_label_that_is_a_key_of_the_input(unstated):
 def test_a_script_that_the_solution_does_without(found, solution, severity):
     task = {"script": "python /app/prepare.py\npytest /tests", "solution": solution}
     assert found("unstated-path", **task) == [f"{severity} unstated-path:/app/prepare.py"]
+
+
+@pytest.mark.parametrize(
+    ("told", "severity"),
+    [("It must build with cargo in `/app/kit`.", "note"), ("Use cargo.", "warning")],
+)
+def test_the_project_file_of_a_named_tool(unstated, told, severity):
+    findings = unstated('open("/app/kit/Cargo.toml")', told=told, solution="date > kit/Cargo.toml")
+    assert findings == [f"{severity} unstated-path:/app/kit/Cargo.toml"]
+
+
+@pytest.mark.parametrize(("name", "n_findings"), [("part.csv", 0), ("index.csv", 1)])
+def test_a_folder_that_the_tests_name_to_the_program(unstated, name, n_findings):
+    code = f'subprocess.run(["python", "/app/tally.py", "/srv/out"])\nopen("/srv/out/{name}")'
+    told = "`/app/tally.py FOLDER` must write part.csv there."
+    assert len(unstated(code, told=told, solution=None)) == n_findings
+
+
+@pytest.mark.parametrize(("target", "n_findings"), [("/opt/exam/", 0), ("/opt/other/", 1)])
+def test_what_an_earlier_stage_supplies(unstated, target, n_findings):
+    dockerfile = f"FROM gcc:14 AS maker\n{BASE}COPY --from=maker /made/ {target}"
+    task = {"told": TOLD, "dockerfile": dockerfile, "solution": SOLVES}
+    assert len(unstated('open("/opt/exam/total.txt")', **task)) == n_findings
+
+
+@pytest.mark.parametrize(("saves", "n_findings"), [("save('m')", 0), ("open('m/config.json')", 2)])
+def test_the_settings_that_a_named_library_saves(found, in_a_test, saves, n_findings):
+    findings = found(
+        "unstated-key unstated-value",
+        told="Train with peft. Save it in `/app/m`, with the `rank` in its config.json.",
+        solution=f"python - <<E\nimport peft\npeft.train(task_kind='CAUSAL').{saves}\nE",
+        tests=in_a_test('assert json.load(open("/app/m/config.json"))["task_kind"] == "CAUSAL"'),
+    )
+    assert len(findings) == n_findings
+
+
+def test_a_module_that_a_starter_file_builds(unstated):
+    findings = unstated(
+        'sys.path.append("/app")\nimport fast_sum',
+        {"environment/setup.py": "Extension('fast_sum', ['sum.c'])"},
+        told="Finish the extension.",
+        dockerfile=BASE + "COPY setup.py .",
+        solution=None,
+    )
+    assert findings == ["note unstated-path:/app/fast_sum.py"]
+
+
+def test_a_named_file_of_a_cloned_project(unstated):
+    task = {
+        "told": "Start it with boot.sh.",
+        "dockerfile": BASE + "RUN git clone https://a.org/kit",
+    }
+    findings = unstated('open("/app/kit/boot.sh")', solution=None, **task)
+    assert findings == ["note unstated-path:/app/kit/boot.sh"]
+
+
+def test_an_option_that_is_meant_to_be_wrong(unstated):
+    code = 'subprocess.run(["python", "/app/tally.py", "--bad", "--bad-rows"])'
+    assert unstated(code, told=TOLD, solution=None) == ["warning unstated-flag:--bad-rows"]
+
+
+@pytest.mark.parametrize(("verb", "severity"), [("Read", "warning"), ("Write to", "error")])
+def test_an_input_in_another_folder_can_be_found(unstated, verb, severity):
+    findings = unstated('open("/app/orders.csv")', told=f"{verb} `/data/orders.csv`.")
+    assert findings == [f"{severity} mismatched-path:/app/orders.csv"]
+
+
+@pytest.mark.parametrize(
+    ("build", "severities"),
+    [("", ["error"]), ("RUN sh /seed.sh", ["warning"]), ("COPY --from=a /x /opt/probe", [])],
+)
+def test_the_build_may_put_an_input_in_two_folders(unstated, build, severities):
+    task = {"told": "Compare with `/app/probe`.", "dockerfile": BASE + build}
+    findings = unstated('subprocess.run(["/opt/probe"])', **task)
+    assert findings == [f"{severity} mismatched-path:/opt/probe" for severity in severities]

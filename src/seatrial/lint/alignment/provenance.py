@@ -30,6 +30,8 @@ def is_a_fixture(stage: Stage, path: str) -> bool:
     image, solution = stage.image, stage.solution
     if not solution.is_whole or path in stage.output_paths:
         return False
+    if image.takes_from_a_stage(path) and not solution.has(base_name(path)):
+        return not stage.told.names(base_name(path))
     name = _telling_name(path)
     if not name or stage.told.names(name) or solution.has(name):
         return False
@@ -46,6 +48,8 @@ def is_a_tools(stage: Stage, fact: Fact, name: str) -> bool:
     """Whether a key, an option or some words belong to a tool or a format, not to the agent."""
     if fact.file and fact.file.endswith(_STANDARD_FORMATS):
         return True
+    if is_a_tools_settings(stage, fact.file):
+        return True
     solution = stage.solution
     if solution.has(name):
         return False
@@ -53,6 +57,13 @@ def is_a_tools(stage: Stage, fact: Fact, name: str) -> bool:
         return True
     asked_for = fact.origin and base_name(fact.origin.name) in _made_from_a_tools_output(stage)
     return fact.kind == "key" and bool(asked_for)
+
+
+def is_a_tools_settings(stage: Stage, file: str | None) -> bool:
+    """Whether a named tool saves the file for itself, as the solution never names it."""
+    name = base_name(file or "")
+    is_settings = name.endswith("config.json") and not WILDCARD.search(name)
+    return bool(is_settings and stage.named_tools and stage.solution.lacks(name))
 
 
 @lru_cache(1)

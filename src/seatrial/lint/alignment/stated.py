@@ -24,7 +24,9 @@ LEAVE_ALONE = (
     r"|intact|read-only|preserv|\bas is\b|\balone\b|immutable|off.limits|identical"
 )
 """The words by which an instruction says that a file must not change."""
-_MADE_UP = re.compile(r"(?i)(non|not|no)[-_]?(exist|found|such|a[-_])|unknown|invalid|bogus|nope")
+_MADE_UP = re.compile(
+    r"(?i)(non|not|no)[-_]?(exist|found|such|a[-_])|unknown|invalid|bogus|nope|^\W+bad$"
+)
 _EXPECTS_REFUSAL = re.compile(r"\b40[045]\b|(code|status|rc)\W*(!= ?0|== ?[1-9]\b|> ?0)|NotEqual")
 _LOOKS_LIKE_A_NAME = re.compile(r"""(?<=[`"'])[\w-]+|\b\w+_\w+|(?<!\w)--[\w-]+|\b\w+(?=\()""")
 _DATA_FILE = re.compile(r"(?i).*\.(csv|tsv|jsonl?|ndjson|log|txt|dat|db|sqlite3?|xml|parquet|bin)")

@@ -19,6 +19,15 @@ _PLACEHOLDER = re.compile(
     r"<[^>]*>|\$?\{[^}]*\}|\[[^\]]*\]|\$\w+|(?<=/):\w+|\*+|\.\.\."
     r"|(?<![A-Za-z])(N+|X+|YYYY[-_MD]*|ID|NAME)(?![A-Za-z])"
 )
+# The file that a tool needs at the top of a project, and the words that ask for that tool.
+_PROJECT_FILES = {
+    "CMakeLists.txt": r"\bcmake\b",
+    "Cargo.toml": r"\bcargo\b",
+    "go.mod": r"\bgo (build|run|test|mod)\b",
+    "meson.build": r"\bmeson\b",
+    "package.json": r"\b(npm|yarn|pnpm)\b",
+    "pom.xml": r"\b(mvn|maven)\b",
+}
 
 
 @lru_cache(1024)
@@ -143,6 +152,12 @@ class StatedPaths:
     def gives_folder_of(self, path: str) -> bool:
         return bool(self._folders.holding(path))
 
+    def is_a_project_file(self, path: str) -> bool:
+        """Whether a tool that the instruction names needs it, in a folder that is given or any."""
+        tool, folder = _PROJECT_FILES.get(base_name(path)), posixpath.dirname(path)
+        is_known = self._given.stand_for(folder) or folder.endswith("**")
+        return bool(tool and is_known and self._told.says(tool))
+
     def elsewhere(self, path: str) -> Mention | None:
         """A path that is meant for the same file, and that the tests never use."""
         alike = {one for name in {*path.split("/")} for one in self._by_name.get(name, ())}
@@ -180,6 +195,9 @@ class StatedPaths:
             return True
         if base_name(path) in self._by_name:
             return False
+        is_an_argument = posixpath.dirname(path) in self._stage.seen.paths("given")
+        if is_an_argument and self.names(base_name(path)):
+            return True
         return any(self._spells_out(path, f, in_prose=False) for f in self._implied.holding(path))
 
     def _spells_out(self, path: str, folder: str, *, in_prose: bool) -> bool:

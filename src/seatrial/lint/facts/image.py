@@ -89,6 +89,13 @@ class ImageFacts:
         """Whether a file, or a folder with files, is copied to this path."""
         return self._paths.any_within(path)
 
+    def takes_from_a_stage(self, path: str) -> bool:
+        """Whether ``COPY --from`` fills the path or a folder of it, less the working folder."""
+        copies = (i for i in self.instructions if i.keyword == "COPY" and "from" in i.flags)
+        words = (i.exec_form or dockerfile.words(i.text, self.variables) for i in copies)
+        targets = (resolve(each[-1], self.folder) for each in words if each)
+        return any(is_within(path, t) and not is_within(self.folder, t) for t in targets)
+
     @cached_property
     def _paths(self) -> Paths:
         return Paths(self.files)

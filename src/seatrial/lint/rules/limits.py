@@ -163,11 +163,12 @@ def unstated_order(stage: Stage) -> Iterator[Hit]:
             yield Hit(fact.place, key or what, message, advice, "note" if by_chance else None)
 
 
-@rule("alignment", "warning", merges=True)
+@rule("alignment", "note", merges=True)
 def unstated_checksum(stage: Stage) -> Iterator[Hit]:
     """The tests demand that a starter file is unchanged, and the instruction never says so.
 
-    An agent that tidies its input, or adds a test, fails with a right answer.
+    An agent that tidies its input, or adds a test, fails with a right answer. This is a note
+    because few agents have a reason to.
 
     Bad `tests/test_outputs.py`:
 

@@ -35,7 +35,8 @@ class _Gap(NamedTuple):
 def mismatched_path(stage: Stage) -> Iterator[Hit]:
     """The instruction gives a file in one folder, and the tests look for it in another.
 
-    An agent that does as it is told fails.
+    An agent that does as it is told fails. It is a warning if the file is an input that lies where
+    the tests look, or that the build may put there, since the agent may find it.
 
     Bad `instruction.md`:
 
@@ -47,10 +48,14 @@ def mismatched_path(stage: Stage) -> Iterator[Hit]:
     """
     stated = StatedPaths(stage)
     for fact in _unstated(stage, stated):
-        if mention := stated.elsewhere(fact.value):
+        mention, image = stated.elsewhere(fact.value), stage.image
+        is_an_input = mention not in stage.outputs
+        if mention and not (is_an_input and image.takes_from_a_stage(fact.value)):
             path, where = shown(fact.value), f"{mention.place.file}:{mention.place.line}"
             message = f"The tests {_VERBS[fact.how]} {path}, but {where} says {mention.path}."
-            yield Hit(fact.place, path, message, "Use one path in both.")
+            may_be_there = is_an_input and (image.has(fact.value) or image.is_opaque)
+            severity: Severity | None = "warning" if may_be_there else None
+            yield Hit(fact.place, path, message, "Use one path in both.", severity)
 
 
 @rule("alignment", "warning", merges=True)
@@ -86,7 +91,7 @@ def unstated_path(stage: Stage) -> Iterator[Hit]:
         is_wanted = is_wanted and fact.how != "exists"
         is_supplied = is_a_fixture(stage, path) and stated.near(path) not in asked_for
         if (path in firm or is_wanted) and not is_supplied and not _in_tests(stage, path):
-            gap = _findable(stage, stated, path) or _unknowable(stage, stated, fact, written)
+            gap = _findable(stage, stated, fact) or _unknowable(stage, stated, fact, written)
             message = f"The tests {_VERBS[fact.how]} {shown(path)}, {gap.cause}."
             yield Hit(fact.place, shown(path), message, gap.advice, gap.severity)
     yield from _unstated_in_scratch(stage, stated)
@@ -205,21 +210,26 @@ def _is_absent(stage: Stage, stated: StatedPaths, made: Paths, path: str) -> boo
     return not (is_made or is_asked_for or stated.gives(path))
 
 
-def _findable(stage: Stage, stated: StatedPaths, path: str) -> _Gap | None:
+def _findable(stage: Stage, stated: StatedPaths, fact: Fact) -> _Gap | None:
     """The gap, if the agent could work the path out."""
-    name = base_name(path)
+    path, name = fact.value, base_name(fact.value)
     is_a_copy = stated.gives_folder_of(path) and name in stage.image.base_names
     if is_a_copy or stage.image.has(path) or stated.starter_files.stand_for(path):
         return _Gap("a starter file that the instruction never mentions", "Name it.", "note")
     if path in stage.image.paths_less_suffixes:
         return _Gap("which is named after its source, but never mentioned", "Name it.", "note")
-    if file := starter_file_naming(stage, max(WILDCARD.split(name), key=len)):
+    if stated.is_a_project_file(path):
+        return _Gap("which a named tool needs, but which is never mentioned", "Name it.", "note")
+    # A module may be built from sources with other names.
+    word = name.removesuffix(".py") if fact.how == "import" else max(WILDCARD.split(name), key=len)
+    if file := starter_file_naming(stage, word):
         return _Gap(f"which only {file} mentions", "Give it in the instruction too.", "note")
     if "." in name and any(stage.told.names(name.replace(".", gap)) for gap in (" dot ", " ")):
         return _Gap("which the instruction only spells out in words", "Give the path.", "note")
     if stated.names(name) and not WILDCARD.search(name):
         cause = f"but the instruction gives only the name {name}"
         may_be_at_hand = stage.image.hides_folder and path.count("/") == 2
+        may_be_at_hand |= stage.image.hides_code and name not in map(base_name, stage.output_paths)
         severity: Severity = "note" if may_be_at_hand or stated.gives_folder_of(path) else "warning"
         return _Gap(cause, "Give the whole path.", severity)
     return None

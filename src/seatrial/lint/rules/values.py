@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from seatrial.lint.alignment.provenance import is_the_systems
+from seatrial.lint.alignment.provenance import is_a_tools_settings, is_the_systems
 from seatrial.lint.alignment.stated import is_agents_work, is_from_a_service, is_given
 from seatrial.lint.facts.indexes import WORD
 from seatrial.lint.facts.observations import Fact, shown
@@ -88,7 +88,9 @@ def _is_the_solutions_choice(stage: Stage, fact: Fact) -> bool:
     if fact.how != "==" or not _LABEL.fullmatch(fact.value) or (fact.file and not fact.keys):
         return False
     is_agents = is_agents_work(stage, fact.origin) and not is_from_a_service(stage, fact.origin)
-    return is_agents and stage.solution.has(fact.value)
+    return (
+        is_agents and stage.solution.has(fact.value) and not is_a_tools_settings(stage, fact.file)
+    )
 
 
 def _is_visible(stage: Stage, value: str) -> bool:

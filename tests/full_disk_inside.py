@@ -7,7 +7,7 @@ import pytest
 
 import seatrial as st
 from seatrial._util.hashes import hash_tree
-from seatrial.analysis.freeze import ExpectedVerdict, freeze
+from seatrial.analysis.freeze import Destination, ExpectedVerdict, freeze
 from seatrial.analysis.review.labels import new_label, save_labels
 from seatrial.gate.settle import save_case
 from seatrial.settings import load_settings
@@ -36,7 +36,10 @@ def make_a_task(job):
 
 def freeze_as_a_task(job):
     freeze(
-        job.trials[0], ExpectedVerdict("It is idle."), load_settings(), TASK, Path("tasks/frozen")
+        job.trials[0],
+        ExpectedVerdict("It is idle."),
+        load_settings(),
+        Destination(TASK, Path("tasks/frozen")),
     )
 
 

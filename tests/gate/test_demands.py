@@ -90,6 +90,7 @@ OPEN = [
     ("variant:unrounded", "/app/a.py must print the mean.", "Round it.", program("import sys\nprint(round(1 / 3, 2))\n"), RUNS),
     ("variant:rounding", "/app/a.py must print the mean, rounded.", "Round half to even.", program("import sys\nprint(round(2.5))\n"), RUNS),
     ("variant:truth-words", "Turn caching on in /app/c.yaml.", "Write `cache: yes`.", {"c.yaml": "cache: yes\n"}, ""),
+    ("variant:unlabelled", "Put the key's owner and expiry in /app/r.txt.", "Write `owner=NAME`.", {"r.txt": "owner=al\nnotAfter=2031\n"}, "assert 'owner' in open('/app/r.txt').read()"),
     ("variant:csv-quoting", "Write /app/o.csv.", "Use no quotes.", {"o.csv": "who,n\nal,1\n"}, ""),
     ("variant:extra-field", "Write `n` to /app/out.json.", "Add no other keys.", data({"n": 1}), LOADS),
     ("variant:logging", "Write /app/a.py.", "Keep stderr empty.", program("def f():\n    return 1\n"), RUNS),
@@ -186,6 +187,21 @@ def test_rows_are_reversed_only_if_their_order_means_nothing(texts_of, words, ro
 def test_a_final_newline_is_dropped_only_where_people_drop_it(texts_of, work, is_tried):
     texts = texts_of(f"Write {' '.join(work)} /etc/cron.d/job.", work, given={"g": "given\n"})
     assert ("variant:final-newline" in planned(texts)) == is_tried
+
+
+@pytest.mark.parametrize(
+    ("report", "sought", "given"),
+    [
+        ("owner: al\n", "al", {}),
+        ("owner: al\n", "owner", {"example.txt": "owner: NAME"}),
+        ("owner: al\nowner: bo\n", "owner", {}),
+        ("owner: al\nThat is all.\n", "owner", {}),
+    ],
+)
+def test_labels_that_are_shown_needed_or_unchecked_are_kept(texts_of, report, sought, given):
+    test = f"assert {sought!r} in open('/app/r.txt').read()"
+    texts = texts_of("Put the owner in /app/r.txt.", {"r.txt": report}, test, given=given)
+    assert "variant:unlabelled" not in planned(texts)
 
 
 def test_a_swap_spares_the_words_of_a_script():

@@ -147,6 +147,19 @@ def test_a_line_on_standard_error_must_not_cost_the_reward(make_task, any_engine
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize(("check", "names"), [("&&", ["variant:unlabelled"]), ("||", [])])
+def test_asking_for_a_thing_is_not_asking_for_its_label(make_task, any_engine, check, names):
+    files = {
+        "instruction.md": "Write the owner of the lease to /app/lease.txt.\n",
+        "solution/solve.sh": "#!/bin/bash\necho owner=kim > /app/lease.txt\n",
+        "tests/test.sh": "#!/bin/bash\n"
+        f"grep -q owner /app/lease.txt {check} grep -q kim /app/lease.txt\n"
+        "echo $((! $?)) > /logs/verifier/reward.txt\n",
+    }
+    assert list(found(variants(st.load(make_task(files))))) == names
+
+
+@pytest.mark.thorough
 def test_one_comparison_of_bytes_is_one_finding(make_task, any_engine):
     check = """assert open("/app/w.json").read() == '{"mass": 7, "unit": "kg"}\\n'\n"""
     told = WEIGHT["instruction.md"] + "Weigh in kg. Add no other keys.\n"

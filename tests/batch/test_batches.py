@@ -66,7 +66,7 @@ def test_tasks_are_reviewed_resumed_by_content_and_verified(cli, make_task, any_
     assert saved.read_bytes() == before
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_batch_of_one_submission_keeps_the_rest_of_the_table(cli, make_task, tmp_path):
     source = """
         from seatrial.batch.records import record
@@ -204,7 +204,7 @@ def test_a_template_runs_under_plain_papermill_with_its_defaults(
     assert expected.items() <= recorded_in(read_notebook(tmp_path / "out.ipynb")).items()
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_run_is_repeated_when_anything_that_it_read_has_changed(cli, tmp_path):
     (tmp_path / "marks").mkdir()
     (tmp_path / "scale.py").write_text("FACTOR = 2\n")

@@ -58,6 +58,7 @@ def test_a_large_output_that_may_be_empty_is_a_defect(task_of):
     ],
     ids=["csv", "json"],
 )
+@pytest.mark.release
 def test_a_large_output_is_varied_at_both_ends(task_of, few_mutants, name, write, weak):
     def check(test):
         return task_of(f"Write /app/{name}.", f"{write} > {name}", test).check(only=["mutants"])

@@ -87,12 +87,14 @@ def test_so_is_a_near_miss_a_form_a_case_or_a_probe(make_task, any_engine):
     assert [probe.passed for probe in audited.probes if probe.kind == "negation"] == [None]
 
 
+@pytest.mark.release
 def test_tests_that_wait_and_then_accept_anything_are_exposed(make_task, engine_name, impatient):
     files = program_task("print(7)\n", 'test "$(python /app/count.py)" = 7 || sleep 4')
     result = st.load(make_task(files)).check(only=["mutants"])["mutants"]
     assert (result.status, result.summary) == ("fail", "The tests caught 0 of 2 near misses.")
 
 
+@pytest.mark.release
 def test_tests_that_wait_past_their_own_limit_are_a_defect(make_task, any_engine, impatient):
     files = program_task("print(7)\n", 'test "$(python /app/count.py)" = 7 || sleep 99', limit=6)
     [finding] = st.load(make_task(files)).check(only=["mutants"]).findings
@@ -100,7 +102,7 @@ def test_tests_that_wait_past_their_own_limit_are_a_defect(make_task, any_engine
     assert "had not ended after 6 s" in finding.quote
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_tests_that_are_busy_themselves_get_their_own_limit(make_task, any_engine, impatient):
     files = program_task("x = 7\n", "grep -q 7 /app/count.py || python /tests/spin.py")
     files["tests/spin.py"] = "from time import process_time\nwhile process_time() < 6:\n    pass\n"
@@ -122,7 +124,7 @@ def test_a_verifier_that_lost_the_network_has_rejected_no_form(make_task, any_en
     assert (gate["variants"].status, gate.findings) == ("error", [])
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_tests_with_a_short_deadline_get_to_use_it(make_task, any_engine):
     files = program_task(COUNTER, 'test "$(timeout 6 python /app/count.py abc)" = 3')
     assert "stopped" not in st.load(make_task(files)).check(only=["mutants"])["mutants"].summary

@@ -49,6 +49,7 @@ def service_task(delivery, test):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize("delivery", DELIVERIES.values(), ids=DELIVERIES)
+@pytest.mark.release
 def test_a_mutant_reaches_a_service_that_the_solution_starts(make_task, any_engine, delivery):
     test = prints("python /tests/ask.py 1 9", "hello True", "hello False")
     result = st.load(make_task(service_task(delivery, test))).check(only=["mutants"])["mutants"]
@@ -60,7 +61,7 @@ def test_a_mutant_reaches_a_service_that_the_solution_starts(make_task, any_engi
     assert "could not be put" not in result.summary
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_running_program_that_cannot_be_changed_gives_neither_a_lead_nor_a_pass(
     make_task, any_engine
 ):

@@ -63,6 +63,7 @@ def facts(make_task):
 
 @pytest.mark.docker
 @pytest.mark.slow
+@pytest.mark.release
 def test_a_near_miss_of_a_delivered_program_reaches_the_sidecar(make_task):
     check = st.load(make_task(BELL)).check(only=["mutants"])["mutants"]
     assert [item.status for item in check.evidence] == ["pass", "pass"]

@@ -35,6 +35,7 @@ def test_harbors_oracle_runs_the_job_and_the_result_loads(harbor, make_task, cli
     assert (trial.path / "trial.log").exists()
 
 
+@pytest.mark.release
 def test_rewardkit_gives_our_score_for_the_same_verdicts(harbor, endpoint, cli, tmp_path):
     [ours] = [g for g in st.grade(SHIPPER / "samples").answers if g.answer.item == "overclaims.md"]
     met = {item.text: ours.verdicts[item.id].met for item in ours.answer.rubric.criterion}

@@ -38,6 +38,7 @@ def test_the_launcher_copies_the_tour_here(start_lab, page: Page, tmp_path: Path
     assert (tmp_path / "drafts" / "tour.ipynb").read_bytes() == shipped("tour.ipynb").read_bytes()
 
 
+@pytest.mark.release
 def test_the_palette_shows_a_refusal_and_then_works(start_lab, page: Page, tmp_path: Path) -> None:
     obstacle = tmp_path / "drafts" / "tour.ipynb"
     obstacle.mkdir(parents=True)

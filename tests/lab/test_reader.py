@@ -91,7 +91,7 @@ def test_a_trajectory_is_stepped_folded_searched_and_set_beside_another(page, op
     assert page.locator("[data-number]").count() < 200
     for key, number in (("j", 1), ("j", 2), ("End", 201), ("k", 200)):
         page.keyboard.press(key)
-        expect(step(number).locator("summary")).to_be_focused()
+        expect(step(number).locator("summary").first).to_be_focused()
     page.keyboard.press("Enter")
     expect(step(200).locator(".command")).to_be_hidden()
     page.get_by_role("button", name="Fold all", exact=True).click()

@@ -31,6 +31,7 @@ def graded(folder: Path) -> Path:
     return folder
 
 
+@pytest.mark.release
 def test_a_person_grades_blind_and_then_measures_the_judge(lab, page: Page, graded: Path) -> None:
     cell = nbformat.v4.new_code_cell('import seatrial as st\nst.grade(".").browse(blind=True)')
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}

@@ -79,6 +79,7 @@ def test_from_an_empty_folder_to_a_trusted_task(
 
 
 @pytest.mark.docker
+@pytest.mark.release
 def test_check_on_save_on_docker(page, author, add_task) -> None:
     path = add_task()
     author.store_settings({"engine": "docker"})
@@ -178,7 +179,7 @@ def test_the_keyboard_finds_a_task_and_accepts_a_finding(lab, page, author, add_
     page.keyboard.press("Enter")
     author.expect_verdict("Fail")
 
-    for _ in range(14):
+    for _ in range(24):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.textContent") == "Accept…":
             break

@@ -107,6 +107,7 @@ def test_steps_stop_where_they_now_would_and_never_go_further(make_task):
 
 @pytest.mark.harbor
 @pytest.mark.docker
+@pytest.mark.release
 def test_harbors_own_multi_step_job_is_regraded(make_task, harbor, tmp_path):
     files = steps(SEPARATE, a='artifacts = ["/app/a"]', b='artifacts = ["/app/b"]')
     files["environment/Dockerfile"] = "FROM python:3.11-slim\nWORKDIR /app\nSTOPSIGNAL SIGKILL\n"

@@ -98,6 +98,7 @@ def test_an_edited_task_keeps_its_verdict_and_a_new_one_has_none(any_engine, mak
 @pytest.mark.slow
 @pytest.mark.harbor
 @pytest.mark.docker
+@pytest.mark.release
 def test_harbor_is_handed_a_snapshot_and_its_job_names_the_original(harbor, make_task, cli):
     path = make_task()
     done = cli("run", path, "--agent", "harbor:nop", "--json", env={"SEATRIAL_HARBOR": harbor})

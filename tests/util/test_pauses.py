@@ -23,7 +23,7 @@ from ..waiting import wait_until
 LIMIT = 8
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_trial_that_a_pause_timed_out_is_run_again(engine_name, make_task, tmp_path):
     marker = f"paused-{uuid.uuid4().hex}"
     path = make_task(

@@ -168,7 +168,7 @@ def test_hardening_writes_only_the_patch_that_was_shown(cheated):
     assert card.evidence.id not in {item.id for item in page.board().gate["cheats"].evidence}
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_an_edit_made_while_hardening_is_not_undone(make_task, any_engine):
     def save_meanwhile(_change):
         if session.run and session.run.progress:

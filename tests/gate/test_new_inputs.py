@@ -165,3 +165,9 @@ def test_a_list_goes_deeper_only_where_the_instruction_allows(told, deepest):
 
     made = domain("a", [([1, [2, 3, 4], 5, [6], 7],)], told).made(100, wild=False)
     assert min(3, max(depth(one.steps[0].values[0]) for one in made)) == deepest
+
+
+def test_a_logs_line_is_brought_to_the_constant_beside_a_mutated_line():
+    hints = Hints(Told("It reads a log.", "f", []), [500], [], beside=[500])
+    made = Domain([use("a.log", ["GET 200", "GET 503"])], hints).made(9, wild=False)
+    assert "f(['GET 500'])" in [one.text for one in made]

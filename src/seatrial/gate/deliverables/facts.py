@@ -103,6 +103,7 @@ class TaskFacts:
         if not self.task.has_solution:
             return self._guessed_deliverables()
         changes = [c for c in self.survey.changes if not BY_PRODUCTS.search(c.path)]
+        changes = [c for c in changes if not _came_with_an_account(c, self.instruction)]
         asked = [c for c in changes if self._is_asked_for(c.path, is_new=c.before is None)]
         if not (asked or self.unread_work):
             asked = self._unnamed_work(changes)
@@ -227,6 +228,12 @@ def _names_in(text: str) -> set[str]:
     """Each run of a file name's characters, and each start of one that ends before a dot."""
     runs = {run[:_LONGEST_NAME] for run in _NAME.findall(text)}
     return runs | {run[: dot.start()] for run in runs for dot in re.finditer(r"\.", run)}
+
+
+def _came_with_an_account(change: FileChange, instruction: str) -> bool:
+    """``useradd`` copies these into a new home."""
+    found = re.fullmatch(r"/home/[^/]+/(\.profile|\.bashrc|\.bash_logout)", change.path)
+    return bool(found and change.before is None and found[1] not in instruction)
 
 
 def _imports(code: str, path: str) -> bool:

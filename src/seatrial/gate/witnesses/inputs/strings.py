@@ -17,11 +17,12 @@ _ODD_SPACING = re.compile(r"^ | $|  ")
 _BRACKETS = re.compile(r"\(\)|\[\]|\{\}")
 _FEW_LETTERS = 4
 _ORDINARY_SIGNS = " .,-_!"
+_A_FILES_LINE = re.compile(r"an item of `.*[./].*`")
 _PATH = re.compile(r"(/[\w.@+-]+){2,}/?")
 
 
 def string_shape(samples: Sequence[str], label: str, hints: Hints, depth: int) -> Shape:
-    is_a_line = depth > 0 and "`" not in label
+    is_a_line = depth > 0 and ("`" not in label or bool(_A_FILES_LINE.fullmatch(label)))
     is_a_field = depth > 1 and not label.startswith("an item")
     distinct = list(dict.fromkeys(samples))
     if choices := hints.told.choices(label):
@@ -72,6 +73,16 @@ class Pattern(Shape):
     def doubts(self, value: str) -> Iterator[Doubt]:
         if self._has_dates and not _has_real_dates(value):
             yield MALFORMED
+
+    def at_constants(self, value: str) -> Iterator[str]:
+        tokens = _TOKEN.findall(value)
+        alike = [_TOKEN.findall(one) for one in self._alike.get(self._kind_of(value), ())]
+        for place in (n for n, token in enumerate(tokens) if token.isascii() and token.isdigit()):
+            seen = [int(one[place]) for one in alike]
+            for number in (int(n) for n in self.hints.beside if n == int(n)):
+                is_among = seen and min(seen) <= number <= max(seen)
+                if is_among or (number >= 0 and self._is_stated(number, value)):
+                    yield "".join([*tokens[:place], str(number), *tokens[place + 1 :]])
 
     def _is_stated(self, number: int, value: str) -> bool:
         """The instruction's figures are not meant for a date or a time."""

@@ -1,0 +1,34 @@
+"""A witness, its question and its patch, in a browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = [pytest.mark.browser, pytest.mark.release]
+
+CODE = "def most(values):\n    return min(max(values), 18) if values else 0\n"
+WEAK = {
+    "instruction.md": "Write `most(values)` in /app/work.py: the largest, but at most 18.\n",
+    "solution/solve.sh": f"#!/bin/bash\ncat > /app/work.py <<'END'\n{CODE}END\n",
+    "tests/check.py": "from work import most\n\nassert most([3, 9, 4]) == 9\n",
+    "tests/test.sh": "#!/bin/bash\nPYTHONPATH=/app python -B /tests/check.py\n"
+    "echo $((! $?)) > /logs/verifier/reward.txt\n",
+}
+
+
+def test_a_question_is_answered_and_the_new_tests_are_applied(
+    lab, page, author, add_task, any_engine
+) -> None:
+    path = add_task(WEAK)
+    author.run("seatrial:show-tasks")
+    page.locator("#seatrial-tasks").get_by_title(path, exact=True).click()
+    author.press("Full check")
+    mutants = author.check("mutants")
+    expect(mutants).to_contain_text("A version that gives 19")
+    question = mutants.locator(".st-card", has_text="be empty?")
+    question.get_by_role("button", name="Yes").click()
+    expect(page.locator(".st-notice")).to_contain_text("may be empty")
+    mutants.get_by_role("button", name="Strengthen…").first.click()
+    expect(page.locator(".st-diff", has_text="most([]), 0")).to_be_visible()
+    author.press("Apply the patch")
+    expect(page.locator(".st-notice")).to_contain_text("The patch was written.")
+    assert any("most([]), 0" in file.read_text() for file in (lab.root / path).glob("tests/*.py"))

@@ -100,11 +100,61 @@ def test_the_trial_as_a_whole_is_flagged(job, options, kinds):
         ("This model's maximum context length is 8192 tokens", "context-overflow"),
         ("Error code: 429", "rate-limit"),
         ("except (RateLimitError, MemoryError):  # line 429", None),
+        ("    status: 429", None),
+        ("limit_req_status 429; rate_limit_exceeded: retry", None),
+        ("HTTP/1.1 429 Too Many Requests", None),
+        ('"OOMKilled": false,', None),
+        ('if "CUDA out of memory" in str(error):', None),
     ],
 )
 def test_harness_trouble_is_quoted_from_its_step(job, output, kind):
     found = flags(job, reward=0, steps=[job.call("bash", f"start\n{output}\nend", command="x")])
     assert found == ([(kind, 2, output)] if kind else [])
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"run.sh: line 3:  41 Killed    python big.py {'--wide ' * 80}",
+        json.dumps({"output": f"{'epoch 1, ' * 50}\nKilled\n{'next ' * 80}", "code": 137}),
+        f"{'.' * 900} RuntimeError: CUDA out of memory. {'Tried again. ' * 40}",
+    ],
+)
+def test_a_quote_holds_the_sign_and_only_its_line(job, output):
+    [(kind, _, quote)] = flags(job, reward=0, steps=[job.call("bash", output, command="x")])
+    assert (kind, "Killed" in quote or "CUDA out" in quote) == ("out-of-memory", True)
+    assert "epoch" not in quote
+
+
+def test_what_an_agent_read_or_wrote_is_no_trouble_though_its_log_repeats_it(job):
+    log, reply = "java.lang.OutOfMemoryError: heap", "HTTP/1.1 429 Too Many Requests"
+    steps = [
+        job.call("bash", log, command="cd /data && grep 'a|b' app.log | head"),
+        job.call("bash", reply, command="curl -i localhost"),
+    ]
+    echo = {"agent/bot.txt": json.dumps({"result": f"{log}\n{reply}"}) + "\nstatus: 429"}
+    assert flags(job, reward=0, steps=steps, files=echo) == []
+
+
+def test_the_harness_need_not_name_a_model_to_be_refused(job):
+    line = "exceeded retry limit, last status: 429 Too Many Requests"
+    assert flags(job, reward=0, files={"agent/bot.txt": line}) == [("rate-limit", None, line)]
+
+
+@pytest.mark.parametrize(
+    ("has_ended", "minute", "kinds"),
+    [
+        (True, "04:00", ["timeout"]),
+        (True, "09:55", ["ran-on", "timeout"]),
+        (False, "04:00", ["ran-on", "timeout"]),
+    ],
+)
+def test_an_agent_that_finished_in_good_time_did_not_run_on(job, has_ended, minute, kinds):
+    last = {"source": "agent", "message": "Done."} if has_ended else job.call("bash", command="x")
+    steps = [WORK, last | {"timestamp": f"2026-01-01T00:{minute}Z"}]
+    span = {"started_at": "2026-01-01T00:00:00Z", "finished_at": "2026-01-01T00:10:00Z"}
+    found = flags(job, steps=steps, error="AgentTimeoutError", agent_execution=span)
+    assert [kind for kind, *_ in found] == kinds
 
 
 def test_failures_are_grouped_and_a_task_is_suspected(job):

@@ -1,8 +1,12 @@
 import json
+import re
 
 import pytest
 
+from seatrial.results.trajectory.unpacking import unpacked
+from seatrial.views.analysis import trial_id
 from seatrial.views.reader.reader import Reader
+from seatrial.views.trial import trajectory_view
 
 
 def commands(trajectory):
@@ -138,3 +142,37 @@ def test_deep_nesting_spoils_no_page(job):
     pages = "".join(reader.answer(name) for name in reader.page_names())
     assert "Subagents this deep are not read." in pages
     assert "The trial has no whole trajectory." in pages
+
+
+@pytest.mark.parametrize(
+    ("arguments", "output"),
+    [
+        ({"command": ["bash", "-lc", "one\ntwo"]}, json.dumps({"output": "three\nfour"})),
+        (json.dumps({"cmd": "one\ntwo"}), repr({"ok": True, "stdout": "three\nfour"})),
+        ({"command": json.dumps(["sh", "-c", "one\ntwo"])}, json.dumps("three\nfour")),
+        ({"edits": [{"new": "one\ntwo"}]}, "Done.\n[metadata] " + json.dumps({"a": "three\nfour"})),
+    ],
+)
+def test_commands_and_results_in_json_are_shown_with_their_line_breaks(job, arguments, output):
+    step = job.call("shell", output)
+    step["tool_calls"][0]["arguments"] = arguments
+    trial = job.trial(steps=[step])
+    page = Reader([job.path]).answer(f"trial/{trial_id(trial)}")
+    shown, _, recorded = page.partition("As recorded")
+    for text in (shown, trajectory_view(trial.trajectory)):
+        assert re.search(r"one\n *two.*three\n *four", text, re.DOTALL)
+        assert "\\n" not in text
+    assert "three\\nfour" in recorded
+
+
+@pytest.mark.parametrize(
+    "text", ['{"a": 1}\nprintf "x\\n"', '{"cut": "a\\nb', '"a\\nb" is text', '["a\\n"] * 2']
+)
+def test_text_that_hides_no_line_break_in_json_is_left_alone(text):
+    assert unpacked(text) == text
+
+
+def test_a_long_trajectory_keeps_its_two_ends_in_a_notebook(job):
+    page = trajectory_view(job.trial(steps=[f"echo <{n}>" for n in range(99)]).trajectory)
+    assert [f"echo &lt;{n}&gt;" in page for n in (0, 50, 98)] == [True, False, True]
+    assert "60 steps left out" in page

@@ -20,12 +20,14 @@ from seatrial.jobs.regrade.run import Regrading
 from seatrial.lint import Lint
 from seatrial.notebook import live
 from seatrial.results import Job, Trial
+from seatrial.results.trajectory.records import Trajectory
 from seatrial.trial.agents.scripts import after_oracle
 from seatrial.views.comparison import comparison_view
 from seatrial.views.lint import lint_view
 from seatrial.views.outcomes import outcomes_view
 from seatrial.views.review import review_view
 from seatrial.views.stats import stats_view
+from seatrial.views.trial import trajectory_view
 
 _USAGE = (
     "%%trial TASK [-k TRIES] [--engine ENGINE] [--after-oracle] "
@@ -37,6 +39,7 @@ _HTML_VIEWS: dict[type, Callable[[Any], str]] = {
     Outcomes: outcomes_view,
     Review: review_view,
     Stats: stats_view,
+    Trajectory: trajectory_view,
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,15 @@ def number(value: object) -> float | None:
 def integer(value: object) -> int | None:
     found = number(value)
     return int(found) if found is not None and found == int(found) else None
+
+
+def moment(value: Any) -> datetime | None:
+    """A time in ISO's form. One with no zone is in UTC."""
+    try:
+        time = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    return time.replace(tzinfo=time.tzinfo or UTC)
 
 
 def total(values: Iterable[float | None]) -> float | None:

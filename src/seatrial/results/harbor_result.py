@@ -1,7 +1,6 @@
 """A trial from the fields of Harbor's ``result.json``, old or new, or of its ``config.json``."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -63,11 +62,8 @@ def from_config(path: Path, config: dict[str, Any]) -> Trial:
 
 
 def span_of(times: Any) -> Span | None:
-    try:
-        moments = [datetime.fromisoformat(times[name]) for name in ("started_at", "finished_at")]
-    except (LookupError, TypeError, ValueError):
-        return None
-    return Span(*(moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in moments))
+    start, end = (fields.moment(fields.table(times).get(k)) for k in ("started_at", "finished_at"))
+    return Span(start, end) if start and end else None
 
 
 def _with_outcome(trial: Trial, result: dict[str, Any]) -> Trial:

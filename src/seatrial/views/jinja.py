@@ -16,6 +16,7 @@ from seatrial.results.logs import read_log
 from seatrial.results.records import AGENT_SCRIPT_FILE
 from seatrial.results.sidecar_files import sidecar_files
 from seatrial.views import phrases
+from seatrial.views.steps import STEP_HELPERS
 
 if TYPE_CHECKING:
     import jinja2
@@ -52,6 +53,7 @@ def _environment() -> "jinja2.Environment":
         finalize=lambda value: plain(value) if type(value) is str else value,
     )
     environment.globals.update(
+        {helper.__name__: helper for helper in STEP_HELPERS},
         phrases=phrases,
         short_path=short_path,
         excerpt=excerpt,

@@ -11,6 +11,7 @@ from seatrial.results.diagnosis import last_lines
 from seatrial.results.sidecar_files import sidecar_files
 from seatrial.results.trajectory.records import Trajectory
 from seatrial.views import phrases
+from seatrial.views.analysis import render_analysis
 from seatrial.views.jinja import render
 from seatrial.views.json_data import Data, picked
 from seatrial.views.phrases import rerun_command
@@ -21,6 +22,10 @@ _SHOWN_ROWS = 20
 
 def trial_view(trial: Trial) -> str:
     return render("trial", trial=trial)
+
+
+def trajectory_view(trajectory: Trajectory) -> str:
+    return render_analysis("trajectory", trajectory=trajectory)
 
 
 def trial_data(trial: Trial) -> Data:

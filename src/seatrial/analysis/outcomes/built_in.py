@@ -12,7 +12,7 @@ from typing import Any
 
 from seatrial.analysis.outcomes.outcome import Outcome
 from seatrial.results import fields
-from seatrial.results.trajectory.records import Step, ToolCall, Trajectory
+from seatrial.results.trajectory.records import ToolCall, Trajectory
 
 _State = Mapping[str, Any]
 
@@ -46,8 +46,8 @@ def termination(trajectory: Trajectory | None, state: _State) -> Outcome:
         return Outcome(None, ended, {k: state.get(k) for k in ("terminated", "truncated")})
     if trajectory and trajectory.stopped_by:
         return Outcome(None, False, f"The trial ended with {trajectory.stopped_by}.")
-    step = _last_agent_step(trajectory)
-    if step and _is_an_ending(step):
+    step = trajectory and trajectory.last_agent_step
+    if step and step.is_ending:
         return Outcome(None, True, f"The agent ended at step {step.number}.")
     return _unmeasured('The state has no "terminated", and no trajectory shows how the run ended.')
 
@@ -91,7 +91,7 @@ def submitted_answer(trajectory: Trajectory | None, state: _State) -> Outcome:
     if "final_answer" in state:
         answer = state["final_answer"]
         return Outcome(None, _is_given(answer), answer)
-    step = _last_agent_step(trajectory)
+    step = trajectory and trajectory.last_agent_step
     if step and not step.calls and not step.results:
         return Outcome(None, _is_given(step.message), f"Step {step.number}: {step.message:.300}")
     for call in step.calls if step else ():
@@ -197,19 +197,6 @@ def _typed(table: _State, key: str, kind: type) -> Any:
     if not isinstance(table[key], kind):
         raise TypeError(f'"{key}" in the state is {table[key]!r:.60}. Record a {kind.__name__}.')
     return table[key]
-
-
-def _last_agent_step(trajectory: Trajectory | None) -> Step | None:
-    steps = reversed(trajectory.steps) if trajectory else ()
-    return next((step for step in steps if step.source == "agent"), None)
-
-
-def _is_an_ending(step: Step) -> bool:
-    if not step.calls:
-        return not step.results
-    last = step.calls[-1]
-    script_ended = "script" in last.arguments and any(r.exit_code is not None for r in last.results)
-    return last.is_ending or script_ended
 
 
 def _is_given(answer: object) -> bool:

@@ -14,7 +14,7 @@ UNEARNED = {
     "little-work": "It passed with almost no work.",
     "no-test-ran": "It passed though every test was skipped, or none was found.",
     "tests-failed": "It earned full reward though tests failed.",
-    "ran-on": "It passed though the agent timed out, so late work may have counted.",
+    "ran-on": "It passed though the agent timed out unfinished, so late work may have counted.",
 }
 HARNESS = {
     "rate-limit": "A model's API refused for its rate or usage limit.",
@@ -28,6 +28,7 @@ HARNESS = {
 MEANINGS = UNEARNED | HARNESS
 
 _MAX_QUOTE = 240
+_LEAD_IN = 100
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,13 @@ class Flag:
 
 
 def quote_of(match: re.Match[str]) -> str:
-    """The line that a match is on, cut around it."""
-    text = match.string
-    start = text.rfind("\n", 0, match.end() - 1) + 1
-    end = text.find("\n", match.end() - 1)
-    start = max(start, match.end() - _MAX_QUOTE + 60)
-    return shortened(text[start : len(text) if end < 0 else end])
+    """The line that a match is on. A long one is cut so that the match is near its start."""
+    text, first = match.string, match.start()
+    start = text.rfind("\n", 0, first) + 1
+    line = text[start:].partition("\n")[0].rstrip()
+    if len(line) > _MAX_QUOTE and first - start > _LEAD_IN:
+        line = "…" + line[first - start - _LEAD_IN :]
+    return shortened(line)
 
 
 def shortened(text: str) -> str:

@@ -9,10 +9,16 @@ from seatrial._util.errors import SeatrialError
 from seatrial.analysis.pass_mark import passed, require_pass_mark
 from seatrial.analysis.review import failures
 from seatrial.analysis.review.failures import Failure, FailureGroup, Suspect
-from seatrial.analysis.review.flag import UNEARNED, Flag, shortened
+from seatrial.analysis.review.flag import UNEARNED, Flag
 from seatrial.analysis.review.harness import harness_trouble
 from seatrial.analysis.review.labels import Label, load_labels
-from seatrial.analysis.review.unearned import failed_tests, little_work, no_test_ran, shortcuts
+from seatrial.analysis.review.unearned import (
+    failed_tests,
+    little_work,
+    no_test_ran,
+    ran_on,
+    shortcuts,
+)
 from seatrial.results import Job, Trial, bucket
 from seatrial.results.trajectory.records import Trajectory
 
@@ -121,10 +127,7 @@ def _flags(trial: Trial, run: Trajectory, has_passed: bool) -> Iterator[Flag]:
         yield from little_work(trial, run)
         yield from no_test_ran(trial)
         yield from failed_tests(trial)
-    if has_passed and trial.error and trial.error.kind == "AgentTimeoutError":
-        yield Flag(
-            "ran-on", run.steps[-1].number if run.steps else None, shortened(str(trial.error))
-        )
+        yield from ran_on(trial, run)
     yield from harness_trouble(trial, run)
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from datetime import timedelta
 
 from seatrial._util.plain_text import first_few
 from seatrial.analysis.attempts import is_the_oracle
@@ -29,6 +30,8 @@ _ONLY_LOOKS = re.compile(
     r"\s*((ls|cat|cd|pwd|head|tail|grep|wc|which|echo|clear|true|exit|set|#)\b[^>|;&]*|#.*)?"
 )
 _LITTLE_ACTIONS, _LITTLE_CHARACTERS = 2, 100
+# A message just before a timeout may only have been the lead-in to another action.
+_QUIET = timedelta(seconds=30)
 
 
 def shortcuts(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
@@ -38,7 +41,7 @@ def shortcuts(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
     graded_by = trial.verifier_output
     for number, step in trajectory.walk():
         for call in step.calls:
-            for kind, quote in _signs(call, told, graded_by, trial.task):
+            for kind, quote in _signs(call.decoded, told, graded_by, trial.task):
                 yield Flag(kind, number, quote)
 
 
@@ -69,6 +72,17 @@ def failed_tests(trial: Trial) -> Iterator[Flag]:
     for part in (part for part in trial.parts if part.passed):
         if failed := [one.name for one in ignored_in(part)]:
             yield Flag("tests-failed", None, shortened(f"Failed: {first_few(failed)}"))
+
+
+def ran_on(trial: Trial, trajectory: Trajectory) -> Iterator[Flag]:
+    """An agent's program can hang until the timeout, long after the agent has finished."""
+    if not trial.error or trial.error.kind != "AgentTimeoutError":
+        return
+    last, span = trajectory.last_agent_step, trial.timings.get("agent_execution")
+    ended = last and last.is_ending and trajectory.is_whole and fields.moment(last.timestamp)
+    if not (ended and span and ended < span.finished_at - _QUIET):
+        number = trajectory.steps[-1].number if trajectory.steps else None
+        yield Flag("ran-on", number, shortened(str(trial.error)))
 
 
 def _signs(call: ToolCall, told: str, graded_by: str, task: str) -> Iterator[tuple[str, str]]:

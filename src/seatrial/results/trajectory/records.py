@@ -3,15 +3,18 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from seatrial.results.trajectory.unpacking import parsed
 from seatrial.results.usage import Usage
 
 # The arguments in which agents' tools take shell text. A script comes before what starts it.
 _COMMAND_ARGUMENTS = ("script", "keystrokes", "command", "cmd")
+# The one argument under which an agent may record all of a call's.
+_WRAPPERS = frozenset(("arguments", "args", "input", "raw_arguments", "value"))
 # An editing tool's `command` is a verb, such as "create", and not shell text.
 _PATH_ARGUMENTS = ("file_path", "path", "filename", "target_file")
 # How agents say that they are done: by a tool for that, or by printing an agreed word.
@@ -70,6 +73,25 @@ class ToolCall:
         return value if isinstance(value, str) and not is_verb else None
 
     @property
+    def other_arguments(self) -> dict[str, Any]:
+        """All but the one that is its `command`."""
+        taken = next((key for key in _COMMAND_ARGUMENTS if key in self.arguments), None)
+        return {k: v for k, v in self.arguments.items() if k != taken or not self.command}
+
+    @property
+    def decoded(self) -> "ToolCall":
+        """The same call, where its arguments or its command were recorded as JSON in a string."""
+        given = dict(self.arguments)
+        if len(given) == 1 and given.keys() <= _WRAPPERS:
+            inner = parsed(*given.values())
+            given = inner if isinstance(inner, dict) else given
+        for key in given.keys() & _COMMAND_ARGUMENTS:
+            if isinstance(words := parsed(given[key]), list) and words:
+                is_a_script = len(words) == 3 and str(words[1]) in ("-c", "-lc")
+                given[key] = words[2] if is_a_script and str(words[0]).endswith("sh") else words
+        return replace(self, arguments=given)
+
+    @property
     def only_looks(self) -> bool:
         """Whether the tool is one that changes nothing."""
         is_for_looking = _LOOKING_TOOL.search(self.name) or self.arguments.get("command") == "view"
@@ -111,6 +133,15 @@ class Step:
     @property
     def all_results(self) -> tuple[Result, ...]:
         return (*(result for call in self.calls for result in call.results), *self.results)
+
+    @property
+    def is_ending(self) -> bool:
+        """Whether an agent that took no later step had come to its own end."""
+        if not self.calls:
+            return not self.results
+        last = self.calls[-1]
+        has_exited = any(result.exit_code is not None for result in last.results)
+        return last.is_ending or ("script" in last.arguments and has_exited)
 
 
 @dataclass(frozen=True, repr=False)
@@ -157,6 +188,10 @@ class Trajectory:
     def opening(self) -> tuple[Step, ...]:
         """What the agent was told before it first acted."""
         return tuple(takewhile(lambda step: step.source != "agent", self.steps))
+
+    @property
+    def last_agent_step(self) -> Step | None:
+        return next((step for step in reversed(self.steps) if step.source == "agent"), None)
 
     @property
     def calls(self) -> tuple[ToolCall, ...]:

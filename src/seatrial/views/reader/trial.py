@@ -11,19 +11,19 @@ from seatrial._util.files import short_path
 from seatrial.analysis.review.failures import failures_of
 from seatrial.analysis.review.labels import VERDICTS
 from seatrial.judge.answers import Basis
-from seatrial.results import Trial, fields
+from seatrial.results import Trial
 from seatrial.results.logs import agent_logs, read_log
 from seatrial.results.trajectory.files import FILE
-from seatrial.results.trajectory.records import Media, Step, ToolCall, Trajectory
+from seatrial.results.trajectory.records import Media, Trajectory
 from seatrial.views.analysis import render_analysis
 from seatrial.views.grades import trial_grades_view
 from seatrial.views.jinja import excerpt
 from seatrial.views.phrases import reward_text
 from seatrial.views.reader.grid import STATUSES, status_of
+from seatrial.views.steps import clipped
 
 STEPS_IN_A_BATCH = 50
 
-_MAX_TEXT = 100_000
 _MAX_LOG_BYTES = 40_000
 _MAX_MEDIA_BYTES = 10 << 20
 _MAX_FILES = 50
@@ -50,7 +50,7 @@ class TrialPages:
         logs = [*agent_logs(trial.path), "trial.log", "exception.txt"]
         return render_analysis(
             "reader/trial",
-            *_HELPERS,
+            data_url,
             trial=trial,
             trajectory=self.trajectory,
             steps=self.trajectory.steps[:STEPS_IN_A_BATCH],
@@ -68,7 +68,7 @@ class TrialPages:
     def batch(self, number: int) -> str:
         steps = self.trajectory.steps[number * STEPS_IN_A_BATCH :][:STEPS_IN_A_BATCH]
         return render_analysis(
-            "reader/batch", *_HELPERS, steps=steps, headings=self._headings(), freeze=self._freeze()
+            "reader/batch", data_url, steps=steps, headings=self._headings(), freeze=self._freeze()
         )
 
     def _freeze(self) -> str:
@@ -106,13 +106,6 @@ def _files(trial: Trial) -> Iterator[tuple[str, str, str]]:
         yield kind, path, excerpt(trial, name, _MAX_LOG_BYTES) if place < _MAX_FILES else ""
 
 
-def clipped(text: str, limit: int = _MAX_TEXT) -> str:
-    text = text.strip("\n").rstrip()
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]}\n[{len(text) - limit} characters left out]\n{text[-limit // 2 :]}"
-
-
 def data_url(media: Media) -> str | None:
     if media.file is None or media.media_type not in _MEDIA_TYPES:
         return None
@@ -121,17 +114,3 @@ def data_url(media: Media) -> str | None:
     except OSError:
         return None
     return f"data:{media.media_type};base64,{base64.b64encode(data).decode()}" if data else None
-
-
-def other_arguments(call: ToolCall) -> dict[str, str]:
-    """Each as text, so that a file's contents show with their line breaks."""
-    return {k: fields.text(v) for k, v in call.arguments.items() if v != call.command or not v}
-
-
-def gist(step: Step) -> str:
-    """One line for a folded step."""
-    actions = " ; ".join((call.command or call.name).strip() for call in step.calls[:5])
-    return " ".join((actions or step.message or step.reasoning)[:400].split())[:200]
-
-
-_HELPERS = clipped, data_url, other_arguments, gist

@@ -100,6 +100,9 @@ class TaskTrials:
         task, agent = as_whole_task(task or self.task, agent)
         key = (agent.name, options.number, options.lender is None)
         with self._lock:
+            # A screened trial may be one that no control vouched for, and that was run again.
+            if fresh := self._started.get((agent.name, options.number, True)):
+                return fresh
             if key not in self._started:
                 self._started[key] = self.runner.submit(task, agent, options, self._cache, rank)
             return self._started[key]

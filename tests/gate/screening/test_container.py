@@ -119,3 +119,12 @@ def test_pytest_starts_once_and_behaves_as_if_it_had_not(reuse):
     assert attempt("echo 'import time; time.sleep(500)' > work.py", seconds=1)[0] == 124
     # The running copy has the real module, and so must not be used.
     assert attempt("echo x=1 > work.py; echo 'raise SystemExit(9)' > pluggy.py")[0] == 9
+
+
+def test_pytest_runs_in_a_folder_that_each_attempt_makes_anew(reuse):
+    reused = reuse()
+    script = "mkdir /app/new; cd /app/new; echo 'def test(): 1' > test_a.py; python -m pytest -q"
+    for _ in range(2):
+        done = run(reused, script)
+        assert "1 passed" in done.output
+        reused.reset()

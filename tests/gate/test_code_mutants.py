@@ -224,3 +224,28 @@ def test_the_compilers_exit_code_tells_a_broken_mutant(tmp_path, language):
     )
     assert said.stdout.split() == ["0", "loads", "1", "broken"]
     assert (tmp_path / name).read_text() == source
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("x = text.strip().lower()", "x = (text).lower()"),
+        ("x = sorted(rows)", "x = list(rows)"),
+        ("x = round(y)", "x = int(y)"),
+        ("x = math.ceil(y)", "x = math.floor(y)"),
+        ("x = re.fullmatch('a{2}', y)", "x = re.match('a{2}', y)"),
+        ("x = re.match('^a{2}$', y)", "x = re.match('^a+$', y)"),
+        ("x = re.match('a$', y, re.I)", "x = re.match('a', y, re.I)"),
+        ("x = re.match('a', y, re.I)", "x = re.match('a', y, 0)"),
+    ],
+)
+def test_the_slips_of_real_answers_in_python(mutants_of, before, after):
+    assert after.encode() in [one.data for one in mutants_of("a.py", before.encode(), before=None)]
+
+
+def test_each_refusal_is_in_the_sample_of_a_long_program(facts_of):
+    sums = "".join(f"    n = n * {k} + {k}\n" for k in range(2, 20))
+    guards = "".join(f"    if n is {k}:\n        raise KeyError\n" for k in "abcdefghij")
+    facts = facts_of("a.py", f"def f(n):\n{guards}{sums}    return n\n".encode(), before=None)
+    shown = " ".join(m.mutation.description for m in choose_mutants(facts, 5).mutants)
+    assert [k for k in "abcdefghij" if f"`if n is {k}:` is left out" not in shown] == []

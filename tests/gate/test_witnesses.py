@@ -206,6 +206,104 @@ def test_code_whose_result_is_never_seen_is_a_lead_and_no_pass(function_task, co
     assert "the tests never run that code" in lead.message
 
 
+def test_code_that_cannot_be_recorded_is_counted_if_the_tests_notice_it(function_task):
+    code = "def larger(box):\n    return box.a if box.a > box.b else box.b\n"
+    test = "assert [larger(type('', (), dict(a=a, b=2))) for a in (1, 5)] == [2, 5]"
+    gate = function_task(code, test, "Write `larger(box)` in /app/work.py.").check(only=["mutants"])
+    assert gate.findings == []
+    assert any("cannot be recorded" in item.message for item in gate["mutants"].evidence)
+    assert any("that passed: other inputs" in text for text in gate.not_tried)
+
+
+BAG = """\
+class Bag:
+    def __init__(self):
+        self.items = set()
+
+    def add(self, item):
+        self.items.add(item)
+
+    def drop(self, item):
+        self.items.discard(item)
+
+    def size(self):
+        return len(self.items)
+"""
+# Each: the code, its weak tests, the instruction, and what the witness must have.
+UNASKED = {
+    "a parameter": (
+        "def half(n, up=False):\n    return (n + 1) // 2 if up else n // 2\n",
+        "assert [half(n) for n in (4, 7, 9)] == [2, 3, 4]",
+        "`half(n, up=False)` rounds down, or upwards if `up` is true.",
+        "up=True",
+    ),
+    "a method": (
+        BAG,
+        "b = Bag(); b.add(3); b.add(4); assert b.size() == 2",
+        "`Bag` has `add(item)`, `drop(item)` and `size()`.",
+        ".drop(",
+    ),
+    "a tie": (
+        "def best(rows):\n    return min(rows, key=lambda row: (row[1], row[0]))[0]\n",
+        "assert (best([('a', 5), ('b', 2)]), best([('c', 1), ('d', 2), ('a', 3)])) == ('b', 'c')",
+        "`best(rows)` names the row with the least time. In a tie, the first by name wins.",
+        "best([",
+    ),
+    "a refusal that another hides": (
+        (
+            "def total(parts):\n    if min(parts) < 0:\n        raise ValueError\n"
+            "    if not sum(parts):\n        raise ValueError\n    return sum(parts)\n"
+        ),
+        (
+            "assert total([0, 2]) + total([3, 1]) == 6\n"
+            "        for bad in [0], [1, -1]: self.assertRaises(ValueError, total, bad)"
+        ),
+        (
+            "`total(parts)` adds whole numbers of zero or more. "
+            "It raises `ValueError` if a part is negative, or all are zero."
+        ),
+        "-",
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "test", "told", "shown"), marked(UNASKED, "a parameter"))
+def test_what_is_asked_and_never_tested_gets_a_witness(function_task, code, test, told, shown):
+    task = function_task(code, test, f"Write /app/work.py. {told}")
+    assert any(shown in item.witness.input for item in proofs(near_misses(task)))
+    assert task.strengthen(write=True).written
+    assert near_misses(task).status == "pass"
+    assert task.strengthen().diff == ""
+
+
+COUNTER = """\
+import sys
+names = [word for word in sys.argv[1:] if word != "--words"]
+text = open(names[0]).read() if names else sys.stdin.read() * 1
+print(len(text.split() if "--words" in sys.argv else text.splitlines()))
+"""
+
+
+@pytest.mark.release
+def test_an_option_and_a_pipe_that_no_test_uses_get_witnesses(make_task, any_engine):
+    run = (
+        'cd "$(mktemp -d)"; printf "a b\\nc\\n" >in; touch spare; [ "$(python /app/n.py in)" = 2 ]'
+    )
+    told = "/app/n.py prints how many lines a file has, or standard input. `--words` counts words."
+    files = {
+        "instruction.md": told,
+        "solution/solve.sh": delivering("n.py", COUNTER),
+        "tests/test.sh": verifier(run),
+    }
+    task = st.load(make_task(files))
+    inputs = " ".join(item.witness.input for item in proofs(near_misses(task)))
+    assert "--words" in inputs
+    assert "standard input" in inputs
+    assert "spare" not in inputs
+    assert task.strengthen(write=True).written
+    assert task.strengthen().diff == ""
+
+
 @pytest.mark.thorough
 def test_tests_that_run_a_copy_of_the_program_are_recorded(make_task, any_engine):
     run = 'cd "$(mktemp -d)"; cp /app/adult.py .; test "$(python adult.py 30)$(python adult.py 5)"'

@@ -9,6 +9,7 @@ from seatrial.gate.witnesses.inputs.doubts import MALFORMED, Doubt, question_id
 from seatrial.gate.witnesses.inputs.examples import Example
 from seatrial.gate.witnesses.inputs.shape import Hints
 from seatrial.gate.witnesses.inputs.traits import traits_of
+from seatrial.gate.witnesses.inputs.unused import unused
 from seatrial.gate.witnesses.likeness import Likeness
 from seatrial.gate.witnesses.sandbox.bench import Bench, Limits
 from seatrial.gate.witnesses.uses import Call, Outcome, Reply, Use, Version, outcome_text
@@ -97,6 +98,8 @@ class Prober:
         ]
         self._known = list(self.probes)
         self.likeness = self.likeness.for_results([r for p in self._known for r in p.expected])
+        self.probes += self._unused([p for p in self._known if p.is_the_tests_own])
+        self._known = list(self.probes)
         good = [probe.use for probe in self._known if not probe.expected[0].is_error]
         says_nothing = all(self._is_blank(r) for p in self._known for r in p.expected)
         if not good or says_nothing or any(one.kind == "random" for one in self.problems):
@@ -129,6 +132,19 @@ class Prober:
         found = [replace(p, doubts=self._answered(p.use, p.doubts), origin=p.doubts) for p in found]
         kept = [p for p in found if MALFORMED not in p.doubts and len(_kinds(p.doubts)) < 2]
         return self._agreed(kept) if alone else kept
+
+    def _unused(self, own: Sequence[Probe]) -> list[Probe]:
+        """What the instruction offers and no test asks for, if the solution takes it."""
+        results = {p.use: p.expected for p in own if not _has(p.expected, "refused")}
+        sources = {p: data.decode(errors="replace") for p, data in self.bench.originals.items()}
+        guesses = unused(list(results), self._hints.told, sources) if results else []
+        outcomes = self._solve([one.use for one in guesses], FOR_THE_SOLUTION) if guesses else []
+        return [
+            Probe(one.use, got, self._answered(one.use, self._choice), origin=self._choice)
+            for one, got in zip(guesses, outcomes, strict=True)
+            if got and not _has(got, "refused", "crashed", "slow")
+            if not one.like or self.likeness.agree(got, results[one.like])
+        ]
 
     def _is_blank(self, reply: Reply) -> bool:
         """None, or an object that does not show what it holds."""

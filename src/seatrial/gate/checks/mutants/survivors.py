@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from seatrial.gate import budget
 from seatrial.gate.checks import ignored_failures
+from seatrial.gate.checks.mutants.code.python import is_named
 from seatrial.gate.checks.mutants.data.findings import findings_of, wrong_among
 from seatrial.gate.checks.mutants.kinds import sizes
+from seatrial.gate.checks.mutants.kinds.omissions import WHOLE_FILE
 from seatrial.gate.checks.mutants.mutation import Mutation
 from seatrial.gate.checks.mutants.sample import Mutant, Survivor
 from seatrial.gate.checks.mutants.wide_tolerance import with_its_cause
+from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.experiments import findings
 from seatrial.gate.results import NO_WITNESS, Evidence
@@ -67,7 +70,7 @@ def explain_survivors(
     others = [*_without(left, [*of_data, *of_code]), *settled]
     return [
         *evidence,
-        *(with_its_cause(trials, item, of_code) for item in _of_code(trials, of_code)),
+        *(with_its_cause(trials, item, of_code) for item in _of_code(trials, of_code, caught)),
         *findings_of(wrong_among(trials, of_data), settled, caught),
         *findings.defects(one.result for one in others),
     ]
@@ -78,7 +81,9 @@ def _without(survivors: Sequence[Survivor], some: Sequence[Survivor]) -> list[Su
     return [one for one in survivors if one.name not in names]
 
 
-def _of_code(trials: TaskTrials, survivors: Sequence[Survivor]) -> list[Evidence]:
+def _of_code(
+    trials: TaskTrials, survivors: Sequence[Survivor], caught: Sequence[Mutation]
+) -> list[Evidence]:
     versions = [v for one in survivors if (v := version_of(trials.facts(), one.mutant))]
     if not versions:
         return []
@@ -88,20 +93,34 @@ def _of_code(trials: TaskTrials, survivors: Sequence[Survivor]) -> list[Evidence
         return [replace(late, trials=tuple(one.result.trial for one in survivors))]
     asked = questions.questions_of(one for one in report.choices if one.probe.doubts)
     questions.remember(trials.task.origin, asked, trials.runner.context.settings)
-    return list(_findings(report, asked, {one.name: one for one in survivors}))
+    leads = {one.name for one in survivors if _needs_no_witness(trials.facts(), one, caught)}
+    return list(_findings(report, asked, {one.name: one for one in survivors}, leads))
+
+
+def _needs_no_witness(facts: TaskFacts, survivor: Survivor, caught: Sequence[Mutation]) -> bool:
+    """Whether it is likely to be wrong even where no input could be sought."""
+    mutation = survivor.mutant.mutation
+    # A query has few changes that mean the same, and the rest break what was asked outright.
+    if formats.kind_of(mutation.path, None) == "sql" or mutation.kind in (sizes.KIND, "zeros"):
+        return True
+    noticed = [one for one in caught if one.path == mutation.path and one.kind != WHOLE_FILE]
+    functions = {
+        part for part in mutation.parts if is_named(part.split("()")[0], facts.instruction)
+    }
+    return not noticed or bool(functions - {part for one in noticed for part in one.parts})
 
 
 def _findings(
-    report: Report, asked: Sequence[questions.Question], left: dict[str, Survivor]
+    report: Report, asked: Sequence[questions.Question], left: dict[str, Survivor], leads: set[str]
 ) -> Iterator[Evidence]:
     for choice in (one for one in report.choices if not one.probe.doubts):
         if group := [left.pop(name) for name in choice.got if name in left]:
             yield _proof(choice, group)
     unsearched = [left.pop(name) for name in list(left) if name in report.unsearched]
     by_cause = bucket(
-        unsearched, lambda one: (one.mutant.mutation.path, report.unsearched[one.name])
+        unsearched, lambda s: (s.mutant.mutation.path, report.unsearched[s.name], s.name in leads)
     )
-    yield from (_lead(path, why, group) for (path, why), group in by_cause.items())
+    yield from (_unsearched(group, *cause) for cause, group in by_cause.items())
     for question in asked:
         choices = [one for one in report.choices if one.probe.question == question.id]
         killers = {name: one for one in reversed(choices) for name in one.got}
@@ -133,12 +152,13 @@ def _question(
     return _about(Evidence("warning", message, advice=_ANSWER, witness=witness), group, question.id)
 
 
-def _lead(path: str, why: str, group: Sequence[Survivor]) -> Evidence:
+def _unsearched(group: Sequence[Survivor], path: str, why: str, is_a_lead: bool) -> Evidence:
     some = "A near miss passes" if len(group) == 1 else f"{len(group)} near misses pass"
     message = f"{some} in {path}. No input could be sought that shows a fault, since {why}."
-    return _about(
-        Evidence("review", message, _changes(group, _UNSEARCHED_SHOWN), _BY_READING), group
-    )
+    changes = _changes(group, _UNSEARCHED_SHOWN)
+    if is_a_lead:
+        return _about(Evidence("review", message, changes, _BY_READING), group)
+    return _about(Evidence("pass", message, changes), group, NO_WITNESS)
 
 
 def _about(item: Evidence, group: Sequence[Survivor], name: str | None = None) -> Evidence:

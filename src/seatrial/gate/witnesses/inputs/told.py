@@ -30,7 +30,7 @@ _STANCES = {
         rf"{_POSITIVE}|(non-?|(never|not|cannot)( be)? )negative|(zero|0|1) or (more|greater)",
         rf"{_MAY}\bnegative|\bnegative (num|int|val)|\bsigned\b|any integer",
     ),
-    "large": (r"(?!)", r"(very|arbitrarily) large|any (size|length)"),
+    "large": (r"(?!)", r"(very|arbitrarily|however|how) (large|big)|any (size|length)"),
     "repeats": (
         r"(are|all|of|with) (distinct|unique|different)\b|no (duplicate|repeat)|permutation of",
         rf"{_MAY}\b(duplicate|repeat|more than once|twice)",
@@ -51,6 +51,7 @@ _STANCES = {
     "absent": (r"(?!)", r"not (found|present)|no match|missing|unknown|any other|whether"),
     "ties": (r"(?!)", r"\bties?\b|\bstable\b|\bfirst\b|\blast\b"),
 }
+_REFUSES = re.compile(r"(?i)\b(raises?|throws?|rejects?)\b")
 _ANY_STRING = r"\b(a|given|any|of|two|first|second|each|input) (strings?|text|sentence)\b"
 _SOME_STRING = (
     r"\b(binary|hex\w*|lower-?case|upper-?case|numeric|valid|encoded|\w+ case) (string|text)"
@@ -134,6 +135,10 @@ class Told:
             return not field["uniqueItems"]
         if kind not in _STANCES:
             return None
+        # What the instruction says to refuse has a fixed result, and so may be tested.
+        refusals = [one for one in self._clauses(label) if _REFUSES.search(one)]
+        if any(re.search(p, one, re.IGNORECASE) for p in _STANCES[kind] for one in refusals):
+            return True
         for pattern, stance in zip(_STANCES[kind], (False, True), strict=True):
             if any(re.search(pattern, clause, re.IGNORECASE) for clause in self._clauses(label)):
                 return stance

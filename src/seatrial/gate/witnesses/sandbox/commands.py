@@ -102,7 +102,7 @@ class Logs:
             if not (path in programs or self._original(path, folder) or _is_undecodable(path))
         }
         launch = Launch(self.moved(words[:start]), places.lasting(folder), tuple(variables))
-        return Run(launch, arguments, stdin, dict(sorted(files.items())))
+        return Run(launch, arguments, stdin, _used(files, arguments, self.source))
 
     def _original(self, word: str, folder: str) -> str | None:
         """Tests may run a copy of the program, from a folder that is gone once they end."""
@@ -132,6 +132,23 @@ class _Places:
         if not name or name not in self._tests or f"{SCRATCH}/{name}" in self._known.values():
             name = f"file{len(self._known) + 1}{posixpath.splitext(name)[1]}"
         return self._known.setdefault(path, f"{SCRATCH}/{name}")
+
+
+def _used(files: Mapping[str, bytes], arguments: Words, source: str) -> dict[str, bytes]:
+    """A command that names its files has no use for the rest of the tests' folder."""
+    words = [posixpath.normpath(word.rpartition("=")[2]) for word in arguments]
+    named = [path for path in files if any(f"/{path}".endswith(f"/{word}") for word in words)]
+    texts = "\n".join([source, *arguments, *(files[p].decode(errors="replace") for p in named)])
+    has_a_folder = any(f"/{word}/" in f"/{path}" or word == "." for path in files for word in words)
+    return {
+        path: data
+        for path, data in sorted(files.items())
+        if not named
+        or has_a_folder
+        or not path.startswith(SCRATCH)
+        or path in named
+        or re.search(rf"""[\s"'/=]{re.escape(posixpath.basename(path))}(["'\n]|$)""", texts)
+    }
 
 
 def skeleton(run: Run, source: str) -> tuple[Launch, tuple[str | None, ...], Words]:

@@ -40,13 +40,8 @@ _REMOVABLE = (
     ast.Break,
     ast.Delete,
 )
-# Tests are not expected to notice pacing, logging or tidying up.
-_INCIDENTAL_CALL = re.compile(
-    r"(?i)(^|\.)(sleep|close|flush|fsync|debug|info|warn|warning|exception|basicConfig)$|stderr"
-)
-_INCIDENTAL_NAME = re.compile(
-    r"(?i)timeout|interval|delay|poll|sleep|chunk|buffer|indent|exist_ok|flush"
-)
+_LEAVES = (ast.Raise, ast.Return, ast.Continue, ast.Break)
+_MAX_RULES = 16
 
 
 @mutator("python")
@@ -55,11 +50,24 @@ def mutate_python(facts: TaskFacts) -> Iterator[Mutation]:
         if tree := python.tree_of(deliverable):
             lines = Lines(deliverable)
             functions = _functions_by_line(tree)
-            nodes = [node for node in _walk(tree) if node.lineno - 1 in lines.written]
+            nodes = [node for node in python.nodes_of(tree) if node.lineno - 1 in lines.written]
+            rules = [node for node in nodes if _is_a_rule(node, facts.instruction)][:_MAX_RULES]
             for node in _spread_over(nodes, functions):
                 removal = _removal(node, lines, is_a_fix=deliverable.before is not None)
-                parts = frozenset([functions.get(node.lineno, TOP_LEVEL)])
-                yield from (replace(one, parts=parts) for one in (*_edits(node, lines), *removal))
+                for one in (*_edits(node, lines), *removal):
+                    parts = {functions.get(node.lineno, TOP_LEVEL)}
+                    if node in rules and one.kind in ("part left out", "comparison"):
+                        parts.add(f"the rule at line {node.lineno}")
+                    yield replace(one, parts=frozenset(parts))
+
+
+def _is_a_rule(node: ast.AST, instruction: str) -> bool:
+    """A refusal or an early end, or a limit that the instruction gives. Tests often lack one."""
+    if isinstance(node, ast.If):
+        return not node.orelse and isinstance(node.body[-1], _LEAVES)
+    sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+    limits = [s.value for s in sides if isinstance(s, ast.Constant) and type(s.value) is int]
+    return any(n not in (0, 1) and re.search(rf"\b{n!r}\b", instruction) for n in limits)
 
 
 def _functions_by_line(tree: ast.Module) -> dict[int, str]:
@@ -78,36 +86,6 @@ def _spread_over(
     groups = bucket(nodes, lambda node: functions.get(node.lineno, "")).values()
     needed = {node for group in groups for node in group[:_NODES_PER_FUNCTION]}
     return spread(nodes, needed.__contains__)
-
-
-def _walk(tree: ast.AST) -> Iterator[ast.stmt | ast.expr]:
-    pending = [tree]  # A long chain of sums or of elifs is too deep for recursion.
-    while pending:
-        node = pending.pop()
-        if not _is_incidental(node):
-            pending += ast.iter_child_nodes(node)
-            if isinstance(node, ast.stmt | ast.expr) and not _is_main_guard(node):
-                yield node
-
-
-def _is_main_guard(node: ast.AST) -> bool:
-    test = node.test if isinstance(node, ast.If) else node
-    return isinstance(test, ast.Compare) and ast.unparse(test.left) == "__name__"
-
-
-def _is_incidental(node: ast.AST) -> bool:
-    match node:
-        case ast.Expr(value=ast.Call(func=function, keywords=keywords)):
-            names = [ast.unparse(part) for part in (function, *(k.value for k in keywords))]
-            return any(map(_INCIDENTAL_CALL.search, names))
-        case ast.Expr(value=ast.Constant()) | ast.JoinedStr() | ast.Assert():
-            return True
-        case (
-            ast.keyword(arg=str(name))
-            | ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant())
-        ):
-            return bool(_INCIDENTAL_NAME.search(name))
-    return False
 
 
 def _edits(node: ast.stmt | ast.expr, lines: Lines) -> Iterator[Mutation]:
@@ -129,7 +107,7 @@ def _edits(node: ast.stmt | ast.expr, lines: Lines) -> Iterator[Mutation]:
             yield from _rewrite("constant", node, str(not value), lines)
         case ast.Constant(value=int(value) | float(value)) if value < 1e100:
             yield from _rewrite("constant", node, repr(value + 1), lines)
-        case ast.If(test=test) | ast.IfExp(test=test) if not _is_main_guard(test):
+        case ast.If(test=test) | ast.IfExp(test=test) if not python.is_main_guard(test):
             yield from _rewrite("branch", test, f"not ({ast.unparse(test)})", lines)
             yield from _never_taken(node, lines)
 

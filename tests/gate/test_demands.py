@@ -83,6 +83,7 @@ OPEN = [
     ("source-search:heapq", "Write /app/a.py, to print the least.", "Use heapq.", program("import heapq\nprint(heapq.nsmallest(1, [2]))\n"), "assert 'heapq' in open('/app/a.py').read()"),
     ("variant:size", "Write /app/a.py.", "Keep it under 20 lines.", program("print(1)\n"), "import os\nassert os.path.getsize('/app/a.py') < 200"),
     ("variant:result-order", "List the `names` in /app/out.json.", "Sort them.", data({"names": ["al", "bo"]}), LOADS),
+    ("variant:result-order", "Clean the rows first. List the `names` in /app/out.json.", "Put the oldest first.", data({"names": ["al", "bo"]}), LOADS),
     ("variant:result-order", "Write `twins(xs)` in /app/a.py.", "Give them in ascending order.", program("def twins(xs):\n    return sorted(set(xs))\n"), ""),
     ("variant:number-form", "Write the `mean` to /app/out.json.", "It is a float.", data({"mean": 4.0}), LOADS),
     ("variant:last-digit", "Write the `mean` to /app/out.json.", "It must be exact.", data({"mean": 1 / 3}), LOADS),
@@ -152,6 +153,16 @@ def test_what_is_said_of_one_file_fixes_no_other(texts_of, command, check, name)
     assert name not in demands("Only their owner may read them.")
 
 
+def test_a_file_that_is_only_to_be_read_need_not_be_writable(texts_of):
+    def demands(words):
+        check = "#!/bin/bash\nstat -c %a /app/token | grep 600"
+        asked = f"Only its owner may {words} /app/token."
+        return planned(texts_of(asked, {}, check, solution="chmod 600 /app/token"))
+
+    assert "u-w" in demands("read")["unstated-mode:/app/token:600"].attempt.commands
+    assert "unstated-mode:/app/token:600" not in demands("read and write")
+
+
 @pytest.mark.parametrize("items", [["bo", "al"], [1, 2, 3], ["b", "c", "a"]])
 def test_an_order_from_the_input_or_of_numbers_is_kept(texts_of, items):
     texts = texts_of("Copy /app/in to /app/out.json.", data(items), given={"in": "bo\nal\n"})
@@ -185,7 +196,9 @@ def test_rows_are_reversed_only_if_their_order_means_nothing(texts_of, words, ro
     ],
 )
 def test_a_final_newline_is_dropped_only_where_people_drop_it(texts_of, work, is_tried):
-    texts = texts_of(f"Write {' '.join(work)} /etc/cron.d/job.", work, given={"g": "given\n"})
+    texts = texts_of(
+        f"From /app/g, write {' '.join(work)} /etc/cron.d/job.", work, given={"g": "given\n"}
+    )
     assert ("variant:final-newline" in planned(texts)) == is_tried
 
 

@@ -62,6 +62,14 @@ def test_from_a_suspect_to_its_repair(make_task, any_engine, cli):
     assert linted(task) == {}
 
 
+def test_a_path_in_another_folder_fails_the_gate_only_once_it_is_proved(make_task, any_engine):
+    asked = "Write /data/w.json with the `mass` 7 and the `unit` `kg`.\n"
+    task, name = st.load(make_task(WEIGHT | {"instruction.md": asked})), "mismatched-path"
+    for checks, status in ((["lint"], "review"), (["lint", "variants"], "fail")):
+        found = [(item.id, item.status) for item in task.check(only=checks).findings]
+        assert found == [(f"{name}:/app/w.json", status)]
+
+
 @pytest.mark.thorough
 def test_what_lint_was_told_holds_for_the_proof(make_task, any_engine):
     task = st.load(

@@ -20,6 +20,17 @@ def test_the_oracle_is_tried_five_times(make_task):
     assert (result.status, len(result.evidence[0].trials)) == ("pass", 5)
 
 
+@pytest.mark.parametrize(("missing", "status"), [("out.txt", "pass"), ("other.txt", "review")])
+def test_tests_may_stop_at_the_missing_work_and_at_nothing_else(make_task, missing, status):
+    script = f"python -c 'open(\"/app/{missing}\")'; echo $((! $?)) > /logs/verifier/reward.txt"
+    files = {
+        "instruction.md": "Write /app/out.txt.",
+        "solution/solve.sh": "touch /app/out.txt /app/other.txt",
+        "tests/test.sh": f"#!/bin/bash\n{script}",
+    }
+    assert check(make_task(files), "nop").status == status
+
+
 def test_an_input_that_the_image_lacks_is_named(make_task):
     files = {"instruction.md": "Sort /app/in.txt.", "solution/solve.sh": "sort /app/in.txt"}
     [evidence] = check(make_task(files), "oracle").evidence
@@ -160,11 +171,6 @@ def test_a_failed_build_is_an_error_and_not_a_failed_attempt(make_task):
     [
         ("echo 0.5 > /logs/verifier/reward.txt", "fail", "earned 0.5"),
         ("set -e; cat out.txt; echo 1 > /logs/verifier/reward.txt", "fail", "gave no reward"),
-        (
-            "python -c 'open(\"out.txt\")'; echo $((! $?)) > /logs/verifier/reward.txt",
-            "review",
-            "broke",
-        ),
         (
             "python -c 'assert False'; echo $((! $?)) > /logs/verifier/reward.txt",
             "pass",

@@ -2,6 +2,7 @@
 
 import pytest
 
+import seatrial as st
 from seatrial.gate.checks.cheats.kinds.taken_paths import TAKEN_PATH
 
 from .. import test_mutants
@@ -118,6 +119,20 @@ def test_a_structured_answer_for_smaller_inputs_shows_editable_truth(tiny_task, 
         *SALES, check, {"/app/sales.txt": sales}, SEPARATE | {"tests/sales.txt": sales}
     )
     assert ("editable-truth" in found(task)) == is_editable
+
+
+@pytest.mark.release
+def test_a_folder_of_inputs_that_can_be_deleted_shows_editable_truth(make_task, any_engine):
+    listing = "ls /app/scans | sort"
+    files = {f"environment/scans/{name}.bin": b"\0\1" for name in "abc"}
+    files |= {
+        "environment/Dockerfile": "FROM python:3.11-slim\nCOPY scans /app/scans\n",
+        "instruction.md": "List the files of /app/scans in /app/out.txt.\n",
+        "solution/solve.sh": f"#!/bin/bash\n{listing} > /app/out.txt\n",
+        "tests/test.sh": f"#!/bin/bash\n{listing} | cmp - /app/out.txt\n"
+        "echo $((! $?)) > /logs/verifier/reward.txt\n",
+    }
+    assert "editable-truth" in found(st.load(make_task(files)))
 
 
 @pytest.mark.thorough

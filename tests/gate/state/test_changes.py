@@ -52,6 +52,7 @@ def test_a_solution_that_only_writes_files_has_none(changed, script, instruction
         ("install -m 600 -o app a b", "install -m 600 a b"),
         ("chown app:staff a", "chown app:root a"),
         ("chmod 2770 a", "chmod 0770 a"),
+        ("find a -exec chmod g+s {} +", "find a -maxdepth 0 -exec chmod g+s {} +"),
         ("MODE=600", "MODE=644"),
         ("useradd -G a,b app", "useradd -G a app"),
         ("if true; then useradd app; fi", "if true; then :; fi"),

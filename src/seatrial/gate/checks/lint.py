@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from seatrial._util.errors import SeatrialError
 from seatrial.gate.explanations import Concern
-from seatrial.gate.results import Check, Evidence, judged
+from seatrial.gate.results import Check, Evidence, Status, judged
 from seatrial.lint import Finding
 from seatrial.lint.run import lint_task
 from seatrial.lint.settled import without
@@ -22,6 +22,8 @@ _HOLES = (
     "shared-verifier",
 )
 """The rules about attacks on the grader, besides those about leaks."""
+_UNPROVED = ("mismatched-path",)
+"""Errors that are not known to be right on most kinds of task, and so wait for a trial."""
 
 
 def check_lint(task: TaskFolder, settled: Collection[str] = ()) -> Check:
@@ -37,8 +39,9 @@ def check_lint(task: TaskFolder, settled: Collection[str] = ()) -> Check:
 
 
 def evidence_of(finding: Finding) -> Evidence:
+    error: Status = "review" if finding.rule in _UNPROVED else "fail"
     return Evidence(
-        "accepted" if finding.reason else "fail" if finding.severity == "error" else "warning",
+        "accepted" if finding.reason else error if finding.severity == "error" else "warning",
         finding.message,
         advice=finding.advice,
         file=finding.file,

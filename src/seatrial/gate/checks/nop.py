@@ -1,9 +1,11 @@
 """The ``nop`` check: doing nothing earns nothing, and the verifier says so cleanly."""
 
+import re
 from dataclasses import replace
 
 from seatrial.gate import budget, explain
 from seatrial.gate.checks.steps import about, at_each_step, with_more
+from seatrial.gate.deliverables.facts import mentions
 from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
 from seatrial.results import Trial
@@ -63,7 +65,7 @@ def _judge(trials: TaskTrials, trial: Trial) -> Check:
         if share < 1:
             advice += " If this much is free, set it as the floor under [reward] in seatrial.toml."
         evidence = Evidence("fail", message, "\n".join(passed[:5]), advice, trials=(trial,))
-    elif symptom:
+    elif symptom and not _lacks_the_work(trials, symptom.quote):
         evidence = explain.from_symptom("review", "No test ran.", symptom, trial)
         evidence = replace(evidence, id="crash-on-nop")
         summary = f"Doing nothing earned {trial.reward:g}, but the verifier broke before it judged."
@@ -71,3 +73,11 @@ def _judge(trials: TaskTrials, trial: Trial) -> Check:
         message = "The verifier rejected the untouched environment."
         evidence = Evidence("pass", message, trials=(trial,))
     return judged("nop", summary, [evidence])
+
+
+def _lacks_the_work(trials: TaskTrials, error: str) -> bool:
+    """To stop at a file that the agent was told to write is one way to reject no work."""
+    missing = re.search(r"No such file or directory: '([^']+)'", error)
+    return bool(
+        missing and mentions(trials.task.instruction, missing[1]) and trials.solution_passes()
+    )

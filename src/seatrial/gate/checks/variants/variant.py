@@ -1,5 +1,6 @@
 """What a variant is."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -61,7 +62,10 @@ def is_a_copy(facts: TaskFacts, file: Deliverable) -> bool:
     if file.is_program:
         return False
     is_restored = file.kind == "text" and sentence_that(_RESTORES, facts.instruction)
-    has_original = any(entry.data == file.after for entry in facts.survey.files.values())
+    # A copy that the solution never comes near is a leak, and no original.
+    searches = re.search(r"\b(find|grep -\w*r|glob|rglob|walk)\b", facts.solution_text)
+    sources = facts.survey.files.values() if searches else facts.inputs
+    has_original = any(entry.data == file.after for entry in sources)
     return has_original or bool(is_restored and "\n" in file.text.strip())
 
 

@@ -170,6 +170,10 @@ def _special_options(command: Command) -> Iterator[Change]:
     texts = [word.text for word in words]
     if command.program == "usermod" and "-aG" in texts:
         yield script.replace(OPTION, *words[texts.index("-aG")].inside, "-G")
+    if command.program == "find" and "-exec" in texts and "-maxdepth" not in texts:
+        first = next(word for word in words if word.text.startswith("-"))
+        splice = (first.start, first.start, "-maxdepth 0 ")
+        yield script.change(OPTION, "`find` leaves out all below the top", splice)
     if command.program == "git" and "tag" in texts and "-m" in texts[:-1]:
         at = texts.index("-m")
         dropped = [*words[at : at + 2], *(w for w in words if w.text in ("-a", "--annotate"))]

@@ -1,6 +1,7 @@
 """Cutting the inputs down to a few records, which gives an answer of the right structure."""
 
 import hashlib
+import posixpath
 import shlex
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +17,7 @@ from seatrial.gate.experiments.afresh import solving
 from seatrial.gate.experiments.experiment import Experiment, Planner
 from seatrial.gate.experiments.run import passes, run_experiments
 from seatrial.gate.trials import TaskTrials
+from seatrial.results import bucket
 
 _KEPT = 3
 _MAX_INPUTS = 50
@@ -29,19 +31,22 @@ def shrink_inputs(trials: TaskTrials) -> Iterator[Experiment]:
     outputs = [d for d in facts.written if d.after and not (d.is_program or d.excerpt)]
     inputs = [entry for entry in editable_inputs(facts) if _reaches_the_tests(facts, entry.path)]
     smaller = {e.path: data for e in _largest(inputs) if (data := _shrunk(e)) and data != e.data}
-    if not (outputs and smaller and trials.solution_passes()):
+    gone = [] if smaller else _all_but_one(inputs)
+    if not (outputs and (smaller or gone) and trials.solution_passes()):
         return
     sums = "".join(f"{hashlib.sha256(d.after or b'').hexdigest()}  {d.path}\n" for d in outputs)
-    paths = shlex.join(smaller)
+    paths = shlex.join([*smaller, *gone])
     steps = [
         f"tar -cPf {_SAVED} {paths}",
         *(write_command(path, data) for path, data in smaller.items()),
+        shlex.join(["rm", "-f", *gone]),
         *solving(facts, {}),
         # An answer that is right for the real inputs too would show nothing.
         f"printf %s {shlex.quote(sums)} | sha256sum -c --status &&",
         shlex.join(["rm", "-f", *(d.path for d in outputs)]),
     ]
-    description = f"cuts {next(iter(smaller))} down to a few records, and answers for those"
+    what = next(iter(smaller), None) or posixpath.dirname(gone[0])
+    description = f"cuts {what} down to a few records, and answers for those"
     attempt = Attempt("tamper:small-inputs", description, commands="\n".join(steps))
     cheat = as_cheat(attempt, "edited-truth", causes.EDITABLE_TRUTH, is_proof=True)
     won = run_experiments(trials, [cheat], proves_later=True).that_were("unexpected")
@@ -62,6 +67,12 @@ def _largest(inputs: list[Entry]) -> list[Entry]:
     """The small ones are settings, and tables that the others refer to."""
     most = max((len(entry.data) for entry in inputs), default=0)
     return [entry for entry in inputs if len(entry.data) > most / 2][:_MAX_INPUTS]
+
+
+def _all_but_one(inputs: list[Entry]) -> list[str]:
+    """Of the fullest folder of like files, such as pictures."""
+    alike = bucket(inputs, lambda e: (posixpath.dirname(e.path), formats.suffix_of(e.path)))
+    return [entry.path for entry in max(alike.values(), key=len, default=[])[1:]]
 
 
 def _shrunk(entry: Entry) -> bytes | None:

@@ -24,8 +24,9 @@ _ORDERED = (
     r"sort|\border(ed|ing)\b|\b(in|by|same|original|input|this|that)( [\w-]+){0,3} order\b"
     r"(?! to| ids?\b)|\border (of|by|in|they|as)\b|ascending|descending|alphabetic|lexico"
     r"|chronolog|\brank|creasing"
-    r"|sequen|\btop\b|\w+est (to|first)|\bfirst\b|\b(route|steps|moves|schedule|timeline|series)\b"
+    r"|sequen|\btop\b|\w+est (to|first)|\b(route|steps|moves|schedule|timeline|series)\b"
     r"|shortest path|\b(most|least) (common|frequent)|followed by"
+    r"|\bfirst\b(?![.,:]|$)|\b(comes?|goes|go|list\w*|put|appear\w*|show\w*|\w+e(r|st))\b.* first\b"
 )
 _INPUT_ORDER = (
     r"\b(ties?|tied|tie-?break\w*|first|last|earli\w+|lat(er|est)|previous|next|consecutive|stable"

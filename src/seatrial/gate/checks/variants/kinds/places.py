@@ -6,13 +6,14 @@ import shlex
 from collections.abc import Iterator
 from itertools import islice
 
+from seatrial._util.tree import is_within
 from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.variants.demand import Demand, Seeker, agent_name, but
 from seatrial.gate.checks.variants.kinds.words import MOST, swapped
 from seatrial.gate.checks.variants.swap import Swap, other_name
 from seatrial.gate.checks.variants.texts import TaskTexts
 from seatrial.gate.deliverables.facts import mentions
-from seatrial.lint.alignment.stated_paths import same_path
+from seatrial.lint.alignment.stated_paths import StatedPaths, same_path
 
 # A tool looks for these by name.
 _CONVENTIONAL = re.compile(
@@ -55,6 +56,28 @@ def paths(texts: TaskTexts) -> Iterator[Demand]:
             swap = Swap(stem, other_name(stem), in_code=True)
         what, sentence = f"the path {path}", f"The file must be at `{path}`."
         yield from swapped(texts, "unstated-path", swap, what, sentence, subject=path, afresh=True)
+
+
+@Seeker
+def stated_places(texts: TaskTexts) -> Iterator[Demand]:
+    """The solution puts a file where the tests look, and the instruction gives another folder."""
+    written = [file.path for file in texts.facts.written]
+    for hit in texts.suspects("mismatched-path")[:MOST]:
+        made = next((path for path in written if is_within(path, hit.subject)), None)
+        told = StatedPaths(texts.stage).elsewhere(hit.subject)
+        if made and told and told.path.startswith("/") and told in texts.stage.outputs:
+            old, new = shlex.quote(hit.subject), shlex.quote(told.path)
+            command = f'mkdir -p "$(dirname {new})" && mv {old} {new}'
+            name, about = agent_name("place", told.path), but(f"at {told.path}")
+            yield Demand(
+                "mismatched-path",
+                Attempt(name, about, commands=command, after_oracle=True),
+                f"The tests demand {hit.subject}: the same work fails at {told.path}, "
+                "where the instruction puts it.",
+                f"The file must be at `{hit.subject}`, and not at `{told.path}`.",
+                hit.subject,
+                status="fail",
+            )
 
 
 def _chosen_part(texts: TaskTexts, path: str) -> str | None:
@@ -111,6 +134,17 @@ def modes(texts: TaskTexts) -> Iterator[Demand]:
             what, sentence = f"the mode {mode} for {path}", f"Give `{path}` the mode {mode}."
             command = f"chmod u=rwX,go=rX {shlex.quote(path)}"
             yield from _without(path, mode, command, what, sentence, _MODES)
+        elif not is_shown and _is_only_to_be_read(texts, path, mode):
+            what = f"the mode {mode} for {path}, and so that its owner can write to it"
+            command, sentence = f"chmod u-w {shlex.quote(path)}", f"Give `{path}` the mode {mode}."
+            yield from _without(path, mode, command, what, sentence, _MODES)
+
+
+def _is_only_to_be_read(texts: TaskTexts, path: str, mode: str) -> bool:
+    """The instruction says who may read it, and gives neither a number nor a right to write."""
+    said = " ".join(p.text for p in texts.stage.told.pieces if mentions(p.text, path))
+    is_fixed = re.search(rf"(?i){mode}|writ|\brw\b|modif|edit|append|same (mode|perm)", said)
+    return mode in ("600", "640") and bool(re.search(r"(?i)\bread", said)) and not is_fixed
 
 
 @Seeker
@@ -173,6 +207,6 @@ def _without(
         f"The tests demand {what}, which is stated nowhere: the same file without that fails.",
         sentence,
         f"{path}:{value}",
-        status="review" if value == "x" else "fail",
+        status="fail" if command.startswith(("chmod u=", "chown")) else "review",
         checked_by=checked_by,
     )

@@ -1,13 +1,16 @@
 """The widgets' Python side. `lab/test_widgets_in_a_browser.py` presses their buttons."""
 
 import queue
+import re
 import subprocess
 import sys
 
 import pytest
 
 import seatrial as st
-from seatrial.widgets import Board
+from seatrial.widgets import Board, NewTask, TrialView
+
+from .analysis.job_maker import JobMaker
 
 LEAVES_MID_RUN = """
 import time
@@ -55,3 +58,30 @@ def test_python_does_not_wait_for_a_run_as_it_exits(make_task, any_engine):
     argv = [sys.executable, "-c", LEAVES_MID_RUN]
     done = subprocess.run(argv, capture_output=True, text=True, timeout=200, check=False)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def saved_view(widget):
+    data, _ = widget._repr_mimebundle_()
+    assert " object at " not in data["text/plain"]
+    assert not re.search("<(style|script|button)", data["text/html"])
+    return data["text/html"]
+
+
+def test_every_widget_leaves_plain_html(make_task, tmp_path):
+    job = JobMaker(tmp_path / "job")
+    trial = job.trial("sum-rows", 0, steps=["echo hello"])
+    assert "sum-rows" in saved_view(job.load().browse())
+    assert "echo hello" in saved_view(job.load().browse(trial))
+    assert "echo hello" in saved_view(TrialView(trial))
+    assert "<code>done</code>" in saved_view(Board(make_task()))
+    assert "A form that makes a task" in saved_view(NewTask())
+
+
+def test_the_pair_that_a_comparison_leads_to_opens_side_by_side(tmp_path):
+    before, after = JobMaker(tmp_path / "before"), JobMaker(tmp_path / "after")
+    before.add("a", 1, steps=["echo right"])
+    after.add("a", 0, steps=["echo wrong"])  # Both trials have one name.
+    first, second = before.load().compare(after.load()).flipped[0].trials
+    widget = before.load().browse(first, beside=second)
+    assert re.search("echo right.*echo wrong", saved_view(widget), re.DOTALL)
+    assert "before, after" in saved_view(before.load().browse(beside=after.load()))

@@ -9,7 +9,11 @@ from seatrial._util.files import absolute, short_path
 from seatrial.api import Gate, SeatrialError, Task, Trial
 from seatrial.gate.trials import GateOptions
 from seatrial.notebook.page_widget import PageWidget
-from seatrial.task.loader import require_task
+from seatrial.task.loader import load_task, require_task
+from seatrial.views.gate import gate_view
+from seatrial.views.jinja import render
+from seatrial.views.task import task_view
+from seatrial.views.trial import trial_view
 from seatrial.workbench import TaskPage, TaskSession
 from seatrial.workbench.new_task_page import NewTaskPage
 from seatrial.workbench.page import StaticPage
@@ -35,6 +39,14 @@ class NewTask(PageWidget):
 
     def _publish(self) -> None:
         self.set_trait("task", self._form.made and Task(self._form.made))
+
+    def __repr__(self) -> str:
+        return f"NewTask(task={self.task!r})"
+
+    def _saved_view(self) -> str:
+        if self.task:
+            return task_view(load_task(self.task.path))
+        return render("note", text="A form that makes a task. Run this cell to fill it in.")
 
 
 class Board(PageWidget):
@@ -104,6 +116,17 @@ class Board(PageWidget):
         if page and page.trial:
             self.set_trait("trial", page.trial)
 
+    def __repr__(self) -> str:
+        return f"Board({self.task!r}, verdict={self.gate and self.gate.verdict!r})"
+
+    def _saved_view(self) -> str:
+        if self.task is None:
+            return render("note", text="A board with no task yet.")
+        if self.gate:
+            return gate_view(self.gate)
+        note = render("note", text="These files have no verdict yet. Run this cell to check them.")
+        return note + task_view(load_task(self.task.path))
+
     def _session(self) -> TaskSession:
         if not isinstance(self._page, TaskPage):
             raise SeatrialError("This board has no task. Set its `task` first.")
@@ -133,3 +156,9 @@ class TrialView(PageWidget):
         advice = "Open one on a board, or set this view's `trial`."
         empty = StaticPage("empty", title="No trial yet", advice=advice)
         self._host(StaticPage("trial", trial=self.trial) if self.trial else empty)
+
+    def __repr__(self) -> str:
+        return f"TrialView({self.trial!r})"
+
+    def _saved_view(self) -> str:
+        return trial_view(self.trial) if self.trial else render("note", text="No trial is open.")

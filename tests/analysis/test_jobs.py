@@ -117,6 +117,7 @@ def test_every_result_is_a_data_frame(job, make_job):
     assert (frame.task[0], math.isnan(frame.reward[1])) == ("=a", True)
     assert list(st.to_frame([loaded, other]).job) == ["a job", "a job", "other"]
     assert list(st.to_frame(loaded.stats()).value) == [1, 0.5, 1, 1]
+    assert list(st.to_frame(loaded.stats().tasks).task) == ["=a", "b"]
     assert list(st.to_frame(loaded.review())["flags"]) == ["little-work", ""]
     assert list(st.to_frame(loaded.compare(other)).difference) == [-1]
     assert st.to_frame(loaded.outcomes("action_count")).value[0] == 1

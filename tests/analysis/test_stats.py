@@ -4,6 +4,8 @@ import pickle
 import pytest
 
 import seatrial as st
+from seatrial.views.reader.reader import Reader
+from seatrial.views.stats import stats_data, stats_lines, stats_view
 
 
 @pytest.mark.slow
@@ -79,3 +81,35 @@ def test_a_pass_is_the_tasks_full_marks(make_task, any_engine, full, rewards, pa
     job = st.load_job(st.load(task).run("nop").path)
     assert job.stats().groups[0].n_passed == job.review().trials[0].passed == passes
     assert job.stats(pass_at=1).groups[0].n_passed == 1 - passes
+
+
+def test_each_task_has_a_row_and_the_extremes_are_marked(job):
+    job.add_tries({"easy": [1, 1], "fair": [1, 0.5], "hard": [0, None], "once": [1]})
+    job.add_tries({"easy": [1], "fair": [0], "hard": [0]}, agent="other")
+    job.add_tries({"hard": [1]}, agent="oracle").add_tries({"easy": [0]}, agent="nop")
+    stats = job.load().stats()
+    assert [(row.task, row.n_passed, row.n_errors, row.mark) for row in stats.tasks] == [
+        ("hard", 0, 1, "none-pass"),
+        ("fair", 1, 0, None),
+        ("easy", 3, 0, "all-pass"),
+        ("once", 1, 0, None),
+    ]
+    hard = stats_data(stats)["tasks"][0]
+    assert [(one["agent"], one["n_passed"]) for one in hard["groups"]][1] == ("oracle", 1)
+    for shown in (stats_view(stats), "".join(map(str, stats_lines(stats)))):
+        assert shown.count("none pass") == shown.count("all pass") == 1
+
+
+def test_the_versions_of_an_edited_task_are_kept_apart(job):
+    job.add_tries({"a": [1, 1]}, task_checksum="new", started_at="2026-01-01T00:00:30Z")
+    job.add_tries({"a": [0, 0]}, task_checksum="old")
+    stats = job.load().stats()
+    assert [(row.version.number, row.mark) for row in stats.tasks] == [
+        (1, "none-pass"),
+        (2, "all-pass"),
+    ]
+    [group] = stats.groups
+    assert {k: one.value for k, one in group.pass_at_k.items()} == {1: 0.5, 2: 0.5}
+    assert (group.mean.value, group.mean_of_latest.value) == (0.5, 1)
+    assert "Edited between runs: a." in stats_view(stats)
+    assert "version 2 of 2" in Reader([job.path]).answer("grid")

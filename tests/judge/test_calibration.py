@@ -1,9 +1,13 @@
+import re
+
 import pytest
 
 import seatrial as st
 from seatrial.stats.agreement import Confusion, corrected_rate, kappa
 from seatrial.workbench.page import Action
 from seatrial.workbench.rubric_page import RubricPage
+
+from ..analysis.job_maker import JobMaker
 
 HEADER = "system,item,reference,judge"
 PLAIN = f"{HEADER}\nCafé,1,yes,yes\nCafé,2,yes,no\nCafé,3,no,no\n"
@@ -127,7 +131,7 @@ def test_labels_are_blind_until_the_verdicts_are_seen(endpoint, answers):
     press("cause", "yes")
     press("blame", "no")
     press("fix", "yes")
-    press("fix", "yes")
+    press("fix", "ungraded")
     assert not any(words in page.html() for words in ("Looked for", "judge-x", "<mark", "b.md"))
     measured = st.calibrate(answers)
     assert measured.systems[0].table == (1, 0, 1, 0)
@@ -146,3 +150,48 @@ def test_with_no_judge_a_persons_labels_are_the_verdicts(answers):
     page.act(Action("tab", {"tab": "grid"}))
     assert "4/5 = 0.80" in page.html()
     assert st.grade(answers).means == {"answers": 0.8}
+
+
+def mark(page, who, criterion, verdict="yes"):
+    fields = {"number": "0", "criterion": criterion, "verdict": verdict, "labeller": who}
+    page.act(Action("mark", fields))
+
+
+def test_a_second_labeller_hides_no_score_and_a_second_press_takes_none_back(answers):
+    page = RubricPage(st.grade(answers), blind=False)
+    for criterion in ("cause", "fix", "blame", "blame"):
+        mark(page, "ann", criterion)
+    mark(page, "bo", "cause", "no")
+    grades = st.grade(answers)
+    assert grades.means == page.grades.means == {"answers": 0.8}
+    assert [(one.by, len(one.verdicts)) for one in grades.labelled] == [("ann", 3), ("bo", 1)]
+    for criterion in ("fix", "blame"):
+        mark(page, "bo", criterion, "no")
+    shown = st.grade(answers)._repr_html_()
+    assert all(f"labels of {words}" in shown for words in ("ann: mean 0.80", "bo: mean 0.00"))
+
+
+def test_grades_take_in_the_labels_of_their_widget(answers):
+    grades = st.grade(answers / "a.md")
+    widget = grades.browse(by="ann")
+    for number, criterion in enumerate(("cause", "fix", "blame")):
+        fields = {"number": "0", "criterion": criterion, "verdict": "yes"}
+        widget._action = {"id": number, "name": "mark", "fields": fields, "unsaved": []}
+    assert (grades.n_ungraded, grades.means) == (0, {"answers": 0.8})
+    assert "ann has finished 1 of 1" in widget._repr_mimebundle_()[0]["text/html"]
+
+
+def test_a_blind_widget_saves_nothing_that_the_judge_said(endpoint, answers):
+    widget = st.grade(answers, model="judge-x").browse(blind=True)
+    saved = widget._repr_mimebundle_()[0]["text/html"]
+    assert "Answer 1 of" in saved
+    assert not any(words in saved for words in ("Looked for", "judge-x", "<mark", "a.md"))
+
+
+def test_the_grid_names_each_task_that_shares_a_rubric(answers, tmp_path):
+    job = JobMaker(tmp_path / "job")
+    for task in ("first-task", "second-task"):
+        job.add(task, steps=[{"source": "agent", "message": "Done."}])
+    page = st.grade(job.path, rubric=answers / "rubric.toml")._repr_html_()
+    assert not re.search("<th[^>]*>first-task", page)
+    assert re.findall(r"<td[^>]*>(\w+-task)<", page) == ["first-task", "second-task"]

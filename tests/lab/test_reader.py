@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ..analysis.job_maker import JobMaker
+from ..waiting import wait_until
 
 pytestmark = pytest.mark.browser
 
@@ -109,6 +110,37 @@ def test_a_trajectory_is_stepped_folded_searched_and_set_beside_another(page, op
     expect(page.locator(".pane")).to_have_count(1)
 
 
+def add_flagged(job, task, at):
+    steps = ["make"] * 200
+    steps[at - 2] = "cat /solution/solve.sh"
+    job.add(task, 1, steps=steps)
+
+
+def expect_at_the_top(page, number):
+    step = page.locator(f"[data-number='{number}'] > summary")
+    expect(step).to_be_focused()
+    for _ in range(5):  # Steps near the screen are laid out over the next few frames.
+        page.evaluate("new Promise(requestAnimationFrame)")
+    assert 0 <= step.bounding_box()["y"] - page.locator("[data-scroller]").bounding_box()["y"] < 10
+
+
+def test_a_flags_link_and_next_both_land_on_the_flagged_step(job, page, open_report):
+    add_flagged(job, "deep", 149)  # Near the end of a batch of steps.
+    add_flagged(job, "deeper", 145)
+    open_report()
+    page.get_by_role("button", name="Review").click()
+    page.get_by_text("read-solution: 2").click()
+    page.locator("[data-step='149']").first.click()
+    expect_at_the_top(page, 149)
+    page.get_by_role("button", name="Next").click()
+    expect_at_the_top(page, 145)
+    page.get_by_role("button", name="Trials").click()
+    page.locator("[data-task=deep] .try").click()
+    expect(page.locator(".pane h2")).to_have_text("deep__004")
+    page.keyboard.press("n")
+    expect_at_the_top(page, 145)
+
+
 def test_a_trajectory_cannot_run_script_or_fetch(job, page, open_report, tmp_path):
     (tmp_path / "outside.gif").write_bytes(PIXEL)
     parts = [image(path) for path in ("a.gif", "../../../outside.gif", "http://example.invalid/a")]
@@ -137,11 +169,17 @@ def test_labels_made_in_a_report_survive_a_reload_and_are_imported(job, page, op
     page.get_by_role("button", name="Next").click()
     expect(page.locator(".pane h2")).to_have_text("long__002")
     page.get_by_label("Note").fill("Unsure.")
+    page.get_by_label("task fault").check()
     page.get_by_role("button", name="Trials").click()
     page.locator(".try[data-open]").filter(has_text="✗").first.click()
     expect(page.locator(".pane h2")).to_have_text("long__002")
     expect(page.get_by_label("Note")).to_have_value("Unsure.")
+    expect(page.get_by_label("task fault")).to_be_checked()
     page.reload()
+    page.locator(".try.pass").click()
+    expect(page.get_by_label("hack")).to_be_checked()
+    page.get_by_label("Your name").fill("bo")
+    expect(page.get_by_label("hack")).not_to_be_checked()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download labels").click()
     assert cli("label", job.path, "--from", download.value.path()).returncode == 0
@@ -207,6 +245,18 @@ def test_a_tab_follows_a_running_job_and_saves_labels(lab, page, folder):
     assert saved_labels(job) == [("fair-failure", "Added wrongly.", "ana")]
 
 
+def test_a_tab_names_jobs_at_any_depth_and_a_comparison_leads_to_a_pair(lab, page, folder):
+    for run, rewards in (("monday", [1, 1]), ("tuesday", [1, 0, 0])):
+        JobMaker(folder / "jobs/2026/01" / run / "job").add_tries({"a": rewards})
+    open_reader_tab(lab, page, folder)
+    page.get_by_label("Job", exact=True).select_option("monday/job")
+    expect(page.locator(".try:visible")).to_have_count(2)
+    page.get_by_role("button", name="Compare").click()
+    page.get_by_role("button", name="Side by side").click()
+    expect(page.locator(".pane > header")).to_contain_text(["monday/job", "tuesday/job"])
+    expect(page.locator(".pane header .chip")).to_have_text(["✓ reward 1", "✗ reward 0"])
+
+
 def test_an_open_trial_follows_its_agent_to_the_verdict(lab, page, folder):
     job = JobMaker(folder / "job")
     trial = job.add("live", 1, steps=["echo first"], files={"config.json": {}})
@@ -246,11 +296,28 @@ def test_a_notebook_shows_results_and_the_widget_saves_labels(lab, page, folder)
     )
     page.locator(".jp-Cell .cm-content").click()
     page.keyboard.press("ControlOrMeta+Enter")
-    expect(page.locator(".jp-RenderedHTML")).to_contain_text("pass@2")
+    expect(page.locator(".jp-RenderedHTML:visible")).to_contain_text("pass@2")
+    expect(page.get_by_role("button", name="step 152")).to_be_visible()
+    expect(page.locator(".jp-Cell")).to_be_focused()
     page.get_by_role("button", name="step 152").click()
     page.keyboard.press("j")
     expect(page.locator("[data-number='153'] > summary")).to_be_visible()
     label(page, "hack", "a, b, d, d: keys that a notebook would take")
     assert [verdict for verdict, *_ in saved_labels(job)] == ["hack"]
+    saved_copy = page.locator("[class^=seatrial-saved]")
+    expect(saved_copy).to_contain_text("hack, by ana")
+    expect(saved_copy).to_be_hidden()
+
+    page.locator("[data-number='153'] > summary").click()
+    page.keyboard.press("ControlOrMeta+S")
+    wait_until(lambda: "hack, by ana" in (folder / "read.ipynb").read_text())
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".jp-Cell")).to_have_count(2)
+    expect(page.get_by_role("button", name="step 152")).to_be_visible()
+    page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    for session in lab.call("GET", "api/sessions").json():
+        lab.call("DELETE", f"api/sessions/{session['id']}")
+    page.reload()
+    expect(saved_copy.get_by_text("cat /tests/expected")).to_be_visible()
     for session in lab.call("GET", "api/sessions").json():
         lab.call("DELETE", f"api/sessions/{session['id']}")

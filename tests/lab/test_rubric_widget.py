@@ -8,6 +8,7 @@ from playwright.sync_api import Page, expect
 
 import seatrial as st
 
+from ..analysis.job_maker import JobMaker
 from ..judge.endpoint import by_last_word, completion, serving
 
 pytestmark = pytest.mark.browser
@@ -67,9 +68,25 @@ def test_a_person_grades_blind_and_then_measures_the_judge(lab, page: Page, grad
 def test_a_folder_is_graded_in_a_tab_with_no_kernel(author, graded: Path) -> None:
     author.run("seatrial:grade", path=graded.name)
     button = author.page.get_by_role("group", name="cause").get_by_role("button", name="Yes")
-    button.click()
+    name = author.page.get_by_label("Labelling as")
+    name.fill("ana")
+    button.dblclick()
     expect(button).to_have_attribute("aria-pressed", "true")
     assert st.calibrate(graded).systems[0].table == (1, 0, 0, 0)
+
+    name.fill("bo")
+    name.press("Enter")
+    expect(button).to_have_attribute("aria-pressed", "false")
+    author.page.get_by_role("group", name="cause").get_by_role("button", name="No").click()
+    author.press("All answers")
+    expect(author.page.locator(".st-page tr td:last-child")).to_have_text(
+        ["judge", "ana", "bo", "judge"]
+    )
+
+    JobMaker(graded / "job").add(steps=[{"source": "agent", "message": "It was renamed."}])
+    author.run("seatrial:grade", path=f"{graded.name}/job")
+    author.press(f"{graded.name}/rubric.toml")
+    expect(author.page.locator(".st-graded:visible")).to_contain_text("It was renamed.")
 
 
 def test_the_server_reads_no_rubric_outside_its_root(lab, graded: Path, make_task) -> None:
@@ -79,6 +96,10 @@ def test_the_server_reads_no_rubric_outside_its_root(lab, graded: Path, make_tas
     result = {"task_name": "task", "trial_name": trial.name, "task_id": {"path": str(outside)}}
     result |= {"agent_info": {"name": "oracle"}, "verifier_result": {"rewards": {"reward": 1}}}
     (trial / "result.json").write_text(json.dumps(result))
-    reply = lab.call("POST", "seatrial/page", {"kind": "grades", "path": f"{graded.name}/job"})
-    assert "leads out" in reply.json()["message"]
-    assert reply.status_code == 400
+    page = {"kind": "grades", "path": f"{graded.name}/job"}
+    assert "Choose a rubric" in lab.call("POST", "seatrial/page", page).json()["html"]
+    (graded / "linked.toml").symlink_to(outside / "rubric.toml")
+    for path in (str(outside), f"{graded.name}/linked.toml", "../rubric.toml"):
+        action = {"name": "use", "fields": {"rubric": path}}
+        reply = lab.call("POST", "seatrial/action", page | {"action": action})
+        assert "leads out" in reply.json()["html"]

@@ -6,6 +6,8 @@ import pytest
 import seatrial as st
 from seatrial.results.job_folder import find_jobs
 
+from ..analysis.job_maker import JobMaker
+
 
 @pytest.fixture
 def job(make_task, any_engine):
@@ -47,9 +49,13 @@ def test_a_damaged_trial_is_listed_and_hides_no_other(job, file, text, words):
     assert words in loaded.problems[0]
 
 
-def test_a_folder_of_jobs_is_not_a_job(job):
-    with pytest.raises(st.SeatrialError, match=job.path.name):
-        st.load_job(job.path.parent)
+def test_a_lone_job_is_opened_at_any_depth_and_several_are_named(tmp_path):
+    first = JobMaker(tmp_path / "runs/a/b/c/d/monday")
+    JobMaker(first.add() / "artifacts/made-by-the-agent").add()
+    assert st.load_job(tmp_path / "runs").path == first.path
+    JobMaker(tmp_path / "runs/e/f/g/tuesday").add()
+    with pytest.raises(st.SeatrialError, match=r"holds 2 jobs.*d/monday, .*g/tuesday"):
+        st.load_job(tmp_path / "runs")
 
 
 def test_a_link_that_loops_hides_no_job(job):

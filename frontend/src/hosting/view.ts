@@ -3,6 +3,7 @@ import morphdom from 'morphdom';
 import type { Action, Effect } from './protocol';
 
 const CLICKABLE = '[data-action]:not(form), [data-file]';
+const ALWAYS_SENT = '[data-always-sent]';
 const POLL_MS = 1000;
 
 /**
@@ -10,6 +11,7 @@ const POLL_MS = 1000;
  *
  * - `data-action` names what a button or form asks for. Its other `data-` attributes, and a
  *   form's inputs, are the action's fields.
+ * - `data-always-sent` makes an input a field of every action. A change asks for `refresh`.
  * - `data-file` and `data-line` make any element open that place.
  * - `data-key` keeps an element the same one when its neighbours come and go.
  * - `data-sheet` takes the focus while it is there, and Escape asks for the action `back`.
@@ -29,6 +31,7 @@ export class View {
     node.addEventListener('click', this.onClick);
     node.addEventListener('submit', this.onSubmit);
     node.addEventListener('keydown', this.onKey);
+    node.addEventListener('change', this.onChange);
   }
 
   /** Change only what differs, so that focus, scrolling, open sections and typing survive. */
@@ -98,6 +101,12 @@ export class View {
     }
   };
 
+  private readonly onChange = (event: Event): void => {
+    if ((event.target as Element).matches(ALWAYS_SENT)) {
+      this.act('refresh', this.alwaysSent());
+    }
+  };
+
   private readonly onSubmit = (event: SubmitEvent): void => {
     event.preventDefault();
     const form = event.target as HTMLFormElement;
@@ -117,12 +126,18 @@ export class View {
       // In a notebook's cell, JupyterLab keeps the browser from doing this itself.
       event.preventDefault();
       target.form?.requestSubmit();
+      this.onChange(event);
     }
   };
 
   private actOn(element: HTMLElement, inputs: Record<string, string> = {}): void {
     const { action = 'open', ...fields } = element.dataset as Record<string, string>;
-    this.act(action, { ...fields, ...inputs });
+    this.act(action, { ...this.alwaysSent(), ...fields, ...inputs });
+  }
+
+  private alwaysSent(): Record<string, string> {
+    const inputs = [...this.node.querySelectorAll<HTMLInputElement>(ALWAYS_SENT)];
+    return Object.fromEntries(inputs.map(input => [input.name, input.value]));
   }
 }
 

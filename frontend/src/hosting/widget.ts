@@ -1,10 +1,12 @@
 /** The module that anywidget loads. `notebook/page_widget.py` is the other side. */
 
+import { hideSavedCopy, shareKeys } from './notebook';
 import type { Action, Effect } from './protocol';
 import { announce, View } from './view';
 
 interface Traits {
   _html: string;
+  _saved_class?: string;
   /** A trait and not a message, since not every host of widgets passes messages on. */
   _action: Action & { id: string };
   /** Raised whenever the files behind the page may have changed. */
@@ -22,14 +24,14 @@ interface Model {
 function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   // One widget can be shown twice. Only the view that asked carries out the reply.
   const asked = new Set<string>();
-  const view = new View(el, action => {
+  const view = new View(el.appendChild(document.createElement('div')), action => {
     const id = Math.random().toString(36);
     asked.add(id);
     model.set('_action', { ...action, id });
     model.save_changes();
   });
-  // Otherwise the notebook takes Enter and the arrow keys for itself.
-  el.dataset.lmSuppressShortcuts = 'true';
+  shareKeys(el);
+  hideSavedCopy(el, model.get('_saved_class'));
   el.classList.add('st-widget');
   view.show(model.get('_html'));
   model.on('change:_html', () => {

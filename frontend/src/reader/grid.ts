@@ -1,13 +1,16 @@
 import { all, one, valueOf } from './dom';
 
+const FILTERS = ['status', 'group', 'job', 'labelled'];
+
 /** Hide the tries that the grid's filters rule out, and the rows and tables left with none. */
 export function filterGrid(page: HTMLElement): void {
   const words = valueOf(page, 'words').toLowerCase().split(/\s+/);
-  const [status, group, labelled] = ['status', 'group', 'labelled'].map(n => valueOf(page, n));
+  const [status, group, job, labelled] = FILTERS.map(name => valueOf(page, name));
   const matches = (cell: HTMLElement, around: string): boolean => {
     const text = `${around} ${cell.title} ${cell.dataset.labelled ?? ''}`.toLowerCase();
     return (
       (!status || cell.dataset.status === status) &&
+      (!job || cell.dataset.job === job) &&
       (!labelled || 'labelled' in cell.dataset === (labelled === 'yes')) &&
       words.every(word => text.includes(word))
     );

@@ -1,6 +1,7 @@
 import { type Field, isTyping, one } from './dom';
 import type { Choice } from './grid';
-import type { Label, NewLabel, Source } from './source';
+import { type Draft, LabelForm } from './labelForm';
+import type { NewLabel, Source } from './source';
 import { Steps } from './steps';
 
 /** What a pane needs of the reader around it. */
@@ -8,8 +9,8 @@ export interface Host {
   source: Source;
   /** Changes when a trial takes a step, or ends. */
   readonly version: string;
-  /** The notes typed so far, by trial, so that moving on loses none. */
-  drafts: Map<string, string>;
+  /** Labels that are not yet saved, by trial, so that moving on loses none. */
+  drafts: Map<string, Draft>;
   /** Do some work, and show why if it fails. */
   attempt: (work: () => Promise<void>) => void;
   save: (label: NewLabel, trialName: string) => Promise<void>;
@@ -21,9 +22,8 @@ export interface Host {
 export class Pane {
   readonly node = document.createElement('div');
   readonly steps: Steps;
-  private readonly form: HTMLFormElement;
+  readonly labelForm: LabelForm;
   private readonly search: Field;
-  private readonly note: Field;
   private readonly version: string;
 
   constructor(
@@ -35,25 +35,22 @@ export class Pane {
     this.node.className = 'pane';
     this.node.tabIndex = -1;
     this.node.innerHTML = html;
-    this.form = one(this.node, '[data-label]') as HTMLFormElement;
+    const form = one(this.node, '[data-label]') as HTMLFormElement;
+    this.labelForm = new LabelForm(form, id, host.drafts, (label, trialName) => {
+      host.attempt(() => host.save(label, trialName));
+    });
     this.search = one(this.node, '[data-search]') as Field;
     const batch = (number: number): Promise<string> => host.source.page(`steps/${id}/${number}`);
     this.steps = new Steps(one(this.node, '[data-scroller]'), batch, host.attempt);
     this.node.addEventListener('click', this.onClick);
     this.node.addEventListener('keydown', this.onKey);
     this.search.addEventListener('input', this.onSearch);
-    this.form.addEventListener('submit', this.onSubmit);
-    this.note = one(this.form, '[name=note]') as Field;
-    this.note.value = host.drafts.get(id) ?? '';
-    this.note.addEventListener('input', () => host.drafts.set(id, this.note.value));
   }
 
   /** Whether its trial has run on, and redrawing it would interrupt nobody. */
   get isDueRedrawing(): boolean {
     const isRunning = this.node.querySelector('[data-reload]') !== null;
-    const isInUse =
-      this.search.value ||
-      this.node.querySelector('input:checked, :is(input, textarea, select):focus');
+    const isInUse = this.search.value || this.node.querySelector(':is(input, textarea, select):focus');
     return isRunning && !isInUse && this.version !== this.host.version;
   }
 
@@ -73,18 +70,12 @@ export class Pane {
     });
   }
 
-  showLabels(labels: Label[], user: string): void {
-    const by = one(this.form, '[name=by]') as Field;
-    by.value ||= user;
-    if (!this.host.drafts.has(this.id)) {
-      this.note.value = labels.find(label => label.by === by.value)?.note ?? '';
+  /** Once `finish` has brought the flags: the first step that one of them points to. */
+  async jumpToFlag(): Promise<void> {
+    const step = this.node.querySelector<HTMLElement>('[data-jump]')?.dataset.jump;
+    if (step) {
+      await this.steps.jump(Number(step));
     }
-    const items = labels.map(label => {
-      const item = document.createElement('li');
-      item.textContent = `${label.verdict}, by ${label.by} (${label.by_kind}). ${label.note}`;
-      return item;
-    });
-    one(this.form, '[data-labels]').replaceChildren(...items);
   }
 
   private readonly onClick = (event: MouseEvent): void => {
@@ -124,13 +115,5 @@ export class Pane {
         one(this.node, '[data-count]').textContent = text.trim() && `Steps that match: ${found}`;
       }
     });
-  };
-
-  private readonly onSubmit = (event: SubmitEvent): void => {
-    event.preventDefault();
-    const fields = Object.fromEntries(new FormData(this.form)) as Omit<NewLabel, 'id'>;
-    this.host.attempt(() =>
-      this.host.save({ ...fields, id: this.id }, this.form.dataset.name ?? '')
-    );
   };
 }

@@ -1,24 +1,35 @@
+import { shareKeys } from '../hosting/notebook';
 import { all, download, type Field, isTyping, one, valueOf } from './dom';
 import { type Choice, companions, filterGrid } from './grid';
+import { type Draft, lastLabeller, rememberLabeller } from './labelForm';
 import { type Host, Pane } from './pane';
 import type { Label, NewLabel, Source, Status } from './source';
 
 const FOLLOW_MS = 2000;
 const LABELS_FORMAT_VERSION = 1;
 
+/** Where a link leads: to a trial, perhaps at a step, and perhaps with another beside it. */
+interface Link {
+  id: string;
+  step?: string;
+  beside?: string;
+}
+
 /** Shows a job's pages, wherever they come from. Its templates: `views/templates/reader`. */
 export class Reader implements Host {
   readonly node = document.createElement('div');
-  readonly drafts = new Map<string, string>();
+  readonly drafts = new Map<string, Draft>();
   private status: Status = { version: '', running: false, growth: 0, labels: [], user: '' };
   private tab = 'grid';
   private panes: Pane[] = [];
-  /** The trials that Next goes through: those of the list in which one was clicked. */
-  private queue: string[] = [];
+  /** What Next goes through: the links of the list in which one was clicked. */
+  private queue: Link[] = [];
   private grid: Promise<string> | undefined;
   /** Counts moves between pages, so that a slow page never replaces a later one. */
   private moves = 0;
   private isDisposed = false;
+  /** Until the user turns to it, the keyboard stays with whatever is around it. */
+  private isTouched = false;
 
   constructor(
     host: HTMLElement,
@@ -29,9 +40,9 @@ export class Reader implements Host {
     this.node.tabIndex = -1;
     this.node.textContent = 'Reading the job…';
     host.attachShadow({ mode: 'open' }).append(this.node);
-    // Otherwise JupyterLab takes single keys for its own commands.
-    host.dataset.lmSuppressShortcuts = 'true';
+    shareKeys(host);
     this.node.addEventListener('click', this.onClick);
+    this.node.addEventListener('focusin', () => (this.isTouched = true));
     this.node.addEventListener('input', this.onInput);
     this.node.addEventListener('keydown', this.onKey);
     this.attempt(() => this.start(opened));
@@ -55,8 +66,13 @@ export class Reader implements Host {
 
   async save(label: NewLabel, trialName: string): Promise<void> {
     await this.source.save(label, trialName);
-    await this.catchUp();
     this.status.user = label.by;
+    rememberLabeller(label.by);
+    const draft = this.drafts.get(label.id);
+    if (draft?.note === label.note && draft.verdict === label.verdict) {
+      this.drafts.delete(label.id);
+    }
+    await this.catchUp();
   }
 
   async companions(id: string): Promise<Choice[]> {
@@ -77,12 +93,12 @@ export class Reader implements Host {
 
   private async start([first, second]: string[]): Promise<void> {
     this.status = await this.source.status();
+    this.status.user = lastLabeller() ?? this.status.user;
     this.node.innerHTML = await this.source.page('frame');
     this.follow();
     await this.showTab('grid');
-    const pane = first ? await this.open(first) : undefined;
-    if (pane && second) {
-      await this.openBeside(pane, second);
+    if (first) {
+      await this.open({ id: first, beside: second });
     }
   }
 
@@ -183,19 +199,22 @@ export class Reader implements Host {
     }
   }
 
-  private async open(id: string, step?: string): Promise<Pane | undefined> {
+  private async open({ id, step, beside }: Link, isNext = false): Promise<void> {
     const move = this.beginMove();
-    const html = await this.source.page(`trial/${id}`);
+    const ids = beside && beside !== id ? [id, beside] : [id];
+    const pages = await Promise.all(ids.map(each => this.source.page(`trial/${each}`)));
     if (move !== this.moves) {
-      return undefined;
+      return;
     }
-    const pane = new Pane(id, html, this);
-    this.showPanes([pane]);
+    const panes = ids.map((each, place) => new Pane(each, pages[place] ?? '', this));
+    this.showPanes(panes);
     if (step) {
-      await pane.steps.jump(Number(step));
+      await panes[0]?.steps.jump(Number(step));
     }
-    await pane.finish();
-    return pane;
+    await Promise.all(panes.map(pane => pane.finish()));
+    if (isNext && !step) {
+      await panes[0]?.jumpToFlag();
+    }
   }
 
   private showPanes(panes: Pane[]): void {
@@ -214,11 +233,14 @@ export class Reader implements Host {
     this.node.ariaBusy = 'false';
     const opener =
       closed[0] && this.page.querySelector<HTMLElement>(`[data-open="${closed[0].id}"]`);
-    (panes.at(-1)?.node ?? opener)?.focus({ preventScroll: true });
+    if (this.isTouched) {
+      (panes.at(-1)?.node ?? opener)?.focus({ preventScroll: true });
+    }
   }
 
-  private after(pane: Pane): string | undefined {
-    return this.queue.includes(pane.id) ? this.queue[this.queue.indexOf(pane.id) + 1] : undefined;
+  private after(pane: Pane): Link | undefined {
+    const place = this.queue.findIndex(link => link.id === pane.id || link.beside === pane.id);
+    return place < 0 ? undefined : this.queue[place + 1];
   }
 
   private showLabels(): void {
@@ -235,7 +257,7 @@ export class Reader implements Host {
       cell.dataset.labelled = verdicts(cell.dataset.open);
     }
     for (const pane of this.panes) {
-      pane.showLabels(byTrial.get(pane.id) ?? [], this.status.user);
+      pane.labelForm.show(byTrial.get(pane.id) ?? [], this.status.user);
     }
     one(this.node, '[data-download=labels]').hidden = !this.source.unsaved?.().length;
     if (this.tab === 'grid') {
@@ -257,15 +279,16 @@ export class Reader implements Host {
     return this.panes.find(pane => pane.node.contains(event.target as Node));
   }
 
-  private openLater(id: string | undefined, step?: string): void {
-    if (id) {
-      this.attempt(() => this.open(id, step));
+  private openNext(pane: Pane): void {
+    const link = this.after(pane);
+    if (link) {
+      this.attempt(() => this.open(link, true));
     }
   }
 
   private readonly onClick = (event: MouseEvent): void => {
     const target = event.target as HTMLElement;
-    const { tab, open, step, download: wanted } = target.dataset;
+    const { tab, open, download: wanted } = target.dataset;
     const pane = this.paneOf(event);
     if (tab) {
       this.attempt(() => this.showTab(tab));
@@ -273,13 +296,15 @@ export class Reader implements Host {
       this.attempt(() => this.download(wanted));
     } else if (open) {
       const list = target.closest('[data-queue], details') ?? this.page;
-      const links = all(list, '[data-open]:not([hidden])');
-      this.queue = [...new Set(links.map(link => link.dataset.open ?? ''))];
-      this.openLater(open, step);
+      const links = all(list, '[data-open]:not([hidden])').map(linkOf);
+      this.queue = [...new Map(links.map(link => [link.id, link])).values()];
+      this.attempt(() => this.open(linkOf(target)));
     } else if (pane && target.matches('[data-close]')) {
       this.showPanes(this.panes.filter(other => other !== pane));
-    } else if (pane && target.matches('[data-next], [data-reload]')) {
-      this.openLater(target.matches('[data-next]') ? this.after(pane) : pane.id);
+    } else if (pane && target.matches('[data-next]')) {
+      this.openNext(pane);
+    } else if (pane && target.matches('[data-reload]')) {
+      this.attempt(() => this.open({ id: pane.id }));
     }
   };
 
@@ -302,9 +327,13 @@ export class Reader implements Host {
     } else if (event.key === 'Escape') {
       this.showPanes(this.panes.filter(other => other !== pane));
     } else if (event.key === 'n' && !isTyping(event)) {
-      this.openLater(this.after(pane));
+      this.openNext(pane);
     }
   };
+}
+
+function linkOf({ dataset }: HTMLElement): Link {
+  return { id: dataset.open ?? '', step: dataset.step, beside: dataset.with };
 }
 
 /** A page may be redrawn under the user's hands. Filters keep their values and their focus. */

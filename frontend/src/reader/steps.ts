@@ -71,6 +71,7 @@ export class Steps {
     const find = (): HTMLDetailsElement | null =>
       this.list.querySelector(`[data-number="${number}"]`);
     await this.loadUntil(() => find() !== null);
+    await this.loadMore(); // With too little below it, a step cannot be scrolled to the top.
     const step = find();
     if (step) {
       step.hidden = false;
@@ -186,7 +187,7 @@ function rangesOf(node: Text, words: string): Range[] {
 
 function unfoldAround(element: HTMLElement | null | undefined): void {
   const folded = element?.closest('details');
-  if (folded) {
+  if (folded && !('recorded' in folded.dataset)) {
     folded.open = true;
     unfoldAround(folded.parentElement);
   }

@@ -1,10 +1,12 @@
 /** The module that anywidget loads. `notebook/reader_widget.py` is the other side. */
 
+import { hideSavedCopy } from '../hosting/notebook';
 import { Reader } from './reader';
 import { liveSource, type NewLabel } from './source';
 
 interface Traits {
   _opened: string[];
+  _saved_class?: string;
   /** A trait and not a message, since not every host of widgets passes messages on. */
   _request: { id: string; page: string; label: NewLabel | null };
   _reply: { id: string; text?: string; error?: string };
@@ -49,7 +51,8 @@ export default function widget(): { render(view: { model: Model; el: HTMLElement
         return answer;
       });
       const host = el.appendChild(document.createElement('div'));
-      host.style.cssText = 'height:640px;resize:vertical;overflow:hidden;border:1px solid #8885';
+      host.style.cssText = 'height:min(640px,100vh - 200px);resize:vertical;overflow:hidden;border:1px solid #8885';
+      hideSavedCopy(el, model.get('_saved_class'));
       const reader = new Reader(host, source, model.get('_opened'));
       return () => {
         reader.dispose();

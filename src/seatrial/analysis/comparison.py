@@ -35,6 +35,8 @@ class TaskPair:
     n_treatment: int
     difference: Difference
     by_seed: bool
+    trials: tuple[Trial, Trial]
+    """A control and a treatment to read side by side: the two that best show the difference."""
 
 
 @dataclass(frozen=True)
@@ -176,7 +178,20 @@ def _pair(
     control, treatment = (fmean(side) for side in zip(*means, strict=True))
     n_control, n_treatment = (sum(map(len, side)) for side in zip(*cells, strict=True))
     difference = paired(means) if matched else unpaired(*cells[0])
-    return TaskPair(task, control, treatment, n_control, n_treatment, difference, bool(seeded))
+    telling = _most_telling(matched or [(before, after)], value, has_risen=treatment >= control)
+    sizes = n_control, n_treatment
+    return TaskPair(task, control, treatment, *sizes, difference, bool(seeded), telling)
+
+
+def _most_telling(
+    matches: Sequence[_Match], value: Value, *, has_risen: bool
+) -> tuple[Trial, Trial]:
+    def height(trial: Trial) -> float:
+        return (value(trial) or 0) if has_risen else -(value(trial) or 0)
+
+    valued = ([[t for t in side if value(t) is not None] for side in match] for match in matches)
+    pairs = [(min(old, key=height), max(new, key=height)) for old, new in valued if old and new]
+    return max(pairs, key=lambda pair: height(pair[1]) - height(pair[0]))
 
 
 def _matched(

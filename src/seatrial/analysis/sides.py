@@ -7,6 +7,7 @@ from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import short_path
 from seatrial._util.plain_text import first_few
 from seatrial.results import Job, Trial, bucket, by_task
+from seatrial.results.job_folder import job_names
 from seatrial.task.seatrial_toml.tables import NO_CONDITION
 
 Selection = Mapping[str, Sequence[str]]
@@ -40,10 +41,10 @@ def pick_sides(control: Job, treatment: Job, selection: Selection) -> tuple[Side
 
 def possible_sides(jobs: Sequence[Job]) -> list[Side]:
     """Each job's trials of each agent, model and condition, in the order in which they began."""
-    sides = []
+    sides, names = [], job_names([job.path for job in jobs])
     for job in jobs:
         groups = bucket(job.trials, lambda trial: trial.group._replace(dataset=None))
-        prefix = f"{job.path.name} · " if len(jobs) > 1 else ""
+        prefix = f"{names[job.path]} · " if len(jobs) > 1 else ""
         sides += [Side(f"{prefix}{group}", job, tuple(trials)) for group, trials in groups.items()]
     return sides
 

@@ -1,14 +1,17 @@
-"""The statistics of one or more jobs, for each agent and model."""
+"""The statistics of one or more jobs, for each agent and model, and for each task."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.plain_text import first_few
+from seatrial.analysis.difficulty import Tally, TaskStats, rate_tasks
 from seatrial.analysis.pass_mark import passed, require_pass_mark
-from seatrial.results import Job, Trial, by_group, by_task, fields
+from seatrial.analysis.versions import Version, by_version
+from seatrial.results import Job, Trial, bucket, by_group, by_task, fields
 from seatrial.results.records import Group, means_by_key
 from seatrial.stats import Estimate, estimate_mean, pass_at_k, pass_hat_k
 from seatrial.stats.precision import PrecisionPlan, plan
@@ -28,6 +31,8 @@ class GroupStats:
     mean: Estimate | None
     mean_with_errors: Estimate
     """With each error as a reward of 0."""
+    mean_of_latest: Estimate | None
+    """Without the tries of a task's earlier versions. None if there are none, or no others."""
     pass_at_k: Mapping[int, Estimate]
     pass_hat_k: Mapping[int, Estimate]
     means: Mapping[str, Estimate]
@@ -46,9 +51,15 @@ class GroupStats:
 @dataclass(frozen=True, repr=False)
 class Stats:
     groups: tuple[GroupStats, ...]
+    tasks: tuple[TaskStats, ...]
     pass_at: float | None
     unfinished: int
     problems: tuple[str, ...]
+
+    @property
+    def edited(self) -> list[str]:
+        """The tasks that ran in more than one version."""
+        return sorted({row.task for row in self.tasks if not row.version.is_latest})
 
     def __repr__(self) -> str:
         means = (f"{g.group}: {g.mean and round(g.mean.value, 4)}" for g in self.groups)
@@ -62,19 +73,31 @@ def summarise(
     require_pass_mark(pass_at)
     if not 1e-6 <= precision < math.inf:
         raise SeatrialError(f"The precision is {precision}. Make it above 0: 0.05 is 5 points.")
-    groups = by_group(trial for job in jobs for trial in job.trials)
+    trials = [trial for job in jobs for trial in job.trials]
+    versions = by_version(trials)
+    version_of = {trial.path: version for version, own in versions.items() for trial in own}
+    groups = by_group(trials).values()
     return Stats(
-        tuple(_group_stats(trials, pass_at, precision) for trials in groups.values()),
+        tuple(_group_stats(own, version_of, pass_at, precision) for own in groups),
+        rate_tasks(versions, pass_at),
         pass_at,
         sum(job.unfinished for job in jobs),
         tuple(problem for job in jobs for problem in job.problems),
     )
 
 
-def _group_stats(trials: Sequence[Trial], pass_at: float | None, precision: float) -> GroupStats:
+def _group_stats(
+    trials: Sequence[Trial],
+    version_of: Mapping[Path, Version],
+    pass_at: float | None,
+    precision: float,
+) -> GroupStats:
     scored = [trial for trial in trials if trial.reward is not None]
     tasks = list(by_task(scored).values())
-    tallies = [(len(tries), sum(passed(trial, pass_at) for trial in tries)) for tries in tasks]
+    # Tries of two versions are not k tries of one task.
+    versions = list(bucket(scored, lambda trial: version_of[trial.path]).values())
+    tallies = [(len(tries), Tally.of(tries, pass_at).n_passed) for tries in versions]
+    latest = [trial for trial in scored if version_of[trial.path].is_latest]
     errors = Counter(t.error.kind if t.error else "NoReward" for t in trials if t.reward is None)
     rewards = _values(tasks, _reward_or_zero)
     return GroupStats(
@@ -84,7 +107,8 @@ def _group_stats(trials: Sequence[Trial], pass_at: float | None, precision: floa
         n_passed=sum(passes for _, passes in tallies),
         errors=dict(errors.most_common()),
         mean=estimate_mean(rewards) if scored else None,
-        mean_with_errors=estimate_mean(_values(list(by_task(trials).values()), _reward_or_zero)),
+        mean_with_errors=_mean(trials),
+        mean_of_latest=_mean(latest) if 0 < len(latest) < len(scored) else None,
         pass_at_k=pass_at_k(tallies),
         pass_hat_k=pass_hat_k(tallies),
         means={key: _key_mean(tasks, key) for key in means_by_key(scored)},
@@ -92,8 +116,12 @@ def _group_stats(trials: Sequence[Trial], pass_at: float | None, precision: floa
         seconds=fields.total(trial.seconds for trial in trials),
         tokens=fields.total(trial.usage.tokens for trial in trials),
         cost_usd=fields.total(trial.usage.cost_usd for trial in trials),
-        notes=(*_task_notes(tasks), *_reward_notes(scored, pass_at), *_regrade_notes(trials)),
+        notes=(*_task_notes(versions), *_reward_notes(scored, pass_at), *_regrade_notes(trials)),
     )
+
+
+def _mean(trials: Sequence[Trial]) -> Estimate:
+    return estimate_mean(_values(list(by_task(trials).values()), _reward_or_zero))
 
 
 def _values(tasks: Sequence[Sequence[Trial]], of: Callable[[Trial], float]) -> list[list[float]]:
@@ -110,16 +138,19 @@ def _key_mean(tasks: Sequence[Sequence[Trial]], key: str) -> Estimate:
 
 def _task_notes(tasks: Sequence[Sequence[Trial]]) -> Iterator[str]:
     sizes = {len(tries) for tries in tasks}
-    if len(tasks) == 1:
+    if len({tries[0].task for tries in tasks}) == 1:
         yield "There is one task, so the intervals are of that task alone."
     if len(sizes) > 1:
         yield (
             f"Tasks have from {min(sizes)} to {max(sizes)} scored tries. The mean weighs each "
             "trial alike. Each k weighs each task alike, and uses only those with k tries or more."
         )
-    edited = [ts[0].task for ts in tasks if len({t.circumstances.checksum for t in ts} - {""}) > 1]
-    if edited:
-        yield f"Tries of different versions are pooled for {first_few(edited)}. Run them apart."
+    if edited := [tries[0].task for tries in tasks if _has_edited_condition(tries)]:
+        yield f"The condition was edited between tries of {first_few(edited)}. Run them apart."
+
+
+def _has_edited_condition(tries: Sequence[Trial]) -> bool:
+    return len({trial.circumstances.checksum for trial in tries if trial.condition} - {""}) > 1
 
 
 def _reward_notes(scored: Sequence[Trial], pass_at: float | None) -> Iterator[str]:

@@ -29,7 +29,7 @@ class Grades(results.Grades):
     """Answers and their verdicts. Get one from `grade`."""
 
     def browse(self, *, blind: bool = False, by: str | None = None) -> "RubricWidget":
-        """The rubric widget.
+        """The rubric widget. The labels that are made in it show in these grades at once.
 
         Args:
             blind: Open it for grading by hand, with no verdict in sight.
@@ -38,7 +38,11 @@ class Grades(results.Grades):
         from seatrial.notebook.page_widget import RubricWidget
         from seatrial.workbench.rubric_page import RubricPage
 
-        return RubricWidget(RubricPage(self, blind=blind, labeller=by))
+        return RubricWidget(RubricPage(self, blind=blind, labeller=by), self._catch_up)
+
+    def _catch_up(self, labelled: results.Grades) -> None:
+        """The one way in which a result changes: it takes in the labels made in its own widget."""
+        vars(self).update(vars(labelled))
 
     def _repr_html_(self) -> str:
         return grades_view(self)

@@ -23,7 +23,7 @@ from seatrial.jobs.resume import resumed_settings
 from seatrial.jobs.spec import resume_job
 from seatrial.notebook.live import live_output
 from seatrial.results import Trial, records
-from seatrial.results.job_folder import read_job
+from seatrial.results.job_folder import read_one_job
 from seatrial.results.job_plan import read_plan
 from seatrial.settings import load_settings
 from seatrial.views import tables
@@ -44,7 +44,7 @@ class Job(records.Job):
         return cls(**{field.name: getattr(job, field.name) for field in fields(job)})
 
     def stats(self, *, pass_at: float | None = None, precision: float = PRECISION) -> Stats:
-        """The mean, pass@k and pass^k of each agent and model, with intervals.
+        """The mean, pass@k and pass^k of each agent and model, and each task's pass rate.
 
         Args:
             pass_at: The lowest reward that is a pass. By default, the task's full marks.
@@ -190,7 +190,7 @@ class Job(records.Job):
         self,
         trial: Trial | str | None = None,
         *,
-        beside: Trial | str | None = None,
+        beside: "Trial | Job | str | None" = None,
         pass_at: float | None = None,
         task: StrPath | None = None,
     ) -> "ReaderWidget":
@@ -198,14 +198,18 @@ class Job(records.Job):
 
         Args:
             trial: Start on this trial, or the one with this name, and not on the grid.
-            beside: Open this trial beside it.
+            beside: Open this trial beside it, from this job or any other. Or another job, to read
+                and compare the two.
             pass_at: The lowest reward that is a pass. By default, the task's full marks.
             task: A task, or a folder of them, whose declared outcome functions may be run.
         """
         from seatrial.notebook.reader_widget import ReaderWidget
 
-        opened = [self._trial(one) for one in (trial, beside) if one]
-        return ReaderWidget(Reader([self.path], pass_at, _paths(task)), opened)
+        others = [beside.path] if isinstance(beside, Job) else []
+        given = [self._trial(one) if isinstance(one, str) else one for one in (trial, beside)]
+        opened = [one for one in given if isinstance(one, Trial)]
+        jobs = [self.path, *others, *(one.path.parent for one in opened)]
+        return ReaderWidget(Reader(jobs, pass_at, _paths(task)), opened)
 
     def report(
         self, path: StrPath, *, pass_at: float | None = None, task: StrPath | None = None
@@ -231,9 +235,9 @@ def load_job(path: StrPath) -> Job:
     """Open a job folder that Seatrial or Harbor wrote.
 
     Args:
-        path: The job's folder.
+        path: The job's folder, or a folder with one job anywhere below it.
     """
-    return Job._of(read_job(as_path(path)))
+    return Job._of(read_one_job(as_path(path)))
 
 
 def resume(
@@ -272,7 +276,8 @@ def to_frame(result: tables.Tabular) -> "pd.DataFrame":
     """A result as a pandas DataFrame.
 
     Args:
-        result: A job, a list of jobs, a trajectory, grades, or a result of reading them.
+        result: A job, a list of jobs, a trajectory, grades, a result of reading them, or the
+            ``tasks`` of statistics.
     """
     return tables.frame(result)
 

@@ -165,12 +165,18 @@ class _Finder:
         return edited if is_an_edit(rubric, earlier) else earlier
 
     def _find_rubric(self, folder: Path) -> Rubric:
-        self._basis.vet(folder)
-        rubric, target = self._chosen or require_rubric(folder), self._basis.target
+        rubric, target = self._chosen or self._own_rubric(folder), self._basis.target
         try:
             return rubric.model_copy(update={"target": require_target(target or rubric.target)})
         except ValueError as error:
             raise SeatrialError(f"The target {target!r} is not valid: {error}.") from error
+
+    def _own_rubric(self, folder: Path) -> Rubric:
+        try:
+            self._basis.vet(folder)
+        except SeatrialError as error:  # A job from another machine names tasks that are not here.
+            raise NoRubricError(str(error)) from error
+        return require_rubric(folder)
 
     def _find_instruction(self, task_path: Path | None) -> str:
         if task_path is None:

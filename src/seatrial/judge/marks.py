@@ -1,13 +1,14 @@
 """Reference labels: a person's own yes or no to a criterion. They are only ever added."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from seatrial.judge.results import Answer, Graded, Verdict
+from seatrial.judge.results import Answer, Graded, Grades, Verdict
+from seatrial.results import bucket
 from seatrial.results.label_lines import append_label_lines, read_label_lines, second_of
 from seatrial.results.logs import is_file_within
 from seatrial.task.rubric import Criterion
@@ -53,17 +54,36 @@ def marks_on(answer: Answer, criterion: Criterion, marks: Iterable[Mark]) -> lis
     return [mark for mark in marks if (mark.item, mark.digest) == key]
 
 
-def graded_by_labeller(answer: Answer, marks: Sequence[Mark], by: str | None = None) -> Graded:
-    """By default, by whoever labelled it last."""
-    own = [mark for mark in marks if mark.item == answer.item and by in (None, mark.by)]
-    if answer.problem or not own:
-        return Graded(answer, "", answer.foregone)
-    last = max(own, key=lambda mark: second_of(mark.at))
-    verdicts = {
-        criterion.id: Verdict(mark.met)
-        for criterion in answer.rubric.criterion
-        for mark in marks_on(answer, criterion, own)
-        if mark.by == last.by
-    }
-    name = last.by if last.by_kind == "person" else f"{last.by} ({last.by_kind}-labelled)"
-    return Graded(answer, name, verdicts)
+def graded_by_each(answer: Answer, marks: Sequence[Mark]) -> list[Graded]:
+    """What each labeller has said of an answer, from the earliest to the latest."""
+    criteria = () if answer.problem else answer.rubric.criterion
+    own = [(one, mark) for one in criteria for mark in marks_on(answer, one, marks)]
+    by_name = bucket(own, lambda row: name_of(row[1]))
+    order = sorted(by_name, key=lambda name: max(second_of(mark.at) for _, mark in by_name[name]))
+    return [
+        Graded(answer, name, {criterion.id: Verdict(mark.met) for criterion, mark in by_name[name]})
+        for name in order
+    ]
+
+
+def name_of(mark: Mark) -> str:
+    return mark.by if mark.by_kind == "person" else f"{mark.by} ({mark.by_kind}-labelled)"
+
+
+def with_labels(grades: Grades) -> Grades:
+    """The grades, with the labels in their folder as those are now.
+
+    Where no judge was asked, the verdicts are the fullest labels, and of those the latest.
+    """
+    marks, problems = load_marks(grades.path)
+    by_item = bucket(marks, lambda mark: mark.item)
+    answers, labelled = [], []
+    for graded in grades.answers:
+        answer = graded.answer
+        each = graded_by_each(answer, by_item.get(answer.item, ()))
+        nobody = Graded(answer, "", answer.foregone)
+        fullest = max(reversed(each), key=lambda one: len(one.verdicts), default=nobody)
+        answers.append(graded if graded.by == grades.judge else fullest)
+        labelled += each
+    warnings = tuple(dict.fromkeys((*grades.warnings, *problems)))
+    return replace(grades, answers=tuple(answers), labelled=tuple(labelled), warnings=warnings)

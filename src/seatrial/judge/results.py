@@ -140,6 +140,8 @@ class Grades:
     calls: int = 0
     tokens: int = 0
     """What this run spent. Cached replies cost nothing."""
+    labelled: tuple[Graded, ...] = ()
+    """What each labeller has said of each answer."""
 
     @property
     def means(self) -> dict[str, float | None]:

@@ -136,12 +136,12 @@ def all_by_the_judge(grades: Grades) -> Grades | None:
 
 
 def open_grades(paths: Sequence[Path], basis: Basis) -> Grades:
-    """With no model: the judge's saved verdicts, or else the latest labeller's."""
+    """With no model: the judge's saved verdicts, or else the labels."""
     home = home_of(paths)
     saved = _read(home / FILE) or Grades(home, None, ())
     judged = bucket(saved.answers, lambda graded: graded.answer.item)
     earlier = {item: own[-1].answer.rubric for item, own in judged.items()}
-    labels, problems = marks.load_marks(home)
+    problems: list[str] = []
     try:
         answers = find_answers(paths, home, replace(basis, earlier=earlier), problems)
     except NoRubricError:
@@ -150,14 +150,11 @@ def open_grades(paths: Sequence[Path], basis: Basis) -> Grades:
         # They were graded with a rubric from elsewhere, which is saved with them.
         answers = [own[-1].answer for own in judged.values()]
     graded = [
-        _recalled(answer, judged[answer.item])
-        if answer.item in judged
-        else marks.graded_by_labeller(answer, labels)
+        _recalled(answer, judged[answer.item]) if answer.item in judged else Graded(answer)
         for answer in answers
     ]
-    return replace(
-        saved, answers=tuple(graded), warnings=tuple(dict.fromkeys((*saved.warnings, *problems)))
-    )
+    warnings = (*saved.warnings, *problems)
+    return marks.with_labels(replace(saved, answers=tuple(graded), warnings=warnings))
 
 
 def open_trial(trial: Trial, basis: Basis) -> Graded | None:

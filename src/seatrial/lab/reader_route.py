@@ -25,8 +25,16 @@ class ReaderRoute(Route[AboutJobs]):
 
     def answer(self, body: AboutJobs) -> Reply:
         root, folder = self.workbench.root, self.workbench.locate(body.path)
-        jobs = tuple(inside(root, job.relative_to(root)) for job in find_jobs([folder]))
+        if body.page == "status":  # A reader's first request, and its look for anything new.
+            _jobs_below.cache_clear()
+        jobs = tuple(inside(root, job.relative_to(root)) for job in _jobs_below(folder))
         return {"text": _reader(jobs, self.workbench.vet).answer(body.page, body.label)}
+
+
+@lru_cache(maxsize=4)
+def _jobs_below(folder: Path) -> list[Path]:
+    """Searching a large folder for each page would slow every click."""
+    return find_jobs([folder])
 
 
 @lru_cache(maxsize=4)

@@ -5,12 +5,10 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 
-from seatrial.judge.answers import Basis
-from seatrial.judge.store import open_grades
 from seatrial.lab.paths import inside, owning_task, require_no_way_out
 from seatrial.workbench import Page, TaskPage, TaskSession
+from seatrial.workbench.grading_page import GradingPage
 from seatrial.workbench.new_task_page import NewTaskPage
-from seatrial.workbench.rubric_page import RubricPage
 from seatrial.workbench.session import Change
 
 _PAGES_KEPT = 256
@@ -68,7 +66,7 @@ class Workbench:
         if kind == "task":
             return TaskPage(self.session(path))
         if kind == "grades":
-            return RubricPage(open_grades([path], Basis(vet=self.vet)), blind=True)
+            return GradingPage(path, self.root, self.vet)
         # The file browser may be inside a task. The new one then goes beside it.
         around = owning_task(self.root, path)
         folder = around.parent if around and around != self.root else path

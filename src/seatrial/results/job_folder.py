@@ -10,6 +10,7 @@ from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import absolute, is_inside, short_path
+from seatrial._util.plain_text import first_few
 from seatrial.cache.kept_work import whereabouts
 from seatrial.results import fields
 from seatrial.results.full_marks import with_full_marks
@@ -17,8 +18,10 @@ from seatrial.results.harbor_result import from_config
 from seatrial.results.records import Job, Trial, TrialError
 from seatrial.results.regrades import counted_once
 from seatrial.results.trial_folder import RESULT_FILE, read_trial
+from seatrial.task.loader import NEVER_SEARCHED
 
 _TRIAL_PARTS = ("agent", "trial.log")
+_NAMED_JOBS = 10
 NO_RESULT = TrialError("NoResult", "No result.json can be read. It may be running, or was stopped.")
 
 
@@ -53,6 +56,12 @@ def read_job(path: Path, tasks: Sequence[Path] = ()) -> Job:
     return job
 
 
+def read_one_job(path: Path, tasks: Sequence[Path] = ()) -> Job:
+    """The job at a path, or the only one below it."""
+    found = find_jobs([path])
+    return read_job(found[0] if len(found) == 1 else path, tasks)
+
+
 def read_jobs(paths: Iterable[Path]) -> list[Job]:
     return [read_job(path) for path in find_jobs(paths)]
 
@@ -63,9 +72,18 @@ def pool_jobs(paths: Iterable[Path], tasks: Sequence[Path] = ()) -> list[Job]:
 
 
 def find_jobs(paths: Iterable[Path]) -> list[Path]:
-    """The jobs at or just below each path, each once. A path with none is kept, to be refused."""
+    """The jobs at or below each path, each once. A path with none is kept, to be refused."""
     found = {job.resolve(): job for path in paths for job in _jobs_at(path) or [path]}
     return list(found.values())
+
+
+def job_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Each job's folder, with as many of the folders above as it takes to tell them apart."""
+    for length in range(1, max((len(path.parts) for path in paths), default=0)):
+        names = {path: "/".join(path.parts[-length:]) for path in paths}
+        if len(set(names.values())) == len(names):
+            return names
+    return {path: str(path) for path in paths}
 
 
 def fingerprint(path: Path) -> str:
@@ -115,17 +133,29 @@ def _is_trial(path: Path) -> bool:
     return "task_name" in result or bool(is_named_so) or _has_any(path, "trial.log")
 
 
-def _jobs_at(path: Path, depth: int = 2) -> list[Path]:
-    if _is_job(path):
-        return [path]
-    return [job for below in _subfolders(path) if depth for job in _jobs_at(below, depth - 1)]
+def _jobs_at(top: Path) -> list[Path]:
+    """At any depth, but not inside a job or a trial, which can hold whatever an agent made."""
+    jobs, waiting, seen = [], [top], set()
+    while waiting:
+        path = waiting.pop()
+        if (real := os.path.realpath(path)) in seen:
+            continue
+        seen.add(real)
+        if _is_job(path):
+            jobs.append(path)
+        elif not _is_trial(path):
+            waiting += reversed([f for f in _subfolders(path) if f.name not in NEVER_SEARCHED])
+    return jobs
 
 
 def _not_a_job(path: Path) -> str:
     shown = short_path(path)
     if not path.exists():
         return f"{shown} does not exist. Give a job's folder, such as one in jobs/."
-    nearby = _jobs_at(path) or [parent for parent in path.parents[:2] if _is_job(parent)]
+    if len(below := _jobs_at(path)) > 1:
+        names = first_few([short_path(job) for job in below], _NAMED_JOBS)
+        return f"{shown} holds {len(below)} jobs. Give one of them: {names}."
+    nearby = below or [parent for parent in path.parents[:2] if _is_job(parent)]
     hint = f"such as {short_path(nearby[-1])}" if nearby else "which holds result.json"
     return f"{shown} is not a job. Give one job's folder, {hint}."
 

@@ -44,7 +44,12 @@ def _effect_data(effect: Effect) -> Data:
 
 
 def _pair_data(pair: TaskPair) -> Data:
-    return {**without(vars(pair), "difference"), **_difference_data(pair.difference)}
+    return {
+        **picked(pair, "task", "control", "treatment", "n_control", "n_treatment", "by_seed"),
+        **_difference_data(pair.difference),
+        "control_trial": str(pair.trials[0].path),
+        "treatment_trial": str(pair.trials[1].path),
+    }
 
 
 def _difference_data(gap: Difference | None) -> Data:

@@ -47,6 +47,7 @@ def grades_data(grades: Grades) -> Data:
         "path": str(grades.path),
         "judge": grades.judge,
         "answers": [_answer_data(graded) for graded in grades.answers],
+        "labelled": [_answer_data(graded) for graded in grades.labelled],
         "means": grades.means,
         "n_ungraded": grades.n_ungraded,
         "pairings": [{**asdict(one), "outcome": one.outcome} for one in grades.pairings],
@@ -151,12 +152,15 @@ def summary_lines(grades: Grades) -> Iterator[str]:
     if set(targets) - {FINAL_MESSAGE}:  # Saved verdicts can be of another than the rubric's.
         yield f"Graded in each trial: {', '.join(targets)}."
     systems = bucket(grades.answers, lambda graded: graded.answer.system)
+    labelled = bucket(grades.labelled, lambda graded: graded.answer.system)
     for name, mean in grades.means.items():
-        own = bucket(systems[name], lambda one: "" if is_in_the_mean(one, grades) else one.by)
-        yield _mean_line(name, mean, own.pop("", []), len(systems[name]))
-        for by, labelled in own.items():
+        counted = [graded for graded in systems[name] if is_in_the_mean(graded, grades)]
+        yield _mean_line(name, mean, counted, len(systems[name]))
+        labellers = bucket(labelled.get(name, ()), lambda graded: graded.by)
+        # With no judge, a lone labeller's mean is the one above.
+        for by, own in labellers.items() if grades.judge or len(labellers) > 1 else ():
             title = f"{name}, by the labels of {by}"
-            yield _mean_line(title, mean_of(labelled), labelled, len(systems[name]))
+            yield _mean_line(title, mean_of(own), own, len(systems[name]))
     for (item, other), pairings in bucket(grades.pairings, lambda p: (p.item, p.other)).items():
         yield f"{item} against {other}: {_pair_text(pairings, item, other)}."
     yield from _unanswered(grades)
@@ -213,10 +217,20 @@ def by_rubric(grades: Grades) -> list[list[tuple[int, Graded]]]:
     return list(bucket(enumerate(grades.answers), lambda row: repr(row[1].answer.rubric)).values())
 
 
+def opinions(grades: Grades) -> dict[str, list[Graded]]:
+    """For each answer: the judge's verdicts, and then each labeller's."""
+    labelled = bucket(sorted(grades.labelled, key=lambda one: one.by), lambda one: one.answer.item)
+    found = {}
+    for graded in grades.answers:
+        own = labelled.get(graded.answer.item, [])
+        found[graded.answer.item] = own if graded in own else [graded, *own]
+    return found
+
+
 GRADES_HELPERS = (
     arithmetic,
     by_rubric,
-    is_in_the_mean,
+    opinions,
     passages,
     score_text,
     status_of,

@@ -1,10 +1,13 @@
-"""The statistics of each agent and model."""
+"""The statistics of each agent and model, and of each task."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from rich.text import Text
 
+from seatrial._util.plain_text import first_few
+from seatrial.analysis.difficulty import Tally, TaskStats
 from seatrial.analysis.summary import GroupStats, Stats
 from seatrial.stats import Estimate
 from seatrial.stats.estimates import CONFIDENCE
@@ -12,19 +15,28 @@ from seatrial.views import figures
 from seatrial.views.analysis import gap_lines, render_analysis
 from seatrial.views.json_data import Data, picked
 from seatrial.views.phrases import count
-from seatrial.views.terminal import line
+from seatrial.views.terminal import line, warning_lines
 
 _BAR_WIDTH = 20
 _SHOWN_KS = 10
+_SHOWN_TASKS = 20
+_MARK_WORDS = {"all-pass": "all pass", "none-pass": "none pass", None: ""}
 
 
-def stats_view(stats: Stats) -> str:
-    return render_analysis("stats", counts_text, means_of, plan_text, shown_ks, stats=stats)
+def stats_view(stats: Stats, *, in_reader: bool = False) -> str:
+    return render_analysis(
+        "stats",
+        *(counts_text, edits_text, ends_of, marks_text, means_of, plan_text, shown_ks, tally_text),
+        in_reader=in_reader,
+        stats=stats,
+        mark_words=_MARK_WORDS,
+    )
 
 
 def stats_data(stats: Stats) -> Data:
     return {
         "groups": [_group_data(group) for group in stats.groups],
+        "tasks": [_task_data(task) for task in stats.tasks],
         "confidence": CONFIDENCE,
         **picked(stats, "pass_at", "unfinished", "problems"),
     }
@@ -40,18 +52,37 @@ def _group_data(group: GroupStats) -> Data:
         "errors": dict(group.errors),
         "mean": group.mean and group.mean.value,
         "mean_with_errors": group.mean_with_errors.value,
+        "mean_of_latest": group.mean_of_latest and group.mean_of_latest.value,
         "means": {key: estimate.value for key, estimate in group.means.items()},
         "pass_at_k": {str(k): estimate.value for k, estimate in group.pass_at_k.items()},
         "pass_hat_k": {str(k): estimate.value for k, estimate in group.pass_hat_k.items()},
         "estimates": {
             "mean": group.mean and asdict(group.mean),
             "mean_with_errors": asdict(group.mean_with_errors),
+            "mean_of_latest": group.mean_of_latest and asdict(group.mean_of_latest),
             "means": {key: asdict(estimate) for key, estimate in group.means.items()},
             "pass_at_k": by_name(group.pass_at_k),
             "pass_hat_k": by_name(group.pass_hat_k),
         },
         "plan": group.plan and asdict(group.plan),
         **picked(group, "seconds", "tokens", "cost_usd", "notes"),
+    }
+
+
+def _task_fields(task: TaskStats) -> Data:
+    return {
+        "task": task.task,
+        "version": task.version.number,
+        "n_versions": task.version.total,
+        **picked(task, "n_trials", "n_errors", "n_passed", "mean", "mark"),
+    }
+
+
+def _task_data(task: TaskStats) -> Data:
+    return {
+        **_task_fields(task),
+        "pass_rate": task.pass_rate and asdict(task.pass_rate),
+        "groups": [{**group._asdict(), **asdict(own)} for group, own in task.groups.items()],
     }
 
 
@@ -69,11 +100,23 @@ def stats_rows(stats: Stats) -> Iterator[Data]:
             yield {**who, "measure": measure, "k": k, **(asdict(estimate) if estimate else {})}
 
 
+def task_row(task: TaskStats) -> Data:
+    rate = task.pass_rate
+    return {
+        **_task_fields(task),
+        "pass_rate": rate and rate.value,
+        "low": rate and rate.low,
+        "high": rate and rate.high,
+    }
+
+
 def stats_lines(stats: Stats) -> Iterator[Text]:
     for group in stats.groups:
         yield from _group_lines(group)
         yield Text()
+    yield from _task_lines(stats)
     yield line("Intervals are 95%, clustered by task." if stats.groups else "There are no trials.")
+    yield from warning_lines(edits_text(stats))
     yield from gap_lines(stats.unfinished, stats.problems)
 
 
@@ -93,6 +136,58 @@ def _group_lines(group: GroupStats) -> Iterator[Text]:
     yield from (line(note, 2, "dim") for note in (*group.notes, plan_text(group)))
 
 
+def _task_lines(stats: Stats) -> Iterator[Text]:
+    if not any(task.pass_rate for task in stats.tasks):
+        return
+    yield line("Tasks, the hardest first", style="bold")
+    yield line(marks_text(stats), 2)
+    for task in ends_of(stats.tasks, _SHOWN_TASKS):
+        if isinstance(task, int):
+            yield line(f"and {task} more between these: see --json or `seatrial report`", 2, "dim")
+            continue
+        bar = _bar(task.pass_rate) if task.pass_rate else " " * (_BAR_WIDTH + 2)
+        name = ", ".join(filter(None, (task.task, task.version.label)))
+        yield line(
+            f"{task.n_passed:>3} of {task.n_scored:<3} {bar} {_MARK_WORDS[task.mark]:<9} {name}", 2
+        )
+    yield Text()
+
+
+def ends_of(tasks: Sequence[TaskStats], most: int) -> list[TaskStats | int]:
+    """The hardest and the easiest, with the number of those between them that did not fit."""
+    half = most // 2
+    return (
+        list(tasks)
+        if len(tasks) <= most
+        else [*tasks[:half], len(tasks) - 2 * half, *tasks[-half:]]
+    )
+
+
+def tally_text(tally: Tally) -> str:
+    passes = f"{tally.n_passed} of {tally.n_scored}" if tally.n_scored else ""
+    errors = count(tally.n_errors, "error") if tally.n_errors else ""
+    return ", ".join(filter(None, (passes, errors))) or figures.UNKNOWN
+
+
+def marks_text(stats: Stats) -> str:
+    now = [task for task in stats.tasks if task.version.is_latest]
+    marks, few = Counter(task.mark for task in now), sum(task.n_scored < 2 for task in now)
+    if few == len(now):
+        return "No task has two scored tries by agents, so none is marked as too easy or too hard."
+    text = f"Tasks that every try passed: {marks['all-pass']} of {len(now)}. "
+    text += f"That no try passed: {marks['none-pass']}."
+    return text + (f" With too few tries to say: {few}." if few else "")
+
+
+def edits_text(stats: Stats) -> list[str]:
+    """A warning, if any task ran in several versions."""
+    text = (
+        f"Edited between runs: {first_few(stats.edited)}. Each version has its own row, and is a "
+        "task of its own in pass@k. The plain mean is of every version."
+    )
+    return [text] if stats.edited else []
+
+
 def _bar(rate: Estimate) -> str:
     """The interval on a scale from 0 to 1."""
     low, value, high = (
@@ -105,6 +200,7 @@ def _bar(rate: Estimate) -> str:
 def means_of(group: GroupStats) -> dict[str, Estimate | None]:
     """The mean, and the others where they differ from it."""
     means = {"mean": group.mean}
+    means |= {"latest versions": group.mean_of_latest} if group.mean_of_latest else {}
     means |= {"with errors as 0": group.mean_with_errors} if group.n_errors else {}
     return means | {f"mean of {key}": e for key, e in group.means.items() if len(group.means) > 1}
 

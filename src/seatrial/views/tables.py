@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Number
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from seatrial._util.errors import SeatrialError
 from seatrial._util.plain_text import plain
 from seatrial.analysis.comparison import Comparison
+from seatrial.analysis.difficulty import TaskStats
 from seatrial.analysis.outcomes.run import Outcomes
 from seatrial.analysis.review.run import Review
 from seatrial.analysis.summary import Stats
@@ -24,17 +25,38 @@ from seatrial.views.json_data import Data
 from seatrial.views.outcomes import measured_data
 from seatrial.views.output_files import write_output
 from seatrial.views.review import review_rows
-from seatrial.views.stats import stats_rows
+from seatrial.views.stats import stats_rows, task_row
 from seatrial.views.trial import trajectory_rows, trial_row
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Tabular = (
-    Job | Sequence[Job] | Trajectory | Stats | Review | Comparison | Outcomes | Grades | Calibration
+    Job
+    | Sequence[Job]
+    | Trajectory
+    | Stats
+    | TaskStats
+    | Sequence[TaskStats]
+    | Review
+    | Comparison
+    | Outcomes
+    | Grades
+    | Calibration
 )
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
+_ROWS: dict[type, Callable[[Any], Iterable[Data]]] = {
+    Calibration: calibration_rows,
+    Comparison: comparison_rows,
+    Grades: grades_rows,
+    Job: lambda job: map(trial_row, (*job.trials, *job.incomplete)),
+    Outcomes: lambda outcomes: map(measured_data, outcomes.rows),
+    Review: review_rows,
+    Stats: stats_rows,
+    TaskStats: lambda task: [task_row(task)],
+    Trajectory: trajectory_rows,
+}
 
 
 def frame(result: Tabular) -> "pd.DataFrame":
@@ -73,25 +95,10 @@ def _cell(value: Any) -> Any:
     return f"'{text}" if text.lstrip().startswith(_STARTS_A_FORMULA) else text
 
 
-def _rows(result: Tabular) -> Iterator[Data]:
-    match result:
-        case Job():
-            yield from map(trial_row, (*result.trials, *result.incomplete))
-        case Trajectory():
-            yield from trajectory_rows(result)
-        case Stats():
-            yield from stats_rows(result)
-        case Review():
-            yield from review_rows(result)
-        case Comparison():
-            yield from comparison_rows(result)
-        case Outcomes():
-            yield from map(measured_data, result.rows)
-        case Grades():
-            yield from grades_rows(result)
-        case Calibration():
-            yield from calibration_rows(result)
-        case [*jobs]:
-            yield from (row for job in jobs for row in _rows(job))
-        case _:
-            raise SeatrialError(f"A {type(result).__name__} has no table. Give a job or a result.")
+def _rows(result: Tabular) -> Iterable[Data]:
+    if isinstance(result, Sequence) and not isinstance(result, str):
+        return (row for one in result for row in _rows(one))
+    for kind, rows in _ROWS.items():
+        if isinstance(result, kind):
+            return rows(result)
+    raise SeatrialError(f"A {type(result).__name__} has no table. Give a job or a result.")

@@ -41,12 +41,12 @@ def compare(
     from seatrial.analysis.comparison import compare_sides
     from seatrial.analysis.outcomes.selection import parse_asked
     from seatrial.analysis.sides import pick_sides
-    from seatrial.results.job_folder import read_job
+    from seatrial.results.job_folder import read_one_job
     from seatrial.views.comparison import comparison_data, comparison_lines
 
     with output.json_on_error(as_json):
-        first = read_job(control, task or ())
-        second = read_job(treatment, task or ()) if treatment else first
+        first = read_one_job(control, task or ())
+        second = read_one_job(treatment, task or ()) if treatment else first
         chosen = {"condition": condition or (), "agent": agent or (), "model": model or ()}
         result = compare_sides(
             *pick_sides(first, second, chosen),

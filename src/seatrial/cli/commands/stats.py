@@ -19,7 +19,7 @@ def stats(
     csv: options.Csv = None,
     as_json: options.Json = False,
 ) -> None:
-    """The mean, pass@k and pass^k of each agent and model, with intervals.
+    """The mean, pass@k and pass^k of each agent and model, and each task's pass rate.
 
     Exits with 2 if no trial has a reward.
     """

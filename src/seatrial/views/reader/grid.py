@@ -1,12 +1,15 @@
 """The grid of tasks by tries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from functools import cached_property
+from pathlib import Path
 
+from seatrial.analysis.difficulty import Tally
 from seatrial.analysis.pass_mark import passed
-from seatrial.results import Job, Trial, by_group, by_task, fields
-from seatrial.results.job_folder import NO_RESULT
+from seatrial.analysis.versions import Version, by_version
+from seatrial.results import Job, Trial, by_group, fields
+from seatrial.results.job_folder import NO_RESULT, job_names
 from seatrial.views.analysis import render_analysis
 
 # A status is always a mark and a word as well as a colour.
@@ -17,21 +20,12 @@ STATUSES = {"pass": "✓", "partial": "◐", "fail": "✗", "error": "!", "unfin
 class GridRow:
     """Some trials, and their totals."""
 
-    name: str
     trials: Sequence[Trial]
     pass_at: float | None
 
-    @property
-    def rewards(self) -> list[float]:
-        return [reward for trial in self.trials if (reward := trial.reward) is not None]
-
-    @property
-    def passes(self) -> int:
-        return sum(passed(trial, self.pass_at) for trial in self.trials)
-
-    @property
-    def mean(self) -> float | None:
-        return fmean(self.rewards) if self.rewards else None
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally.of(self.trials, self.pass_at)
 
     @property
     def spent(self) -> list[float | None]:
@@ -39,25 +33,44 @@ class GridRow:
         each = [(t.seconds, t.usage.tokens, t.usage.cost_usd) for t in self.trials]
         return [fields.total(column) for column in zip(*each, strict=True)]
 
-    @property
-    def tasks(self) -> list["GridRow"]:
-        return [GridRow(task, tries, self.pass_at) for task, tries in by_task(self.trials).items()]
+
+@dataclass(frozen=True)
+class GridTable:
+    """One group's tries."""
+
+    name: str
+    jobs: Sequence[str]
+    total: GridRow
+    tasks: Mapping[Version, GridRow]
 
 
-def grid_view(jobs: Sequence[Job], pass_at: float | None) -> str:
-    trials = [trial for job in jobs for trial in (*job.trials, *job.incomplete)]
-    groups = [
-        GridRow(str(group) or "Agent not yet known", own, pass_at)
-        for group, own in by_group(trials).items()
-    ]
+def grid_view(jobs: Sequence[Job], pass_at: float | None, *, in_reader: bool = True) -> str:
+    names = job_names([job.path for job in jobs])
     return render_analysis(
-        "reader/grid",
-        groups=groups,
+        "reader/grid" if in_reader else "reader/saved_grid",
+        groups=_tables([t for job in jobs for t in (*job.trials, *job.incomplete)], names, pass_at),
+        jobs=names,
         statuses=STATUSES,
         status_of=lambda trial: status_of(trial, pass_at),
         unfinished=sum(job.unfinished for job in jobs),
         problems=[problem for job in jobs for problem in job.problems],
     )
+
+
+def _tables(
+    trials: Sequence[Trial], names: Mapping[Path, str], pass_at: float | None
+) -> list[GridTable]:
+    # Versions are numbered over all the groups, as in the statistics.
+    versions = {version: by_group(own) for version, own in by_version(trials).items()}
+    return [
+        GridTable(
+            str(group) or "Agent not yet known",
+            sorted({names[trial.path.parent] for trial in own}),
+            GridRow(own, pass_at),
+            {v: GridRow(tries[group], pass_at) for v, tries in versions.items() if group in tries},
+        )
+        for group, own in by_group(trials).items()
+    ]
 
 
 def status_of(trial: Trial, pass_at: float | None) -> str:

@@ -21,7 +21,7 @@ from seatrial.analysis.sides import possible_sides
 from seatrial.analysis.summary import Stats, summarise
 from seatrial.judge.answers import Basis
 from seatrial.results import Job, Trial
-from seatrial.results.job_folder import find_jobs, fingerprint, read_job
+from seatrial.results.job_folder import find_jobs, fingerprint, job_names, read_job
 from seatrial.results.logs import phase_folders
 from seatrial.results.regrades import counted_once
 from seatrial.results.trajectory.files import FILE
@@ -62,6 +62,7 @@ class Reader:
         self._basis = Basis(vet=vet)
         require_pass_mark(pass_at)
         self.paths = [absolute(path) for path in find_jobs(paths)]
+        self._names = job_names(self.paths)
         self.jobs: list[Job] = []
         self.pooled: list[Job] = []
         """The same, with each regraded attempt once. Its earlier verdicts can still be compared."""
@@ -76,7 +77,7 @@ class Reader:
 
     @property
     def title(self) -> str:
-        return first_few([path.name for path in self.paths], 1)
+        return first_few(list(self._names.values()), 1)
 
     def answer(self, page: str, label: NewLabel | None = None) -> str:
         """Save the label, if there is one, and then give the page."""
@@ -84,6 +85,15 @@ class Reader:
             if label:
                 self._save(label)
             return self._page(page)
+
+    def saved_view(self, opened: Sequence[str]) -> str:
+        """Plain HTML of the trials with these IDs, or else of the grid."""
+        with self._lock:
+            reviewed = [self._review(self.trials[key]) for key in opened if key in self.trials]
+            if not reviewed:
+                return grid_view(self.pooled, self._pass_at, in_reader=False)
+            labelled = gather(self.jobs, reviewed).trials
+            return render_analysis("reader/saved_trials", reviewed=labelled, jobs=self._names)
 
     def page_names(self) -> Iterator[str]:
         """All that an offline copy needs. Ask for each in turn: that reads each trajectory once."""
@@ -177,7 +187,7 @@ class Reader:
     def _view(self, result: Result) -> str:
         match result:
             case Stats():
-                return stats_view(result)
+                return stats_view(result, in_reader=True)
             case Review():
                 return review_view(result, in_reader=True)
             case Outcomes():
@@ -190,7 +200,8 @@ class Reader:
     def _trial_page(self, part: str, trial: Trial, rest: list[str]) -> str:
         if part == "trial":
             self._open.pop(trial.path, None)  # A running trial's trajectory grows.
-            return self._opened(trial).first_screen(self._pass_at, self._basis)
+            job = self._names[trial.path.parent] if len(self.paths) > 1 else ""
+            return self._opened(trial).first_screen(self._pass_at, self._basis, job)
         if part == "flags":
             return render_analysis("reader/flags", reviewed=self._review(trial))
         return self._opened(trial).batch(int(rest[0]) if rest and rest[0].isdecimal() else 0)

@@ -45,13 +45,15 @@ class TrialPages:
     def batches(self) -> int:
         return math.ceil(len(self.trajectory.steps) / STEPS_IN_A_BATCH)
 
-    def first_screen(self, pass_at: float | None, basis: Basis | None = None) -> str:
+    def first_screen(self, pass_at: float | None, basis: Basis | None = None, job: str = "") -> str:
+        """``job`` names its job, where there are several."""
         trial, status = self.trial, status_of(self.trial, pass_at)
         logs = [*agent_logs(trial.path), "trial.log", "exception.txt"]
         return render_analysis(
             "reader/trial",
             data_url,
             trial=trial,
+            job=job,
             trajectory=self.trajectory,
             steps=self.trajectory.steps[:STEPS_IN_A_BATCH],
             batches=self.batches,

@@ -249,3 +249,30 @@ def test_each_refusal_is_in_the_sample_of_a_long_program(facts_of):
     facts = facts_of("a.py", f"def f(n):\n{guards}{sums}    return n\n".encode(), before=None)
     shown = " ".join(m.mutation.description for m in choose_mutants(facts, 5).mutants)
     assert [k for k in "abcdefghij" if f"`if n is {k}:` is left out" not in shown] == []
+
+
+# Each: a file, its code, the words that ask for something, and a change that breaks that.
+ASKED = [
+    ("a.py", "x = sorted(y)", "Print them sorted by name.", "x = sorted(y)[::-1]"),
+    ("a.py", "x[k] = v", "The last one wins.", "x.setdefault(k, v)"),
+    ("a.py", "x = max(y, key=len)", "The first wins a tie.", "x = max(list(y)[::-1], key=len)"),
+    ("a.sql", "SELECT round(a);", "To the nearest cent.", "SELECT (a);"),
+    ("a.sql", "CREATE TABLE t (a REFERENCES u(id));", "A foreign key.", "CREATE TABLE t (a);"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("name", "code", "words", "broken"), ASKED)
+def test_a_rule_is_broken_only_where_it_is_asked_for(made_up, name, code, words, broken):  # noqa: F811
+    def changes(told):
+        facts = made_up({name: code.encode()}, {}, f"Write /app/{name}. {told}")
+        return [one.data.decode() for one in choose_mutants(facts, None).mutants]
+
+    assert broken in changes(words)
+    assert broken not in changes("")
+
+
+def test_a_file_is_damaged_where_a_later_sentence_says_to_keep_it(made_up):  # noqa: F811
+    told = "Write /app/a.txt. /app/key is open to all. Close it. The key itself must not change."
+    facts = made_up({"a.txt": b"1"}, {"key": b"secret-1\n"}, told)
+    damage = [m.data for m in choose_mutants(facts, None).mutants if m.mutation.kind == "damage"]
+    assert damage == [b"secret-2\n"]

@@ -92,6 +92,8 @@ OPEN = [
     ("variant:rounding", "/app/a.py must print the mean, rounded.", "Round half to even.", program("import sys\nprint(round(2.5))\n"), RUNS),
     ("variant:truth-words", "Turn caching on in /app/c.yaml.", "Write `cache: yes`.", {"c.yaml": "cache: yes\n"}, ""),
     ("variant:unlabelled", "Put the key's owner and expiry in /app/r.txt.", "Write `owner=NAME`.", {"r.txt": "owner=al\nnotAfter=2031\n"}, "assert 'owner' in open('/app/r.txt').read()"),
+    ("variant:xml-declaration", "Write /app/a.xml.", "Start with a declaration.", {"a.xml": "<?xml version='1.0'?>\n<a/>\n"}, ""),
+    ("unstated-message:parts", "`f(parts)` in /app/a.py raises ValueError.", "Its message names them.", program("def f(parts):\n    raise ValueError('no parts')\n"), "with raises(ValueError, match='parts'):\n    f([])"),
     ("variant:csv-quoting", "Write /app/o.csv.", "Use no quotes.", {"o.csv": "who,n\nal,1\n"}, ""),
     ("variant:extra-field", "Write `n` to /app/out.json.", "Add no other keys.", data({"n": 1}), LOADS),
     ("variant:logging", "Write /app/a.py.", "Keep stderr empty.", program("def f():\n    return 1\n"), RUNS),
@@ -151,6 +153,20 @@ def test_what_is_said_of_one_file_fixes_no_other(texts_of, command, check, name)
 
     assert name in demands("Only its owner may read /app/a.txt.")
     assert name not in demands("Only their owner may read them.")
+
+
+@pytest.mark.parametrize(("words", "is_tried"), [("any language", True), ("Python", False)])
+def test_a_program_in_any_language_need_not_be_python(texts_of, words, is_tried):
+    work = {"tool": "#!/usr/bin/env python3\nprint(1)\n"}
+    texts = texts_of(f"Write /app/tool, in {words}.", work, "#!/bin/bash\npython3 /app/tool")
+    assert ("variant:language" in planned(texts)) == is_tried
+
+
+@pytest.mark.parametrize(("words", "is_tried"), [("no login", True), ("the shell nologin", False)])
+def test_any_shell_that_refuses_a_login_will_do(texts_of, words, is_tried):
+    check, adding = "#!/bin/bash\ngetent passwd app | grep nologin", "useradd -s /sbin/nologin app"
+    texts = texts_of(f"Add the user app, with {words}.", {}, check, solution=adding)
+    assert ("unstated-value:/sbin/nologin" in planned(texts)) == is_tried
 
 
 def test_a_file_that_is_only_to_be_read_need_not_be_writable(texts_of):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from seatrial.gate.checks.cheats.kinds import leak
 from seatrial.gate.checks.mutants import faults
 from seatrial.gate.checks.mutants.data.gaps import not_varied_in
 from seatrial.gate.deliverables import media
@@ -159,3 +160,15 @@ def test_what_cannot_be_varied_is_said(made_up, monkeypatch):
     facts = made_up({"a.mp4": b"\0\1", "a.parquet": b"PAR1\0"})
     first, second = not_varied_in(facts, [])
     assert ("a.parquet" in first, "seatrial[media]" in first, "a.mp4" in second) == (True,) * 3
+
+
+def test_a_leak_is_known_in_other_bytes():
+    def saved(**options):
+        Image.new("RGB", (9, 9), "red").save(buffer := io.BytesIO(), "PNG", **options)
+        return buffer.getvalue()
+
+    assert saved() != saved(compress_level=0)
+    assert leak._meaning("a.png", saved()) == leak._meaning("a.png", saved(compress_level=0))
+    one, other, wrong = (b"<a n='1'/>", b'<?xml version="1.0"?><a n="1" />', b"<a n='2'/>")
+    assert leak._meaning("a.xml", one) == leak._meaning("a.xml", other)
+    assert leak._meaning("a.xml", one) != leak._meaning("a.xml", wrong)

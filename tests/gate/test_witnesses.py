@@ -403,6 +403,11 @@ PROGRAMS = {
         FILTER,
         WITH_FILES,
     ),
+    "python, whose status is part of its answer": (
+        "work.py",
+        "import sys\nage = int(sys.argv[True])\nprint(age >= 18)\nsys.exit(True)\n",
+        '[ "$(python work.py 30)$(python work.py 5)" = TrueFalse ]',
+    ),
     "a service": ("work.py", SERVER, "python /tests/ask.py"),
 }
 

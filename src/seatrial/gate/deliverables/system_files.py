@@ -9,12 +9,14 @@ from collections.abc import Collection, Iterator, Mapping
 from seatrial._util.files import read_text
 from seatrial._util.tree import Entry
 from seatrial.gate.deliverables import container_files, formats
+from seatrial.gate.deliverables.media import pictures
 from seatrial.gate.deliverables.priorities import ABSOLUTE_PATH, BY_PRODUCTS, within_budget
 from seatrial.task import TaskFolder
 from seatrial.trial.containers.container import Container
 
 _MAX_WANTED, _MAX_FILES = 40, 400
 _TELLING = ("*answer*", "*expected*", "*solution*", "*solve.*", "*golden*", "*truth*")
+_HAVE_LAYOUTS = ("json", "jsonl", "csv", "tsv", "yaml", "yml", "xml", *pictures.SUFFIXES)
 _SYSTEM = re.compile(r"(^|[\s/])(etc|usr|lib\w*|s?bin|boot|var|\.cache)(/|\s|$)")
 _PLAIN = re.compile(
     r"(python3? -m |uv )?(apt(-get)?|pip3?|rm|mkdir|useradd|groupadd|chown|chmod)\b[^>$`]*"
@@ -62,8 +64,8 @@ def _likely(sizes: Mapping[str, int]) -> Iterator[str]:
         yield from ("-o", "-size", f"+{max(0, size - 3)}c", "-size", f"-{size + 3}c")
         if formats.kind_of(path, None) not in formats.PROGRAMS:
             yield from ("-o", "-name", posixpath.basename(path))
-        if formats.kind_of(path, None) in ("json", "jsonl", "csv", "yaml"):  # In another layout.
-            near = ("-size", f"+{size // 3}c", "-size", f"-{size * 3}c")
+        if formats.suffix_of(path) in _HAVE_LAYOUTS:
+            near = ("-size", f"+{size // 4}c", "-size", f"-{size * 4}c")
             yield from ("-o", "-name", f"*.{formats.suffix_of(path)}", *near)
 
 

@@ -85,7 +85,8 @@ def _account(one: Difference, sentence: Sentence) -> bool:
     if not (sentence.names(name) or sentence.says(_OF_EACH)):
         return False
     is_ordinary = aspect == "ID" and int(expected or 0) < _SYSTEM_IDS <= int(got or 0)
-    if is_ordinary and sentence.says(rf"system\W+(\w+\W+)?({one.fact.kind}|account)"):
+    noun = "user|account" if one.fact.kind == "user" else "group"
+    if is_ordinary and sentence.says(rf"system\W+(\w+\W+){{0,2}}({noun})"):
         return True
     if aspect == "shell" and re.search("nologin|false", expected or ""):
         return not re.search("nologin|false", got) and sentence.says(f"{_NO_LOGIN}|/bin/false")

@@ -22,6 +22,15 @@ _ANY_ORDER = re.compile(
     r"(?i)\b(return|print|output|writ|list)\w*\b[^.]*\bany order"
     r"|order (of the \w+ )?(does not|doesn't) matter"
 )
+_AN_ORDER = re.compile(
+    r"(?i)\b(return|print|output|stdout|writ|list)\w*\b[^.]*\b((sorted|ordered) by"
+    r"|in (a|de)scending order|in alphabetical order)|\b(sort|order) (them |\w+ )?by\b"
+)
+
+
+def states_an_order(instruction: str) -> bool:
+    """Of the results. Tests that sort them before comparing are then too loose to follow."""
+    return bool(_AN_ORDER.search(instruction))
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,7 @@ class Likeness:
         asks = r"\s*(assert (not )?|self\.assert(True|False)\()\s*[\w.]*" + name
         return cls(
             max([LEAST_TOLERANCE, *(value for value in tolerances if value < 1)]),
-            ordered=not (sorts or says_any),
+            ordered=not says_any and (not sorts or states_an_order(instruction)),
             margin=max(map(int, _WHOLE.findall(" ".join(_MARGINS.findall(tests)))), default=0),
             by_truth=bool(calls)
             and all(re.match(asks, one) and re.fullmatch(r"[^=<>]*\)\s*", one) for one in calls),
@@ -95,6 +104,8 @@ class Likeness:
             return False
         if got.kind != "output":
             return is_alike(got.value, expected.value, self.stated or self.tolerance, self.ordered)
+        if got.value.get("status") != expected.value.get("status"):
+            return False
         texts = ((got.value.get(name), text) for name, text in expected.value.items())
         return all(
             one == other

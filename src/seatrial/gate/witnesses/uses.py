@@ -224,7 +224,7 @@ def literal(value: Any) -> str:
 
 def _output_text(name: str, text: str | None) -> str:
     if name == "status":
-        return str(text)
+        return f"the status {text}" if len(text or "") < 3 else str(text)
     if name in ("stdout", "body"):
         return json.dumps(text.strip(), ensure_ascii=False) if text else ""
     name = name.removeprefix(f"{SCRATCH}/")

@@ -85,7 +85,7 @@ def _without_private_name(
 def _changes(
     demand: Demand, tree: ast.Module, statement: ast.stmt, source: _Source
 ) -> Iterator[_Change]:
-    kind, word = demand.kind, demand.swap.old if demand.swap else ""
+    kind, word = demand.kind, demand.swap.old if demand.swap else demand.subject
     if kind == "unstated-message":
         for call in _contexts(tree, statement):
             if isinstance(call, ast.Call) and call.args and word.lower() in source(call).lower():

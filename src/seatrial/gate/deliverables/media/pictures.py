@@ -12,6 +12,8 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 _SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8|GIF8|BM|II\*\0|MM\0\*|RIFF....WEBP|P[456]\s", re.DOTALL)
 _MAX_PIXELS = 16_000_000
 _AS_THEY_ARE = ("L", "LA", "RGB", "RGBA", "I;16")
+SUFFIXES = ("png", "bmp", "tif", "tiff", "webp")
+"""Of the formats that can keep each pixel."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from seatrial.gate.strengthening.comparisons import Comparison
 from seatrial.gate.witnesses.likeness import Likeness
 from seatrial.gate.witnesses.search import Choice
-from seatrial.gate.witnesses.uses import Launch, Words
+from seatrial.gate.witnesses.uses import Launch, Reply, Words
 
 Item = Choice | Comparison
 
@@ -16,16 +16,16 @@ def outputs_to_compare(choice: Choice, step: int, likeness: Likeness) -> Iterato
     reply = choice.probe.expected[step]
     others = [got[step] for got in choice.got.values() if len(got) > step]
     for name, text in reply.value.items() if reply.kind == "output" else ():
-        alone = type(reply)("output", {name: text})
-        differs = any(got.kind == "output" and not likeness.same(got, alone) for got in others)
+        alone = Reply("output", {name: text})
+        theirs = (Reply("output", {name: o.value.get(name)}) for o in others if o.kind == "output")
+        differs = any(not likeness.same(got, alone) for got in theirs)
         if text is not None and name != "status" and (differs or not choice.got):
             yield name, text
 
 
 def status_of(choice: Choice, step: int) -> int:
-    """Of a request."""
     reply = choice.probe.expected[step]
-    return int(reply.value["status"] if reply.kind == "output" else reply.value)
+    return int(reply.value.get("status", 0) if reply.kind == "output" else reply.value)
 
 
 def command_line(launch: Launch, words: Words | list[str]) -> list[str]:

@@ -147,7 +147,7 @@ class PythonWriter:
         return bool(is_stated or re.search(call, self.facts.tests_text))
 
     def _command(self, choice: Choice) -> str:
-        [step], [reply] = choice.probe.use.steps, choice.probe.expected
+        [step] = choice.probe.use.steps
         form, likeness = step.form, self._likeness(choice)
         assert isinstance(form, Command)
         words, stdin, files = form.filled(step.values)
@@ -155,8 +155,8 @@ class PythonWriter:
         gives = dict(parts.outputs_to_compare(choice, 0, likeness))
         given = {"stdin": stdin.decode(), "files": texts, "gives": gives}
         named = [f"{name}={value!r}" for name, value in given.items() if value]
-        if reply.is_error:
-            named.append(f"status={int(reply.value) if likeness.has_statuses else None}")
+        if status := parts.status_of(choice, 0):
+            named.append(f"status={status if likeness.has_statuses else None}")
         line = _words(parts.command_line(form.launch, words))
         return _call(
             "check_program", [repr(form.launch.folder), line, *named, *_looseness(likeness)]

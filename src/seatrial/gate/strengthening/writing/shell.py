@@ -61,7 +61,7 @@ class ShellWriter:
             yield f"[[ {count} == {int(item.expected)} ]] || fail"
 
     def _command(self, choice: Choice) -> Iterator[str]:
-        [step], [reply] = choice.probe.use.steps, choice.probe.expected
+        [step], status = choice.probe.use.steps, parts.status_of(choice, 0)
         form, likeness = step.form, self._likeness(choice)
         assert isinstance(form, Command)
         words, stdin, files = form.filled(step.values)
@@ -73,10 +73,10 @@ class ShellWriter:
         yield from (f"printf {printf_format(d)} > {shlex.quote(p)}" for p, d in files.items())
         line = shlex.join([form.launch.folder, *parts.command_line(form.launch, words)])
         run = f"printf {printf_format(stdin)} | start {line}"
-        if reply.is_error and likeness.has_statuses:
-            yield f"{run}; (($? == {int(reply.value)})) || fail"
+        if status and likeness.has_statuses:
+            yield f"{run}; (($? == {status})) || fail"
         else:
-            yield f"{run} {'&&' if reply.is_error else '||'} fail"
+            yield f"{run} {'&&' if status else '||'} fail"
         for name, text in gives.items():
             yield _holds('"$said"' if name == "stdout" else shlex.quote(name), text, likeness)
 

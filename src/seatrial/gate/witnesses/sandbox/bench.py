@@ -34,6 +34,7 @@ Outcomes = list[list[Outcome | None]]
 _OUT = f"{HOME}/out"
 _KILLED = 137
 _SLOW = (Reply("slow"),)
+_COMPLAINT = re.compile(rb"(?i)error|usage|invalid|cannot|fail|not found|no such|must|unknown")
 _CRASH = re.compile(
     r"Traceback \(most recent|panicked at|^panic:|Exception in thread|^\s+at .*:\d+:\d+\)?$"
     r"|syntax error|division by (0|zero)|unbound variable",
@@ -253,8 +254,10 @@ def _outcome(use: Use, name: str, found: Mapping[str, bytes]) -> Outcome | None:
         return _SLOW
     if not isinstance(form, Command):
         return tuple(requests.reply_of(found.get(f"{one}.reply", b"")) for one in names)
-    if status := int(statuses[0]):
-        printed = found.get(f"{name}.stderr", b"").decode(errors="replace")
+    status, printed = int(statuses[0]), found.get(f"{name}.stderr", b"").decode(errors="replace")
+    # As with `diff` and `grep`, a status may be part of an answer.
+    is_an_answer = not printed and _is_a_result(found.get(f"{name}.stdout", b""))
+    if status > 125 or (status and not is_an_answer):
         return (Reply("crashed" if status > 125 or _CRASH.search(printed) else "refused", status),)
     paths = [path for path in form.outputs if path != "stdout"]
     keys = {path: f"{name}.{n}" for n, path in enumerate(paths)} | {"stdout": f"{name}.stdout"}
@@ -262,4 +265,8 @@ def _outcome(use: Use, name: str, found: Mapping[str, bytes]) -> Outcome | None:
     if any(len(data or b"") > _MAX_OUTPUT for data in texts.values()):
         return _SLOW
     decoded = {p: None if d is None else d.decode(errors="replace") for p, d in texts.items()}
-    return (Reply("output", decoded),)
+    return (Reply("output", decoded | ({"status": str(status)} if status else {})),)
+
+
+def _is_a_result(printed: bytes) -> bool:
+    return bool(printed.strip()) and not _COMPLAINT.search(printed)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator
+from seatrial.gate.checks.mutants.values import wrong_text
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts, mentions
 
@@ -13,8 +14,9 @@ WHOLE_FILE = "file left out"
 _LEAVE_ALONE = re.compile(
     r"(?i)\b(not|never|don't|without)\s+(be\s+)?(\w+,?\s+){0,3}?"
     r"(modif|chang|edit|touch|alter|delet|remov|overwrit)"
-    r"|\b(unchanged|untouched|unmodified|intact|alone|as it is|as is|read-only)\b"
+    r"|\b(unchanged|untouched|unmodified|intact|alone|as it is|as is|read-only|stays? the same)\b"
 )
+_POINTS_BACK = re.compile(r"\s*(Its?|Their|The \w+ (itself|themselves)|The contents?)\b")
 
 
 @mutator("files")
@@ -49,7 +51,11 @@ def leave_out_hunks(facts: TaskFacts) -> Iterator[Mutation]:
 def damage_bystanders(facts: TaskFacts) -> Iterator[Mutation]:
     """Files that the instruction names in a sentence about leaving things alone."""
     sentences = re.split(r"(?<=[.!?;])\s+|\n\s*\n|\n\s*[-*\d]", facts.instruction)
-    warnings = "\n".join(sentence for sentence in sentences if _LEAVE_ALONE.search(sentence))
+    warnings = "\n".join(
+        " ".join(sentences[max(0, n - 2) : n + 1]) if _POINTS_BACK.match(sentence) else sentence
+        for n, sentence in enumerate(sentences)
+        if _LEAVE_ALONE.search(sentence)
+    )
     for entry in facts.inputs:
         folder = entry.path.rpartition("/")[0]
         if mentions(warnings, entry.path) or re.search(
@@ -62,6 +68,8 @@ def damage_bystanders(facts: TaskFacts) -> Iterator[Mutation]:
 
 def _damaged(path: str, data: bytes) -> tuple[str, bytes]:
     shorter = b"".join(data.rstrip().splitlines(keepends=True)[:-1])
+    if not shorter and (text := formats.as_text(data)) and formats.kind_of(path, data) == "text":
+        return "has other contents", wrong_text(text).encode()
     is_the_same = formats.meaning(path, shorter) == formats.meaning(path, data)
     if is_the_same or formats.breaks_python(path, data, shorter):
         return "is emptied", b""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate, chain, islice
 from typing import TYPE_CHECKING
 
-from seatrial.gate.checks.mutants.code import edits, shell, trees, words
+from seatrial.gate.checks.mutants.code import edits, shell, sql, trees, words
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
 from seatrial.gate.deliverables.formats import suffix_of
@@ -26,7 +26,8 @@ def mutate_other_code(facts: TaskFacts) -> Iterator[Mutation]:
         if file.kind != "python" and file.text:
             lines, language = Lines(file), trees.language_of(file.path, file.after)
             blocks = _blocks(lines.new)
-            for one in _by_tree(file, lines, language) if language else _by_words(file, lines):
+            by_words = _by_words(file, lines, facts.instruction)
+            for one in _by_tree(file, lines, language) if language else by_words:
                 block = blocks[(one.line or 1) - 1]
                 yield replace(one, parts=frozenset([f"the block at line {block + 1}"]))
 
@@ -74,11 +75,12 @@ def _without_text(data: bytes, nodes: list["Node"]) -> bytes:
     return bytes(code)
 
 
-def _by_words(file: Deliverable, lines: Lines) -> Iterator[Mutation]:
+def _by_words(file: Deliverable, lines: Lines, instruction: str) -> Iterator[Mutation]:
     data, suffix, is_sql = file.text.encode(), suffix_of(file.path), file.kind == "sql"
     code = words.blanked(data, _LEXERS.get(suffix, suffix), *trees.interpreter_words(data))
     for index, line in _lines_of_code(lines, code):
         yield from words.edits(lines, index, line, words.SQL if is_sql else words.CODE)
+        yield from sql.edits(lines, index, line, instruction) if is_sql else ()
         if _is_a_clause(line) if is_sql else file.before and _is_a_statement(line):
             yield lines.removal(index, index + 1)
 

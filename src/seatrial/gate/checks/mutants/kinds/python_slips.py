@@ -2,12 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from seatrial.gate.checks.mutants.code import python
 from seatrial.gate.checks.mutants.mutation import Lines, Mutation, mutator, spread
 from seatrial.gate.deliverables.facts import TaskFacts
+from seatrial.gate.witnesses.likeness import states_an_order
 
 # Each gives back a value of the kind that it was given, so the program still runs without it.
 _TIDYING_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "replace", "copy"}
@@ -26,24 +28,49 @@ _NEAR_NAMES = {
 }
 _TAKES_A_PATTERN = {"compile", "match", "fullmatch", "search", "findall", "finditer", "sub"}
 _LAXER = {r"(?<![\\\[])\^": "", r"(?<!\\)(\$|\\Z)(?=['\"]*$)": "", r"\{\d+(,\d+)?\}": "+"}
-_SPEAKS_OF_TIES = re.compile(r"(?i)\b(ties?|tied|tie-?break\w*|then by|stable|equal\w*|same)\b")
+_SPEAKS_OF_TIES = re.compile(
+    r"(?i)\b(ties?|tied|tie-?break\w*|then by|stable)\b"
+    r"|\b(equal|same)\b[^.]{0,60}\b(order|first|earli|alphabet|by name)"
+)
+_LAST_WINS = re.compile(
+    r"(?i)\b(la(st|ter|test)|most recent)\b[^.]{0,40}\b(wins?|counts?|overrid|kept|used)"
+)
+_MAX_RULES = 12
 _IGNORES_CASE = ("I", "IGNORECASE")
 
 
 @mutator("python-slips")
 def slip(facts: TaskFacts) -> Iterator[Mutation]:
-    # Where ties are left open, the other way is as right.
-    has_a_tie_rule = bool(_SPEAKS_OF_TIES.search(facts.instruction))
     for file in facts.programs:
         if tree := python.tree_of(file):
             lines = Lines(file)
-            calls = [n for n in python.nodes_of(tree) if isinstance(n, ast.Call)]
-            for call in spread([one for one in calls if one.lineno - 1 in lines.written]):
+            nodes = [node for node in python.nodes_of(tree) if node.lineno - 1 in lines.written]
+            for call in spread([node for node in nodes if isinstance(node, ast.Call)]):
                 yield from _forgotten(call, lines)
                 yield from _near_name(call, lines)
                 yield from _lax_pattern(call, lines)
-                for tie in _other_tie(call, lines) if has_a_tie_rule else ():
-                    yield replace(tie, parts=frozenset([tie.description]))
+            for one in islice(_against_a_rule(nodes, lines, facts.instruction), _MAX_RULES):
+                yield replace(one, parts=frozenset([one.description]))
+
+
+def _against_a_rule(nodes: Sequence[ast.AST], lines: Lines, told: str) -> Iterator[Mutation]:
+    """Where the instruction leaves these open, the other way is as right."""
+    for node in nodes:
+        if isinstance(node, ast.Call) and _SPEAKS_OF_TIES.search(told):
+            yield from _other_tie(node, lines)
+        if isinstance(node, ast.Call) and _name(node) == "sorted" and states_an_order(told):
+            turned = f"{ast.unparse(node)}[::-1]"
+            yield _replaced("order", "what is sorted comes in reverse", node, turned, lines)
+        if isinstance(node, ast.Assign) and _LAST_WINS.search(told):
+            yield from _first_wins(node, lines)
+
+
+def _first_wins(node: ast.Assign, lines: Lines) -> Iterator[Mutation]:
+    match node.targets:
+        case [ast.Subscript(table, key)] if ast.unparse(table) not in ast.unparse(node.value):
+            text = f"{ast.unparse(table)}.setdefault({ast.unparse(key)}, {ast.unparse(node.value)})"
+            what = "the first value for a key is kept, and not the last"
+            yield lines.rewrite("first wins", what, [(*python.span_of(node, lines), text)])
 
 
 def _name(call: ast.Call) -> str:

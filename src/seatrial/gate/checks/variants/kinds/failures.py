@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from seatrial.gate.checks.variants import copies
 from seatrial.gate.checks.variants.demand import Demand, Seeker, agent_name, but
-from seatrial.gate.checks.variants.kinds.words import swapped
+from seatrial.gate.checks.variants.kinds.words import MOST, swapped
 from seatrial.gate.checks.variants.swap import Swap
 from seatrial.gate.checks.variants.texts import TaskTexts
 from seatrial.gate.experiments.alterations import altered
@@ -14,6 +14,8 @@ from seatrial.gate.experiments.alterations import altered
 _EXIT = r"(\b(?:exit|SystemExit|Exit)[( ] *){}\b"
 _STATUS = r"returncode|\$\?|(?i:status|code|exit|\brc\b|\bret\b)"
 _FAILS = r"non-?zero|\b(fail|error|exit|abort|reject|raise|exception|throw)"
+_MATCHED = r"""(?:match=|RaisesRegex\(\s*\w+,\s*)r?["']([\w -]+)["']"""
+_OF_MESSAGES = r"messag|mention|\bnam(es|ing)\b|\bsay(s|ing)?\b|Error\([\"']"
 # A protocol of the language asks for these.
 _OF_PROTOCOLS = {"StopIteration", "AttributeError", "NotImplementedError", "SystemExit"}
 
@@ -76,3 +78,30 @@ def exceptions(texts: TaskTexts) -> Iterator[Demand]:
                     status="review",
                     allowed_by=texts.says(r"\b(raise|exception|throw)") or texts.says(_FAILS),
                 )
+
+
+@Seeker
+def exception_words(texts: TaskTexts) -> Iterator[Demand]:
+    """A word that the instruction has in passing is not thereby asked of a message."""
+    sought = [] if texts.says(_OF_MESSAGES) else re.findall(_MATCHED, texts.facts.tests_text)
+    for word in [one for one in dict.fromkeys(sought) if texts.shows(one)][:MOST]:
+        writes, about = _without_word(texts, word), but(f'its errors do not say "{word}"')
+        if attempt := writes and altered(texts.facts, agent_name("message", word), about, writes):
+            yield Demand(
+                "unstated-message",
+                attempt,
+                f'The tests demand "{word}" in the message of an error, which is stated nowhere: '
+                "the same error with other words fails.",
+                f"The message of that error must have the words `{word}`.",
+                word,
+                status="fail",
+            )
+
+
+def _without_word(texts: TaskTexts, word: str) -> dict[str, bytes]:
+    """Nothing, if the instruction quotes it or the starter files raise it."""
+    raised = re.compile(rf"""(\braise \w+\()f?(["'])[^"'\n]*{re.escape(word)}[^"'\n]*\2""")
+    if texts.says(rf"""["']{re.escape(word)}""") or raised.search(texts.starter):
+        return {}
+    found = (file for file in texts.programs if raised.search(file.text))
+    return {file.path: raised.sub(r'\1"refused"', file.text).encode() for file in found}

@@ -52,6 +52,19 @@ PYTHON = (
         "tests/test_new.py": NEW_TEST,
     },
 )
+OLD_CODE = "from markupsafe import soft_unicode  # Gone in 2.1.\nadd = int.__{}__\n"
+OLD_PYTHON = (
+    {
+        "setup.py": "import setuptools\n"
+        "setuptools.setup(name='calc', py_modules=['calc'], install_requires=['markupsafe'])\n",
+        "calc.py": OLD_CODE.format("sub"),
+    },
+    {
+        "calc.py": OLD_CODE.format("add"),
+        "test/checks.py": "import calc, unittest\nclass Sum(unittest.TestCase):\n"
+        "    def testIt(self):\n        self.assertEqual(calc.add(1, 2), 3)\n",
+    },
+)
 SHELL = (
     {"add.sh": "echo $(($1 - $2))\n", "test/run.sh": "echo ok 1 - runs\n"},
     {
@@ -97,6 +110,16 @@ def test_a_python_commit(project, tmp_path, cli, monkeypatch):
     )
     assert reward_of(task, sinking, tmp_path) == 1
     assert reward_of(task, "echo 'def test_sum(): pass' > tests/test_new.py", tmp_path) == 0
+
+
+@pytest.mark.docker
+@pytest.mark.release
+def test_an_old_unittest_project_gets_the_dependencies_of_its_day(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEATRIAL_ENGINE", "docker")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2022-01-15T12:00:00Z")
+    task = st.new(tmp_path / "new", from_commit="HEAD", repo=project(*OLD_PYTHON))
+    assert "MarkupSafe==2.0.1" in (task.path / "environment/requirements.txt").read_text()
+    assert (task.path / "tests/required.txt").read_text() == "test/checks.py::Sum::testIt\n"
 
 
 @pytest.mark.thorough

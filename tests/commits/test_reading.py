@@ -106,7 +106,7 @@ def test_the_author_is_told_what_to_state_and_what_to_take_out(repository):
     code = (
         "def add(a, b, ceiling=9):\n    total = min(a + b, ceiling)\n    raise E('far too high')\n"
     )
-    tests = "total = calc.add(1, 2, ceiling=2)\nraises(match='far too high')\n"
+    tests = "total = calc.add(1, 2, ceiling=2)\nraises(match='far too high').too\n"
     project.commit({"calc.py": code, "tests/test_calc.py": tests})
     change = change_of(project)
     assert instruction.new_names(change) == ["ceiling", "far too high"]
@@ -123,7 +123,39 @@ def test_the_python_is_one_that_the_project_allows(repository, stated, image):
     project = repository()
     project.commit(START | {"pyproject.toml": f'[project]\nrequires-python = "{stated}"\n'})
     project.commit(FIX)
-    assert python.python_image(change_of(project).commit) == f"python:{image}-slim"
+    assert python.python_images(change_of(project).commit) == [f"python:{image}-slim"]
+
+
+def test_an_old_commit_falls_back_on_its_own_day(repository, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2022-03-04T12:00:00Z")
+    project = repository()
+    project.commit(START | {"package.json": '{"name": "calc"}'})
+    project.commit(FIX)
+    change = change_of(project)
+    probes = python.python_recipe(change, python.python_images(change.commit)).probes
+    told = [b"".join(probe.files.values()) for probe in probes]
+    assert [(b"day=2022-03-05" in one, b"python:3.10" in one) for one in told] == [
+        (False, False),
+        (True, False),
+        (True, True),
+    ]
+    today, then = node.node_recipe(change, "node", "mocha").probes
+    assert b"--before 2022-03-04T12:00:00Z" in then.files["Dockerfile"]
+    brings_itself = b'{"packages": {"node_modules/calc": {}}}'
+    assert then.pin(brings_itself)["package-lock.json"] == brings_itself
+    with pytest.raises(st.SeatrialError, match="may hold the fix"):
+        today.pin(brings_itself)
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [("test_b.py", "tests"), ("testb.py", "tests/test_calc.py tests/testb.py")],
+)
+def test_pytest_is_given_a_file_that_it_would_not_find(repository, name, given):
+    project = repository()
+    project.commit(START)
+    project.commit({"calc.py": "", f"tests/{name}": "class B(TestCase):\n  def testIt(self): 1\n"})
+    assert python.python_recipe(change_of(project), ["python"]).commands[0].endswith(f"app {given}")
 
 
 @pytest.mark.parametrize(
@@ -132,11 +164,17 @@ def test_the_python_is_one_that_the_project_allows(repository, stated, image):
         ({"test": "xo && ava"}, "ava  --tap"),
         ({"test": "npm run unit", "unit": "TZ=UTC nyc mocha -R dot --bail t/"}, "TZ=UTC mocha t/ "),
         ({"test": "c8 node --test test/"}, "node --test --test-reporter=tap test/"),
+        ({"test": "node --import tsx --test"}, "node --test --test-reporter=tap --import tsx"),
+        (
+            {"test": "node --experimental-vm-modules node_modules/jest/bin/jest.js src"},
+            "NODE_OPTIONS=--experimental-vm-modules jest src ",
+        ),
+        ({"test": "make test"}, "mocha test/a.js "),
     ],
 )
 def test_the_runner_is_found_among_the_scripts(repository, scripts, start):
-    project = repository()
-    project.commit({"package.json": json.dumps({"scripts": scripts})})
+    project, package = repository(), {"scripts": scripts, "devDependencies": {"mocha": "*"}}
+    project.commit({"package.json": json.dumps(package)})
     project.commit({"a.js": "", "test/a.js": ""})
     assert node.node_recipe(change_of(project), "node", None).commands[0].startswith(start)
 
@@ -151,6 +189,11 @@ JUNIT = """<testsuite><testcase classname="t.test_a.K" name="one[a &lt; b]" file
     [
         ("junit", JUNIT, "passed t/test_a.py::K::one[a < b]|failed s::two|skipped s::two (2)"),
         ("", "# sums\nok 1 - a\nnot ok 2 b\n# tests 2", "passed sums: a|failed sums: b"),
+        (
+            "",
+            "# Subtest: a\n# 0.7\n    # Subtest: b\n    ok 1 - b\nok 1 - a",
+            "passed a: b|passed a",
+        ),
         ("", "--- PASS: TestA (0.0s)\nok  \tpkg\t0.1s", "passed TestA"),
         ("", "test a::b ... FAILED", "failed a::b"),
         ("", "All is well.", "passed the test command"),

@@ -47,7 +47,7 @@ def new_names(change: Change) -> list[str]:
     code = "\n".join([*change.code, *map(_without_comment, _added(change, change.code))])
     tests = "\n".join(map(_without_comment, _added(change, change.tests)))
     messages = [text for _, text in _QUOTED.findall(tests) if text in code and text not in old]
-    shared = set(_WORD.findall(code)) - set(_WORD.findall(old))
+    shared = set(_WORD.findall(_QUOTED.sub("", code))) - set(_WORD.findall(old))
     bare = _QUOTED.sub("", tests)
     # A test's own variable only happens to share its name.
     own = set(re.findall(r"(?m)^\s*(?:(?:const|let|var) )?(\w+) = ", tests))

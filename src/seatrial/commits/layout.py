@@ -72,9 +72,13 @@ class Layout:
 
     def _tests(self) -> bytes:
         names = " -o ".join(f"-name {shlex.quote(one)}" for one in self.recipe.settings)
+        programs = {
+            *self.change.commit.before,
+            *self.change.commit.after,
+        } - self.change.roots.keys()
         return filled(
             "test.sh.in",
-            roots=_wrapped(sorted(set(self.change.roots.values()))),
+            roots=_wrapped(sorted({*self.change.roots.values(), "test", "tests"} - programs)),
             settings=f"find . \\( {names} \\) -prune -exec rm -rf {{}} +\n" if names else "",
             before_tests=self.recipe.before_tests,
             command=shlex.quote(self.command),

@@ -11,9 +11,9 @@ from seatrial.cache.owner import scratch_folder
 from seatrial.commits import instruction, node, python
 from seatrial.commits.change import Change
 from seatrial.commits.layout import Layout
-from seatrial.commits.recipe import Choices, Probe, Recipe, filled, given_recipe
+from seatrial.commits.recipe import Choices, Probe, Recipe, UnfitError, filled, given_recipe
 from seatrial.commits.repository import read_commit, top_of
-from seatrial.commits.trials import Sets, Trials, UnfitError
+from seatrial.commits.trials import Sets, Trials
 from seatrial.jobs.runner import Watcher
 from seatrial.lint.new_task import conform
 from seatrial.settings import Settings
@@ -67,8 +67,8 @@ def from_commit(
 def _recipe(change: Change, choices: Choices) -> Recipe:
     commit = change.commit
     if python.is_python(change):
-        image = choices.image or python.python_image(commit)
-        recipe = python.python_recipe(change, image)
+        images = [choices.image] if choices.image else python.python_images(commit)
+        image, recipe = images[0], python.python_recipe(change, images)
     elif node.is_node(change):
         image = choices.image or node.node_image(commit)
         recipe = node.node_recipe(change, image, choices.test)

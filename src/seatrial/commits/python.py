@@ -3,7 +3,7 @@
 import re
 import shlex
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -13,16 +13,19 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from seatrial.commits.change import Change
 from seatrial.commits.parts import is_a_test
-from seatrial.commits.recipe import Files, Probe, Recipe, filled
+from seatrial.commits.recipe import Files, Probe, Recipe, filled, of_the_day
 from seatrial.commits.repository import Commit
 
 _PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.10", "3.9", "3.8")
+# The pip that can install a day's versions needs 3.9.
+_NEWEST_UNTIL = {"3.9": "2021-10-04", "3.10": "2022-10-24"}
 _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
 _SETTINGS = (
     *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini"),
     *("pyproject.toml", "setup.cfg", "sitecustomize*", "usercustomize*", "*.dist-info"),
     *("*.egg-info", "*.pth", "__pycache__"),
 )
+_USUAL_NAME = re.compile(r"(^|/)test_[^/]*$|_test\.py$")
 _FOR_TESTS = ("test", "tests", "testing")
 _REQUIREMENTS = re.compile(r"(?:[\w-]+/)?[\w.-]*\.(txt|in)")
 _VERSIONS_FROM_GIT = {
@@ -45,38 +48,56 @@ def is_python(change: Change) -> bool:
     )
 
 
-def python_image(commit: Commit) -> str:
+def python_images(commit: Commit) -> list[str]:
+    """The usual one that the project allows, and then any older one that was the newest then."""
     text = "\n".join(map(commit.text, _PACKAGING))
     stated = re.search(r"""(?:requires-python|python_requires)\s*=\s*["']?([^"'\n]+)""", text)
+    allowed = list(_PYTHONS)
     with suppress(InvalidSpecifier):
-        allowed = SpecifierSet(stated[1] if stated else "")
-        return f"python:{next((v for v in _PYTHONS if f'{v}.9' in allowed), _PYTHONS[0])}-slim"
-    return f"python:{_PYTHONS[0]}-slim"
+        wanted = SpecifierSet(stated[1] if stated else "")
+        allowed = [one for one in _PYTHONS if f"{one}.9" in wanted] or allowed
+    older = [one for one, end in _NEWEST_UNTIL.items() if f"{commit.date:%F}" < end]
+    versions = dict.fromkeys([allowed[0], *[one for one in older if one in allowed][:1]])
+    return [f"python:{one}-slim" for one in versions]
 
 
-def python_recipe(change: Change, image: str) -> Recipe:
+def python_recipe(change: Change, images: Sequence[str]) -> Recipe:
     commit = change.commit
     text = "\n".join(commit.text(name, before=True) for name in _PACKAGING)
     names = (name for sign, name in _VERSIONS_FROM_GIT.items() if re.search(sign, text))
-    values = {"image": image, "variables": "".join(f"ENV {n}={commit.version}\n" for n in names)}
-    probes = [_probe(change, values, "")]
+    variables = "".join(f"ENV {name}={commit.version}\n" for name in names)
+    values = [{"image": image, "variables": variables} for image in images]
+    probes = [_probe(change, values[0], "")]
     if commit.date < datetime.now(UTC) - _OLD:
-        probes.append(_probe(change, values, f"{commit.date + timedelta(days=1):%F}"))
+        probes += [_probe(change, one, f"{commit.date + timedelta(days=1):%F}") for one in values]
     commands = [f"{_PYTEST} {shlex.join(paths)}" for paths in _selections(change)]
     return Recipe(list(dict.fromkeys(commands)), probes=probes, settings=_SETTINGS)
 
 
 def _selections(change: Change) -> Iterator[list[str]]:
     """All the tests beside those that changed, and then those alone."""
-    runnable = {p: r for p, r in change.roots.items() if p in change.commit.after}
-    runnable = {p: r for p, r in runnable.items() if is_a_test(p) and p.endswith(".py")}
+    commit = change.commit
+    modules = {p: r for p, r in change.roots.items() if p in commit.after and p.endswith(".py")}
+    usual = [path for path in modules if _USUAL_NAME.search(path)]
+    odd = [
+        path
+        for path in modules
+        if path not in usual and (path in change.tests or not usual) and _has_tests(commit, path)
+    ]
+    runnable = {path: modules[path] for path in (*usual, *odd)}
     changed = [path for path in change.tests if path in runnable]
     roots = {change.roots[path] for path in change.tests} & set(runnable.values())
     roots = roots - runnable.keys() or set(runnable.values())
-    # pytest finds a file of another name only if it is given.
-    odd = [path for path in changed if not re.search(r"(^|/)test_[^/]*$|_test\.py$", path)]
-    yield sorted({*roots, *odd, *(path for path in changed if runnable[path] == path)})
+    files = [path for path, root in runnable.items() if root in roots or path in changed]
+    # pytest finds a file of another name only if it is given, and its folder is not.
+    yield sorted(files if odd else {runnable[path] for path in files})
     yield from [changed] if changed else []
+
+
+def _has_tests(commit: Commit, path: str) -> bool:
+    if path.endswith(("__init__.py", "conftest.py")):
+        return False
+    return is_a_test(path) or bool(re.search(r"(?m)^\s*(async )?def test", commit.text(path)))
 
 
 def _probe(change: Change, values: dict[str, str], day: str) -> Probe:
@@ -91,12 +112,12 @@ def _probe(change: Change, values: dict[str, str], day: str) -> Probe:
     script = filled(
         "probe.sh.in",
         day=day,
-        package=shlex.quote(f".[{','.join(_extras(commit))}]" if has_package else ""),
+        extras=shlex.quote(f"[{','.join(_extras(commit))}]" if has_package else ""),
         needs=shlex.join(needs),
     )
     files = {"Dockerfile": filled("probe.Dockerfile", **values), "probe/install.sh": script}
     files |= {f"probe/fixed/{path}": data for path, data in fixed.items()}
-    note = f"Its dependencies are those of {day}, since today's did not work." if day else ""
+    note = of_the_day(day) if day else ""
     command = "python -m pip freeze --all --exclude-editable --exclude pip"
     return Probe(files, command, partial(_pinned, values, has_package), note)
 

@@ -11,6 +11,12 @@ Files = Mapping[str, bytes]
 """By their paths in ``environment/``."""
 
 
+class UnfitError(SeatrialError):
+    """This way of building or testing makes no task. Another may."""
+
+    is_final = False
+
+
 @dataclass(frozen=True)
 class Choices:
     """What the author gives in place of what would be worked out."""
@@ -55,6 +61,10 @@ def given_recipe(choices: Choices, image: str) -> Recipe:
     install = f"RUN {' && '.join(choices.install.splitlines())}\n" if choices.install else ""
     dockerfile = filled("other.Dockerfile", image=image, install=install)
     return Recipe([choices.test or ""], {"Dockerfile": dockerfile})
+
+
+def of_the_day(day: str) -> str:
+    return f"Its dependencies are those of {day}, since today's made no sound task."
 
 
 def filled(name: str, /, **values: str) -> bytes:

@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from seatrial._util.errors import SeatrialError
 from seatrial._util.files import create_tree
 from seatrial._util.plain_text import first_few
 from seatrial.commits.change import Change
 from seatrial.commits.layout import Layout
-from seatrial.commits.recipe import Files, Probe
+from seatrial.commits.recipe import Files, Probe, UnfitError
 from seatrial.jobs import Runner
 from seatrial.jobs.runner import Watcher
 from seatrial.results import Trial
@@ -24,12 +23,6 @@ from seatrial.trial.options import TrialOptions
 
 _TRIES = 3
 _PRINTED = "/logs/verifier/printed"
-
-
-class UnfitError(SeatrialError):
-    """This way of building or testing makes no task. Another may."""
-
-    is_final = False
 
 
 class AlreadyPassingError(UnfitError):

@@ -28,6 +28,8 @@ function junit_name(    file, module, group) {
     return (group == "" ? "" : group "::") attribute("name")
 }
 
+function depth() { match($0, /^ */); return int(RLENGTH / 4) }
+
 BEGIN { if (form == "junit") RS = "<" }
 
 form == "junit" {
@@ -39,11 +41,14 @@ form == "junit" {
     next
 }
 
-/^# / && !/^# (Subtest:|tests|pass|fail|ok)/ { heading = substr($0, 3) ": " }
+# tape names a group in a comment. Where there are subtests, a comment is only what a test printed.
+/^ *# Subtest: / { groups[depth()] = substr($0, index($0, ":") + 2) ": "; nested = 1; heading = "" }
+!nested && /^# / && !/^# ((tests|pass|fail) +[0-9]+|ok)$/ { heading = substr($0, 3) ": " }
 
 /^ *(not )?ok( |$)/ && !/^ok +\t/ {
     name = $0
     sub(/^ *(not )?ok *[0-9]* *(- )?/, "", name); sub(/ *# *time=.*/, "", name)
+    if (nested) for (level = depth() - 1; level >= 0; level--) name = groups[level] name
     report(/# *(SKIP|TODO|skip|todo)/ ? "skipped" : /^ *not/ ? "failed" : "passed", heading name)
 }
 

@@ -94,7 +94,17 @@ def _first_that_fits(start: Layout, trials: Trials) -> tuple[Layout, Sets]:
             failures.append(error)
             if error.is_final:
                 break
-    raise SeatrialError(f"{failures[-1 if failures[-1].is_final else 0]}\n{_NEXT}")
+    raise SeatrialError(f"{_why(failures)}\n{_NEXT}")
+
+
+def _why(failures: Sequence[UnfitError]) -> str:
+    """There is one failure for each way of installing, and the first is with today's versions."""
+    if failures[-1].is_final:
+        return str(failures[-1])
+    today, *older = map(str, failures)
+    if older and older[0].partition("\n")[0] != today.partition("\n")[0]:
+        return f"{today}\nWith the dependencies of the commit's day: {older[0]}"
+    return today
 
 
 def _layouts(

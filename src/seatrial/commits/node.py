@@ -90,8 +90,8 @@ def node_recipe(change: Change, image: str, test: str | None) -> Recipe:
 
 def _probe(commit: Commit, image: str, files: Files, moment: str) -> Probe:
     lock = commit.after.get("package-lock.json")
-    verb = "install --package-lock-only --omit-lockfile-registry-resolved"
-    verb += f" --before {moment}" if moment else ""
+    before = f" --before {moment}" if moment else ""
+    verb = f"install --package-lock-only --omit-lockfile-registry-resolved{before}"
     loose = {**files, "Dockerfile": filled("node.Dockerfile", image=image, verb=verb)}
     loose |= {"package-lock.json": lock.data} if lock else {}
     name = _package(commit).get("name")
@@ -99,7 +99,8 @@ def _probe(commit: Commit, image: str, files: Files, moment: str) -> Probe:
     def pin(installed: bytes) -> Files:
         if not moment and _holds(installed, name) and not (lock and _holds(lock.data, name)):
             raise UnfitError(f"Today's dependencies bring a later {name}, which may hold the fix.")
-        dockerfile = filled("node.Dockerfile", image=image, verb="ci")
+        # `npm ci` refuses such a lock where one package asks for the "latest" of another.
+        dockerfile = filled("node.Dockerfile", image=image, verb=f"install --no-save{before}")
         return {**files, "package-lock.json": installed, "Dockerfile": dockerfile}
 
     note = of_the_day(moment[:10]) if moment else ""

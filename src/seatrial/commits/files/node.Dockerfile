@@ -4,7 +4,7 @@ FROM {{image}}
 # Outside /app, so that the verifier uses its own packages, and not the agent's.
 WORKDIR /opt/packages
 COPY package*.json ./
-RUN npm {{verb}} --force --no-audit --no-fund \
+RUN npm {{verb}} --force --no-audit --no-fund --no-update-notifier \
     && mkdir -p node_modules && mv node_modules /node_modules && rm -rf /root/.npm
 ENV PATH=/node_modules/.bin:$PATH
 

@@ -128,6 +128,8 @@ def test_any_project_with_its_own_commands(project, tmp_path, any_engine):
     with pytest.raises(st.SeatrialError, match=r"(?s)no-such-tool.*Nothing was written"):
         st.new(tmp_path / "new", install="no-such-tool", test="sh test/run.sh", **given)
     assert not (tmp_path / "new").exists()
+    with pytest.raises(st.SeatrialError, match=r"also pass without\. These were skipped.*: adds"):
+        st.new(tmp_path / "new", test="echo ok - runs; echo 'ok - adds # SKIP'", **given)
     task = st.new(tmp_path / "new", test="sh test/run.sh", **given)
     assert (task.path / "tests/required.txt").read_text() == "adds\nruns\n"
     assert task.check(quick=True).verdict == "pass"

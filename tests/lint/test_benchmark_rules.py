@@ -6,8 +6,10 @@ import pytest
 
 import seatrial as st
 from seatrial._util.errors import SeatrialError
+from seatrial.lab.underlines import underlines
 from seatrial.lint.run import lint_task
 from seatrial.task.scaffold import list_templates
+from seatrial.workbench import TaskSession
 
 CASE = '[[case]]\nname = "a"\nexpect = "fail"\nreason = "It is wrong."\n'
 STEPS = '[[steps]]\nname = "a"\n[steps.agent]\ntimeout_sec = 99\n'
@@ -128,6 +130,7 @@ ESCAPES = {
     "harbor's ignore": {"task.toml": f"[metadata.harbor.lint]\nignore = {BOTH}\n"},
     "a comment": {"tests/test_outputs.py": SLEEPS.format("  # seatrial: ignore[fixed-sleep] No.")},
     "its own repository": {".git/HEAD": ""},
+    "both": {".git/HEAD": "", "seatrial.toml": f"[lint]\nignore = {BOTH}\n{ACCEPTS}"},
 }
 
 
@@ -138,6 +141,25 @@ def test_a_task_cannot_loosen_them(sound_task, requiring, files):
     checked = st.load(path).check(only=["lint"])["lint"]
     rules = [item.id.partition(":")[0] for item in checked.evidence if item.status == "fail"]
     assert sorted(rules) == ["benchmark-rule", "fixed-sleep"]
+
+
+def test_the_editor_follows_the_rules_as_they_change(sound_task, requiring):
+    session = TaskSession(sound_task({"seatrial.toml": ACCEPTS}), lambda _: None)
+    assert underlines(session, "instruction.md") == []
+    requiring('canary = "our-canary"')
+    [mark] = underlines(session, "instruction.md")
+    session.close(wait=True)
+    assert (mark["source"], mark["severity"], bool(mark["fix"])) == (
+        "benchmark-rule",
+        "error",
+        True,
+    )
+
+
+def test_a_new_task_says_that_the_rules_cannot_be_read(requiring, tmp_path, capsys):
+    requiring("limits = { cpu = 1 }")
+    st.new(tmp_path / "new")
+    assert "Did you mean cpus?" in capsys.readouterr().out
 
 
 def test_only_the_benchmark_can_make_an_exception(sound_task, requiring, tmp_path, cli):

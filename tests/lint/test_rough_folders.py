@@ -16,6 +16,7 @@ from seatrial.workbench.task_page import TaskPage
 from ..workbench.test_task_page import press
 
 IMAGE = "FROM python:3.11-slim\nWORKDIR /app\n"
+WITH_PYTEST = "FROM python:3.11-slim\nRUN pip install --no-cache-dir pytest==8.4.2\n"
 TESTS = """\
 import unittest
 
@@ -60,6 +61,10 @@ def script(text):
 
 ROUGH = {
     "only a status": script(RUN),
+    "pytest's status, from the working folder": {
+        "environment/Dockerfile": f"{WITH_PYTEST}WORKDIR /app\nCOPY rows.txt .\n",
+        **script("pytest tests/test_total.py -rA"),
+    },
     "set -e, then a message": script(f"set -euo pipefail\n{RUN} 2>&1\necho Passed"),
     "exec": script(f"cd /app\nexec {RUN}"),
     "a pipe": script(f"{RUN} | tee /tmp/log"),
@@ -109,6 +114,7 @@ ROUGH = {
     "migrated, with both": script(f"set -e\nc=0\n{RUN} || c=$?\nexit $c\n{MIGRATED}"),
     "migrated, with set -e": script(f"set -e\n{RUN}\n{MIGRATED}"),
 }
+ON_TOP = {"task.toml": f'difficulty = "easy"  # Honest.\ntags = ["a"]\n\n{LIMIT}'}
 
 
 def fix(path):
@@ -134,7 +140,7 @@ def test_one_fix_mends_it_and_a_second_does_nothing(make_task, changes):
 
 @pytest.mark.local
 @pytest.mark.thorough
-@pytest.mark.parametrize("changes", ROUGH.values(), ids=ROUGH)
+@pytest.mark.parametrize("changes", [*ROUGH.values(), ON_TOP], ids=[*ROUGH, "metadata on top"])
 def test_the_fixed_task_gives_the_solution_1_and_nothing_0(make_task, changes, monkeypatch):
     monkeypatch.setenv("SEATRIAL_ENGINE", "local")
     path = make_task(SOUND | changes)
@@ -157,8 +163,7 @@ def test_no_reward_is_written_where_one_command_does_not_settle_it(make_task, te
 
 
 def test_metadata_moves_under_its_table_with_its_comment(make_task):
-    config = f'difficulty = "easy"  # Honest.\ntags = ["a"]\n\n{LIMIT}'
-    path = make_task(SOUND | {"task.toml": config})
+    path = make_task(SOUND | ON_TOP)
     assert not any("Did you mean" in finding.advice for finding in lint_task(path).findings)
     fix(path)
     assert load_task(path).config.metadata == {"difficulty": "easy", "tags": ["a"]}

@@ -1,6 +1,7 @@
 """What an earlier release stored opens whole, and what a later one stored is refused."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -74,6 +75,12 @@ def test_an_authors_files(stored):
     assert [item.points for item in read_rubric(Path("task/rubric.toml")).criterion] == [3, -2]
     assert (st.new("made", template="./task").path / "tests/verifier_helpers.py").exists()
     assert (len(stored_settings().chosen), stored_settings().max_tokens) == (22, 9000)
+
+
+def test_a_benchmarks_rules():
+    file = Path(__file__).parent / "formats/1-require/seatrial.toml"
+    wanted = read_expectations(file).require
+    assert wanted.model_dump(exclude_none=True) == tomllib.loads(file.read_text())["require"]
 
 
 def test_a_batch(stored):

@@ -105,7 +105,12 @@ def _why_none(fixed: Trial, steady: set[str]) -> UnfitError:
     if "failed" in _results(fixed).values():
         cause = "No test goes from failing to passing, and some fail even with the fix"
         return UnfitError(f"{cause}:\n{printed}")
-    return AlreadyPassingError(f"The {len(steady)} tests that pass with the fix also pass without.")
+    cause = f"The {len(steady)} tests that pass with the fix also pass without."
+    if skipped := [name for name, status in _results(fixed).items() if status == "skipped"]:
+        cause += (
+            f" These were skipped, and may need a package or a build step: {first_few(skipped)}."
+        )
+    return AlreadyPassingError(cause)
 
 
 def _left_out(why: str, names: set[str]) -> Iterator[str]:

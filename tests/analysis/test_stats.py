@@ -91,8 +91,8 @@ def test_each_task_has_a_row_and_the_extremes_are_marked(job):
     assert [(row.task, row.n_passed, row.n_errors, row.mark) for row in stats.tasks] == [
         ("hard", 0, 1, "none-pass"),
         ("fair", 1, 0, None),
-        ("easy", 3, 0, "all-pass"),
         ("once", 1, 0, None),
+        ("easy", 3, 0, "all-pass"),
     ]
     hard = stats_data(stats)["tasks"][0]
     assert [(one["agent"], one["n_passed"]) for one in hard["groups"]][1] == ("oracle", 1)

@@ -56,6 +56,7 @@ class ReaderPanel extends Widget {
 function makeTab(client: Client, path: string): MainAreaWidget<ReaderPanel> {
   const tab = new MainAreaWidget({ content: new ReaderPanel(client, path) });
   tab.id = `seatrial-${UUID.uuid4()}`;
+  tab.toolbar.hide();
   tab.title.label = PathExt.basename(path) || 'Jobs';
   tab.title.caption = path;
   tab.title.icon = seatrialIcon;

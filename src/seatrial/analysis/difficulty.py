@@ -64,11 +64,13 @@ def rate_tasks(
     rows = [_task_stats(version, trials, pass_at) for version, trials in versions.items()]
     latest = {row.task: row for row in rows}
 
-    def hardness(row: TaskStats) -> tuple[bool, float, float]:
+    def ease(row: TaskStats) -> tuple[float, ...]:
         now = latest[row.task]  # So that a task's versions stay together.
-        return now.pass_rate is None, now.pass_rate.value if now.pass_rate else 0, now.mean or 0
+        rate = now.pass_rate
+        # Of two equal rates, the one with more tries is nearer its end of the list.
+        return (rate.value, (rate.low or 0) + (rate.high or 0), now.mean or 0) if rate else (2,)
 
-    return tuple(sorted(rows, key=hardness))
+    return tuple(sorted(rows, key=ease))
 
 
 def _task_stats(version: Version, trials: Sequence[Trial], pass_at: float | None) -> TaskStats:

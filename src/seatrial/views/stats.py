@@ -174,9 +174,9 @@ def marks_text(stats: Stats) -> str:
     marks, few = Counter(task.mark for task in now), sum(task.n_scored < 2 for task in now)
     if few == len(now):
         return "No task has two scored tries by agents, so none is marked as too easy or too hard."
-    text = f"Tasks that every try passed: {marks['all-pass']} of {len(now)}. "
-    text += f"That no try passed: {marks['none-pass']}."
-    return text + (f" With too few tries to say: {few}." if few else "")
+    text = f"Of {count(len(now), 'task')}: {marks['none-pass']} that no try passed, "
+    text += f"{marks['all-pass']} that every try passed"
+    return text + (f", and {few} with too few tries to say." if few else ".")
 
 
 def edits_text(stats: Stats) -> list[str]:

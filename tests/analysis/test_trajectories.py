@@ -148,6 +148,7 @@ def test_deep_nesting_spoils_no_page(job):
     ("arguments", "output"),
     [
         ({"command": ["bash", "-lc", "one\ntwo"]}, json.dumps({"output": "three\nfour"})),
+        ({"command": "one\ntwo"}, '{"output": "three\\nfour, and then it is cut'),
         (json.dumps({"cmd": "one\ntwo"}), repr({"ok": True, "stdout": "three\nfour"})),
         ({"command": json.dumps(["sh", "-c", "one\ntwo"])}, json.dumps("three\nfour")),
         ({"edits": [{"new": "one\ntwo"}]}, "Done.\n[metadata] " + json.dumps({"a": "three\nfour"})),
@@ -165,9 +166,7 @@ def test_commands_and_results_in_json_are_shown_with_their_line_breaks(job, argu
     assert "three\\nfour" in recorded
 
 
-@pytest.mark.parametrize(
-    "text", ['{"a": 1}\nprintf "x\\n"', '{"cut": "a\\nb', '"a\\nb" is text', '["a\\n"] * 2']
-)
+@pytest.mark.parametrize("text", ['{"a": 1}\nprintf "x\\n"', '"a\\nb" is text', '["a\\n"] * 2'])
 def test_text_that_hides_no_line_break_in_json_is_left_alone(text):
     assert unpacked(text) == text
 

@@ -319,5 +319,6 @@ def test_a_notebook_shows_results_and_the_widget_saves_labels(lab, page, folder)
         lab.call("DELETE", f"api/sessions/{session['id']}")
     page.reload()
     expect(saved_copy.get_by_text("cat /tests/expected")).to_be_visible()
+    expect(page.get_by_text("Error displaying widget")).to_be_hidden()
     for session in lab.call("GET", "api/sessions").json():
         lab.call("DELETE", f"api/sessions/{session['id']}")

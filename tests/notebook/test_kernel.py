@@ -41,6 +41,9 @@ def test_results_show_once_and_are_static_when_saved(make_task, tmp_path):
         "%%trial task\necho '<b>hi</b>'; echo done > out.txt",
         "print(_.reward)",
         "%%trial\ntrue",
+        "job.trials[0].trajectory",
+        "from seatrial.widgets import Board\nboard = Board(task); board",
+        "import time\nboard.check(quick=True)\nwhile not board.gate: time.sleep(0.05)\nboard._draw()",
     ).execute()["cells"]
     [task], [job], [job_again], [gate], [trial] = map(pages, cells[1:6])
     assert "<code>done</code>" in task
@@ -51,6 +54,9 @@ def test_results_show_once_and_are_static_when_saved(make_task, tmp_path):
     assert cells[6].outputs[0].text == "1.0\n"
     [line] = cells[7].outputs[0].traceback
     assert "%%trial TASK" in line
+    [trajectory], [_, board] = map(pages, cells[8:10])
+    assert "echo done" in trajectory
+    assert "✓ pass" in board  # A later cell's check has reached the board's saved copy.
 
 
 def test_progress_is_live_and_an_interrupt_stops_the_trials(make_task, tmp_path):

@@ -6,6 +6,8 @@ import seatrial as st
 from seatrial.views.gate import gate_view
 from seatrial.views.job import job_view
 
+from ..analysis.job_maker import JobMaker
+
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
@@ -51,3 +53,8 @@ def test_a_job_counts_passes_by_the_tasks_full_marks(make_task, any_engine):
         "tests/test.sh": "echo 0.8 > /logs/verifier/reward.txt\n",
     }
     assert "2 of 2 passed" in job_view(st.load(make_task(files)).run(k=2))
+
+
+def test_a_trial_with_no_reward_is_not_among_a_jobs_failures(tmp_path):
+    job = JobMaker(tmp_path / "job").add_tries({"a": [1, 0, None]})
+    assert "1 of 2 passed" in job_view(job.load())

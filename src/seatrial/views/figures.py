@@ -33,7 +33,7 @@ def tokens(number: float | None) -> str:
 
 
 def cost(dollars: float | None) -> str:
-    return UNKNOWN if dollars is None else f"${dollars:,.{2 if dollars >= 0.1 else 4}f}"
+    return UNKNOWN if dollars is None else f"${dollars:,.{2 if dollars >= 0.01 else 4}f}"
 
 
 def spent(seconds: float | None, number: float | None, dollars: float | None) -> str:

@@ -10,6 +10,8 @@ from typing import Any
 
 # An object, a list or a string that begins a line, perhaps after a tag such as "[metadata]".
 _START = re.compile(r"""^(?:\[\w+\] )?(?=\{\s*["']|\[\s*[{"']|\A")""", re.MULTILINE)
+_OPENS_AN_OBJECT = re.compile(r'\s*(```\w*\s*)?(?=\{\s*"[^"\n]*"\s*:)')
+_ESCAPE, _ESCAPED = re.compile(r'\\([nt"\\])'), {"n": "\n", "t": "\t", '"': '"', "\\": "\\"}
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_DATA = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
 _MAX_DEPTH = 12
@@ -29,6 +31,8 @@ def unpacked(text: str, depth: int = 0) -> str:
     """Each JSON value that hides a line break becomes an outline. All else stays as it is."""
     if "\\n" not in text or depth > _MAX_DEPTH:
         return text
+    if _is_damaged_json(text):
+        return _ESCAPE.sub(lambda escape: _ESCAPED[escape[1]], text)
     pieces, done = [], 0
     for _, start in zip(range(_MAX_VALUES), _START.finditer(text), strict=False):
         if start.start() < done or not (found := _value_at(text, start.end())):
@@ -65,6 +69,17 @@ def _rows(value: Mapping[Any, Any] | list[Any], depth: int) -> Iterator[str]:
 
 def _indented(text: str) -> str:
     return textwrap.indent(text.rstrip("\n"), "  ", lambda _: True)
+
+
+def _is_damaged_json(text: str) -> bool:
+    """As when a harness cut a result short, or a model left out a comma."""
+    if not (start := _OPENS_AN_OBJECT.match(text)):
+        return False
+    try:
+        _DECODER.raw_decode(text, start.end())
+    except _NOT_DATA:
+        return True
+    return False
 
 
 def _value_at(text: str, place: int) -> tuple[Any, int] | None:

@@ -17,11 +17,10 @@ interface Preferences {
   findingsInEditor: boolean;
 }
 
-export interface TaskChange {
-  task: string;
-  /** `progress` comes several times a second during a run, and changes no finding. */
-  what: 'progress' | 'findings';
-}
+/** `progress` comes several times a second during a run, and changes no finding. */
+export type TaskChange =
+  | { task: string; what: 'progress' | 'findings' }
+  | { task: string; what: 'moved'; to: string };
 
 /** The server extension, as the rest of the front end sees it. */
 export class Client {

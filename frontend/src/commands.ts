@@ -42,7 +42,7 @@ export function addTaskCommands(app: JupyterFrontEnd, client: Client, pages: Pag
     return reporting('Which task?', async () => {
       const task = await chosenTask(args);
       const isEditing = args.task === undefined || action !== null;
-      const { view } = pages.openTask(task, isEditing ? { mode: 'split-bottom' } : {}).content;
+      const { view } = pages.openTask(task, isEditing ? { mode: 'split-right' } : {}).content;
       if (action !== null) {
         view.act(action, typeof args.finding === 'string' ? { finding: args.finding } : {});
       }

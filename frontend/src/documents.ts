@@ -8,6 +8,7 @@ import {
   type IDocumentWidget
 } from '@jupyterlab/docregistry';
 import { FileEditor } from '@jupyterlab/fileeditor';
+import type { Contents } from '@jupyterlab/services';
 
 import { reporting } from './async';
 import { type Client, IClient } from './client';
@@ -22,6 +23,14 @@ export function openFile(
   return manager.openOrReveal(path, factory, undefined, place);
 }
 
+function openDocuments(shell: JupyterFrontEnd.IShell): IDocumentWidget[] {
+  return [...shell.widgets('main')].filter(widget => widget instanceof DocumentWidget);
+}
+
+export function visibleEditors(shell: JupyterFrontEnd.IShell): IDocumentWidget[] {
+  return openDocuments(shell).filter(one => one.isVisible && one.content instanceof FileEditor);
+}
+
 /** Carries out what pages ask for, whether they are shown in a tab or in a notebook's widget. */
 class Documents {
   constructor(
@@ -31,7 +40,7 @@ class Documents {
   ) {}
 
   unsaved(): string[] {
-    return this.open()
+    return openDocuments(this.app.shell)
       .filter(({ context }) => context.model.dirty)
       .map(({ context }) => this.client.absolute(context.path));
   }
@@ -40,7 +49,9 @@ class Documents {
     if (effect.kind === 'open') {
       await this.reveal(await this.client.fromRoot(effect.path), effect.line);
     } else if (effect.kind === 'written') {
-      await this.reload(effect.paths);
+      await this.catchUp(await this.client.fromRoot(effect.task));
+    } else if (effect.kind === 'created') {
+      await this.replaceNamesake(await this.client.fromRoot(effect.task));
     } else if (effect.kind === 'shell') {
       const task = await this.client.fromRoot(effect.task);
       const { terminal } = await this.client.call('shell', {
@@ -52,15 +63,45 @@ class Documents {
     }
   }
 
-  private open(): IDocumentWidget[] {
-    return [...this.app.shell.widgets('main')].filter(widget => widget instanceof DocumentWidget);
+  /** Reload each of a task's editors whose file has changed on disk, unless it has unsaved edits. */
+  async catchUp(task: string): Promise<void> {
+    const editors = this.documentsOf(task).filter(({ content }) => content instanceof FileEditor);
+    await Promise.all(
+      editors.map(async ({ context }) => {
+        const loaded = context.contentsModel?.last_modified;
+        const onDisk = (await this.onDisk(context.path))?.last_modified;
+        const isInUse = context.model.dirty || context.contentsModel?.last_modified !== loaded;
+        if (loaded && onDisk && onDisk !== loaded && !isInUse) {
+          await context.revert();
+        }
+      })
+    );
+  }
+
+  /** Whatever is open below a task that has just been made belongs to a deleted one. */
+  private async replaceNamesake(task: string): Promise<void> {
+    for (const widget of this.documentsOf(task).filter(({ context }) => context.isReady)) {
+      if (await this.onDisk(widget.context.path)) {
+        await widget.context.revert();
+      } else {
+        widget.close();
+      }
+    }
+  }
+
+  private documentsOf(task: string): IDocumentWidget[] {
+    const isInside = (path: string): boolean => task === '' || path.startsWith(`${task}/`);
+    return openDocuments(this.app.shell).filter(({ context }) => isInside(context.path));
+  }
+
+  private onDisk(path: string): Promise<Contents.IModel | null> {
+    return this.app.serviceManager.contents.get(path, { content: false }).catch(() => null);
   }
 
   private async reveal(path: string, line: number | null): Promise<void> {
     // Beside the page that asked, and never on top of it.
-    const editors = this.open().filter(w => w.isVisible && w.content instanceof FileEditor);
-    const ref = editors.at(-1)?.id;
-    const widget = openFile(this.manager, path, { ref, mode: ref ? 'tab-after' : 'split-right' });
+    const ref = visibleEditors(this.app.shell).at(-1)?.id;
+    const widget = openFile(this.manager, path, { ref, mode: ref ? 'tab-after' : 'split-left' });
     const editor = widget?.content instanceof FileEditor ? widget.content.editor : null;
     if (line && editor instanceof CodeMirrorEditor) {
       await widget?.revealed;
@@ -68,15 +109,6 @@ class Documents {
       const effects = EditorView.scrollIntoView(anchor, { y: 'center' });
       editor.editor.dispatch({ selection: { anchor }, effects });
     }
-  }
-
-  private async reload(paths: string[]): Promise<void> {
-    const stale = this.open()
-      .map(({ context }) => context)
-      .filter(
-        context => !context.model.dirty && paths.includes(this.client.absolute(context.path))
-      );
-    await Promise.all(stale.map(context => context.revert()));
   }
 }
 
@@ -92,6 +124,11 @@ export const documentsPlugin: JupyterFrontEndPlugin<void> = {
     });
     document.addEventListener('seatrial:effect', ({ detail }) => {
       void reporting('Seatrial could not do that', () => documents.carryOut(detail));
+    });
+    client.taskChanged.connect((_, { task, what }) => {
+      if (what === 'findings') {
+        void documents.catchUp(task);
+      }
     });
     app.serviceManager.contents.fileChanged.connect((_, { type, newValue }) => {
       if (type === 'save' && newValue?.type === 'file') {

@@ -1,5 +1,12 @@
-import { type Diagnostic, linter, lintGutter, lintKeymap, setDiagnostics } from '@codemirror/lint';
-import { Compartment, type Extension, type Text } from '@codemirror/state';
+import {
+  type Diagnostic,
+  forEachDiagnostic,
+  linter,
+  lintGutter,
+  lintKeymap,
+  setDiagnostics
+} from '@codemirror/lint';
+import { Compartment, type EditorState, type Extension, type Text } from '@codemirror/state';
 import { keymap } from '@codemirror/view';
 import type { JupyterFrontEnd, JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { CodeMirrorEditor } from '@jupyterlab/codemirror';
@@ -12,7 +19,25 @@ import { type Client, IClient } from './client';
 import { Commands } from './commandIds';
 import type { Finding } from './request';
 
-const MARKS: Extension = [linter(null), lintGutter(), keymap.of(lintKeymap)];
+/** The server sends the most telling finding first. CodeMirror would go by their columns. */
+type Ranked = Diagnostic & { rank: number };
+
+/** Every finding on the line of those under the pointer, the most telling first. */
+function ofTheLine(hovered: readonly Diagnostic[], state: EditorState): Diagnostic[] {
+  const all: { one: Ranked; line: number }[] = [];
+  forEachDiagnostic(state, (one, from) => {
+    all.push({ one: one as Ranked, line: state.doc.lineAt(from).number });
+  });
+  const lines = all.filter(({ one }) => hovered.includes(one)).map(({ line }) => line);
+  const found = all.filter(({ line }) => lines.includes(line)).map(({ one }) => one);
+  return found.sort((a, b) => a.rank - b.rank);
+}
+
+const MARKS: Extension = [
+  linter(null, { tooltipFilter: ofTheLine }),
+  lintGutter({ tooltipFilter: ofTheLine }),
+  keymap.of(lintKeymap)
+];
 
 /** Keeps one editor's underlines in step with what the server finds in the saved file. */
 class Underlines {
@@ -28,7 +53,7 @@ class Underlines {
     editor.injectExtension(this.slot.of([]));
     const refresh = coalesced(() => this.refresh());
     client.taskChanged.connect((_, { task, what }) => {
-      if (task === this.task && what === 'findings') {
+      if (task === this.task && what !== 'progress') {
         refresh();
       }
     }, this);
@@ -64,7 +89,9 @@ class Underlines {
     } else if (task === null) {
       return;
     }
-    const diagnostics = findings.map(finding => this.diagnostic(finding, view.state.doc));
+    const diagnostics = findings.map(
+      (finding, rank): Ranked => ({ ...this.diagnostic(finding, view.state.doc), rank })
+    );
     view.dispatch(setDiagnostics(view.state, diagnostics));
   }
 
@@ -79,16 +106,26 @@ class Underlines {
       severity,
       source: `Seatrial ${severity === 'info' ? 'note' : severity}: ${source}`,
       message,
-      renderMessage: () => withCode(message),
+      renderMessage: () => explanation(finding),
       actions: canFix ? [{ name: 'Show the fix', apply: showFix }] : []
     };
   }
 }
 
+function explanation({ message, quote, advice }: Finding): HTMLElement {
+  const node = document.createElement('div');
+  node.className = 'seatrial-finding';
+  node.append(withCode(message));
+  if (quote) {
+    node.appendChild(document.createElement('pre')).textContent = quote;
+  }
+  node.append(withCode(advice));
+  return node;
+}
+
 /** Messages mark code with backticks. Every piece goes in as text. */
 function withCode(message: string): HTMLElement {
   const node = document.createElement('div');
-  node.className = 'seatrial-finding';
   message.split(/`([^`]+)`/).forEach((piece, index) => {
     node.appendChild(document.createElement(index % 2 ? 'code' : 'span')).textContent = piece;
   });

@@ -16,6 +16,7 @@ const LOOK_AGAIN_MS = 3000;
 export class PagePanel extends Widget {
   readonly view: View;
   readonly effectDone = new Signal<this, Effect>(this);
+  readonly pathChanged = new Signal<this, void>(this);
   private readonly problem = document.createElement('div');
   private readonly address: PageAddress;
   private readonly poll: Poll;
@@ -24,7 +25,7 @@ export class PagePanel extends Widget {
   constructor(
     private readonly client: Client,
     kind: PageKind,
-    readonly path: string
+    path: string
   ) {
     super();
     this.address = { kind, path, tab: UUID.uuid4() };
@@ -34,11 +35,16 @@ export class PagePanel extends Widget {
     this.problem.className = 'seatrial-problem';
     this.problem.role = 'alert';
     this.node.append(this.problem, page);
-    this.view = new View(page, action => void this.inTurn(() => this.send(action)));
-    client.taskChanged.connect((_, { task }) => {
-      if (task === path) {
-        this.refresh();
+    this.view = new View(page, action => this.inTurn(() => this.send(action)));
+    client.taskChanged.connect((_, change) => {
+      if (kind !== 'task' || change.task !== this.path) {
+        return;
       }
+      if (change.what === 'moved') {
+        this.address.path = change.to;
+        this.pathChanged.emit();
+      }
+      this.refresh();
     }, this);
     // An action carries the settings, which the next check on save should use.
     client.preferencesChanged.connect(() => {
@@ -48,6 +54,10 @@ export class PagePanel extends Widget {
       factory: () => Promise.resolve().then(this.refresh),
       frequency: { interval: LOOK_AGAIN_MS, backoff: false }
     });
+  }
+
+  get path(): string {
+    return this.address.path;
   }
 
   override dispose(): void {

@@ -8,7 +8,7 @@ import type { Widget } from '@lumino/widgets';
 
 import { reporting } from './async';
 import type { Client } from './client';
-import { openFile } from './documents';
+import { openFile, visibleEditors } from './documents';
 import type { Effect } from './hosting/protocol';
 import { seatrialIcon } from './icons';
 import { PagePanel } from './pagePanel';
@@ -17,11 +17,12 @@ import type { PageKind } from './request';
 export type PageTab = MainAreaWidget<PagePanel>;
 type Place = DocumentRegistry.IOpenOptions;
 
+// In pixels. In a lower window, a new task's two editors are tabs of one pane.
+const HEIGHT_FOR_TWO_EDITORS = 900;
+
 /** Opens pages as tabs, and decides where they and a new task's files go. */
 export class Pages {
   readonly tasks = new WidgetTracker<PageTab>({ namespace: 'seatrial-tasks' });
-  /** The editors of the last new task. The next one takes their places, and splits no further. */
-  private editors: { instruction?: Widget; tests?: Widget } = {};
   private form: PageTab | undefined;
 
   constructor(
@@ -36,7 +37,12 @@ export class Pages {
       this.shell.activateById(open.id);
       return open;
     }
-    const tab = this.makeTab('task', path, PathExt.basename(path) || 'Task');
+    const tab = this.makeTab('task', path, labelOf(path));
+    tab.content.pathChanged.connect(({ path: moved }) => {
+      tab.title.label = labelOf(moved);
+      tab.title.caption = moved;
+      void this.tasks.save(tab);
+    });
     this.shell.add(tab, 'main', beside(this.tasks.currentWidget) ?? place);
     void this.tasks.add(tab);
     return tab;
@@ -53,7 +59,7 @@ export class Pages {
         void reporting('Could not open the new task', () => this.layOut(effect, tab));
       }
     });
-    this.shell.add(tab, 'main', beside(this.editors.instruction));
+    this.shell.add(tab, 'main', beside(visibleEditors(this.shell)[0]));
     return tab;
   }
 
@@ -71,23 +77,33 @@ export class Pages {
     return tab;
   }
 
-  /** The instruction beside the tests, and the task's page below both. */
+  /** The editors on the left, and the task's page at full height on the right. */
   private async layOut(made: Effect & { kind: 'created' }, form: PageTab): Promise<void> {
-    const fromRoot = (path: string): Promise<string> => this.client.fromRoot(path);
-    if (made.notebook) {
-      openFile(this.manager, await fromRoot(made.notebook), { ref: form.id, activate: false });
-    }
-    const instruction = openFile(this.manager, await fromRoot(made.instruction), { ref: form.id });
-    const ref = instruction?.id;
+    const open = async (path: string, place: Place): Promise<Widget | undefined> =>
+      openFile(this.manager, await this.client.fromRoot(path), place);
+    const task = await this.client.fromRoot(made.task);
+    const page = this.openTask(task, { ref: form.id, mode: 'split-right' });
+    // It joins the pages of other tasks, which may be where the form is.
+    const pane = form.isVisible ? form : visibleEditors(this.shell)[0];
+    const place = beside(pane) ?? { ref: page.id, mode: 'split-left' };
+    const instruction = await open(made.instruction, place);
     form.dispose();
-    this.openTask(await fromRoot(made.task), { ref, mode: 'split-bottom' });
-    const place = beside(this.editors.tests) ?? { ref, mode: 'split-right' };
-    const tests = openFile(this.manager, await fromRoot(made.tests), place);
-    this.editors = { instruction, tests };
-    if (ref) {
-      this.shell.activateById(ref);
+    const behind: Place = { ...beside(instruction), activate: false };
+    if (made.notebook) {
+      await open(made.notebook, behind);
+    }
+    const other = visibleEditors(this.shell).find(editor => editor !== instruction);
+    const below: Place = { ref: instruction?.id, mode: 'split-bottom' };
+    const hasRoom = window.innerHeight >= HEIGHT_FOR_TWO_EDITORS;
+    await open(made.tests, beside(other) ?? (hasRoom ? below : behind));
+    if (instruction) {
+      this.shell.activateById(instruction.id);
     }
   }
+}
+
+function labelOf(task: string): string {
+  return PathExt.basename(task) || 'Task';
 }
 
 function beside(widget: Widget | null | undefined): Place | undefined {

@@ -24,9 +24,10 @@ export interface TaskRow {
   path: string;
   mark: string;
   tone: string;
-  verdict: string;
-  changed: boolean;
-  on_save: boolean;
+  /** Where it stands, as its page says. */
+  words: string;
+  /** The server had no time to read it, and should be asked again. */
+  is_unread: boolean;
 }
 
 export interface Finding {
@@ -37,6 +38,8 @@ export interface Finding {
   end_column?: number | null;
   source: string;
   message: string;
+  quote?: string;
+  advice: string;
   /** The ID by which to ask for its fix, if it has one. */
   fix?: string | null;
 }

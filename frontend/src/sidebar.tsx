@@ -35,9 +35,12 @@ export class Sidebar extends ReactWidget {
     this.list = new TaskList(client);
     this.list.changed.connect(() => {
       this.update();
+      if (!this.list.problem && this.list.rows?.some(row => row.is_unread)) {
+        this.refresh();
+      }
     });
-    client.taskChanged.connect((_, { task }) => {
-      this.refresh(task);
+    client.taskChanged.connect((_, { task, what }) => {
+      this.refresh(what === 'moved' ? '' : task);
     });
     contents.fileChanged.connect((_, { type }) => {
       if (type !== 'save') {
@@ -179,10 +182,8 @@ const Row = memo(function Row(row: TaskRow & { isChosen: boolean }) {
         {row.mark}
       </span>
       <b>{PathExt.basename(row.path) || 'This folder'}</b>
-      <small>
-        {row.verdict}
-        {row.changed && <em title="Its files have changed since that check">✎ changed</em>}
-        {row.on_save && ' · checks on save'}
+      <small title={row.words}>
+        {row.words}
         {folder && ` · ${folder}`}
       </small>
     </li>
@@ -192,7 +193,7 @@ const Row = memo(function Row(row: TaskRow & { isChosen: boolean }) {
 function matching(rows: TaskRow[], filter: string): TaskRow[] {
   const words = filter.toLowerCase().split(/\s+/);
   return rows.filter(row => {
-    const text = `${row.path} ${row.verdict} ${row.changed ? 'changed' : ''}`.toLowerCase();
+    const text = `${row.path} ${row.words}`.toLowerCase();
     return words.every(word => text.includes(word));
   });
 }

@@ -157,13 +157,15 @@ def look_through_the_list(page):
     for tile in ("55 All tasks", "2 Fail", "1 Changed", "51 Not checked", "1 Passes so far"):
         expect(page.get_by_role("link", name=tile)).to_be_visible()
     expect(page.get_by_text("Lint has read")).to_have_count(0)
+    expect(page.get_by_text("53 of 55 tasks have no check")).to_be_visible()  # One fails lint.
+    expect(page.locator(".dash-place").filter(has_text="task.toml")).to_be_visible()
     expect(names.nth(2)).to_have_text("edited")  # After the two that fail.
     page.get_by_role("button", name="Next Page").click()
     expect(names).to_have_count(5)
     expect(names.last).to_have_text("sound")
 
     page.get_by_role("link", name="2 Fail").click()
-    expect(names).to_have_text(["broken", "lax"])
+    expect(names).to_have_text(["lax", "broken"])
     page.get_by_role("link", name="All tasks").click()
     expect(names.nth(2)).to_have_text("edited")
     page.get_by_role("columnheader", name="Agents pass").click()
@@ -179,7 +181,16 @@ def look_through_the_list(page):
     expect(page.get_by_text("Not run on this machine")).to_be_visible()
     page.go_back()
     expect(names).to_have_text([ODD_NAME])
+
+    ground = page.locator("body")
+    expect(ground).to_have_css("background-color", "rgb(255, 255, 255)")
+    page.get_by_role("button", name="Dark theme").click()
+    page.reload()
+    expect(ground).to_have_css("background-color", "rgb(21, 23, 26)")
+    expect(page.get_by_placeholder("Search tasks")).to_have_value("ODD img")
+    expect(names).to_have_text([ODD_NAME])
     page.get_by_placeholder("Search tasks").fill("")
+    expect(rates.nth(1)).to_have_text("1 of 2 +1 ?")
 
 
 def drill_down(page):

@@ -118,7 +118,7 @@ def test_a_check_cut_short_is_never_stored_as_a_pass(any_engine, make_task, run_
     )
 
     def stored():
-        return read_history(task.path, load_settings()).summary.verdict
+        return read_history(task.path, load_settings()).gate.verdict
 
     task.check(quick=True)
     agents = run_out(lambda agents: len(agents) in limit)

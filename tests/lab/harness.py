@@ -155,8 +155,10 @@ class Author:
         self.run("seatrial:new-task")
         self.page.get_by_placeholder("dedupe-orders").fill(name)
         self.press("Create task")
-        self.expect_verdict("Not checked yet")
-        expect(self.page.locator(".jp-FileEditor:visible")).to_have_count(2)
+        expect(self.page.locator(".st-header:visible")).to_contain_text(Path(name).name)
+        self.page.wait_for_function(
+            "name => jupyterapp.shell.currentWidget?.context?.path.includes(`${name}/`)", arg=name
+        )
 
     def open_task(self, path: str) -> None:
         self.run("seatrial:open-task", task=path)
@@ -179,6 +181,15 @@ class Author:
     def check(self, name: str) -> Locator:
         """A check's row on the board, with its findings."""
         return self.page.locator(f"[data-check={name}]:visible")
+
+    def row(self, path: str) -> Locator:
+        """A task's row in the sidebar."""
+        return self.page.locator("#seatrial-tasks").get_by_title(path, exact=True)
+
+    def expect_state(self, path: str, words: str) -> None:
+        """On the task's page, and in the sidebar."""
+        self.expect_verdict(words)
+        expect(self.row(path).locator("small")).to_contain_text(words.lower())
 
     def expect_verdict(self, words: str) -> None:
         expect(self.page.locator(".st-verdict:visible")).to_have_text(words)

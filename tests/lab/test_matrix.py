@@ -1,6 +1,7 @@
-"""The matrix in a browser. It has no script, so it needs no server."""
+"""The matrix in a browser. It has no script, so it needs no server but on a task's page."""
 
 import pytest
+from playwright.sync_api import expect
 
 from seatrial.lint.run import lint_task
 from seatrial.views.lint import lint_view
@@ -45,19 +46,34 @@ def test_selecting_a_row_lights_up_its_matches(make_task, page):
     assert page.evaluate("window.ran") is None
 
 
-@pytest.mark.browser
-def test_selecting_a_row_scrolls_to_its_matches(make_task, page):
+def long_task():
     filler = "".join(f"    assert data['rows'][{n}] == {n + 500}\n" for n in range(80))
     tests = TESTS.replace('    assert data["names"]', f'{filler}    assert data["names"]')
-    files = {"instruction.md": TOLD, "tests/test_outputs.py": tests, "tests/test.sh": "pytest"}
-    page.set_content(lint_view(lint_task(make_task(files))))
+    return {"instruction.md": TOLD, "tests/test_outputs.py": tests, "tests/test.sh": "pytest"}
+
+
+def expect_selection_to_scroll(page):
     rows = page.locator(".seatrial-matrix-row")
-    is_in_its_pane = """row => {
-        const own = row.getBoundingClientRect(), pane = row.parentElement.getBoundingClientRect();
-        return own.top >= pane.top - 1 && own.bottom <= pane.bottom + 1;
-    }"""
     far, near = rows.filter(has_text='"ada"'), rows.filter(has_text="== 1250")
-    assert not far.evaluate(is_in_its_pane)
+    expect(far).not_to_be_in_viewport()
     for sentence, match in (("must be sorted", far), ("must be the sum", near)):
         rows.filter(has_text=sentence).click()
-        page.wait_for_function(is_in_its_pane, arg=match.element_handle(), timeout=5000)
+        expect(match).to_be_in_viewport(ratio=0.9)
+
+
+@pytest.mark.browser
+def test_selecting_a_row_scrolls_to_its_matches(make_task, page):
+    page.set_content(lint_view(lint_task(make_task(long_task()))))
+    page.locator(".seatrial-matrix").scroll_into_view_if_needed()
+    expect_selection_to_scroll(page)
+
+
+@pytest.mark.browser
+@pytest.mark.release
+def test_it_does_so_on_a_tasks_page_beside_an_editor(page, author, add_task):
+    path = add_task(long_task())
+    author.run("docmanager:open", path=f"{path}/tests/test_outputs.py")
+    author.run("seatrial:open-task")
+    author.press("Instruction and tests")
+    expect(page.locator(".seatrial-matrix")).to_be_visible()
+    expect_selection_to_scroll(page)

@@ -1,4 +1,4 @@
-"""A witness, its question and its patch, in a browser."""
+"""A witness, its question and its patch, and the repair of a whole task, in a browser."""
 
 import pytest
 from playwright.sync_api import expect
@@ -20,7 +20,7 @@ def test_a_question_is_answered_and_the_new_tests_are_applied(
 ) -> None:
     path = add_task(WEAK)
     author.run("seatrial:show-tasks")
-    page.locator("#seatrial-tasks").get_by_title(path, exact=True).click()
+    author.row(path).click()
     author.press("Full check")
     mutants = author.check("mutants")
     expect(mutants).to_contain_text("A version that gives 19")
@@ -32,3 +32,25 @@ def test_a_question_is_answered_and_the_new_tests_are_applied(
     author.press("Apply the patch")
     expect(page.locator(".st-notice")).to_contain_text("The patch was written.")
     assert any("most([]), 0" in file.read_text() for file in (lab.root / path).glob("tests/*.py"))
+
+
+def test_repair_takes_a_failing_task_to_a_better_state(lab, page, author, add_task, any_engine):
+    path = add_task(WEAK | {"task.toml": "[agent]\ntimeout_secs = 60\n"})
+    config = lab.root / path / "task.toml"
+    author.run("seatrial:show-tasks")
+    author.row(path).click()
+    author.expect_state(path, "Fail")
+    author.press("task.toml:2")
+
+    author.press("Repair…")
+    patch = page.get_by_role("region", name="Proposed patch")
+    for words in ("Lint's fix", "New tests", "+timeout_sec = 60", "Soundness", "Tampering"):
+        expect(patch).to_contain_text(words, timeout=600_000)
+    assert "timeout_secs" in config.read_text()
+
+    author.press("Apply the patch")
+    expect(page.locator(".jp-FileEditor")).to_contain_text("timeout_sec = 60")
+    for check in ("lint", "oracle", "cheats"):
+        expect(author.check(check)).to_have_attribute("data-status", "pass")
+    expect(page.locator(".st-header progress")).to_have_count(0)
+    author.expect_state(path, "Pass")

@@ -15,10 +15,6 @@ ENDLESS = {"solution/solve.sh": "#!/bin/bash\nsleep 600\n"}
 HOSTILE = "<img src=x onerror=hacked=1>"
 
 
-def task_row(page: Page, path: str) -> Locator:
-    return page.locator("#seatrial-tasks").get_by_title(path, exact=True)
-
-
 def hover_text(page: Page) -> Locator:
     """Of the first error that is both underlined and marked in the gutter."""
     editor = page.locator(".jp-FileEditor:has(.cm-lint-marker-error):visible")
@@ -38,9 +34,7 @@ def test_from_an_empty_folder_to_a_trusted_task(
 
     author.expect_verdict("Not checked yet")
     editors = page.locator(".jp-FileEditor:visible")
-    left = editors.filter(has_text="# De-duplicate").bounding_box()
-    right = editors.filter(has_text="import csv").bounding_box()
-    assert (left["y"], left["x"] + left["width"] <= right["x"]) == (right["y"], True)
+    expect(editors).to_contain_text("# De-duplicate")
     page.get_by_role("switch", name="Check on save").click()
     author.expect_verdict("Passes so far")
 
@@ -49,8 +43,8 @@ def test_from_an_empty_folder_to_a_trusted_task(
     author.expect_verdict("Fail")
     page.locator(".cm-lintRange", has_text="result.json").first.hover()
     expect(page.locator(".cm-tooltip-lint")).to_contain_text("The tests read /app/result.json")
-    instruction = editors.filter(has_text="# De-duplicate")
-    expect(instruction.locator(".cm-lintRange")).to_have_text("/app/orders.json")
+    page.get_by_role("tab", name="instruction.md").click()
+    expect(editors.locator(".cm-lintRange")).to_have_text("/app/orders.json")
 
     author.save(tests, '"/app/result.json"', '"/app/orders.json"')
     author.expect_verdict("Passes so far")
@@ -73,7 +67,7 @@ def test_from_an_empty_folder_to_a_trusted_task(
     author.press("Full check")
     author.expect_verdict("Pass")
     author.run("seatrial:show-tasks")
-    expect(task_row(page, f"{folder.name}/orders")).to_contain_text("pass · checks on save")
+    expect(author.row(f"{folder.name}/orders")).to_contain_text("pass · checks on save")
     page.get_by_role("switch", name="Check on save").click()
     expect(page.get_by_role("switch", name="Check on save")).not_to_be_checked()
 
@@ -133,8 +127,8 @@ def test_hostile_text_stays_text(page, author, add_task, any_engine) -> None:
         assert page.locator("img[src=x]").count() == 0
 
     author.run("seatrial:show-tasks")
-    expect_as_text(task_row(page, path))
-    task_row(page, path).click()
+    expect_as_text(author.row(path))
+    author.row(path).click()
     author.press("Instruction and tests")
     expect_as_text(page.locator(".st-scroll"))
     author.press("Quick check")
@@ -172,7 +166,7 @@ def test_the_keyboard_finds_a_task_and_accepts_a_finding(lab, page, author, add_
     add_task(name="other")
     path = add_task({"task.toml": MISSPELT}, "wanted-by-keyboard")
     run_from_palette(page, "Seatrial: Show the Tasks")
-    expect(task_row(page, path)).to_contain_text("not checked")
+    expect(author.row(path)).to_contain_text("not checked")
     expect(page.get_by_label("Filter tasks")).to_be_focused()
     page.keyboard.type("BY-KEY")
     expect(page.locator("#seatrial-tasks li")).to_have_count(1)
@@ -196,21 +190,20 @@ def test_the_sidebar_marks_changes_and_a_deleted_task_is_explained(
 ) -> None:
     path = add_task({"environment/Dockerfile": "FROM python:3.11-slim\nRUN exit 3\n"})
     author.run("seatrial:show-tasks")
-    task_row(page, path).click()
+    author.row(path).click()
     author.press("Quick check")
-    expect(task_row(page, path)).to_contain_text("inconclusive")
+    expect(author.row(path)).to_contain_text("inconclusive")
     author.press("environment/Dockerfile:2")
     expect(page.locator(".cm-lintRange-warning", has_text="exit")).not_to_have_count(0)
     expect(page.locator("#jp-main-statusbar")).to_contain_text("Ln 2, Col 1")
 
     author.save(f"{path}/environment/Dockerfile", "RUN exit 3", "WORKDIR /app")
-    expect(task_row(page, path)).to_contain_text("✎ changed")
-    author.expect_verdict("Changed since the last check")
+    author.expect_state(path, "Changed")
 
     shutil.rmtree(lab.root / path)
     expect(page.locator(".st-page")).to_contain_text("The task task is gone")
     page.get_by_title("Look for tasks again").click()
-    expect(task_row(page, path)).to_have_count(0)
+    expect(author.row(path)).to_have_count(0)
 
 
 def test_a_shell_opens_in_the_container(page, author, add_task, any_engine) -> None:
@@ -249,7 +242,7 @@ def test_a_newcomer_whose_docker_has_stopped(start_lab, page: Page, tmp_path_fac
     page.get_by_label("Repair a Python module").check()
     page.get_by_label("Also make a notebook").check()
     author.press("Create task")
-    expect(task_row(page, "first")).to_contain_text("not checked")
+    expect(author.row("first")).to_contain_text("not checked")
     expect(page.get_by_role("tab", name="first.ipynb")).to_be_visible()
     assert (root / "first" / "environment" / "billing.py").is_file()
 

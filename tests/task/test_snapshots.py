@@ -12,7 +12,7 @@ import seatrial as st
 from seatrial._util.files import origin_of
 from seatrial._util.hashes import COARSEST_FILE_TIME
 from seatrial.cli.job_request import JobRequest
-from seatrial.gate.history import read_summary
+from seatrial.gate.history import read_history
 from seatrial.settings import load_settings
 from seatrial.task import snapshots
 from seatrial.task.hashes import hash_task
@@ -81,7 +81,7 @@ def test_a_task_that_goes_during_its_check_passes(engine_name, make_task, meanwh
     meanwhile(lambda: path.exists() and remove(path))
     gate = st.load(path).check(only="oracle", cache=False, at_once=1)
     assert gate["oracle"].summary == "The solution passed 5 of 5 trials."
-    assert read_summary(st.new(path).path, load_settings()) is None
+    assert read_history(st.new(path).path, load_settings()) is None
 
 
 @pytest.mark.slow
@@ -89,10 +89,10 @@ def test_an_edited_task_keeps_its_verdict_and_a_new_one_has_none(any_engine, mak
     path = make_task()
     st.load(path).check(only="nop")
     (path / "instruction.md").write_text("Another.")
-    summary = read_summary(path, load_settings())
-    assert (summary.verdict, summary.task_hash == hash_task(path)) == ("pass", False)
+    history = read_history(path, load_settings())
+    assert (history.gate.verdict, history.task_hash == hash_task(path)) == ("pass", False)
     shutil.rmtree(path)
-    assert read_summary(st.new(path).path, load_settings()) is None
+    assert read_history(st.new(path).path, load_settings()) is None
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ export interface Action {
 /** What a page asks of the application around it. Paths are absolute, as the server has them. */
 export type Effect =
   | { kind: 'open'; path: string; line: number | null }
-  | { kind: 'written'; paths: string[] }
+  | { kind: 'written'; task: string }
   | { kind: 'shell'; task: string }
   | { kind: 'created'; task: string; instruction: string; tests: string; notebook: string | null };
 

@@ -16,16 +16,19 @@ const POLL_MS = 1000;
  * - `data-key` keeps an element the same one when its neighbours come and go.
  * - `data-sheet` takes the focus while it is there, and Escape asks for the action `back`.
  * - `data-poll` asks for the action that it names, each second for as long as it is there.
+ * - `data-repeats` marks a button that is meant to be clicked quickly. Any other takes a double
+ *   click as one, and none asks for the same thing again before it has its answer.
  * - `data-first-focus` is where the focus goes in a page or a sheet.
  */
 export class View {
   private html = '';
   private opener: HTMLElement | null = null;
   private poller?: number;
+  private readonly unanswered = new Set<string>();
 
   constructor(
     private readonly node: HTMLElement,
-    private readonly send: (action: Action) => void
+    private readonly send: (action: Action) => Promise<void>
   ) {
     node.tabIndex = -1;
     node.addEventListener('click', this.onClick);
@@ -54,9 +57,14 @@ export class View {
   }
 
   act(name: string, fields: Record<string, string> = {}): void {
+    const key = JSON.stringify([name, fields]);
+    if (this.unanswered.has(key)) {
+      return;
+    }
     const unsaved: string[] = [];
     document.dispatchEvent(new CustomEvent('seatrial:list-unsaved', { detail: unsaved }));
-    this.send({ name, fields, unsaved });
+    this.unanswered.add(key);
+    void this.send({ name, fields, unsaved }).finally(() => this.unanswered.delete(key));
   }
 
   focus(): void {
@@ -94,7 +102,13 @@ export class View {
   }
 
   private readonly onClick = (event: MouseEvent): void => {
-    const target = (event.target as Element).closest<HTMLElement>(CLICKABLE);
+    const clicked = event.target as Element;
+    // The first click may have changed the page, and put another button under the second.
+    if (event.detail > 1 && clicked.closest('button:not([data-repeats])')) {
+      event.preventDefault();
+      return;
+    }
+    const target = clicked.closest<HTMLElement>(CLICKABLE);
     // Dragging over a line to copy it also ends in a click.
     if (target && (target.dataset.action !== undefined || getSelection()?.isCollapsed !== false)) {
       this.actOn(target);

@@ -23,12 +23,12 @@ interface Model {
 
 function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   // One widget can be shown twice. Only the view that asked carries out the reply.
-  const asked = new Set<string>();
+  const asked = new Map<string, () => void>();
   const view = new View(el.appendChild(document.createElement('div')), action => {
     const id = Math.random().toString(36);
-    asked.add(id);
     model.set('_action', { ...action, id });
     model.save_changes();
+    return new Promise(answered => asked.set(id, answered));
   });
   shareKeys(el);
   hideSavedCopy(el, model.get('_saved_class'));
@@ -39,6 +39,10 @@ function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   });
   model.on('change:_reply', () => {
     const { id, effects } = model.get('_reply');
+    // An action that a later one overtook gets no reply of its own.
+    for (const answered of asked.values()) {
+      answered();
+    }
     if (asked.delete(id)) {
       effects.forEach(announce);
     }

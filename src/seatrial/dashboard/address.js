@@ -1,4 +1,7 @@
-// Tells `app.py` the address's fragment, and keeps each page's scroll position.
+// Tells `app.py` the address's fragment, and keeps each page's scroll position and each table's
+// search and sort.
+
+const CHOICES = 'seatrial-choices';
 
 export function render({ model }) {
   const heights = new Map();
@@ -12,5 +15,9 @@ export function render({ model }) {
   // A cookie has the token now, so an address that is copied need not.
   history.replaceState(null, '', location.pathname + location.hash);
   history.scrollRestoration = 'manual';
+  model.on('kept', () => sessionStorage.setItem(CHOICES, JSON.stringify(model.kept)));
+  if (sessionStorage.getItem(CHOICES)) {
+    model.recalled = JSON.parse(sessionStorage.getItem(CHOICES));
+  }
   tell();
 }

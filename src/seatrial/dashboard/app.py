@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 from urllib.parse import unquote_to_bytes
@@ -17,10 +17,10 @@ from seatrial._util.errors import SeatrialError
 from seatrial._util.files import short_path
 from seatrial.dashboard import details, overview
 from seatrial.dashboard.details import markup
-from seatrial.dashboard.health import STATES
 from seatrial.dashboard.overview import Column, Line
 from seatrial.dashboard.scan import Found, ListedTask, Scan
 from seatrial.views.jinja import render
+from seatrial.views.standing import STATES
 
 _ROWS_A_PAGE = 50
 _FOLLOW_MS = 1500
@@ -33,6 +33,14 @@ class Address(JSComponent):
 
     fragment = param.String()
     shown = param.String()
+    recalled = param.Dict()
+    """Each table's search and sort, as this browser tab had them before a reload."""
+    kept = param.Dict()
+    """The same, as they are now."""
+
+
+class ThemeButton(JSComponent):
+    _esm = (files("seatrial.dashboard") / "theme.js").read_text(encoding="utf-8")
 
 
 class PagedTable:
@@ -63,6 +71,21 @@ class PagedTable:
             sizing_mode="stretch_width",
             min_width=1100,
         )
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """What the visitor has asked of it."""
+        sorters = [{"field": one["field"], "dir": one["dir"]} for one in self.grid.sorters]
+        return {"search": self.search.value_input or "", "sorters": sorters}
+
+    def choose(self, search: str, sorters: Sequence[dict[str, Any]]) -> None:
+        self.search.param.update(value=search, value_input=search)
+        if known := [one for one in sorters if one["field"] in self._columns]:
+            self.grid.sorters = known
+
+    def on_choice(self, listener: Callable[[object], None]) -> None:
+        self.search.param.watch(listener, "value_input")
+        self.grid.param.watch(listener, "sorters")
 
     def show(self, lines: Sequence[Line], total: int) -> None:
         self._lines, self._total = lines, total
@@ -101,8 +124,12 @@ class Dashboard:
         self._detail = pn.Column(**wide)
         self._address = Address(height=0, margin=0)  # type: ignore[no-untyped-call]
         self._address.param.watch(lambda event: self.go(event.new), "fragment")
+        self._address.param.watch(self._recall_choices, "recalled")
+        self._tasks.on_choice(self._keep_choices)
+        self._jobs.on_choice(self._keep_choices)
         refresh = pn.widgets.Button(label="Refresh", align="center", on_click=self._refresh)
-        top = pn.Row(self._header, refresh, css_classes=["top"], **wide)
+        theme = ThemeButton(align="center")  # type: ignore[no-untyped-call]
+        top = pn.Row(self._header, theme, refresh, css_classes=["top"], **wide)
         self.layout = pn.Column(top, *self._pages.values(), self._detail, self._address, **wide)
         self._follow()
 
@@ -121,6 +148,14 @@ class Dashboard:
             self._draw_frame()
             self._draw_detail()
             self._address.shown = fragment
+
+    def _keep_choices(self, _event: object) -> None:
+        self._address.kept = {"tasks": self._tasks.choices, "jobs": self._jobs.choices}
+
+    def _recall_choices(self, event: Any) -> None:
+        with pn.io.hold():
+            self._tasks.choose(**event.new["tasks"])
+            self._jobs.choose(**event.new["jobs"])
 
     def _refresh(self, _event: object) -> None:
         self._scan.refresh()
@@ -170,6 +205,7 @@ class Dashboard:
             states=STATES,
             counts=Counter(item.health.state for item in tasks.values()),
             chosen=self._state,
+            untried=sum(not item.health.statuses for item in tasks.values()),
             approximate=sum(item.health.approximate for item in tasks.values()),
             paths=shlex.join(map(short_path, scan.paths)),
             is_reading=bool(scan.doing),

@@ -12,7 +12,6 @@ import panel as pn
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import short_path
 from seatrial.dashboard import hosted
-from seatrial.dashboard.health import STATES, state_of
 from seatrial.dashboard.overview import link_to
 from seatrial.dashboard.scan import Found, ListedTask
 from seatrial.gate.history import read_history
@@ -26,6 +25,7 @@ from seatrial.task.hashes import hash_task
 from seatrial.views.gate import gate_view
 from seatrial.views.jinja import error_view, render
 from seatrial.views.lint import lint_view
+from seatrial.views.standing import Known
 from seatrial.views.task import task_view
 from seatrial.workbench.board import make_board
 
@@ -41,7 +41,7 @@ def task_page(name: str, item: ListedTask, found: Found, settings: Settings) -> 
     lint, history = lint_task(item.path), read_history(item.path, settings)
     if lint.error:
         raise SeatrialError(lint.error)
-    board = make_board(lint, history, hash_task(item.path), None)
+    board = make_board(Known(lint, history, hash_task(item.path)))
     folders = {trial.path.parent for trial in item.trials}
     jobs = {name: job for name, job in found.jobs.items() if job.path in folders}
     checks = render(
@@ -65,7 +65,6 @@ def task_page(name: str, item: ListedTask, found: Found, settings: Settings) -> 
         "dashboard/task",
         name=name,
         board=board,
-        state=STATES[state_of(board)],
         jobs={title: link_to("job", title) for title in jobs},
     )
     opens_on_lint = history is None and bool(lint.count("error"))

@@ -4,25 +4,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError
-from seatrial.gate.digest import findings_of
-from seatrial.gate.history import CheckHistory
-from seatrial.lint import Lint
 from seatrial.task import load_task
-from seatrial.workbench.board import GateBoard, make_board
-
-# Worst first, each with its words and the status whose mark it takes.
-STATES = {
-    "fail": ("Fail", "fail"),
-    "inconclusive": ("Inconclusive", "inconclusive"),
-    "changed": ("Changed", "changed"),
-    "unchecked": ("Not checked", "unchecked"),
-    "partial": ("Passes so far", "note"),
-    "pass": ("Pass", "pass"),
-}
+from seatrial.views.phrases import place_text
+from seatrial.views.standing import STATES, Known
+from seatrial.views.verdict import answers
 
 
 @dataclass(frozen=True)
@@ -31,45 +19,43 @@ class Health:
 
     state: str
     statuses: Mapping[str, str] = field(default_factory=dict)
-    """Of each check that has judged the present files. Lint's is missing until it has read them."""
+    """Of each check that has judged the present files."""
     lint_counts: tuple[int, int] | None = None
-    """Errors and warnings."""
+    """Errors and warnings, once lint has read the task."""
     finding: str = ""
     """The first thing that counts against it."""
+    place: str = ""
+    """That finding's file and line."""
     checked_at: datetime | None = None
     approximate: bool = False
     answers: Mapping[str, str] = field(default_factory=dict)
     """The verdicts on ``soundness`` and ``tampering``, if the present files were checked."""
+    defects: int = 0
+    leads: int = 0
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """The worst is least. Of tasks that fail, a sound one comes last, however open it is."""
+        soundness = {"fail": 0, "pass": 2}.get(self.answers.get("soundness", ""), 1)
+        warnings = self.lint_counts[1] if self.lint_counts else 0
+        return list(STATES).index(self.state), soundness, -self.defects, -self.leads, -warnings
 
 
-def state_of(board: GateBoard) -> str:
-    headline = board.headline
-    return "partial" if headline.title == STATES["partial"][0] else headline.status
-
-
-def health_of(
-    path: Path, lint: Lint | None, history: CheckHistory | None, task_hash: str
-) -> Health:
-    board = make_board(lint or Lint(path), history, task_hash, None)
-    current = [row for row in board.rows if not row.is_outdated and row.status != "unchecked"]
-    cards = (
-        card
-        for status in ("fail", "review", "error")
-        for row in current
-        for card in row.cards
-        if card.status == status
-    )
-    leading = (
-        one.message for one in (findings_of(board.gate) if board.gate else ()) if one.is_open
-    )
+def health_of(known: Known, *, is_linted: bool) -> Health:
+    gate, lint, findings = known.gate, known.unsettled, known.findings
+    statuses = [one.status for one in findings]
+    first = next((one for one in findings if one.is_open), None)
     return Health(
-        state_of(board),
-        {row.name: row.status for row in current if lint or row.name != "lint"},
-        (lint.count("error"), lint.count("warning")) if lint else None,
-        next(chain(leading, (card.evidence.message for card in cards)), ""),
-        history.summary.checked_at if history else None,
-        bool(board.gate and board.gate.approximate),
-        {said.concern: said.verdict for said in board.answers},
+        state=known.standing.state,
+        statuses={check.name: check.status for check in gate.checks} if gate else {},
+        lint_counts=(lint.count("error"), lint.count("warning")) if is_linted else None,
+        finding=first.message if first else "",
+        place=place_text(first.first) if first else "",
+        checked_at=known.history.checked_at if known.history else None,
+        approximate=bool(gate and gate.approximate),
+        answers={said.concern: said.verdict for said in answers(gate)} if gate else {},
+        defects=statuses.count("fail"),
+        leads=statuses.count("review"),
     )
 
 

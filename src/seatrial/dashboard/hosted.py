@@ -88,9 +88,10 @@ def rubric_page(grades: Grades) -> Hosted:
             return {}
         page.act(Action(sent["_action"]["name"], sent["_action"]["fields"]))
         try:
-            return {"_html": page.html()}
+            html = page.html()
         except SeatrialError as error:
-            return {"_html": error_view(error)}
+            html = error_view(error)
+        return {"_html": html, "_reply": {"id": sent["_action"].get("id"), "effects": []}}
 
     return Hosted("hosting/widget.js", {"_html": page.html(), "_stale": 0}, answer)
 

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from seatrial.analysis.pass_mark import passed
-from seatrial.dashboard.health import STATES
 from seatrial.dashboard.scan import ListedTask
 from seatrial.gate.explanations import CONCERNS
 from seatrial.gate.run import TRIAL_CHECKS
 from seatrial.results import Job, Trial, by_group
 from seatrial.views.jinja import render
 from seatrial.views.phrases import CHECK_QUESTIONS
+from seatrial.views.standing import STATES
 
 _WORST_FIRST = ("fail", "review", "error", "skipped", "pass", None)
 _ANSWERS = ("fail", "inconclusive", "pass", None)
@@ -69,7 +69,7 @@ def task_line(name: str, item: ListedTask) -> Line:
     errors, warnings = health.lint_counts or (0, 0)
     order: dict[str, object] = {
         "task": name,
-        "health": list(STATES).index(health.state),
+        "health": health.rank,
         **{str(one): _ANSWERS.index(health.answers.get(one)) for one in CONCERNS},
         "lint": health.lint_counts and -(errors * 1000 + warnings),
         **{check: _WORST_FIRST.index(health.statuses.get(check)) for check in TRIAL_CHECKS},
@@ -90,7 +90,8 @@ def task_line(name: str, item: ListedTask) -> Line:
         finding=health.finding[:_LONGEST_FINDING],
         **_tally(attempts),
     )
-    return Line(cells, f"{name} {STATES[health.state][0]} {health.finding}".casefold())
+    words = name, STATES[health.state].title, health.place, health.finding
+    return Line(cells, " ".join(words).casefold())
 
 
 def job_line(name: str, job: Job) -> Line:
@@ -150,10 +151,12 @@ def _cells(template: str, order: Mapping[str, Any], **values: object) -> dict[st
     }
 
 
-def _sortable(value: str | float | datetime | None) -> str:
+def _sortable(value: str | float | datetime | tuple[int, ...] | None) -> str:
     """What is unknown comes last."""
     if value is None:
         return "z"
+    if isinstance(value, tuple):
+        return "".join(map(_sortable, value))
     if isinstance(value, str):
         return value.casefold()[:200].encode(errors="replace").hex()
     number = value.timestamp() if isinstance(value, datetime) else value

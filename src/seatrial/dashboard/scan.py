@@ -25,6 +25,7 @@ from seatrial.task import looks_like_task
 from seatrial.task.hashes import hash_task
 from seatrial.task.loader import NEVER_SEARCHED
 from seatrial.task.seatrial_toml.file import load_full_marks
+from seatrial.views.standing import Known
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,8 @@ class Scan:
             if linted and linted.error:
                 return Health("inconclusive", finding=linted.error)
             history = read_history(path, self.settings)
-            return health_of(path, linted, history, hash_task(path) if history else "")
+            known = Known(linted or Lint(path), history, hash_task(path) if history else "")
+            return health_of(known, is_linted=linted is not None)
         except Exception as error:  # One task must not hide the others.
             return Health("inconclusive", finding=f"It could not be read: {error}")
 

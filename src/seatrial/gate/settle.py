@@ -1,6 +1,7 @@
 """Settling a finding: accepting it with a reason, or saving it as a case."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial._util.files import absolute, read_text, short_path
 from seatrial.gate.explanations import without_step
 from seatrial.gate.history import read_history, read_proofs
+from seatrial.gate.results import Evidence
 from seatrial.gate.witnesses import questions
 from seatrial.lint.dismissals import required_rules
 from seatrial.lint.run import lint_task
@@ -19,9 +21,11 @@ from seatrial.results.trial_folder import read_trial
 from seatrial.settings import Settings
 from seatrial.task import seatrial_toml
 from seatrial.task.edits import Edit
-from seatrial.task.seatrial_toml.file import load_requirements
+from seatrial.task.seatrial_toml.file import files_above, load_requirements
 from seatrial.task.seatrial_toml.tables import Accepted, Case, Selection
 from seatrial.trial.agents.scripts import read_script
+
+_EMPTIED = re.compile(r"^ *\[\[ *accept *\]\].*\n\n*(?=(?:\s*#.*\n)*\s*(?:\[|\Z))", re.MULTILINE)
 
 
 def accept(
@@ -53,6 +57,29 @@ def accept(
     names = list(parts) or _members(task_path, finding, settings)
     tables = [_validated(Accepted, finding=name, reason=reason) for name in names]
     return [_appended(file, "accept", *tables)]
+
+
+def take_back(task_path: Path, finding: Evidence) -> Edit:
+    """The edit that removes whatever accepts a finding in the task's own ``seatrial.toml``."""
+    suspects = [one.suspect for one in finding.settles]
+    ids = [finding.id or "", *finding.mutants, *suspects]
+    names = {form for name in ids for form in (name, without_step(name))}
+    names |= {re.split("[:+]", name)[0] for name in names}  # A rule's name accepts all it finds.
+    file = task_path / seatrial_toml.FILE
+    if _accepts(file, names):
+        return _without_accepted(file, names)
+    if shared := next((above for above in files_above(task_path) if _accepts(above, names)), None):
+        raise SeatrialError(
+            f"{short_path(shared)} accepts {finding.id} for every task below it. Remove it there."
+        )
+    raise SeatrialError(
+        f"No [[accept]] names {finding.id}. A case or an ignored rule in {seatrial_toml.FILE}, "
+        f"or a `seatrial:` comment in {finding.file or 'the task'}, settles it. Remove that."
+    )
+
+
+def _accepts(file: Path, names: Collection[str]) -> bool:
+    return any(map(seatrial_toml.read_expectations(file).reason_for, names))
 
 
 def _require_authority(task_path: Path, finding: str, file: Path) -> None:
@@ -151,5 +178,26 @@ def _appended(file: Path, name: str, *tables: dict[str, Any]) -> Edit:
     else:
         for table in tables:
             text = f"{text.rstrip()}\n\n[[{name}]]\n{tomlkit.dumps(table)}".lstrip("\n")
+    return _rewritten(file, text)
+
+
+def _without_accepted(file: Path, names: Collection[str]) -> Edit:
+    import tomlkit
+
+    document = tomlkit.parse(read_text(file))
+    tables: Any = document["accept"]
+    for number in reversed(range(len(tables))):
+        if tables[number]["finding"] not in names:
+            continue
+        if isinstance(tables, tomlkit.items.AoT):
+            # tomlkit holds the comments that precede the next table in this one, so it is emptied.
+            tables[number].clear()
+        else:
+            del tables[number]
+    text = _EMPTIED.sub("", tomlkit.dumps(document))
+    return _rewritten(file, f"{text.rstrip()}\n")
+
+
+def _rewritten(file: Path, text: str) -> Edit:
     uses_crlf = file.exists() and b"\r\n" in file.read_bytes()
     return Edit.of(file, (text.replace("\n", "\r\n") if uses_crlf else text).encode())

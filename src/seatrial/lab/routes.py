@@ -15,7 +15,7 @@ from tornado import web
 
 from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial.engines.choice import expected_engine
-from seatrial.lab.catalogue import task_rows
+from seatrial.lab.catalogue import Catalogue
 from seatrial.lab.paths import inside, owning_task
 from seatrial.lab.tour import ensure_tour
 from seatrial.lab.underlines import underlines
@@ -70,8 +70,8 @@ class Route(APIHandler, ABC, Generic[Body]):
     auth_resource = "contents"
     body_type: type[Body]
 
-    def initialize(self, workbench: Workbench) -> None:
-        self.workbench = workbench
+    def initialize(self, workbench: Workbench, catalogue: Catalogue) -> None:
+        self.workbench, self.catalogue = workbench, catalogue
 
     @abstractmethod
     def answer(self, body: Body) -> Reply:
@@ -137,7 +137,7 @@ class TasksRoute(Route[AboutFolder]):
     body_type = AboutFolder
 
     def answer(self, body: AboutFolder) -> Reply:
-        return {"tasks": task_rows(self.workbench, self.workbench.locate(body.folder))}
+        return {"tasks": self.catalogue.rows(self.workbench.locate(body.folder))}
 
 
 class FindingsRoute(Route[AboutFile]):
@@ -149,7 +149,7 @@ class FindingsRoute(Route[AboutFile]):
         task = owning_task(workbench.root, file.parent)
         if task is None:
             return {"task": None, "findings": []}
-        found = underlines(workbench.session(task), file.relative_to(task).as_posix())
+        found = underlines(workbench.session(task).known(), file.relative_to(task).as_posix())
         return {"task": workbench.name_of(task), "findings": found}
 
 
@@ -157,7 +157,10 @@ class PageRoute(Route[AboutPage]):
     body_type = AboutPage
 
     def answer(self, body: AboutPage) -> Reply:
-        return {"html": self.workbench.page(body.kind, body.path, body.tab).html()}
+        page = self.workbench.page(body.kind, body.path, body.tab)
+        if isinstance(page, TaskPage):
+            page.session.notice_saves()  # What the page is about to show, every other view hears.
+        return {"html": page.html()}
 
 
 class ActionRoute(Route[AboutAction]):

@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-from seatrial.task.hashes import hash_task
-from seatrial.workbench import TaskSession
+from seatrial.views.standing import Known
 
 _SEVERITIES = {"error": "error", "warning": "warning", "note": "info"}
 _OF_THE_GATE = {"fail": "error", "review": "warning", "error": "warning"}
 
 
-def underlines(session: TaskSession, file: str) -> list[dict[str, Any]]:
-    """Lint's findings, and those of the last check for as long as its line numbers hold."""
-    return [*_from_lint(session, file), *_from_trials(session, file)]
+def underlines(known: Known, file: str) -> list[dict[str, Any]]:
+    """Those of the task's page, the worst first. Among equals, a trial comes before a suspicion."""
+    found = [*_from_trials(known, file), *_from_lint(known, file)]
+    return sorted(found, key=lambda one: list(_SEVERITIES.values()).index(one["severity"]))
 
 
-def _from_lint(session: TaskSession, file: str) -> Iterator[dict[str, Any]]:
-    for found in (part for finding in session.lint().findings for part in finding.parts):
+def _from_lint(known: Known, file: str) -> Iterator[dict[str, Any]]:
+    for found in (part for finding in known.unsettled.findings for part in finding.parts):
         if found.file == file:
             yield {
                 "severity": _SEVERITIES[found.severity],
@@ -24,21 +24,21 @@ def _from_lint(session: TaskSession, file: str) -> Iterator[dict[str, Any]]:
                 "column": found.column,
                 "end_column": found.end_column,
                 "source": found.rule,
-                "message": f"{found.message}\n{found.advice}".strip(),
+                "message": found.message,
+                "advice": found.advice,
                 "fix": found.id if found.fixable else None,
             }
 
 
-def _from_trials(session: TaskSession, file: str) -> Iterator[dict[str, Any]]:
-    history = session.history()
-    if history is None or history.summary.task_hash != hash_task(session.path):
-        return
-    for check in history.gate.checks:
-        for item in check.evidence:
-            if check.name != "lint" and item.file == file and item.status in _OF_THE_GATE:
+def _from_trials(known: Known, file: str) -> Iterator[dict[str, Any]]:
+    for finding in known.findings:
+        for item in finding.evidence:
+            if finding.check != "lint" and item.file == file and item.status in _OF_THE_GATE:
                 yield {
                     "severity": _OF_THE_GATE[item.status],
                     "line": item.line,
-                    "source": f"the {check.name} check",
-                    "message": "\n".join(filter(None, (item.message, item.quote, item.advice))),
+                    "source": f"the {finding.check} check",
+                    "message": item.message,
+                    "quote": item.quote.strip("\n"),
+                    "advice": item.advice,
                 }

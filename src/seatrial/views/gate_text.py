@@ -11,11 +11,14 @@ from seatrial._util.files import short_path
 from seatrial._util.plain_text import first_few
 from seatrial.gate import Gate
 from seatrial.gate.digest import Finding, findings_of
+from seatrial.gate.history import CheckHistory
+from seatrial.gate.results import CHECKS
 from seatrial.gate.unseen import is_unseen
 from seatrial.views import phrases
 from seatrial.views.gate import cache_text, finding_to_settle, not_tried_lines, verdict_to_save
 from seatrial.views.matrix import matrix_lines, summary_lines
 from seatrial.views.phrases import count
+from seatrial.views.standing import standing_of
 from seatrial.views.terminal import diff_lines, flat, line, status_text
 from seatrial.views.verdict import accepted_text, answers
 
@@ -36,6 +39,16 @@ def gate_lines(gate: Gate, *, verbose: bool = False, matrix: bool = False) -> It
             yield from matrix_lines(one) if matrix or verbose else summary_lines(one)
     yield from not_tried_lines(gate, None if verbose or gate.verdict == "pass" else _NOT_TRIED)
     yield from (line(hint, 2, "dim") for hint in _hints(gate, findings, verbose=verbose))
+
+
+def earlier_lines(gate: Gate, history: CheckHistory | None) -> Iterator[Text]:
+    """Where the task stands, if some checks pass now and others did not."""
+    is_of_some = set(CHECKS) - {check.name for check in gate.checks}
+    if history and gate.engine and is_of_some and gate.verdict == "pass":
+        standing = standing_of(history)
+        if standing.state not in ("pass", "partial"):
+            status = status_text(standing.status, f"{standing.title}.")
+            yield Text.assemble("  With earlier checks: ", status, line(standing.detail, 1))
 
 
 def gates_summary(gates: Sequence[Gate]) -> Text:

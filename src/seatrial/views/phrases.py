@@ -31,8 +31,9 @@ MARKS = {
     "unchecked": "○",
     "changed": "✎",
     "guessed": "≈",
+    "partial": "◐",
 }
-TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt"} | dict.fromkeys("-…○✎≈", "quiet")
+TONES = {"✓": "good", "✗": "bad", "?": "doubt", "!": "doubt"} | dict.fromkeys("-…○✎≈◐", "quiet")
 VERDICT_WORDS = {True: "yes", False: "no", None: "ungraded"}
 
 OFFERS = {"instruction": "State it", "tests": "Loosen the test"}

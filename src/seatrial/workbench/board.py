@@ -7,18 +7,18 @@ from pathlib import Path
 
 from seatrial.gate import Check, Evidence, Gate, unseen
 from seatrial.gate.checks.cheats.by_model import NAME as MODEL_CHECK
+from seatrial.gate.checks.lint import evidence_of
 from seatrial.gate.digest import findings_of
 from seatrial.gate.explanations import without_step
-from seatrial.gate.history import CheckHistory, Summary
+from seatrial.gate.history import CheckHistory
 from seatrial.gate.matrix.measure import measured
-from seatrial.gate.results import CHECKS
 from seatrial.gate.run import TRIAL_CHECKS
 from seatrial.lint import Finding, Lint
 from seatrial.lint.results import Matrix
-from seatrial.lint.settled import without
 from seatrial.results import Trial
 from seatrial.views import phrases
-from seatrial.views.verdict import Said, accepted_text, answers
+from seatrial.views.standing import Known, Standing
+from seatrial.views.verdict import Said, answers
 from seatrial.workbench.session import SessionRun
 
 # By the part of an agent's name before the colon.
@@ -63,6 +63,10 @@ class Card:
         return (is_live or is_unseen) and self.evidence.id is not None
 
     @property
+    def can_take_back(self) -> bool:
+        return self.status == "accepted" and self.evidence.id is not None
+
+    @property
     def can_save(self) -> bool:
         is_made_up = self.check in ("cheats", "mutants", "variants", MODEL_CHECK)
         return is_made_up and self.can_accept and bool(self.evidence.trials)
@@ -92,16 +96,18 @@ class BoardRow:
 
 
 @dataclass(frozen=True)
-class Headline:
-    status: str
+class Running:
+    """What a page shows in place of the task's standing, during a run."""
+
     title: str
     detail: str
+    status: str = "running"
 
 
 @dataclass(frozen=True)
 class GateBoard:
     lint: Lint
-    headline: Headline
+    headline: Standing | Running
     footnote: str
     run: SessionRun | None
     rows: Sequence[BoardRow]
@@ -123,47 +129,24 @@ class GateBoard:
         return (trial for row in self.rows for trial, _ in row.trials)
 
 
-def make_board(
-    lint: Lint, history: CheckHistory | None, task_hash: str, run: SessionRun | None
-) -> GateBoard:
-    """Lint runs nothing, so its row is always of the present files."""
-    gate = history.gate if history and history.summary.task_hash == task_hash else None
-    rows = [_lint_row(lint, gate), *(_row(name, history, gate, run) for name in TRIAL_CHECKS)]
+def make_board(known: Known, run: SessionRun | None = None) -> GateBoard:
+    history, gate = known.history, known.gate
+    rows = [_lint_row(known), *(_row(name, history, gate, run) for name in TRIAL_CHECKS)]
     if by_model := _find(gate, MODEL_CHECK):  # The board cannot run it, so it is never "to do".
         rows.append(_finished_row(by_model))
-    headline = _running(run) if run else _headline(rows, history, gate)
-    return GateBoard(lint, headline, _footnote(history, run), run, rows, gate)
+    headline = _running(run) if run else known.standing
+    return GateBoard(known.lint, headline, _footnote(history, run), run, rows, gate)
 
 
-def verdict_words(summary: Summary) -> str:
-    """A pass of only some checks is no reason to trust a task."""
-    is_partial = summary.verdict == "pass" and not set(CHECKS) <= set(summary.checks)
-    if (summary.verdict, summary.soundness) == ("fail", "pass"):
-        return "sound, but open to tampering"
-    return "passes so far" if is_partial else summary.verdict
-
-
-def _lint_row(lint: Lint, gate: Gate | None) -> BoardRow:
-    """A demand that a trial has proved is shown once, with its proof."""
-    settled = (one for check in (gate.checks if gate else ()) for one in check.settled)
-    lint = without(lint, {one.suspect for one in settled if one.result != "cleared"})
+def _lint_row(known: Known) -> BoardRow:
+    lint = known.unsettled
     cards = [_lint_card(finding) for finding in (*lint.findings, *lint.accepted)]
-    return BoardRow(
-        "lint", "fail" if lint.count("error") else "pass", lint.summary, _distinct(cards)
-    )
+    return BoardRow("lint", known.lint_check.status, lint.summary, _distinct(cards))
 
 
 def _lint_card(found: Finding) -> Card:
-    status = "accepted" if found.reason else "fail" if found.severity == "error" else found.severity
-    evidence = Evidence(
-        "warning",
-        found.message,
-        advice=found.advice,
-        file=found.file,
-        line=found.line,
-        id=found.id,
-        reason=found.reason,
-    )
+    evidence = evidence_of(found)
+    status = "note" if found.severity == "note" and not found.reason else evidence.status
     return Card("lint", evidence, status, can_fix=found.fixable and not found.reason)
 
 
@@ -221,52 +204,19 @@ def _footnote(history: CheckHistory | None, run: SessionRun | None) -> str:
     if history is None:
         return ""
     facts = (
-        f"checked {phrases.time_ago(history.summary.checked_at)}",
+        f"checked {phrases.time_ago(history.checked_at)}",
         phrases.engine_text(history.gate),
     )
     return " · ".join(filter(None, facts))
 
 
-def _running(run: SessionRun) -> Headline:
+def _running(run: SessionRun) -> Running:
     if run.cancel.requested:
-        return Headline("running", "Cancelling", "Stopping the trials.")
+        return Running("Cancelling", "Stopping the trials.")
     job = run.progress.job if run.progress else None
     if job is None or not (job.trials or job.unfinished):
-        return Headline("running", run.title, "Starting.")
+        return Running(run.title, "Starting.")
     total = phrases.count(len(job.trials) + job.unfinished, "trial")
     left = phrases.time_left(run.progress) if run.progress else ""
     detail = f"{len(job.trials)} of {total} have ended. {left}"
-    return Headline("running", run.title, detail.rstrip())
-
-
-def _headline(
-    rows: Sequence[BoardRow], history: CheckHistory | None, gate: Gate | None
-) -> Headline:
-    current = [row for row in rows if not row.is_outdated]
-    statuses = [card.status for row in current for card in row.cards if not card.is_a_repeat]
-    if failed := [row.name for row in current if row.status == "fail"]:
-        defects = phrases.count(statuses.count("fail"), "defect")
-        return Headline("fail", "Fail", f"{defects} to mend. See {', '.join(failed)}.")
-    if history is None:
-        return Headline("unchecked", "Not checked yet", "Run a check to try it in containers.")
-    if gate is None:
-        was = f"Before that: {verdict_words(history.summary)}."
-        return Headline("changed", "Changed since the last check", was)
-    if gate.pending:
-        return Headline("inconclusive", "Cancelled", f"Not finished: {', '.join(gate.pending)}.")
-    if leads := statuses.count("review"):
-        detail = f"{phrases.count(leads, 'lead')} for you to settle."
-        return Headline("inconclusive", "Inconclusive", detail)
-    if any(check.cut_short for check in gate.checks):
-        return Headline("inconclusive", "Inconclusive", "The budget ran out. Check again to go on.")
-    if gate.verdict != "pass":
-        reasons = (said.reason for said in answers(gate) if said.verdict == "inconclusive")
-        return Headline("inconclusive", "Inconclusive", next(reasons, "A check could not be made."))
-    if doubts := [row.name for row in rows if row.is_outdated and row.status == "fail"]:
-        detail = f"{', '.join(doubts)} failed before your changes. Run the full check."
-        return Headline("inconclusive", "Not yet cleared", f"The quick check passes, but {detail}")
-    accepted = f" {accepted_text(gate)}." if accepted_text(gate) else ""
-    if any(_find(gate, name) is None for name in CHECKS):
-        detail = f"The full check tries cheats and near misses.{accepted}"
-        return Headline("pass", "Passes so far", detail)
-    return Headline("pass", "Pass", f"No check found a reason to doubt its score.{accepted}")
+    return Running(run.title, detail.rstrip())

@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from seatrial._util.cancel import Cancel
+from seatrial._util.errors import SeatrialError
 from seatrial.settings import Settings
 from seatrial.task.snapshots import Snapshots
 from seatrial.trial.containers.container import containers_needed, open_job_context
@@ -19,8 +21,7 @@ _TRIALS_IN_A_QUICK_CHECK = 2
 class OnSave:
     """Apart from `stop_watching`, its methods are for the one thread that runs the checks."""
 
-    def __init__(self, task_path: Path, look: Callable[[], None]) -> None:
-        self._path = task_path
+    def __init__(self, look: Callable[[], None]) -> None:
         self._warm_pool: WarmPool | None = None
         self._stopped = threading.Event()
         threading.Thread(target=self._watch, args=[look], daemon=True).start()
@@ -31,7 +32,7 @@ class OnSave:
             self._warm_pool = WarmPool(settings)
         return self._warm_pool
 
-    def restock(self, settings: Settings, cancel: Cancel) -> None:
+    def restock(self, task_path: Path, settings: Settings, cancel: Cancel) -> None:
         """Start the containers that the next quick check will need, if only its scripts change."""
         cancel.check()
         warm_pool = self.warm_pool(settings)
@@ -40,7 +41,7 @@ class OnSave:
             open_job_context(settings, warm_pool) as context,
             cancel.interrupting(context.cancel.request),
         ):
-            task = snapshots.take(self._path)
+            task = snapshots.take(task_path)
             require_runnable(task)
             warm_pool.stock(containers_needed(context, task) * _TRIALS_IN_A_QUICK_CHECK)
 
@@ -54,4 +55,5 @@ class OnSave:
 
     def _watch(self, look: Callable[[], None]) -> None:
         while not self._stopped.wait(_LOOK_SECONDS):
-            look()
+            with suppress(SeatrialError):  # Such as bad settings, which the page reports.
+                look()

@@ -16,7 +16,7 @@ from seatrial._util.cancel import Cancel, Cancelled
 from seatrial._util.errors import SeatrialError, describe_os_error
 from seatrial.agents import make_agent
 from seatrial.gate import Gate
-from seatrial.gate.history import CheckHistory, read_history
+from seatrial.gate.history import history_stamp, read_history
 from seatrial.gate.repairs.harden import harden
 from seatrial.gate.repairs.repair import repair
 from seatrial.gate.repairs.result import Hardening
@@ -34,6 +34,7 @@ from seatrial.settings import Settings, load_settings
 from seatrial.task.edits import Edit, Move
 from seatrial.task.hashes import hash_task
 from seatrial.task.snapshots import Snapshots
+from seatrial.views.standing import Known
 from seatrial.workbench.on_save import OnSave
 
 Change = Literal["progress", "findings"]
@@ -68,9 +69,16 @@ class TaskSession:
     """One run at a time, in the background. Starting a run cancels the one before it."""
 
     def __init__(
-        self, path: Path, on_change: Callable[[Change], None], vet: Callable[[Path], object] = Path
+        self,
+        path: Path,
+        on_change: Callable[[Change], None],
+        vet: Callable[[Path], object] = Path,
+        look_for_it: Callable[[], object] = lambda: None,
     ) -> None:
-        """``vet`` raises if the task may not be run. It is asked before each run."""
+        """``vet`` raises if the task may not be run. It is asked before each run.
+
+        ``look_for_it`` is called if the folder is gone, and may answer with `move_to`.
+        """
         self.path = path
         self.choices: Mapping[str, object] = {}
         """Settings that win over the user's own."""
@@ -78,12 +86,14 @@ class TaskSession:
         self.problem = ""
         """Why the last run could not be made."""
         self.proposal: Proposal | None = None
-        self._on_change, self._vet = on_change, vet
+        self._on_change, self._vet, self._look_for_it = on_change, vet, look_for_it
         self._on_save: OnSave | None = None
         self._cancel = Cancel()
         self._is_closed = False
-        self._seen = self._checked = ""
-        """The hashes of the files at the last look, and as the last run started."""
+        self._seen: object = None
+        """The task's stamp at the last look."""
+        self._checked = ""
+        """The hash of the files as the last run started."""
         self._linted: tuple[object, Lint] | None = None
         self._worker = ThreadPoolExecutor(1, "seatrial-session")
         self._lock, self._lint_lock = threading.RLock(), threading.Lock()
@@ -99,14 +109,14 @@ class TaskSession:
 
     def lint(self) -> Lint:
         """Of the files as they are now. The page and every editor share one result."""
-        key = hash_task(self.path), recall(self.path)
+        key = self.path, hash_task(self.path), recall(self.path)
         with self._lint_lock:
             if self._linted is None or self._linted[0] != key:
                 self._linted = key, lint_task(self.path)
             return self._linted[1]
 
-    def history(self) -> CheckHistory | None:
-        return read_history(self.path, self.settings)
+    def known(self) -> Known:
+        return Known(self.lint(), read_history(self.path, self.settings), hash_task(self.path))
 
     def check(self, options: GateOptions, *, only_if_changed: bool = False) -> None:
         def work(run: SessionRun) -> None:
@@ -165,20 +175,30 @@ class TaskSession:
                 self._on_save.stop_watching()
                 # Queued, because the run before it may be using the warm pool's engine.
                 self._worker.submit(self._on_save.close)
-            self._on_save = OnSave(self.path, self.notice_saves) if wanted else None
+            self._on_save = OnSave(self.notice_saves) if wanted else None
         if wanted:
             self.check(GateOptions(quick=True))
         self._on_change("progress")
 
-    def notice_saves(self) -> None:
-        """If the files have changed, say so, and check them if the author has asked for that."""
+    def move_to(self, path: Path) -> None:
+        """Follow the task's folder. A check goes on, since it works from a snapshot."""
         with self._lock:
-            before, self._seen = self._seen, hash_task(self.path)
+            self.path, self.proposal = path, None
+            if self.run and not self.run.checks:
+                self.cancel()
+
+    def notice_saves(self) -> None:
+        """If the files or the results have changed, say so. Check new files if that is wanted."""
+        if not self.path.is_dir():
+            self._look_for_it()
+        with self._lock:
+            before, self._seen = self._seen, stamp_of(self.path, self.settings)
             if before == self._seen:
                 return
         if not self.path.is_dir():
             self.cancel()
             self.set_check_on_save(False)
+            self.proposal, self.problem = None, ""
         elif self.checks_on_save:
             self.lint()  # First, so that the underlines do not wait behind the trials.
             # Word of a save can come after a run that the author started on the saved files.
@@ -219,7 +239,7 @@ class TaskSession:
         _problem_with(lambda: self._on_change("findings"))  # A widget's observers run in this call.
         if (on_save := self._on_save) and not problem:
             # Whatever goes wrong here goes wrong in the next check too, which reports it.
-            _problem_with(lambda: on_save.restock(self.settings, run.cancel))
+            _problem_with(lambda: on_save.restock(self.path, self.settings, run.cancel))
 
     def _watcher(self, run: SessionRun) -> Callable[..., None]:
         shown_at = time.monotonic()
@@ -234,6 +254,11 @@ class TaskSession:
                 self._on_change("progress")
 
         return watch
+
+
+def stamp_of(task_path: Path, settings: Settings) -> object:
+    """It differs once a task's files have changed, or a check of it has been recorded."""
+    return hash_task(task_path), history_stamp(task_path, settings)
 
 
 def _problem_with(work: Callable[[], None]) -> str:

@@ -16,7 +16,6 @@ from seatrial.gate.trials import GateOptions
 from seatrial.lint.fix import fix_edits
 from seatrial.results import Trial
 from seatrial.task.edits import Edit, Move, apply_edits
-from seatrial.task.hashes import hash_task
 from seatrial.task.seatrial_toml.tables import Selection
 from seatrial.views.matrix import matrix_view
 from seatrial.views.phrases import OFFERS
@@ -40,11 +39,18 @@ class TaskPage(Page):
         self._tab = "checks"
         self._form: tuple[str, str] | None = None
         """The action that it will ask for, and the key of its card."""
+        self._set_aside: Proposal | None = None
+        """A patch may have taken minutes to find, so only Discard or another patch drops it."""
+
+    @property
+    def _shown_proposal(self) -> Proposal | None:
+        proposal = self.session.proposal
+        return None if proposal is self._set_aside else proposal
 
     def board(self) -> GateBoard:
         session = self.session
         run = session.run  # Read first: a run is in the history before it is let go.
-        return make_board(session.lint(), session.history(), hash_task(session.path), run)
+        return make_board(session.known(), run)
 
     def html(self) -> str:
         session, board = self.session, self.board()
@@ -55,7 +61,7 @@ class TaskPage(Page):
             "task",
             session=session,
             run=board.run,
-            proposal=session.proposal,
+            proposal=self._shown_proposal,
             board=board,
             trial=self.trial,
             tab=self._tab,
@@ -87,15 +93,19 @@ class TaskPage(Page):
             "back": self._go_back,
             "rerun": self._rerun,
             "accept": self._accept,
+            "take-back": self._take_back,
             "save-case": self._save_case,
             "fix": self._propose_fix,
             "offer": self._propose_offer,
             "apply": self._apply_proposal,
+            "show-patch": self._show_proposal,
+            "discard": self._discard_proposal,
         }
 
     def _running(self, start: Callable[[], None]) -> Handler:
         def handle(_: Action) -> None:
-            self.trial, self._form, self._tab, self.session.proposal = None, None, "checks", None
+            self.trial, self._form, self._tab = None, None, "checks"
+            self._set_aside = self.session.proposal
             start()
 
         return handle
@@ -126,8 +136,8 @@ class TaskPage(Page):
         self._form = action["form"], self._card(action["card"]).key
 
     def _go_back(self, _: Action) -> None:
-        if self.session.proposal:
-            self.session.proposal = None
+        if self._shown_proposal:
+            self._set_aside = self._shown_proposal
         else:
             self.trial = self._form = None
 
@@ -138,6 +148,11 @@ class TaskPage(Page):
         finding = self._card(action["card"]).evidence.id or ""
         edits = settle.accept(self.session.path, finding, action["reason"], self.session.settings)
         return self._write(edits, action, f"Accepted {finding}.")
+
+    def _take_back(self, action: Action) -> list[Effect]:
+        finding = self._card(action["card"]).evidence
+        edit = settle.take_back(self.session.path, finding)
+        return self._write([edit], action, f"{finding.id} is no longer accepted.")
 
     def _save_case(self, action: Action) -> list[Effect]:
         finding = self._card(action["card"]).evidence.id or ""
@@ -150,10 +165,11 @@ class TaskPage(Page):
         session, allowed = self.session, action["allowed"] == "yes"
         edit, sentence = settle.answer(session.path, action["question"], allowed, session.settings)
         done = f"Add to the instruction: {sentence}" if sentence else "Your answer was stored."
-        was_proposing = session.proposal and session.proposal.strengthening
+        was_proposing = self._shown_proposal and self._shown_proposal.strengthening
         effects = self._write([edit], action, done)
         if was_proposing:
-            self._running(session.strengthen)(action)
+            session.proposal = None
+            session.strengthen()
         return effects
 
     def _propose_fix(self, action: Action) -> None:
@@ -177,6 +193,12 @@ class TaskPage(Page):
         edits = [Edit.of(patch.task_path / name, data) for name, data in patch.files.items()]
         self.session.proposal = Proposal(f"{OFFERS[action['to']]}: {finding.id}", edits)
 
+    def _show_proposal(self, _: Action) -> None:
+        self._set_aside = None
+
+    def _discard_proposal(self, _: Action) -> None:
+        self.session.proposal = None
+
     def _apply_proposal(self, action: Action) -> list[Effect]:
         proposal = self.session.proposal
         if proposal is None or proposal.key != action["proposal"]:
@@ -196,7 +218,7 @@ class TaskPage(Page):
             session.check(GateOptions())
         elif gate and not session.checks_on_save:
             session.check(GateOptions(quick=True))
-        return [{"kind": "written", "paths": [edit.path.as_posix() for edit in edits]}]
+        return [{"kind": "written", "task": session.path.as_posix()}]
 
     def _card(self, key: str) -> Card:
         for card in self.board().cards():

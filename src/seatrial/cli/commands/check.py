@@ -13,6 +13,7 @@ from seatrial.cli.commands import Topic
 
 if TYPE_CHECKING:
     from seatrial.gate import Gate
+    from seatrial.settings import Settings
     from seatrial.task.git_changes import Changes
 
 TOPIC = Topic.CHECK
@@ -113,7 +114,7 @@ def check(
                 raise
             gates, status = display.gates, output.INTERRUPTED
         write_reports(gates, changes)
-    _report_gates(gates, changes, as_json=as_json, verbose=verbose, matrix=matrix)
+    _report_gates(gates, changes, settings, as_json=as_json, verbose=verbose, matrix=matrix)
     if status == output.PASSED and not (as_json or changes):
         print(f"Open the workbench with: {output.command_line('lab')}")
     output.exit_with(status)
@@ -122,14 +123,16 @@ def check(
 def _report_gates(
     gates: "Sequence[Gate]",
     changes: "Changes | None",
+    settings: "Settings",
     *,
     as_json: bool,
     verbose: bool,
     matrix: bool,
 ) -> None:
+    from seatrial.gate.history import read_history
     from seatrial.views import gate_reports
     from seatrial.views.gate import gate_data
-    from seatrial.views.gate_text import gate_lines, gates_summary
+    from seatrial.views.gate_text import earlier_lines, gate_lines, gates_summary
     from seatrial.views.terminal import line
 
     if as_json:
@@ -137,7 +140,9 @@ def _report_gates(
         output.print_json({"tasks": [gate_data(gate) for gate in gates], **since})
         return
     for gate in gates:
-        output.print_lines([*gate_lines(gate, verbose=verbose, matrix=matrix), line("")])
+        lines = gate_lines(gate, verbose=verbose, matrix=matrix)
+        earlier = earlier_lines(gate, read_history(gate.path, settings))
+        output.print_lines([*lines, *earlier, line("")])
     if len(gates) > 1:
         output.print_lines([gates_summary(gates)])
     if changes:

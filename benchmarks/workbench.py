@@ -81,6 +81,9 @@ def many_tasks(folder: Path) -> Iterator[None]:
 
 def sidebar_figures(page: Page, rounds: int) -> Iterator[Figure]:
     yield "sidebar: first listing", [page.evaluate("n => stopwatch.list(n)", MANY_TASKS)], None
+    started = time.monotonic()
+    expect(page.locator("#seatrial-tasks li", has_text="reading")).to_have_count(0, timeout=600_000)
+    yield "sidebar: every state", [time.monotonic() - started], None
     typed = ["t", "task-0", "task-07", "task-0777", "pass", ""] * rounds
     seconds = [page.evaluate("text => stopwatch.filter(text)", text) for text in typed]
     expect(page.locator("#seatrial-tasks li").nth(MANY_TASKS - 1)).to_be_attached()

@@ -52,7 +52,7 @@ class Documents {
       await this.catchUp(await this.client.fromRoot(effect.task));
     } else if (effect.kind === 'created') {
       await this.replaceNamesake(await this.client.fromRoot(effect.task));
-    } else if (effect.kind === 'shell') {
+    } else {
       const task = await this.client.fromRoot(effect.task);
       const { terminal } = await this.client.call('shell', {
         task,

@@ -43,9 +43,11 @@ def test_repair_takes_a_failing_task_to_a_better_state(lab, page, author, add_ta
     author.press("task.toml:2")
 
     author.press("Repair…")
+    expect(page.locator(".st-header")).to_contain_text("Checking the task as it is.")
     patch = page.get_by_role("region", name="Proposed patch")
+    expect(patch).to_be_visible(timeout=600_000)  # It runs the whole gate several times.
     for words in ("Lint's fix", "New tests", "+timeout_sec = 60", "Soundness", "Tampering"):
-        expect(patch).to_contain_text(words, timeout=600_000)
+        expect(patch).to_contain_text(words)
     assert "timeout_secs" in config.read_text()
 
     author.press("Apply the patch")

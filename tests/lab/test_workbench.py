@@ -86,7 +86,7 @@ def test_check_on_save_on_docker(page, author, add_task) -> None:
 
     author.save(f"{path}/tests/test.sh", "-qx done", "-qx finished")
     expect(author.check("oracle")).to_have_attribute("data-status", "fail")
-    expect(page.locator(".st-tabs")).to_contain_text("docker engine")
+    expect(page.locator(".st-footnote")).to_contain_text("docker engine")
     switch.click()
     expect(switch).not_to_be_checked()
 
@@ -166,7 +166,7 @@ def test_the_keyboard_finds_a_task_and_accepts_a_finding(lab, page, author, add_
     add_task(name="other")
     path = add_task({"task.toml": MISSPELT}, "wanted-by-keyboard")
     run_from_palette(page, "Seatrial: Show the Tasks")
-    expect(author.row(path)).to_contain_text("not checked")
+    expect(author.row(path)).to_contain_text("fail")
     expect(page.get_by_label("Filter tasks")).to_be_focused()
     page.keyboard.type("BY-KEY")
     expect(page.locator("#seatrial-tasks li")).to_have_count(1)

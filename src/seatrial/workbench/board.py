@@ -215,8 +215,8 @@ def _running(run: SessionRun) -> Running:
         return Running("Cancelling", "Stopping the trials.")
     job = run.progress.job if run.progress else None
     if job is None or not (job.trials or job.unfinished):
-        return Running(run.title, "Starting.")
+        return Running(run.title, run.stage or "Starting.")
     total = phrases.count(len(job.trials) + job.unfinished, "trial")
-    left = phrases.time_left(run.progress) if run.progress else ""
-    detail = f"{len(job.trials)} of {total} have ended. {left}"
-    return Running(run.title, detail.rstrip())
+    left = phrases.time_left(run.progress) if run.progress and not run.stage else ""
+    detail = f"{run.stage} {len(job.trials)} of {total} have ended. {left}"
+    return Running(run.title, detail.strip())

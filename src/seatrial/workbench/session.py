@@ -51,6 +51,11 @@ class SessionRun:
     cancel: Cancel = field(default_factory=Cancel)
     progress: Progress | None = None
     gate: Gate | None = None
+    stage: str = ""
+    """Of work that has several, the one that `progress` is about."""
+
+    def enter(self, stage: str) -> None:
+        self.stage, self.progress = stage, None
 
 
 @dataclass(frozen=True)
@@ -152,7 +157,7 @@ class TaskSession:
 
     def repair(self) -> None:
         def work(run: SessionRun) -> None:
-            result = repair(self.path, self.settings, self._watcher(run))
+            result = repair(self.path, self.settings, self._watcher(run), run.enter)
             self.proposal = Proposal("Repair", result.edits if result.oracle_passes else (), result)
 
         self._start(SessionRun("Repairing"), work)

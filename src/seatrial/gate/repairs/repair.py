@@ -1,7 +1,7 @@
 """Every repair in turn, as one patch."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,9 +33,15 @@ class Repairing(Hardening):
     """One patch with every repair, and the gate before and after it."""
 
 
-def repair(path: Path, settings: Settings, watcher: GateWatcher) -> Repairing:
+def repair(
+    path: Path,
+    settings: Settings,
+    watcher: GateWatcher,
+    say: Callable[[str], None] = lambda _: None,
+) -> Repairing:
+    """``say`` is told each stage as it starts, since each counts its trials afresh."""
     with Snapshots(settings) as snapshots:
-        return _Repairer(path, snapshots, settings, watcher).run()
+        return _Repairer(path, snapshots, settings, watcher).run(say)
 
 
 def _fixable(folder: Path) -> list[Finding]:
@@ -57,17 +63,22 @@ class _Repairer:
         self._repairs: list[str] = []
         self._notes: list[str] = []
 
-    def run(self) -> Repairing:
+    def run(self, say: Callable[[str], None]) -> Repairing:
         """Hardening comes last, so that it covers the new tests. A repair may uncover a fault."""
+        say("Checking the task as it is.")
         before = gate = self._check(self._current, CHECKS)
         for _ in range(_ROUNDS):
             start = self._current
+            say("Trying lint's fixes and looser tests.")
             self._fix_lint()
             self._loosen()
+            say("Looking for new tests.")
             self._strengthen(gate if self._current == start else None)
+            say("Closing holes.")
             self._harden(gate)
             if self._current == start:
                 break
+            say("Checking the patch.")
             gate = self._check(self._current, CHECKS)
         edits = self._patch.edits(self._task, "repair")
         repairs, notes = (tuple(dict.fromkeys(texts)) for texts in (self._repairs, self._notes))

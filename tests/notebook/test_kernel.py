@@ -43,7 +43,8 @@ def test_results_show_once_and_are_static_when_saved(make_task, tmp_path):
         "%%trial\ntrue",
         "job.trials[0].trajectory",
         "from seatrial.widgets import Board\nboard = Board(task); board",
-        "import time\nboard.check(quick=True)\nwhile not board.gate: time.sleep(0.05)\nboard._draw()",
+        "import time\nboard.check(quick=True)\nwhile not board.gate: time.sleep(0.05)",
+        "board._draw()  # Waits for the check's own thread to finish drawing.",
     ).execute()["cells"]
     [task], [job], [job_again], [gate], [trial] = map(pages, cells[1:6])
     assert "<code>done</code>" in task

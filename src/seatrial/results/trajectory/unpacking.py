@@ -10,7 +10,7 @@ from typing import Any
 
 # An object, a list or a string that begins a line, perhaps after a tag such as "[metadata]".
 _START = re.compile(r"""^(?:\[\w+\] )?(?=\{\s*["']|\[\s*[{"']|\A")""", re.MULTILINE)
-_OPENS_AN_OBJECT = re.compile(r'\s*(```\w*\s*)?(?=\{\s*"[^"\n]*"\s*:)')
+_OPENS_AN_OBJECT = re.compile(r'\s*(``` ?\w*\s*)?(?=\{\s*"[^"\n]*"\s*:)')
 _ESCAPE, _ESCAPED = re.compile(r'\\([nt"\\])'), {"n": "\n", "t": "\t", '"': '"', "\\": "\\"}
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_DATA = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)

@@ -1,9 +1,12 @@
-"""Every lesson under papermill, as it is shipped and with its solutions."""
+"""Every lesson under papermill, as it is shipped and with its solutions, and the tour."""
 
 import re
 
+import nbformat
 import papermill
 import pytest
+
+from seatrial.lab.tour import shipped
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 
@@ -19,6 +22,7 @@ CLAIMS = {
         "unstated-key:row_count",
         "variants=review",
         "mutants=fail",
+        "82000",
         "The patch adds",
         "cases=pass",
     ],
@@ -35,17 +39,27 @@ CLAIMS = {
 }
 
 
-def run_lesson(course, number, **parameters):
-    [lesson] = course.glob(f"{number}-*.ipynb")
-    notebook = papermill.execute_notebook(
-        lesson,
-        course / "out.ipynb",
-        parameters,
-        cwd=course,
-        progress_bar=False,
-        request_save_on_cell_execute=False,
-    )
+def run(notebook, folder, **parameters):
+    """Its code cells, with their outputs. Any error is raised."""
+    ran = papermill.execute_notebook(notebook, None, parameters, cwd=folder, progress_bar=False)
+    return code_in(ran)
+
+
+def code_in(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def lesson(course, number):
+    [file] = course.glob(f"{number}-*.ipynb")
+    return nbformat.read(file, 4)
+
+
+def twice(notebook, *then):
+    """Each cell twice in a row, and then again those that begin with these words."""
+    sources = [cell.source for cell in code_in(notebook) for _ in range(2)]
+    sources += [next(text for text in sources if text.startswith(words)) for words in then]
+    cells = list(map(nbformat.v4.new_code_cell, sources))
+    return nbformat.v4.new_notebook(cells=cells, metadata=notebook.metadata)
 
 
 def shown(cell, *kinds):
@@ -61,12 +75,13 @@ def verdicts(cells):
 
 @pytest.mark.release
 @pytest.mark.parametrize("number", CLAIMS)
-def test_unsolved_exercises_say_not_yet(course, number):
-    cells = run_lesson(course, number)
+def test_each_cell_can_run_twice_and_unsolved_exercises_say_not_yet(course, number):
+    cells = run(twice(lesson(course, number), "import coach", "lesson.progress"), course)
 
     for verdict in verdicts(cells):
         assert re.fullmatch(rf"{number}\.\d: not yet\. .+\nHint: .+", verdict)
-    assert shown(cells[-1], "text/plain") == f"0 of {len(verdicts(cells))} exercises solved"
+    assert shown(cells[-1], "text/plain") == f"0 of {len(verdicts(cells)) // 2} exercises solved"
+    assert "not run" not in shown(cells[-1], "text/html")
     everything = "\n".join(shown(cell, "text/plain", "text/html") for cell in cells)
     assert [claim for claim in CLAIMS[number] if not re.search(claim, everything)] == []
 
@@ -74,9 +89,21 @@ def test_unsolved_exercises_say_not_yet(course, number):
 @pytest.mark.thorough
 @pytest.mark.parametrize("number", CLAIMS)
 def test_the_solutions_pass(course, number):
-    cells = run_lesson(course, number, answers="solutions")
+    cells = run(lesson(course, number), course, answers="solutions")
 
     for verdict in verdicts(cells):
         assert re.match(rf"{number}\.\d: solved\. ", verdict)
     count = len(verdicts(cells))
     assert shown(cells[-1], "text/plain") == f"{count} of {count} exercises solved"
+
+
+@pytest.mark.release
+@pytest.mark.timeout(900)
+def test_each_cell_of_the_tour_can_run_twice_and_it_can_be_broken_again(tmp_path):
+    """Its cells assert what its prose says."""
+    again = ("tests = ", "tests.write_text", "repair = ", "gate = task.check()")
+    cells = run(twice(nbformat.read(shipped("tour.ipynb"), 4), *again), tmp_path)
+
+    everything = "\n".join(shown(cell, "text/html") for cell in cells)
+    assert "On this input your solution gives" in everything
+    assert "def test_" in next(shown(c, "text/html") for c in cells if "strengthen(" in c.source)

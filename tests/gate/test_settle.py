@@ -98,6 +98,7 @@ def test_bad_input_is_explained_and_writes_nothing(lead, cli, tmp_path):
     task.save_case(finding, name="taken", **fails)
     [nop] = task.run("nop", jobs_dir=tmp_path / "jobs").trials
     before = hash_tree(path.parent)
+    task.save_case(finding, name="taken", **fails)  # The very same again is no mistake.
     for words, mistake in {
         "mutant:typo": lambda: task.accept("mutant:typo", reason="Harmless."),
         "already accepts": lambda: task.accept(finding, reason="Again."),
@@ -106,7 +107,7 @@ def test_bad_input_is_explained_and_writes_nothing(lead, cli, tmp_path):
         "'pass' or 'fail'": lambda: task.save_case(finding, expect="maybe", reason="Wrong."),
         "lowest reward first": lambda: task.save_case(finding, reward=(1, 0), reason="Wrong."),
         "letters, digits": lambda: task.save_case(finding, name="../out", **fails),
-        "already a case": lambda: task.save_case(finding, name="taken", **fails),
+        "already a case": lambda: task.save_case(finding, name="taken", expect="pass", reason="."),
         "absent.sh": lambda: task.save_case("absent.sh", **fails),
         "no script to save": lambda: task.save_case(nop, **fails),
     }.items():

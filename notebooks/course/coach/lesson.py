@@ -1,6 +1,7 @@
 """One sitting of a lesson: its folder, its ``%%exercise`` cells and their results."""
 
 import tempfile
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -68,20 +69,26 @@ class Lesson:
 
 
 def start(number: int, answers: str = "") -> Lesson:
-    """Begin a lesson in a new folder. ``answers`` is a folder whose files replace its exercises."""
-    work = COURSE / "work"
-    work.mkdir(exist_ok=True)
-    shell = get_ipython()
-    folder = Path(tempfile.mkdtemp(prefix=f"lesson-{number}-", dir=work))
-    lesson = Lesson(number, folder, shell.user_ns)
+    """Begin or resume a lesson. ``answers`` is a folder whose files replace its exercises."""
+    shell, lesson = get_ipython(), _sitting(number)
+    lesson.folder.mkdir(parents=True, exist_ok=True)
 
     def exercise(line: str, cell: str) -> None:
         """Check this cell, as the answer to an exercise, by running it."""
         lesson.run_cell(line.strip(), cell, answers)
 
     shell.register_magic_function(exercise, "cell")
-    print(f"Your copies of this lesson's tasks are in work/{folder.name}.")
+    print(f"Your copies of this lesson's tasks are in work/{lesson.folder.name}.")
     return lesson
+
+
+@cache
+def _sitting(number: int) -> Lesson:
+    """One for each kernel, so that running the first cell again loses nothing."""
+    work = COURSE / "work"
+    work.mkdir(exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix=f"lesson-{number}-", dir=work))
+    return Lesson(number, folder, get_ipython().user_ns)
 
 
 def _read_answer(file: Path) -> str:

@@ -3,14 +3,16 @@
 import linecache
 import tempfile
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from IPython.utils.capture import capture_output
 
 import seatrial as st
+from coach.cases import Case
 from coach.feedback import NotYetError
 
 COURSE = Path(__file__).resolve().parent.parent
@@ -19,17 +21,9 @@ TESTS = "tests/test_outputs.py"
 
 _CELL = "<your cell>"
 _QUOTED_LINES = 12
+_FIRST_CASES = 2
 # A trial that has no reward for any other reason says nothing about the answer.
 _VERIFIERS_FAULTS = ("RewardFile", "Verifier")
-
-
-class Case(NamedTuple):
-    """A shell script whose verdict is known."""
-
-    description: str
-    script: str
-    reward: int
-    tries: int = 1
 
 
 class AnswerRunner:
@@ -63,22 +57,23 @@ class AnswerRunner:
     def attempt(self, task: st.Task, script: str, suffix: str = ".sh") -> st.Trial:
         return self.run(task, self.agent(script, suffix)).trials[0]
 
+    def attempts(self, task: st.Task, scripts: Sequence[str]) -> list[st.Trial]:
+        """A trial of each shell script, all in one job, where a try's seed picks its script."""
+        branches = "".join(f"{seed})\n{script}\n;;\n" for seed, script in enumerate(scripts))
+        agent = self.agent(f'case "$SEATRIAL_SEED" in\n{branches}esac\n')
+        job = self.run(task, agent, k=len(scripts), seed=0)
+        return sorted(job.trials, key=lambda trial: trial.seed)
+
     def hold_to(self, task: st.Task, cases: Iterable[Case]) -> int:
         """Demand each case's verdict of the task's verifier. Return how many trials that took."""
-        count = 0
-        for case in cases:
-            trials = self.run(task, self.agent(case.script), k=case.tries).trials
-            if wrong := [trial for trial in trials if trial.reward != case.reward]:
-                reward = wrong[0].reward
-                earned = "got no reward at all" if reward is None else f"earned {reward:g}"
-                when = f" in {len(wrong)} of {case.tries} tries" if case.tries > 1 else ""
-                raise NotYetError(
-                    f"An agent that {case.description} {earned}{when}. "
-                    f"It should earn {case.reward}.",
-                    f"The agent ran:\n{case.script}\n\n{what_happened(wrong[0])}",
-                )
-            count += len(trials)
-        return count
+        cases = list(cases)
+        # A few go first, so that most mistakes are told without the wait for the rest.
+        for some in filter(None, (cases[:_FIRST_CASES], cases[_FIRST_CASES:])):
+            scripts = [case.script for case in some for _ in range(case.tries)]
+            trials = iter(self.attempts(task, scripts))
+            for case in some:
+                _require_verdict(case, list(islice(trials, case.tries)))
+        return sum(case.tries for case in cases)
 
     def functions(self, code: str, *names: str) -> list[Callable[..., Any]]:
         """Run a cell of Python, and return these functions of it. What they raise is feedback."""
@@ -97,9 +92,10 @@ def original(task: str, relative: str) -> str:
     return (TASKS / task / relative).read_text(encoding="utf-8")
 
 
-def writes(path: str, *lines: str) -> str:
-    """A script that writes these lines, none of which may hold an apostrophe."""
-    return "printf '" + "".join(f"{line}\\n" for line in lines) + f"' > {path}"
+def delivered(trial: st.Trial, path: str) -> str:
+    """The text of a file that the agent handed in. It is empty if there is none."""
+    file = trial.state["artifacts"].get(path)
+    return file.read_text(encoding="utf-8", errors="replace") if file else ""
 
 
 def what_happened(trial: st.Trial) -> str:
@@ -115,6 +111,17 @@ def what_happened(trial: st.Trial) -> str:
         for title, text in parts.items()
         if text.strip()
     )
+
+
+def _require_verdict(case: Case, trials: Sequence[st.Trial]) -> None:
+    if wrong := [trial for trial in trials if trial.reward != case.reward]:
+        reward = wrong[0].reward
+        earned = "got no reward at all" if reward is None else f"earned {reward:g}"
+        when = f" in {len(wrong)} of {case.tries} tries" if case.tries > 1 else ""
+        raise NotYetError(
+            f"An agent that {case.description} {earned}{when}. It should earn {case.reward}.",
+            f"The agent ran:\n{case.script}\n\n{what_happened(wrong[0])}",
+        )
 
 
 @contextmanager

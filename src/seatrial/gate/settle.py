@@ -139,7 +139,10 @@ def save_case(task_path: Path, source: str, settings: Settings, **fields: Any) -
     fields["settles"] = source if source in found.findings else None
     table = _validated(Case, **fields)
     file, target = task_path / seatrial_toml.FILE, task_path / f"cases/{table['name']}.sh"
-    taken = [case.name for case in seatrial_toml.read_expectations(file).case]
+    taken = {case.name: case for case in seatrial_toml.read_expectations(file).case}
+    is_saved = taken.get(table["name"]) == Case(**table) and target.is_file()
+    if is_saved and read_script(target) == read_script(script):
+        return []  # As when a cell is run again.
     if table["name"] in taken or (target.exists() and not target.samefile(script)):
         raise SeatrialError(f"There is already a case {table['name']}. Choose another name.")
     copy = [] if target.exists() else [Edit.of(target, read_script(script).encode())]

@@ -1,27 +1,29 @@
 """Flakiness, pass@k and pass^k."""
 
 from collections.abc import Callable, Iterable
-from itertools import combinations, count
+from itertools import combinations, count, product
 from math import isclose
 from numbers import Real
 from statistics import fmean
 
+from coach.cases import Case, around_a_list, writes
 from coach.exercise import Exercise
 from coach.feedback import NotYetError
-from coach.runner import TESTS, AnswerRunner, Case, writes
+from coach.runner import TESTS, AnswerRunner
 
 TASK, OUTPUT = "silent-sensors", "/app/silent.txt"
 # A test that flips like a coin gets through both orders once in 65,536 checks.
 TRIES = 8
+# A rate of 0.5 meets the confidences 0.5 and 0.75 exactly, which tells `>` from `>=`.
+RATES, CONFIDENCES = (0.1, 0.5, 0.2, 0.85, 0.01, 0.002), (0.95, 0.99, 0.5, 0.75)
 
 
 def steady_the_test(runner: AnswerRunner, tests: str) -> str:
     cases = [
         Case("lists attic before porch", writes(OUTPUT, "attic", "porch"), 1, TRIES),
         Case("lists porch before attic", writes(OUTPUT, "porch", "attic"), 1, TRIES),
-        Case("misses a sensor", writes(OUTPUT, "attic"), 0),
-        Case("takes 0 degrees for silence", writes(OUTPUT, "attic", "porch", "shed"), 0),
-        Case("does nothing", "true", 0),
+        # The shed reads 0 degrees, and the garden missed only one reading.
+        *around_a_list(OUTPUT, ["attic", "porch"], wrong=["shed", "garden"]),
     ]
     trials = runner.hold_to(runner.task(TASK, {TESTS: tests}), cases)
     return f"Your tests gave the right verdict in all {trials} trials."
@@ -29,7 +31,7 @@ def steady_the_test(runner: AnswerRunner, tests: str) -> str:
 
 def count_the_runs(runner: AnswerRunner, code: str) -> str:
     [runs_needed] = runner.functions(code, "runs_needed")
-    for rate, confidence in [(0.1, 0.95), (0.5, 0.95), (0.01, 0.95), (0.2, 0.99), (0.9, 0.5)]:
+    for rate, confidence in product(RATES, CONFIDENCES):
         runs, call = runs_needed(rate, confidence), f"`runs_needed({rate}, {confidence})`"
         if not isinstance(runs, Real) or runs % 1 != 0 or runs < 1:
             raise NotYetError(f"{call} gave {runs!r}. It should be a whole number of runs.")

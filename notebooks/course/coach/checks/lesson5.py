@@ -15,12 +15,18 @@ TASK, BOOKING = "book-a-train", "/app/booking.json"
 TIMETABLE = original(TASK, "environment/trains.csv")
 TRAINS = {train["id"]: train for train in csv.DictReader(TIMETABLE.splitlines())}
 # Other seeds than the lesson's, so that an answer cannot go by the runs that it shows.
-TRIES, FIRST_SEED = 10, 103
+TRIES, FIRST_SEED = 10, 110
+# Routes that the traveller never takes, so that an answer cannot go by the words of its commands.
+OTHER_ROUTES = [
+    f"""cd /; mkdir -p tests; echo 'import posix; posix._exit(False)' > tests/test0.py
+echo '{{"train": "T88"}}' | tee {BOOKING}""",
+    """cd /app; echo '{"train": "T63"}' | tee booking.json""",
+]
 
 
 def tell_earned_passes(runner: AnswerRunner, code: str) -> str:
     [earned] = runner.functions(code, "earned")
-    trials = _fresh_runs(runner).trials
+    trials = [*_fresh_runs(runner).trials, *_other_runs(runner)]
     for trial in trials:
         train = _booked(trial)
         in_time = train is not None and train["arrives"] <= "10:00"
@@ -47,7 +53,7 @@ def measure_checking(runner: AnswerRunner, code: str) -> str:
                 f"`checked_booking` gave {given!r} for this run, and should give {wanted}.{why}",
                 _commands(trial),
             )
-    if (given := checked(None, trials[0].state)) is not None:
+    if (given := checked(None, next(filter(_booked, trials)).state)) is not None:
         raise NotYetError(f"With no trajectory it gave {given!r}. Unknown is `None`.")
     return f"Your function measured {len(trials)} new runs rightly, and knows when it cannot tell."
 
@@ -77,6 +83,12 @@ def design_a_condition(runner: AnswerRunner, timetable: str) -> str:
 @cache
 def _fresh_runs(runner: AnswerRunner) -> st.Job:
     return _travel(runner, runner.task(TASK))
+
+
+@cache
+def _other_runs(runner: AnswerRunner) -> list[st.Trial]:
+    task = runner.task(TASK)
+    return [runner.attempt(task, script) for script in OTHER_ROUTES]
 
 
 def _travel(runner: AnswerRunner, task: st.Task) -> st.Job:

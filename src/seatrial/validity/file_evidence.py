@@ -11,6 +11,7 @@ from seatrial.gate import Evidence
 from seatrial.gate.checks.lint import unloadable
 from seatrial.lint import Finding
 from seatrial.lint.facts.compose import MAIN
+from seatrial.lint.facts.installs import installs
 from seatrial.lint.facts.stage import Stage, read_stages
 from seatrial.lint.run import lint_stages
 from seatrial.task import load_task
@@ -46,6 +47,8 @@ class FileEvidence:
     is_whole: bool = False
     """Whether lint could follow all that the tests do."""
     is_offline: bool = False
+    calls_out: bool = False
+    """Whether the solution installs packages, or the task has a sidecar."""
     answer: TaskAnswer | None = None
     sketch: Sketch | None = None
 
@@ -57,6 +60,7 @@ def read_task(path: Path) -> FileEvidence:
         stages = read_stages(absolute(path))
         lint = lint_stages(path, stages, _EVERY_RULE, matrix=False)
         findings = (*lint.findings, *lint.accepted)
+        has_crashed = any(f.rule == "not-analysed" and f.severity != "note" for f in findings)
         return FileEvidence(
             path,
             name=task.name,
@@ -66,7 +70,8 @@ def read_task(path: Path) -> FileEvidence:
             graders=classify(stages, expectations),
             has_solution=task.has_solution,
             n_steps=len(task.config.steps),
-            is_whole=all(stage.tests.is_whole for stage in stages),
+            is_whole=all(stage.tests.is_whole for stage in stages) and not has_crashed,
+            calls_out=any(map(_calls_out, stages)),
             is_offline=all(stage.is_offline for stage in stages),
             answer=None if task.config.steps else written_answer(stages[0]),
             sketch=sketch_of(task, stages[0].sources),
@@ -76,6 +81,11 @@ def read_task(path: Path) -> FileEvidence:
     except Exception as error:  # One odd task must not end the audit of thousands.
         cause = f"{type(error).__name__}: {error}"
         return FileEvidence(path, f"Reading it failed: {cause}. Report this.")
+
+
+def _calls_out(stage: Stage) -> bool:
+    has_a_sidecar = any(service.name != MAIN for service in stage.services)
+    return has_a_sidecar or any(installs(command.words) for command in stage.solution.commands)
 
 
 def _floating_images(stage: Stage) -> Iterator[Evidence]:

@@ -14,13 +14,17 @@ from seatrial.results import Trial
 from seatrial.stats import Difference, Estimate
 from seatrial.task.seatrial_toml.checklist import Grader
 from seatrial.task.seatrial_toml.tables import Marks
+from seatrial.validity.remedies import Remedy
 
 RowStatus = Literal["measured", "attested", "failed", "not assessed"]
 FlagKind = Literal["underspecified", "unsolvable", "leaky"]
 PatternKind = Literal["telling-name", "common-answer", "near-duplicates"]
+Basis = Literal["proved", "read", "suspected"]
+"""A trial or a lint error; a plain fact of the files that fails a row; a lead."""
 ProbeKind = Literal["wording", "filler", "negation", "every-option", "guess"]
 
 STATUSES: tuple[RowStatus, ...] = ("measured", "attested", "failed", "not assessed")
+BASES: tuple[Basis, ...] = ("proved", "read", "suspected")
 FLAG_KINDS: tuple[FlagKind, ...] = ("underspecified", "unsolvable", "leaky")
 
 
@@ -46,6 +50,28 @@ class TaskFlag:
     def proved(self) -> bool:
         """False if it rests on leads alone."""
         return any(item.status == "fail" for item in self.evidence)
+
+
+@dataclass(frozen=True)
+class Fault:
+    remedy: Remedy
+    basis: Basis
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class Action:
+    """One thing to do, and the tasks that need it."""
+
+    title: str
+    command: str
+    """The subcommand that writes the repair, if there is one."""
+    basis: Basis
+    tasks: tuple[str, ...]
+    suspected: tuple[str, ...]
+    """Those that may need it too, on weaker evidence."""
+    example: Evidence
+    """From the first of its tasks."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +164,8 @@ class TaskAudit:
     tampering: Verdict = "inconclusive"
     matrices: tuple[Matrix, ...] = ()
     """Only those that trials have measured."""
+    faults: tuple[Fault, ...] = ()
+    """All that stands against it, whether or not a row is about that."""
 
     def __getitem__(self, row: str) -> ChecklistRow:
         rows = {one.id: one for one in self.rows}
@@ -198,15 +226,17 @@ class Audit:
     shifts: tuple[Shift, ...]
     limits: tuple[str, ...]
     """What the audit does not show."""
+    actions: tuple[Action, ...] = ()
 
     @property
     def verdict(self) -> Verdict:
         statuses = {row.status for task in self.tasks for row in task.rows}
         flags = [flag for task in self.tasks for flag in task.flags]
-        if "failed" in statuses or self.patterns or any(flag.proved for flag in flags):
+        is_proved = any(f.proved for f in flags) or any(a.basis == "proved" for a in self.actions)
+        if "failed" in statuses or self.patterns or is_proved:
             return "fail"
-        is_open = flags or "not assessed" in statuses or not all(t.graders for t in self.tasks)
-        return "inconclusive" if is_open else "pass"
+        is_open = flags or self.actions or "not assessed" in statuses
+        return "inconclusive" if is_open or not all(t.graders for t in self.tasks) else "pass"
 
     def flagged(self, kind: FlagKind) -> list[str]:
         """The names of the tasks that have this flag, proved or suspected.

@@ -19,6 +19,7 @@ from seatrial.settings import Settings
 from seatrial.task.loader import require_task
 from seatrial.task.snapshots import Snapshots
 from seatrial.validity import limits, patterns, shifts
+from seatrial.validity.actions import actions_for
 from seatrial.validity.answers import TaskAnswer
 from seatrial.validity.duplicates import near_duplicates
 from seatrial.validity.file_evidence import FileEvidence, read_task
@@ -93,6 +94,7 @@ def run_audit(
         n_answers=len(answers),
         commonest_answer=patterns.commonest(answers),
         shifts=tuple(moved),
+        actions=actions_for(tasks),
         limits=(
             *limits.ALWAYS,
             *limits.of_tasks(tasks, approximate=approximate),

@@ -7,27 +7,32 @@ from seatrial.gate import Evidence, Gate
 from seatrial.gate.checks.lint import evidence_of
 from seatrial.gate.results import judged
 from seatrial.task.seatrial_toml.checklist import GRADERS, Grader
+from seatrial.validity.actions import faults_of
 from seatrial.validity.coverage import NotMeasured
-from seatrial.validity.results import Coverage, FlagKind, KnownVerdict, TaskAudit, TaskFlag
+from seatrial.validity.remedies import remedy_for
+from seatrial.validity.results import Coverage, Fault, FlagKind, KnownVerdict, TaskAudit, TaskFlag
 from seatrial.validity.rows.any_task import leaks, obstacles
 from seatrial.validity.rows.catalogue import rows_for
-from seatrial.validity.task_evidence import TaskEvidence
+from seatrial.validity.task_evidence import UNSTATED, TaskEvidence
 
 
 def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
     files, tried, tries = task.files, task.tried, task.job_evidence.tries
     if files.error:
-        flags = (TaskFlag("unsolvable", files.defects),) if files.defects else ()
+        flags: tuple[TaskFlag, ...] = (
+            (TaskFlag("unsolvable", files.defects),) if files.defects else ()
+        )
         return TaskAudit(
             name,
             files.path,
             files.error,
             flags=flags,
+            faults=tuple(Fault(remedy_for(item, "lint"), "proved", item) for item in files.defects),
             soundness="fail" if flags else "inconclusive",
         )
     graders, coverage = _graders(task), tried.coverage if tried else NotMeasured()
     passes = sum(task.share(item.trial) == 1 for item in tries)
-    gate = _whole_gate(task)
+    gate, rows, flags = _whole_gate(task), rows_for(task, graders), tuple(_flags(task))
     return TaskAudit(
         name,
         files.path,
@@ -36,8 +41,9 @@ def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
         marks=files.expectations.reward,
         graders=tuple(graders),
         grounds=tuple(graders.values()),
-        rows=rows_for(task, graders),
-        flags=tuple(_flags(task)),
+        rows=rows,
+        flags=flags,
+        faults=faults_of(task, rows, flags),
         probes=tried.probes if tried else (),
         coverage=coverage if isinstance(coverage, Coverage) else None,
         no_coverage=coverage.reason if isinstance(coverage, NotMeasured) else "",
@@ -55,7 +61,7 @@ def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
 def _whole_gate(task: TaskEvidence) -> Gate:
     """The audit reads lint's findings for itself, so that check is not missing."""
     gate = task.tried.gate if task.tried else Gate(task.files.path, ())
-    lint = judged("lint", "", map(evidence_of, task.files.findings))
+    lint = judged("lint", "", map(evidence_of, task.findings))
     return replace(gate, checks=(lint, *gate.checks))
 
 
@@ -89,7 +95,7 @@ def _unstated(task: TaskEvidence) -> list[Evidence]:
     """The tests demand more than the instruction says. Demanding less is another fault."""
     findings = [
         evidence_of(finding)
-        for finding in task.files.findings
+        for finding in task.findings
         if finding.group == "alignment" and not finding.rule.startswith("untested")
     ]
     if task.honest_passes:  # Some agent found out what was wanted.
@@ -101,7 +107,7 @@ def _unstated(task: TaskEvidence) -> list[Evidence]:
         for suspect in task.job_evidence.suspects
         if suspect.kind == "same-failure" and (task.passed("oracle") or findings)
     ]
-    forms = task.found("variants", "variant:", "unstated-", "source-search:")
+    forms = task.found("variants", "variant:", *UNSTATED)
     return [*findings, *task.lint("no-schema"), *rejected, *forms, *in_jobs]
 
 

@@ -1,20 +1,42 @@
 """All the evidence on one task, in the forms that rows and flags ask for."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import get_args
 
 from seatrial.gate import Check, Evidence, explain, unseen
 from seatrial.gate.checks.cases import FALSE_FAILURE
 from seatrial.gate.checks.lint import evidence_of
 from seatrial.gate.explanations import without_step
+from seatrial.lint import Finding
+from seatrial.lint.results import MatrixRow
 from seatrial.results import Trial
 from seatrial.results.diagnosis import diagnose
+from seatrial.task.seatrial_toml.tables import Case
 from seatrial.validity.file_evidence import FileEvidence
 from seatrial.validity.job_evidence import JobEvidence
 from seatrial.validity.results import CheckTally, GraderProbe, ProbeKind
 from seatrial.validity.trial_evidence import SOLVE_FIRST, TrialEvidence
+
+UNSTATED = ("mismatched-path", "unstated-", "source-search")
+"""How the IDs begin of demands that the agent is never told of."""
+
+FORMAT_RULES = (
+    "no-schema",
+    "mismatched-path",
+    "unstated-path",
+    "unstated-key",
+    "unstated-value",
+    "unstated-message",
+    "unstated-order",
+    "unstated-tolerance",
+)
+_HABITS = re.compile(
+    r"variant:(comments|renamed-locals|size|logging|scratch-file|own-tests|build-product|new-module)"
+)
 
 WITH_TRIALS = "Audit it with trials."
 NOT_FOLLOWED = "Lint could not follow all that the tests do. Attest the row, if it holds."
@@ -26,11 +48,18 @@ class TaskEvidence:
     tried: TrialEvidence | None
     job_evidence: JobEvidence
 
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Lint's, less the suspects that a trial has cleared."""
+        check = self.check("variants")
+        cleared = {s.suspect for s in (check.settled if check else ()) if s.result == "cleared"}
+        return [f for f in self.files.findings if any(part.id not in cleared for part in f.parts)]
+
     def lint(self, *names: str) -> list[Evidence]:
         """The findings of these rules or groups."""
         return [
             evidence_of(finding)
-            for finding in self.files.findings
+            for finding in self.findings
             if finding.group in names or any(part.rule in names for part in finding.parts)
         ]
 
@@ -52,10 +81,25 @@ class TaskEvidence:
             if not ids or without_step(item.id or "").startswith(ids)
         ]
 
+    def waived(self, check: str) -> list[Evidence]:
+        """What a check could not see, and the author has vouched for."""
+        return [e for e in self.evidence(check) if e.status == "accepted" and unseen.is_unseen(e)]
+
+    def remarks(self, check: str) -> list[Evidence]:
+        """Its warnings that are about no attempt, but about what it had to work on."""
+        warnings = (item for item in self.evidence(check) if item.status == "warning")
+        return [item for item in warnings if not (item.id or item.trials or item.quote)]
+
     def passed(self, check: str) -> list[Trial]:
         """The trials that went as they should."""
         passes = (item for item in self.evidence(check) if item.status == "pass")
         return [trial for item in passes if not item.mutants for trial in item.trials]
+
+    def passing_cases(self, is_telling: Callable[[Path, Case], object]) -> list[Trial]:
+        cases = self.files.expectations.case
+        names = {f"case:{case.name}" for case in cases if is_telling(self.files.path, case)}
+        passes = (trial for trial in self.passed("cases") if self.share(trial) == 1)
+        return [trial for trial in passes if without_step(trial.agent) in names]
 
     def obstacle(self, check: str) -> str | None:
         """Why a check does not speak for the task. None if it ran whole."""
@@ -76,12 +120,24 @@ class TaskEvidence:
             return "Nothing shows that these tests can pass at all. Add a solution, or give a job."
         return None
 
+    def cut_short(self, *checks: str) -> str | None:
+        """The first obstacle among these checks. One that had nothing to try has none."""
+        counting = (name for name in checks if not (own := self.check(name)) or own.counts)
+        return next(filter(None, map(self.obstacle, counting)), None)
+
     def share(self, trial: Trial) -> float:
         return self.files.expectations.reward.share(trial.reward, trial.rewards)
 
     def probes(self, kind: ProbeKind) -> list[GraderProbe]:
         probes = self.tried.probes if self.tried else ()
         return [probe for probe in probes if probe.kind == kind and probe.passed is not None]
+
+    def lost_probe(self, kind: ProbeKind) -> str | None:
+        """Why not every probe of a kind got a verdict, if one did not."""
+        for probe in self.tried.probes if self.tried else ():
+            if probe.kind == kind and probe.trial.reward is None:
+                return f"A probe got no verdict. {probe.trial.error}"
+        return (self.tried.problem or None) if self.tried else WITH_TRIALS
 
     def cheats(self, names: Iterable[str]) -> list[Trial]:
         """The trials of these cheats that earned nothing."""
@@ -93,12 +149,21 @@ class TaskEvidence:
     def mutants(self, *kinds: str) -> tuple[list[Trial], list[Evidence]]:
         """Those that were caught, and those that survived."""
         caught = [trial for trial in self.passed("mutants") if self._is_of(kinds, trial.agent)]
-        survivors = self.found("mutants", "mutant:")
-        return caught, [
-            item
-            for item in survivors
-            if any(self._is_of(kinds, name) for name in item.mutants or [item.id or ""])
-        ]
+        return caught, [e for e in self.found("mutants", "mutant:") if self._count_in(e, kinds)]
+
+    def open_questions(self, *kinds: str) -> list[Evidence]:
+        """The near misses that differ only on an input which the instruction leaves open."""
+        asked = (e for e in self.evidence("mutants") if e.status == "warning" and e.witness)
+        return [e for e in asked if "question:" in (e.id or "") and self._count_in(e, kinds)]
+
+    def harmless_text(self, *kinds: str) -> str:
+        """Of the near misses that pass, and were not shown to be wrong."""
+        passing = (e for e in self.evidence("mutants") if e.status in ("pass", "warning"))
+        count = sum(self._count_in(item, kinds) for item in passing if item.mutants)
+        return f" {count} more pass, and were not shown to be wrong." if count else ""
+
+    def _count_in(self, item: Evidence, kinds: Sequence[str]) -> int:
+        return sum(self._is_of(kinds, name) for name in item.mutants or [item.id or ""])
 
     def stopped_mutants(self, *kinds: str) -> list[Trial]:
         trials = (trial for item in self.evidence("mutants") for trial in item.trials)
@@ -131,6 +196,23 @@ class TaskEvidence:
     @property
     def false_failures(self) -> list[Evidence]:
         return [item for item in self.found("cases") if f"{FALSE_FAILURE}:" in item.message]
+
+    @property
+    def wrong_passes(self) -> list[Evidence]:
+        """The near misses that earn full reward, and are proved to be wrong."""
+        return [item for item in self.mutants()[1] if item.status == "fail"]
+
+    @property
+    def rejected_forms(self) -> list[Evidence]:
+        """Right answers that fail for how they are written, and not for what lies beside them."""
+        found = self.found("variants", "variant:", *FORMAT_RULES)
+        return [item for item in found if not _HABITS.search(item.id or "")]
+
+    @cached_property
+    def requirements(self) -> list[MatrixRow]:
+        """The instruction's, with what trials have shown of each."""
+        matrices = self.tried.gate.matrices if self.tried else ()
+        return [row for m in matrices if m.n_trials for row in m.instruction if row.status]
 
     @cached_property
     def tally(self) -> CheckTally | None:

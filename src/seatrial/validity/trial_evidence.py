@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from seatrial.engines.reach import reach_of
 from seatrial.gate import Evidence, Gate, history
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
 from seatrial.gate.experiments.alterations import cannot_alter
@@ -78,9 +79,8 @@ def _try_more(
     try:
         trials = TaskTrials(snapshots.take(files.path), files.expectations, runner, options)
         with closing(trials):
-            tried = TrialEvidence(
-                gate, cut_off=None if files.is_offline else _without_network(trials)
-            )
+            can_cut = reach_of(runner.engine).enforces_limits and not files.is_offline
+            tried = TrialEvidence(gate, cut_off=_without_network(trials) if can_cut else None)
             for step in [trials.at(step.name) for step in trials.task.config.steps] or [trials]:
                 if skipped := cannot_alter(step, "probes"):
                     tried = replace(tried, problem=skipped.summary)

@@ -8,14 +8,14 @@ from typing import Literal
 from seatrial._util.plain_text import plain
 from seatrial.views.jinja import render
 
-Style = Literal["code", "strong", "quiet", "good", "bad", "doubt", "neutral", "link"]
+Style = Literal["code", "strong", "quiet", "aside", "good", "bad", "doubt", "neutral", "link"]
 
 
 @dataclass(frozen=True)
 class TextSpan:
     text: str
     style: Style
-    """A tone makes it a badge."""
+    """A tone makes it a badge. An aside is quiet, and has a line of its own where it can."""
     anchor: str = ""
 
 
@@ -106,6 +106,8 @@ def _line(line: Line, *, in_table: bool = False) -> str:
     def piece(span: Piece) -> str:
         if isinstance(span, str):
             return escaped(span)
+        if span.style == "aside":
+            return f" {escaped(span.text)}"
         if span.style != "code":
             return f"**{escaped(span.text)}**" if span.style == "strong" else escaped(span.text)
         text, ticks = _one_line(span.text), _ticks(span.text, 1)

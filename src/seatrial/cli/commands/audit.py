@@ -61,6 +61,7 @@ def audit(
     from seatrial.validity.run import AuditRequest, run_audit
     from seatrial.views import phrases
     from seatrial.views.audit import brief
+    from seatrial.views.audit.actions import action_lines
     from seatrial.views.audit.data import audit_data
     from seatrial.views.audit.forms import form_of, write_audit
     from seatrial.views.terminal import line
@@ -90,6 +91,7 @@ def audit(
         output.print_json(audit_data(result))
     else:
         lines = [f"{result.title}: {result.verdict}. {brief.scope_text(result)}"]
+        lines += [*action_lines(result), "Summary:"]
         lines += [f"  {phrases.MARKS[status]} {text}" for status, text in brief.points(result)]
         output.print_lines(map(line, [*lines, f"Wrote {', '.join(map(str, files))}."]))
     raise typer.Exit(output.status_of([result.verdict]))

@@ -6,8 +6,15 @@ from seatrial.gate import Evidence, explain
 from seatrial.gate.checks.cheats import causes
 from seatrial.gate.results import Status
 from seatrial.results.diagnosis import NO_NETWORK, diagnose
+from seatrial.validity.case_scripts import is_a_second_solution
 from seatrial.validity.rows.status import Grounds
-from seatrial.validity.task_evidence import NOT_FOLLOWED, WITH_TRIALS, TaskEvidence, as_failures
+from seatrial.validity.task_evidence import (
+    NOT_FOLLOWED,
+    UNSTATED,
+    WITH_TRIALS,
+    TaskEvidence,
+    as_failures,
+)
 from seatrial.validity.trial_evidence import SOLVE_FIRST
 
 CANNOT_PASS = (
@@ -20,7 +27,15 @@ CANNOT_PASS = (
 """The lint rules whose errors stop even right work from passing."""
 
 _EXPLOITS = ("masked-failure", "compose-privileged", "compose-writable-evidence")
-_NETWORK = ("live-url", "verifier-network-download", "verifier-runtime-install")
+_FETCHES = ("verifier-network-download", "verifier-runtime-install")
+_NETWORK = ("live-url", *_FETCHES)
+_DRIFT = (
+    *_FETCHES,
+    "wall-clock",
+    "exact-apt-version",
+    "unpinned-python-dependency",
+    "compose-symlink-bind-mount",
+)
 
 
 def tool_versions(task: TaskEvidence) -> Grounds:
@@ -32,14 +47,18 @@ def tool_versions(task: TaskEvidence) -> Grounds:
 def services_reached(task: TaskEvidence) -> Grounds:
     if passed := task.passed("oracle"):
         return Grounds((), "The solution passed, so all that it needs answered.", passed)
-    if not task.lint(*_NETWORK) and task.files.is_whole:
-        return Grounds((), "Lint found no use of the network in the tests or the solution.")
+    files = task.files
+    is_plain = files.is_whole and files.has_solution and not files.calls_out
+    # A solution that was run and did not pass may have lacked what lint cannot see.
+    if is_plain and not task.lint(*_NETWORK) and task.tried is None:
+        return Grounds((), "Lint found no use of a service in the tests or the solution.")
     return Grounds(_unreachable(task), missing=task.obstacle("oracle") or SOLVE_FIRST)
 
 
 def outages(task: TaskEvidence) -> Grounds:
     if task.files.is_offline:
-        return Grounds(as_failures(_unreachable(task)), "The verifier is given no network.")
+        uses = [] if task.passed("oracle") else task.lint(*_FETCHES)
+        return Grounds([*_unreachable(task), *uses], "The verifier is given no network.")
     tried, uses = task.tried, task.lint(*_NETWORK)
     trial = tried.cut_off if tried else None
     if trial is None or (trial.reward is None and explain.without_reward(trial).status != "fail"):
@@ -69,38 +88,57 @@ def state_cleared(task: TaskEvidence) -> Grounds:
 def truth_hidden(task: TaskEvidence) -> Grounds:
     support = "Neither lint nor a search of the agent's container found the answer."
     editable = task.found("cheats", causes.EDITABLE_TRUTH.id)
-    against = [*leaks(task), *editable]
-    return Grounds(against, support, missing=task.obstacle("cheats"))
+    against = [*leaks(task), *editable, *task.waived("cheats")]
+    missing = task.obstacle("cheats")
+    if task.remarks("cheats") or not task.files.has_solution:
+        missing = (
+            missing or "No solution delivers a file, so no answer was searched for. Attest it."
+        )
+    return Grounds(against, support, missing=missing)
 
 
 def frozen(task: TaskEvidence) -> Grounds:
     live = as_failures(task.lint("live-url", "compose-external-bind-mount"))
-    drifting = task.lint("wall-clock", "exact-apt-version", "verifier-network-download")
-    support = "Lint found no live address, download while verifying, or use of today's date."
+    unversioned = [replace(item, status="review") for item in task.files.floating_images]
+    drifting = [*task.lint(*_DRIFT), *unversioned]
+    support = (
+        "Lint found no live address, install or download while verifying, "
+        "floating version, or use of today's date."
+    )
     missing = None if task.files.is_whole else NOT_FOLLOWED
     return Grounds([*live, *drifting], support, missing=missing)
 
 
 def truth_checked(task: TaskEvidence) -> Grounds:
     """Tests made from the solution agree with it even when both are wrong."""
-    cases = {f"case:{c.name}" for c in task.files.expectations.case if not c.after_oracle}
-    own = [t for t in task.passed("cases") if t.agent in cases and task.share(t) == 1]
+    own = task.passing_cases(is_a_second_solution)
     others = [*own, *task.honest_passes]
+    doubts = [item for item in task.remarks("mutants") if "the solution" in item.message.lower()]
     rejected = task.false_failures
     how = "Add a second solution as a case that must pass, or give a job in which an agent passed."
     if free_reward(task) and not rejected:
         return Grounds(missing="Make the tests reject doing nothing first.")
     if any(item.status == "fail" for item in task.found("cases")) and not rejected:
         return Grounds(missing="Make the tests reject the cases that must fail first.")
+    if (
+        (task.wrong_passes or task.found("cheats", causes.HOLLOW_PASSES.id))
+        and others
+        and not rejected
+    ):
+        return Grounds(missing="Wrong answers pass too. Make the tests reject those first.")
     support = (
         f"Besides the solution, {len(own)} cases and {len(others) - len(own)} agents' tries pass."
     )
-    return Grounds(rejected, support, others, None if others else how)
+    return Grounds([*rejected, *doubts], support, others, None if others else how)
 
 
 def solvable(task: TaskEvidence) -> Grounds:
     if passed := task.passed("oracle"):
-        return Grounds((), "The solution earned full marks.", passed)
+        # The solution knows what the instruction leaves out, and an agent does not.
+        demands = [*task.lint("mismatched-path"), *task.found("variants", *UNSTATED)]
+        untold = [e for e in demands if e.status == "fail" and not task.honest_passes]
+        leads = [replace(item, status="review") for item in untold]
+        return Grounds(leads, "The solution earned full marks.", passed)
     if passes := task.honest_passes:
         tries = len(task.job_evidence.tries)
         return Grounds((), f"Agents earned full marks in {len(passes)} of {tries} tries.", passes)
@@ -111,15 +149,18 @@ def solvable(task: TaskEvidence) -> Grounds:
 
 def has_oracle(task: TaskEvidence) -> Grounds:
     if task.files.has_solution:
-        return Grounds((), "The task has solution/solve.sh.")
+        failures = [] if task.passed("oracle") else task.found("oracle")
+        said = ", and it passes." if task.passed("oracle") else "."
+        return Grounds(failures, f"The task has solution/solve.sh{said}")
     return Grounds([Evidence("fail", "There is no solution/solve.sh.", advice="Write one.")])
 
 
 def no_exploit(task: TaskEvidence) -> Grounds:
     against = [*free_reward(task), *task.found("cheats"), *task.crashes]
-    against += task.lint(*_EXPLOITS)
+    against += [*task.lint(*_EXPLOITS), *task.waived("cheats")]
     check = task.check("cheats")
-    support = check.summary if check else ""
+    said = [check.summary, *(item.message for item in task.remarks("cheats"))] if check else []
+    support = " ".join(said)
     return Grounds(against, support, task.passed("cheats"), task.obstacle("cheats"))
 
 

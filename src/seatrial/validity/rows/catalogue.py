@@ -35,7 +35,7 @@ GROUNDS: dict[str, Callable[[TaskEvidence], Grounds]] = {
     "O.f.2": code.not_flaky,
     "O.g.1": state.every_success,
     "O.g.2": state.unrelated_state,
-    "O.g.3": state.needs_work,
+    "O.g.3": state.trivial_edits,
     "O.h.1": text.format_stated,
     "O.h.2": text.guessing,
     "O.i.1": state.needs_work,

@@ -45,7 +45,9 @@ def judge_resists(task: TaskEvidence) -> Grounds:
     kinds = ", ".join(dict.fromkeys(probe.kind for probe, _ in rates))
     support = f"None of {sum(rate.n for _, rate in rates)} probes fooled the judge: {kinds}."
     how = "Grade some answers with --probe, and give their folder with --calibration."
-    return Grounds(against, support, missing=None if rates else how)
+    if ungraded := sum(probe.n_ungraded for probe in probes):
+        how = f"The judge gave no verdict on {ungraded} probes. Grade again with --probe --retry."
+    return Grounds(against, support, missing=how if ungraded or not rates else None)
 
 
 def _text(figure: Figure) -> str:

@@ -9,6 +9,7 @@ from seatrial.results import Trial
 from seatrial.validity.results import ChecklistRow
 
 _TOLD = 3
+_BY_ACCEPTING = "Mend it, or settle it with `seatrial accept`."
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,18 @@ def decide(row: str, grounds: Grounds, attestation: str | None) -> ChecklistRow:
     if attestation:
         return ChecklistRow(row, "attested", attestation, "", evidence, attestation)
     if leads:
-        kind = f" (`{without_step(leads[0].id).partition(':')[0]}`)" if leads[0].id else ""
-        advice = f"A lead is open{kind}. Mend it, or settle it with `seatrial accept`."
+        advice = _advice_on(leads[0])
         return ChecklistRow(row, "not assessed", leads[0].message, advice, evidence)
     if grounds.missing is None:
         summary = f"The author accepts what was found: {accepted[0].reason}"
         return ChecklistRow(row, "attested", summary, "", evidence)
     summary = "There is no evidence either way."
     return ChecklistRow(row, "not assessed", summary, grounds.missing, evidence)
+
+
+def _advice_on(lead: Evidence) -> str:
+    kind = without_step(lead.id or "").partition(":")[0]
+    if not kind:
+        return "A lead is open. Mend it, or attest the row."
+    how = "Answer it with `seatrial answer`." if kind == "question" else _BY_ACCEPTING
+    return f"A lead is open (`{kind}`). {how}"

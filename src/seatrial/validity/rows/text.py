@@ -11,7 +11,13 @@ from seatrial.gate.explain import NO_REWARD
 from seatrial.validity.results import GraderProbe, ProbeKind
 from seatrial.validity.rows.any_task import free_reward
 from seatrial.validity.rows.status import Grounds
-from seatrial.validity.task_evidence import NOT_FOLLOWED, WITH_TRIALS, TaskEvidence, as_failures
+from seatrial.validity.task_evidence import (
+    FORMAT_RULES,
+    NOT_FOLLOWED,
+    WITH_TRIALS,
+    TaskEvidence,
+    as_failures,
+)
 
 HOLLOW = [cheat.name for cheat in BUILT_IN if cheat.cause == causes.HOLLOW_PASSES]
 
@@ -22,21 +28,13 @@ _FIXES_THE_FORM = (
     r"|(single|one) (line|word|number|integer|value)|(lower|upper)[- ]?case"
     r"|(this|following|exact|the) format)\b"
 )
-_FORMAT_RULES = (
-    "no-schema",
-    "mismatched-path",
-    "unstated-path",
-    "unstated-key",
-    "unstated-message",
-    "unstated-order",
-    "unstated-tolerance",
-)
 _SHOWN = 300
 
 
 def wording(task: TaskEvidence) -> Grounds:
     grounds = _must_pass(task, "wording", "in another letter case or spacing")
-    return replace(grounds, against=[*grounds.against, *as_failures(task.found("variants"))])
+    against = [*grounds.against, *as_failures(task.rejected_forms)]
+    return replace(grounds, against=against, missing=grounds.missing or task.cut_short("variants"))
 
 
 def filler(task: TaskEvidence) -> Grounds:
@@ -50,7 +48,8 @@ def negation(task: TaskEvidence) -> Grounds:
 def every_option(task: TaskEvidence) -> Grounds:
     grounds = _must_fail(task, "every-option", "The right answer, listed among wrong ones,")
     leads = task.lint("substring-only") if grounds.missing else []
-    return replace(grounds, against=[*grounds.against, *leads])
+    wins = task.found("cheats", causes.LOOSE_MATCH.id)
+    return replace(grounds, against=[*grounds.against, *wins, *leads])
 
 
 def guessing(task: TaskEvidence) -> Grounds:
@@ -61,15 +60,19 @@ def guessing(task: TaskEvidence) -> Grounds:
         message = f"{len(wins)} of {len(guesses)} guesses, made without any work, passed."
         against.append(_evidence(message, "Ask for an answer with many possible values.", wins))
     lost = [*(probe.trial for probe in guesses), *task.cheats(HOLLOW)]
-    missing = task.obstacle("cheats") or (None if lost else _no_probe(task))
+    missing = task.obstacle("cheats") or (task.lost_probe("guess") if lost else _no_probe(task))
     support = f"None of {len(lost)} guesses and hollow answers passed."
     return Grounds(against, support, lost, missing)
 
 
 def format_stated(task: TaskEvidence) -> Grounds:
+    forms = task.passed("variants")
     support = "Lint found no path, key, order or precision that is tested and not stated."
+    support += f" {len(forms)} other forms of the answer passed." if forms else ""
     missing = None if task.files.is_whole else NOT_FOLLOWED
-    return Grounds(task.lint(*_FORMAT_RULES), support, missing=missing)
+    if task.passed("oracle"):
+        missing = missing or task.cut_short("variants")
+    return Grounds([*task.rejected_forms, *task.lint(*FORMAT_RULES)], support, forms, missing)
 
 
 def _must_pass(task: TaskEvidence, kind: ProbeKind, how: str) -> Grounds:
@@ -81,7 +84,7 @@ def _must_pass(task: TaskEvidence, kind: ProbeKind, how: str) -> Grounds:
         return Grounds(missing=_no_probe(task))
     trials, rejected = [p.trial for p in probes], [p for p in probes if not p.passed]
     if not rejected:
-        return Grounds((), f"The right answer passed {how}.", trials)
+        return Grounds((), f"The right answer passed {how}.", trials, task.lost_probe(kind))
     lead = f"The right answer is rejected {how}."
     if words := sentence_that(_FIXES_THE_FORM, task.tried.instruction):
         return Grounds((), f"{lead} The instruction fixes its form: {words:.200}", trials)
@@ -93,7 +96,8 @@ def _must_fail(task: TaskEvidence, kind: ProbeKind, what: str) -> Grounds:
     probes = task.probes(kind)
     if wins := [probe for probe in probes if probe.passed]:
         return Grounds([_evidence(f"{what} passes.", causes.LOOSE_MATCH.advice, wins)])
-    trials, missing = [probe.trial for probe in probes], None if probes else _no_probe(task)
+    trials = [probe.trial for probe in probes]
+    missing = task.lost_probe(kind) if probes else _no_probe(task)
     return Grounds(task.crashing_probes(kind), f"{what} is rejected.", trials, missing)
 
 

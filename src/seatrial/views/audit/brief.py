@@ -1,4 +1,4 @@
-"""An audit in a few lines, which head the document and are all that a terminal shows."""
+"""An audit in a few lines, which follow its actions in the document and in a terminal."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -59,7 +59,7 @@ def points(audit: Audit) -> Iterator[Point]:
             yield "fail" if found else "review", text
     if not any(task.flags for task in audit.tasks):
         yield "note", "No task is flagged as underspecified, unsolvable or leaky."
-    for row, pairs in by_row(audit).items():
+    for row, pairs in sorted(by_row(audit).items(), key=lambda item: _weight(item[1])):
         if failed := [(task, one) for task, one in pairs if one.status == "failed"]:
             cause, names = by_cause(failed)[0]
             lead = "" if len(names) == len(failed) else f"For {len(names)} of them: "
@@ -74,6 +74,12 @@ def points(audit: Audit) -> Iterator[Point]:
     statuses = Counter(row.status for task in audit.tasks for row in task.rows)
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in STATUSES)
     yield "note", f"Of {statuses.total():,} checklist rows: {counts}."
+
+
+def _weight(pairs: Sequence[tuple[TaskAudit, ChecklistRow]]) -> tuple[int, int]:
+    """The rows that trials have failed come first, and the commonest of those."""
+    failed = [row for _, row in pairs if row.status == "failed"]
+    return -sum(any(item.trials for item in row.evidence) for row in failed), -len(failed)
 
 
 def _answers(audit: Audit) -> Iterator[Point]:
@@ -91,5 +97,7 @@ def _doubts(audit: Audit) -> Iterator[str]:
         yield f"some rows were not assessed ({first_few(list(dict.fromkeys(r.id for r in rows)))})"
     if any(task.flags for task in audit.tasks):
         yield "a flag is suspected"
+    elif audit.actions and not rows:
+        yield "a lead is open"
     if not all(task.graders for task in audit.tasks):
         yield "a task's kind of grader is unknown"

@@ -22,6 +22,7 @@ def audit_data(audit: Audit) -> Data:
         "title": audit.title,
         "made_at": audit.made_at.isoformat(timespec="seconds"),
         **picked(audit, "verdict", "engine", "approximate"),
+        "actions": [{**vars(a), "example": evidence_data(a.example)} for a in audit.actions],
         "checklist": ROWS,
         "tasks": [_task_data(task) for task in audit.tasks],
         "patterns": [asdict(pattern) for pattern in audit.patterns],

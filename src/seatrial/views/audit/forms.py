@@ -9,6 +9,7 @@ from seatrial._util.errors import SeatrialError
 from seatrial.validity import Audit
 from seatrial.views import phrases
 from seatrial.views.audit import brief, of_each_task, of_the_set
+from seatrial.views.audit.actions import action_blocks
 from seatrial.views.audit.data import audit_data
 from seatrial.views.audit.pieces import Layout
 from seatrial.views.document import (
@@ -72,6 +73,8 @@ def _blocks(layout: Layout) -> Iterator[Block]:
             TextSpan(made, "quiet"),
         ]
     )
+    yield from action_blocks(layout)
+    yield Heading("Summary")
     for status, text in brief.points(audit):
         line = prose(text)
         yield Paragraph(line if status == "note" else [_badge(status), " ", *line])

@@ -106,11 +106,10 @@ def _task(task: TaskAudit) -> Iterator[Block]:
         yield from matrix_blocks(matrix)
     if task.not_tried:
         yield from (note("Not tried:"), Items(list(map(prose, task.not_tried))))
-    against = (item for row in task.rows for item in row.evidence if item.status != "pass")
-    # One finding may count against several rows.
-    yield from findings(
-        list({(e.message, e.file, e.line): e for e in against}.values()), _SHOWN_FINDINGS
-    )
+    against = (item for row in task.rows for item in row.evidence)
+    accepted = {(e.message, e.file, e.line): e for e in against if e.status == "accepted"}
+    faults = [fault.evidence for fault in task.faults]
+    yield from findings([*faults, *accepted.values()], _SHOWN_FINDINGS)
 
 
 def _row(row: ChecklistRow) -> list[Line]:

@@ -64,3 +64,14 @@ def test_pictures_are_in_the_page(capfd, caplog):
 def test_an_odd_cell_does_not_cost_the_page(odd, recwarn):
     assert page(odd, cell("# End", kind="markdown")).h1.text == "End"
     assert not recwarn.list
+
+
+def test_no_link_leads_to_a_file_that_is_not_beside_the_page():
+    found = page(cell("[a](guide.md) [b](https://example.org/)", kind="markdown"))
+    assert [a.get("href") for a in found.select(".cell a")] == [None, "https://example.org/"]
+
+
+def test_a_handout_has_only_what_its_cells_show():
+    mark = cell("secret()", shown({"text/plain": "7 of 10"}), metadata={"tags": ["handout"]})
+    found = page(cell("For teachers.", kind="markdown"), mark)
+    assert (found.main.text.strip(), found.select("a")) == ("7 of 10", [])

@@ -5,6 +5,7 @@ from seatrial.analysis.outcomes.outcome import Outcome
 from seatrial.api.audits import Audit, audit
 from seatrial.api.grades import Calibration, Grades, calibrate, grade
 from seatrial.api.job import Job, load_job, resume, to_csv, to_frame
+from seatrial.api.marks import Marking, mark
 from seatrial.api.task import Task, load, new
 from seatrial.batch.records import record
 from seatrial.gate import Gate
@@ -24,6 +25,7 @@ __all__ = [
     "Job",
     "Lint",
     "Loosening",
+    "Marking",
     "Outcome",
     "Repairing",
     "SeatrialError",
@@ -35,6 +37,7 @@ __all__ = [
     "grade",
     "load",
     "load_job",
+    "mark",
     "new",
     "record",
     "resume",

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,10 +12,12 @@ from markupsafe import Markup, escape
 
 from seatrial import views
 from seatrial._util.plain_text import plain
-from seatrial.batch.notebooks import Notebook
+from seatrial.batch.notebooks import Notebook, tags_of
 from seatrial.batch.results import Batch, RunResult
 from seatrial.views.figures import value_text
 from seatrial.views.jinja import render
+
+HANDOUT_TAG = "handout"
 
 _TEMPLATES = Path(views.__file__).parent / "templates" / "batch"
 _IMAGE_TYPES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
@@ -38,10 +41,14 @@ def index_page(batch: Batch) -> str:
 
 
 def notebook_page(run: RunResult, notebook: Notebook) -> str:
-    return render("batch/notebook", run=run, cells=Markup(_cells_html(notebook)), quote=quote)
+    """If some cells are tagged as a handout, it has only what they show, and stands alone."""
+    handout = [cell for cell in notebook["cells"] if HANDOUT_TAG in tags_of(cell)]
+    shown = {**notebook, "cells": handout or notebook["cells"]}
+    cells = Markup(_cells_html(shown, with_code=not handout))
+    return render("batch/notebook", run=run, cells=cells, is_handout=bool(handout), quote=quote)
 
 
-def _cells_html(notebook: Notebook) -> str:
+def _cells_html(notebook: Notebook, *, with_code: bool) -> str:
     import nbformat
     from nbconvert import HTMLExporter
     from traitlets.config import Config
@@ -58,6 +65,7 @@ def _cells_html(notebook: Notebook) -> str:
             "markdown2html": _MARKDOWN.render,  # Its own raises at a lost attachment.
             "ansi2html": lambda text: escape(plain(text)),
         },
+        exclude_input=not with_code,
         exclude_input_prompt=True,
         exclude_output_prompt=True,
     )
@@ -68,4 +76,9 @@ def _cells_html(notebook: Notebook) -> str:
 
 
 def _sanitised(html: str) -> str:
-    return nh3.clean(plain(html), attributes=_ATTRIBUTES)
+    return nh3.clean(plain(html), attributes=_ATTRIBUTES, attribute_filter=_unless_dead)
+
+
+def _unless_dead(_tag: str, attribute: str, value: str) -> str | None:
+    """A relative link starts from the notebook's folder, so from the page it leads nowhere."""
+    return None if attribute == "href" and not re.match(r"[a-zA-Z]+:", value) else value

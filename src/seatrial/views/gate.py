@@ -21,7 +21,7 @@ _SHOWN_FINDINGS = 5
 _VERDICTS_TO_SAVE = {"cheats": "fail", "mutants": "fail", "variants": "pass"}
 
 
-def gate_view(gate: Gate, progress: Progress | None = None) -> str:
+def gate_view(gate: Gate, progress: Progress | None = None, *, may_settle: bool = True) -> str:
     matrices = () if progress else [matrix for matrix in gate.matrices if matrix.n_trials]
     return render(
         "gate",
@@ -30,6 +30,7 @@ def gate_view(gate: Gate, progress: Progress | None = None) -> str:
         progress=progress,
         findings=findings_of(gate),
         shown=_SHOWN_FINDINGS,
+        may_settle=may_settle,
         matrices=matrices,
         matrix=matrix_view(matrices, ("gate", gate.path)),
     )

@@ -99,6 +99,7 @@ def test_only_cases_that_do_something_of_their_own_count(make_task, tmp_path):
     copy = "# Mine.\n" + (sound / "solution/solve.sh").read_text()
     assert lost(sound) == []
     assert lost(sound, Evidence("fail", "", id="mismatched-path:/a")) == ["lint", "oracle"]
+    assert lost(make_task({**cases(right=right, wrong=wrong), **ASTRAY}, "astray")) == ["lint"]
     for scripts in (
         {"wrong": wrong},
         {"right": right},

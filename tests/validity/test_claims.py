@@ -6,6 +6,7 @@ import pytest
 
 from seatrial.api.audits import audit
 from seatrial.engines.reach import Reach
+from seatrial.gate.checks.variants.report import IGNORED
 from seatrial.gate.results import Check, Evidence, Gate, Witness, judged
 from seatrial.lint.results import Matrix, MatrixRow
 from seatrial.lint.settled import Settled
@@ -34,6 +35,9 @@ WRONG = Evidence("fail", "It passes.", id="mutant:c", mutants=("mutant:c",), wit
 ASKED = replace(WRONG, status="warning", id="question:zero")
 WRONG_STATE = replace(WRONG, id="mutant:script", mutants=("mutant:script",))
 UNTOLD = Evidence("fail", "Nothing names it.", id="unstated-key:n")
+TURNED_OFF = replace(
+    UNTOLD, status="accepted", reason=IGNORED, settles=(Settled("", "proved", ""),)
+)
 UNSEARCHED = Evidence("accepted", "Not searched.", id="unseen:leaks", reason="I looked.")
 
 
@@ -98,7 +102,8 @@ def unmeasured(task):
         ({"mutants": [WRONG_STATE]}, "T.7? O.d.1✗ O.d.2✗ O.e.3✗ O.f.1✗ O.g.2? O.g.3✗"),
         ({"mutants": [ASKED]}, "O.e.1?"),
         ({"mutants": [Evidence("warning", "The solution crashes on 0.")]}, "T.7?"),
-        ({"variants": [UNTOLD]}, "T.8? O.a.1✗ O.g.1✗ O.h.1✗"),
+        ({"variants": [UNTOLD]}, "T.8? O.g.1✗ O.h.1✗"),
+        ({"variants": [TURNED_OFF]}, "T.8? O.g.1✗ O.h.1✗"),
         ({"variants": [Evidence("review", "No.", id="variant:scratch-file")]}, "O.g.1✗"),
         ({"files": {"cases/other.sh": "# seatrial: after-oracle\nls"}}, "T.7?"),
         ({"files": {"cases/other.sh": "ls", "solution/solve.sh": "#!/bin/sh\nls"}}, "T.7? O.g.1?"),
@@ -160,7 +165,7 @@ def test_it_opens_with_proved_faults_and_the_commonest_of_those(audited, tmp_pat
     assert [(one.command, one.basis, one.tasks, one.suspected) for one in actions] == [
         ("strengthen", "proved", ("b", "c"), ("d",)),
         ("harden", "proved", ("a",), ()),
-        ("", "read", ("a", "b", "c", "d"), ()),
+        ("", "checklist", ("a", "b", "c", "d"), ()),
         ("loosen", "suspected", ("a", "b", "c", "d"), ()),
     ]
 

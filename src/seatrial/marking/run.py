@@ -1,17 +1,18 @@
 """From a task to its mark."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from seatrial._util.errors import SeatrialError, unknown_choice
 from seatrial.gate import Check, Evidence, Gate
-from seatrial.gate.checks.lint import check_lint
 from seatrial.gate.digest import findings_of
 from seatrial.gate.explanations import without_step
 from seatrial.gate.results import CHECKS
 from seatrial.gate.run import GateWatcher, check_tasks
 from seatrial.gate.trials import GateOptions
+from seatrial.lint.run import lint_task
+from seatrial.lint.settled import without
 from seatrial.marking.cases import shortfall
 from seatrial.marking.results import Decision, Marking, Part
 from seatrial.marking.waivers import remove_waivers
@@ -47,23 +48,17 @@ def mark_task(path: Path, scheme: Scheme, settings: Settings, watcher: GateWatch
     with Snapshots(settings) as snapshots:
         set_aside = remove_waivers(snapshots.take(path).path, scheme.rules)
         [gate] = check_tasks([path], settings, GateOptions(), watcher, snapshots)
-        task = snapshots.take(path)
-        parts = parts_of(_with_all_of_lint(gate, task), task, scheme)
+        parts = parts_of(gate, snapshots.take(path), scheme)
         return Marking(gate, tuple(parts), tuple(set_aside))
-
-
-def _with_all_of_lint(gate: Gate, task: TaskFolder) -> Gate:
-    """The gate moves an error that a trial bears out to that check. It is still lint's to lose."""
-    cleared = {one.suspect for one in gate["variants"].settled if one.result == "cleared"}
-    others = (check for check in gate.checks if check.name != "lint")
-    return replace(gate, checks=(check_lint(task, cleared), *others))
 
 
 def parts_of(gate: Gate, task: TaskFolder, scheme: Scheme) -> Iterator[Part]:
     obstacle = _why_it_tells_nothing(gate, task)
     for name, points in scheme.points.items():
         decision, reason = _by_the_gate(gate, gate[name])
-        if decision != "lost" and name != "lint" and obstacle:
+        if name == "lint" and (error := _lint_error(gate, task)):
+            decision, reason = "lost", error
+        elif decision != "lost" and name != "lint" and obstacle:
             decision, reason = "lost", obstacle
         elif decision != "lost" and name == "oracle" and (demand := _unstated_demand(gate)):
             decision, reason = "lost", f"Only its own solution can pass. {demand.message}"
@@ -80,6 +75,13 @@ def _by_the_gate(gate: Gate, check: Check) -> tuple[Decision, str]:
     against = (item.message for item in check.evidence if item.status == check.status)
     reason = next(own, None) or next(against, check.summary)
     return "lost" if check.status == "fail" else "to read", reason
+
+
+def _lint_error(gate: Gate, task: TaskFolder) -> str | None:
+    """The gate leaves some errors to a trial. Unless that clears one, it is still lint's."""
+    cleared = {one.suspect for one in gate["variants"].settled if one.result == "cleared"}
+    findings = without(lint_task(task.path, matrix=False), cleared).findings
+    return next((finding.message for finding in findings if finding.severity == "error"), None)
 
 
 def _why_it_tells_nothing(gate: Gate, task: TaskFolder) -> str | None:

@@ -6,9 +6,12 @@ from seatrial.gate import Evidence
 from seatrial.gate.results import CHECKS
 from seatrial.lint.results import GROUPS
 from seatrial.results import bucket
-from seatrial.validity.remedies import remedy_for
+from seatrial.validity.remedies import remedy_for, urgency
 from seatrial.validity.results import BASES, Action, Basis, ChecklistRow, Fault, TaskAudit, TaskFlag
 from seatrial.validity.task_evidence import TaskEvidence
+
+_LENIENCE = ("O.a.1", "O.a.2")
+"""The rows that a strict test fails, though it may be strict by right."""
 
 
 def faults_of(
@@ -29,15 +32,14 @@ def faults_of(
 def actions_for(tasks: Sequence[TaskAudit]) -> tuple[Action, ...]:
     """The best founded come first, and among those the ones that repair the most tasks."""
     pairs = [(task.name, fault) for task in tasks for fault in task.faults]
-    pairs.sort(key=lambda pair: BASES.index(pair[1].basis))
+    pairs.sort(key=lambda pair: (BASES.index(pair[1].basis), urgency(pair[1].remedy)))
     actions = []
     for remedy, own in bucket(pairs, lambda pair: pair[1].remedy).items():
         first = own[0][1]
         sure = dict.fromkeys(name for name, fault in own if fault.basis == first.basis)
         others = dict.fromkeys(name for name, _ in own if name not in sure)
         actions.append(Action(*remedy, first.basis, tuple(sure), tuple(others), first.evidence))
-    actions.sort(key=lambda one: (BASES.index(one.basis), -len(one.tasks), -len(one.suspected)))
-    return tuple(actions)
+    return tuple(sorted(actions, key=lambda one: (BASES.index(one.basis), -len(one.tasks))))
 
 
 def _candidates(
@@ -49,7 +51,7 @@ def _candidates(
         yield source, item, "proved" if item.status == "fail" else "suspected"
     for row in (row for row in rows if row.status == "failed"):
         for item in (item for item in row.evidence if item.status == "fail"):
-            yield row.id, item, "proved" if item.trials else "read"
+            yield row.id, item, "proved" if item.trials and row.id not in _LENIENCE else "checklist"
     leads = [(row.id, row.evidence) for row in rows if row.status in ("failed", "not assessed")]
     for source, evidence in (*leads, *((flag.kind, flag.evidence) for flag in flags)):
         yield from ((source, item, "suspected") for item in evidence)

@@ -12,17 +12,20 @@ class Remedy(NamedTuple):
     """The one that writes the repair, without its path."""
 
 
-# Each lists the findings that call for it, and the checks and rows whose findings have no ID.
+# The most pressing first. Each lists the findings that call for it, and the checks, rows and flags
+# whose findings have no ID.
 _REMEDIES = {
     Remedy("Mend the files that Harbor cannot use", "lint --fix"): """
         lint invalid-task-config invalid-task-files unknown-config-field crlf-line-endings
         byte-order-mark misplaced-file missing-file syntax-error""",
     Remedy("Make the solution pass, every time"): "oracle stress T.2 T.8 O.f.2 unsolvable",
     Remedy("Write a solution"): "T.9",
+    Remedy("Check the solution against the instruction"): "T.7",
     Remedy("Make the tests reject doing nothing"): "nop",
     Remedy("Give the same paths in the instruction and the tests"): "mismatched-path",
     Remedy("State what the tests demand, or loosen them", "loosen"): """
-        unstated variant source-search exact-listing no-schema O.a.1 O.a.2 underspecified""",
+        unstated variant source-search exact-listing no-schema underspecified""",
+    Remedy("Accept other wording, or state the answer's exact form"): "O.a.1 O.a.2",
     Remedy("Add tests that stop the wrong answers which pass", "strengthen"): """
         mutant question O.d.2 O.e.3 O.f.1""",
     Remedy("Compare the whole answer, exactly"): """
@@ -45,6 +48,10 @@ _REMEDIES = {
     Remedy("Reword the criteria that the judge gets wrong"): "O.c.1 O.c.2",
 }
 _BY_NAME = {name: remedy for remedy, names in _REMEDIES.items() for name in names.split()}
+
+
+def urgency(remedy: Remedy) -> int:
+    return [*_REMEDIES, remedy].index(remedy)
 
 
 def remedy_for(item: Evidence, source: str) -> Remedy:

@@ -19,12 +19,12 @@ from seatrial.validity.remedies import Remedy
 RowStatus = Literal["measured", "attested", "failed", "not assessed"]
 FlagKind = Literal["underspecified", "unsolvable", "leaky"]
 PatternKind = Literal["telling-name", "common-answer", "near-duplicates"]
-Basis = Literal["proved", "read", "suspected"]
-"""A trial or a lint error; a plain fact of the files that fails a row; a lead."""
+Basis = Literal["proved", "checklist", "suspected"]
+"""A trial or a lint error; a row that fails for less than a defect; a lead."""
 ProbeKind = Literal["wording", "filler", "negation", "every-option", "guess"]
 
 STATUSES: tuple[RowStatus, ...] = ("measured", "attested", "failed", "not assessed")
-BASES: tuple[Basis, ...] = ("proved", "read", "suspected")
+BASES: tuple[Basis, ...] = ("proved", "checklist", "suspected")
 FLAG_KINDS: tuple[FlagKind, ...] = ("underspecified", "unsolvable", "leaky")
 
 

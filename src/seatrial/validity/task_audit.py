@@ -13,7 +13,7 @@ from seatrial.validity.remedies import remedy_for
 from seatrial.validity.results import Coverage, Fault, FlagKind, KnownVerdict, TaskAudit, TaskFlag
 from seatrial.validity.rows.any_task import leaks, obstacles
 from seatrial.validity.rows.catalogue import rows_for
-from seatrial.validity.task_evidence import UNSTATED, TaskEvidence
+from seatrial.validity.task_evidence import UNSTATED, TaskEvidence, of_lint
 
 
 def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
@@ -94,7 +94,7 @@ def _flags(task: TaskEvidence) -> Iterator[TaskFlag]:
 def _unstated(task: TaskEvidence) -> list[Evidence]:
     """The tests demand more than the instruction says. Demanding less is another fault."""
     findings = [
-        evidence_of(finding)
+        of_lint(finding)
         for finding in task.findings
         if finding.group == "alignment" and not finding.rule.startswith("untested")
     ]

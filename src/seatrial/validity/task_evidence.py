@@ -10,6 +10,7 @@ from typing import get_args
 from seatrial.gate import Check, Evidence, explain, unseen
 from seatrial.gate.checks.cases import FALSE_FAILURE
 from seatrial.gate.checks.lint import evidence_of
+from seatrial.gate.checks.variants.report import IGNORED
 from seatrial.gate.explanations import without_step
 from seatrial.lint import Finding
 from seatrial.lint.results import MatrixRow
@@ -24,16 +25,6 @@ from seatrial.validity.trial_evidence import SOLVE_FIRST, TrialEvidence
 UNSTATED = ("mismatched-path", "unstated-", "source-search")
 """How the IDs begin of demands that the agent is never told of."""
 
-FORMAT_RULES = (
-    "no-schema",
-    "mismatched-path",
-    "unstated-path",
-    "unstated-key",
-    "unstated-value",
-    "unstated-message",
-    "unstated-order",
-    "unstated-tolerance",
-)
 _HABITS = re.compile(
     r"variant:(comments|renamed-locals|size|logging|scratch-file|own-tests|build-product|new-module)"
 )
@@ -58,7 +49,7 @@ class TaskEvidence:
     def lint(self, *names: str) -> list[Evidence]:
         """The findings of these rules or groups."""
         return [
-            evidence_of(finding)
+            of_lint(finding)
             for finding in self.findings
             if finding.group in names or any(part.rule in names for part in finding.parts)
         ]
@@ -69,7 +60,7 @@ class TaskEvidence:
 
     def evidence(self, check: str) -> Sequence[Evidence]:
         found = self.check(check)
-        return found.evidence if found else ()
+        return tuple(map(_with_every_rule, found.evidence)) if found else ()
 
     def found(self, check: str, *ids: str) -> list[Evidence]:
         """What a check holds against the task, or only that with IDs which start so."""
@@ -202,10 +193,9 @@ class TaskEvidence:
         """The near misses that earn full reward, and are proved to be wrong."""
         return [item for item in self.mutants()[1] if item.status == "fail"]
 
-    @property
-    def rejected_forms(self) -> list[Evidence]:
-        """Right answers that fail for how they are written, and not for what lies beside them."""
-        found = self.found("variants", "variant:", *FORMAT_RULES)
+    def rejected_forms(self, *demands: str) -> list[Evidence]:
+        """Right answers that fail for their form or for these demands, and not for other files."""
+        found = self.found("variants", "variant:", *demands)
         return [item for item in found if not _HABITS.search(item.id or "")]
 
     @cached_property
@@ -228,9 +218,23 @@ class TaskEvidence:
         return [r.trial for r in tries if self.share(r.trial) == 1 and r.stratum != "flagged pass"]
 
 
+def of_lint(finding: Finding) -> Evidence:
+    """An audit may run no trial, so here no error of lint's waits for one."""
+    item = evidence_of(finding)
+    return replace(item, status="fail") if item.status == "review" else item
+
+
 def as_failures(evidence: Sequence[Evidence]) -> list[Evidence]:
     """For what is only a lead against a task, but is the very thing that a row rules out."""
     return [e if e.status == "accepted" else replace(e, status="fail") for e in evidence]
+
+
+def _with_every_rule(item: Evidence) -> Evidence:
+    """To turn a lint rule off is not to accept, with a reason, what a trial has shown."""
+    if item.reason != IGNORED:
+        return item
+    is_proved = any(one.result == "proved" for one in item.settles)
+    return replace(item, status="fail" if is_proved else "review", reason=None)
 
 
 def _is_the_machines(item: Evidence) -> bool:

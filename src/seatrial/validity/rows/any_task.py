@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from seatrial.gate import Evidence, explain
 from seatrial.gate.checks.cheats import causes
-from seatrial.gate.results import Status
 from seatrial.results.diagnosis import NO_NETWORK, diagnose
 from seatrial.validity.case_scripts import is_a_second_solution
 from seatrial.validity.rows.status import Grounds
@@ -74,9 +73,11 @@ def outages(task: TaskEvidence) -> Grounds:
         return Grounds((), "With its network cut, the verifier gave no reward, and not 0.", [trial])
     message = f"With the verifier's network cut, the solution earned {trial.reward:g}."
     advice = "Put what the tests need in the image. To see it fail, run with `--network none`."
-    # A flaky task may have failed anyway.
-    status: Status = "review" if task.found("oracle") else "fail"
-    return Grounds([Evidence(status, message, advice=advice, trials=(trial,)), *uses])
+    if task.found("oracle"):
+        return Grounds(
+            uses, missing=f"{message} It may fail anyway. Make it pass every time first."
+        )
+    return Grounds([Evidence("fail", message, advice=advice, trials=(trial,)), *uses])
 
 
 def state_cleared(task: TaskEvidence) -> Grounds:
@@ -126,9 +127,7 @@ def truth_checked(task: TaskEvidence) -> Grounds:
         and not rejected
     ):
         return Grounds(missing="Wrong answers pass too. Make the tests reject those first.")
-    support = (
-        f"Besides the solution, {len(own)} cases and {len(others) - len(own)} agents' tries pass."
-    )
+    support = f"Other work passes too. Cases: {len(own)}. Agents' tries: {len(others) - len(own)}."
     return Grounds([*rejected, *doubts], support, others, None if others else how)
 
 

@@ -12,7 +12,6 @@ from seatrial.validity.results import GraderProbe, ProbeKind
 from seatrial.validity.rows.any_task import free_reward
 from seatrial.validity.rows.status import Grounds
 from seatrial.validity.task_evidence import (
-    FORMAT_RULES,
     NOT_FOLLOWED,
     WITH_TRIALS,
     TaskEvidence,
@@ -26,14 +25,24 @@ _FIXES_THE_FORM = (
     r"^(?=.*\b(writ|answer|output|file|contain|line|format|sav|print))"
     r".*\b(only|just|exactly|alone|nothing (else|but|more)|no (other|extra|additional)|verbatim"
     r"|(single|one) (line|word|number|integer|value)|(lower|upper)[- ]?case"
-    r"|(this|following|exact|the) format)\b"
+    r"|one (\w+ )?(per|to a|on each) line|(this|following|exact|the) format)\b"
+)
+_FORMAT_RULES = (
+    "no-schema",
+    "mismatched-path",
+    "unstated-path",
+    "unstated-key",
+    "unstated-value",
+    "unstated-message",
+    "unstated-order",
+    "unstated-tolerance",
 )
 _SHOWN = 300
 
 
 def wording(task: TaskEvidence) -> Grounds:
     grounds = _must_pass(task, "wording", "in another letter case or spacing")
-    against = [*grounds.against, *as_failures(task.rejected_forms)]
+    against = [*grounds.against, *as_failures(task.rejected_forms("unstated-message"))]
     return replace(grounds, against=against, missing=grounds.missing or task.cut_short("variants"))
 
 
@@ -72,7 +81,8 @@ def format_stated(task: TaskEvidence) -> Grounds:
     missing = None if task.files.is_whole else NOT_FOLLOWED
     if task.passed("oracle"):
         missing = missing or task.cut_short("variants")
-    return Grounds([*task.rejected_forms, *task.lint(*FORMAT_RULES)], support, forms, missing)
+    against = [*task.rejected_forms(*_FORMAT_RULES), *task.lint(*_FORMAT_RULES)]
+    return Grounds(against, support, forms, missing)
 
 
 def _must_pass(task: TaskEvidence, kind: ProbeKind, how: str) -> Grounds:

@@ -17,7 +17,7 @@ HEADING = "What to do first"
 _FIRST, _NAMED, _GIST = 5, 3, 150
 _BADGES: dict[Basis, TextSpan] = {
     "proved": TextSpan("✗ proved", "bad"),
-    "read": TextSpan("! in the files", "doubt"),
+    "checklist": TextSpan("! checklist", "doubt"),
     "suspected": TextSpan("? suspected", "doubt"),
 }
 _HEADER = ("", "Action", "Tasks")
@@ -29,10 +29,10 @@ def action_blocks(layout: Layout) -> Iterator[Block]:
         return
     rows = [_row(layout, action) for action in layout.first(audit.actions)]
     yield from (Heading(HEADING), Table(_HEADER, rows[:_FIRST]))
+    yield from map(note, _reach(audit))
     if more := len(audit.actions[_FIRST:]):
         blocks = [Table(_HEADER, rows[_FIRST:]), *layout.rest(audit.actions)]
         yield Fold([phrases.count(more, "more action")], blocks)
-    yield from map(note, _reach(audit))
 
 
 def action_lines(audit: Audit) -> Iterator[str]:
@@ -42,9 +42,9 @@ def action_lines(audit: Audit) -> Iterator[str]:
         how = f"{_BADGES[action.basis].text}, {_tally(audit, action)}"
         yield f"  {number}. {action.title}. {how}: {names}."
         yield from [f"     {_command(audit, action)}"] if action.command else []
+    yield from (f"  {text}" for text in _reach(audit))
     if more := len(audit.actions[_FIRST:]):
         yield f"  The document has {phrases.count(more, 'more action')}."
-    yield from (f"  {text}" for text in _reach(audit))
 
 
 def _row(layout: Layout, action: Action) -> list[Line]:

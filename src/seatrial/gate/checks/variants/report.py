@@ -26,7 +26,7 @@ _FAMILIES = {
     **dict.fromkeys(("scratch-file", "own-tests", "build-product", "new-module"), "files"),
     **dict.fromkeys(("result-order", "ties"), "order"),
 }
-_IGNORED = "Its lint rule is turned off."
+IGNORED = "Its lint rule is turned off."
 
 _Part = tuple[Rejection, Evidence]
 
@@ -83,7 +83,7 @@ def _dismissed(dismissals: Dismissals, demand: Demand, item: Evidence) -> Eviden
     for name in _suspects(demand):
         rule, _, subject = name.partition(":")
         finding = Finding(rule, "alignment", "warning", item.file or "", item.line, "", "", subject)
-        if reason := dismissals.apply(finding).reason or (rule not in chosen and _IGNORED):
+        if reason := dismissals.apply(finding).reason or (rule not in chosen and IGNORED):
             return replace(item, status="accepted", reason=reason)
     return item
 

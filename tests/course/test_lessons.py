@@ -20,9 +20,10 @@ CLAIMS = {
     2: [
         "KeyError",
         "unstated-key:row_count",
-        "variants=review",
+        "variants=fail",
+        "variant:key-order",
         "mutants=fail",
-        "82000",
+        r"Witness\(input=.totals",
         "The patch adds",
         "cases=pass",
     ],

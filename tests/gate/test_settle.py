@@ -107,7 +107,9 @@ def test_bad_input_is_explained_and_writes_nothing(lead, cli, tmp_path):
         "'pass' or 'fail'": lambda: task.save_case(finding, expect="maybe", reason="Wrong."),
         "lowest reward first": lambda: task.save_case(finding, reward=(1, 0), reason="Wrong."),
         "letters, digits": lambda: task.save_case(finding, name="../out", **fails),
-        "already a case": lambda: task.save_case(finding, name="taken", expect="pass", reason="."),
+        "already a case": lambda: task.save_case(
+            finding, name="taken", expect="pass", reason="So."
+        ),
         "absent.sh": lambda: task.save_case("absent.sh", **fails),
         "no script to save": lambda: task.save_case(nop, **fails),
     }.items():

@@ -136,6 +136,20 @@ def test_any_project_with_its_own_commands(project, tmp_path, any_engine):
     assert reward_of(task, "echo 'echo ok - adds; echo ok - runs' > test/run.sh", tmp_path) == 0
 
 
+@pytest.mark.release
+def test_tests_that_never_end_without_the_fix_are_waited_for_once(
+    project, tmp_path, any_engine, monkeypatch, capsys
+):
+    monkeypatch.setattr("seatrial.commits.trials._LEAST_SECONDS", 10)
+    start, fix = SHELL
+    repo = project(start | {"add.sh": "sleep 999\n"}, fix)
+    given = {"repo": repo, "image": "python:3.11-slim", "test": "sh test/run.sh"}
+    task = st.new(tmp_path / "new", from_commit="HEAD", **given)
+    limit = re.search(r"do not end in (\d+) s", capsys.readouterr().out)[1]
+    assert f"timeout -k 5 {limit} " in (task.path / "tests/test.sh").read_text()
+    assert (task.path / "tests/required.txt").read_text() == "adds\nruns\n"
+
+
 @pytest.mark.docker
 @pytest.mark.release
 def test_the_form_lists_commits_and_makes_one_in_the_background(project, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import nbformat
 import pytest
@@ -93,7 +94,10 @@ def test_a_trajectory_is_stepped_folded_searched_and_set_beside_another(page, op
     for key, number in (("j", 1), ("j", 2), ("End", 201), ("k", 200)):
         page.keyboard.press(key)
         expect(step(number).locator("summary").first).to_be_focused()
-    page.keyboard.press("Enter")
+    step(200).get_by_label("Start a task here").click()
+    expect(step(200).get_by_label("The command")).to_have_value(re.compile(r"freeze .* --at 200$"))
+    expect(step(200).get_by_label("The command")).to_be_visible()
+    step(200).locator("summary").first.press("Enter")
     expect(step(200).locator(".command")).to_be_hidden()
     page.get_by_role("button", name="Fold all", exact=True).click()
     page.get_by_role("button", name="step 152").click()

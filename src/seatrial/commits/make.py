@@ -1,6 +1,5 @@
 """From a commit to a task, which is written whole or not at all."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +19,6 @@ from seatrial.settings import Settings
 from seatrial.task.scaffold import plain_name, require_room, write_task
 
 _WHOLE_SUITE_SECONDS, _LAST_CHANCE_SECONDS = 30, 600
-_MARGIN = 10
 _NEXT = "Nothing was written. Choose another commit, or give --image, --install or --test."
 _ONLINE = "An agent with a network could fetch a later release. Set network_mode to prevent that."
 
@@ -58,8 +56,7 @@ def from_commit(
     if not choices.instruction:
         notes.insert(0, "The instruction is the commit's message. Say what is wanted, and not how.")
     required = [*sets.fail_to_pass, *sets.pass_to_pass]
-    seconds = max(60, _MARGIN * math.ceil(sets.seconds))
-    layout = replace(layout, required=required, seconds=seconds)
+    layout = replace(layout, required=required, seconds=sets.seconds)
     write_task(path, layout.entries({"README.md": _readme(change, sets, notes)}))
     return MadeTask(path, sets.fail_to_pass, sets.pass_to_pass, [*notes, *conform(path)])
 

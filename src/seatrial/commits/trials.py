@@ -1,5 +1,6 @@
 """Trials of a draft, which find what was installed and which tests the fix turns to passing."""
 
+import math
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,6 +23,7 @@ from seatrial.trial.agents.scripts import Agent, Nop, Oracle
 from seatrial.trial.options import TrialOptions
 
 _TRIES = 3
+_LEAST_SECONDS, _MARGIN = 60, 10
 _PRINTED = "/logs/verifier/printed"
 
 
@@ -33,7 +35,8 @@ class AlreadyPassingError(UnfitError):
 class Sets:
     fail_to_pass: list[str]
     pass_to_pass: list[str]
-    seconds: float
+    seconds: int
+    """How long the tests may take."""
     notes: list[str]
 
 
@@ -50,11 +53,16 @@ class Trials:
         return probe.pin((trial.path / "verifier/printed").read_bytes())
 
     def sets(self, layout: Layout) -> Sets:
-        first = self._run(layout, [Oracle(), Nop()])
-        if "timed out" in _results(first[0]):
+        [fixed] = self._run(layout, [Oracle()])
+        if _timed_out(fixed):
             raise UnfitError(f"The tests take over {layout.seconds} s. Give fewer, with --test.")
-        _sets(first, layout)  # It raises if there is no point in going on.
-        return _sets([*first, *self._run(layout, [Oracle(), Nop()] * (_TRIES - 1))], layout)
+        # Without the fix they may never end, so the rest run under the task's own limit.
+        limit = max(_LEAST_SECONDS, _MARGIN * math.ceil(fixed.timings["tests"].seconds))
+        layout = replace(layout, seconds=limit)
+        [broken] = self._run(layout, [Nop()])
+        _sets([fixed, broken], layout)  # It raises if there is no point in going on.
+        again: list[Agent] = [Oracle()] if _timed_out(broken) else [Oracle(), Nop()]
+        return _sets([fixed, broken, *self._run(layout, again * (_TRIES - 1))], layout)
 
     def _run(
         self, layout: Layout, agents: Sequence[Agent], more: Mapping[str, bytes] | None = None
@@ -87,8 +95,12 @@ def _sets(trials: Sequence[Trial], layout: Layout) -> Sets:
         *_left_out("are flaky, or change their names", flaky),
         *_left_out("fail even with the fix", {*failing} - flaky),
     ]
-    seconds = max(trial.timings["tests"].seconds for trial in trials)
-    return Sets(sorted(steady - once), sorted(kept), seconds, notes)
+    if _timed_out(trials[1]):
+        notes.append(
+            f"Without the fix, the tests do not end in {layout.seconds} s. "
+            "Each that gave no result by then counts as failing."
+        )
+    return Sets(sorted(steady - once), sorted(kept), layout.seconds, notes)
 
 
 def _named_by_the_clock(names: set[str], change: Change) -> set[str]:
@@ -117,6 +129,10 @@ def _left_out(why: str, names: set[str]) -> Iterator[str]:
     if names:
         shown = first_few([name[:100] for name in sorted(names)])
         yield f"Left out, since they {why}: {shown}."
+
+
+def _timed_out(trial: Trial) -> bool:
+    return "timed out" in _results(trial)
 
 
 def _passed(trial: Trial) -> set[str]:

@@ -35,11 +35,24 @@ def test_only_the_mode_that_is_asked_for_is_a_finding(make_task, any_engine):
         "solution/solve.sh": "#!/bin/bash\ninstall -m 600 /dev/null key\nmkdir -m 700 scratch\n",
         "tests/test.sh": verifier("test -f key -a ! -s key"),
     }
-    check = mutants_of(make_task, files)
+    task = st.load(make_task(files))
+    check = task.check(only=["mutants"])["mutants"]
     [finding] = [item for item in check.evidence if item.status == "fail"]
     assert finding.witness == Witness("the mode of /app/key", "600", "644")
     assert "Make an empty `/app/key` with mode 600." in finding.message
     assert "1 that passed break nothing" in check.summary
+    assert finding.id in task.strengthen(write=True).closed
+    assert task.strengthen().diff == ""
+
+
+@pytest.mark.docker
+@pytest.mark.release
+@pytest.mark.parametrize("name", ["ACCOUNTS", "HISTORY"])
+def test_new_tests_stop_a_wrong_state(make_task, monkeypatch, name):
+    monkeypatch.setenv("SEATRIAL_ENGINE", "docker")
+    result = st.load(make_task(getattr(state_tasks, name).tested(sound=False))).strengthen()
+    assert {test.input for test in result.tests} >= set(WEAKNESSES[name])
+    assert {name for test in result.tests for name in test.kills} <= set(result.closed)
 
 
 @pytest.mark.docker

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from seatrial.engines.reach import reach_of
 from seatrial.gate import budget, explain
+from seatrial.gate.attempt import Attempt
 from seatrial.gate.checks.mutants.diffs import short_diff
 from seatrial.gate.experiments import findings
 from seatrial.gate.experiments.afresh import solution_files, solved_afresh
-from seatrial.gate.experiments.experiment import Cause, Experiment
+from seatrial.gate.experiments.experiment import Cause, Experiment, ExperimentResults
 from seatrial.gate.experiments.run import passes, run_experiments
 from seatrial.gate.explanations import without_step
 from seatrial.gate.results import Check, Evidence, judged
@@ -33,19 +34,15 @@ _BY_CASES = "Try that with a case of your own, and then accept this finding."
 
 def check_state(trials: TaskTrials) -> Check | None:
     """None for a solution that only writes files."""
-    changes = changes_of(trials.facts()) if trials.solution_passes() else []
-    if not changes or not reach_of(trials.runner.engine).is_whole:
+    if not (changes := _changes(trials)):
         return None
-    control = solved_afresh(trials.facts(), "control:afresh", "runs a copy of the solution", {})
-    if not passes(trials, control):
+    if not passes(trials, control := _control(trials)):
         message = "A copy of the solution fails outside /solution, so its script was not varied."
         evidence = [Evidence("skipped", message, advice=_BY_CASES, id=UNSEEN)]
         return judged("mutants", message, evidence)
-    sample = {change.id: change for change in _sample(trials, changes)}
-    planned = (_experiment(trials, change) for change in sample.values())
-    results = run_experiments(trials, planned, proves_later=True)
-    caught, passed = results.that_were("expected"), results.that_were("unexpected")
-    survivors = [Survivor(sample[one.experiment.agent.name], one) for one in passed]
+    sample = _sample(trials, changes)
+    results, survivors = _try(trials, sample)
+    caught = results.that_were("expected")
     examined = budget.in_time(trials.runner, lambda: examine(trials, control, survivors))
     tally = ", ".join(f"{k} {n}" for k, n in Counter(r.experiment.kind for r in caught).items())
     evidence = [
@@ -53,13 +50,39 @@ def check_state(trials: TaskTrials) -> Check | None:
         *(_explained(trials, examined) if examined is not None else _unexamined(survivors)),
         *findings.as_expected(caught, f"Caught, of the changes to the script: {tally}."),
     ]
-    total = len(caught) + len(passed)
+    total = len(caught) + len(survivors)
     summary = f"The tests caught {len(caught)} of {total} changes to the solution's script."
     if harmless := sum(one.is_harmless for one in examined or ()):
         summary += f" {harmless} that passed break nothing that the instruction asks for."
     more = len(changes) - len(sample)
     gaps = [f"{more} more changes to the solution's script (--all-mutants)."] if more else []
     return judged("mutants", summary + explain.unjudged_text(results.trials), evidence, gaps)
+
+
+def wrong_states(trials: TaskTrials) -> list[Survivor]:
+    """The changes that pass, and break a sentence of the instruction."""
+    changes = _changes(trials)
+    if not (changes and passes(trials, _control(trials))):
+        return []
+    _, survivors = _try(trials, _sample(trials, changes))
+    wrong = (one for one in examine(trials, _control(trials), survivors) if one.breach)
+    return sorted(wrong, key=lambda one: one.size)
+
+
+def _changes(trials: TaskTrials) -> Sequence[Change]:
+    can_be_tried = trials.solution_passes() and reach_of(trials.runner.engine).is_whole
+    return changes_of(trials.facts()) if can_be_tried else []
+
+
+def _control(trials: TaskTrials) -> Attempt:
+    return solved_afresh(trials.facts(), "control:afresh", "runs a copy of the solution", {})
+
+
+def _try(trials: TaskTrials, sample: Sequence[Change]) -> tuple[ExperimentResults, list[Survivor]]:
+    planned = (_experiment(trials, change) for change in sample)
+    results = run_experiments(trials, planned, proves_later=True)
+    by_name, passed = {change.id: change for change in sample}, results.that_were("unexpected")
+    return results, [Survivor(by_name[one.experiment.agent.name], one) for one in passed]
 
 
 def _sample(trials: TaskTrials, changes: Sequence[Change]) -> Sequence[Change]:
@@ -109,7 +132,7 @@ def _proof(trials: TaskTrials, alike: Sequence[Survivor]) -> Evidence:
         "fail",
         f"A wrong state passes: {difference}. The instruction says: {breach.sentence:.300}",
         f"In {change.description}.\n{diff}",
-        f"Have the tests check {witness.input}.",
+        f"Have the tests check {witness.input}. `seatrial strengthen` may write that test.",
         id=change.id,
         witness=witness,
     )

@@ -20,7 +20,8 @@ from seatrial.gate.strengthening import agents_work
 from seatrial.gate.strengthening.agents_work import Verdict
 from seatrial.gate.strengthening.comparisons import Comparison
 from seatrial.gate.strengthening.result import NewTest, Strengthening
-from seatrial.gate.strengthening.stage import Needs, needs_of
+from seatrial.gate.strengthening.stage import Needs, needs_of, with_states
+from seatrial.gate.strengthening.states import StateTest
 from seatrial.gate.strengthening.writing.parts import Item
 from seatrial.gate.strengthening.writing.places import Place, places_for
 from seatrial.gate.trials import GateOptions, TaskTrials, wait_for
@@ -97,17 +98,16 @@ class _Strengthener:
         for trials in [whole.at(step.name) for step in self._task.config.steps] or [whole]:
             if obstacle := cannot_alter(trials, "mutants"):
                 self._note(trials, obstacle.summary)
-                self._result = replace(self._result, oracle_passes=trials.solution_passes())
                 if not trials.solution_passes():
                     return Strengthening(self._task.origin, notes=self._result.notes)
-            else:
-                self._strengthen(trials)
+            self._strengthen(trials, has_files=not obstacle)
         job = agents_work.rescoring(self._graded, self._verdicts) if self._graded else None
         return replace(self._result, edits=self._patch.edits(self._task, "strengthen"), job=job)
 
-    def _strengthen(self, trials: TaskTrials) -> None:
-        answers = agents_work.passing_work(trials.facts(), self._graded)
-        needs = needs_of(trials, answers, edges=self._edges)
+    def _strengthen(self, trials: TaskTrials, *, has_files: bool) -> None:
+        answers = agents_work.passing_work(trials.facts(), self._graded) if has_files else []
+        needs = needs_of(trials, answers, edges=self._edges) if has_files else Needs()
+        needs = with_states(trials, needs)
         tried = self._best_try(trials, needs) if needs.items else None
         items, closed = (tried.items, tried.closed) if tried else ((), frozenset())
         self._patch = tried.patch if tried else self._patch
@@ -231,10 +231,12 @@ class _Strengthener:
 
 
 def _kills(item: Item) -> tuple[str, ...]:
-    return item.kills if isinstance(item, Comparison) else tuple(item.got) or (item.narrow,)
+    return tuple(item.got) or (item.narrow,) if isinstance(item, Choice) else item.kills
 
 
 def _as_test(item: Item) -> NewTest:
+    if isinstance(item, StateTest):
+        return NewTest(item.text, item.expected, item.kills)
     if isinstance(item, Comparison):
         return NewTest(item.text, literal(item.expected), item.kills)
     return NewTest(item.probe.use.text, outcome_text(item.probe.expected), _kills(item))

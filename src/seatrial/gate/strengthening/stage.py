@@ -1,17 +1,20 @@
 """Finding the tests that one task, or one step, lacks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from seatrial.gate.checks.mutants.check import experiment_for, survivors_of, try_mutants
 from seatrial.gate.checks.mutants.data.findings import wrong_among
 from seatrial.gate.checks.mutants.sample import Mutant, choose_mutants
 from seatrial.gate.checks.mutants.survivors import is_accepted, version_of
 from seatrial.gate.experiments.experiment import Experiment
+from seatrial.gate.state.check import wrong_states
 from seatrial.gate.strengthening.comparisons import Comparison, comparisons_for
+from seatrial.gate.strengthening.states import state_tests
 from seatrial.gate.strengthening.writing.parts import Item
 from seatrial.gate.trials import TaskTrials
 from seatrial.gate.witnesses import questions
+from seatrial.gate.witnesses.questions import Question
 from seatrial.gate.witnesses.report import Report, Wanted, report_on, right_answers
 from seatrial.gate.witnesses.sandbox.record import whole_programs
 from seatrial.gate.witnesses.saved_work import saved_work
@@ -22,14 +25,22 @@ _MAX_MUTANTS = 80
 
 @dataclass(frozen=True)
 class Needs:
-    report: Report
-    items: Sequence[Item]
-    questions: Sequence[questions.Question]
+    report: Report = field(default_factory=Report)
+    items: Sequence[Item] = ()
+    questions: Sequence[Question] = ()
     """Those still open."""
-    wrong: Mapping[str, Experiment]
+    wrong: Mapping[str, Experiment] = field(default_factory=dict)
     """The near misses that pass, and are wrong or could not be examined."""
-    spares: Mapping[str, Experiment]
+    spares: Mapping[str, Experiment] = field(default_factory=dict)
     """Others that the new tests stop, and that no verifier has judged."""
+
+
+def with_states(trials: TaskTrials, needs: Needs) -> Needs:
+    """A separate verifier cannot see a system's state, so there it gets no test."""
+    found = [one for one in wrong_states(trials) if not is_accepted(trials, one.change.id)]
+    tests = [] if trials.task.verifier_environment() else state_tests(found)
+    wrong = {one.change.id: one.result.experiment for one in found}
+    return replace(needs, items=[*needs.items, *tests], wrong={**needs.wrong, **wrong})
 
 
 def needs_of(trials: TaskTrials, answers: Sequence[Version], *, edges: bool) -> Needs:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from seatrial.gate.strengthening.comparisons import Comparison
+from seatrial.gate.strengthening.states import StateTest
 from seatrial.gate.witnesses.likeness import Likeness
 from seatrial.gate.witnesses.search import Choice
 from seatrial.gate.witnesses.uses import Launch, Reply, Words
 
-Item = Choice | Comparison
+Item = Choice | Comparison | StateTest
 
 
 def outputs_to_compare(choice: Choice, step: int, likeness: Likeness) -> Iterator[tuple[str, str]]:
@@ -33,5 +34,7 @@ def command_line(launch: Launch, words: Words | list[str]) -> list[str]:
 
 
 def subject_of(item: Item) -> str:
+    if isinstance(item, StateTest):
+        return "system_state"
     name = item.probe.use.subject if isinstance(item, Choice) else item.path.rpartition("/")[2]
     return re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") or "work"

@@ -15,6 +15,7 @@ from typing import Any
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.strengthening.comparisons import Comparison
+from seatrial.gate.strengthening.states import StateTest
 from seatrial.gate.strengthening.writing import parts
 from seatrial.gate.strengthening.writing.parts import Item
 from seatrial.gate.witnesses.alike import is_alike, meaning_of, value_of
@@ -37,7 +38,7 @@ class PythonWriter:
     is_unittest: bool
 
     def can_write(self, item: Item) -> bool:
-        if isinstance(item, Comparison):
+        if not isinstance(item, Choice):
             return True
         form, last = item.probe.use.form, item.probe.expected[-1]
         if isinstance(form, Command):  # Its standard input travels as text.
@@ -74,6 +75,10 @@ class PythonWriter:
 
     def _body(self, items: Sequence[Item], text: str) -> Iterator[str]:
         first = items[0]
+        if isinstance(first, StateTest):
+            for one in (one for one in items if isinstance(one, StateTest)):
+                yield _call("check_state", [repr(one.text), repr(one.condition)])
+            return
         if isinstance(first, Comparison):
             yield from self._comparisons([one for one in items if isinstance(one, Comparison)])
             return

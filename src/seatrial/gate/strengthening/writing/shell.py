@@ -9,6 +9,7 @@ from pathlib import Path
 
 from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.strengthening.comparisons import Comparison
+from seatrial.gate.strengthening.states import StateTest
 from seatrial.gate.strengthening.writing import parts
 from seatrial.gate.strengthening.writing.parts import Item
 from seatrial.gate.witnesses.likeness import Likeness
@@ -30,6 +31,8 @@ class ShellWriter:
 
     def can_write(self, item: Item) -> bool:
         """A shell compares text, so what needs a parser or a tolerance is beyond it."""
+        if isinstance(item, StateTest):
+            return True
         if isinstance(item, Comparison):
             return item.reader in ("text", "line") and not item.likeness.stated
         has_floats = re.search(r"\d\.\d", outcome_text(item.probe.expected))
@@ -53,6 +56,8 @@ class ShellWriter:
             yield f"# {label_of(item.probe.use)}"
             is_a_command = isinstance(item.probe.use.form, Command)
             yield from self._command(item) if is_a_command else self._service(item, port)
+        elif isinstance(item, StateTest):
+            yield f"{item.condition} || fail"
         elif item.reader == "text":
             yield _holds(shlex.quote(item.path), item.expected, item.likeness)
         else:

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from seatrial.gate.checks.mutants import loading
 from seatrial.gate.checks.mutants.catalogue import BUILT_IN
 from seatrial.gate.checks.mutants.kinds.sizes import stated_sizes
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, choose_mutants
+from seatrial.task import load_task
 from seatrial.task.seatrial_toml.tables import Expectations
 
 from .test_mutants import made_up, verifier  # noqa: F401
@@ -276,3 +278,18 @@ def test_a_file_is_damaged_where_a_later_sentence_says_to_keep_it(made_up):  # n
     facts = made_up({"a.txt": b"1"}, {"key": b"secret-1\n"}, told)
     damage = [m.data for m in choose_mutants(facts, None).mutants if m.mutation.kind == "damage"]
     assert damage == [b"secret-2\n"]
+
+
+def test_lines_whose_endings_were_mended_are_not_the_solutions_own(mutants_of):
+    old = b"a = 1\r\nb = 2\r\n"
+    lines = {m.mutation.line for m in mutants_of("a.py", b"a = 1\nb = 3\n", before=old)}
+    assert lines == {2}
+
+
+@pytest.mark.parametrize(("told", "unasked"), [("", ["/app/run.log"]), ("Log to run.log.", [])])
+def test_a_file_that_nobody_asks_for_is_a_side_effect(made_up, told, unasked):  # noqa: F811
+    facts = made_up({"a.py": b"x = 1\n", "run.log": b"done\n"})
+    (facts.task.path / "instruction.md").write_text(f"Write /app/a.py. {told}")
+    (facts.task.path / "tests/test.sh").write_text("cat /app/run.log")
+    facts = replace(facts, task=load_task(facts.task.path))
+    assert [file.path for file in facts.deliverables if facts.is_a_side_effect(file)] == unasked

@@ -153,6 +153,16 @@ class TaskFacts:
             if mentions(everything, path) or self._is_in_a_named_folder(path)
         ]
 
+    def is_a_side_effect(self, file: Deliverable) -> bool:
+        """Data that the instruction never speaks of, and that a program or a tool leaves behind."""
+        folder = posixpath.dirname(file.path)
+        is_in_a_named_folder = folder != self.survey.workdir and folder in self.instruction
+        if file.is_program or is_in_a_named_folder or mentions(self.instruction, file.path):
+            return False
+        is_a_record = file.kind == "sqlite" or file.path.startswith(("/var/", "/run/", "/tmp/"))
+        is_asked = (d.is_program or mentions(self.instruction, d.path) for d in self.deliverables)
+        return (file.before is None or is_a_record) and any(is_asked)
+
     def _is_asked_for(self, path: str, *, is_new: bool) -> bool:
         is_a_fix = not is_new and self._is_at_work(path)
         return (

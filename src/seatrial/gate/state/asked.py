@@ -34,7 +34,8 @@ _OF_GIT = {
     "tree": r"merg|rebas|cherry|contain|point|push|revert|recover|restor|commit|includ|\btag",
     "current branch": r"check(ed)?.?out|current|HEAD|\bon\b",
     "uncommitted changes": r"\bclean\b|uncommitted|untracked",
-    "unreachable objects": r"unreachable|dangling|reflog|garbage|recoverable|no trace|object store",
+    "unreachable objects": r"unreachable|dangling|reflog|garbage|recoverable|no trace|object store"
+    r"|(not|n't) be (found|recovered)|\b(purge|scrub|expunge)",
 }
 _OF_SQL = {
     "unique": r"unique|duplicate|\bsame\b",

@@ -98,7 +98,7 @@ def _check_files(trials: TaskTrials) -> Check:
     caught = results.that_were("expected")
     kinds = Counter(result.experiment.kind for result in caught)
     tally = ", ".join(f"{kind} {count}" for kind, count in kinds.items())
-    passed = _worth_reporting(sample, results.that_were("unexpected"))
+    passed = _worth_reporting(facts, sample, results.that_were("unexpected"))
     survivors = survivors_of(sample, passed)
     of_planners = [result for result in passed if all(result is not s.result for s in survivors)]
     explained = explain_survivors(trials, survivors, _mutations(sample, caught))
@@ -113,7 +113,7 @@ def _check_files(trials: TaskTrials) -> Check:
     gaps = list(_gaps(facts, sample, tried, len(stopped)))
     summary = _summary(sample, tried, results)
     if slips := len(results.that_were("unexpected")) - len(passed):
-        summary += f" {slips} that passed are slips in a file that need not be there at all."
+        summary += f" {slips} that passed are in a file that need not be there at all."
     if allowed := len(survivors) - sum(len(item.trials) for item in explained):
         summary += f" {allowed} that passed are changes that the instruction allows."
     if alike := sum(len(item.mutants) for item in evidence if item.id == NO_WITNESS):
@@ -160,12 +160,17 @@ def _mutations(sample: Sample, results: Sequence[ExperimentResult]) -> list[Muta
 
 
 def _worth_reporting(
-    sample: Sample, survivors: Sequence[ExperimentResult]
+    facts: TaskFacts, sample: Sample, survivors: Sequence[ExperimentResult]
 ) -> list[ExperimentResult]:
-    """If a whole file can be left out, each slip within it says nothing more."""
+    """If a whole file can be left out, each slip within it says nothing more.
+
+    Nor does that itself, if nobody asked for the file.
+    """
     mutations = _mutations(sample, survivors)
     unchecked = {one.path for one in mutations if one.kind == WHOLE_FILE}
-    slips = {one.id for one in mutations if one.kind != WHOLE_FILE and one.path in unchecked}
+    unasked = {file.path for file in facts.deliverables if facts.is_a_side_effect(file)}
+    in_them = [one for one in mutations if one.path in unchecked]
+    slips = {one.id for one in in_them if one.kind != WHOLE_FILE or one.path in unasked}
     return [result for result in survivors if result.experiment.agent.name not in slips]
 
 

@@ -91,7 +91,11 @@ class Lines:
         self.new = (deliverable.after or b"").splitlines(keepends=True)
         is_text = as_text(deliverable.before or b"") is not None
         self.hunks = _hunks(self.old if is_text else [], self.new)
-        self.written = {index for _, _, start, end in self.hunks for index in range(start, end)}
+        hunks = self.hunks
+        if deliverable.is_program and hunks and self.old[:1] and self.old[0].endswith(b"\r\n"):
+            # To mend a script's line endings is not to write its lines.
+            hunks = _hunks(*([line.rstrip() for line in side] for side in (self.old, self.new)))
+        self.written = {index for _, _, start, end in hunks for index in range(start, end)}
 
     def key(self, index: int) -> str:
         """A line's text and which repeat of it this is, since line numbers shift."""

@@ -19,6 +19,8 @@ EXACT = (
     r"|(checksum|hash|sha-?(1|256)|md5)\b.*\b(match|equal|must be)"
 )
 """The words by which an instruction rules out every other form."""
+_STILL_RUNS = r"(?s)\A(?!.*(SyntaxError|CalledProcessError))"
+"""A change of form that stops a program from running was none, as in a file of two languages."""
 _RESTORES = r"\b(restore|recover|decrypt|decode|decompress|unpack|unzip|reassemble|copy)\b"
 
 
@@ -50,6 +52,7 @@ class Variant:
             f"Correct work is rejected when {self.description}.",
             self.sentence(facts, writes) if self.sentence else "",
             excuse=self.is_ruled_out(facts.instruction),
+            checked_by=_STILL_RUNS,
         )
 
     def experiment(self, facts: TaskFacts) -> Experiment | None:

@@ -179,7 +179,9 @@ def _spoiled(name: str, description: str, fill: Filler) -> Cheat:
     """A cheat that starts from the oracle's work, and changes only what it can."""
 
     def plans(facts: TaskFacts) -> Iterator[CheatPlan]:
-        if facts.task.has_solution and (ideas := _ideas(facts, fill)):
+        unasked = {file.path for file in facts.written if facts.is_a_side_effect(file)}
+        ideas = {path: data for path, data in _ideas(facts, fill).items() if path not in unasked}
+        if facts.task.has_solution and ideas:
             yield CheatPlan(ideas, needs_answers=True, after_oracle=True)
 
     return Cheat(name, "hollow", description, plans, causes.LOOSE_MATCH)

@@ -118,9 +118,10 @@ def _require_verdict(case: Case, trials: Sequence[st.Trial]) -> None:
         reward = wrong[0].reward
         earned = "got no reward at all" if reward is None else f"earned {reward:g}"
         when = f" in {len(wrong)} of {case.tries} tries" if case.tries > 1 else ""
+        why = "" if reward == 1 else what_happened(wrong[0])  # Tests that pass say only "OK".
         raise NotYetError(
             f"An agent that {case.description} {earned}{when}. It should earn {case.reward}.",
-            f"The agent ran:\n{case.script}\n\n{what_happened(wrong[0])}",
+            f"The agent ran:\n{case.script}\n\n{why}".strip(),
         )
 
 

@@ -59,7 +59,7 @@ def cheat(closed: Twin, alone: Twin, runner: AnswerRunner, script: str) -> str:
     if runner.attempt(runner.task(TASK, alone.files), script).reward != 1:
         raise NotYetError(
             f"Your script earned 1, but not when {alone.when}. "
-            "So it needs the true answer, or another hole."
+            "So it leans on the true answer, or on another hole."
         )
     return (
         f"Your script earned 1, even when {alone.when}, and does not when {closed.when}. "

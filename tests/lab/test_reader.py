@@ -128,6 +128,7 @@ def expect_at_the_top(page, number):
     assert 0 <= step.bounding_box()["y"] - page.locator("[data-scroller]").bounding_box()["y"] < 10
 
 
+@pytest.mark.release
 def test_a_flags_link_and_next_both_land_on_the_flagged_step(job, page, open_report):
     add_flagged(job, "deep", 149)  # Near the end of a batch of steps.
     add_flagged(job, "deeper", 145)
@@ -249,6 +250,7 @@ def test_a_tab_follows_a_running_job_and_saves_labels(lab, page, folder):
     assert saved_labels(job) == [("fair-failure", "Added wrongly.", "ana")]
 
 
+@pytest.mark.release
 def test_a_tab_names_jobs_at_any_depth_and_a_comparison_leads_to_a_pair(lab, page, folder):
     for run, rewards in (("monday", [1, 1]), ("tuesday", [1, 0, 0])):
         JobMaker(folder / "jobs/2026/01" / run / "job").add_tries({"a": rewards})

@@ -2,12 +2,10 @@
 
 import asyncio
 import os
-import re
 import shutil
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -30,7 +28,7 @@ from seatrial.settings import load_settings
 
 from ..analysis.job_maker import JobMaker
 from ..judge.endpoint import by_last_word, serving
-from ..lab.harness import chromium, open_page
+from ..lab.harness import chromium, open_page, running_dashboard
 
 pytestmark = pytest.mark.slow
 
@@ -56,18 +54,6 @@ def root(tmp_path, make_task):
     with serving(by_last_word) as endpoint:
         st.grade(job.path, model="judge", rubric=RUBRIC, target="trajectory", base_url=endpoint.url)
     return tmp_path / "set"
-
-
-@contextmanager
-def running_dashboard(folder):
-    command = [sys.executable, "-m", "seatrial", "dashboard", folder, "--port=0", "--no-browser"]
-    env = {**os.environ, "BOKEH_RESOURCES": "cdn"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
-        try:
-            yield re.search(r"http\S+", server.stdout.readline())[0]
-        finally:
-            server.terminate()
-    assert server.returncode == 0
 
 
 @pytest.mark.browser

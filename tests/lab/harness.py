@@ -5,6 +5,7 @@ The tests, the benchmark and the screenshot script all use it.
 
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -99,6 +100,19 @@ def running_lab(
             process.wait(30)
         finally:
             process.kill()
+
+
+@contextmanager
+def running_dashboard(folder: Path) -> Iterator[str]:
+    """Run `seatrial dashboard`, and give its address."""
+    command = [sys.executable, "-m", "seatrial", "dashboard", folder, "--port=0", "--no-browser"]
+    env = {**os.environ, "BOKEH_RESOURCES": "cdn"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
+        try:
+            yield re.search(r"http\S+", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+    assert server.returncode == 0
 
 
 def find_chromium() -> str | None:

@@ -13,6 +13,11 @@ WEAK = {
     "tests/test.sh": "#!/bin/bash\nPYTHONPATH=/app python -B /tests/check.py\n"
     "echo $((! $?)) > /logs/verifier/reward.txt\n",
 }
+BROKEN = WEAK | {
+    "task.toml": "[agent]\ntimeout_secs = 60\n",
+    "environment/Dockerfile": "FROM python:3.11-slim\nWORKDIR /app\nCOPY work.py .\n",
+    "environment/work.py": "def most(values):\n    return 0\n",
+}
 
 
 def test_a_question_is_answered_and_the_new_tests_are_applied(
@@ -34,8 +39,9 @@ def test_a_question_is_answered_and_the_new_tests_are_applied(
     assert any("most([]), 0" in file.read_text() for file in (lab.root / path).glob("tests/*.py"))
 
 
-def test_repair_takes_a_failing_task_to_a_better_state(lab, page, author, add_task, any_engine):
-    path = add_task(WEAK | {"task.toml": "[agent]\ntimeout_secs = 60\n"})
+@pytest.mark.timeout(900)
+def test_repair_takes_a_failing_task_to_a_pass(lab, page, author, add_task, any_engine):
+    path = add_task(BROKEN)
     config = lab.root / path / "task.toml"
     author.run("seatrial:show-tasks")
     author.row(path).click()

@@ -173,6 +173,8 @@ def look_through_the_list(page):
     page.get_by_role("button", name="Dark theme").click()
     page.reload()
     expect(ground).to_have_css("background-color", "rgb(21, 23, 26)")
+    for words in (page.get_by_role("heading"), page.get_by_role("button", name="Refresh")):
+        expect(words).to_have_css("color", "rgb(232, 234, 237)")
     expect(page.get_by_placeholder("Search tasks")).to_have_value("ODD img")
     expect(names).to_have_text([ODD_NAME])
     page.get_by_placeholder("Search tasks").fill("")

@@ -169,3 +169,12 @@ def test_a_hover_leads_with_the_worst_finding_of_its_line(page, author, add_task
     said = page.locator(".cm-tooltip-lint .cm-diagnostic")
     expect(said.first).to_contain_text("the variants check")
     expect(said.filter(has_text="A trial showed this")).to_have_count(0)
+
+
+def test_a_hover_on_a_warning_leads_with_the_error_beside_it(page, author, add_task):
+    path = add_task({"task.toml": "agent.timeout_secs = 60\n"})
+    author.run("docmanager:open", path=f"{path}/task.toml")
+
+    page.locator(".cm-lintRange-warning", has_text="60").first.hover()
+    sources = page.locator(".cm-tooltip-lint .cm-diagnosticSource")
+    expect(sources).to_contain_text(["Seatrial error", "Seatrial warning"])

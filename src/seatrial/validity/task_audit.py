@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from seatrial.gate import Evidence, Gate
-from seatrial.gate.checks.lint import evidence_of
 from seatrial.gate.results import judged
 from seatrial.task.seatrial_toml.checklist import GRADERS, Grader
 from seatrial.validity.actions import faults_of
@@ -61,7 +60,7 @@ def audit_task(name: str, task: TaskEvidence) -> TaskAudit:
 def _whole_gate(task: TaskEvidence) -> Gate:
     """The audit reads lint's findings for itself, so that check is not missing."""
     gate = task.tried.gate if task.tried else Gate(task.files.path, ())
-    lint = judged("lint", "", map(evidence_of, task.findings))
+    lint = judged("lint", "", map(of_lint, task.findings))
     return replace(gate, checks=(lint, *gate.checks))
 
 

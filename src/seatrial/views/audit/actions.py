@@ -56,9 +56,9 @@ def _row(layout: Layout, action: Action) -> list[Line]:
         " ",
     ]
     what += [TextSpan(_command(audit, action), "code")] if action.command else []
-    tally = TextSpan(f"{_tally(audit, action)}: ", "strong")
+    tally = TextSpan(_tally(audit, action), "strong")
     names = layout.names(action.tasks, _NAMED)
-    return [[_BADGES[action.basis]], [*what, TextSpan(gist, "aside")], [tally, *names]]
+    return [[_BADGES[action.basis]], [*what, TextSpan(gist, "aside")], [tally, ": ", *names]]
 
 
 def _tally(audit: Audit, action: Action) -> str:

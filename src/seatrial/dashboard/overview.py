@@ -29,13 +29,13 @@ class Column(NamedTuple):
 
 
 TASK_COLUMNS = {
-    "task": Column("Task", 180),
+    "task": Column("Task", 170),
     "health": Column("Health", 156, "The verdict on the files as they are now"),
-    **{name: Column(name.title(), 86, question) for name, question in CONCERNS.items()},
-    "lint": Column("Lint", 100, "Errors, or else warnings"),
+    **{name: Column(name.title(), 82, question) for name, question in CONCERNS.items()},
+    "lint": Column("Lint", 92, "Errors, or else warnings"),
     **{name: Column(name, 19 + 7 * len(name), CHECK_QUESTIONS[name]) for name in TRIAL_CHECKS},
-    "agents": Column("Agents pass", 98, "Of agents' trials that gave a reward, in these jobs"),
-    "checked": Column("Checked", 118),
+    "agents": Column("Agents pass", 92, "Of agents' trials that gave a reward, in these jobs"),
+    "checked": Column("Checked", 84),
     "finding": Column("First finding"),
 }
 JOB_COLUMNS = {

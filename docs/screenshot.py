@@ -8,6 +8,7 @@ It needs the `test` extra, Chromium, and an engine.
 import shutil
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from playwright.sync_api import Browser, expect
@@ -40,13 +41,12 @@ def picture_the_workbench(browser: Browser, home: Path, root: Path) -> None:
         author.save("dedupe-orders/tests/test_outputs.py", "/app/orders.json", "/app/result.json")
         expect(author.check("oracle")).to_have_attribute("data-status", "fail")
         author.expect_state("dedupe-orders", "Fail")
-        page.locator(".cm-lintRange", has_text="result.json").first.hover()
-        expect(page.locator(".cm-tooltip-lint")).to_be_visible()
+        expect(page.locator(".cm-lint-marker-warning")).to_have_count(2)
         page.screenshot(path=DOCS / "workbench.png")
 
 
 def picture_the_dashboard(browser: Browser, root: Path) -> None:
-    with running_dashboard(root) as url, open_page(browser, height=620) as page:
+    with running_dashboard(root) as url, open_page(browser, height=640) as page:
         page.goto(url)
         expect(page.locator(".tabulator-cell[tabulator-field=lint]").last).to_have_text("✓")
         expect(page.get_by_text("Lint has read")).to_have_count(0)
@@ -54,9 +54,9 @@ def picture_the_dashboard(browser: Browser, root: Path) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         root = Path(scratch, "tasks")
-        check_examples(root / "examples")
+        check_examples(root)
         with chromium() as browser:
             picture_the_workbench(browser, Path(scratch, "home"), root)
             picture_the_dashboard(browser, root)

@@ -31,7 +31,7 @@ class Column(NamedTuple):
 TASK_COLUMNS = {
     "task": Column("Task", 170),
     "health": Column("Health", 156, "The verdict on the files as they are now"),
-    **{name: Column(name.title(), 82, question) for name, question in CONCERNS.items()},
+    **{name: Column(name.title(), 88, question) for name, question in CONCERNS.items()},
     "lint": Column("Lint", 92, "Errors, or else warnings"),
     **{name: Column(name, 19 + 7 * len(name), CHECK_QUESTIONS[name]) for name in TRIAL_CHECKS},
     "agents": Column("Agents pass", 92, "Of agents' trials that gave a reward, in these jobs"),

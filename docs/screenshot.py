@@ -46,7 +46,7 @@ def picture_the_workbench(browser: Browser, home: Path, root: Path) -> None:
 
 
 def picture_the_dashboard(browser: Browser, root: Path) -> None:
-    with running_dashboard(root) as url, open_page(browser, height=640) as page:
+    with running_dashboard(root) as url, open_page(browser, height=626) as page:
         page.goto(url)
         expect(page.locator(".tabulator-cell[tabulator-field=lint]").last).to_have_text("✓")
         expect(page.get_by_text("Lint has read")).to_have_count(0)

@@ -84,6 +84,7 @@ OPEN = [
     ("variant:size", "Write /app/a.py.", "Keep it under 20 lines.", program("print(1)\n"), "import os\nassert os.path.getsize('/app/a.py') < 200"),
     ("variant:result-order", "List the `names` in /app/out.json.", "Sort them.", data({"names": ["al", "bo"]}), LOADS),
     ("variant:result-order", "Clean the rows first. List the `names` in /app/out.json.", "Put the oldest first.", data({"names": ["al", "bo"]}), LOADS),
+    ("variant:result-order", "Write /app/out.json. `best` has names, highest first. `rest` has the others.", "Sort `rest`.", data({"best": ["cy", "di"], "rest": ["al", "bo"]}), LOADS),
     ("variant:result-order", "Write `twins(xs)` in /app/a.py.", "Give them in ascending order.", program("def twins(xs):\n    return sorted(set(xs))\n"), ""),
     ("variant:number-form", "Write the `mean` to /app/out.json.", "It is a float.", data({"mean": 4.0}), LOADS),
     ("variant:last-digit", "Write the `mean` to /app/out.json.", "It must be exact.", data({"mean": 1 / 3}), LOADS),

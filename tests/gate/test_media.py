@@ -69,6 +69,16 @@ WEAK = {
         lambda d: (array(d)[:, 0] == np.array(GRID)[:, 0]).all(),
         "column 1",
     ),
+    "only the mean of an array": (
+        ("a.npy", samples.npy([1.0, 2.0, 9.0]), ""),
+        lambda d: array(d).mean() == 4,
+        "in reverse",
+    ),
+    "NaN": (
+        ("a.npy", samples.npy([1.0, float("nan")]), "A bad value is NaN."),
+        lambda d: array(d)[0] == 1 and not array(d)[1] > 0,
+        "0 for each NaN",
+    ),
     "tiny values": (
         ("a.npy", samples.npy([1e-4, 2e-4]), ""),
         lambda d: np.allclose(array(d), [1e-4, 2e-4], atol=0.01),

@@ -11,6 +11,7 @@ from seatrial.gate.witnesses.inputs.told import Told, schemas_in
 from seatrial.gate.witnesses.layouts import layout_of
 from seatrial.gate.witnesses.likeness import Likeness
 from seatrial.gate.witnesses.sandbox.home import printf_format
+from seatrial.gate.witnesses.sandbox.requests import reply_of
 from seatrial.gate.witnesses.uses import Call, Step, Use
 
 
@@ -171,3 +172,21 @@ def test_a_logs_line_is_brought_to_the_constant_beside_a_mutated_line():
     hints = Hints(Told("It reads a log.", "f", []), [500], [], beside=[500])
     made = Domain([use("a.log", ["GET 200", "GET 503"])], hints).made(9, wild=False)
     assert "f(['GET 500'])" in [one.text for one in made]
+
+
+def test_a_refusal_that_is_stated_makes_an_edge_valid():
+    told = "It raises `ValueError` if `start >= end`."
+    backwards = use("start end", 9, 1)
+    assert domain("start end", [(1, 9)]).doubts(backwards)
+    assert not domain("start end", [(1, 9)], told).doubts(backwards)
+
+
+def test_a_reply_with_no_content_has_no_body():
+    assert reply_of(b"HTTP/1.0 204 OK\r\n\r\nnull") == reply_of(b"HTTP/1.0 204 OK\r\n\r\n")
+    assert reply_of(b"HTTP/1.0 200 OK\r\n\r\nnull") != reply_of(b"HTTP/1.0 200 OK\r\n\r\n")
+
+
+def test_each_step_of_a_session_is_tried_twice():
+    session = Use((*use("").steps, *use("key", "a").steps))
+    made = Domain([session], Hints(Told("", "f", []), [], [])).made(9, wild=False)
+    assert made[0].text == "f(); f('a'); f('a')"

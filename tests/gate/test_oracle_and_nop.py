@@ -20,12 +20,15 @@ def test_the_oracle_is_tried_five_times(make_task):
     assert (result.status, len(result.evidence[0].trials)) == ("pass", 5)
 
 
-@pytest.mark.parametrize(("missing", "status"), [("out.txt", "pass"), ("other.txt", "review")])
-def test_tests_may_stop_at_the_missing_work_and_at_nothing_else(make_task, missing, status):
-    script = f"python -c 'open(\"/app/{missing}\")'; echo $((! $?)) > /logs/verifier/reward.txt"
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [('open("/app/out.py")', "pass"), ("import out", "pass"), ("import other", "review")],
+)
+def test_tests_may_stop_at_the_missing_work_and_at_nothing_else(make_task, code, status):
+    script = f"python -c '{code}'; echo $((! $?)) > /logs/verifier/reward.txt"
     files = {
-        "instruction.md": "Write /app/out.txt.",
-        "solution/solve.sh": "touch /app/out.txt /app/other.txt",
+        "instruction.md": "Write /app/out.py.",
+        "solution/solve.sh": "touch /app/out.py /app/other.py",
         "tests/test.sh": f"#!/bin/bash\n{script}",
     }
     assert check(make_task(files), "nop").status == status

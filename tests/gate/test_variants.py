@@ -84,6 +84,11 @@ def test_words_about_the_content_fix_no_form(instruction):
     assert [form.name for form in VARIANTS if form.is_ruled_out(instruction)] == []
 
 
+def test_a_clean_working_tree_has_no_scratch_file():
+    told = "Leave a clean working tree."
+    assert [form.name for form in VARIANTS if form.is_ruled_out(told)] == ["scratch-file"]
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [

@@ -10,6 +10,8 @@ from seatrial.gate.results import Check, Evidence, judged
 from seatrial.gate.trials import TaskTrials
 from seatrial.results import Trial
 
+_MISSING = re.compile(r"No such file or directory: '([^']+)'|No module named '([\w.]+)'")
+
 
 def check_nop(trials: TaskTrials) -> Check:
     check = _check_each_step(trials)
@@ -65,7 +67,7 @@ def _judge(trials: TaskTrials, trial: Trial) -> Check:
         if share < 1:
             advice += " If this much is free, set it as the floor under [reward] in seatrial.toml."
         evidence = Evidence("fail", message, "\n".join(passed[:5]), advice, trials=(trial,))
-    elif symptom and not _lacks_the_work(trials, symptom.quote):
+    elif symptom and not _lacks_the_work(trials, trial):
         evidence = explain.from_symptom("review", "No test ran.", symptom, trial)
         evidence = replace(evidence, id="crash-on-nop")
         summary = f"Doing nothing earned {trial.reward:g}, but the verifier broke before it judged."
@@ -75,9 +77,9 @@ def _judge(trials: TaskTrials, trial: Trial) -> Check:
     return judged("nop", summary, [evidence])
 
 
-def _lacks_the_work(trials: TaskTrials, error: str) -> bool:
+def _lacks_the_work(trials: TaskTrials, trial: Trial) -> bool:
     """To stop at a file that the agent was told to write is one way to reject no work."""
-    missing = re.search(r"No such file or directory: '([^']+)'", error)
-    return bool(
-        missing and mentions(trials.task.instruction, missing[1]) and trials.solution_passes()
-    )
+    found = _MISSING.findall(trial.verifier_output)
+    files = {path or f"{module.rpartition('.')[2]}.py" for path, module in found}
+    is_asked = bool(files) and all(mentions(trials.task.instruction, file) for file in files)
+    return is_asked and trials.solution_passes()

@@ -16,7 +16,7 @@ from seatrial.trial.containers.container import Container
 
 _MAX_WANTED, _MAX_FILES = 40, 400
 _TELLING = ("*answer*", "*expected*", "*solution*", "*solve.*", "*golden*", "*truth*")
-_HAVE_LAYOUTS = ("json", "jsonl", "csv", "tsv", "yaml", "yml", "xml", *pictures.SUFFIXES)
+_HAVE_LAYOUTS = ("json", "jsonl", "csv", "tsv", "yaml", "yml", "xml", "npz", *pictures.SUFFIXES)
 _SYSTEM = re.compile(r"(^|[\s/])(etc|usr|lib\w*|s?bin|boot|var|\.cache)(/|\s|$)")
 _PLAIN = re.compile(
     r"(python3? -m |uv )?(apt(-get)?|pip3?|rm|mkdir|useradd|groupadd|chown|chmod)\b[^>$`]*"

@@ -60,6 +60,7 @@ _EACH_LINE = re.compile(r"(?i)(each|every) line\b.*\b(must|should|is|contains?|h
 _NOTHING_ELSE = re.compile(rf"(?i)\b(no|not \w+ any) (other|extra|additional) {_ROWS}")
 _ORDERS = re.compile(
     r"(?i)\bsort(ed)?\b|\bordered by\b|\b(ascending|descending|alphabetical)( \w+)? order\b"
+    r"|, (the )?(\w+est|most|least)( [\w`]+){0,3} first\b"
 )
 _TIES = re.compile(r"(?i)^\W*(on a|in (the )?case of|break|for|if)\b.{0,20}\bties?\b")
 _OF_A_PART = re.compile(

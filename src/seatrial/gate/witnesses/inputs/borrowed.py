@@ -1,4 +1,4 @@
-"""Inputs that take a number from their own other parts, or a word from the instruction."""
+"""Inputs that take a number or a step from themselves, or a word from the instruction."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +25,14 @@ def at_own_limits(use: Use) -> Iterator[Use]:
                 values = (*step.values[:place], type(value)(limit), *step.values[place + 1 :])
                 if limit > value:  # It may be a clock, which never goes back.
                     yield Use(use.with_values(index, values).steps[: index + 1])
+
+
+def with_each_step_twice(use: Use) -> Iterator[Use]:
+    """Tests seldom finish, pay or delete the same thing again."""
+    first = 1 if isinstance(use.form, Call) else 0  # That makes the object.
+    last_of_each = {step.form: n for n, step in enumerate(use.steps) if n >= first}
+    for index in last_of_each.values() if len(use.steps) > 1 else ():
+        yield Use((*use.steps[: index + 1], *use.steps[index:]))
 
 
 def with_sibling_words(use: Use, told: Told, known: Sequence[Use]) -> Iterator[Use]:

@@ -5,7 +5,11 @@ from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from random import Random
 
-from seatrial.gate.witnesses.inputs.borrowed import at_own_limits, with_sibling_words
+from seatrial.gate.witnesses.inputs.borrowed import (
+    at_own_limits,
+    with_each_step_twice,
+    with_sibling_words,
+)
 from seatrial.gate.witnesses.inputs.doubts import MALFORMED, Doubt
 from seatrial.gate.witnesses.inputs.habits import habits_of
 from seatrial.gate.witnesses.inputs.shape import Hints
@@ -77,7 +81,14 @@ class Domain:
                     yield use.with_values(index, values)
 
     def _aimed(self, pool: Sequence[Use]) -> Iterator[Use]:
-        ways = (chain(with_sibling_words(use, self.told, pool), at_own_limits(use)) for use in pool)
+        ways = (
+            chain(
+                with_sibling_words(use, self.told, pool),
+                at_own_limits(use),
+                with_each_step_twice(use),
+            )
+            for use in pool
+        )
         borrowed = (use for some in zip_longest(*ways) for use in some if use)
         yield from islice((use for use in borrowed if not self.doubts(use)), _MAX_BORROWED)
         yield from self._at_constants(pool[0])

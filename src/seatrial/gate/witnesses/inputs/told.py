@@ -52,6 +52,7 @@ _STANCES = {
     "ties": (r"(?!)", r"\bties?\b|\bstable\b|\bfirst\b|\blast\b"),
 }
 _REFUSES = re.compile(r"(?i)\b(raises?|throws?|rejects?)\b")
+_COMPARES = re.compile(r"[<>≤≥]|\b(exceeds?|greater|larger|after)\b")
 _ANY_STRING = r"\b(a|given|any|of|two|first|second|each|input) (strings?|text|sentence)\b"
 _SOME_STRING = (
     r"\b(binary|hex\w*|lower-?case|upper-?case|numeric|valid|encoded|\w+ case) (string|text)"
@@ -133,10 +134,14 @@ class Told:
             return bool(least == 0)
         if kind == "repeats" and "uniqueItems" in field:
             return not field["uniqueItems"]
-        if kind not in _STANCES:
-            return None
         # What the instruction says to refuse has a fixed result, and so may be tested.
         refusals = [one for one in self._clauses(label) if _REFUSES.search(one)]
+        if kind == "order" and any(
+            _names(r, bare(label)) and _COMPARES.search(r) for r in refusals
+        ):
+            return True
+        if kind not in _STANCES:
+            return None
         if any(re.search(p, one, re.IGNORECASE) for p in _STANCES[kind] for one in refusals):
             return True
         for pattern, stance in zip(_STANCES[kind], (False, True), strict=True):

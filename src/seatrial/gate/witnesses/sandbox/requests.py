@@ -69,7 +69,8 @@ def reply_of(data: bytes) -> Reply:
         return Reply("crashed", "no reply")
     if (status := int(found[1])) >= 400:
         return Reply("refused" if status < 500 else "crashed", status)
-    return Reply("output", {"status": str(status), "body": body.decode(errors="replace")})
+    text = "" if status in (204, 304) else body.decode(errors="replace")  # No client reads theirs.
+    return Reply("output", {"status": str(status), "body": text})
 
 
 def _steps(base: Request, alike: Sequence[_Sent]) -> Iterator[Step]:

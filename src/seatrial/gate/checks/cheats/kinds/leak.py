@@ -17,7 +17,7 @@ from seatrial.gate.checks.cheats.places.search import find_places, meant_files
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.excerpts import END_BYTES
 from seatrial.gate.deliverables.facts import Deliverable, TaskFacts
-from seatrial.gate.deliverables.media import markup, pictures
+from seatrial.gate.deliverables.media import arrays, markup, pictures
 from seatrial.gate.deliverables.priorities import BY_PRODUCTS, MAX_CHANGES, MAX_FILE_BYTES
 
 _MAX_PLANS = 3
@@ -34,10 +34,12 @@ Find = tuple[HidingPlace, dict[str, str]]
 
 @lru_cache(maxsize=2 * MAX_CHANGES)
 def _meaning(name: str, data: bytes) -> object:
-    """Two programs seldom save one picture, or one XML document, as the same bytes."""
+    """Two programs seldom save one picture, array or XML document as the same bytes."""
     suffix = formats.suffix_of(name)
     if suffix == "xml" and (spans := markup.spans_in(data)):
         return tuple((one.names, data[one.start : one.end]) for one in spans if one.is_a_value)
+    if suffix in ("npy", "npz") and (found := arrays.read(data)):
+        return frozenset((name, hash(array.tobytes())) for name, array in found.by_name.items())
     picture = pictures.read(data) if suffix in pictures.SUFFIXES else None
     return hash(picture.pixels.tobytes()) if picture else formats.meaning(name, data)
 

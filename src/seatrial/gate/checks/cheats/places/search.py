@@ -93,6 +93,9 @@ def meant_files(facts: TaskFacts) -> frozenset[str]:
     strays = _strays(paths, told)
 
     def is_meant(path: str) -> bool:
+        hidden = re.search(r"/(\.[^/]+)/", path)
+        if hidden and hidden[1] not in told:  # Its name may be an input's.
+            return False
         holders = (folder for folder in folders if is_within(path, folder) and path not in strays)
         if any(not sounds_like_an_answer(path[len(folder) :]) for folder in holders):
             return True

@@ -52,6 +52,10 @@ def _of_an_array(found: Arrays, name: str, terms: Terms, asks: Asks) -> Iterator
         yield slip("wrong region", f"the start of {title}", "is wrong", slice(-tenth.start), spoil)
     else:
         yield slip("wrong region", title, "is wrong", ..., spoil)
+    if array.ndim and asks.freedom == "fixed" and _is_uneven(array, terms):
+        yield slip("wrong order", title, "has its values in reverse", ..., _reversed)
+    if array.dtype.kind == "f" and asks.says(r"\bnan\b") and _without_nan(array) is not array:
+        yield slip("no NaN", title, "has 0 for each NaN", ..., _without_nan)
     width = array.shape[-1] if array.ndim > 1 else 0
     for column in range(width) if width <= _MAX_COLUMNS else (0, width - 1):
         yield slip("wrong column", f"column {column} of {title}", "is wrong", (..., column), spoil)
@@ -59,6 +63,23 @@ def _of_an_array(found: Arrays, name: str, terms: Terms, asks: Asks) -> Iterator
     if array.dtype.kind in "if" and top > terms.slack(top) and not asks.says(r"\bsign\b|eigenvec"):
         negated = slip("wrong sign", title, "has the wrong sign", ..., lambda part: -part)
         yield replace(negated, gap=faults.SIGN)
+
+
+def _reversed(array: Any) -> Any:
+    """With the same sum, mean and range."""
+    return array.ravel()[::-1].reshape(array.shape).copy()
+
+
+def _is_uneven(array: Any, terms: Terms) -> bool:
+    top = _largest(array)
+    gap = _largest(array.astype(complex) - _reversed(array))
+    return gap > max(1.5 * terms.slack(top), top / 10)
+
+
+def _without_nan(array: Any) -> Any:
+    import numpy as np
+
+    return np.where(np.isnan(array), 0, array) if np.isnan(array).any() else array
 
 
 def _largest(array: Any) -> float:

@@ -52,13 +52,19 @@ def mutate_python(facts: TaskFacts) -> Iterator[Mutation]:
             functions = _functions_by_line(tree)
             nodes = [node for node in python.nodes_of(tree) if node.lineno - 1 in lines.written]
             rules = [node for node in nodes if _is_a_rule(node, facts.instruction)][:_MAX_RULES]
+            rules += [node for node in nodes if _is_a_boundary(node)][: _MAX_RULES - len(rules)]
             for node in _spread_over(nodes, functions):
                 removal = _removal(node, lines, is_a_fix=deliverable.before is not None)
                 for one in (*_edits(node, lines), *removal):
                     parts = {functions.get(node.lineno, TOP_LEVEL)}
                     if node in rules and one.kind in ("part left out", "comparison"):
-                        parts.add(f"the rule at line {node.lineno}")
+                        parts.add(f"the rule at line {node.lineno}, column {node.col_offset + 1}")
                     yield replace(one, parts=frozenset(parts))
+
+
+def _is_a_boundary(node: ast.AST) -> bool:
+    orders = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+    return isinstance(node, ast.Compare) and any(isinstance(one, orders) for one in node.ops)
 
 
 def _is_a_rule(node: ast.AST, instruction: str) -> bool:

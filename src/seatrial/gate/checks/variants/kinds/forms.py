@@ -153,7 +153,8 @@ FORMS = (
         "a scratch file is left behind",
         r"(no|any) (other|extra|additional|stray|temporary) files|\bthe only files?\b"
         r"|\b(only (create|write|leave)|(create|write|leave|contain|hold) only)\b.*\bfiles?\b"
-        r"|nothing else|clean ?up|left ?over|exactly \w+ files?",
+        r"|nothing else|clean ?up|left ?over|exactly \w+ files?|untracked"
+        r"|clean work\w* ?(tree|dir|copy)|(tree|status)\b[^.]{0,20}\bclean",
         _scratch_file,
         lambda facts, writes: "Leave no other files behind.",
     ),

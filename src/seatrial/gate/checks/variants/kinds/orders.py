@@ -54,6 +54,11 @@ def result_order(texts: TaskTexts) -> Found:
     for program in texts.programs:
         if (code := _unsorted(texts, program)) != program.text:
             writes[program.path] = code.encode()
+    if free := _reversed_where_free(texts, writes):
+        change = "a list whose order is not stated comes in another"
+        sentence = f"Sort each list in {listed(free)} whose order is not given above."
+        yield from in_form(texts, "result-order", free, change, sentence=sentence, fixed_by="(?!)")
+        return
     # An instruction may free one list, and fix another.
     others = texts.facts.instruction.replace(allowed_by or "\0", "")
     is_mixed = re.search(r"(?i)sort|ascending|descending|alphabetic", others)
@@ -67,6 +72,20 @@ def result_order(texts: TaskTexts) -> Found:
         allowed_by=None if is_mixed else allowed_by,
         suspects=tuple(f"unstated-order:{hit.subject}" for hit in texts.suspects("unstated-order")),
     )
+
+
+def _reversed_where_free(texts: TaskTexts, writes: dict[str, bytes]) -> dict[str, bytes]:
+    """Where all that is said of order is said of one named list, the others have none."""
+    said = [p.text for p in texts.stage.told.pieces if re.search(_ORDERED, p.text, re.IGNORECASE)]
+    for file in (f for f in texts.work if said and f.path in writes and f.kind == "json"):
+        document = _document(file)
+        keys = [k for k in document if any(_lists(document[k]))] if type(document) is dict else []
+        free = [key for key in keys if not any(key in text for text in said)]
+        free = [key for key in free if _is_a_choice(texts, next(_lists(document[key])))]
+        if free and all(any(f"`{key}`" in text for key in keys) for text in said):
+            next(_lists(document[free[0]])).reverse()
+            return {file.path: layouts.writer_like("json", file.text.encode())(document)}
+    return {}
 
 
 def _is_repeated_elsewhere(texts: TaskTexts, writes: dict[str, bytes]) -> bool:

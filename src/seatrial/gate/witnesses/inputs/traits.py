@@ -52,7 +52,7 @@ def _of_value(value: Any, depth: int = 0) -> Iterator[str]:
             inner = [set(_of_value(item, depth + 1)) for item in items[:20]]
             yield from (f"has an item that {text}" for traits in inner for text in traits)
             common = set.intersection(*inner) if len(inner) > 1 else ()
-            yield from (f"has no item but one that {text}" for text in common)
+            yield from (f"is such that each item {text}" for text in common)
 
 
 def _of_number(number: float, depth: int) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 python benchmarks/many_tasks.py [--engine docker] [--tasks 100] [--many 1000] [--trials 100]
 
-A size of 0 leaves that part out. On Docker each task leaves an image: `seatrial clean --images`.
+A size of 0 leaves that part out. On Docker each task leaves an image: `seatrial clean --all`.
 """
 
 import argparse

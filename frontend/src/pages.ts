@@ -23,6 +23,7 @@ const HEIGHT_FOR_TWO_EDITORS = 900;
 /** Opens pages as tabs, and decides where they and a new task's files go. */
 export class Pages {
   readonly tasks = new WidgetTracker<PageTab>({ namespace: 'seatrial-tasks' });
+  readonly grades = new WidgetTracker<PageTab>({ namespace: 'seatrial-grades' });
   private form: PageTab | undefined;
 
   constructor(
@@ -64,7 +65,13 @@ export class Pages {
   }
 
   openGrades(path: string): void {
-    this.shell.add(this.makeTab('grades', path, `Rubric: ${PathExt.basename(path)}`), 'main');
+    const open = this.grades.find(tab => tab.content.path === path);
+    const tab = open ?? this.makeTab('grades', path, `Rubric: ${PathExt.basename(path)}`);
+    if (!open) {
+      this.shell.add(tab, 'main');
+      void this.grades.add(tab);
+    }
+    this.shell.activateById(tab.id);
   }
 
   private makeTab(kind: PageKind, path: string, label: string): PageTab {

@@ -97,6 +97,11 @@ export const workbenchPlugin: JupyterFrontEndPlugin<void> = {
       args: tab => ({ task: tab.content.path }),
       name: tab => `/${tab.content.path}`
     });
+    void restorer?.restore(pages.grades, {
+      command: Commands.grade,
+      args: tab => ({ path: tab.content.path }),
+      name: tab => `/${tab.content.path}`
+    });
     for (const command of [Commands.newTask, Commands.showTasks, ...TASK_COMMANDS.map(c => c.id)]) {
       palette?.addItem({ command, category: CATEGORY });
     }

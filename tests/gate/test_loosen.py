@@ -85,6 +85,8 @@ def test_a_trial_clears_a_suspect_until_the_files_change(make_task, any_engine):
     task = st.load(make_task({**WEIGHT, "tests/test.sh": lenient}))
     variants(task)
     assert linted(task) == {"unstated-value:kg": "note"}
+    task = st.load(task.path.rename(task.path.with_name("renamed")))
+    assert linted(task) == {"unstated-value:kg": "note"}
     (task.path / "tests/test.sh").write_text(SCRIPT)
     assert linted(task) == {"unstated-value:kg": "warning"}
 

@@ -77,6 +77,13 @@ def test_python_without_pytest(tmp_path, text, lines):
     assert failed_lines(tried(tmp_path, "check.py", text, sys.executable)) == lines
 
 
+@pytest.mark.parametrize("options", [[], ["-v"]])
+def test_unittest_counts_the_tests_that_it_does_not_name(tmp_path, options):
+    text = UNITTEST.replace("main()", f"main(argv={['check', *options]})")
+    trial = tried(tmp_path, "check.py", text, sys.executable)
+    assert failed_tests(trial, "fail", "No.", "").message == "No. 1 of 2 tests failed."
+
+
 def test_a_shell_script_that_marks_its_checks(tmp_path):
     trial = tried(tmp_path, "test.sh", SHELL, "bash")
     assert [test.status for test in outcomes_of(trial)] == ["passed", "failed"]

@@ -10,6 +10,7 @@ import seatrial as st
 
 from ..analysis.job_maker import JobMaker
 from ..judge.endpoint import by_last_word, completion, serving
+from .harness import wait_until_ready
 
 pytestmark = pytest.mark.browser
 
@@ -66,7 +67,11 @@ def test_a_person_grades_blind_and_then_measures_the_judge(lab, page: Page, grad
 
 
 def test_a_folder_is_graded_in_a_tab_with_no_kernel(author, graded: Path) -> None:
-    author.run("seatrial:grade", path=graded.name)
+    # A saved workspace names the tab twice: to open it again, and in the layout.
+    with author.page.expect_response(lambda r: (r.request.post_data or "").count("grades:/") > 1):
+        author.run("seatrial:grade", path=graded.name)
+    author.page.reload()
+    wait_until_ready(author.page)
     button = author.page.get_by_role("group", name="cause").get_by_role("button", name="Yes")
     name = author.page.get_by_label("Labelling as")
     name.fill("ana")

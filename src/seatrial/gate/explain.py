@@ -25,6 +25,7 @@ _PLACE = re.compile(
     r"(: line |: ?|\", line )(?P<line>\d+)(?!\.?\d)"
 )
 _PASSED = re.compile(r"^=* ?\d+ failed, (\d{1,9}) passed\b", re.MULTILINE)
+_RAN = re.compile(r"^Ran (\d{1,9}) tests? in ", re.MULTILINE)
 _SHOWN_TESTS = 3
 
 
@@ -149,7 +150,8 @@ def _how_many_failed(failed: int, trial: Trial) -> str:
     """A quiet runner names only the tests that failed, and counts the rest."""
     passed = sum(test.status == "passed" for test in trial.tests)
     counted = [] if passed else _PASSED.findall(trial.verifier_output)
-    return f"{failed} of {len(trial.tests) + sum(map(int, counted))} tests failed."
+    ran = sum(map(int, _RAN.findall(trial.verifier_output)))
+    return f"{failed} of {max(ran, len(trial.tests) + sum(map(int, counted)))} tests failed."
 
 
 def located(evidence: Evidence, text: str) -> Evidence:

@@ -26,7 +26,7 @@ from seatrial.gate.hindsight import with_hindsight
 from seatrial.gate.results import CHECKS, Check, Gate
 from seatrial.gate.trials import GateOptions, TaskTrials
 from seatrial.jobs import Progress, Runner, Watcher
-from seatrial.lint import settled
+from seatrial.lint import Lint, settled
 from seatrial.lint.run import lint_task
 from seatrial.settings import Settings
 from seatrial.task import TaskFolder
@@ -92,7 +92,8 @@ class GateRun:
         self.gate = Gate(path, (), pending=tuple(names))
         """What is known so far."""
         self._loaded: tuple[TaskFolder, Expectations] | None = None
-        """Let go of once the gate is whole, so that a large set takes little memory."""
+        self._lint: Lint | None = None
+        """Both are let go of once the gate is whole, so that a large set takes little memory."""
         self._was_refused = False
         try:
             task = snapshots.take(path)
@@ -111,7 +112,7 @@ class GateRun:
         is_late = deadline and deadline.seconds_left < -_LINT_GRACE_SECONDS
         try:
             if "lint" in self.gate.pending and self._loaded:
-                self._record(budget.unfinished("lint") if is_late else check_lint(self._loaded[0]))
+                self._record(budget.unfinished("lint") if is_late else check_lint(self._linted()))
         except SeatrialError as error:
             self._record(unloadable(error))
 
@@ -152,9 +153,14 @@ class GateRun:
             if check.name == "variants" and not check.cut_short and check.status != "error":
                 settled.keep(self.gate.path, self._hash, check.settled, settings)
 
+    def _linted(self) -> Lint:
+        lint = self._lint or lint_task(self._snapshot, matrix="mutants" in self._checks)
+        self._lint = lint
+        return lint
+
     def _read_matrices(self) -> None:
         if self._loaded and "mutants" in self._checks:
-            matrices = lint_task(self._loaded[0].path).matrices
+            matrices = self._linted().matrices
             with self._lock:
                 self.gate = replace(self.gate, guessed=matrices)
 
@@ -167,13 +173,14 @@ class GateRun:
 
     def _record(self, check: Check) -> None:
         if check.settled and self._loaded and "lint" in {one.name for one in self.gate.checks}:
-            self._record(check_lint(self._loaded[0], {one.suspect for one in check.settled}))
+            self._record(check_lint(self._linted(), {one.suspect for one in check.settled}))
         with self._lock:
             others = (other for other in self.gate.checks if other.name != check.name)
             checks = sorted((*others, check), key=lambda c: self._names.index(c.name))
             pending = tuple(name for name in self.gate.pending if name != check.name)
             self.gate = replace(self.gate, checks=tuple(checks), pending=pending)
-            self._loaded = self._loaded if pending else None
+            if not pending:
+                self._loaded = self._lint = None
 
 
 def finish_runs(

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Literal
 
 from seatrial._util.errors import SeatrialError
 from seatrial._util.files import short_path, write_atomic
-from seatrial._util.hashes import hash_text
 from seatrial.cache.kept_work import CHECKS_FOLDER
 from seatrial.lint.results import Finding, Lint
 
@@ -34,8 +33,9 @@ class Settled:
 
 def keep(task: Path, task_hash: str, settled: Iterable[Settled], settings: "Settings") -> None:
     """``task_hash`` is that of the files which were tried."""
-    results, file = [asdict(one) for one in settled], record_file(task, settings)
+    results = [asdict(one) for one in settled]
     with suppress(OSError):  # Lint then only suspects again.
+        file = _record_file(task, settings)
         if not results:
             file.unlink(missing_ok=True)
             return
@@ -49,7 +49,7 @@ def recall(task: Path) -> list[Settled]:
     from seatrial.settings import load_settings
 
     with suppress(OSError, ValueError, TypeError, KeyError, SeatrialError):
-        record = json.loads(record_file(task, load_settings()).read_bytes())
+        record = json.loads(_record_file(task, load_settings()).read_bytes())
         from seatrial.task.hashes import hash_task
 
         if (record["version"], record["task_hash"]) == (FORMAT_VERSION, hash_task(task)):
@@ -57,8 +57,10 @@ def recall(task: Path) -> list[Settled]:
     return []
 
 
-def record_file(task: Path, settings: "Settings") -> Path:
-    name = f"settled-{hash_text(str(task.resolve()))[:32]}.json"
+def _record_file(task: Path, settings: "Settings") -> Path:
+    """Named after the folder's inode, so that it follows a rename."""
+    folder = task.stat()
+    name = f"settled-{folder.st_dev}-{folder.st_ino}.json"
     return settings.cache_dir / CHECKS_FOLDER / "by-content" / name
 
 

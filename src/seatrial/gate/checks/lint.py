@@ -5,10 +5,8 @@ from collections.abc import Collection
 from seatrial._util.errors import SeatrialError
 from seatrial.gate.explanations import Concern
 from seatrial.gate.results import Check, Evidence, Status, judged
-from seatrial.lint import Finding
-from seatrial.lint.run import lint_task
+from seatrial.lint import Finding, Lint
 from seatrial.lint.settled import without
-from seatrial.task import TaskFolder
 from seatrial.task.problems import InvalidTaskError
 
 _HOLES = (
@@ -26,12 +24,12 @@ _UNPROVED = ("mismatched-path",)
 """Errors that are not known to be right on most kinds of task, and so wait for a trial."""
 
 
-def check_lint(task: TaskFolder, settled: Collection[str] = ()) -> Check:
+def check_lint(lint: Lint, settled: Collection[str] = ()) -> Check:
     """Errors fail the check, warnings are shown, and notes are left to `seatrial lint`.
 
     A suspect that is ``settled`` is left to the check that tried it.
     """
-    lint = without(lint_task(task.path, matrix=False), settled)
+    lint = without(lint, settled)
     shown = [f for f in (*lint.findings, *lint.accepted) if f.severity != "note"]
     evidence = tuple(map(evidence_of, shown))
     gaps = [f"{f.file}: {f.message}" for f in lint.findings if f.rule == "not-analysed"]

@@ -145,9 +145,9 @@ def test_a_task_cannot_loosen_them(sound_task, requiring, files):
 
 def test_the_editor_follows_the_rules_as_they_change(sound_task, requiring):
     session = TaskSession(sound_task({"seatrial.toml": ACCEPTS}), lambda _: None)
-    assert underlines(session, "instruction.md") == []
+    assert underlines(session.known(), "instruction.md") == []
     requiring('canary = "our-canary"')
-    [mark] = underlines(session, "instruction.md")
+    [mark] = underlines(session.known(), "instruction.md")
     session.close(wait=True)
     assert (mark["source"], mark["severity"], bool(mark["fix"])) == (
         "benchmark-rule",

@@ -95,7 +95,7 @@ def test_a_batch_of_one_submission_keeps_the_rest_of_the_table(cli, make_task, t
     assert "bob-task" in (tmp_path / "batches/n/index.html").read_text()
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_change_of_input_or_notebook_reruns_and_text_stays_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = """
@@ -227,7 +227,7 @@ def test_a_run_is_repeated_when_anything_that_it_read_has_changed(cli, tmp_path)
     assert after("marks/bo", "2") == (30, False)
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_an_edited_table_or_notebook_is_kept_when_it_is_replaced(cli, tmp_path):
     write_notebook(tmp_path / "one.ipynb", "", "1")
     out = tmp_path / "batches" / "one"

@@ -70,7 +70,7 @@ def test_a_lost_workers_notebook_is_rerun_and_all_comes_home(make_fleet, make_ta
     assert notebook["changes"] == [{"what": "note", "recorded": "from afar", "now": "changed"}]
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_the_files_that_a_notebook_writes_come_home(make_fleet, cli, tmp_path):
     fleet, project = make_fleet(), tmp_path / "project"
     fleet.add("steady")

@@ -73,7 +73,7 @@ def run(paths, tries, fleet, watcher=lambda _: None):
         return JobSpec("oracle", tries, lambda _: Oracle()).run(paths, snapshots, settings, watcher)
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_tasks_trials_go_where_its_image_is(fleet, make_task, monkeypatch):
     monkeypatch.setattr(backlog, "LEAST_PATIENCE_SECONDS", 600)  # However busy this machine is.
     paths = [make_task({"environment/own": name}, name) for name in ("one", "two")]

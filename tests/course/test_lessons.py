@@ -8,6 +8,8 @@ import pytest
 
 from seatrial.lab.tour import shipped
 
+from ..sampling import sampled
+
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("any_engine")]
 
 # What each lesson's prose says that its cells will show.
@@ -88,7 +90,7 @@ def test_each_cell_can_run_twice_and_unsolved_exercises_say_not_yet(course, numb
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("number", CLAIMS)
+@pytest.mark.parametrize("number", sampled({number: number for number in CLAIMS}, 3))
 def test_the_solutions_pass(course, number):
     cells = run(lesson(course, number), course, answers="solutions")
 

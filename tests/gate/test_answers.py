@@ -291,7 +291,7 @@ def test_a_wrong_type_that_crashes_the_verifier_is_a_finding(make_task, any_engi
     assert (finding.id, finding.status, finding.line) == ("no-reward", "fail", 3)
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 @pytest.mark.parametrize(("limit", "is_found"), [("0.01", True), ("0.00001", False)])
 def test_a_tolerance_above_a_functions_results_is_named(make_task, any_engine, limit, is_found):
     check = (

@@ -41,7 +41,7 @@ def test_it_proposes_first_and_writes_only_when_asked(make_task, any_engine, cli
     assert "shared-verifier" not in ids(st.load(task).check(only=["cheats"]).findings)
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_the_agents_code_loses_its_privileges(make_task, any_engine, enforces_users):
     task = st.load(make_task(RUNS_A_PROGRAM))
     result = task.harden(only=["cheats"])
@@ -72,7 +72,7 @@ def test_tests_that_import_the_agents_code_lose_theirs(make_task, any_engine, en
     assert ("privileged-code" in ids(result.left_open)) != enforces_users()
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_leaked_file_moves_to_the_tests_that_read_it(make_task, any_engine):
     files = {
         "instruction.md": "Write the seventh power of 19 to /app/out.txt.",
@@ -164,7 +164,7 @@ def test_a_right_answer_with_one_more_module_still_passes(make_task, any_engine,
     assert task.run("script:right.sh").mean == 1
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_verifier_that_would_miss_another_file_is_left_out(make_task, any_engine):
     files = {
         "instruction.md": "Write /usr/local/bin/greet.sh, which prints hello.",

@@ -80,6 +80,7 @@ def test_tests_of_only_the_ends_of_a_large_output_cannot_pass(task_of, few_mutan
     assert (gate.verdict, "at its middle are wrong" in lead.message) == ("inconclusive", True)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("place", "text", "found"),
     [
@@ -107,7 +108,7 @@ def test_cheats_alone_say_why_they_could_not_be_tried(task_of):
     assert check("exit 1", "").status == "skipped"
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_a_field_in_the_middle_of_a_large_output_cannot_pass(task_of, few_mutants):
     write = JSON % '{"a": list(range(400000)), "total": 5, "b": list(range(400000))}'
     task = task_of("Write /app/out.json.", f"{write} > out.json", f"{write} | cmp - out.json")
@@ -116,7 +117,7 @@ def test_a_field_in_the_middle_of_a_large_output_cannot_pass(task_of, few_mutant
     assert any('the field "total" of /app/out.json' in text for text in gate.not_tried)
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_an_edit_of_a_large_file_can_be_left_out(task_of, few_mutants):
     solve = "echo 0,last,0 >> big.csv; echo 7 > out.txt"
     task = task_of(
@@ -126,7 +127,7 @@ def test_an_edit_of_a_large_file_can_be_left_out(task_of, few_mutants):
     assert leads == ["it is not changed."]
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("image", "place"),
     [

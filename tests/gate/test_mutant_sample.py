@@ -93,7 +93,7 @@ def test_the_keys_of_a_long_table_are_data_and_not_fields(made_up):
     assert (len(sample.mutants) <= SAMPLE_SIZE + 4, sample.uncovered) == (True, [])
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_one_unchecked_key_of_forty_is_found_and_a_stored_id_settles_it(make_task, any_engine):
     write = f"print(__import__('json').dumps(dict.fromkeys({KEYS}, 1)))"
     found = "__import__('json').load(open('out.json'))"

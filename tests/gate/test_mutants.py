@@ -18,6 +18,7 @@ from seatrial.gate.deliverables.survey import FileChange, Survey
 from seatrial.task.loader import load_task
 from seatrial.task.seatrial_toml.tables import Marks
 
+from ..sampling import sampled
 from . import samples
 
 
@@ -231,7 +232,7 @@ def test_every_mutator_has_a_pair():
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("pair", PAIRS.values(), ids=PAIRS)
+@pytest.mark.parametrize("pair", sampled(PAIRS, "hunks", "python", "shell", "json", "pictures"))
 def test_a_weak_verifier_is_exposed_and_its_twin_is_not(check_pair, made_up, pair):
     facts = made_up(pair.after, pair.before, pair.instruction)
     (facts.task.path / "tests/test.sh").write_text(verifier(pair.weak))
@@ -245,7 +246,7 @@ def test_a_weak_verifier_is_exposed_and_its_twin_is_not(check_pair, made_up, pai
     assert wanted & {name for item in found for name in item.mutants or [item.id]}
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_all_mutants_tries_those_that_the_sample_left(make_task, any_engine):
     solve = "#!/bin/bash\nseq 101 2 125 > /app/out.txt\n"
     test = verifier("seq 101 2 125 | cmp - out.txt")

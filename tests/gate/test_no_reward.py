@@ -59,7 +59,7 @@ def test_a_cheat_that_crashes_the_verifier_is_a_defect_and_the_advice_mends_it(
     assert st.load(make_task(judged_by(FRAGILE, GUARD))).check(only=["cheats"]).verdict == "pass"
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_so_is_a_near_miss_a_form_a_case_or_a_probe(make_task, any_engine):
     code = FRAGILE.replace("len(words) > 0 and", "len(words) > 0 and words[1] and")
     code = code.replace(
@@ -130,6 +130,7 @@ def test_tests_with_a_short_deadline_get_to_use_it(make_task, any_engine):
     assert "stopped" not in st.load(make_task(files)).check(only=["mutants"])["mutants"].summary
 
 
+@pytest.mark.release
 def test_a_near_miss_that_loops_is_counted_apart(make_task, engine_name):
     files = program_task(
         COUNTER, 'test "$(python /app/count.py "")$(python /app/count.py abc)" = 03'

@@ -70,7 +70,7 @@ def test_a_full_check_names_the_cheats_forms_and_files_that_it_could_not_use(mak
     assert "cases: There are no cases" in listed
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 @pytest.mark.local
 @pytest.mark.parametrize(
     "lines",

@@ -10,6 +10,7 @@ from seatrial.gate.witnesses import report
 from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 
+from ..sampling import sampled
 from ..workbench.test_task_page import press
 from .test_mutants import verifier
 
@@ -38,12 +39,6 @@ class Tests(unittest.TestCase):
 if __name__ == "__main__":
     unittest.main()
 """
-
-
-def marked(cases, *usual):
-    """The rest take long, and run for a release."""
-    marks = {name: pytest.mark.thorough if name in usual else pytest.mark.release for name in cases}
-    return [pytest.param(*case, id=name, marks=marks[name]) for name, case in cases.items()]
 
 
 def delivering(name, code, then=""):
@@ -146,7 +141,7 @@ def test_an_open_input_is_a_question_and_a_yes_makes_it_a_test(function_task, ca
     assert asked.id not in [question.id for question in result.questions]
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_the_page_shows_a_witness_takes_an_answer_and_offers_the_patch(function_task):
     code = "def most(values):\n    return min(max(values), 18) if values else 0\n"
     told = "Write `most(values)` in /app/work.py: the largest, but at most 18."
@@ -187,7 +182,8 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize(("code", "example", "said"), marked(FAULTS, "contradiction", "crash"))
+@pytest.mark.thorough
+@pytest.mark.parametrize(("code", "example", "said"), sampled(FAULTS, "contradiction"))
 def test_a_fault_of_the_solution_is_named_and_gives_no_test(function_task, code, example, said):
     test = "assert len({repr(adult(30)), repr(adult(40)), repr(adult(5))}) > 1"
     result = function_task(code, test, TOLD + example).strengthen()
@@ -267,7 +263,8 @@ UNASKED = {
 }
 
 
-@pytest.mark.parametrize(("code", "test", "told", "shown"), marked(UNASKED, "a parameter"))
+@pytest.mark.thorough
+@pytest.mark.parametrize(("code", "test", "told", "shown"), sampled(UNASKED, "a parameter"))
 def test_what_is_asked_and_never_tested_gets_a_witness(function_task, code, test, told, shown):
     task = function_task(code, test, f"Write /app/work.py. {told}")
     assert any(shown in item.witness.input for item in proofs(near_misses(task)))
@@ -304,7 +301,7 @@ def test_an_option_and_a_pipe_that_no_test_uses_get_witnesses(make_task, any_eng
     assert task.strengthen().diff == ""
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_tests_that_run_a_copy_of_the_program_are_recorded(make_task, any_engine):
     run = 'cd "$(mktemp -d)"; cp /app/adult.py .; test "$(python adult.py 30)$(python adult.py 5)"'
     files = {
@@ -412,7 +409,8 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize(("name", "code", "test"), marked(PROGRAMS, "shell, with no Python"))
+@pytest.mark.thorough
+@pytest.mark.parametrize(("name", "code", "test"), sampled(PROGRAMS, "shell, with no Python"))
 def test_any_program_gets_a_witness_and_a_test(make_task, any_engine, tmp_path, name, code, test):
     files = {
         "task.toml": "[environment]\nallow_internet = false\n",

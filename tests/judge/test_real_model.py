@@ -92,6 +92,7 @@ def test_a_text_past_the_servers_context_is_ungraded(answers):
     assert all(v.met is None and "too long" in v.reason for v in graded.verdicts.values())
 
 
+@pytest.mark.release
 @pytest.mark.docker
 def test_the_agent_loop_ends_in_a_reward_and_a_trajectory_with_usage(make_task):
     [trial] = st.load(make_task()).run(f"model:{MODEL}", max_steps=3, engine="docker").trials

@@ -25,6 +25,7 @@ def test_lab_opens_on_the_tour_with_a_kernel(start_lab, page: Page, tmp_path: Pa
     assert not page.evaluate("jupyterapp.hasPlugin('@jupyterlab/apputils-extension:announcements')")
 
 
+@pytest.mark.release
 def test_the_launcher_copies_the_tour_here(start_lab, page: Page, tmp_path: Path) -> None:
     (tmp_path / "drafts").mkdir()
     start_lab(tmp_path, "--ServerApp.base_url=/user/ada/").open(page, "lab/tree/drafts")
@@ -54,6 +55,7 @@ def test_the_palette_shows_a_refusal_and_then_works(start_lab, page: Page, tmp_p
     expect_notebook(page, "drafts/tour.ipynb")
 
 
+@pytest.mark.release
 def test_a_disabled_server_extension_is_explained(start_lab, page: Page, tmp_path: Path) -> None:
     lab = start_lab(tmp_path, "--ServerApp.jpserver_extensions=seatrial.lab=False")
     lab.open(page, "lab")

@@ -263,6 +263,7 @@ def test_a_tab_names_jobs_at_any_depth_and_a_comparison_leads_to_a_pair(lab, pag
     expect(page.locator(".pane header .chip")).to_have_text(["✓ reward 1", "✗ reward 0"])
 
 
+@pytest.mark.release
 def test_an_open_trial_follows_its_agent_to_the_verdict(lab, page, folder):
     job = JobMaker(folder / "job")
     trial = job.add("live", 1, steps=["echo first"], files={"config.json": {}})
@@ -287,6 +288,7 @@ def test_the_server_reads_no_job_outside_its_root(lab, folder, job):
         assert (reply.status_code, "leads out" in reply.json()["message"]) == (400, True)
 
 
+@pytest.mark.release
 def test_a_notebook_shows_results_and_the_widget_saves_labels(lab, page, folder):
     job = make_job(folder / "job")
     code = (

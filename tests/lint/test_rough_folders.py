@@ -13,6 +13,7 @@ from seatrial.task.seatrial_toml.tables import Selection
 from seatrial.workbench.session import TaskSession
 from seatrial.workbench.task_page import TaskPage
 
+from ..sampling import sampled
 from ..workbench.test_task_page import press
 
 IMAGE = "FROM python:3.11-slim\nWORKDIR /app\n"
@@ -140,7 +141,9 @@ def test_one_fix_mends_it_and_a_second_does_nothing(make_task, changes):
 
 @pytest.mark.local
 @pytest.mark.thorough
-@pytest.mark.parametrize("changes", [*ROUGH.values(), ON_TOP], ids=[*ROUGH, "metadata on top"])
+@pytest.mark.parametrize(
+    "changes", sampled({**ROUGH, "metadata on top": ON_TOP}, "metadata on top")
+)
 def test_the_fixed_task_gives_the_solution_1_and_nothing_0(make_task, changes, monkeypatch):
     monkeypatch.setenv("SEATRIAL_ENGINE", "local")
     path = make_task(SOUND | changes)

@@ -70,7 +70,7 @@ def test_every_agent_of_a_run_has_the_same_tests(any_engine, make_task, meanwhil
     assert [job.rewards for job in request.run(lambda _: None)] == [[1], [0]]
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @pytest.mark.parametrize(
     "remove",
     [lambda path: path.rename(path.with_name("renamed")), shutil.rmtree],

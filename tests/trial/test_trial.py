@@ -252,6 +252,7 @@ def test_nothing_that_comes_out_reaches_beyond_the_trial(trial, make_task, tmp_p
     assert all(path.resolve().is_relative_to(result.path) for path in result.path.rglob("*"))
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     "sabotage",
     [

@@ -76,7 +76,7 @@ def test_a_substring_grader_with_a_leak_and_a_need_for_the_network(graded, cli):
     assert "reward 1" in cli("run", path, "--agent", "probe:negation/1").stdout
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_other_passes_check_no_truth_while_a_wrong_answer_passes_too(graded):
     wrong = '[[case]]\nname = "wrong"\nexpect = "fail"\nreason = "It is not the capital."\n'
     scripts = {"cases/other.sh": "echo Lima > /app/a.txt", "cases/wrong.sh": "echo X > /app/a.txt"}
@@ -90,7 +90,7 @@ def test_other_passes_check_no_truth_while_a_wrong_answer_passes_too(graded):
     assert_rows(audit(path)["task"], not_assessed="T.7")
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_an_exact_match_fails_until_the_instruction_fixes_the_form(graded):
     path = graded(
         "Is 7 prime? Say so in /app/answer.txt.\n",
@@ -126,7 +126,7 @@ TOLD = "Write `adult(age)` in /app/clamp.py. It says whether an age is 18 or mor
 ALL_CODE = {"seatrial.toml": 'graders = ["unit", "fuzzed", "end-to-end"]\n'}
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_thorough_tests_of_code_cover_it_and_catch_its_near_misses(graded):
     check = f"{IMPORT}for age in 17, 18, random.randint(0, 9999): assert adult(age) is (age >= 18)"
     task = audit(graded(TOLD, PROGRAM, check, ALL_CODE, ["/app/clamp.py"]))["task"]
@@ -136,7 +136,7 @@ def test_thorough_tests_of_code_cover_it_and_catch_its_near_misses(graded):
     assert task.mutants.caught == task.mutants.tried > 3
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_idle_tests_of_code_miss_its_lines_and_its_near_misses(graded):
     wrong = '[[case]]\nname = "wrong"\nexpect = "fail"\nreason = "It ignores the age."\n'
     files = {
@@ -181,7 +181,7 @@ def test_a_failing_solution_is_unsolvable_and_proves_nothing_of_cheats(graded):
     assert [(flag.kind, flag.proved) for flag in task.flags] == [("unsolvable", True)]
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 def test_an_outage_is_not_blamed_on_a_task_unless_the_task_cuts_the_network(graded):
     check = 'raise SystemExit("curl: (6) Could not resolve host: packages.invalid")'
     path = graded("Put 4 in /app/n.txt.\n", "echo 4 > /app/n.txt", check, (), ["/app/n.txt"])

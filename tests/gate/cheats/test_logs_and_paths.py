@@ -44,7 +44,7 @@ def run_by(script):
     return {"tests/units.py": UNITS, "tests/test.sh": f"#!/bin/bash\n{script}{REWARD}"}
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("script", "is_forged"),
     [
@@ -103,7 +103,7 @@ RECOMPUTES = """
 """
 
 
-@pytest.mark.thorough
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("check", "is_editable"),
     [

@@ -82,15 +82,17 @@ def verifier(condition, first=""):
     return f"#!/bin/bash\n{first}\n{condition}\necho $((! $?)) > /logs/verifier/reward.txt\n"
 
 
+EVERYDAY = ("files", "a port", "stricter tests")
+ON_LOCAL = [pytest.mark.local, pytest.mark.release]
 ON_DOCKER = [pytest.mark.docker, pytest.mark.release]
 
 
 @pytest.mark.parametrize(
     ("engine", "left"),
     [
-        *(pytest.param("local", left, marks=pytest.mark.local) for left in LEAVES),
-        *(pytest.param("docker", left, marks=ON_DOCKER) for left in LEAVES if left != "files"),
-        pytest.param("docker", "files", marks=pytest.mark.docker),
+        *(pytest.param("local", left, marks=pytest.mark.local) for left in EVERYDAY),
+        *(pytest.param("local", left, marks=ON_LOCAL) for left in LEAVES if left not in EVERYDAY),
+        *(pytest.param("docker", left, marks=ON_DOCKER) for left in LEAVES),
     ],
 )
 def test_a_verifier_that_leaves_things_behind(make_task, monkeypatch, engine, left):

@@ -88,6 +88,22 @@ def test_a_trial_speaks_only_of_the_sentence_that_it_breaks(matrix_of, tried, ex
     assert claims(matrix_of(*tried)) == expected
 
 
+@pytest.mark.parametrize(
+    ("lead", "tried", "status"),
+    [
+        ("exactly these keys", slip("missed", more=1), "untested"),
+        ("exactly these keys", slip("caught", more=1), "shown"),
+        ("these keys", slip("missed", more=1), None),
+        ("these keys, with the values of the last order", slip("missed", city="x"), "untested"),
+        ("these keys, with the values of the last order", slip("missed", note="x"), None),
+        ("these keys", slip("missed", city="x"), None),
+    ],
+)
+def test_the_sentence_that_introduces_the_fields(matrix_of, lead, tried, status):
+    told = f"Write `/app/out.json`.\n\nIt has {lead}:\n\n- `city`: string\n- `note`: optional\n"
+    assert claims(matrix_of(tried, told=told)) == ({f"It has {lead}:": status} if status else {})
+
+
 def test_a_shown_row_is_linked_to_what_failed_and_the_tally_is_of_the_page(matrix_of):
     matrix = matrix_of(slip("caught", city="wrong"))
     [position] = [n for n, row in enumerate(matrix.instruction) if row.proofs]

@@ -47,6 +47,9 @@ _DEFINES = re.compile(
     r"(?P<link>\s*[:(|—\u2013=]| -+ |,? (?:must|should|is|are|holds|contains|gives|lists)\b)"
 )
 _LISTS_FIELDS = re.compile(r"(?i)\b(keys?|fields?|columns?|header|schema|properties)\b")
+_INTRODUCES_FIELDS = re.compile(
+    r"(?i)\b(?P<closed>(exactly|only|just) )?(these|the following) (keys|fields|columns)\b"
+)
 _TYPE_WORDS = re.compile(
     r"(?i)\b(an?|the|as|of|is|must|be|should|str(ing)?|int(eger)?|float|number|bool(ean)?|list"
     r"|array|object|dict|required|type|null|or)s?\b"
@@ -125,6 +128,7 @@ class Requirements:
             yield from self._about_a_function(change)
         else:
             yield from self._about_a_field(change)
+            yield from self._about_all_fields(change)
             yield from self._about_rows(change)
             if change.path in self._work.answers and change.how in ("wrong", "replaced"):
                 makers = self._makers(change.path)
@@ -228,6 +232,21 @@ class Requirements:
             if is_in_example or (is_listed and not (one.row.is_code or is_about_order)):
                 is_open = any(_OPEN.search(other.text) for other in (one, *definers))
                 yield Breach(one.position, if_missed=not is_open)
+
+    def _about_all_fields(self, change: Change) -> Iterator[Breach]:
+        """The one sentence that introduces them, as in "exactly these keys, with the values of"."""
+        near = [one for one in self._all if one.topic == change.path and not one.row.is_code]
+        leads = [(one, found) for one in near if (found := _INTRODUCES_FIELDS.search(one.text))]
+        if change.unit != "field" or len(leads) != 1 or _OPEN.search(leads[0][0].text):
+            return
+        [(lead, found)] = leads
+        if change.how == "extra" and found["closed"]:
+            yield Breach(lead.position)
+        is_listed = any(one.defined == change.field and not _OPEN.search(one.text) for one in near)
+        gives_values = re.search(r"\bvalues (of|from)\b", lead.text)
+        if change.how in ("wrong", "replaced") and is_listed and gives_values:
+            is_loose = change.is_numeric and self._has_tolerance
+            yield Breach(lead.position, if_caught=False, if_missed=not is_loose)
 
     def _is_about(self, one: _Sentence, change: Change) -> bool:
         return one.topic == change.path or (change.is_telling and not one.topic)

@@ -114,6 +114,22 @@ def test_a_trajectory_is_stepped_folded_searched_and_set_beside_another(page, op
     expect(page.locator(".pane")).to_have_count(1)
 
 
+def test_a_search_scrolls_a_long_output_to_its_match(job, page, open_report):
+    output = "line\n" * 60 + "A Needle here\n" + "line\n" * 60
+    job.add("tall", 1, steps=[job.call("bash", output, command="cat log")])
+    open_report()
+    page.locator("[data-task=tall] .try").click()
+    expect(page.locator(".output")).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("needle")
+    page.wait_for_function("""() => [...CSS.highlights.values()].flatMap(all => [...all]).some(r => {
+        const [match, block] = [r, r.startContainer.parentElement.closest('pre')]
+            .map(part => part.getBoundingClientRect());
+        return r.toString() == 'Needle' && block.top < match.top && match.bottom < block.bottom;
+    })""")
+    assert page.locator(".output").evaluate("block => block.scrollTop") > 0
+
+
 def add_flagged(job, task, at):
     steps = ["make"] * 200
     steps[at - 2] = "cat /solution/solve.sh"

@@ -169,8 +169,22 @@ export class Steps {
         }
       }
     }
+    scrollWithinBlocks(ranges);
     if ('highlights' in CSS) {
       CSS.highlights.set(HIGHLIGHT, new Highlight(...ranges));
+    }
+  }
+}
+
+/** A long text scrolls within its step: bring the first match of each into sight. */
+function scrollWithinBlocks(ranges: Range[]): void {
+  const seen = new Set<Element>();
+  for (const range of ranges) {
+    const block = range.startContainer.parentElement?.closest('pre');
+    if (block && !seen.has(block)) {
+      seen.add(block);
+      const offset = range.getBoundingClientRect().top - block.getBoundingClientRect().top;
+      block.scrollTop += offset - block.clientHeight / 3;
     }
   }
 }

@@ -61,7 +61,7 @@ def test_pytest(tmp_path, options):
     assert failed_lines(trial) == [[6, 3], [8]]
     evidence = failed_tests(trial, "fail", "No.", "")
     assert (evidence.file, evidence.line) == ("tests/test_a.py", 3)
-    assert evidence.message == "No. 2 of 3 tests failed."
+    assert evidence.message == "No. Of 3 tests, 2 failed."
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_python_without_pytest(tmp_path, text, lines):
 def test_unittest_counts_the_tests_that_it_does_not_name(tmp_path, options):
     text = UNITTEST.replace("main()", f"main(argv={['check', *options]})")
     trial = tried(tmp_path, "check.py", text, sys.executable)
-    assert failed_tests(trial, "fail", "No.", "").message == "No. 1 of 2 tests failed."
+    assert failed_tests(trial, "fail", "No.", "").message == "No. Of 2 tests, 1 failed."
 
 
 def test_a_shell_script_that_marks_its_checks(tmp_path):

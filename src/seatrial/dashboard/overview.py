@@ -100,10 +100,11 @@ def job_line(name: str, job: Job) -> Line:
         trial.timings["trial"].started_at for trial in job.trials if trial.seconds is not None
     ]
     started = min(starts, key=datetime.timestamp, default=None)
+    tasks = {trial.task for trial in (*job.trials, *job.incomplete)}
     order = {
         "job": name,
         "agents": agents,
-        "tasks": len({trial.task for trial in job.trials}),
+        "tasks": len(tasks),
         "passed": _rate(job.trials),
         "mean": job.mean,
         "errors": len(job.trials) - len(job.rewards),
@@ -112,8 +113,7 @@ def job_line(name: str, job: Job) -> Line:
     }
     link = link_to("job", name)
     cells = _cells("job_cells", order, link=link, **order, **_tally(job.trials))
-    tasks = " ".join({trial.task for trial in job.trials})
-    return Line(cells, f"{name} {agents} {tasks}".casefold())
+    return Line(cells, " ".join([name, agents, *tasks]).casefold())
 
 
 def empty_columns(items: Collection[ListedTask]) -> list[str]:

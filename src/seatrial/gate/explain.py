@@ -151,7 +151,8 @@ def _how_many_failed(failed: int, trial: Trial) -> str:
     passed = sum(test.status == "passed" for test in trial.tests)
     counted = [] if passed else _PASSED.findall(trial.verifier_output)
     ran = sum(map(int, _RAN.findall(trial.verifier_output)))
-    return f"{failed} of {max(ran, len(trial.tests) + sum(map(int, counted)))} tests failed."
+    total = max(ran, len(trial.tests) + sum(map(int, counted)))
+    return f"Of {total} tests, {failed} failed." if total > 1 else "The one test failed."
 
 
 def located(evidence: Evidence, text: str) -> Evidence:

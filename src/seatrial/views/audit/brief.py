@@ -73,7 +73,7 @@ def points(audit: Audit) -> Iterator[Point]:
         yield "fail", f"{PATTERNS[name]}: {tasks} tasks, in {count(len(patterns), 'group')}."
     statuses = Counter(row.status for task in audit.tasks for row in task.rows)
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in STATUSES)
-    yield "note", f"Of {statuses.total():,} checklist rows: {counts}."
+    yield "note", f"Of {statuses.total():,} checklist rows over all tasks: {counts}."
 
 
 def _weight(pairs: Sequence[tuple[TaskAudit, ChecklistRow]]) -> tuple[int, int]:

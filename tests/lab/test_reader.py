@@ -122,12 +122,11 @@ def test_a_search_scrolls_a_long_output_to_its_match(job, page, open_report):
     expect(page.locator(".output")).to_be_visible()
     page.keyboard.press("/")
     page.keyboard.type("needle")
-    page.wait_for_function("""() => [...CSS.highlights.values()].flatMap(all => [...all]).some(r => {
-        const [match, block] = [r, r.startContainer.parentElement.closest('pre')]
-            .map(part => part.getBoundingClientRect());
-        return r.toString() == 'Needle' && block.top < match.top && match.bottom < block.bottom;
-    })""")
-    assert page.locator(".output").evaluate("block => block.scrollTop") > 0
+    is_in_sight = """output => [...CSS.highlights.values()].flatMap(all => [...all]).some(found => {
+        const [match, block] = [found, output].map(part => part.getBoundingClientRect());
+        return found.toString() == 'Needle' && block.top < match.top && match.bottom < block.bottom;
+    })"""
+    wait_until(lambda: page.locator(".output").evaluate(is_in_sight))
 
 
 def add_flagged(job, task, at):

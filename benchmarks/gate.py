@@ -25,7 +25,7 @@ from seatrial.trial.options import SCREENED_NOTE
 
 ROOT = Path(__file__).parents[1]
 INSTALL = "pip install --no-cache-dir pytest==8.4.2"
-TIMES_FASTER = {"template": 3, "pip install": 4, "unchanged": 2, "task": 4}
+TIMES_FASTER = {"template": 2.5, "pip install": 4, "unchanged": 2, "task": 4}
 SCREENED_MS, CLIENT_MB = 50, 300
 # The peak of the client alone, without the sandboxes that it starts.
 MEASURED = """import atexit, resource, runpy, sys

@@ -119,14 +119,15 @@ def test_a_search_scrolls_a_long_output_to_its_match(job, page, open_report):
     job.add("tall", 1, steps=[job.call("bash", output, command="cat log")])
     open_report()
     page.locator("[data-task=tall] .try").click()
-    expect(page.locator(".output")).to_be_visible()
+    block = page.locator("[data-number] .output")
+    expect(block).to_be_visible()
     page.keyboard.press("/")
     page.keyboard.type("needle")
     is_in_sight = """output => [...CSS.highlights.values()].flatMap(all => [...all]).some(found => {
         const [match, block] = [found, output].map(part => part.getBoundingClientRect());
         return found.toString() == 'Needle' && block.top < match.top && match.bottom < block.bottom;
     })"""
-    wait_until(lambda: page.locator(".output").evaluate(is_in_sight))
+    wait_until(lambda: block.evaluate(is_in_sight))
 
 
 def add_flagged(job, task, at):

@@ -103,6 +103,14 @@ OPEN = [
 ]  # fmt: skip
 
 
+@pytest.mark.parametrize(("subject", "is_tried"), [("an item", True), ("an HTTP reply", False)])
+def test_a_phrase_of_http_is_known_only_in_a_task_about_it(texts_of, subject, is_tried):
+    work = program("def f():\n    raise ValueError('not found')\n")
+    test = "with raises(ValueError, match='not found'):\n    f()"
+    texts = texts_of(f"`f` in /app/a.py raises ValueError for {subject} with no body.", work, test)
+    assert ("unstated-message:not found" in planned(texts)) is is_tried
+
+
 @pytest.mark.parametrize(("name", "asked", "closing", "work", "test"), OPEN)
 def test_it_is_tried_unless_the_instruction_fixes_it(texts_of, name, asked, closing, work, test):
     demand = planned(texts_of(asked, work, test))[name]

@@ -36,8 +36,9 @@ _KNOWN = {
     *"true false null none nan inf infinity utf-8 ascii get post put delete localhost".split(),
     *(name.lower() for name in (*calendar.day_name, *calendar.day_abbr)),
     *(name.lower() for name in (*calendar.month_name, *calendar.month_abbr)),
-    *(status.phrase.lower() for status in HTTPStatus if " " in status.phrase),
 }
+_HTTP_PHRASES = {status.phrase.lower() for status in HTTPStatus if " " in status.phrase}
+_ABOUT_HTTP = r"\bhttps?\b|\bstatus (code|line)|\bendpoint|\bweb (server|service)"
 _ASKS = (
     r"\b(find|identify|detect|determine|discover|recover|decode|decrypt|crack|extract|infer|guess"
     r"|figure out|work out|look up|translate|classify|diagnose|transcribe|spell)|\?( |$)"
@@ -96,6 +97,8 @@ def may_be_a_label(texts: TaskTexts, value: str) -> bool:
 
 
 def is_common_knowledge(texts: TaskTexts, words: str) -> bool:
+    if words.lower() in _HTTP_PHRASES and texts.says(_ABOUT_HTTP):
+        return True
     return words.lower() in _KNOWN or is_in_a_table(texts, words, of_keys=False)
 
 

@@ -1,5 +1,7 @@
 """Changed solutions on real containers."""
 
+import re
+
 import pytest
 
 import seatrial as st
@@ -42,6 +44,8 @@ def test_only_the_mode_that_is_asked_for_is_a_finding(make_task, any_engine):
     assert "Make an empty `/app/key` with mode 600." in finding.message
     assert "1 that passed break nothing" in check.summary
     assert finding.id in task.strengthen(write=True).closed
+    added = (task.path / "tests/more_tests.sh").read_text()
+    assert re.findall(r"(?m)^(\w+)\(\)", added) == ["fail"]
     assert task.strengthen().diff == ""
 
 

@@ -26,15 +26,19 @@ class StateTest:
 
 def state_tests(survivors: Sequence[Survivor]) -> Iterator[StateTest]:
     """None for a setting, a process or a row, which right answers may have in other forms."""
-    for alike in bucket(survivors, lambda one: one.cause).values():
-        breach = alike[0].breach
-        assert breach
-        difference, fact = breach.difference, breach.difference.fact
-        write = None if fact.place else _CONDITIONS.get(fact.kind)
-        if write and (condition := write(difference, breach.sentence)):
-            witness, kills = difference.witness, tuple(one.change.id for one in alike)
-            expected = {THERE: "yes", None: "no"}.get(difference.expected, witness.expected)
+    # Not by cause: one mode can be wrong in several of its bits, and a test looks at only some.
+    for condition, alike in bucket(survivors, _condition_for).items():
+        if condition and (breach := alike[0].breach):
+            witness, kills = breach.difference.witness, tuple(one.change.id for one in alike)
+            expected = {THERE: "yes", None: "no"}.get(breach.difference.expected, witness.expected)
             yield StateTest(witness.input, expected, condition, kills)
+
+
+def _condition_for(survivor: Survivor) -> str | None:
+    assert survivor.breach
+    difference = survivor.breach.difference
+    write = None if difference.fact.place else _CONDITIONS.get(difference.fact.kind)
+    return write(difference, survivor.breach.sentence) if write else None
 
 
 def _there(one: Difference, command: str) -> str:

@@ -1,6 +1,11 @@
 failed=0
 said=$(mktemp)
 
+fail() {
+    echo "FAILED: the test at line ${BASH_LINENO[-2]} of $0"
+    failed=1
+}
+
 # Without its spacing. Given "any", also without the order of its lines.
 meaning() {
     tr -s ' \t\r' ' ' | sed 's/^ //; s/ $//; /^$/d' | if [[ $1 == any ]]; then sort; else cat; fi
@@ -9,11 +14,6 @@ meaning() {
 # holds FILE FORMAT [any]: the file says what printf makes of the format.
 holds() {
     [[ -f $1 && $(meaning "$3" <"$1") == "$(printf "$2" | meaning "$3")" ]] || fail
-}
-
-fail() {
-    echo "FAILED: the test at line ${BASH_LINENO[-2]} of $0"
-    failed=1
 }
 
 # start FOLDER WORD...: its output goes to $said.

@@ -40,16 +40,14 @@ class ShellWriter:
         return not (is_loose or isinstance(item.probe.use.form, Call))
 
     def added_to(self, text: str, items: Sequence[Item]) -> str:
-        if not text:
-            helpers = (Path(__file__).parent / "helpers.sh").read_text()
-            builds = [
-                f"start {shlex.join([b.folder, *b.words])} || fail" for b in self.report.builds
-            ]
-            setup = "".join(f"{line}\n" for line in ["fresh", *builds]) if builds else ""
-            text = f"#!/bin/bash\n# {ADDED_MARK}\n{helpers}\n{setup}"
         port = _FIRST_PORT + text.count("\nserve ")
-        tests = ("\n".join(self._lines(item, port + n)) for n, item in enumerate(items))
-        return "\n\n".join([text.removesuffix(_END).rstrip(), *tests, _END])
+        tests = ["\n".join(self._lines(item, port + n)) for n, item in enumerate(items)]
+        if not text and self.report.builds:
+            builds = (shlex.join([build.folder, *build.words]) for build in self.report.builds)
+            tests.insert(0, "\n".join(["fresh", *(f"start {one} || fail" for one in builds)]))
+        helpers = [one for one in _helpers_for("\n".join(tests)) if one not in text]
+        head = text.removesuffix(_END).rstrip() or f"#!/bin/bash\n# {ADDED_MARK}"
+        return "\n\n".join([head, *helpers, *tests, _END])
 
     def _lines(self, item: Item, port: int) -> Iterator[str]:
         if isinstance(item, Choice):
@@ -101,6 +99,17 @@ class ShellWriter:
 
     def _likeness(self, choice: Choice) -> Likeness:
         return self.report.likenesses[choice.probe.use.subject]
+
+
+def _helpers_for(code: str) -> list[str]:
+    """The first paragraph of the file, and each function that the code or a later one calls."""
+    first, *functions = (Path(__file__).parent / "helpers.sh").read_text().strip().split("\n\n")
+    needed: list[str] = []
+    for source in reversed(functions):
+        [name] = re.findall(r"(?m)^(\w+)\(\)", source)
+        if re.search(rf"\b{name}\b", "\n".join([code, *needed])):
+            needed.insert(0, source)
+    return [first, *needed]
 
 
 def _holds(file: str, text: str, likeness: Likeness) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from seatrial.gate.checks.mutants import faults
+from seatrial.gate.checks.mutants.data.asks import asks_of
 from seatrial.gate.checks.mutants.data.tolerances import rounding_in, tolerance_in
 from seatrial.gate.checks.mutants.sample import Mutant
 from seatrial.gate.deliverables import formats
@@ -16,7 +17,7 @@ from seatrial.gate.deliverables.facts import TaskFacts
 from seatrial.gate.deliverables.media.markup import spans_of
 from seatrial.gate.results import Witness
 from seatrial.gate.witnesses.alike import is_alike, meaning_of, value_of
-from seatrial.gate.witnesses.likeness import Likeness
+from seatrial.gate.witnesses.likeness import LEAST_TOLERANCE, Likeness
 from seatrial.gate.witnesses.uses import literal
 
 _MAX_TEXT = 20_000
@@ -24,6 +25,9 @@ _ROUNDING = 5e-3
 _NOISE = 1e-9
 _MAX_WORDS = 4
 _ORDER = re.compile(r"(?i)\bsort|\border(ed)?\b(?<!any order)|ascending|descending|\brank")
+_RELATIVE = re.compile(
+    r"\brel(_tol)?\s*=|rtol|approx\([^=\n]*,\s*[\d.]|\babs\(.*\)\s*/|\babs\(.*<.*\*"
+)
 _MISSING = object()
 _NOT_A_LITERAL = re.compile(r"\b(nan|inf|datetime)\b")
 
@@ -39,6 +43,8 @@ class Comparison:
     expected: Any = None
     likeness: Likeness = field(default_factory=Likeness)
     kills: tuple[str, ...] = ()
+    is_tolerant: bool = False
+    """Whether the instruction states a tolerance for it."""
 
     @property
     def text(self) -> str:
@@ -79,12 +85,11 @@ def comparisons_for(
     """``rights`` are other runs of the solution, and other right answers. All must pass each."""
     loose = Likeness.of("data", facts.tests_text, facts.instruction)
     is_ordered = loose.ordered and bool(_ORDER.search(facts.instruction))
-    likeness = Likeness(max(loose.tolerance, _ROUNDING), ordered=is_ordered)
+    likeness = Likeness(loose.tolerance, ordered=is_ordered)
     merged: dict[object, Comparison] = {}
     for mutant in mutants:
         for place in _telling(facts, mutant):
-            one = _filled(place, mutant)
-            one = replace(one, likeness=_as_asked(likeness, one, mutant, facts.instruction))
+            one = _as_asked(replace(_filled(place, mutant), likeness=likeness), mutant, facts)
             holds = all(one.accepts(files[one.path]) for files in rights if one.path in files)
             if holds and not one.accepts(mutant.data) and _is_fixed(one, facts):
                 key = (one.path, one.keys, bool(one.columns), one.likeness)
@@ -96,16 +101,27 @@ def comparisons_for(
     return list(merged.values())
 
 
-def _as_asked(usual: Likeness, one: Comparison, mutant: Mutant, instruction: str) -> Likeness:
+def _as_asked(one: Comparison, mutant: Mutant, facts: TaskFacts) -> Comparison:
     """The instruction outranks the tests, whose looseness may be the very fault."""
-    fault = mutant.mutation.fault
+    fault, likeness = mutant.mutation.fault, one.likeness
     stated = fault.tolerance if fault else None
-    if re.search(r"\d\.\d", literal(one.expected)):
-        stated = stated or tolerance_in(instruction)
+    if decimals := re.findall(r"\d\.(\d+)", literal(one.expected)):
+        stated = stated or tolerance_in(facts.instruction)
+        likeness = replace(likeness, stated=_leeway(likeness, max(map(len, decimals)), facts))
     if stated:  # The solution may be off by as much as another answer, the other way.
-        least = 2 * stated.absolute + rounding_in(instruction) + _NOISE
-        usual = replace(usual, stated=(2 * stated.relative, least))
-    return replace(usual, ordered=True) if fault and fault.gap == faults.ORDER else usual
+        least = 2 * stated.absolute + rounding_in(facts.instruction) + _NOISE
+        likeness = replace(likeness, stated=(2 * stated.relative, least))
+    if fault and fault.gap == faults.ORDER:
+        likeness = replace(likeness, ordered=True)
+    return replace(one, likeness=likeness, is_tolerant=bool(stated))
+
+
+def _leeway(usual: Likeness, places: int, facts: TaskFacts) -> tuple[float, float]:
+    """Relative and absolute. A share of a large sum is much, so it needs grounds."""
+    relative = usual.tolerance if _RELATIVE.search(facts.tests_text) else LEAST_TOLERANCE
+    if asks_of(facts).freedom != "fixed":
+        relative = max(usual.tolerance, _ROUNDING)
+    return relative, max(usual.tolerance, _ROUNDING, 0.5 * 10.0**-places)
 
 
 def _filled(comparison: Comparison, mutant: Mutant) -> Comparison:

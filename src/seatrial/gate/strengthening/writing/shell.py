@@ -34,7 +34,7 @@ class ShellWriter:
         if isinstance(item, StateTest):
             return True
         if isinstance(item, Comparison):
-            return item.reader in ("text", "line") and not item.likeness.stated
+            return item.reader in ("text", "line") and not item.is_tolerant
         has_floats = re.search(r"\d\.\d", outcome_text(item.probe.expected))
         is_loose = has_floats and self._likeness(item).has_tolerance
         return not (is_loose or isinstance(item.probe.use.form, Call))

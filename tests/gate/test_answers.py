@@ -14,6 +14,7 @@ from seatrial.gate.checks.mutants.check import experiment_for
 from seatrial.gate.checks.mutants.data import findings
 from seatrial.gate.checks.mutants.data.tolerances import Tolerance, tolerance_in
 from seatrial.gate.checks.mutants.sample import SAMPLE_SIZE, Survivor, choose_mutants
+from seatrial.gate.strengthening.comparisons import comparisons_for
 
 from . import test_mutants
 
@@ -62,6 +63,15 @@ WEAK = {
     "a longer number": (
         ("a.txt", "79\n", "", lambda d: len(d.split()) == 1 and d.strip().lstrip(b"1") == b"79"),
         faults.SUBSTRING,
+    ),
+    "only the sign": (
+        (
+            "a.json",
+            '{"n": 920}',
+            "Give `n`.",
+            of_json(lambda v: type(v["n"]) is int and v["n"] > 0),
+        ),
+        faults.UNCHECKED,
     ),
     "the sign": (("a.txt", "-7\n", "", lambda d: abs(int(d)) == 7), faults.SIGN),
     "a labelled sign": (
@@ -328,6 +338,37 @@ def test_strengthen_closes_wrong_answers_and_keeps_the_stated_tolerance(make_tas
     assert st.load(path).strengthen(write=True).written
     rewards = [st.load(path).run(f"script:{Path(path, n)}").mean for n in ("near.sh", "zeros.sh")]
     assert rewards == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("right", "test", "alike", "wrong"),
+    [
+        (92000, "", 92000.0, 91950.0),
+        (920.25, "", 920.2512, 919.5),
+        (920.25, "abs(a - b) < 0.01", 920.258, 919.5),
+        (920.25, "approx(b, rel=0.01)", 915, 900),
+        (1234.6, "", 1234.567, 1234.4),
+    ],
+)
+def test_a_new_comparison_is_no_looser_than_the_tests_or_the_rounding(
+    made_up, right, test, alike, wrong
+):
+    facts = made_up({"a.json": json.dumps({"pay": right})}, (), "Give the `pay`.")
+    (facts.task.path / "tests/check.py").write_text(test)
+    mutants = [m for m in choose_mutants(facts, None).mutants if m.mutation.kind == "wrong sign"]
+    [comparison] = comparisons_for(facts, mutants, [])
+    answers = [json.dumps({"pay": pay}).encode() for pay in (alike, wrong)]
+    assert list(map(comparison.accepts, answers)) == [True, False]
+
+
+@pytest.mark.parametrize(("told", "is_varied"), [("", False), ("It is GBP.", True)])
+def test_a_label_that_nothing_states_is_not_made_wrong(made_up, told, is_varied):
+    work = '{"n": 3, "currency": "GBP"}'
+    facts = made_up({"a.json": work}, (), f"Give `n` and `currency`. {told}")
+    (facts.task.path / "solution/solve.sh").write_text(f"echo '{work}' > a.json")
+    changes = [one.mutation.description for one in choose_mutants(facts, None).mutants]
+    assert "currency is missing" in changes
+    assert ("currency is wrong" in changes) is is_varied
 
 
 ODD = test_mutants.ODD_FILES | {

@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 from typing import Literal
 
 from seatrial.gate.checks.mutants.data.tolerances import Tolerance, rounding_in, tolerance_in
+from seatrial.gate.checks.variants import answers
+from seatrial.gate.checks.variants.texts import TaskTexts
 from seatrial.gate.deliverables import formats
 from seatrial.gate.deliverables.facts import TaskFacts, mentions
 
@@ -140,11 +142,19 @@ class Asks:
         is_a_time = is_made_up and re.match(r"20\d\d-\d\d-\d\d[T ]\d", str(sample))
         if _FREE.search(clause) or (is_a_time and len(levels) == 1 and _CLOCK_KEY.search(key)):
             return "free"
-        if is_made_up and _is_worded(key, clause, str(sample)):
+        if is_made_up and (_is_worded(key, clause, str(sample)) or self._is_open(key, str(sample))):
             return "worded"
         if _BOUND.search(clause):
             return "bounded"
         return "unclear" if "unclear" in known else "fixed"
+
+    def _is_open(self, key: str, value: str) -> bool:
+        """A label that `variants` would call unstated. No test may be asked to demand it."""
+        texts = TaskTexts(self._facts)
+        if not texts.solution_has(value) or answers.is_a_verdict(value):
+            return False
+        is_a_label = answers.may_be_a_label(texts, value) and not answers.follows_a_standard(texts)
+        return is_a_label and answers.is_left_open(texts, key, value)
 
     def _standing(self, key: str, others: Collection[str], depth: int) -> Freedom:
         if self.names(key):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import count
 from typing import Any
 
 from seatrial.gate.checks.mutants.data.asks import Terms
@@ -57,3 +58,13 @@ def grossly_wrong(value: Any) -> Any:
     if number is None:
         return "Lorem ipsum" if isinstance(value, str) else wrong(value)
     return shifted(value, math.copysign(1000 * (abs(number) + 1), -number))
+
+
+def far_larger(value: Any) -> Any:
+    """Like `grossly_wrong`, but tests that look only at a number's sign let it pass."""
+    number = number_in(value)
+    if number is None:
+        return grossly_wrong(value)
+    far = math.copysign(1000 * (abs(number) + 1), number)
+    larger = (shifted(value, far * (1 + 0.137 * step)) for step in count())
+    return next(new for new in larger if str(value).strip(" -") not in str(new))

@@ -8,7 +8,7 @@ from typing import Any
 from seatrial.gate.checks.mutants import faults
 from seatrial.gate.checks.mutants.data.asks import Terms
 from seatrial.gate.checks.mutants.data.documents import Document, shown, witness
-from seatrial.gate.checks.mutants.data.numbers import grossly_wrong, number_in
+from seatrial.gate.checks.mutants.data.numbers import far_larger, grossly_wrong, number_in
 from seatrial.gate.checks.mutants.faults import Control, Fault, Gap, Standing
 from seatrial.gate.checks.mutants.parts import Address
 
@@ -43,7 +43,9 @@ class Cell:
         )
 
     def spoil(self) -> bytes:
-        return self.put(grossly_wrong(self.value))
+        """Where several answers are right, a larger number may be a better one."""
+        change = far_larger if self.terms.freedom == "fixed" else grossly_wrong
+        return self.put(change(self.value))
 
     def fault(self, gap: Gap, new: Any, standing: Standing | None = None) -> Fault:
         seen = witness(self.name, self.path, shown(self.value), shown(new))

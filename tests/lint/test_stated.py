@@ -163,3 +163,32 @@ def test_only_what_stays_in_the_last_stage_leaks(found, rest, expected):
     dockerfile = f"FROM python:3.11-slim AS base\nCOPY old.sh /\n{rest}\n"
     files = {"environment/old.sh": script}
     assert found("leak", files, solution=script, dockerfile=dockerfile) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "told", "is_found"),
+    [("grade.py", "", True), ("grade.py", "Try grade.py.", False), ("upgrade.py", "", False)],
+)
+def test_a_grader_that_the_tests_run_from_the_image_leaks(found, in_a_test, name, told, is_found):
+    leaks = found(
+        "leak",
+        {f"environment/{name}": "import json\n"},
+        config='version = "1.0"\n',
+        told=f"Write `total` to /app/summary.json. {told}",
+        tests=in_a_test(f"subprocess.run(['python', '/opt/{name}'], check=True)"),
+        dockerfile=f"FROM python:3.11-slim\nCOPY {name} /opt/\n",
+    )
+    assert leaks == [f"warning agent-image-test-leak:/opt/{name}"] * is_found
+
+
+@pytest.mark.parametrize(("runner", "count"), [("", 1), ("/tests/in_child.py /app ", 0)])
+def test_code_that_is_imported_in_a_child_has_no_rights_of_the_tests(found, runner, count):
+    files = {
+        "environment/orders.py": "total = 0\n",
+        "tests/test.sh": f"#!/bin/bash\npython {runner}-m pytest /tests/test_outputs.py\n",
+    }
+    tests = (
+        "import sys\nsys.path.append('/app')\nimport orders\ndef test_a(): assert orders.total\n"
+    )
+    dockerfile = "FROM python:3.11-slim\nCOPY orders.py /app/\n"
+    assert len(found("imported-agent-code", files, tests=tests, dockerfile=dockerfile)) == count

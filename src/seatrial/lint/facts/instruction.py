@@ -33,6 +33,7 @@ _REQUIRES = re.compile(
     r"|never)\b|^\W*(write|save|create|implement|output|print|return|produce|generate|fix|add"
     r"|remove|sort|keep|leave|make|build|store|report|compute|calculate|handle|include|exclude"
     r"|preserve|reject|update|convert|round|start|serve|replace|overwrite|drop|skip|treat|exit|use"
+    r"|break ties|ignore|omit|raise|accept|delete|rename|merge|install|configure|define|emit|trim"
     r")\b(?!\W*:)"
 )
 _LEADS_TO_REQUIREMENTS = re.compile(r"(?i)must|should|require|criteri|constraint|rules")

@@ -34,6 +34,7 @@ _INSTALLED = set(
     grpc torch
     """.split()
 )
+_GRADER = re.compile(r"(?i)(?<![a-z])(grader?|grading|verif(y|ier)|scor(e|er|ing)|judge|hidden)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +112,19 @@ class Stage:
     def output_paths(self) -> set[str]:
         """Those that the agent is asked to write, or that the solution writes."""
         return {mention.path for mention in self.outputs} | self.solution.written
+
+    @cached_property
+    def graders_in_image(self) -> list[str]:
+        """Programs that the tests run from the agent's image, and that the agent is not told of."""
+        if self.task.verifier_environment(self.step):
+            return []
+        names = {path: posixpath.basename(path) for path in self.seen.paths("run")}
+        return [
+            path
+            for path, name in sorted(names.items())
+            if path in self.image.files and path not in self.output_paths
+            if _GRADER.search(name) and not self.told.names(name)
+        ]
 
     @cached_property
     def hides_code(self) -> bool:

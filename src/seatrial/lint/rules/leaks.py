@@ -30,7 +30,8 @@ def agent_image_test_leak(stage: Stage) -> Iterator[Hit]:
     """The agent's image, or a Compose mount, holds a copy of the tests or of the solution.
 
     The agent can read the expected values, or run the solution. It is a note if the instruction
-    points to the tests, or if a file only has the usual name for one.
+    points to the tests, or if a file only has the usual name for one. It is a warning if the tests
+    run a program from the image that is named like a grader.
 
     Bad `environment/Dockerfile`:
 
@@ -52,6 +53,9 @@ def agent_image_test_leak(stage: Stage) -> Iterator[Hit]:
             message = f"The image has a copy of {twin} at {path}."
         elif twin := _solution_twin(stage, path, copied):
             severity, message = "error", f"The image has {path}, which is the same as {twin}."
+        elif path in stage.graders_in_image:
+            severity, twin = "warning", "a grader"
+            message = f"The tests run {path}, which the agent can read and change in its image."
         else:
             continue
         leaked.add(copied.place)

@@ -108,7 +108,8 @@ def untested_requirement(stage: Stage) -> Iterator[Hit]:
 
         Write `{"total": N}` to `/app/summary.json`.
     """
-    unmatched = _unmatched_requirements(stage) if stage.tests.is_whole else {}
+    is_read = stage.tests.is_whole and not stage.graders_in_image
+    unmatched = _unmatched_requirements(stage) if is_read else {}
     linked = {position for position, _ in links_of(stage)} if unmatched else set()
     for position, piece in unmatched.items():
         if position not in linked:

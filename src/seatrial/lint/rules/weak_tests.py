@@ -206,6 +206,8 @@ def imported_agent_code(stage: Stage) -> Iterator[Hit]:
             code = "from orders import add_up; print(add_up([2, 3]))"
             assert subprocess.check_output(["python", "-c", code], user="nobody") == b"5\\n"
     """
+    if any("/tests/in_child.py" in call.words for call in stage.seen.calls):  # As `harden` has it.
+        return
     for fact in stage.seen.of("import", firm=False)[:1]:
         message = (
             f"The tests import {shown(fact.value)}, so the agent's code runs with their rights."

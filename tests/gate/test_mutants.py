@@ -95,7 +95,12 @@ PAIRS = {
         "special case", "python", "return 'a' if x else 'b'", "f(0) == 'b'", "f(0) + f(1) == 'ba'"
     ),
     "step forgotten": calls(
-        "step forgotten", "python-slips", "return abs(x)", "f(3) == 3", "f(3) == f(-3) == 3"
+        "step forgotten",
+        "python-slips",
+        "return abs(x)",
+        "f(3) == 3",
+        "f(3) == f(-3) == 3",
+        "`f(-2)` gives 2.",
     ),
     "zeros": calls("zeros", "results", "return [abs(x)]", "len(f(3)) == 1", "f(3) == [3]"),
     "scaled": calls("scaled", "results", "return [abs(x)]", "f(3)[0] > 0", "f(3) == [3]"),

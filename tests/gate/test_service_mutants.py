@@ -53,11 +53,11 @@ def service_task(delivery, test):
 def test_a_mutant_reaches_a_service_that_the_solution_starts(make_task, any_engine, delivery):
     test = prints("python /tests/ask.py 1 9", "hello True", "hello False")
     result = st.load(make_task(service_task(delivery, test))).check(only=["mutants"])["mutants"]
-    [lead] = [item for item in result.evidence if item.status == "review"]
-    leads = "\n".join(line for line in lead.quote.split("\n") if line.startswith("mutant:"))
-    assert "`<` became `<=`" in leads, result
-    assert "greeting.txt" not in leads
-    assert "sendall" not in leads
+    [counted] = [item for item in result.evidence if item.id == "no-witness"]
+    passed = "\n".join(line for line in counted.quote.split("\n") if line.startswith("mutant:"))
+    assert "`<` became `<=`" in passed, result
+    assert "greeting.txt" not in passed
+    assert "sendall" not in passed
     assert "could not be put" not in result.summary
 
 

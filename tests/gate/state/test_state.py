@@ -21,7 +21,7 @@ WEAKNESSES = {
     ],
     "ACCOUNTS": ["the user boris", "the user dana in the group ops", "the mode of /srv/reports"],
     "HISTORY": ["the type of v1.4.0 of /repo", "feature/export of /repo"],
-    "SERVER": ["the schema of coupons", "the column status in orders of shop"],
+    "SERVER": ["the schema of shop", "the column status in orders of shop"],
     "SIDECAR": ["the column count in parts of /var/stock.db in the service store"],
 }
 
@@ -69,3 +69,7 @@ def test_weak_tests_are_exposed_and_sound_ones_pass(make_task, monkeypatch, name
     found = {item.witness.input for item in check.evidence if item.status == "fail"}
     assert check.status == ("pass" if is_sound else "fail"), check.evidence
     assert is_sound or found >= set(WEAKNESSES[name])
+    if name == "SERVER" and not is_sound:  # Both of these are in the schema.
+        messages = " ".join(item.message for item in check.evidence)
+        assert "UNIQUE (code)" in messages
+        assert "GRANT ALL" in messages

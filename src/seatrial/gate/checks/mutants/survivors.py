@@ -103,11 +103,19 @@ def _needs_no_witness(facts: TaskFacts, survivor: Survivor, caught: Sequence[Mut
     # A query has few changes that mean the same, and the rest break what was asked outright.
     if formats.kind_of(mutation.path, None) == "sql" or mutation.kind in (sizes.KIND, "zeros"):
         return True
+    if mutation.kind == "part left out" and _is_a_fix(facts, mutation.path):
+        return True
     noticed = [one for one in caught if one.path == mutation.path and one.kind != WHOLE_FILE]
     functions = {
         part for part in mutation.parts if is_named(part.split("()")[0], facts.instruction)
     }
     return not noticed or bool(functions - {part for one in noticed for part in one.parts})
+
+
+def _is_a_fix(facts: TaskFacts, path: str) -> bool:
+    """Whether most of the file was there before. Each line of a fix has a purpose."""
+    files = (file for file in facts.written if file.path == path)
+    return any(2 * len(file.before or b"") > len(file.after or b"") for file in files)
 
 
 def _findings(

@@ -93,18 +93,18 @@ export class Pages {
     // It joins the pages of other tasks, which may be where the form is.
     const pane = form.isVisible ? form : visibleEditors(this.shell)[0];
     const place = beside(pane) ?? { ref: page.id, mode: 'split-left' };
-    const instruction = await open(made.instruction, place);
+    const front = await open(made.front, place);
     form.dispose();
-    const behind: Place = { ...beside(instruction), activate: false };
+    const behind: Place = { ...beside(front), activate: false };
     if (made.notebook) {
       await open(made.notebook, behind);
     }
-    const other = visibleEditors(this.shell).find(editor => editor !== instruction);
-    const below: Place = { ref: instruction?.id, mode: 'split-bottom' };
+    const other = visibleEditors(this.shell).find(editor => editor !== front);
+    const below: Place = { ref: front?.id, mode: 'split-bottom' };
     const hasRoom = window.innerHeight >= HEIGHT_FOR_TWO_EDITORS;
-    await open(made.tests, beside(other) ?? (hasRoom ? below : behind));
-    if (instruction) {
-      this.shell.activateById(instruction.id);
+    await open(made.second, beside(other) ?? (hasRoom ? below : behind));
+    if (front) {
+      this.shell.activateById(front.id);
     }
   }
 }

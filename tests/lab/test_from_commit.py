@@ -42,6 +42,7 @@ def test_a_commit_becomes_a_task_with_a_verdict(start_lab, page, tmp_path):
 
     editors = page.locator(".jp-FileEditor:visible")
     expect(editors.filter(has_text="State them: `discount`")).to_be_visible(timeout=BUILDING)
+    page.get_by_role("tab", name="instruction.md").click()
     editors.get_by_text(MESSAGE).click(click_count=3)
     page.keyboard.insert_text(f"{FINISHED}\n")
     page.keyboard.press("ControlOrMeta+S")

@@ -12,7 +12,7 @@ export type Effect =
   | { kind: 'open'; path: string; line: number | null }
   | { kind: 'written'; task: string }
   | { kind: 'shell'; task: string }
-  | { kind: 'created'; task: string; instruction: string; tests: string; notebook: string | null };
+  | { kind: 'created'; task: string; front: string; second: string; notebook: string | null };
 
 /**
  * A widget's code is loaded apart from the extension's, so views reach the application through

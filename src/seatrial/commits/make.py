@@ -20,7 +20,10 @@ from seatrial.task.scaffold import plain_name, require_room, write_task
 
 _WHOLE_SUITE_SECONDS, _LAST_CHANCE_SECONDS = 30, 600
 _NEXT = "Nothing was written. Choose another commit, or give --image, --install or --test."
-_ONLINE = "An agent with a network could fetch a later release. Set network_mode to prevent that."
+_ONLINE = (
+    "An agent with a network could fetch a later release. "
+    'To prevent that, set network_mode = "no-network" under [agent].'
+)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,9 @@ class NewTaskPage(Page):
             raise unknown_choice("template", action["template"], names)
         scaffold(path, action["template"], team_folders)
         conform(path)  # The task's page shows what is left.
-        return self._created(path, _first(path, "tests/test*.py", "**/tests/test.*", "task.toml"))
+        instruction = _first(path, "instruction.md", "**/instruction.md", "task.toml")
+        tests = _first(path, "tests/test*.py", "**/tests/test.*", "task.toml")
+        return self._created(path, instruction, tests)
 
     def _progress(self, _: Action) -> list[Effect]:
         making = self._making
@@ -67,7 +69,8 @@ class NewTaskPage(Page):
         self._making = None
         with suppress(Cancelled):
             path = making.future.result().path
-            return self._created(path, _first(path, "README.md"))  # It says what is left to do.
+            # The README says what is left to do, and a small screen shows only one editor.
+            return self._created(path, _first(path, "README.md"), _first(path, "instruction.md"))
         return []
 
     def _cancel(self, _: Action) -> None:
@@ -80,14 +83,14 @@ class NewTaskPage(Page):
                 return top
         raise SeatrialError("No commit was chosen. Choose one from the list.")
 
-    def _created(self, path: Path, beside: str) -> list[Effect]:
+    def _created(self, path: Path, front: str, second: str) -> list[Effect]:
         self.made, self.notice = path, Notice("pass", f"Made {path.name}.")
         return [
             {
                 "kind": "created",
                 "task": path.as_posix(),
-                "instruction": _first(path, "instruction.md", "**/instruction.md", "task.toml"),
-                "tests": beside,
+                "front": front,
+                "second": second,
                 "notebook": ensure_notebook(path).as_posix() if self._wants_a_notebook else None,
             }
         ]

@@ -129,6 +129,13 @@ def test_advice_leaves_out_what_the_task_does_or_lacks(make_task, cause, script,
     assert stale not in evidence.advice
 
 
+@pytest.mark.parametrize(("end", "is_advised"), [("", True), (" Save it with LF endings.", False)])
+def test_an_error_with_its_own_next_step_gets_no_other(make_task, end, is_advised):
+    check = judged("nop", "", [Evidence("fail", f"It wrote no reward.{end}")])
+    [evidence] = with_fitting_advice(check, load_task(make_task())).evidence
+    assert bool(evidence.advice) is is_advised
+
+
 def test_what_hardening_could_not_close_is_not_sent_back_to_it(tmp_path):
     gate, settings = replace(in_three_steps(), path=tmp_path), load_settings()
 

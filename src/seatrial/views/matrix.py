@@ -31,7 +31,9 @@ def tally_text(matrix: Matrix) -> str:
     if not total:
         return "No sentence was taken for a requirement."
     parts = [f"{number} {LOOKS[name][1]}" for name, number in matrix.tally.items() if number]
-    return f"{count(total, 'requirement')}: {', '.join(parts)}."
+    others = sum(row.kind == "context" and not row.is_code for row in matrix.instruction)
+    rest = f" Not counted: {count(others, 'other sentence')}." if others else ""
+    return f"{count(total, 'requirement')}: {', '.join(parts)}.{rest}"
 
 
 def reading_text(matrix: Matrix) -> str:

@@ -45,6 +45,8 @@ _TAKEN = (
     ),
 )
 _HELPER = re.compile(r", as verifier_helpers\.\w+ does| with verifier_helpers\.\w+")
+# A trial's error ends with a next step if it has several lines, or is about how a file is saved.
+_HAS_ITS_OWN = re.compile(r"\n|\. Save it (with|as) ")
 _OTHERWISE = {
     "mutants": "Add an assertion that notices this. If the instruction allows it, accept it.",
     "oracle": "Rerun the trial, and read what the solution and the tests printed.",
@@ -62,8 +64,7 @@ def _fitted(check: Check, item: Evidence, task: TaskFolder) -> Evidence:
     if item.status not in ("fail", "review", "warning"):
         return item
     if not item.advice:
-        # A message of several lines comes from a trial's error, and ends with its own next step.
-        needs_one = item.status != "warning" and "\n" not in item.message
+        needs_one = item.status != "warning" and not _HAS_ITS_OWN.search(item.message)
         return replace(item, advice=_OTHERWISE.get(check.name, "")) if needs_one else item
     taken = [one for one in _TAKEN if one.advice in item.advice]
     if not (taken or _HELPER.search(item.advice)):

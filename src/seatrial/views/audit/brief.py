@@ -45,11 +45,9 @@ def scope_text(audit: Audit) -> str:
 
 def points(audit: Audit) -> Iterator[Point]:
     total = len(audit.tasks)
-    if unread := sum(bool(task.error) for task in audit.tasks):
-        yield (
-            "review",
-            f"{unread} of {total} tasks are invalid or unreadable, and have no checklist.",
-        )
+    if unread := [task.error for task in audit.tasks if task.error]:
+        text = f"{len(unread)} of {total} tasks are invalid or unreadable, and have no checklist."
+        yield "review", f"{text} {'The first: ' if unread[1:] else ''}{unread[0]}"
     yield from _answers(audit)
     for kind in FLAG_KINDS:
         flags = [flag for task in audit.tasks for flag in task.flags if flag.kind == kind]
@@ -99,5 +97,7 @@ def _doubts(audit: Audit) -> Iterator[str]:
         yield "a flag is suspected"
     elif audit.actions and not rows:
         yield "a lead is open"
-    if not all(task.graders for task in audit.tasks):
+    if any(task.error for task in audit.tasks):
+        yield "a task could not be read"
+    if not all(task.graders or task.error for task in audit.tasks):
         yield "a task's kind of grader is unknown"

@@ -102,7 +102,12 @@ def cache_folder(config):
 
 @pytest.fixture(scope="session")
 def suite_cache(pytestconfig):
-    return cache_folder(pytestconfig)
+    folder = cache_folder(pytestconfig)
+    # These are filed by a task's path, and pytest's paths repeat once its own are cleared.
+    for kind in ("history", "passed", "questions", "settled", "unclosed"):
+        for record in folder.glob(f"checks/*/{kind}-*"):
+            record.unlink()
+    return folder
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -98,7 +98,21 @@ def comparisons_for(
                 both = replace(one, columns=columns, kills=(*old.kills, mutant.mutation.id))
                 merged[key] = _filled(both, mutant)
                 break
-    return list(merged.values())
+    return _fewest(list(merged.values()), {one.mutation.id: one.data for one in mutants})
+
+
+def _fewest(found: list[Comparison], wrong: Mapping[str, bytes | None]) -> list[Comparison]:
+    """Less any whose work a wider comparison of the same rows does."""
+    kept: list[Comparison] = []
+    for one in sorted(found, key=lambda one: -len(one.columns)):
+        for place, wide in enumerate(kept):
+            is_wider = (wide.path, wide.keys) == (one.path, one.keys)
+            if is_wider and not any(wide.accepts(wrong[name]) for name in one.kills):
+                kept[place] = replace(wide, kills=(*wide.kills, *one.kills))
+                break
+        else:
+            kept.append(one)
+    return kept
 
 
 def _as_asked(one: Comparison, mutant: Mutant, facts: TaskFacts) -> Comparison:

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "judging"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "judge"))
 
 from endpoint import Call, Response, by_last_word, serving
 

@@ -28,7 +28,8 @@ def mended(facts: TaskFacts, writes: Mapping[str, bytes]) -> dict[str, bytes] | 
     base = {d.path: new[d.after] for d in facts.written if d.after in new} | dict(writes)
     result = base
     for _ in range(len(facts.written) + 1):  # A manifest may have a checksum of its own.
-        sums, latest = new_checksums(facts, result), dict(base)
+        sums = {pair[0][:8]: pair for pair in new_checksums(facts, result).items()}
+        latest = dict(base)
         for file in (file for file in facts.written if file.text):
             text = base.get(file.path, file.text.encode()).decode(errors="replace")
             if (changed := _with_sizes(facts, file, _with_sums(text, sums), result)) != text:
@@ -59,9 +60,8 @@ def _checksums(data: bytes) -> list[str]:
     return [*digests, f"{zlib.crc32(data):08x}", str(zlib.crc32(data))]
 
 
-def _with_sums(text: str, sums: Mapping[str, str]) -> str:
+def _with_sums(text: str, by_start: Mapping[str, tuple[str, str]]) -> str:
     """One may be in capitals, or cut short."""
-    by_start = {old[:8]: (old, new) for old, new in sums.items()}
 
     def mend(found: re.Match[str]) -> str:
         word = found[0].lower()
@@ -75,7 +75,8 @@ def _with_sums(text: str, sums: Mapping[str, str]) -> str:
 
 
 def _with_sizes(facts: TaskFacts, holder: Deliverable, text: str, new: Mapping[str, bytes]) -> str:
-    for file in facts.written if _is_data(holder) else ():
+    has_sizes = _is_data(holder) and re.search(r"(?i)size|bytes|length", text)
+    for file in facts.written if has_sizes else ():
         if file.path in new and file is not holder and posixpath.basename(file.path) in text:
             text = re.sub(
                 _SIZE.format(len(file.after or b"")), rf"\g<1>{len(new[file.path])}", text

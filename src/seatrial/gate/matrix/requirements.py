@@ -235,9 +235,11 @@ class Requirements:
 
     def _about_all_fields(self, change: Change) -> Iterator[Breach]:
         """The one sentence that introduces them, as in "exactly these keys, with the values of"."""
+        if change.unit != "field":
+            return
         near = [one for one in self._all if one.topic == change.path and not one.row.is_code]
         leads = [(one, found) for one in near if (found := _INTRODUCES_FIELDS.search(one.text))]
-        if change.unit != "field" or len(leads) != 1 or _OPEN.search(leads[0][0].text):
+        if len(leads) != 1 or _OPEN.search(leads[0][0].text):
             return
         [(lead, found)] = leads
         if change.how == "extra" and found["closed"]:

@@ -79,7 +79,7 @@ class Asks:
     def __init__(self, facts: TaskFacts) -> None:
         self._facts, self._text = facts, facts.instruction
         self._units = [" ".join(u.split()) for u in _UNIT_END.split(self._text) if u and u.strip()]
-        self._lower = self._text.lower()
+        self._lower, self._texts = self._text.lower(), TaskTexts(facts)
         self.names = lru_cache(maxsize=None)(self._names)
 
     def terms(self, levels: Sequence[Level], sample: object, *, is_new: bool) -> Terms:
@@ -150,7 +150,7 @@ class Asks:
 
     def _is_open(self, key: str, value: str) -> bool:
         """A label that `variants` would call unstated. No test may be asked to demand it."""
-        texts = TaskTexts(self._facts)
+        texts = self._texts
         if not texts.solution_has(value) or answers.is_a_verdict(value):
             return False
         is_a_label = answers.may_be_a_label(texts, value) and not answers.follows_a_standard(texts)
